@@ -1,0 +1,67 @@
+"""What a command is, and what it is given when it runs."""
+
+import argparse
+import json
+import os
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from dibs import hosts
+from dibs.rules.identity import Actor
+from dibs.services import callers
+from dibs.services.workspace import Workspace
+
+OK, FAILED, HELD = 0, 1, 2
+
+
+class Flag(NamedTuple):
+    name: str  # "--ttl", "-n"
+    help: str
+    value: str = ""  # what its value is called in the help; empty for a switch
+    many: bool = False  # takes every word up to the next flag, and may be repeated
+
+
+JSON = Flag("--json", "print JSON")
+
+
+class Command(NamedTuple):
+    name: str  # one or two words
+    summary: str
+    example: str
+    run: Callable[["Call"], int]
+    operands: str = ""  # as in the usage line: "PATH", "[PATH]", "PATH...", "[PATH...]", "KEY [VALUE]"
+    flags: tuple[Flag, ...] = ()
+
+
+class Call:
+    """One invocation. The repository and the caller are looked up when first needed."""
+
+    def __init__(self, words: list[str], options: argparse.Namespace, leading: list[str], rest: list[str]):
+        self.words = words
+        self.options = options
+        self.leading = leading  # the operands before ``--``
+        self.rest = rest  # and those after it
+        self.operands = leading + rest
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace.open(os.getcwd())
+
+    @cached_property
+    def actor(self) -> Actor:
+        """The caller, for commands that act in its name. An ambiguous caller is an error."""
+        return self._identify(strict=True)
+
+    @cached_property
+    def viewer(self) -> Actor:
+        """The caller, for commands that only look. An ambiguous one is taken for its session."""
+        return self._identify(strict=False)
+
+    def _identify(self, *, strict: bool) -> Actor:
+        sessions = hosts.sessions_in(os.environ)
+        return callers.of_command(self.workspace, self.options.agent, sessions, self.words, strict=strict)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))

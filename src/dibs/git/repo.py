@@ -1,0 +1,85 @@
+"""Finding repositories by reading ``.git``, since starting git would double a hook's time."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dibs.errors import DibsError
+from dibs.system import files, paths
+
+
+class Repo(NamedTuple):
+    """One worktree of a repository. All three paths are real: no symlink is left in them."""
+
+    root: str
+    git_dir: str
+    common_dir: str
+
+    def file(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def head(self) -> str:
+        """The content of HEAD: ``ref: refs/heads/main``, or a commit id."""
+        return _line(os.path.join(self.git_dir, "HEAD"))
+
+    def branch(self) -> str:
+        """``HEAD`` when detached."""
+        head = self.head()
+        if head.endswith("/.invalid"):  # the reftable format keeps HEAD where only git can read it
+            from dibs.git.run import try_git
+
+            head = "ref: " + os.fsdecode(try_git(self.root, "symbolic-ref", "HEAD") or b"").strip()
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else "HEAD"
+
+    def worktrees(self) -> list["Repo"]:
+        """Every worktree that is on disk, the main one first."""
+        main = self if self.git_dir == self.common_dir else _at(os.path.dirname(self.common_dir))
+        found = [main] if main and main.git_dir == self.common_dir else []
+        linked = os.path.join(self.common_dir, "worktrees")
+        for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else ():
+            git_dir = os.path.join(linked, name)
+            link = os.path.normpath(os.path.join(git_dir, _line(os.path.join(git_dir, "gitdir"))))
+            if os.path.isfile(link):
+                found.append(Repo(os.path.dirname(link), git_dir, self.common_dir))
+        return found
+
+
+def enclosing(path: str) -> Iterator[Repo]:
+    """The worktrees that contain a real path, innermost first. The path need not exist."""
+    while True:
+        if repo := _at(path):
+            yield repo
+        path, name = os.path.split(path)
+        if not name:
+            return
+
+
+def discover(folder: str) -> Repo:
+    repo = next(enclosing(os.path.realpath(folder)), None)
+    if repo is None:
+        raise DibsError(f"{folder} is not inside a git repository; go to one, or run `git init`")
+    return repo
+
+
+def _at(root: str) -> Repo | None:
+    dot_git = os.path.join(root, ".git")
+    if not os.access(dot_git, os.F_OK):
+        return None
+    if os.path.isdir(dot_git):
+        git_dir = os.path.realpath(dot_git) if os.path.islink(dot_git) else dot_git
+        return Repo(root, git_dir, git_dir) if os.path.exists(os.path.join(git_dir, "HEAD")) else None
+    pointer = _line(dot_git)
+    if not pointer.startswith("gitdir: "):
+        return None
+    git_dir = os.path.realpath(paths.absolute(pointer.removeprefix("gitdir: "), root))
+    if not os.path.isdir(git_dir):
+        raise DibsError(
+            f"{root} keeps its git folder in {git_dir}, which is not there; in a container mount the "
+            "main checkout at that same path, otherwise run `git worktree repair` in it"
+        )
+    common = _line(os.path.join(git_dir, "commondir"))
+    return Repo(root, git_dir, os.path.realpath(os.path.join(git_dir, common)) if common else git_dir)
+
+
+def _line(path: str) -> str:
+    return os.fsdecode(files.read_bytes(path) or b"").rstrip("\r\n")

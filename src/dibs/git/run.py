@@ -1,0 +1,54 @@
+"""Running git. Importing ``subprocess`` is slow, so the hook's route imports this module late."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+
+from dibs.errors import DibsError
+
+# Git exports these to its hooks. Inherited, they would aim every call at that one worktree.
+_LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+class GitError(DibsError):
+    pass
+
+
+def run_git(
+    folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 60
+) -> subprocess.CompletedProcess[bytes]:
+    """For callers to whom the exit code means something."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
+    try:
+        return subprocess.run(
+            ["git", "-C", folder, *args],
+            input=stdin,
+            env={**inherited, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", **(env or {})},
+            capture_output=True,
+            timeout=timeout,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise GitError("git is not on the PATH; install it") from None
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git {args[0]} did not finish in {timeout:g}s; try again") from None
+
+
+def git(folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    """Its output, or GitError."""
+    done = run_git(folder, *args, stdin=stdin, env=env)
+    if done.returncode:
+        complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise GitError(f"git {args[0]} failed in {folder}: {complaint}")
+    return done.stdout
+
+
+def try_git(folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes | None:
+    """Its output, or None if git said no."""
+    done = run_git(folder, *args, stdin=stdin, env=env)
+    return None if done.returncode else done.stdout
+
+
+def split_z(output: bytes) -> list[str]:
+    """The fields of ``-z`` output, in which any file name survives."""
+    return [os.fsdecode(field) for field in output.split(b"\0")[:-1]]

@@ -1,0 +1,39 @@
+"""How much dibs accepts and how long it holds on. docs/formats.md lists the same values."""
+
+KB = 1024
+MB = 1024 * KB
+MINUTE = 60.0
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+# Input
+PATTERNS_PER_CLAIM = 1000
+PATTERN_LENGTH = 4096
+BRACE_EXPANSIONS = 1024
+NAME_LENGTH = 128
+REASON_LENGTH = 2000
+NOTE_LENGTH = 8000
+PAYLOAD_BYTES = 64 * MB
+
+# Steps that exact overlap may take for one claim before the prefix rule takes over.
+OVERLAP_WORK = 300_000
+
+# Leases
+DEFAULT_TTL = 30 * MINUTE
+MAX_TTL = DAY
+EDIT_LOCK_TTL = 5 * MINUTE
+EDIT_LOCK_WAIT = 3.0
+STORE_LOCK_WAIT = 5.0
+SILENCE = 30 * MINUTE
+
+# Retention
+RECORD_AGE = 7 * DAY
+NOTES_KEPT = 1000
+JOURNAL_FILE_BYTES = 2 * MB
+JOURNAL_FILES = 4
+HISTORY_FILE_BYTES = 5 * MB
+HISTORY_BYTES = 256 * MB
+HISTORY_VERSIONS = 20_000
+HISTORY_AGE = 14 * DAY
+CHANGES_PER_FILE = 200
+SURVEYED_FILES = 2000

@@ -1,0 +1,1 @@
+"""Decisions without I/O: everything here takes values and returns values."""

@@ -1,0 +1,39 @@
+"""Making other people's text safe to show in a terminal or a prompt."""
+
+from collections.abc import Iterable
+
+# Joiners are invisible, yet part of how Persian, Indic scripts and emoji are spelled.
+_JOINERS = "\u200c\u200d"
+
+
+def printable(text: str) -> str:
+    """One line without control characters, direction overrides or lone surrogates."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in _JOINERS else " " if c.isspace() else "" for c in text)
+
+
+def printable_lines(text: str) -> str:
+    """Like ``printable``, keeping line breaks and indentation."""
+    return "\n".join(printable(line.expandtabs(4)) for line in text.splitlines())
+
+
+def clip(text: str, length: int) -> str:
+    shown = printable(text[: length + 1])
+    return shown[: length - 1] + "…" if len(text) > length else shown
+
+
+def quoted(text: str, length: int = 200) -> str:
+    """Someone else's words: capped, on one line, in quotes that they cannot close."""
+    return '"' + clip(text, length).replace('"', "'") + '"'
+
+
+def listing(items: Iterable[str], most: int = 5) -> str:
+    """``a, b, c and 4 more``."""
+    names = list(items)
+    shown = ", ".join(clip(name, 200) for name in names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -1,0 +1,1 @@
+"""What differs between operating systems. Each difference sits in one module."""

@@ -1,0 +1,19 @@
+"""The terminal: one encoding on every platform, and colour only where it is wanted."""
+
+import io
+import os
+import sys
+
+_COLOURS = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33"}
+
+
+def use_utf8() -> None:
+    """Agents read our output through pipes, which Windows would give a legacy code page."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def styled(text: str, style: str) -> str:
+    wanted = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if wanted else text

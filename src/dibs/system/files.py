@@ -1,0 +1,106 @@
+"""Whole-file reads and writes that no reader sees half done."""
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+Json = dict[str, Any]
+
+# Says that a file has not been written since: inode, size, and both times.
+Signature = list[int]
+
+
+def read_bytes(path: str) -> bytes | None:
+    """None if there is no such file."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def read_record(path: str) -> Json | None:
+    """A JSON object, or None if the file is missing or damaged."""
+    return decode_record(read_bytes(path) or b"")
+
+
+def decode_record(data: bytes) -> Json | None:
+    try:
+        record = json.loads(data) if data else None
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def write_record(path: str, record: Json) -> None:
+    write_atomic(path, json.dumps(record).encode() + b"\n")
+
+
+def write_atomic(path: str, data: bytes, mode: int = 0o666) -> None:
+    """Replace the file in one step, creating its folders. The umask applies to ``mode``.
+
+    Nothing is synced: this survives a killed process, while a power cut may cost the newest write.
+    """
+    draft = os.path.join(os.path.dirname(path), f".tmp-{os.urandom(6).hex()}")
+    try:
+        with open(create(draft, os.O_WRONLY | os.O_EXCL, mode), "wb") as file:
+            file.write(data)
+        replace(draft, path)
+    except BaseException:
+        remove(draft)
+        raise
+
+
+def create(path: str, flags: int, mode: int = 0o666) -> int:
+    """Open a file, making it and its folders if need be."""
+    flags |= os.O_CREAT | getattr(os, "O_BINARY", 0)
+    try:
+        return os.open(path, flags, mode)
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return os.open(path, flags, mode)
+
+
+def replace(source: str, target: str) -> None:
+    # Windows refuses while any reader has the target open, which is never for long.
+    for _ in range(50 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(0.005)
+    return os.replace(source, target)
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        os.unlink(path)
+
+
+def append_lines(path: str, records: list[Json], mode: int = 0o666) -> int:
+    """Add to a JSONL file and return its new size. A line torn by a crash stays a line of its own."""
+    data = b"".join(json.dumps(record).encode() + b"\n" for record in records)
+    with open(create(path, os.O_RDWR | os.O_APPEND, mode), "rb+", buffering=0) as file:
+        if size := file.seek(0, os.SEEK_END):
+            file.seek(size - 1)
+            if file.read(1) != b"\n":
+                data = b"\n" + data
+        return size + file.write(data)
+
+
+def decode_lines(data: bytes) -> list[Json]:
+    return [record for line in data.splitlines() if (record := decode_record(line)) is not None]
+
+
+def signature(stat: os.stat_result) -> Signature:
+    return [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+
+
+def settled(stat: os.stat_result, now: float) -> bool:
+    """Whether a further write is sure to change the signature.
+
+    File times come from a coarse clock, so two writes in one tick look alike.
+    """
+    tick = 0.02 if stat.st_mtime_ns % 1_000_000_000 else 2.0
+    return abs(now - max(stat.st_mtime, stat.st_ctime)) > tick

@@ -1,0 +1,45 @@
+"""How each platform spells a path, and when two spellings are one file."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+
+Fold = Callable[[str], str]
+
+
+def native(path: str, platform: str = sys.platform) -> str:
+    """On Windows, read ``/d/src`` (Git Bash) and ``/D:/src`` (editors) as ``D:/src``."""
+    if platform != "win32":
+        return path
+    return re.sub(r"^/(?:cygdrive/)?([A-Za-z]):?(?:/|$)", lambda drive: f"{drive[1].upper()}:/", path)
+
+
+def absolute(path: str, cwd: str) -> str:
+    """Not normalised: ``link/..`` is for the file system to resolve."""
+    if path == "~" or path.startswith("~/"):
+        path = os.path.expanduser(path)
+    return os.path.join(cwd, native(path))
+
+
+def relative(path: str, root: str) -> str | None:
+    """A normalised ``path`` as git spells it below ``root``: empty for the root, None outside."""
+    folder = os.path.join(root, "")
+    if not os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(folder)):
+        return None
+    return path[len(folder) :].replace(os.sep, "/")
+
+
+def folding(root: str, platform: str = sys.platform) -> Fold:
+    """What makes two spellings equal on the file system of the worktree at ``root``."""
+    if os.path.lexists(os.path.join(root, ".GIT")):
+        return str.lower if platform == "win32" else lambda path: _composed(path.lower())
+    return _composed if platform == "darwin" else str
+
+
+def _composed(path: str) -> str:
+    if path.isascii():
+        return path
+    import unicodedata
+
+    return unicodedata.normalize("NFC", path)

@@ -1,0 +1,60 @@
+"""Every test runs in a sealed environment: its own HOME and git configuration, and no host's variables."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.world import World
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+pytest.register_assert_rewrite("tests.support")
+
+IN_CI = bool(os.environ.get("CI"))
+
+
+@pytest.fixture(autouse=True)
+def sealed(tmp_path, monkeypatch):
+    """The environment of this process and of all that it starts."""
+    home = tmp_path.resolve() / "home"
+    tools = home / "bin"
+    tools.mkdir(parents=True)
+    (tools / "dibs").symlink_to(Path(sys.executable).with_name("dibs"))
+    (home / ".gitconfig").write_text("[user]\nname = t\nemail = t@example.com\n[gc]\nauto = 0\n")
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    environment = {
+        "HOME": str(home),
+        "PATH": os.pathsep.join([str(tools), "/usr/bin", "/bin"]),
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+    return environment
+
+
+@pytest.fixture
+def world(tmp_path, sealed):
+    """A repository with a few committed files. See ``World``."""
+    made = World(tmp_path.resolve(), dict(sealed))
+    yield made
+    made.close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """CI installs every host and server, so a skip there hides a broken set-up."""
+    report = yield
+    if IN_CI and report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"skipped in CI: {report.longrepr}"
+    return report
