@@ -34,11 +34,13 @@ def scan(
     cache_file: str | None = None,
     *,
     trust_folder: bool = False,
+    worth_a_file: int = _WORTH_A_FILE,
 ) -> dict[str, Json]:
     """Map each file's stem to ``parse(path)``, leaving out None. Do not change the result.
 
     ``trust_folder`` skips the files while the folder itself is unchanged. That notices every
-    creation, removal and atomic replacement, but not a file edited in place.
+    creation, removal and atomic replacement, but not a file edited in place. ``worth_a_file`` is
+    the number of records from which the cache file is written.
     """
     now = time.time()
     try:
@@ -51,7 +53,7 @@ def scan(
     else:
         fresh = _rescan(folder, suffix, parse, known, stat, now)
         # A long-lived process leaves the file to those who need it.
-        if cache_file and folder not in _scans and len(fresh.records) >= _WORTH_A_FILE and fresh != known:
+        if cache_file and folder not in _scans and len(fresh.records) >= worth_a_file and fresh != known:
             with suppress(OSError):
                 files.write_record(cache_file, {"v": _FORMAT, **fresh._asdict()})
     if len(_scans) >= _FOLDERS_REMEMBERED:

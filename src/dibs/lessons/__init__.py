@@ -1,0 +1,1 @@
+"""What earlier agents learned: Markdown files in ``.dibs/lessons/``, shared and reviewed through git."""

@@ -1,0 +1,76 @@
+"""From text to the terms that a search compares."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import chain
+
+import Stemmer  # type: ignore[import-not-found]  # a bare extension module, with no stubs
+
+# Scripts that put no space between words, or glue endings on. Each run stays within one script.
+_HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_HIRAGANA, _KATAKANA, _HANGUL, _THAI = "\u3041-\u309f", "\u30a1-\u30ff", "\uac00-\ud7a3", "\u0e01-\u0eff"
+_UNSPACED = "(" + "|".join(f"[{script}]+" for script in (_HAN, _HIRAGANA, _KATAKANA, _HANGUL, _THAI)) + ")"
+
+# Between the parts of an identifier: auth_guard, rateLimiter, HTTPServer (but not URLs), sha256.
+_JOINT = re.compile(
+    r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])(?![A-Z]s(?![a-z]))|(?<=\D)(?=\d)|(?<=\d)(?=\D)"
+)
+# Accents, Hebrew and Arabic vowel points, soft hyphens and variation selectors.
+_IGNORED = (range(0x300, 0x370), range(0x5B0, 0x5BE), range(0x64B, 0x653), (0xAD,), range(0xFE00, 0xFE10))
+# Letters that Unicode does not take apart into a base and an accent.
+_STROKED = dict(zip("øØłŁđĐıæÆœŒ", [*"oOlLdDi", "ae", "Ae", "oe", "Oe"], strict=True))
+
+
+class _Letters(dict[int, str]):
+    """A table for ``str.translate`` that turns punctuation into spaces, filled as characters are met."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        self[code] = char if char == "_" or unicodedata.category(char)[0] in "LMN" else " "
+        return self[code]
+
+
+_LETTERS = _Letters({**dict.fromkeys(chain(*_IGNORED), ""), **str.maketrans(_STROKED)})
+
+
+def plain(text: str) -> str:
+    """Words and spaces only, without accents or width variants."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).translate(_LETTERS))
+
+
+class Analyzer(dict[str, list[str]]):
+    """Remembers the terms of each word, since most recur. Its stemmer must stay in one thread."""
+
+    def __init__(self) -> None:
+        self._stemmer = Stemmer.Stemmer("english", 0)
+
+    def terms(self, text: str) -> Iterator[str]:
+        return chain.from_iterable(map(self.__getitem__, plain(text).split()))
+
+    def query_terms(self, query: str) -> set[str]:
+        """Single characters would match nearly anything, so a longer run asks for its pairs only."""
+        return {term for word in plain(query).split() for term in self._split(word, singles=False)}
+
+    def __missing__(self, word: str) -> list[str]:
+        terms = self[word] = self._split(word, singles=True)
+        return terms
+
+    def _split(self, word: str, *, singles: bool) -> list[str]:
+        if word.isascii():
+            return self._stems(word)
+        pieces = re.split(_UNSPACED, word)
+        terms = [stem for piece in pieces[::2] if piece for stem in self._stems(piece)]
+        for run in pieces[1::2]:
+            terms += map(str.__add__, run, run[1:])
+            is_kana = "\u3041" <= run[0] <= "\u30ff"  # one of these is a sound or a particle, not a word
+            if (singles or len(run) == 1) and not is_kana:
+                terms += run
+        return terms
+
+    def _stems(self, word: str) -> list[str]:
+        """An identifier counts as its parts and as a whole."""
+        is_simple = word.isalpha() and word[1:].islower()
+        parts = [word.casefold()] if is_simple else [part.casefold() for part in _JOINT.split(word) if part]
+        stems: list[str] = self._stemmer.stemWords([*parts, "".join(parts)] if len(parts) > 1 else parts)
+        return stems
