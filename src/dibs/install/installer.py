@@ -1,0 +1,64 @@
+"""From a declaration to a plan, and from a plan to the disk."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from dibs.install.parts import Absent, Part, Setup, TextPart
+from dibs.install.plan import Plan
+from dibs.install.registration import RegistrationFailed
+from dibs.install.site import Site
+from dibs.install.text_parts import Block
+from dibs.system import paths
+
+
+@dataclass(frozen=True)
+class Installer:
+    name: str
+    declare: Callable[[Site], Setup]
+
+    def install(self, site: Site, *, dry_run: bool = False) -> Plan:
+        try:
+            return _carried_out(self._plan_install(site), dry_run)
+        except RegistrationFailed as failure:
+            plan = self._plan_install(replace(site, mcp=False))
+            plan.actions.clear()  # the host's command has just failed us
+            plan.notes.insert(0, f"The MCP server is not registered: {failure}. The hooks work without it.")
+            return _carried_out(plan, dry_run)
+
+    def uninstall(self, site: Site, *, dry_run: bool = False) -> Plan:
+        plan = Plan(site)
+        for part in [*reversed(self.every_part(site)), self._exclusions(site, [])]:
+            part.remove(plan)
+        return _carried_out(plan, dry_run)
+
+    def every_part(self, site: Site) -> list[Part]:
+        """What any choice of options would install."""
+        setups = [self.declare(replace(site, shared=shared, mcp=True)) for shared in (False, True)]
+        return [part for setup in setups for part in (*setup.parts, *setup.mcp)]
+
+    def _plan_install(self, site: Site) -> Plan:
+        plan, setup = Plan(site), self.declare(site)
+        parts = [*setup.parts, *(setup.mcp if site.mcp else map(Absent, setup.mcp))]
+        for part in [*parts, self._exclusions(site, parts)]:
+            part.add(plan)
+        plan.notes += setup.steps
+        return plan
+
+    def _exclusions(self, site: Site, parts: Sequence[Part]) -> Part:
+        """Keep the files that name this machine's interpreter out of commits, in every worktree."""
+        files = [part.file for part in parts if isinstance(part, TextPart)]
+        names = {
+            paths.relative(f.target(), f.root) or f.name for f in files if f.in_worktree and not f.portable
+        }
+        lines = "\n".join("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", name) for name in sorted(names))
+        block = Block(
+            site.git_file("info/exclude"), lines, f"# dibs: {self.name}", f"# dibs: end of {self.name}"
+        )
+        return block if names else Absent(block)
+
+
+def _carried_out(plan: Plan, dry_run: bool) -> Plan:
+    if not dry_run:
+        plan.apply()
+    return plan

@@ -1,0 +1,54 @@
+"""How a configuration file calls dibs, and how to know such a call, whichever dibs wrote it."""
+
+import os
+import re
+import site
+import sys
+from collections.abc import Mapping, Sequence
+from itertools import dropwhile
+from typing import Any
+
+import dibs
+
+SERVER = "dibs"
+LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(dibs.__file__)), "launch.py")
+_RUNNERS = ("uv", "uvx", "pipx", "poetry")
+
+
+def hook_argv(host: str, *flags: str, portable: bool) -> list[str]:
+    start = ["dibs", "hook"] if portable else [sys.executable, "-I", "-S", LAUNCHER]
+    return [*start, host, *flags]
+
+
+def mcp_argv(*, portable: bool) -> list[str]:
+    if portable:
+        return ["dibs", "mcp"]
+    # Either keeps a repository's own `dibs` folder from being imported, but -I hides `pip install --user`.
+    isolation = ["-E", "-P"] if LAUNCHER.startswith(site.getusersitepackages()) else ["-I"]
+    return [sys.executable, *isolation, "-m", "dibs", "mcp"]
+
+
+def dibs_arguments(argv: Sequence[str]) -> list[str]:
+    """What ``argv`` asks of dibs, such as ``["hook", "claude"]``. Empty if it runs something else."""
+    words = list(dropwhile(re.compile(r"\w+=|(exec|env)$").match, argv))
+    for at, word in enumerate(words):
+        path = "/" + word.replace("\\", "/")
+        if path.endswith("/dibs/launch.py"):
+            return ["hook", *words[at + 1 :]]
+        if path.endswith(("/dibs", "/dibs.exe")) and (
+            at == 0 or words[at - 1] == "-m" or words[0] in _RUNNERS
+        ):
+            return words[at + 1 :]
+    return []
+
+
+def server_argv(entry: Any) -> list[str]:
+    """The command of an MCP entry, which hosts spell as one list or as ``command`` and ``args``."""
+    if not isinstance(entry, Mapping):
+        return []
+    fields = [entry.get("command", []), entry.get("args", [])]
+    return [str(word) for field in fields for word in (field if isinstance(field, list) else [field])]
+
+
+def is_our_server(argv: Sequence[str]) -> bool:
+    return dibs_arguments(argv)[:1] in (["mcp"], ["serve"])

@@ -1,0 +1,127 @@
+"""What a host declares: a ``Setup`` made of parts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from dibs.errors import DibsError
+from dibs.install.plan import Plan
+from dibs.install.site import File
+
+_BOM = "\ufeff"
+
+
+class Part(ABC):
+    """One thing that dibs puts in place. It changes a plan, never the disk."""
+
+    @abstractmethod
+    def add(self, plan: Plan) -> None:
+        """Put it in place, or bring it up to date."""
+
+    @abstractmethod
+    def remove(self, plan: Plan) -> None:
+        """Take away whatever version of it is there."""
+
+    @abstractmethod
+    def present(self, plan: Plan) -> bool:
+        """Whether any version of it is there."""
+
+    def commands(self, plan: Plan) -> list[list[str]]:
+        """What the version that is there runs, for ``dibs doctor`` to try."""
+        return []
+
+
+@dataclass(frozen=True)
+class Setup:
+    parts: Sequence[Part]
+    # What registers the MCP server. Declare it whatever ``site.mcp`` says: when that is false it is removed.
+    mcp: Sequence[Part] = ()
+    # The host is in use if one of these is on the PATH, or one of those is in the worktree.
+    programs: Sequence[str] = ()
+    markers: Sequence[str] = ()
+    # What is left to the user, a sentence each. Trust is never granted for them.
+    steps: Sequence[str] = ()
+    # Whether the user has trusted this repository and its hooks; None if that cannot be read.
+    trusted: Callable[[], bool | None] | None = None
+
+
+@dataclass(frozen=True)
+class Absent(Part):
+    """A part that another way of installing would have made, and that must not run beside this one."""
+
+    part: Part
+
+    def add(self, plan: Plan) -> None:
+        self.part.remove(plan)
+
+    def remove(self, plan: Plan) -> None:
+        self.part.remove(plan)
+
+    def present(self, plan: Plan) -> bool:
+        return self.part.present(plan)
+
+    def commands(self, plan: Plan) -> list[list[str]]:
+        return self.part.commands(plan)
+
+
+class Unexpected(Exception):
+    """A file is not as a part expects it. The message completes "the file ..."."""
+
+
+@dataclass(frozen=True)
+class TextPart(Part):
+    """A part that edits one text file. Subclasses see no byte order mark, and "" for a missing file."""
+
+    file: File
+
+    @abstractmethod
+    def added(self, text: str) -> str: ...
+
+    @abstractmethod
+    def removed(self, text: str) -> str:
+        """``text`` itself if nothing in it is ours, and "" if nothing else is."""
+
+    def add(self, plan: Plan) -> None:
+        path = self.file.target()
+        before = plan.read(path)
+        after = self._edit(before, self.added)
+        if after != before:
+            if not self.present(plan):
+                plan.receipts.expect(path, self._edit(after, self.removed), before)
+            plan.write(path, after)
+
+    def remove(self, plan: Plan) -> None:
+        if self.present(plan):
+            path = self.file.target()
+            plan.write(path, plan.receipts.original(path, self._edit(plan.read(path), self.removed)))
+
+    def present(self, plan: Plan) -> bool:
+        # A file that never names dibs is none of our business, however broken it is.
+        data = self._read(plan)
+        return b"dibs" in data and self._edit(data, self.removed) != data
+
+    def text(self, plan: Plan) -> str:
+        return self._read(plan).decode("utf-8-sig", "surrogateescape")
+
+    def _read(self, plan: Plan) -> bytes:
+        try:
+            return plan.read(self.file.target()) or b""
+        except DibsError:  # behind a link that we would never have written through
+            return b""
+
+    def _edit(self, data: bytes | None, change: Callable[[str], str]) -> bytes | None:
+        text = (data or b"").decode(errors="surrogateescape")
+        try:
+            if "\0" in text:
+                raise Unexpected("is not UTF-8 text")
+            changed = change(text.removeprefix(_BOM))
+        except Unexpected as reason:
+            raise DibsError(
+                f"{self.file.path} {reason}, so dibs left it untouched; change that and try again"
+            ) from None
+        bom = _BOM if text.startswith(_BOM) else ""
+        return (bom + changed).encode(errors="surrogateescape") if changed else None
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

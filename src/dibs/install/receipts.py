@@ -1,0 +1,52 @@
+"""The little that uninstalling cannot work out from the files themselves.
+
+Removing our entries nearly always gives back the user's bytes. It does not when the file was ``{}``, had an
+empty list that we filled, or lacked a last newline. A receipt covers those cases; losing it loses only that.
+"""
+
+import hashlib
+import os
+from typing import Any
+
+from dibs.system import files
+
+_FORMAT = 1
+
+
+class Receipts:
+    def __init__(self, state: str) -> None:
+        self._path = os.path.join(state, "installed.json")
+        record = files.read_record(self._path) or {}
+        entries = record.get("entries") if record.get("v") == _FORMAT else None
+        self._saved: dict[str, Any] = entries if isinstance(entries, dict) else {}
+        self._entries = dict(self._saved)
+
+    def expect(self, path: str, stripped: bytes | None, original: bytes | None) -> None:
+        """Should removing our entries leave ``stripped``, the user changed nothing: ``original`` is due."""
+        self._entries.pop(_key(path, stripped), None)
+        if original is not None and original != stripped:
+            self._entries[_key(path, stripped)] = original.decode(errors="surrogateescape")
+
+    def original(self, path: str, stripped: bytes | None) -> bytes | None:
+        text = self._entries.pop(_key(path, stripped), None)
+        return text.encode(errors="surrogateescape") if isinstance(text, str) else stripped
+
+    def note_folder_of(self, path: str) -> None:
+        """Call before writing a file. An empty folder that is already there is the user's."""
+        folder = os.path.dirname(path)
+        while not os.path.lexists(folder):
+            folder = os.path.dirname(folder)
+        if not os.listdir(folder):
+            self._entries[folder] = True
+
+    def keeps_folder(self, folder: str) -> bool:
+        return folder in self._entries
+
+    def save(self) -> None:
+        if self._entries != self._saved:
+            files.write_record(self._path, {"v": _FORMAT, "entries": self._entries})
+            os.chmod(self._path, 0o600)  # settings files can hold keys
+
+
+def _key(path: str, data: bytes | None) -> str:
+    return f"{path}:{hashlib.sha256(data or b'').hexdigest()}"

@@ -1,0 +1,100 @@
+"""Where dibs is being installed, and with which options."""
+
+import os
+from dataclasses import dataclass
+
+from dibs.errors import DibsError
+from dibs.git.repo import Repo
+from dibs.git.run import try_git
+from dibs.install import invocation
+from dibs.system import commands, paths
+from dibs.system.commands import Shell
+
+
+@dataclass(frozen=True)
+class File:
+    """A configuration file, and the form of our commands that suits it."""
+
+    root: str
+    name: str  # below ``root``, with forward slashes
+    portable: bool = False  # other machines read it too
+    in_worktree: bool = True
+
+    @property
+    def path(self) -> str:
+        return os.path.normpath(os.path.join(self.root, self.name))
+
+    def hook_command(self, host: str, *flags: str, shell: Shell = "posix") -> str:
+        """For a shell. It exits 0 even when dibs or its interpreter is gone."""
+        return commands.never_failing(self.hook_argv(host, *flags), shell)
+
+    def hook_argv(self, host: str, *flags: str) -> list[str]:
+        """For a plugin that starts the hook itself. It must ignore the exit code."""
+        return invocation.hook_argv(host, *flags, portable=self.portable)
+
+    def mcp_argv(self) -> list[str]:
+        return invocation.mcp_argv(portable=self.portable)
+
+    def target(self) -> str:
+        """The real path. A link may have been committed by anyone, so it must stay in the worktree."""
+        real = os.path.realpath(self.path)
+        if self.in_worktree:
+            inside = paths.relative(real, os.path.realpath(self.root))
+            if inside is None or ".git" in inside.lower().split("/"):
+                raise DibsError(
+                    f"{self.path} leads out of the working tree, to {real}, so dibs leaves it alone; "
+                    "replace the link with a real file or folder"
+                )
+        return real
+
+
+@dataclass(frozen=True)
+class Site:
+    repo: Repo
+    state: str
+    shared: bool = False  # write portable commands, to be committed
+    mcp: bool = True  # false with --no-mcp, and after a ``Registration`` has failed
+
+    @property
+    def worktree(self) -> str:
+        return self.repo.root
+
+    @property
+    def worktrees(self) -> list[str]:
+        """For a host that reads only the worktree it is started in. The main checkout comes first."""
+        return [repo.root for repo in self.repo.worktrees()] or [self.worktree]
+
+    @property
+    def main(self) -> str:
+        """The main checkout; this worktree if the repository is bare."""
+        first = next(iter(self.repo.worktrees()), self.repo)
+        return first.root if first.git_dir == first.common_dir else self.worktree
+
+    @property
+    def home(self) -> str:
+        return os.path.expanduser("~")
+
+    def file(self, name: str, root: str | None = None) -> File:
+        """A file in ``root``, by default the main checkout. It is portable if shared or tracked by git."""
+        root = root or self.main
+        return File(root, name, portable=self.shared or _tracked(root, name))
+
+    def committed_file(self, name: str) -> File:
+        """A file in this worktree that is meant to be committed, so always portable."""
+        return File(self.worktree, name, portable=True)
+
+    def home_file(self, name: str) -> File:
+        """One of the user's own files. ``name`` starts at the home folder, or is absolute."""
+        return File(self.home, name, in_worktree=False)
+
+    def git_file(self, name: str) -> File:
+        return File(self.repo.common_dir, name, in_worktree=False)
+
+    def mcp_argv(self) -> list[str]:
+        """The server's command for a ``Registration``, which stays on this machine."""
+        return invocation.mcp_argv(portable=False)
+
+
+def _tracked(root: str, name: str) -> bool:
+    real = paths.relative(os.path.realpath(os.path.join(root, name)), root)
+    return bool(try_git(root, "--literal-pathspecs", "ls-files", "--", name, real or name))

@@ -1,0 +1,72 @@
+"""A whole file of ours, and a marked block in someone else's."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dibs.install.parts import TextPart, Unexpected, newline_of
+from dibs.install.plan import Plan
+
+MARK = "Written by dibs, which will replace or remove this file."
+
+
+@dataclass(frozen=True)
+class OwnFile(TextPart):
+    """``content`` must have ``MARK`` in a comment. ``runs`` is the command in it, for ``dibs doctor``."""
+
+    content: str
+    runs: Sequence[str] = ()
+    executable: bool = False
+
+    def __post_init__(self) -> None:
+        if MARK not in self.content:
+            raise ValueError(f"without MARK, {self.file.name} could never be removed")
+
+    def add(self, plan: Plan) -> None:
+        super().add(plan)
+        if self.executable:
+            plan.make_executable(self.file.target())
+
+    def added(self, text: str) -> str:
+        if self.removed(text):
+            raise Unexpected("is someone else's file, in the place that ours needs")
+        return text if text.replace("\r\n", "\n") == self.content else self.content
+
+    def removed(self, text: str) -> str:
+        return "" if MARK in text else text
+
+    def commands(self, plan: Plan) -> list[list[str]]:
+        return [list(self.runs)] if self.runs and self.present(plan) else []
+
+
+@dataclass(frozen=True)
+class Block(TextPart):
+    """Lines between two marker lines, appended to the file at first and then updated in place."""
+
+    body: str
+    begin: str = "# dibs: begin"
+    end: str = "# dibs: end"
+
+    def added(self, text: str) -> str:
+        newline = newline_of(text)
+        block = newline.join([self.begin, *self.body.splitlines(), self.end, ""])
+        if found := self._find(text):
+            return text[: found.start()] + block + self.removed(text[found.end() :])
+        if not text:
+            return block
+        return text + (newline if text.endswith("\n") else 2 * newline) + block
+
+    def removed(self, text: str) -> str:
+        while found := self._find(text):
+            before, after = text[: found.start()], text[found.end() :]
+            if not after.partition("\n")[0].strip():  # else the blank line still parts two paragraphs
+                before = re.sub(r"(?<=\n)\r?\n\Z", "", before)
+            text = before + after
+        return text
+
+    def _find(self, text: str) -> re.Match[str] | None:
+        begin, end = (rf"^{re.escape(marker)}[ \t]*(?:\r?\n|\Z)" for marker in (self.begin, self.end))
+        found = re.search(rf"{begin}(?:(?!{begin}).*\n)*?{end}", text, re.MULTILINE)
+        if not found and re.search(begin, text, re.MULTILINE):
+            raise Unexpected(f"has the line `{self.begin}` but no `{self.end}` after it")
+        return found

@@ -1,0 +1,59 @@
+"""Writing a hook's command for a host's shell, and reading one back."""
+
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from typing import Literal
+
+Shell = Literal["posix", "cmd", "powershell"]
+
+# Several hosts refuse the edit when a hook fails, and Python exits 2 when its script is gone.
+_NEVER_FAIL: dict[Shell, str] = {"posix": " || true", "cmd": " || exit 0", "powershell": "; exit 0"}
+
+
+def native_shell(on_windows: Shell, platform: str = sys.platform) -> Shell:
+    """For a host that runs hooks in the platform's own shell."""
+    return on_windows if platform == "win32" else "posix"
+
+
+def join(argv: Sequence[str], shell: Shell = "posix", platform: str = sys.platform) -> str:
+    if shell == "cmd":
+        return " ".join(_for_cmd(word) for word in argv)
+    if shell == "powershell":
+        return "& " + " ".join(_for_powershell(word) for word in argv)
+    # Git Bash runs C:/tools/python.exe, but would look C:\tools\python.exe up on the PATH.
+    return shlex.join(word.replace("\\", "/") if platform == "win32" else word for word in argv)
+
+
+def never_failing(argv: Sequence[str], shell: Shell = "posix", platform: str = sys.platform) -> str:
+    """A command line that exits 0 whatever becomes of the program."""
+    return join(argv, shell, platform) + _NEVER_FAIL[shell]
+
+
+def split(line: str) -> list[str]:
+    """The words of a line that ``join`` or ``never_failing`` could have written; none for any other."""
+    line = line.strip()
+    for suffix in _NEVER_FAIL.values():
+        line = line.removesuffix(suffix)
+    if line.startswith("& "):
+        line = re.sub(r"'((?:[^']|'')*)'", lambda word: shlex.quote(word[1].replace("''", "'")), line[2:])
+    lexer = shlex.shlex(line, posix=True, punctuation_chars="();<>|&\n")
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    if re.search(r"[A-Za-z]:\\", line):
+        lexer.escape = ""
+    try:
+        words = list(lexer)
+    except ValueError:
+        return []
+    return [] if any(word and not word.strip(lexer.punctuation_chars) for word in words) else words
+
+
+def _for_cmd(word: str) -> str:
+    quoted = subprocess.list2cmdline([word])
+    return f'"{quoted}"' if quoted == word and re.search(r"[&|<>^();,']", word) else quoted
+
+
+def _for_powershell(word: str) -> str:
+    return word if re.fullmatch(r"[\w-]+", word) else "'" + word.replace("'", "''") + "'"
