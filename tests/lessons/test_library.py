@@ -67,8 +67,10 @@ def test_titles(text, title):
         ("---\ntitle: a\nx", "never ends"),
         ("---\n- a\n---\nx", "not a list of fields"),
         (f"---\n{BOMB}---\nx", "alias"),
-        ("---\ntags: " + "[" * 15_000 + "]" * 15_000 + "\n---\nx", "not a list of fields"),
+        ("---\ntags: " + "[" * 900 + "]" * 900 + "\n---\nx", "not a list of fields"),
         ("---\nv: 2\n---\nx", "newer format"),
+        ("---\ntags: " + "[" * 30_000 + "\n---\nx", "; "),  # which fault comes first depends on libyaml
+        ("", "is empty"),
         ("x" * 300_000, "over 256 KB"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (CLEAN.encode("utf-16-le"), "UTF-8"),

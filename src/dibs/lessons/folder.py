@@ -32,6 +32,8 @@ def read(root: str, file: str) -> str:
             text = stream.read()
     except UnicodeDecodeError:
         raise DibsError("is not UTF-8 text; save it as UTF-8") from None
+    if not text.strip():
+        raise DibsError("is empty; write the lesson or remove the file")
     if "\0" in text:
         raise DibsError("contains NUL bytes; save it as UTF-8 text")
     return text
