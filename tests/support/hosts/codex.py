@@ -1,0 +1,62 @@
+"""OpenAI's Codex CLI."""
+
+import json
+from dataclasses import replace
+
+from tests.support.hosts.rig import Rig
+from tests.support.hosts.script import Call, call, prompt_for
+
+SETTINGS = """\
+model = "gpt-5.5"
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+features = {{ plugins = false, apps = false, daemon_auto_start = false }}
+model_providers.mock = {{ name = "mock", base_url = "http://127.0.0.1:1", wire_api = "responses" }}
+# A repository in the temp folder is then sandboxed like any other.
+sandbox_workspace_write.exclude_slash_tmp = true
+
+[projects.{repo}]
+trust_level = "trusted"
+"""
+
+
+def patch(*lines):
+    return "\n".join(["*** Begin Patch", *lines, "*** End Patch\n"])
+
+
+class Codex(Rig):
+    name = "codex"
+
+    def __init__(self, world, sandbox="workspace-write"):
+        super().__init__(world)
+        self.sandbox = sandbox
+        self.configure(".codex/config.toml", SETTINGS.format(repo=json.dumps(str(world.repo))))
+
+    def launch(self, url):
+        provider = f'model_providers.mock.base_url="{url}/v1"'
+        return ["exec", "--dangerously-bypass-hook-trust", "-s", self.sandbox, "-c", provider, "go"], {}
+
+    def patch(self, *lines):
+        return Call("apply_patch", patch(*lines))
+
+    def read(self, name):
+        return self.shell(f"cat {name}")
+
+    def write(self, name, content="mine\n"):
+        return self.patch(f"*** Add File: {name}", *(f"+{line}" for line in content.splitlines()))
+
+    def edit(self, name, old="two", new="2"):
+        return self.patch(f"*** Update File: {name}", "@@", f"-{old}", f"+{new}")
+
+    def shell(self, command):
+        # A login shell would reset the sealed PATH.
+        return call("exec_command", cmd=command, login=False, yield_time_ms=30_000)
+
+    def mcp(self, tool, **arguments):
+        return call(f"mcp__dibs.{tool}", **arguments)
+
+    def subagent(self, name, script):
+        return replace(
+            call("multi_agent_v1.spawn_agent", message=prompt_for(name)), subagent=name, script=script
+        )
