@@ -1,0 +1,39 @@
+"""What a prediction says. The hook imports this, so it stays lean."""
+
+from typing import NamedTuple
+
+Span = tuple[int, int]  # a first and a last line, counted from 1
+
+
+class Side(NamedTuple):
+    root: str
+    branch: str
+
+
+class Clash(NamedTuple):
+    """One file that would not merge. The spans pair up, and are empty unless lines are the cause."""
+
+    path: str
+    kind: str  # "content", "add/add", "modify/delete", "rename/rename" and so on
+    our_lines: tuple[Span, ...] = ()
+    their_lines: tuple[Span, ...] = ()
+
+
+class Conflict(NamedTuple):
+    ours: Side
+    theirs: Side
+    files: tuple[Clash, ...]
+
+
+class Unmerged(NamedTuple):
+    """Files that another worktree has changed since it parted from ours."""
+
+    worktree: Side
+    paths: tuple[str, ...]
+
+
+def format_lines(spans: tuple[Span, ...], most: int = 5) -> str:
+    """``line 3`` or ``lines 3, 10-12``; empty for no spans."""
+    shown = [str(first) if first == last else f"{first}-{last}" for first, last in spans[:most]]
+    text = ", ".join(shown + ["…"] * (len(spans) > most))
+    return text and f"{'line' if text.isdigit() else 'lines'} {text}"

@@ -1,0 +1,166 @@
+"""Merging worktrees in memory, uncommitted work included.
+
+Most pairs changed nothing in common, which two runs of git show for all of them. For the rest, each
+worktree's files become a scratch commit, and git's own merge decides.
+"""
+
+import io
+import os
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from dibs.conflicts import history, lines, merge_tree
+from dibs.conflicts.changes import Changes, contested, within
+from dibs.conflicts.merge_tree import OURS, THEIRS, Failure
+from dibs.conflicts.model import Clash, Conflict
+from dibs.conflicts.scratch import Scratch, scratch_for
+from dibs.conflicts.work import Warn, Work, for_each, survey
+from dibs.git.repo import Repo
+from dibs.git.run import git, try_git
+
+
+class _Party:
+    """A worktree, and what its pairings have shown about it."""
+
+    def __init__(self, work: Work, tip: str) -> None:
+        self.work, self.tip = work, tip
+        self.places: set[str] = set()  # where it may conflict with some other
+        self.deletes = False
+        self._changes: dict[int, Changes] = {}
+
+    def changes(self, committed: Changes) -> Changes:
+        """With the uncommitted ones. Most of its pairings have one merge base, and so share this."""
+        if id(committed) not in self._changes:
+            self._changes[id(committed)] = committed | self.work.uncommitted
+        return self._changes[id(committed)]
+
+    def commit(self, scratch: Scratch) -> str:
+        """Only files that can matter are read. After a deletion any can, as the other end of a rename."""
+        work = self.work
+        matter = {path for path in work.uncommitted.paths if self.deletes or within(path, self.places)}
+        if not matter:
+            return self.tip
+        return scratch.snapshot(work, self.tip, sorted((matter & work.unstaged) | work.unresolved))
+
+
+class _Merge(NamedTuple):
+    ours: Work
+    theirs: Work
+    commits: history.Pair
+    failures: list[Failure]
+
+
+def predict(repo: Repo, warn: Warn | None = None) -> list[Conflict]:
+    """For every pair of worktrees. ``repo`` is ``ours`` in each of its own, and those come first.
+
+    Worktrees that share no history are never merged, so they have no conflict. ``warn`` hears of a
+    worktree that git cannot read.
+    """
+    others = [other for other in repo.worktrees() if other.git_dir != repo.git_dir]
+    if not others:
+        return []
+    git_version = merge_tree.version(repo.root)
+    works = survey([repo, *others], warn=warn)
+    with scratch_for(repo) as scratch:
+        return _describe(scratch, _merge(scratch, list(combinations(works, 2)), git_version, warn))
+
+
+def predict_file(repo: Repo, others: Sequence[Repo], path: str) -> list[Conflict]:
+    """The conflicts of one of our files, under whatever name the merge gives it."""
+    git_version = merge_tree.version(repo.root)
+    works = survey([repo, *others])
+    if not works or works[0].repo != repo:
+        return []
+    with scratch_for(repo) as scratch:
+        merges = _merge(scratch, [(works[0], other) for other in works[1:]], git_version, None)
+        return _describe(scratch, [_narrow(scratch, merge, path) for merge in merges])
+
+
+def _merge(
+    scratch: Scratch, pairs: list[tuple[Work, Work]], git_version: tuple[int, int], warn: Warn | None
+) -> list[_Merge]:
+    rivals = _rivals(scratch, pairs)
+    parties = list(dict.fromkeys(party for pair in rivals for party in pair))
+    made = for_each(lambda party: party.commit(scratch), parties, warn)
+    commit = {party: name for party, name in zip(parties, made, strict=True) if name}
+    ready = [(a.work, b.work, (commit[a], commit[b])) for a, b in rivals if a in commit and b in commit]
+    if not ready:
+        return []
+    outcomes = merge_tree.merge(scratch, [commits for _, _, commits in ready], git_version)
+    return [_Merge(*pair, failures) for pair, failures in zip(ready, outcomes, strict=True) if failures]
+
+
+def _rivals(scratch: Scratch, pairs: list[tuple[Work, Work]]) -> list[tuple[_Party, _Party]]:
+    """The pairs whose changes meet somewhere."""
+    works = {work.repo: work for pair in pairs for work in pair}
+    parties = {repo: _Party(work, scratch.tip(work)) for repo, work in works.items()}
+    matched = [(parties[a.repo], parties[b.repo]) for a, b in pairs]
+    tips = [tips for a, b in matched for tips in ((a.tip, b.tip), (b.tip, a.tip))]
+    committed = history.since_parting(scratch.root, tips, scratch.env)
+    rivals = []
+    for a, b in matched:
+        if (a.tip, b.tip) not in committed:
+            continue
+        ours, theirs = a.changes(committed[a.tip, b.tip]), b.changes(committed[b.tip, a.tip])
+        if places := contested(ours, theirs):
+            rivals.append((a, b))
+            for party, changes in ((a, ours), (b, theirs)):
+                party.places |= places
+                party.deletes |= bool(changes.deleted)
+    return rivals
+
+
+def _narrow(scratch: Scratch, merge: _Merge, path: str) -> _Merge:
+    """Keep the failures of one file. If they renamed it or its folder, its content still tells."""
+    if all(failure.path == path for failure in merge.failures):
+        return merge
+    name = f"{merge.commits[0]}:{path}"
+    blob = (try_git(scratch.root, "rev-parse", "--verify", name, env=scratch.env) or b"").decode().strip()
+
+    def is_the_file(failure: Failure) -> bool:
+        moved = failure.blobs.get(OURS) == blob and not os.path.lexists(merge.ours.repo.file(failure.path))
+        return moved or within(path, {failure.path})
+
+    return merge._replace(failures=list(filter(is_the_file, merge.failures)))
+
+
+def _describe(scratch: Scratch, merges: list[_Merge]) -> list[Conflict]:
+    names = {name for merge in merges for failure in merge.failures for name in _versions(failure)}
+    contents = _read_blobs(scratch, names)
+
+    def clash(merge: _Merge, failure: Failure) -> Clash:
+        if not failure.marked_up:
+            return Clash(failure.path, failure.kind)
+        merged, ours, theirs = (contents[name] for name in _versions(failure))
+        return Clash(failure.path, failure.kind, *lines.conflicting(merged, ours, theirs, merge.commits))
+
+    def clashes(merge: _Merge) -> tuple[Clash, ...]:
+        by_path = {failure.path: clash(merge, failure) for failure in merge.failures}
+        return tuple(sorted(by_path.values()))
+
+    return [
+        Conflict(merge.ours.side, merge.theirs.side, clashes(merge)) for merge in merges if merge.failures
+    ]
+
+
+def _versions(failure: Failure) -> list[str]:
+    return [failure.marked_up, failure.blobs[OURS], failure.blobs[THEIRS]] if failure.marked_up else []
+
+
+def _read_blobs(scratch: Scratch, names: Iterable[str]) -> dict[str, bytes]:
+    asked = {name: os.fsencode(name) for name in names}
+    if not asked:
+        return {}
+    request = b"".join(name + b"\0" for name in asked.values())
+    output = git(scratch.root, "cat-file", "--batch=%(objectsize)", "-z", stdin=request, env=scratch.env)
+    stream = io.BytesIO(output)
+    contents = {}
+    for name, spelled in asked.items():
+        missing = spelled + b" missing\n"
+        if output.startswith(missing, stream.tell()):
+            stream.read(len(missing))
+            contents[name] = b""
+        else:
+            contents[name] = stream.read(int(stream.readline()) + 1)[:-1]
+    return contents

@@ -1,0 +1,50 @@
+"""What other worktrees have changed and we have not merged. With one worktree, git is not even imported."""
+
+from collections.abc import Sequence
+
+from dibs.conflicts.model import Unmerged
+from dibs.git.repo import Repo
+from dibs.rules import glob
+
+_PATHSPEC_LENGTH = 8000  # beyond this, looking everywhere is as quick, and fits any command line
+
+
+def unmerged_under(repo: Repo, patterns: list[str]) -> list[Unmerged]:
+    """For each other worktree that has any, its changed files that match a pattern."""
+    others = [other for other in repo.worktrees() if other.git_dir != repo.git_dir]
+    if not others or not patterns:
+        return []
+    found = []
+    for worktree, changed in changed_in(repo, others, _pathspecs(patterns)):
+        if paths := tuple(path for path in changed if any(glob.matches(one, path) for one in patterns)):
+            found.append(Unmerged(worktree, paths))
+    return found
+
+
+def changed_in(repo: Repo, others: Sequence[Repo], under: Sequence[str]) -> list[Unmerged]:
+    """For each worktree that git can read: all it has committed since we parted, and what it has
+    uncommitted under these literal paths. One that shares no history with ours has nothing to merge.
+    """
+    from dibs.conflicts.history import since_parting
+    from dibs.conflicts.work import survey
+    from dibs.git.run import try_git
+
+    head = (try_git(repo.root, "rev-parse", "--verify", "HEAD") or b"").decode().strip()
+    works = survey(others, under) if head else []
+    committed = since_parting(repo.root, [(work.head, head) for work in works], {})
+    found = []
+    for work in works:
+        changes = committed.get((work.head, head))
+        found.append(
+            Unmerged(work.side, tuple(sorted(changes.paths | work.uncommitted.paths)) if changes else ())
+        )
+    return found
+
+
+def _pathspecs(patterns: list[str]) -> list[str]:
+    """Literal paths that contain every match; none stands for the whole worktree."""
+    specs = set()
+    for pattern in patterns:
+        start = glob.literal_start(pattern)
+        specs.add(start if start == pattern else start.rpartition("/")[0])
+    return [] if "" in specs or sum(map(len, specs)) > _PATHSPEC_LENGTH else sorted(specs)

@@ -1,0 +1,139 @@
+"""The check after an edit, and what a claim mentions."""
+
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import dibs
+from dibs.conflicts.model import Clash, Side, Unmerged
+from dibs.conflicts.unmerged import unmerged_under
+from dibs.conflicts.watch import after_edit
+from dibs.git.repo import discover
+from tests.support.world import TEXT, TOKEN
+
+
+@pytest.fixture
+def edit(world):
+    def edit(text, path=TOKEN, root=world.repo):
+        file = root / path
+        earlier = file.read_bytes() if file.exists() else None
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(text)
+        found = after_edit(discover(str(root)), str(world.state), path, earlier)
+        return [clash for conflict in found for clash in conflict.files]
+
+    return edit
+
+
+@contextmanager
+def no_git():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(subprocess, "run", lambda command, **_: pytest.fail(f"ran {command}"))
+        yield
+
+
+def settle():
+    time.sleep(0.05)  # a file is remembered once its times can be trusted
+
+
+def test_a_conflict_is_seen_once_the_same_lines_are_edited(other, edit):
+    assert edit("A\ntwo\nthree\n") == []
+    assert edit("one\ntwo\nB\n", root=other) == []
+    assert edit("B\ntwo\nB\n", root=other) == [Clash(TOKEN, "content", ((1, 1),), ((1, 1),))]
+    assert edit("AA\ntwo\nthree\n")
+    assert edit(TEXT) == []
+
+
+def test_untouched_and_new_files_need_no_git(world, other, edit):
+    (other / "README.md").write_text("busy elsewhere\n")
+    settle()
+    with no_git():
+        for text in "abc":
+            assert edit(text) == edit(text, "new/file.py") == []
+    world.ok("git commit -qam work")
+    with no_git():
+        assert edit("d") == []
+
+
+def test_a_worktree_that_is_only_behind_is_asked_about_once(world, other, edit):
+    world.ok(f"echo more >> {TOKEN} && echo n > n && git add n && git commit -qam more")
+    settle()
+    assert edit("a") == edit("a", "n") == []
+    with no_git():
+        assert edit("b") == edit("b", "n") == []
+    (other / TOKEN).write_text("changed after all\n")
+    assert edit("c")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "path", "expected"),
+    [
+        (f"echo B > {TOKEN} && git commit -qam B", TOKEN, (TOKEN, "content")),
+        (f"rm {TOKEN}", TOKEN, (TOKEN, "modify/delete")),
+        (f"sed s/two/B/ {TOKEN} > t.py && rm {TOKEN}", TOKEN, ("t.py", "content")),
+        ("echo B > n", "n", ("n", "add/add")),
+        ("mkdir n && echo B > n/x", "n", ("n", "file/directory")),
+        ("echo B > n", "n/x", ("n", "file/directory")),
+    ],
+)
+def test_only_the_edited_file_is_reported(world, other, edit, theirs, path, expected):
+    world.ok("echo A > README.md")
+    world.ok(f"echo B > README.md && {theirs}", other)
+    assert [clash[:2] for clash in edit("one\nA\nthree\n", path)] == [expected]
+
+
+def test_the_same_edit_on_both_sides_is_no_new_starting_point(other, edit):
+    assert edit("same\n") == edit("same\n", root=other) == []
+    assert edit("different\n")
+
+
+def test_a_new_file_that_was_shared_and_then_deleted(world, other, edit):
+    edit("a\n", "n")
+    world.ok("git add n && git commit -qm n")
+    world.ok("git merge -q main && rm n", other)
+    assert edit("b\n", "n") == [Clash("n", "modify/delete")]
+
+
+@pytest.mark.parametrize("damage", ["", "[]", '{"v": 1}'])
+def test_a_damaged_cache_changes_nothing(world, other, edit, damage):
+    edit("A\n")
+    (record,) = (world.state / "cache/conflicts").iterdir()
+    record.write_text(damage)
+    assert edit("AA\n") == []
+    (other / TOKEN).write_text("B\n")
+    assert edit("AAA\n")
+
+
+def test_the_quiet_route_imports_nothing_heavy(world, other):
+    script = (
+        f"import sys; sys.path.append({str(Path(dibs.__file__).parents[1])!r})\n"
+        "from dibs.conflicts import unmerged, watch; from dibs.git.repo import discover\n"
+        "print(watch.after_edit(discover('.'), '.git/dibs', 'new', None),\n"
+        "      {'subprocess', 'dataclasses', 'pathlib', 'hashlib'} & set(sys.modules))"
+    )
+    said = subprocess.check_output([sys.executable, "-I", "-S", "-c", script], cwd=world.repo, text=True)
+    assert said == "[] set()\n"
+
+
+def test_unmerged_changes_under_a_claim(world, repo, other):
+    world.ok("echo ours >> src/api/routes.py && git commit -qam ours")
+    world.ok(f"echo B >> {TOKEN} && git commit -qam B && touch src/new.py src/new.txt", other)
+    world.ok("rm README.md app/*/page.tsx", other)
+    side = Side(str(other), "other")
+    assert unmerged_under(repo, ["src/**/*.py"]) == [Unmerged(side, (TOKEN, "src/new.py"))]
+    assert unmerged_under(repo, ["*.md", r"app/\[id\]/**"]) == [
+        Unmerged(side, ("README.md", "app/[id]/page.tsx"))
+    ]
+    assert unmerged_under(repo, ["docs/**"]) == []
+    world.ok("git merge -q other")
+    assert unmerged_under(repo, [TOKEN]) == []
+
+
+def test_a_single_worktree_costs_nothing(world, repo, edit):
+    with no_git():
+        assert unmerged_under(repo, ["**"]) == edit("A\n") == []
+    assert not world.state.exists()
