@@ -86,6 +86,17 @@ def test_only_the_edited_file_is_reported(world, other, edit, theirs, path, expe
     assert [clash[:2] for clash in edit("one\nA\nthree\n", path)] == [expected]
 
 
+def test_a_long_lived_process_follows_worktrees_as_they_come_move_and_go(world, other, edit):
+    assert edit("A\n") == []
+    world.ok(f"git worktree add -q ../late && echo B > ../late/{TOKEN}")
+    assert edit("AA\n")
+    world.ok("git worktree move ../late ../moved")
+    assert edit("AAA\n")
+    world.ok("rm -r ../moved")
+    with no_git():
+        assert edit("AAAA\n") == []
+
+
 def test_the_same_edit_on_both_sides_is_no_new_starting_point(other, edit):
     assert edit("same\n") == edit("same\n", root=other) == []
     assert edit("different\n")

@@ -9,6 +9,7 @@ import stat
 import time
 import zlib
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from dibs.conflicts.model import Conflict
@@ -26,7 +27,7 @@ def after_edit(repo: Repo, state: str, path: str, earlier: bytes | None) -> list
 
     ``earlier`` is the content before this edit, or None if the file is new.
     """
-    others = [other for other in repo.worktrees() if other.git_dir != repo.git_dir]
+    others = _others(repo, _registrations(repo))
     if not others:
         return []
     key = f"{repo.root}\0{repo.head()}\0{path}"
@@ -39,7 +40,7 @@ def after_edit(repo: Repo, state: str, path: str, earlier: bytes | None) -> list
         mark, is_quiet = _look(f"{other.root}/{path}", record["quiet"].get(other.root), record["start"])
         if is_quiet:
             quiet[other.root] = mark
-        else:
+        elif os.path.lexists(other.file(".git")):  # or its folder was deleted behind git's back
             suspects[other] = mark
     rivals = _rivals(repo, list(suspects), path) if suspects else []
     quiet |= {other.root: mark for other, mark in suspects.items() if other not in rivals}
@@ -52,6 +53,20 @@ def after_edit(repo: Repo, state: str, path: str, earlier: bytes | None) -> list
     from dibs.conflicts.prediction import predict_file
 
     return predict_file(repo, rivals, path)
+
+
+def _registrations(repo: Repo) -> tuple[int, ...]:
+    """Changes when a worktree is added, moved or removed, and is far cheaper than listing them."""
+    folder = f"{repo.common_dir}/worktrees"
+    try:
+        return tuple(os.stat(f"{folder}/{name}/gitdir").st_ctime_ns for name in os.listdir(folder))
+    except OSError:  # there are none, or one is half made: look afresh
+        return (time.time_ns(),) if os.path.isdir(folder) else ()
+
+
+@lru_cache(maxsize=64)
+def _others(repo: Repo, _as_of: tuple[int, ...]) -> list[Repo]:
+    return [other for other in repo.worktrees() if other.git_dir != repo.git_dir]
 
 
 def _current(saved: Any, key: str, moves: int, earlier: bytes | None) -> Json:
@@ -104,6 +119,8 @@ def _rivals(repo: Repo, suspects: list[Repo], path: str) -> list[Repo]:
     def meets(changed: str) -> bool:
         return f"{changed}/".startswith(f"{path}/") or path.startswith(f"{changed}/")
 
-    found = changed_in(repo, suspects, [path.partition("/")[0]])
+    # A file that stands where we have a folder shows only from further up.
+    has_folder = all(os.path.isdir(os.path.dirname(other.file(path))) for other in suspects)
+    found = changed_in(repo, suspects, [path if has_folder else path.partition("/")[0]])
     cleared = {worktree.root for worktree, changed in found if not any(map(meets, changed))}
     return [other for other in suspects if other.root not in cleared]

@@ -1,0 +1,64 @@
+"""``dibs conflicts``: which worktrees would not merge."""
+
+import sys
+
+from dibs.cli.command import HELD, JSON, OK, Call, Command, print_json
+from dibs.conflicts.model import Clash, Conflict, Side, format_lines
+from dibs.conflicts.prediction import predict
+from dibs.rules.text import count, listing, printable
+from dibs.services.presence import agents_in
+from dibs.system.console import styled
+from dibs.system.files import Json
+
+Agents = dict[str, list[str]]  # by worktree
+
+
+def show_conflicts(call: Call) -> int:
+    conflicts = predict(call.workspace.repo, _warn)
+    roots = {side.root for conflict in conflicts for side in (conflict.ours, conflict.theirs)}
+    agents = {root: agents_in(call.workspace, root) for root in roots}
+    if call.options.json:
+        print_json([_as_json(conflict, agents) for conflict in conflicts])
+    elif conflicts:
+        print("\n\n".join(_as_text(conflict, agents) for conflict in conflicts))
+        print(f"\n{count(len(conflicts), 'pair')} of worktrees would conflict if merged now.")
+    else:
+        print("No conflicts between worktrees.")
+    return HELD if conflicts else OK
+
+
+def _warn(message: str) -> None:
+    print(f"dibs: warning: {printable(message)}", file=sys.stderr)
+
+
+def _as_json(conflict: Conflict, agents: Agents) -> Json:
+    def side(side: Side) -> Json:
+        return {"worktree": side.root, "branch": side.branch, "agents": agents[side.root]}
+
+    files = [clash._asdict() for clash in conflict.files]
+    return {"ours": side(conflict.ours), "theirs": side(conflict.theirs), "files": files}
+
+
+def _as_text(conflict: Conflict, agents: Agents) -> str:
+    def side(side: Side) -> str:
+        who = f" ({listing(agents[side.root])})" if agents[side.root] else ""
+        return printable(f"{side.branch} in {side.root}{who}")
+
+    heading = f"{styled('CONFLICT', 'red')} {side(conflict.ours)}\n    with {side(conflict.theirs)}"
+    return "\n".join([heading, *map(_file_line, conflict.files)])
+
+
+def _file_line(clash: Clash) -> str:
+    where = f", {format_lines(clash.our_lines)} against {format_lines(clash.their_lines)}"
+    return f"  {styled(printable(clash.path), 'bold')}: {clash.kind}{where if clash.our_lines else ''}"
+
+
+COMMANDS = [
+    Command(
+        "conflicts",
+        "Show which worktrees would conflict if merged now, uncommitted work included.",
+        "dibs conflicts --json",
+        show_conflicts,
+        flags=(JSON,),
+    )
+]

@@ -1,0 +1,22 @@
+"""``dibs conflicts``, as typed."""
+
+from tests.support.world import TOKEN
+
+
+def test_it_names_files_lines_branches_and_agents(world, other):
+    world.ok(f"dibs claim docs --agent alice && sed -i s/one/A/ {TOKEN}")
+    world.ok(f"dibs claim app --agent bob && sed -i s/three/B/ {TOKEN}", other)
+    assert world.json("dibs conflicts --json") == []
+    assert "No conflicts" in world.ok("dibs conflicts")
+
+    world.ok(f"sed -i 's/one/B\\nB/' {TOKEN}", other)
+    said = world.exits(2, "dibs conflicts")
+    assert f"main in {world.repo} (alice)\n    with other in {other} (bob)" in said
+    assert f"{TOKEN}: content, line 1 against lines 1-2" in said
+    assert world.json("dibs conflicts --json", other / "src") == [
+        {
+            "ours": {"worktree": str(other), "branch": "other", "agents": ["bob"]},
+            "theirs": {"worktree": str(world.repo), "branch": "main", "agents": ["alice"]},
+            "files": [{"path": TOKEN, "kind": "content", "our_lines": [[1, 2]], "their_lines": [[1, 1]]}],
+        }
+    ]
