@@ -1,0 +1,216 @@
+"""Follows a command as the shell would, without running it.
+
+A branch counts unless it is certain not to run. What only the running shell can know gives no effect.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from dibs.shell import bounds, builtins, options, redirects, syntax, wrappers, writers
+from dibs.shell.builtins import Status
+from dibs.shell.effects import Effect
+from dibs.shell.expansion import SEPARATOR, Expander
+from dibs.shell.scope import UNKNOWN, Forecast, Scope, known
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+def analyse(command: str, cwd: str) -> list[Effect]:
+    """What ``command`` will do, in order, with absolute paths. Nothing if it is past ``bounds``."""
+    forecast = Forecast()
+    # The last two come from paths that the operating system cannot express.
+    with suppress(bounds.Unreadable, RecursionError, OSError, ValueError):
+        _Walk().block(syntax.parse(command), Scope(cwd, forecast))
+        return forecast.effects
+    return []
+
+
+class _Result(NamedTuple):
+    status: Status = None
+    output: str = UNKNOWN
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self._depth = 0
+
+    def block(self, nodes: Sequence["Node"], scope: Scope) -> _Result:
+        self._depth += 1
+        if self._depth > bounds.NESTING:
+            raise bounds.Unreadable
+        results = []
+        for node, following in zip(nodes, [*nodes[1:], None], strict=False):
+            if node.is_named:
+                in_background = following is not None and following.type == "&"
+                results.append(self._statement(node, scope.subshell() if in_background else scope))
+        self._depth -= 1
+        return results[0] if len(results) == 1 else _Result()
+
+    def _statement(self, node: "Node", scope: Scope) -> _Result:
+        first, *others = syntax.pipelines(node)
+        status, output = self._pipeline(first, scope)
+        for pipeline in others:
+            needed = pipeline.joint == "&&"
+            if status is needed:
+                status = self._pipeline(pipeline, scope).status
+            elif status is None and needed:  # a command is expected to succeed
+                status = self._pipeline(pipeline, scope).status and None
+            elif status is None:
+                fallback = scope.subshell()
+                status = self._pipeline(pipeline, fallback).status or None
+                scope.join([scope, fallback])
+        return _Result(status, UNKNOWN if others else output)
+
+    def _pipeline(self, pipeline: syntax.Pipeline, scope: Scope) -> _Result:
+        result = _Result()
+        for stage in pipeline.stages:
+            result = self._stage(stage, result.output, scope.subshell() if pipeline.stages[1:] else scope)
+        negates = pipeline.negated and result.status is not None
+        return result._replace(status=not result.status) if negates else result
+
+    def _stage(self, stage: syntax.Stage, piped: str, scope: Scope) -> _Result:
+        scope.forecast.spend()
+        node, expander = stage.node, self._expander(scope)
+        block = node if node and node.type != "command" else None
+        named = (
+            [*node.children_by_field_name("name"), *node.children_by_field_name("argument")] if node else []
+        )
+        argv = [] if block else expander.fields(syntax.words(named) + redirects.stray_words(stage.redirects))
+        streams = [redirects.read(redirect, expander) for redirect in stage.redirects]
+        stdin = redirects.input_of(streams, piped)
+        opaque = block or (argv and argv[0] in scope.functions)
+        output = UNKNOWN if opaque else builtins.output(argv, stdin, scope)
+        redirects.follow(streams, output, scope)
+        status = self._compound(block, scope) if block else self._command(node, argv, stdin, scope)
+        return _Result(status, UNKNOWN if any(stream.takes_output for stream in streams) else output)
+
+    def _command(self, node: "Node | None", argv: list[str], stdin: str, scope: Scope) -> Status:
+        settings = [child for child in node.children if child.type == "variable_assignment"] if node else []
+        if settings:
+            scope = scope.subshell()
+            scope.exported.update([self._assign(setting, scope) for setting in settings])
+        if argv and argv[0] in scope.functions:
+            builtins.set_arguments(argv[1:], scope)
+            self.block([scope.functions[argv[0]]], scope)
+            builtins.set_arguments(None, scope)
+            return None
+        return self._run(argv, stdin, scope)
+
+    def _run(self, argv: list[str], stdin: str, scope: Scope) -> Status:
+        if not argv:
+            return None
+        name, arguments = wrappers.program_name(argv[0]), argv[1:]
+        if name in ("command", "builtin"):
+            given = options.parse(arguments, "", mixed=False)
+            return None if given.has("v", "V") else self._run(given.operands, stdin, scope)
+        if name == "eval":
+            return self._script(" ".join(arguments), scope)
+        if name in wrappers.SHELLS:
+            script, own = wrappers.script_of(arguments, stdin)
+            builtins.set_arguments(own, shell := scope.new_shell())
+            return self._script(script, shell)
+        if (command := wrappers.unwrap(name, arguments, inner := scope.subshell())) is not None:
+            return self._run(command, stdin, inner)
+        writers.follow(name, arguments, stdin, scope)
+        return builtins.follow(name, arguments, scope)
+
+    def _script(self, script: str, scope: Scope) -> Status:
+        scope.forecast.spend(len(script) // 200)
+        return self.block(syntax.parse(script), scope).status
+
+    def _compound(self, node: "Node", scope: Scope) -> Status:
+        match node.type:
+            case "subshell":
+                return self.block(node.children, scope.subshell()).status
+            case "compound_statement" | "do_group" | "variable_assignments" if node.children[0].type != "((":
+                return self.block(node.children, scope).status
+            case "variable_assignment":
+                self._assign(node, scope)
+            case "declaration_command" | "unset_command":
+                self._declare(node, scope)
+            case "function_definition":
+                if body := node.child_by_field_name("body"):
+                    scope.functions[syntax.text(node.child_by_field_name("name"))] = body
+            case "if_statement":
+                self._if(node, scope)
+            case "case_statement":
+                self._case(node, scope)
+            case "for_statement":
+                self._for(node, scope)
+            case "while_statement":
+                self.block(node.children, scope)
+            case "c_style_for_statement":
+                self.block(node.children_by_field_name("body"), scope)
+            case "test_command":
+                return self._test(node, scope)
+            case _:
+                self._expander(scope).follow_substitutions(node)
+        return None
+
+    def _if(self, node: "Node", scope: Scope) -> None:
+        later = [child for child in node.children if child.type in ("elif_clause", "else_clause")]
+        outcomes = []
+        for clause in [node, *later]:
+            parts = [child for child in clause.children if child not in later]
+            cut = next((at for at, part in enumerate(parts) if part.type == "then"), 0)
+            holds = self.block(parts[:cut], scope).status if cut else True
+            if holds is not False:
+                outcomes.append(scope.subshell())
+                self.block(parts[cut:], outcomes[-1])
+            if holds:
+                break
+        else:
+            outcomes.append(scope)
+        scope.join(outcomes)
+
+    def _case(self, node: "Node", scope: Scope) -> None:
+        self._expander(scope).text(node.children_by_field_name("value"))
+        outcomes = [scope]
+        for item in node.children:
+            if item.type == "case_item":
+                labels = item.children_by_field_name("value")
+                outcomes.append(scope.subshell())
+                self.block([child for child in item.children if child not in labels], outcomes[-1])
+        scope.join(outcomes)
+
+    def _for(self, node: "Node", scope: Scope) -> None:
+        listed = syntax.words(node.children_by_field_name("value"))
+        for value in self._expander(scope).fields(listed) if listed else [UNKNOWN]:
+            scope.assign(syntax.text(node.child_by_field_name("variable")), value)
+            self.block(node.children_by_field_name("body"), scope)
+
+    def _test(self, node: "Node", scope: Scope) -> Status:
+        parts = node.children[1:-1]
+        while parts and parts[-1].type == "unary_expression":
+            parts[-1:] = parts[-1].children
+        operands = self._expander(scope).fields([parts[-1:]]) if parts else []
+        return builtins.test([*map(syntax.text, parts[:-1]), *operands], scope)
+
+    def _assign(self, node: "Node", scope: Scope) -> str:
+        name, subscript, _ = syntax.text(node.child_by_field_name("name")).partition("[")
+        word, expander = node.children_by_field_name("value"), self._expander(scope)
+        is_array = bool(word) and word[0].type == "array"
+        items = expander.fields(syntax.words(word[0].named_children)) if is_array else [expander.text(word)]
+        if node.children[1].type == "+=":
+            items.insert(0, scope.value(name))
+        scope.assign(name, UNKNOWN if subscript else (SEPARATOR if is_array else "").join(items))
+        return name
+
+    def _declare(self, node: "Node", scope: Scope) -> None:
+        keyword = node.children[0].type
+        for child in node.named_children:
+            name = self._assign(child, scope) if child.type == "variable_assignment" else syntax.text(child)
+            if keyword == "export":
+                scope.exported.add(name)
+            elif child.type != "variable_assignment":
+                scope.assign(name, UNKNOWN)
+                scope.exported.discard(name)
+
+    def _expander(self, scope: Scope) -> Expander:
+        return Expander(scope, self._substitute)
+
+    def _substitute(self, node: "Node", scope: Scope) -> str:
+        output = self.block(node.children, scope.subshell()).output
+        return output.rstrip("\n") if known(output) else UNKNOWN

@@ -1,0 +1,14 @@
+"""How much work one command may cost. What lies beyond is left to the comparison afterwards."""
+
+from dibs import limits
+
+COMMAND_CHARACTERS = 4 * limits.MB  # with its here-documents; a longer command has no known effect
+TOKENS = 20_000  # without them
+NESTING = 40  # of brackets, blocks, scripts and functions
+STEPS = 20_000  # statements followed and words made, with loops unrolled
+FOLDER_ENTRIES = 20_000  # looked at for globs and folder copies, in all
+WORD_CHARACTERS = 16 * limits.KB  # a longer variable or pattern is unknown
+
+
+class Unreadable(Exception):
+    """The command is past a bound, or is not shell."""

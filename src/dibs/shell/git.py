@@ -1,0 +1,176 @@
+"""Git commands that write files, or that may drop or take work."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+
+from dibs.shell import files, options
+from dibs.shell.effects import GitAction, GitKind
+from dibs.shell.options import Arguments
+from dibs.shell.scope import Scope, known
+
+_GLOBAL = "C= c= git-dir= work-tree= namespace= config-env= attr-source= h|help v|version"
+_COMMON = " h|help q|quiet pathspec-from-file="
+_REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+def follow(arguments: list[str], scope: Scope) -> None:
+    given = options.parse(arguments, _GLOBAL, mixed=False)
+    elsewhere = given.has("git-dir", "work-tree", "bare") or scope.exported.intersection(_REDIRECTING)
+    if elsewhere or given.asks_for_help() or not given.operands or given.operands[0] not in _COMMANDS:
+        return
+    scope = scope.subshell()
+    for folder in filter(None, given.values("C")):
+        scope.enter(folder)
+    read, description = _COMMANDS[given.operands[0]]
+    own = options.parse(given.operands[1:], description + _COMMON)
+    if not own.has("help", "dry-run", "patch", "pathspec-from-file"):
+        read(own, scope)
+
+
+def _act(
+    scope: Scope,
+    kind: GitKind,
+    given: Arguments,
+    pathspecs: Sequence[str] = (),
+    revision: str = "",
+    *,
+    arguments: Sequence[str] = (),
+    ambiguous: str = "",
+) -> None:
+    if known(scope.cwd, *pathspecs, *arguments):
+        revision = revision if known(revision) else ""
+        names = frozenset(filter(known, given.names()))
+        action = GitAction(scope.cwd, kind, tuple(pathspecs), revision, names, tuple(arguments), ambiguous)
+        scope.forecast.effects.append(action)
+
+
+def _first(words: Sequence[str]) -> str:
+    return words[0] if words else ""
+
+
+def _branch(word: str) -> str:
+    return "@{-1}" if word == "-" else word
+
+
+def _reset(given: Arguments, scope: Scope) -> None:
+    has_paths = len(given.operands) > (1 if given.before_dashes is None else given.before_dashes)
+    if given.has("hard") and not has_paths:  # git refuses a hard reset of paths
+        _act(scope, "reset_hard", given, revision=_first(given.operands))
+
+
+def _read_tree(given: Arguments, scope: Scope) -> None:
+    if given.has("reset") and given.has("u"):
+        _act(scope, "reset_hard", given, revision=_first(given.operands))
+
+
+def _checkout(given: Arguments, scope: Scope) -> None:
+    words, cut = given.operands, given.before_dashes
+    first = _branch(_first(words))
+    if cut is not None and words[cut:]:
+        _act(scope, "restore", given, words[cut:], first if cut else "")
+    elif cut is not None or not words or first == "@{-1}" or given.has("create", "detach", "track"):
+        _switch(given, scope)
+    elif re.search(r"^(\.\.?(/|$)|/|:[^/])|[*?\[]|/$", first):  # no revision is spelled so
+        _act(scope, "restore", given, words)
+    elif len(words) == 1 and given.has("force"):
+        _act(scope, "force_switch", given, revision=first, ambiguous=first if known(first) else "")
+    else:
+        _act(scope, "restore", given, words, ambiguous=first)
+
+
+def _checkout_index(given: Arguments, scope: Scope) -> None:
+    if given.has("force") and not given.has("prefix", "temp") and (given.operands or given.has("all")):
+        _act(scope, "restore", given, given.operands or ["."])
+
+
+def _switch(given: Arguments, scope: Scope) -> None:
+    if given.has("force"):
+        _act(scope, "force_switch", given, revision=_branch(_first(given.operands)))
+
+
+def _restore(given: Arguments, scope: Scope) -> None:
+    if given.operands and (given.has("worktree") or not given.has("staged")):
+        source = given.value("source") or ("HEAD" if given.has("staged") else "")
+        _act(scope, "restore", given, given.operands, source)
+
+
+def _clean(given: Arguments, scope: Scope) -> None:
+    # ``-q`` would silence the dry run. A second ``-f`` widens it to nested repositories.
+    flags = [f"-{name[0]}" for name, _ in given.given if name in ("force", "d", "x", "X")]
+    excluded = [f"--exclude={pattern}" for pattern in given.values("exclude")]
+    _act(scope, "clean", given, given.operands, arguments=[*flags, *excluded, "--", *given.operands])
+
+
+def _stash(given: Arguments, scope: Scope) -> None:
+    verb, *rest = given.operands if given.operands and given.before_dashes != 0 else ["push", *given.operands]
+    if verb in ("push", "save"):
+        _act(scope, "stash", given, rest if verb == "push" else ())
+    elif verb in ("pop", "drop", "clear", "branch"):
+        stash = _first(rest[1:] if verb == "branch" else rest)
+        if known(stash):
+            revision = f"stash@{{{stash}}}" if stash.isdigit() else stash
+            _act(scope, "unstash", Arguments([(verb, "")], [], None), revision=revision)
+
+
+def _add(given: Arguments, scope: Scope) -> None:
+    if (given.operands or given.has("all", "update")) and not given.has("intent-to-add", "refresh", "edit"):
+        _act(scope, "add", given, given.operands)
+
+
+def _commit(given: Arguments, scope: Scope) -> None:
+    _act(scope, "commit", given, given.operands)
+
+
+def _rm(given: Arguments, scope: Scope) -> None:
+    for word in [] if given.has("cached") else given.operands:
+        if files.is_unmatched_glob(word, scope) and known(scope.cwd, word):
+            for name in _matching(word, scope):
+                scope.write(name, "remove")
+        elif not word.startswith(":"):
+            files.remove(word, scope, recursive=given.has("r"))
+
+
+def _matching(pathspec: str, scope: Scope) -> list[str]:
+    """Git expands a glob itself, and its ``*`` crosses folders."""
+    folder = os.path.dirname(re.split(r"[*?\[]", pathspec)[0])
+    paths = (os.path.join(folder, name) for name in scope.forecast.below(scope.path(folder or ".")))
+    return [path for path in paths if fnmatchcase(path, pathspec) and ".git" not in path.split(os.sep)]
+
+
+def _mv(given: Arguments, scope: Scope) -> None:
+    files.move(given, scope, overwrites=given.has("force"))
+
+
+def _report(given: Arguments, scope: Scope) -> None:
+    scope.write(given.value("output"), "replace")
+
+
+# Options that only show what would happen are all called "dry-run", and those that ask first "patch".
+_ADD = "A|no-ignore-removal|all ignore-removal|no-all u|update f|force n|dry-run p|i|interactive|patch "
+_ADD += "N|intent-to-add e|edit chmod="
+_COMMIT = (
+    "a|all i|include o|only n|no-verify verify amend short|porcelain|long|dry-run p|interactive|patch "
+    "m|message= F|file= C|reuse-message= c|reedit-message= t|template= author= date= cleanup= fixup= squash= "
+    "trailer= S|gpg-sign? u|untracked-files? s|signoff e|edit v|verbose allow-empty"
+)
+_STASH = "u|include-untracked a|all S|staged k|keep-index m|message= p|patch index"
+_COMMANDS: dict[str, tuple[Callable[[Arguments, Scope], None], str]] = {
+    "add": (_add, _ADD),
+    "checkout": (_checkout, "f|force b|B|orphan|create= d|detach t|track? p|patch m|merge 2|ours 3|theirs"),
+    "checkout-index": (_checkout_index, "f|force a|all prefix="),
+    "clean": (_clean, "f|force n|dry-run i|interactive|patch e|exclude="),
+    "commit": (_commit, _COMMIT),
+    "diff": (_report, "output="),
+    "log": (_report, "output="),
+    "mv": (_mv, "f|force n|dry-run"),
+    "read-tree": (_read_tree, "reset n|dry-run"),
+    "reset": (_reset, "hard p|patch"),
+    "restore": (_restore, "s|source= S|staged W|worktree p|patch m|merge 2|ours 3|theirs"),
+    "rm": (_rm, "cached f|force n|dry-run"),
+    "show": (_report, "output="),
+    "stage": (_add, _ADD),
+    "stash": (_stash, _STASH),
+    "switch": (_switch, "f|discard-changes|force c|C|force-create|orphan|create= d|detach t|track?"),
+}

@@ -1,0 +1,56 @@
+"""Recognises commands that only read, without loading a grammar. In any doubt the answer is no."""
+
+import re
+
+_LONGEST = 4000
+_TOKEN = (
+    r"(?P<silence>(?:[12&]?>>?[ \t]*/dev/null|[12]?>&[12])(?![^\s;&|]))|(?P<joint>&&|\|\|?|[;\n])|[ \t]+"
+    r"""|(?P<word>(?:'[^']*'|"(?:[^"$`\\]|\\[^\n])*+"|\\[^\n]|[^\s'"\\$`;&|<>(){}#])++)|(?P<other>[\s\S])"""
+)
+
+# Programs with no option that writes a file or starts another program.
+_READERS = (
+    r"\[|basename|cat|cd|cmp|comm|cut|date|df|diff|dirname|du|echo|[ef]?grep|false|head|id|jq|ls|md5sum|nl|od"
+    r"|printenv|ps|pwd|readlink|realpath|sha(1|256)sum|sleep|stat|tac|tail|test|tr|true|uname|wc|which|whoami"
+)
+# Programs that only read unless an argument starts like this.
+_UNLESS = {
+    "find": r"-(delete|exec|ok|fprint|fls)",
+    "git": r"--(ou|op|ext)|-\w*O",
+    "rg": r"--(pre|hostname-bin)",
+    "sort": r"-\w*o|--(o|co)",
+    "tree": r"-\w*[oR]",
+}
+_GIT_READS = (
+    r"((--no-pager|-C\0[^\0]*)\0)*"
+    r"((blame|cat-file|describe|diff|grep|log|ls-files|ls-tree|merge-base|rev-list|rev-parse|shortlog|show"
+    r"|status|(stash|worktree)\0list)(\0|$)|(branch|remote)(\0(-[arv]+|--show-current|--list))*$)"
+)
+_SED_PRINTS = r"-n\0[\d$]+(,[\d$]+)?p(\0[^-\0][^\0]*)*"
+
+
+def only_reads(command: str) -> bool:
+    if len(command) > _LONGEST:
+        return False
+    commands: list[list[str]] = [[]]
+    for token in re.finditer(_TOKEN, command):
+        if token.lastgroup == "other":
+            return False
+        if token.lastgroup == "joint":
+            commands.append([])
+        elif token.lastgroup == "word":
+            commands[-1].append(token[0])
+    return all(_reads(*words) for words in commands if words)
+
+
+def _reads(program: str, *written: str) -> bool:
+    if re.fullmatch(_READERS, program):
+        return True
+    if any(re.match(r"[*?\[]|-[^'\"]*[*?\[]", word) for word in written):  # may expand to an option
+        return False
+    arguments = [re.sub(r"""['"\\]""", "", word) for word in written]
+    if program == "sed":
+        return bool(re.fullmatch(_SED_PRINTS, "\0".join(arguments)))
+    if program not in _UNLESS or any(re.match(_UNLESS[program], word) for word in arguments):
+        return False
+    return program != "git" or bool(re.match(_GIT_READS, "\0".join(arguments)))

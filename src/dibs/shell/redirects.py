@@ -1,0 +1,64 @@
+"""Where a command's input comes from and where its output goes."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from dibs.shell import syntax
+from dibs.shell.expansion import Expander
+from dibs.shell.scope import UNKNOWN, Scope
+from dibs.shell.spelling import HERE_DOCUMENT, HERE_STRING
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class Redirect(NamedTuple):
+    descriptor: str
+    operator: str
+    target: str  # a path, a descriptor, or the text of a here-document
+
+    @property
+    def takes_output(self) -> bool:
+        return ">" in self.operator and self.descriptor in ("", "1")
+
+    @property
+    def writes_file(self) -> bool:
+        duplicates = self.operator == ">&" and bool(self.descriptor or self.target.rstrip("-").isdigit())
+        return ">" in self.operator and self.operator != ">&-" and not duplicates
+
+
+def stray_words(nodes: list["Node"]) -> list[syntax.Word]:
+    """Arguments after a redirect, which the grammar takes for more of its targets."""
+    return [word for node in nodes for word in _targets(node)[0 if _operator(node).endswith("-") else 1 :]]
+
+
+def read(node: "Node", expander: Expander) -> Redirect:
+    descriptor, operator = syntax.text(node.child_by_field_name("descriptor")), _operator(node)
+    word = [] if operator.endswith("-") else _targets(node)[:1]
+    if word and descriptor in (HERE_DOCUMENT, HERE_STRING):
+        return Redirect("", "<<", expander.text(word[0]) + ("\n" if descriptor == HERE_STRING else ""))
+    fields = expander.fields(word)
+    return Redirect(descriptor, operator, fields[0] if len(fields) == 1 else UNKNOWN)
+
+
+def input_of(redirects: list[Redirect], piped: str) -> str:
+    for descriptor, operator, target in reversed(redirects):
+        if operator.startswith("<") and not descriptor:
+            return target if operator == "<<" else UNKNOWN
+    return piped
+
+
+def follow(redirects: list[Redirect], output: str, scope: Scope) -> None:
+    takers = [redirect for redirect in redirects if redirect.takes_output]
+    for redirect in redirects:
+        if redirect.writes_file and redirect.operator.endswith(">>"):
+            scope.write(redirect.target, "modify")
+        elif redirect.writes_file:
+            scope.write(redirect.target, "replace", output if takers == [redirect] else None)
+
+
+def _operator(node: "Node") -> str:
+    return next((child.type for child in node.children if not child.is_named), "")
+
+
+def _targets(node: "Node") -> list[syntax.Word]:
+    return syntax.words(node.children_by_field_name("destination"))

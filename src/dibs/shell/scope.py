@@ -1,0 +1,151 @@
+"""What is known, at one point in a command, about the shell and the files around it."""
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dibs.rules.events import How, Write
+from dibs.shell import bounds
+from dibs.shell.effects import Effect
+from dibs.system.paths import native
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# Stands in a text for a part that only the running shell will know. No real text has this noncharacter.
+UNKNOWN = "\ufdd0"
+
+
+def known(*texts: str) -> bool:
+    return not any(UNKNOWN in text for text in texts)
+
+
+class Forecast:
+    """The effects so far, and the file system as they will leave it. Shared by all subshells."""
+
+    def __init__(self) -> None:
+        self.effects: list[Effect] = []
+        self.files: set[str] = set()
+        self.folders: set[str] = set()
+        self.removed: set[str] = set()
+        self._steps = bounds.STEPS
+        self._entries = bounds.FOLDER_ENTRIES
+
+    def spend(self, steps: int = 1) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise bounds.Unreadable
+
+    def record(self, path: str, how: How, content: str | None = None) -> None:
+        self.effects.append(Write(path, how, content))
+        if how == "remove":
+            self.files.discard(path)
+            self.folders.discard(path)
+            self.removed.add(path)
+        else:
+            self.files.add(path)
+
+    def is_folder(self, path: str) -> bool:
+        return path in self.folders or (os.path.isdir(path) and not self._gone(path))
+
+    def exists(self, path: str) -> bool:
+        return path in self.files or path in self.folders or (os.path.lexists(path) and not self._gone(path))
+
+    def names_in(self, folder: str) -> list[str]:
+        try:
+            names = os.listdir(folder) if self._entries > 0 else []
+        except (OSError, ValueError):
+            return []
+        self._entries -= len(names) + 1
+        return sorted(names)
+
+    def below(self, folder: str) -> Iterator[str]:
+        """The files in a folder and its subfolders, relative to it. Links are not followed."""
+        pending = [""]
+        while pending:
+            inner = pending.pop()
+            for name in self.names_in(os.path.join(folder, inner)):
+                entry = os.path.join(inner, name)
+                path = os.path.join(folder, entry)
+                if os.path.isdir(path) and not os.path.islink(path):
+                    pending.append(entry)
+                else:
+                    yield entry
+
+    def _gone(self, path: str) -> bool:
+        return bool(self.removed) and any(place in self.removed for place in lineage(path))
+
+
+class Scope:
+    """One shell: its folder, variables and functions."""
+
+    def __init__(self, cwd: str, forecast: Forecast) -> None:
+        self.cwd = cwd
+        self.forecast = forecast
+        self.pushed: list[str] = []
+        self.variables = {"HOME": os.path.expanduser("~")}
+        self.exported = {"HOME"}
+        self.functions: dict[str, Node] = {}
+
+    def subshell(self) -> "Scope":
+        self.forecast.spend(len(self.variables) // 100)
+        copy = Scope(self.cwd, self.forecast)
+        copy.pushed, copy.exported = self.pushed.copy(), self.exported.copy()
+        copy.variables, copy.functions = self.variables.copy(), self.functions.copy()
+        return copy
+
+    def new_shell(self) -> "Scope":
+        shell = Scope(self.cwd, self.forecast)
+        shell.variables = {name: self.value(name) for name in self.exported}
+        shell.exported = self.exported.copy()
+        return shell
+
+    def join(self, branches: list["Scope"]) -> None:
+        """Go on after one of ``branches`` ran, keeping only what they all agree on."""
+        self.cwd = _agreed({branch.cwd for branch in branches})
+        names = {name for branch in branches for name in branch.variables}
+        self.variables = {name: _agreed({branch.value(name) for branch in branches}) for name in names}
+
+    def value(self, name: str) -> str:
+        return self.cwd if name == "PWD" else self.variables.get(name, UNKNOWN)
+
+    def assign(self, name: str, value: str) -> None:
+        self.variables[name] = value if len(value) <= bounds.WORD_CHARACTERS else UNKNOWN
+
+    def export(self, name: str, value: str) -> None:
+        self.assign(name, value)
+        self.exported.add(name)
+
+    def enter(self, folder: str) -> None:
+        self.variables["OLDPWD"] = self.cwd
+        self.cwd = os.path.normpath(os.path.join(self.cwd, native(folder))) if self.path(folder) else UNKNOWN
+
+    def path(self, word: str) -> str:
+        """The absolute path that a word names, or nothing if that is unknown."""
+        path = os.path.join(self.cwd, native(word))
+        if not word or not known(path) or "\0" in path or len(path) > bounds.WORD_CHARACTERS:
+            return ""
+        # ``link/..`` is the parent of the link's target, so that part is for the file system to resolve.
+        head, dots, tail = f"{path}/".rpartition("/../")
+        return os.path.normpath(f"{os.path.realpath(head + dots)}/{tail}" if dots else path)
+
+    def write(self, word: str, how: How, content: str | None = None) -> None:
+        """Record a write to a single file. The shell and its tools refuse to write over a folder."""
+        path = self.path(word)
+        if path and not _is_device(word) and not _is_device(path) and not self.forecast.is_folder(path):
+            self.forecast.record(path, how, content if content is not None and known(content) else None)
+
+
+def lineage(path: str) -> Iterator[str]:
+    """A path and each folder above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+def _agreed(values: set[str]) -> str:
+    return values.pop() if len(values) == 1 else UNKNOWN
+
+
+def _is_device(path: str) -> bool:
+    return path.startswith(("/dev/", "/proc/")) and not path.startswith("/dev/shm/")

@@ -1,0 +1,96 @@
+"""The doorway to tree-sitter-bash."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
+
+from dibs.shell import bounds
+from dibs.shell.spelling import respell
+from dibs.system.interpreter import load_site_packages
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+Word = list["Node"]  # nodes with no space between them
+
+
+class Stage(NamedTuple):
+    """One command or block of a pipeline."""
+
+    node: "Node | None"  # None where there are only redirects
+    redirects: list["Node"]
+
+
+class Pipeline(NamedTuple):
+    joint: str  # ``&&`` or ``||`` before it, if any
+    stages: list[Stage]
+    negated: bool
+
+
+@cache
+def _bash() -> "Language":
+    load_site_packages()
+    import tree_sitter
+    import tree_sitter_bash
+
+    return tree_sitter.Language(tree_sitter_bash.language())
+
+
+def parse(script: str) -> list["Node"]:
+    """The top-level nodes. Like the shell, this gives up at the first line with an error."""
+    if len(script) > bounds.COMMAND_CHARACTERS:
+        raise bounds.Unreadable
+    language = _bash()
+    from tree_sitter import Parser
+
+    source = f"{respell(script)}\n".encode(errors="replace")
+    root = Parser(language).parse(source).root_node
+    if not root.has_error:
+        return root.children
+    sound = list(takewhile(lambda node: not node.has_error, [] if root.is_error else root.children))
+    while sound and not source[sound[-1].end_byte :].lstrip(b" ").startswith(b"\n"):
+        sound.pop()
+    return sound
+
+
+def text(node: "Node | None") -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def words(nodes: Iterable["Node"]) -> list[Word]:
+    found: list[Word] = []
+    for node in nodes:
+        if found and found[-1][-1].end_byte == node.start_byte:
+            found[-1].append(node)
+        else:
+            found.append([node])
+    return found
+
+
+def pipelines(statement: "Node") -> list[Pipeline]:
+    """A statement, grouped as the shell groups it.
+
+    The grammar hangs the redirect of ``cd a && b > c`` on the whole list, and may put a list inside a
+    pipeline. So only the order of its nodes is believed.
+    """
+    found = [Pipeline("", [], False)]
+    pending = [statement]
+    while pending:
+        node = pending.pop()
+        stages = found[-1].stages
+        if node.type in ("list", "pipeline", "redirected_statement", "negated_command"):
+            pending += reversed(node.children)
+            if node.type == "redirected_statement" and not node.child_by_field_name("body"):
+                stages.append(Stage(None, []))
+        elif node.type in ("&&", "||"):
+            found.append(Pipeline(node.type, [], False))
+        elif node.type == "!":
+            found[-1] = found[-1]._replace(negated=True)
+        elif node.type == "file_redirect" and stages:
+            stages[-1].redirects.append(node)
+        elif node.type == "function_definition":  # its redirects wait for a call
+            stages.append(Stage(node, []))
+        elif node.is_named:
+            stages.append(Stage(node, node.children_by_field_name("redirect")))
+    return found

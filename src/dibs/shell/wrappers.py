@@ -1,0 +1,73 @@
+"""Programs that run another program."""
+
+import os
+import re
+from typing import NamedTuple
+
+from dibs.shell import options
+from dibs.shell.scope import Scope
+
+SHELLS = ("bash", "sh", "zsh", "dash", "ksh", "ash")
+
+
+class _Wrapper(NamedTuple):
+    options: str = ""  # one named "inert" means that no command runs, or none that can be followed
+    operands: int = 0  # its own, before the command
+
+
+_WRAPPERS = {
+    "busybox": _Wrapper(),
+    "caffeinate": _Wrapper("t= w="),
+    "doas": _Wrapper("u= C|inert"),
+    "env": _Wrapper("u|unset= C|chdir= S|split-string= P="),
+    "exec": _Wrapper("a="),
+    "flock": _Wrapper("w|wait|timeout= E|conflict-exit-code=", 1),
+    "gtimeout": _Wrapper("s|signal= k|kill-after=", 1),
+    "ionice": _Wrapper("c|class= n|classdata= p|inert"),
+    "nice": _Wrapper("n|adjustment="),
+    "nohup": _Wrapper(),
+    "setsid": _Wrapper(),
+    "stdbuf": _Wrapper("i|input= o|output= e|error="),
+    "sudo": _Wrapper("u|user= g|group= p|prompt= h|host= C= T= D|chdir= l|list|e|edit|i|login|v|R|inert"),
+    "time": _Wrapper("f|format= o|output="),
+    "timeout": _Wrapper("s|signal= k|kill-after=", 1),
+}
+_RUNNERS = ("uv", "poetry", "pipenv", "pdm")  # followed by ``run``
+
+
+def program_name(word: str) -> str:
+    """Empty for a project's own script, which may do anything whatever it is called."""
+    folder, name = os.path.split(word)
+    installed = not folder or (word.startswith("/") and os.path.basename(folder) in ("bin", "sbin"))
+    return name.removesuffix(".exe") if installed else ""
+
+
+def unwrap(name: str, arguments: list[str], scope: Scope) -> list[str] | None:
+    """The command that a wrapper runs in ``scope``, which is changed to suit. None for other programs."""
+    if name in _RUNNERS and arguments[:1] == ["run"]:
+        return arguments[1:]
+    if name not in _WRAPPERS:
+        return None
+    given = options.parse(arguments, _WRAPPERS[name].options, mixed=False)
+    if given.has("inert") or given.asks_for_help():
+        return []
+    if given.has("chdir"):
+        scope.enter(given.value("chdir"))
+    command = [*given.value("split-string").split(), *given.operands[_WRAPPERS[name].operands :]]
+    if name == "flock" and command[:1] == ["-c"]:
+        return ["sh", *command]
+    while name in ("env", "sudo", "time") and command and re.match(r"\w+=|-$", command[0]):
+        variable, _, value = command.pop(0).partition("=")
+        scope.export(variable, value)
+    return command
+
+
+def script_of(arguments: list[str], stdin: str) -> tuple[str, list[str]]:
+    """The text that a shell runs, if it is in the command, and the script's own arguments."""
+    flags = [f"-{word[1:]}" if re.fullmatch(r"\+[oO]", word) else word for word in arguments]
+    given = options.parse(flags, "o= O= rcfile= init-file=", mixed=False)
+    if given.has("n") or given.asks_for_help():
+        return "", []
+    if given.has("c"):
+        return "".join(given.operands[:1]), given.operands[2:]
+    return (stdin, given.operands) if given.has("s") or given.operands in ([], ["-"]) else ("", [])
