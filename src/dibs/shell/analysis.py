@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from dibs.shell import bounds, builtins, options, redirects, syntax, wrappers, writers
+from dibs.shell import bounds, builtins, finding, options, redirects, syntax, wrappers, writers
 from dibs.shell.builtins import Status
 from dibs.shell.effects import Effect
 from dibs.shell.expansion import SEPARATOR, Expander
@@ -113,6 +113,10 @@ class _Walk:
             return self._script(script, shell)
         if (command := wrappers.unwrap(name, arguments, inner := scope.subshell())) is not None:
             return self._run(command, stdin, inner)
+        if name in ("find", "xargs"):
+            for command in finding.commands(name, arguments, stdin, scope):
+                scope.forecast.spend()
+                self._run(command, UNKNOWN, scope.subshell())
         writers.follow(name, arguments, stdin, scope)
         return builtins.follow(name, arguments, scope)
 
