@@ -20,6 +20,7 @@ class Flag(NamedTuple):
     help: str
     value: str = ""  # what its value is called in the help; empty for a switch
     many: bool = False  # takes every word up to the next flag, and may be repeated
+    repeats: bool = False  # takes one word, and may be repeated
 
 
 JSON = Flag("--json", "print JSON")

@@ -30,7 +30,9 @@ def parser_for(command: Command) -> argparse.ArgumentParser:
         if flag.many:
             parser.add_argument(flag.name, help=flag.help, metavar=flag.value, nargs="+", action="extend")
         elif flag.value:
-            parser.add_argument(flag.name, help=flag.help, metavar=flag.value)
+            parser.add_argument(
+                flag.name, help=flag.help, metavar=flag.value, action="append" if flag.repeats else "store"
+            )
         else:
             parser.add_argument(flag.name, help=flag.help, action="store_true")
     return parser

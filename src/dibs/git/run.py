@@ -43,7 +43,9 @@ def git(folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | No
     return done.stdout
 
 
-def try_git(folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes | None:
+def try_git(
+    folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> bytes | None:
     """Its output, or None if git said no."""
     done = run_git(folder, *args, stdin=stdin, env=env)
     return None if done.returncode else done.stdout

@@ -29,6 +29,7 @@ class Session(NamedTuple):
     id: str  # the top-level session; empty if unknown
     subagent: str = ""
     pid: int = 0  # the host's process, where the host gives it
+    anonymous: bool = False  # nothing in its shell's environment shows the host, so only a ticket can
 
 
 class ToolCall(NamedTuple):

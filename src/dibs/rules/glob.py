@@ -43,6 +43,20 @@ def escape(path: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", path)
 
 
+def escape_brackets(pattern: str) -> str:
+    """Read ``[id]`` as a name, as web frameworks do, and the rest still as a pattern."""
+    return re.sub(
+        r"(?s)\\.|[\[\]]", lambda found: found[0] if len(found[0]) > 1 else "\\" + found[0], pattern
+    )
+
+
+def is_valid(pattern: str) -> bool:
+    try:
+        return not any(char in pattern for char in "[{\\") or bool(parse(pattern))
+    except BadPattern:
+        return False
+
+
 def literal_start(pattern: str) -> str:
     """The leading characters that stand for themselves. Cheap: nothing is parsed."""
     special = _SPECIAL.search(pattern)
@@ -66,10 +80,14 @@ def parse(pattern: str) -> tuple[Segments, ...]:
 
 
 def matches(pattern: str, path: str) -> bool:
-    if not could_meet(pattern, path):
+    if not could_meet(pattern, path) or not path.endswith(_literal_end(pattern)):
         return False
     names = path.split("/")
     return any(_fits(segments, names, _name_fits) for segments in parse(pattern))
+
+
+def _literal_end(pattern: str) -> str:
+    return pattern[max(map(pattern.rfind, "*?]}/\\")) + 1 :]
 
 
 def token_fits(token: str | CharSet, char: str) -> bool:

@@ -12,6 +12,8 @@ Json = dict[str, Any]
 # Says that a file has not been written since: inode, size, and both times.
 Signature = list[int]
 
+_DRAFT = ".tmp-"
+
 
 def read_bytes(path: str) -> bytes | None:
     """None if there is no such file."""
@@ -36,7 +38,7 @@ def decode_record(data: bytes) -> Json | None:
 
 
 def write_record(path: str, record: Json) -> None:
-    write_atomic(path, json.dumps(record).encode() + b"\n")
+    write_atomic(path, encode_lines([record]))
 
 
 def write_atomic(path: str, data: bytes, mode: int = 0o666) -> None:
@@ -44,7 +46,7 @@ def write_atomic(path: str, data: bytes, mode: int = 0o666) -> None:
 
     Nothing is synced: this survives a killed process, while a power cut may cost the newest write.
     """
-    draft = os.path.join(os.path.dirname(path), f".tmp-{os.urandom(6).hex()}")
+    draft = os.path.join(os.path.dirname(path), _DRAFT + os.urandom(6).hex())
     try:
         with open(create(draft, os.O_WRONLY | os.O_EXCL, mode), "wb") as file:
             file.write(data)
@@ -78,15 +80,28 @@ def remove(path: str) -> None:
         os.unlink(path)
 
 
+def remove_stale(folder: str, now: float, age: float = float("inf")) -> None:
+    """Remove the files not written for ``age`` seconds, and the drafts of killed writers."""
+    with suppress(FileNotFoundError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if now - entry.stat().st_mtime > (600 if entry.name.startswith(_DRAFT) else age):
+                    os.unlink(entry.path)
+
+
 def append_lines(path: str, records: list[Json], mode: int = 0o666) -> int:
     """Add to a JSONL file and return its new size. A line torn by a crash stays a line of its own."""
-    data = b"".join(json.dumps(record).encode() + b"\n" for record in records)
+    data = encode_lines(records)
     with open(create(path, os.O_RDWR | os.O_APPEND, mode), "rb+", buffering=0) as file:
         if size := file.seek(0, os.SEEK_END):
             file.seek(size - 1)
             if file.read(1) != b"\n":
                 data = b"\n" + data
         return size + file.write(data)
+
+
+def encode_lines(records: list[Json]) -> bytes:
+    return b"".join(json.dumps(record).encode() + b"\n" for record in records)
 
 
 def decode_lines(data: bytes) -> list[Json]:

@@ -63,7 +63,12 @@ def scan(
 
 
 def _rescan(
-    folder: str, suffix: str, parse: Callable[[str], Json | None], known: _Scan, own: os.stat_result, now: float
+    folder: str,
+    suffix: str,
+    parse: Callable[[str], Json | None],
+    known: _Scan,
+    own: os.stat_result,
+    now: float,
 ) -> _Scan:
     signatures: dict[str, Signature] = {}
     records: dict[str, Json] = {}

@@ -58,10 +58,10 @@ _start_time = _proc_start_time if sys.platform == "linux" else _psutil_start_tim
 
 @cache
 def _space() -> str:
-    """Where a pid has its meaning: on Linux this boot and pid namespace, elsewhere this machine."""
+    """Where a pid has its meaning: this machine, and on Linux this boot and pid namespace."""
     if sys.platform == "linux":
         boot = (files.read_bytes("/proc/sys/kernel/random/boot_id") or b"").decode().strip()
-        return f"{boot or host_name()}:{os.stat('/proc/self/ns/pid').st_ino}"
+        return f"{host_name()}:{boot}:{os.stat('/proc/self/ns/pid').st_ino}"
     return host_name()
 
 

@@ -1,0 +1,190 @@
+"""claim, release, renew, check and handoff."""
+
+import sys
+import time
+
+from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, print_json
+from dibs.errors import DibsError
+from dibs.rules import records
+from dibs.rules.leases import Lease
+from dibs.rules.text import listing
+from dibs.rules.times import format_duration, parse_duration
+from dibs.services import claims, hints, wording
+from dibs.services.claims import Outcome
+from dibs.system.console import styled
+
+REASON = Flag("--reason", "what you are doing, shown to others", "TEXT")
+TTL = Flag("--ttl", "how long it lasts: 90s, 30m, 1h30m (default 30m, at most 24h)", "DURATION")
+RESOURCE = Flag(
+    "--resource", "something that is no file, such as test-db; may be repeated", "NAME", repeats=True
+)
+WAIT = Flag("--wait", "queue until it is free")
+TIMEOUT = Flag("--timeout", "give up waiting after this long, with exit code 2", "DURATION")
+
+
+def obtain(call: Call, wanted: Lease) -> Outcome:
+    """Claim, waiting if the command asked for that."""
+    if not call.options.wait and not call.options.timeout:
+        return claims.claim(call.workspace, wanted)
+    import signal
+
+    from dibs.services import waiting
+
+    timeout = parse_duration(call.options.timeout) if call.options.timeout else float("inf")
+    began = time.monotonic()
+
+    def show(outcome: Outcome) -> None:
+        names = listing(dict.fromkeys(conflict.holder.owner.shown for conflict in outcome.conflicts), 3)
+        line = f"waiting for {names}: {format_duration(time.monotonic() - began)} so far"
+        print(f"\r{line[:79]}\x1b[K", end="", file=sys.stderr, flush=True)
+
+    earlier = signal.signal(
+        signal.SIGTERM, lambda number, _: sys.exit(128 + number)
+    )  # so that it leaves the queue
+    try:
+        return waiting.wait(call.workspace, wanted, timeout, show if sys.stderr.isatty() else None)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+        if sys.stderr.isatty():
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def print_headed(lines: list[str], style: str) -> None:
+    """The first word says how it went."""
+    first, space, rest = "\n".join(lines).partition(" ")
+    print(styled(first, style) + space + rest)
+
+
+def _claim(call: Call) -> int:
+    options, workspace = call.options, call.workspace
+    wanted = claims.request(
+        workspace,
+        call.actor,
+        call.operands,
+        resources=options.resource or (),
+        reason=options.reason or "",
+        ttl=options.ttl,
+    )
+    outcome = obtain(call, wanted)
+    notices = hints.for_claim(workspace, call.actor, outcome.lease) if outcome.lease else []
+    if not options.json:
+        print_headed([*wording.of_claim(outcome), *notices], "green" if outcome.lease else "red")
+    elif outcome.lease:
+        print_json({"granted": True, "lease": records.dump(outcome.lease), "hints": notices})
+    else:
+        conflicts = [conflict.to_json() for conflict in outcome.conflicts]
+        print_json(
+            {
+                "granted": False,
+                "conflicts": conflicts,
+                "deadlock": outcome.deadlock,
+                "timed_out": outcome.timed_out,
+            }
+        )
+    return OK if outcome.lease else HELD
+
+
+def _release(call: Call) -> int:
+    from dibs.services import releases
+
+    options, workspace = call.options, call.workspace
+    named = not options.all
+    selection = releases.select(workspace, call.operands * named, (options.resource or []) * named)
+    actor = call.viewer if options.force else call.actor
+    freed = []
+    if options.force:
+        from dibs.services import recovery
+
+        freed = recovery.free(workspace, actor, selection)
+    released = releases.release(workspace, actor, selection, force=options.force)
+    if options.json:
+        print_json({"released": [records.dump(lease) for lease in released], "freed": freed})
+    else:
+        print("\n".join([*(f"Freed the {what}." for what in freed), *wording.of_release(released, actor)]))
+    return OK
+
+
+def _renew(call: Call) -> int:
+    renewed = claims.renew(call.workspace, call.actor, call.options.ttl)
+    if call.options.json:
+        print_json({"renewed": [records.dump(lease) for lease in renewed]})
+    else:
+        print("\n".join(wording.of_renewal(renewed)))
+    return OK
+
+
+def _check(call: Call) -> int:
+    if not call.operands and not call.options.resource:
+        raise DibsError("nothing to check; name a path, as in `dibs check src/auth/token.py`")
+    outcome = claims.check(call.workspace, call.viewer, call.operands, call.options.resource or ())
+    if call.options.json:
+        print_json(
+            {"free": not outcome.conflicts, "conflicts": [each.to_json() for each in outcome.conflicts]}
+        )
+    else:
+        print_headed(wording.of_check(outcome), "red" if outcome.conflicts else "green")
+    return HELD if outcome.conflicts else OK
+
+
+def _handoff(call: Call) -> int:
+    from dibs.services import releases
+
+    options = call.options
+    if not call.operands and not options.resource:
+        raise DibsError("nothing to hand on; name a claim, as in `dibs handoff src/auth --to bob`")
+    selection = releases.select(call.workspace, call.operands, options.resource or ())
+    given = releases.handoff(call.workspace, call.actor, selection, options.to or "", options.note or "")
+    if options.json:
+        print_json({"leases": [records.dump(lease) for lease in given]})
+    else:
+        print("\n".join(wording.of_handoff(given)))
+    return OK
+
+
+COMMANDS = [
+    Command(
+        "claim",
+        "Claim files, folders or globs, all or nothing.",
+        "dibs claim src/auth 'docs/*.md' --reason 'rework login' --ttl 1h",
+        _claim,
+        "[PATTERN...]",
+        (REASON, TTL, RESOURCE, WAIT, TIMEOUT, JSON),
+    ),
+    Command(
+        "release",
+        "Give up claims: some patterns, a lease by its id, or all of your own.",
+        "dibs release src/auth",
+        _release,
+        "[PATTERN|ID...]",
+        (
+            Flag("--all", "all of them, which is also what no pattern means"),
+            Flag("--force", "free anyone's claims, edit locks and authorship; also takes a holder's name"),
+            RESOURCE,
+            JSON,
+        ),
+    ),
+    Command(
+        "renew",
+        "Extend all of your claims, counting from now.",
+        "dibs renew --ttl 1h",
+        _renew,
+        "",
+        (TTL, JSON),
+    ),
+    Command(
+        "check",
+        "Say whether anyone else holds these paths.",
+        "dibs check src/auth/token.py docs",
+        _check,
+        "[PATH...]",
+        (RESOURCE, JSON),
+    ),
+    Command(
+        "handoff",
+        "Pass a claim to another agent, with no gap.",
+        "dibs handoff src/auth --to bob --note 'tests are next'",
+        _handoff,
+        "[PATTERN|ID...]",
+        (Flag("--to", "who gets it", "NAME"), Flag("--note", "a note to go with it", "TEXT"), RESOURCE, JSON),
+    ),
+]

@@ -1,0 +1,144 @@
+"""changes, history and restore."""
+
+import sys
+import time
+
+from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, print_json
+from dibs.errors import DibsError
+from dibs.rules import records
+from dibs.rules.identity import explicit_name
+from dibs.rules.leases import describe_all
+from dibs.rules.text import clip, count, printable, printable_lines
+from dibs.rules.times import parse_duration, parse_time
+from dibs.services import changes, history, patterns, recovery
+from dibs.services.history import Version
+
+
+def _changes(call: Call) -> int:
+    found = changes.uncommitted(call.workspace)
+    if call.options.mine:
+        found = [each for each in found if each.is_by(call.actor)]
+    if call.options.json:
+        print_json([each.to_json() for each in found])
+        return OK
+    by_author: dict[str, list[str]] = {}
+    for each in found:
+        for name in each.names:
+            by_author.setdefault(name, []).append(f"  {each.code} {printable(each.path)}")
+    print(
+        "\n".join(line for name, rows in by_author.items() for line in (f"{name}:", *rows))
+        or "No uncommitted changes."
+    )
+    return OK
+
+
+def _history(call: Call) -> int:
+    workspace = call.workspace
+    place = patterns.own_place(workspace, call.operands[0]) if call.operands else None
+    versions = history.versions_under(workspace, place)
+    if call.options.json:
+        print_json([records.dump(version) for version in versions])
+    else:
+        print("\n".join(map(_row, versions)) or "No version is kept.")
+    return OK
+
+
+def _show(call: Call) -> int:
+    state = call.workspace.state
+    data = history.read_checked(state, history.find(state, call.operands[0]))
+    if sys.stdout.isatty():
+        print(printable_lines(data.decode("utf-8", "replace")))
+    else:
+        sys.stdout.buffer.write(data)
+    return OK
+
+
+def _restore(call: Call) -> int:
+    workspace, actor = call.workspace, call.viewer
+    versions = _chosen(call)
+    for version in versions:  # all or nothing, as far as can be known beforehand
+        recovery.destination(workspace, version)
+        history.read_checked(workspace.state, version)
+    if conflicts := recovery.claims_against(workspace, actor, versions):
+        print("\n".join(["Nothing was restored:", *describe_all(conflicts, time.time())]))
+        return HELD
+    if call.options.by or call.options.dry_run:
+        print("\n".join([f"To restore, {count(len(versions), 'file')}:", *map(_row, versions)]))
+        if call.options.dry_run or not _confirmed(call):
+            return OK
+    for version in versions:
+        kept = recovery.restore(workspace, actor, version)
+        print(
+            f"Restored {printable(version.path)}." + (f" What it replaced is version {kept}." if kept else "")
+        )
+    return OK
+
+
+def _chosen(call: Call) -> list[Version]:
+    name, before = explicit_name(call.options.by), call.options.before
+    if bool(call.operands) == bool(name) or (before and not name):
+        raise DibsError("name either versions, as in `dibs restore 1f3a9c07`, or --by NAME [--before TIME]")
+    if call.operands:
+        return [history.find(call.workspace.state, each) for each in call.operands]
+    if versions := recovery.latest_by(call.workspace, name, _instant(before) if before else float("inf")):
+        return versions
+    raise DibsError(f"no version by {name} is kept from before then; `dibs history` lists them all")
+
+
+def _instant(text: str) -> float:
+    try:
+        return time.time() - (0 if text == "now" else parse_duration(text.removesuffix(" ago")))
+    except DibsError:
+        try:
+            return parse_time(text)
+        except (ValueError, OverflowError):
+            raise DibsError(
+                f"{text[:40]!r} is not a time; write '2026-01-31 14:30', or 10m for 10 minutes ago"
+            ) from None
+
+
+def _confirmed(call: Call) -> bool:
+    """Only a terminal is asked. Nothing is lost either way, since what is replaced is kept."""
+    if call.options.yes or not sys.stdin.isatty():
+        return True
+    print("Restore these? [y/N] ", end="", flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _row(version: Version) -> str:
+    at = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(version.at))
+    return f"{clip(version.id, 16)}  {at}  {clip(version.agent, 200):24} {version.size:>8} B  {printable(version.path)}"
+
+
+COMMANDS = [
+    Command(
+        "changes",
+        "List this checkout's uncommitted files by author.",
+        "dibs changes --mine",
+        _changes,
+        "",
+        (Flag("--mine", "only your own"), JSON),
+    ),
+    Command(
+        "history",
+        "List the kept versions of files, newest first.",
+        "dibs history src/app.py",
+        _history,
+        "[PATH]",
+        (JSON,),
+    ),
+    Command("history show", "Print a kept version.", "dibs history show 1f3a9c07", _show, "ID"),
+    Command(
+        "restore",
+        "Put kept versions back, first keeping what they replace.",
+        "dibs restore --by alice --before 10m",
+        _restore,
+        "[ID...]",
+        (
+            Flag("--by", "the last version of each file that this agent wrote", "NAME"),
+            Flag("--before", "with --by: before this time, or this long ago", "TIME"),
+            Flag("--dry-run", "only show which"),
+            Flag("--yes", "do not ask"),
+        ),
+    ),
+]

@@ -1,0 +1,117 @@
+"""config and pause."""
+
+import json
+import os
+import time
+from typing import Any
+
+from dibs import limits
+from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
+from dibs.errors import DibsError
+from dibs.rules.text import printable
+from dibs.rules.times import format_duration, format_time, parse_duration
+from dibs.services import journal, settings
+from dibs.services.workspace import Workspace
+
+
+def _config(call: Call) -> int:
+    call.workspace = workspace = Workspace.open(
+        os.getcwd(), lenient=True
+    )  # so that a bad value can be set right
+    words = call.operands
+    verb = words[0] if words and words[0] in ("get", "set", "unset", "list") else ""
+    key, *values = words[bool(verb) :] or [""]
+    if key and key not in settings.Settings._fields:
+        raise DibsError(f"there is no setting {key[:40]!r}; `dibs config` lists them")
+    if key and (values or call.options.unset or verb == "unset"):
+        _change(call, key, values)
+        return OK
+    if workspace.settings_problems:
+        raise DibsError(workspace.settings_problems[0])
+    shown = workspace.settings._asdict() | {
+        "store": "(set; see `dibs team status`)" * bool(workspace.team_url)
+    }
+    if call.options.json:
+        print_json({key: shown[key]} if key else shown)
+    elif key:
+        print(_spelled(shown[key]))
+    else:
+        print("\n".join(f"{name} = {_spelled(value)}".rstrip() for name, value in shown.items()))
+    return OK
+
+
+def _change(call: Call, key: str, values: list[str]) -> None:
+    workspace = call.workspace
+    if key in settings.LOCAL_ONLY:
+        raise DibsError(f"{key} is not set here; use `dibs {'pause' if key == 'paused_until' else 'team'}`")
+    if len(values) > 1 and key != "generated":
+        raise DibsError(f"{key} takes one value; leave out the others")
+    value = settings.checked(key, _listed(values) if key == "generated" else values[0]) if values else None
+    root = workspace.repo.root
+    path, within = (
+        (settings.local_file(workspace.state), None)
+        if call.options.local
+        else (settings.team_file(root), root)
+    )
+    settings.update(path, {key: value}, within)
+    journal.record(workspace, "config", call.viewer, key=key, value=_spelled(value or "(default)"))
+    print(
+        f"{key} = {_spelled(value)} in {printable(path)}"
+        if values
+        else f"Removed {key} from {printable(path)}"
+    )
+
+
+def _listed(values: list[str]) -> Any:
+    """Patterns as words, or as the JSON list that ``--json`` prints."""
+    if len(values) == 1 and values[0].replace(" ", "").startswith(('["', "[]")):
+        try:
+            return json.loads(values[0])
+        except ValueError as error:
+            raise DibsError(f"that list is not valid JSON ({error}); give each pattern as a word") from None
+    return values
+
+
+def _spelled(value: Any) -> str:
+    return printable(" ".join(value) if isinstance(value, tuple) else str(value))
+
+
+def _pause(call: Call) -> int:
+    asked = call.operands[0] if call.operands else "15m"
+    seconds = 0 if asked == "off" else min(parse_duration(asked), limits.MAX_TTL)
+    until = format_time(time.time() + seconds) if seconds else None
+    settings.update(settings.local_file(call.workspace.state), {"paused_until": until})
+    journal.record(call.workspace, "pause" if until else "resume", call.viewer, until=until)
+    if call.options.json:
+        print_json({"paused_until": until})
+    elif until:
+        print(
+            f"For {format_duration(seconds)}, hooks in this clone warn and do not refuse. `dibs pause off` ends that."
+        )
+    else:
+        print("The pause is over.")
+    return OK
+
+
+COMMANDS = [
+    Command(
+        "config",
+        "Show or change settings.",
+        "dibs config mode warn --local",
+        _config,
+        "[KEY] [VALUE...]",
+        (
+            Flag("--local", "for this clone only, not in .dibs/config.json"),
+            Flag("--unset", "go back to the default"),
+            JSON,
+        ),
+    ),
+    Command(
+        "pause",
+        "Turn refusals into warnings for a while, or with `off` stop.",
+        "dibs pause 15m",
+        _pause,
+        "[DURATION|off]",
+        (JSON,),
+    ),
+]

@@ -1,0 +1,91 @@
+"""status, log, whoami and version."""
+
+import json
+import time
+
+from dibs import __version__
+from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
+from dibs.errors import DibsError
+from dibs.rules.identity import explicit_name
+from dibs.rules.records import Json
+from dibs.rules.text import clip
+from dibs.rules.times import parse_time
+from dibs.services import journal, leases, patterns, status, wording
+from dibs.system.console import styled
+
+
+def _status(call: Call) -> int:
+    current = status.visit(call.workspace, call.viewer)
+    if call.options.json:
+        print_json(current.to_json())
+    else:
+        print("\n".join(current.lines()))
+    return OK
+
+
+def _log(call: Call) -> int:
+    options, workspace = call.options, call.workspace
+    count = options.n or "20"
+    if not (count.isascii() and count.isdigit() and len(count) < 10):
+        raise DibsError(f"-n takes a number of events, not {count[:20]!r}; write -n 50, say")
+    wanted = journal.Filter(explicit_name(options.by), tuple(patterns.resolve(workspace, options.path or [])))
+    leases.sweep_if_possible(workspace)
+    events, cursor = journal.recent(workspace, int(count) or None, wanted)
+    if options.json and not options.follow:
+        print_json(events)
+        return OK
+    show = json.dumps if options.json else _line
+    for event in events:
+        print(show(event), flush=options.follow)
+    for event in journal.follow(workspace, cursor, wanted) if options.follow else ():
+        print(show(event), flush=True)
+    return OK
+
+
+def _line(event: Json) -> str:
+    try:
+        at = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(parse_time(event["at"])))
+    except (ValueError, OverflowError, OSError):
+        at = clip(event["at"], 19)
+    kind = styled(f"{clip(event['event'], 20):9}", "bold")
+    return f"{styled(at, 'dim')}  {kind} {clip(event['agent'], 200)}  {wording.of_event(event)}".rstrip()
+
+
+def _whoami(call: Call) -> int:
+    actor = call.viewer
+    if call.options.json:
+        print_json(actor._asdict())
+    else:
+        print(actor.name)
+    return OK
+
+
+def _version(call: Call) -> int:
+    if call.options.json:
+        print_json({"version": __version__})
+    else:
+        print(f"dibs {__version__}")
+    return OK
+
+
+COMMANDS = [
+    Command(
+        "status", "Show who is here, who holds what, and who waits.", "dibs status", _status, "", (JSON,)
+    ),
+    Command(
+        "log",
+        "Show the journal, oldest first.",
+        "dibs log -n 50 --by alice --path src/auth",
+        _log,
+        "",
+        (
+            Flag("-n", "how many events (default 20; 0 for all)", "COUNT"),
+            Flag("--by", "only this agent's", "NAME"),
+            Flag("--path", "only those that touch this path or pattern", "PATH", repeats=True),
+            Flag("--follow", "keep printing new events; with --json, one object a line"),
+            JSON,
+        ),
+    ),
+    Command("whoami", "Print the name that you act under.", "dibs whoami", _whoami, "", (JSON,)),
+    Command("version", "Print the version.", "dibs version", _version, "", (JSON,)),
+]

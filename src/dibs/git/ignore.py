@@ -1,0 +1,69 @@
+"""Whether git ignores a path. Git decides, but is started only if some ignore pattern comes close."""
+
+import os
+import re
+import time
+from contextlib import suppress
+from functools import lru_cache
+
+from dibs import limits
+from dibs.git.repo import Repo
+from dibs.rules import glob
+from dibs.system import files
+
+
+def is_ignored(repo: Repo, state: str, path: str) -> bool:
+    names = path.split("/")
+    lists = [repo.file("/".join([*names[:depth], ".gitignore"])) for depth in range(len(names))]
+    lists = [each for each in lists if not os.path.islink(each)]  # git does not follow these either
+    lists += [os.path.join(repo.common_dir, "info", "exclude"), _users_list(repo, state)]
+    lowered = path.lower()
+    if not any(
+        _comes_close(rule, lowered) for each in lists for rule in _rules(files.read_bytes(each) or b"")
+    ):
+        return False
+    from dibs.git.run import try_git
+
+    return try_git(repo.root, "check-ignore", "-q", "--", f"./{path}") is not None
+
+
+@lru_cache(maxsize=64)
+def _rules(data: bytes) -> list[tuple[str, str]]:
+    """Each pattern that can ignore something, after a piece of text that a match must contain."""
+    lines = (line.strip() for line in os.fsdecode(data).lstrip("\ufeff").lower().splitlines())
+    patterns = [line for line in lines if line and line[0] not in "#!"]
+    return [(max(re.split(r"[*?/\\]|\[.*", line), key=len), line) for line in patterns]
+
+
+def _comes_close(rule: tuple[str, str], path: str) -> bool:
+    """True at least whenever git would match: each part of the pattern fits some name in the path."""
+    literal, pattern = rule
+    if literal not in path:
+        return False
+    if re.search(r"[\\{]|\[[!^]|\[.*[\[/]|\[\]|[^ -~]", pattern + path):  # where git reads it otherwise
+        return True
+    parts = [part for part in pattern.split("/") if part]
+    return all(
+        not glob.is_valid(part) or any(glob.matches(part, name) for name in path.split("/")) for part in parts
+    )
+
+
+def _users_list(repo: Repo, state: str) -> str:
+    """``core.excludesFile``. Only git can read its configuration, so the answer is kept for a day."""
+    xdg = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
+    user = os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig")
+    configs = [user, os.path.join(xdg, "config"), os.path.join(repo.common_dir, "config")]
+    basis = [
+        int(time.time() // limits.DAY),
+        *(os.path.exists(each) and os.path.getmtime(each) for each in configs),
+    ]
+    cache = os.path.join(state, "cache", "excludes.json")
+    known = files.read_record(cache) or {}
+    if known.get("basis") != basis or not isinstance(known.get("file"), str):
+        from dibs.git.run import try_git
+
+        answer = try_git(repo.root, "config", "--path", "core.excludesFile") or b""
+        known = {"v": 1, "basis": basis, "file": os.fsdecode(answer).strip()}
+        with suppress(OSError):
+            files.write_record(cache, known)
+    return repo.file(known["file"] or os.path.join(xdg, "ignore"))

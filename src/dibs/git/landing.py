@@ -1,0 +1,69 @@
+"""Telling what a commit changes from what it merely carries for a merge, squash, rebase or cherry-pick."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from dibs.git.repo import Repo
+from dibs.git.run import git, split_z, try_git
+from dibs.git.status import commit_of
+from dibs.system import files
+
+_MARKERS = ("MERGE_HEAD", "MERGE_MSG", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+_NAMES = ("--name-only", "--no-renames", "--no-ext-diff", "--no-relative", "--ignore-submodules=none", "-z")
+
+Env = Mapping[str, str]
+
+
+def in_progress(repo: Repo) -> bool:
+    return any(os.path.exists(os.path.join(repo.git_dir, marker)) for marker in _MARKERS)
+
+
+def staged(repo: Repo, env: Env, against: tuple[str, ...] = ()) -> list[str]:
+    """A rename counts at both ends. ``env`` names the index, which ``git commit -a`` makes afresh."""
+    return split_z(git(repo.root, "diff", "--cached", *_NAMES, *against, "--", env=env))
+
+
+def carried(repo: Repo, env: Env, paths: set[str]) -> set[str]:
+    """Of these staged paths, those that git put there, or that were conflicts to resolve."""
+    if not in_progress(repo):
+        return set()
+    resolved = split_z(git(repo.root, "ls-files", "--resolve-undo", "-z", env=env))
+    found = {line.partition("\t")[2] for line in resolved}
+    # Git's default strategy records its result. A fast-forward, an octopus and older gits do not.
+    recorded = try_git(repo.root, "rev-parse", "--verify", "-q", "AUTO_MERGE")
+    if recorded and not commit_of(repo.root, "REVERT_HEAD"):
+        found |= paths - set(staged(repo, env, ("AUTO_MERGE",)))
+    sides: Counter[str] = Counter()
+    ours: set[str] = set()
+    for base, tip in _incoming(repo):
+        theirs = _changed(repo, base, tip)
+        found |= theirs - set(staged(repo, env, (tip,)))
+        sides.update(theirs)
+        ours |= _changed(repo, base, "HEAD")
+    if not recorded:
+        found |= {path for path, count in sides.items() if count + (path in ours) > 1}
+    return paths & found
+
+
+def _incoming(repo: Repo) -> list[tuple[str, str]]:
+    """What is being landed, as pairs of a base and a tip."""
+    merging = (files.read_bytes(os.path.join(repo.git_dir, "MERGE_HEAD")) or b"").decode().split()
+    squash = files.read_bytes(os.path.join(repo.git_dir, "SQUASH_MSG")) or b""
+    if squashed := [found.decode() for found in re.findall(rb"(?m)^commit ([0-9a-f]{40,})", squash)[:200]]:
+        merging += git(repo.root, "merge-base", "--independent", *squashed).decode().split()
+    pairs = [
+        ((try_git(repo.root, "merge-base", "HEAD", tip) or b"").decode().strip(), tip) for tip in merging
+    ]
+    picked = filter(None, (commit_of(repo.root, name) for name in ("CHERRY_PICK_HEAD", "REBASE_HEAD")))
+    pairs += [(commit_of(repo.root, f"{tip}^"), tip) for tip in picked]
+    return [(base or _empty_tree(repo), tip) for base, tip in pairs]
+
+
+def _changed(repo: Repo, base: str, tip: str) -> set[str]:
+    return set(split_z(git(repo.root, "diff", *_NAMES, base, tip, "--")))
+
+
+def _empty_tree(repo: Repo) -> str:
+    return git(repo.root, "hash-object", "-t", "tree", "--stdin").decode().strip()

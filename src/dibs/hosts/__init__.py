@@ -1,0 +1,69 @@
+"""Agent hosts. Each is one module with the functions of ``Host``, and knows nothing but its host."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
+
+from dibs.rules.events import Event, Session, Verdict
+from dibs.rules.records import Json
+
+if TYPE_CHECKING:
+    from dibs.install import Setup, Site
+
+NAMES = ("claude", "codex", "gemini", "opencode", "copilot", "cline", "cursor")
+
+Env = Mapping[str, str]
+
+
+class Request(NamedTuple):
+    """One call of a hook."""
+
+    payload: Json
+    flags: Sequence[str]  # the words after the host's name in the installed command
+    env: Env
+    cwd: str  # of the process, for payloads that have none
+
+
+class Answer(NamedTuple):
+    stdout: str = ""
+    stderr: str = ""
+    code: int = 0
+
+
+class Host(Protocol):
+    def parse(self, request: Request) -> Event | None:
+        """None for an event that is of no interest. It may raise on nonsense: the hook fails open."""
+
+    def answer(self, request: Request, verdict: Verdict) -> Answer:
+        """Also called with an empty verdict, after a failure too."""
+
+    def session_in(self, env: Env, meta: Json) -> Session | None:
+        """The caller, if a shell command's environment or an MCP request's ``_meta`` shows this host."""
+
+    def setup(self, site: "Site") -> "Setup": ...
+
+
+def load(name: str) -> Host:
+    return cast(Host, __import__(f"dibs.hosts.{name}", fromlist=["parse"]))
+
+
+def sessions_in(env: Env, meta: Json | None = None) -> list[Session]:
+    """There may be several, when one host was started from another's shell."""
+    return [session for name in NAMES if (session := load(name).session_in(env, meta or {}))]
+
+
+def sender_of(name: str, request: Request) -> str:
+    """Copilot and Cursor also run Claude Code's hooks, with payloads of their own.
+
+    Their modules then get the request, with the flag ``--as-claude``.
+    """
+    if name != "claude" or request.env.get("CLAUDE_CODE_SESSION_ID", 0) == request.payload.get("session_id"):
+        return name
+    if "cursor_version" in request.payload:
+        return "cursor"
+    return "copilot" if request.env.get("COPILOT_CLI") and "tool_use_id" not in request.payload else name
+
+
+def text_at(fields: object, *keys: str) -> str:
+    """The first of these fields that holds text. Payloads are not trusted to have the right types."""
+    values = (fields.get(key) for key in keys) if isinstance(fields, dict) else ()
+    return next((value for value in values if value and isinstance(value, str)), "")

@@ -1,0 +1,118 @@
+"""Who changed a file, and whose changes are protected from whom."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dibs import limits
+from dibs.rules.identity import Actor, is_parent
+
+ABSENT = ""  # the content id of a file that does not exist
+OUTSIDE = "outside"  # who made a change that no agent's call explains
+ALL_FACTS = -1
+
+
+class Life(NamedTuple):
+    """An actor inside a host, as this machine knows it."""
+
+    actor: Actor = Actor()
+    started_at: float = 0.0
+    worked_at: float = 0.0
+    ended: bool = False
+    reports: bool = False  # its host has sent more than pre-tool events, so it will say when a call ends
+    branch: str = ""  # as it last saw it in its worktree
+    elsewhere: tuple[str, ...] = ()  # worktrees of other repositories that it has written in
+
+
+class Author(NamedTuple):
+    """Another actor, as far as protecting its work goes."""
+
+    actor: Actor
+    live: bool
+    worked_at: float
+
+
+class Seen(NamedTuple):
+    reader: str = ""  # an actor's key
+    facts: str = "0"  # a bit mask, in hex
+
+
+class Change(NamedTuple):
+    author: Actor = Actor()
+    at: float = 0.0
+    before: str = ABSENT  # content ids
+    after: str = ABSENT
+    by_hand: bool = False
+    seen: tuple[Seen, ...] = ()
+
+    def seen_by(self, reader: Actor) -> int:
+        return next((int(each.facts, 16) for each in self.seen if each.reader == reader.key), 0)
+
+    def shown_to(self, reader: Actor, mask: int) -> "Change":
+        mask |= self.seen_by(reader)
+        others = tuple(each for each in self.seen if each.reader != reader.key)
+        return self._replace(seen=(*others, Seen(reader.key, f"{mask:x}"))) if mask else self
+
+
+class Refusal(NamedTuple):
+    """A refused write, remembered so that its repetition is known for deliberate."""
+
+    writer: str = ""  # an actor's key
+    write: str = ""  # a fingerprint of the content or command
+    call: str = ""
+    at: float = 0.0
+    text: str = ""
+
+
+class Tracked(NamedTuple):
+    """One physical file as dibs last saw it."""
+
+    worktree: str = ""
+    path: str = ""
+    content: str = ABSENT
+    signature: str = ""  # empty if the file was too fresh for its times to be trusted
+    version: str = ""  # where the history keeps this content
+    changes: tuple[Change, ...] = ()
+    refusals: tuple[Refusal, ...] = ()
+
+    def with_change(self, change: Change, merge_since: float) -> "Tracked":
+        """A run of edits by one author is one change, if since ``merge_since`` nobody could tell them apart."""
+        changes = list(self.changes)
+        last = changes[-1] if changes else Change()
+        continues = last.author.key == change.author.key and last.after == change.before
+        if continues and last.at > merge_since and not last.seen:
+            change = change._replace(before=last.before, by_hand=last.by_hand or change.by_hand)
+            changes.pop()
+        return self._replace(changes=(*changes, change)[-limits.CHANGES_PER_FILE :])
+
+    def refusal_of(self, writer: Actor) -> Refusal | None:
+        return next((each for each in self.refusals if each.writer == writer.key), None)
+
+    def without_refusal(self, writer: Actor) -> "Tracked":
+        return self._replace(refusals=tuple(each for each in self.refusals if each.writer != writer.key))
+
+
+class Finding(NamedTuple):
+    """What a git command would do to other actors' work."""
+
+    refusal: str = ""
+    paths: Sequence[str] = ()  # their files, for which it is refused
+    shared: Sequence[tuple[Actor, str]] = ()  # co-authors whose work goes along, with the file
+
+
+def must_be_seen(change: Change, author: Author, writer: Life) -> bool:
+    """Whether the writer has to see a change before it may undo it."""
+    if author.actor.key == writer.actor.key:
+        return False
+    if change.at >= writer.started_at:
+        return True
+    return author.live and not is_parent(author.actor, writer.actor)
+
+
+def may_discard(writer: Life, author: Author) -> bool:
+    if author.actor.key == writer.actor.key:
+        return True
+    return not author.live and (author.worked_at < writer.started_at or is_parent(writer.actor, author.actor))
+
+
+def may_commit(writer: Life, author: Author) -> bool:
+    return author.actor.key == writer.actor.key or not author.live or is_parent(author.actor, writer.actor)

@@ -1,0 +1,50 @@
+"""First come, first served, without deadlock.
+
+A waiter is held back by the claims in its way and by earlier waiters that it overlaps. An earlier
+waiter that is itself waiting for this one does not count: making way for it would stop both.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from dibs.rules.leases import Conflict, Lease
+
+Meet = Callable[[Lease, Iterable[Lease]], list[Conflict]]
+
+
+class Standing(NamedTuple):
+    waiter: Lease
+    behind: list[Conflict]
+    deadlock: list[str]  # the names round the cycle that this wait would close, if any
+
+
+def standings(queue: list[Lease], held: list[Lease], meet: Meet) -> list[Standing]:
+    """Where each of ``queue``, oldest first, stands."""
+    result: list[Standing] = []
+    for waiter in queue:
+        behind = meet(waiter, held)
+        cycle = next(filter(None, (_chain(conflict, waiter, result) for conflict in behind)), [])
+        for conflict in meet(waiter, [earlier.waiter for earlier in result]):
+            queued = conflict._replace(waiting=True)
+            if not _chain(queued, waiter, result):
+                behind.append(queued)
+        name = waiter.owner.shown
+        result.append(Standing(waiter, behind, [name, *cycle, name] if cycle else []))
+    return result
+
+
+def _chain(start: Conflict, target: Lease, earlier: list[Standing]) -> list[str]:
+    """The waiters through which ``start`` depends on a claim of the target's owner; empty if it does not."""
+    pending: list[tuple[Conflict, list[str]]] = [(start, [])]
+    visited = set()
+    while pending:
+        conflict, names = pending.pop()
+        holder = conflict.holder
+        if not conflict.waiting and holder.owned_by(target.owner):
+            return names
+        for waiter, behind, _ in earlier:
+            stuck = waiter.id == holder.id if conflict.waiting else holder.owned_by(waiter.owner)
+            if stuck and waiter.id not in visited:
+                visited.add(waiter.id)
+                pending += [(further, [*names, waiter.owner.shown]) for further in behind]
+    return []

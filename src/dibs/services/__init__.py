@@ -1,0 +1,1 @@
+"""What dibs does. Nothing here prints, or knows how any host spells things."""

@@ -1,0 +1,97 @@
+"""The actors at work on this machine: when each started, and whether it is still there."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from dibs import limits
+from dibs.errors import StoreUnavailable
+from dibs.rules import records
+from dibs.rules.authorship import Author, Life
+from dibs.rules.events import Moment
+from dibs.rules.identity import Actor
+from dibs.rules.times import format_time
+from dibs.services.workspace import ACTORS, MARKS, Workspace
+from dibs.store import Snapshot, Transaction
+from dibs.system import process
+
+_REFRESH = 30.0
+_LATEST_START = "latest-start"
+
+
+class _Mark(NamedTuple):
+    at: float = 0.0
+
+
+def life_of(view: Snapshot, actor: Actor) -> Life | None:
+    life = records.load(Life, view.get(ACTORS, actor.key))
+    return life if life and life.started_at else None
+
+
+def everyone(view: Snapshot) -> list[Life]:
+    return records.load_all(Life, view.all(ACTORS).values())
+
+
+def is_live(life: Life, now: float) -> bool:
+    return (
+        not life.ended and now - life.worked_at < limits.SILENCE and not process.is_gone(life.actor.process)
+    )
+
+
+def author(view: Snapshot, actor: Actor, changed_at: float) -> Author:
+    life = life_of(view, actor) or Life(actor, ended=True)
+    return Author(actor, is_live(life, view.now), max(life.worked_at, changed_at))
+
+
+def active_since(view: Snapshot, instant: float) -> list[Author]:
+    """Those that are live or have worked since then, and perhaps a few more. The week's others are not decoded."""
+    earliest = format_time(min(instant, view.now - limits.SILENCE))
+    recent = (stored for stored in view.all(ACTORS).values() if str(stored.get("worked_at")) >= earliest)
+    return [
+        Author(life.actor, is_live(life, view.now), life.worked_at) for life in records.load_all(Life, recent)
+    ]
+
+
+def latest_start(view: Snapshot) -> float:
+    return (records.load(_Mark, view.get(MARKS, _LATEST_START)) or _Mark()).at
+
+
+def arrive(workspace: Workspace, actor: Actor, moment: Moment) -> Life:
+    """Note a sign of life. Replacing a file is slow, so that is done only when it tells someone something."""
+    view = workspace.local.snapshot()
+    known = life_of(view, actor)
+    life = _continued(workspace, view, known, actor, moment)
+    # Whether it "has worked since" another actor started must be exact. Its silence need not be.
+    recent = known and abs(view.now - known.worked_at) < _REFRESH and known.worked_at >= latest_start(view)
+    if not actor.session or (known and recent and life._replace(worked_at=known.worked_at) == known):
+        return life
+    with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
+        life = _continued(workspace, transaction, life_of(transaction, actor), actor, moment)
+        transaction.put(ACTORS, actor.key, records.dump(life))
+        if life.started_at == transaction.now:
+            transaction.put(MARKS, _LATEST_START, records.dump(_Mark(transaction.now)))
+            transaction.tidy()
+    return life
+
+
+def update(transaction: Transaction, life: Life, **changes: Any) -> Life:
+    life = (life_of(transaction, life.actor) or life)._replace(**changes)
+    if life.actor.session:
+        transaction.put(ACTORS, life.actor.key, records.dump(life))
+    return life
+
+
+def _continued(
+    workspace: Workspace, view: Snapshot, known: Life | None, actor: Actor, moment: Moment
+) -> Life:
+    resumed = known is not None and known.ended and moment in ("start", "before")
+    if known is None or resumed:
+        parent = life_of(view, actor._replace(subagent=""))
+        known = Life(actor, view.now, view.now, reports=bool(parent and parent.reports))
+        known = known._replace(branch=workspace.repo.branch())
+    if known.actor.worktree != actor.worktree:
+        known = known._replace(branch=workspace.repo.branch())
+    return known._replace(
+        actor=actor._replace(process=actor.process or known.actor.process),
+        worked_at=known.worked_at if moment == "idle" else view.now,
+        reports=known.reports or moment != "before",
+    )

@@ -1,0 +1,164 @@
+"""After the fact: telling both sides when work was undone or a claim was crossed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from dibs.errors import StoreUnavailable
+from dibs.git import landing, status
+from dibs.rules.authorship import OUTSIDE, Change, Life, may_discard, must_be_seen
+from dibs.rules.identity import Actor
+from dibs.rules.text import listing, quoted
+from dibs.services import actors, alerts, contents, history, journal, leases
+from dibs.services.tracking import Drift
+from dibs.services.workspace import Workspace
+from dibs.store import Snapshot
+
+
+class _Cause(NamedTuple):
+    """Who did it. With several actors, their commands overlapped and any of them may have."""
+
+    actors: tuple[Actor, ...]
+    command: str
+    deliberate: bool = False
+
+    def describe(self) -> str:
+        if len(self.actors) > 1:
+            names = listing(actor.shown for actor in self.actors)
+            return f"One of the overlapping commands of {names} (it is uncertain which)"
+        if not self.actors:
+            return "Something outside any agent's tool calls"
+        if self.command:
+            return f"The command {quoted(self.command, 80)} of {self.actors[0].shown}"
+        return self.actors[0].shown + (", after being shown your change," if self.deliberate else "")
+
+    def to_culprit(self) -> str:
+        if len(self.actors) > 1:
+            return self.describe()
+        return "Your command" if self.command else "Your write"
+
+    def details(self) -> dict[str, object]:
+        suspects = [actor.name for actor in self.actors] if len(self.actors) > 1 else []
+        return {"suspects": suspects, "command": self.command[:200], "deliberate": self.deliberate}
+
+    @property
+    def actor(self) -> Actor:
+        return self.actors[0] if len(self.actors) == 1 else Actor("uncertain" if self.actors else OUTSIDE)
+
+
+def raise_for(workspace: Workspace, drifts: list[Drift]) -> None:
+    view = workspace.local.snapshot()
+    losses: dict[tuple[Actor, _Cause], list[Drift]] = defaultdict(list)
+    for drift in drifts:
+        for victim, cause in _losses(view, drift):
+            losses[victim, cause].append(drift)
+    for (victim, cause), lost in losses.items():
+        _report_loss(workspace, victim, cause, lost)
+    with suppress(StoreUnavailable):
+        _report_crossings(workspace, [drift for drift in drifts if drift.suspects])
+
+
+def _cause(drift: Drift) -> _Cause:
+    if drift.writer:
+        return _Cause((drift.writer,), "", drift.before.refusal_of(drift.writer) is not None)
+    commands = {call.actor.key: call for call in drift.suspects}
+    command = drift.suspects[-1].command if len(commands) == 1 else ""
+    return _Cause(tuple(call.actor for call in commands.values()), command)
+
+
+def _losses(view: Snapshot, drift: Drift) -> Iterator[tuple[Actor, _Cause]]:
+    cause, state = _cause(drift), drift.place.workspace.state
+    current, result = (contents.of_id(state, side.content) for side in (drift.before, drift.after))
+    victims = {}
+    for change in drift.before.changes:
+        if change.author.key in victims or not _matters(view, drift, cause, change):
+            continue
+        known = change.seen_by(drift.writer) if drift.writer and not cause.deliberate else 0
+        if contents.undone(state, change, current, result, known):
+            victims[change.author.key] = change.author
+    if victims and (drift.writer or not _moved_by_git(drift)):
+        yield from ((victim, cause) for victim in victims.values())
+
+
+def _matters(view: Snapshot, drift: Drift, cause: _Cause, change: Change) -> bool:
+    author = actors.author(view, change.author, change.at)
+    culprits = [actors.life_of(view, actor) or Life(actor, view.now) for actor in cause.actors]
+    if drift.writer:
+        return must_be_seen(change, author, culprits[0])
+    return any(not may_discard(culprit, author) for culprit in culprits) if culprits else author.live
+
+
+def _is_clean(drift: Drift) -> bool:
+    return not status.uncommitted(drift.place.workspace.repo.root, [f":(literal){drift.place.path}"])
+
+
+def _moved_by_git(drift: Drift) -> bool:
+    """A switch or a pull replaced content that is safe in a commit."""
+    workspace, path = drift.place
+    earlier = history.read(workspace.state, drift.before.content)
+    settled = _is_clean(drift) or landing.in_progress(workspace.repo)
+    return settled and status.is_committed(workspace.repo, path, earlier)
+
+
+def _report_loss(workspace: Workspace, victim: Actor, cause: _Cause, lost: list[Drift]) -> None:
+    paths = [drift.place.path for drift in lost]
+    versions = [drift.before.version for drift in lost if drift.before.version]
+    if len(versions) > 3:
+        way_back = " `dibs history` lists the earlier versions, and `dibs restore ID` brings one back."
+    else:
+        way_back = "".join(
+            f" `dibs restore {version}` brings back the earlier version." for version in versions
+        )
+    with workspace.local.transaction() as transaction:
+        # The work of a subagent that has finished is now its parent's concern.
+        inherited = bool(victim.subagent) and not actors.author(transaction, victim, 0).live
+        whose = f"the change by your subagent {victim.shown}" if inherited else "your change"
+        text = f"{cause.describe()} undid {whose} to {listing(paths)}.{way_back}"
+        alerts.send(transaction, victim._replace(subagent="") if inherited else victim, text)
+        for culprit in () if cause.deliberate else cause.actors:
+            if culprit.key != victim.key:
+                text = (
+                    f"{cause.to_culprit()} undid the change by {victim.shown} to {listing(paths)}.{way_back}"
+                )
+                alerts.send(transaction, culprit, text)
+    details = {"paths": paths[:100], "author": victim.name, "versions": versions[:100], **cause.details()}
+    journal.record(workspace, "overwrite", cause.actor, **details)
+
+
+def _report_crossings(workspace: Workspace, drifts: list[Drift]) -> None:
+    if not drifts or landing.in_progress(drifts[0].place.workspace.repo):
+        return
+    crossed = defaultdict(list)
+    held = leases.near(workspace, workspace.store.snapshot(), [drift.place.path for drift in drifts])
+    for drift in drifts:
+        cause = _cause(drift)
+        for lease in held:
+            if lease.covers(drift.place.path, workspace.fold) and not all(map(lease.admits, cause.actors)):
+                crossed[lease, cause].append(drift)
+    if not crossed:
+        return
+    repo = drifts[0].place.workspace.repo
+    dirty = {entry.path for entry in status.uncommitted(repo.root)}
+    for (lease, cause), changed in crossed.items():
+        # Bringing a file back in line with git crosses a claim only where the holder's own work was in it.
+        paths = [
+            drift.place.path
+            for drift in changed
+            if drift.place.path in dirty or (lease.worktree == repo.root and not _moved_by_git(drift))
+        ]
+        if not paths:
+            continue
+        with workspace.local.transaction() as transaction:
+            for culprit in (actor for actor in cause.actors if not lease.admits(actor)):
+                text = (
+                    f"{cause.to_culprit()} changed {listing(paths)}, claimed by {lease.describe(transaction.now)}. "
+                    "Tell them with `dibs note`, or put the files back: see `dibs history`."
+                )
+                alerts.send(transaction, culprit, text)
+        with workspace.store.transaction() as shared:
+            text = f"{cause.describe()} changed {listing(paths)}, which you have claimed. See `dibs history`."
+            alerts.send(shared, lease.owner, text)
+            journal.add(
+                shared, "cross", cause.actor, paths=paths[:100], held_by=lease.agent, **cause.details()
+            )

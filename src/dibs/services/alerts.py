@@ -1,0 +1,57 @@
+"""What dibs itself has to tell an actor that is not the one calling. Each alert is heard once."""
+
+import os
+from typing import NamedTuple
+
+from dibs import limits
+from dibs.rules import records
+from dibs.rules.identity import Actor, fingerprint, owns
+from dibs.rules.text import printable_lines
+from dibs.store import ALERTS, Snapshot, Transaction
+
+_KEPT = 500
+_AT_ONCE = 10
+
+
+class Alert(NamedTuple):
+    to: Actor = Actor()
+    text: str = ""
+    created_at: float = 0.0
+    heard: bool = False
+
+
+def send(transaction: Transaction, to: Actor, text: str, topic: str = "") -> None:
+    """Nothing is sent on a ``topic`` that this actor was alerted to in the last half hour."""
+    key = fingerprint(f"{to.key} {topic}") if topic else os.urandom(8).hex()
+    earlier = records.load(Alert, transaction.get(ALERTS, key))
+    if earlier and transaction.now - earlier.created_at < limits.SILENCE:
+        return
+    newest_first = sorted(_all(transaction).items(), key=lambda item: -item[1].created_at)
+    for rank, (old, alert) in enumerate(newest_first):
+        if rank >= _KEPT or transaction.now - alert.created_at > (
+            limits.SILENCE if alert.heard else limits.DAY
+        ):
+            transaction.delete(ALERTS, old)
+    transaction.put(ALERTS, key, records.dump(Alert(to, text, transaction.now)))
+
+
+def waiting(view: Snapshot, actor: Actor, *, exactly: bool = False) -> dict[str, Alert]:
+    """Alerts to an owner reach whoever shares that ownership, or ``exactly`` that actor."""
+    unheard = {key: stored for key, stored in view.all(ALERTS).items() if not stored.get("heard")}
+    loaded = ((key, records.load(Alert, stored)) for key, stored in unheard.items())
+    return {
+        key: alert
+        for key, alert in loaded
+        if alert and (alert.to.key == actor.key if exactly else owns(actor, alert.to))
+    }
+
+
+def take(transaction: Transaction, actor: Actor, *, exactly: bool = False) -> list[str]:
+    oldest = sorted(waiting(transaction, actor, exactly=exactly).items(), key=lambda item: item[1].created_at)
+    for key, alert in oldest[:_AT_ONCE]:
+        transaction.put(ALERTS, key, records.dump(alert._replace(heard=True)))
+    return [printable_lines(alert.text) for _, alert in oldest[:_AT_ONCE]]
+
+
+def _all(view: Snapshot) -> dict[str, Alert]:
+    return {key: records.load(Alert, stored) or Alert() for key, stored in view.all(ALERTS).items()}

@@ -1,0 +1,96 @@
+"""Tool calls in flight.
+
+One record serves three ends: it is the edit lock on the call's targets, the ticket by which a shell
+command or an MCP request finds out who made it, and the suspect when a file changes unannounced.
+"""
+
+import os
+from typing import NamedTuple
+
+from dibs import limits
+from dibs.rules import records
+from dibs.rules.events import ToolCall
+from dibs.rules.identity import Actor, fingerprint
+from dibs.services.workspace import CALLS, Place
+from dibs.store import Snapshot, Transaction
+from dibs.system import process
+
+
+class Target(NamedTuple):
+    key: str = ""  # see ``file_key``
+    worktree: str = ""
+    path: str = ""
+    how: str = ""  # an ``events.How``, or "restore"
+
+
+class OpenCall(NamedTuple):
+    key: str = ""
+    actor: Actor = Actor()
+    started_at: float = 0.0
+    cwd: str = ""
+    targets: tuple[Target, ...] = ()
+    checkout: str = ""  # a worktree that it locks whole
+    command: str = ""
+    may_write: bool = False  # a command that can change files other than its targets
+    unparsed: bool = False  # a command whose targets were not looked for
+    mcp: str = ""
+    anonymous: bool = False  # see ``events.Session``
+    unreported: bool = False  # its host may never say that it has ended
+
+    def is_abandoned(self, now: float) -> bool:
+        """Whether it is over, although nobody has said so."""
+        if abs(now - self.started_at) > limits.SILENCE or process.is_gone(self.actor.process):
+            return True
+        return self.unreported and any(self._has_written(target) for target in self.targets)
+
+    def holds_locks(self, now: float) -> bool:
+        return abs(now - self.started_at) <= limits.EDIT_LOCK_TTL and not self.is_abandoned(now)
+
+    def _has_written(self, target: Target) -> bool:
+        file = os.path.join(target.worktree, target.path)
+        return os.path.exists(file) and os.path.getctime(file) > self.started_at
+
+
+def file_key(place: Place) -> str:
+    return fingerprint(place.workspace.fold(place.file))
+
+
+def target_at(place: Place, how: str) -> Target:
+    return Target(file_key(place), place.workspace.repo.root, place.path, how)
+
+
+def key_of(actor: Actor, call: ToolCall) -> str:
+    """Where the host gives no id, a call is known again by its input."""
+    identity = call.id or repr(([write.path for write in call.writes], call.command, call.mcp))
+    return actor.key + id_suffix(identity)
+
+
+def id_suffix(call_id: str) -> str:
+    return f"-{fingerprint(call_id)}"
+
+
+def in_flight(view: Snapshot, of: Actor | None = None) -> list[OpenCall]:
+    """Everyone's calls, or those of one actor. Oldest first."""
+    start = f"{of.key}-" if of else ""
+    loaded = (
+        (key, records.load(OpenCall, view.get(CALLS, key)))
+        for key in view.keys(CALLS)
+        if key.startswith(start)
+    )
+    return sorted((call._replace(key=key) for key, call in loaded if call), key=lambda call: call.started_at)
+
+
+def save(transaction: Transaction, call: OpenCall) -> None:
+    transaction.put(CALLS, call.key, records.dump(call))
+
+
+def in_the_way(wanted: OpenCall, others: list[OpenCall], now: float) -> OpenCall | None:
+    """The first call of another actor that holds a lock which this one needs."""
+    for other in (other for other in others if other.actor.key != wanted.actor.key):
+        keys = {target.key for target in other.targets}
+        meets = any(each.key in keys or each.worktree == other.checkout for each in wanted.targets)
+        if wanted.checkout:
+            meets = meets or wanted.checkout in {other.checkout, *(each.worktree for each in other.targets)}
+        if meets and other.holds_locks(now):
+            return other
+    return None

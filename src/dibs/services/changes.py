@@ -1,0 +1,92 @@
+"""Uncommitted work, by author."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dibs.git import status
+from dibs.rules import records
+from dibs.rules.authorship import OUTSIDE, Author, Change, Tracked
+from dibs.rules.content import Content
+from dibs.rules.identity import Actor
+from dibs.rules.records import Json
+from dibs.services import actors, contents, tracking
+from dibs.services.workspace import Workspace
+from dibs.system import files
+
+WORKTREE = ""
+
+
+class Uncommitted(NamedTuple):
+    path: str
+    code: str  # as in ``git status --porcelain``
+    authors: list[Actor]
+
+    @property
+    def names(self) -> list[str]:
+        return [author.shown for author in self.authors] or [OUTSIDE]
+
+    def is_by(self, actor: Actor) -> bool:
+        """A name outside a host stands for every actor that goes by it."""
+        return any(
+            each.key == actor.key or (not actor.session and each.answers_to(actor.name))
+            for each in self.authors
+        )
+
+    def to_json(self) -> Json:
+        authors = [author.name for author in self.authors] or [OUTSIDE]
+        labels = [author.label for author in self.authors]
+        return {
+            "v": records.VERSION,
+            "path": self.path,
+            "status": self.code,
+            "authors": authors,
+            "labels": labels,
+        }
+
+
+def uncommitted(workspace: Workspace) -> list[Uncommitted]:
+    """Reads only."""
+    entries = status.uncommitted(workspace.repo.root)
+    found = authors(workspace, [entry.path for entry in entries])
+    return [Uncommitted(*entry, [author.actor for author in found.get(entry.path, [])]) for entry in entries]
+
+
+def authors(
+    workspace: Workspace, paths: Sequence[str], *, of: str = WORKTREE, missing_from: Sequence[str] = ("HEAD",)
+) -> dict[str, list[Author]]:
+    """For each path, who has work in one version ``of`` it that is missing from all these others."""
+    view, wanted = workspace.local.snapshot(), set(paths)
+    tracked = [
+        each for each in tracking.in_checkout(view, workspace.repo.root, authored=True) if each.path in wanted
+    ]
+    names = [each.path for each in tracked]
+    versions = {
+        each: status.contents(workspace.repo, each, names) for each in {of, *missing_from} - {WORKTREE}
+    }
+    found = {}
+    for each in tracked:
+        current = (
+            _in_worktree(workspace, each) if of == WORKTREE else contents.of_bytes(versions[of][each.path])
+        )
+        others = [contents.of_bytes(versions[other][each.path]) for other in missing_from]
+        latest: dict[str, Change] = {}
+        for change in reversed(each.changes):
+            if change.author.key not in latest and _is_in(workspace, change, current, others):
+                latest[change.author.key] = change
+        if latest:
+            found[each.path] = [actors.author(view, change.author, change.at) for change in latest.values()]
+    return found
+
+
+def _in_worktree(workspace: Workspace, tracked: Tracked) -> Content:
+    file = workspace.repo.file(tracked.path)
+    if tracking.on_disk(file, 0).changed_at is None:
+        return Content(None)
+    if tracked.content.startswith("large:"):
+        return contents.of_id(workspace.state, tracked.content)
+    return contents.of_bytes(files.read_bytes(file))
+
+
+def _is_in(workspace: Workspace, change: Change, current: Content, others: list[Content]) -> bool:
+    facts = contents.facts(workspace.state, change)
+    return any(all(fact.undone(current, other) for other in others) for fact in facts)

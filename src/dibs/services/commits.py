@@ -1,0 +1,93 @@
+"""The commit hook: claims for agents that have no other hook, and a lock around hooks that hide edits."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from dibs import limits
+from dibs.errors import StoreUnavailable
+from dibs.git import landing
+from dibs.git.repo import Repo
+from dibs.rules.events import Session, Verdict
+from dibs.rules.identity import Actor
+from dibs.rules.leases import Conflict, Lease, describe_all
+from dibs.services import callers, calls, claims, journal, leases, survey
+from dibs.services.calls import OpenCall
+from dibs.services.workspace import Workspace
+from dibs.system import files, process
+
+
+def committer(workspace: Workspace, name: str | None, sessions: Sequence[Session]) -> tuple[Actor, bool]:
+    """Who is committing, and whether that is certain."""
+    try:
+        actor = callers.of_command(workspace, name, sessions, ["git", "commit"], strict=True)
+    except callers.AmbiguousCaller:
+        return callers.of_command(workspace, name, sessions, ["git", "commit"], strict=False), False
+    return actor, bool(actor.session or actor.named)
+
+
+def judge(workspace: Workspace, actor: Actor, env: Mapping[str, str], *, known: bool) -> Verdict:
+    if env.get("DIBS_SKIP", "0") not in ("", "0"):
+        journal.record(workspace, "skip", actor)
+        return Verdict()
+    index = {"GIT_INDEX_FILE": os.path.abspath(env["GIT_INDEX_FILE"])} if env.get("GIT_INDEX_FILE") else {}
+    view = workspace.store.snapshot()
+
+    def passes(lease: Lease) -> bool:
+        made_here = (lease.worktree, lease.machine) == (workspace.repo.root, workspace.machine)
+        its_session = bool(actor.session) and lease.session == actor.session
+        return lease.admits(actor) or (not known and (its_session or (made_here and not lease.named)))
+
+    others = [lease for lease in leases.live(workspace, view) if not passes(lease)]
+    staged = landing.staged(workspace.repo, index) if others else []
+    conflicts = [
+        Conflict(path, lease) for lease in others for path in staged if lease.covers(path, workspace.fold)
+    ]
+    carried = (
+        landing.carried(workspace.repo, index, {each.pattern for each in conflicts}) if conflicts else set()
+    )
+    if not (conflicts := [each for each in conflicts if each.pattern not in carried]):
+        return Verdict()
+    warns = workspace.settings.only_warns(time.time())
+    with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
+        details = {"paths": [each.pattern for each in conflicts[:100]], "held_by": conflicts[0].holder.agent}
+        journal.add(transaction, "warn" if warns else "block", actor, by="commit", **details)
+        claims.tell_holders(transaction, actor, conflicts, "tried to commit")
+    lines = "\n".join(f"  {line}" for line in describe_all(conflicts, view.now, most=20))
+    if warns:
+        return Verdict(context=f"dibs: warning: this commit touches files that others have claimed:\n{lines}")
+    return Verdict(
+        refusal=f"dibs: this commit touches files that others have claimed:\n{lines}\n"
+        "Leave them out (`git restore --staged PATH` keeps your changes), wait with `dibs claim PATH --wait`, "
+        "or ask the holder with `dibs note --to NAME`."
+    )
+
+
+def hides_unstaged_edits(repo: Repo) -> bool:
+    """Whether lint-staged or the pre-commit framework is configured."""
+    names = os.listdir(repo.root)
+    if any(
+        name.startswith((".pre-commit-config.y", ".lintstagedrc", "lint-staged.config.")) for name in names
+    ):
+        return True
+    manifest = repo.file("package.json")
+    return not os.path.islink(manifest) and b'"lint-staged"' in (files.read_bytes(manifest) or b"")
+
+
+def hold_checkout(workspace: Workspace, actor: Actor, pid: int) -> None:
+    """Keep others' edits out until that process is gone, and keep what they have written so far."""
+    token = process.identify(pid)
+    if not token or not hides_unstaged_edits(workspace.repo):
+        return
+    holder = actor._replace(process=token)
+    hold = OpenCall(actor.key + calls.id_suffix(token), holder, checkout=workspace.repo.root)
+    deadline = time.monotonic() + limits.EDIT_LOCK_WAIT
+    survey.look(workspace, actor)
+    while True:
+        with workspace.local.transaction() as transaction:
+            edits = [call for call in calls.in_flight(transaction) if not call.checkout]
+            if not calls.in_the_way(hold, edits, transaction.now) or time.monotonic() >= deadline:
+                calls.save(transaction, hold._replace(started_at=transaction.now))
+                return
+        time.sleep(0.005)

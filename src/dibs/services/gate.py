@@ -1,0 +1,40 @@
+"""Where every host's hook arrives, whether it was spawned or is answered by the MCP server."""
+
+import os
+
+from dibs.errors import DibsError
+from dibs.rules.events import Event, Verdict
+from dibs.services import actors, aftermath, briefing, callers, health, precheck
+from dibs.services.turn import Turn
+from dibs.services.workspace import Workspace
+from dibs.system import paths
+
+
+def workspace_of(event: Event) -> Workspace | None:
+    """Where the actor is, or if that is no repository, where it is writing."""
+    written = (paths.absolute(write.path, event.cwd) for call in event.calls for write in call.writes)
+    for folder in (event.cwd, *map(os.path.dirname, written)):
+        try:
+            return Workspace.open(folder, lenient=True)
+        except DibsError:
+            continue
+    return None
+
+
+def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdict:
+    actor = callers.of_session(workspace, name, event.session)
+    if actor.session:
+        health.note_firing(workspace.state, actor.host)
+    for problem in workspace.settings_problems:
+        health.note_fault(workspace.state, event.session.host, problem)
+    if event.moment == "end":
+        aftermath.end(workspace, actor)
+        return Verdict()
+    turn = Turn(workspace, event, actors.arrive(workspace, actor, event.moment))
+    if event.moment == "before":
+        if refusal := precheck.judge(turn):
+            return Verdict(refusal=f"dibs: {refusal}")
+    elif actor.session:
+        aftermath.settle(turn)
+    lines = briefing.compose(turn)
+    return Verdict(context="dibs: " + "\n".join(lines) if lines else "")

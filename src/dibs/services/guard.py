@@ -1,0 +1,150 @@
+"""The unseen-change guard: a write may not undo another actor's change that its writer has not seen."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dibs.rules.authorship import ABSENT, ALL_FACTS, Change, Life, Refusal, Tracked, must_be_seen
+from dibs.rules.events import ToolCall
+from dibs.rules.identity import fingerprint
+from dibs.rules.text import clip, listing
+from dibs.rules.times import format_duration
+from dibs.services import actors, tracking
+from dibs.services.tracking import Watcher
+from dibs.services.workspace import Place, Workspace
+from dibs.store import Snapshot
+
+_DIFF_LINES = 24
+_FILES_SHOWN = 3
+
+
+class Overwrite(NamedTuple):
+    place: Place
+    tracked: Tracked
+    content: str | None  # None where it is unknown, or the file is removed
+
+
+def to_be_seen(view: Snapshot, tracked: Tracked, reader: Life) -> list[Change]:
+    """The changes that this actor must see before undoing them, and has not seen in full."""
+    return [
+        change
+        for change in tracked.changes
+        if change.author.key != reader.actor.key
+        and change.seen_by(reader.actor) != ALL_FACTS
+        and must_be_seen(change, actors.author(view, change.author, change.at), reader)
+    ]
+
+
+def judge(watcher: Watcher, writer: Life, call: ToolCall, overwrites: Sequence[Overwrite]) -> dict[str, str]:
+    """For each path that is refused, the change that it would undo."""
+    refused: dict[str, str] = {}
+    for overwrite in overwrites:
+        room = _DIFF_LINES if len(refused) < _FILES_SHOWN else 0
+        if (text := _judge_one(watcher, writer, call, overwrite, room)) is not None:
+            refused[overwrite.place.path] = text
+    return refused
+
+
+def explain(refused: dict[str, str]) -> str:
+    return "\n".join(
+        [
+            f"This would undo changes to {listing(refused)} that you have not seen.",
+            *filter(None, refused.values()),
+            "Read the file again and keep their change, or edit only your own lines. "
+            "If you do mean to replace it, repeat this call: their version is kept and they are told.",
+        ]
+    )
+
+
+def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwrite, room: int) -> str | None:
+    place, tracked, content = overwrite
+    actor, now = writer.actor, watcher.transaction.now
+    earlier = tracked.refusal_of(actor)
+    if earlier and call.id and earlier.call == call.id:  # the same call again, through a second hook
+        return earlier.text
+    unseen = to_be_seen(watcher.transaction, tracked, writer)
+    if not unseen:
+        return None
+    write = fingerprint(call.command or repr(content))
+    deliberate = (
+        earlier is not None and earlier.write == write and all(each.at <= earlier.at for each in unseen)
+    )
+    if deliberate:
+        watcher.save(place, _marked(tracked, {each: each.shown_to(actor, ALL_FACTS) for each in unseen}))
+        return None
+
+    from dibs.services import contents
+
+    state = watcher.workspace.state
+    current = contents.of_id(state, tracked.content)
+    proposed = None if content is None else contents.of_text(content)
+    lines: list[str] = []
+    marked = {}
+    for change in reversed(unseen):
+        if not (undone := contents.undone(state, change, current, proposed, change.seen_by(actor))):
+            continue
+        header = (
+            f"{change.author.shown} changed {clip(place.path, 200)} {format_duration(now - change.at)} ago:"
+        )
+        shown, body = 0, []
+        for bit, fact in undone.items():
+            if room <= 0:
+                body.append("  (and more)")
+                break
+            body += [f"  {clip(line.expandtabs(4), 200)}" for line in fact.shown[:room]]
+            shown |= (len(fact.shown) <= room) << bit
+            room -= len(fact.shown)
+        lines += [header, *body] if len(body) > 1 or shown else []
+        marked[change] = change.shown_to(actor, shown)
+    if not marked:
+        return None
+    refusal = Refusal(actor.key, write, call.id, now, "\n".join(lines))
+    tracked = _marked(tracked, marked).without_refusal(actor)
+    watcher.save(place, tracked._replace(refusals=(*tracked.refusals[-20:], refusal)))
+    return refusal.text
+
+
+def note_read(workspace: Workspace, reader: Life, place: Place, shown: str | None) -> None:
+    """The actor was shown this text of a file, or with None all of it."""
+    tracked = tracking.load(workspace.local.snapshot(), place)
+    if tracked:
+        _note_shown(workspace, reader, [(place, tracked)], shown)
+
+
+def note_output(workspace: Workspace, reader: Life, command: str, output: str) -> None:
+    """A command's output counts as a read of each file that the command or the output names."""
+    authored = tracking.in_checkout(workspace.local.snapshot(), workspace.repo.root, authored=True)
+    named = (
+        each for each in authored if any(os.path.basename(each.path) in text for text in (command, output))
+    )
+    _note_shown(workspace, reader, [(Place(workspace, each.path), each) for each in named], output)
+
+
+def _note_shown(
+    workspace: Workspace, reader: Life, read: list[tuple[Place, Tracked]], shown: str | None
+) -> None:
+    view, actor = workspace.local.snapshot(), reader.actor
+    places = [place for place, tracked in read if to_be_seen(view, tracked, reader)]
+    if not places:
+        return
+    from dibs.rules.facts import seen_in
+    from dibs.services import contents
+
+    text = None if shown is None else contents.of_text(shown)
+    with tracking.watching(workspace) as watcher:
+        for place in places:
+            tracked = tracking.load(watcher.transaction, place)
+            if tracked is None or (tracked.content == ABSENT and shown is not None):
+                continue
+            current = contents.of_id(workspace.state, tracked.content)
+            marked = {}
+            for change in to_be_seen(watcher.transaction, tracked, reader):
+                facts = contents.facts(workspace.state, change)
+                mask = seen_in(facts, current, text) | change.seen_by(actor)
+                marked[change] = change.shown_to(actor, ALL_FACTS if mask + 1 == 1 << len(facts) else mask)
+            if (updated := _marked(tracked, marked)) != tracked:
+                watcher.save(place, updated)
+
+
+def _marked(tracked: Tracked, marked: dict[Change, Change]) -> Tracked:
+    return tracked._replace(changes=tuple(marked.get(change, change) for change in tracked.changes))

@@ -1,0 +1,89 @@
+"""What is worth knowing about the paths that an agent claims or edits: lessons, and other worktrees' work."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from dibs.errors import DibsError
+from dibs.rules import glob
+from dibs.rules.identity import Actor
+from dibs.rules.leases import Lease
+from dibs.rules.overlap import Comparer
+from dibs.rules.text import clip, listing, quoted
+from dibs.services import history, once, presence
+from dibs.services.workspace import Place, Workspace
+
+_LESSONS_AT_ONCE = 3
+
+
+def for_claim(workspace: Workspace, actor: Actor, lease: Lease) -> list[str]:
+    comparer = Comparer()
+    lessons = _lessons(
+        workspace, actor, lambda tied: any(comparer.overlap(tied, own) for own in lease.globs())
+    )
+    return [*_unmerged(workspace, list(lease.globs())), *lessons]
+
+
+def for_edit(actor: Actor, place: Place) -> list[str]:
+    fold = place.workspace.fold
+    return _lessons(place.workspace, actor, lambda tied: glob.matches(fold(tied), fold(place.path)))
+
+
+def after_edit(actor: Actor, place: Place, earlier_content: str) -> list[str]:
+    """The merge conflicts that this edit has created."""
+    workspace = place.workspace
+    if not _has_other_worktrees(workspace):
+        return []
+    from dibs.conflicts import watch
+    from dibs.conflicts.model import format_lines
+
+    found = {}
+    with suppress(DibsError):  # such as a git that is too old; `dibs conflicts` says so
+        earlier = history.read(workspace.state, earlier_content)
+        for _, other, clashes in watch.after_edit(workspace.repo, workspace.state, place.path, earlier):
+            found[f"conflict {other.root} {other.branch} {place.path}"] = (other, clashes[0])
+    lines = []
+    for topic in once.untold(workspace, actor, found):
+        other, clash = found[topic]
+        where = f"your {format_lines(clash.our_lines)}, their {format_lines(clash.their_lines)}"
+        lines.append(
+            f"{clip(place.path, 200)} will now conflict with {_whose(workspace, *other)} when they are merged "
+            f"({where if clash.our_lines else clash.kind}). Agree with them now, by `dibs note`."
+        )
+    return lines
+
+
+def _lessons(workspace: Workspace, actor: Actor, applies: Callable[[str], bool]) -> list[str]:
+    if not os.access(workspace.repo.file(".dibs/lessons"), os.F_OK):
+        return []
+    from dibs.lessons.ties import tied_lessons
+
+    ties = tied_lessons(workspace.repo.root, workspace.state)
+    found = {f"lesson {tie.slug}": tie for tie in ties if any(map(applies, tie.paths))}
+    shown = (
+        (found[topic] for topic in once.untold(workspace, actor, found, _LESSONS_AT_ONCE)) if found else ()
+    )
+    return [
+        f"Lesson {clip(tie.slug, 100)} for this path, {quoted(tie.title)}: {quoted(tie.summary, 400)}"
+        for tie in shown
+    ]
+
+
+def _unmerged(workspace: Workspace, patterns: Sequence[str]) -> list[str]:
+    if not _has_other_worktrees(workspace):
+        return []
+    from dibs.conflicts.unmerged import unmerged_under
+
+    with suppress(DibsError):
+        found = unmerged_under(workspace.repo, list(patterns))[:5]
+        return [f"Unmerged changes by {_whose(workspace, *side)}: {listing(paths)}" for side, paths in found]
+    return []
+
+
+def _has_other_worktrees(workspace: Workspace) -> bool:
+    return os.access(os.path.join(workspace.repo.common_dir, "worktrees"), os.F_OK)
+
+
+def _whose(workspace: Workspace, root: str, branch: str) -> str:
+    names = listing(presence.agents_in(workspace, root)) or f"the worktree {clip(root, 200)}"
+    return f"{names} on branch {clip(branch, 100)}"

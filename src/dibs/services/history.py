@@ -1,0 +1,145 @@
+"""Kept versions of files: ``history/versions.jsonl``, and each content once under ``history/blobs``.
+
+Writers hold the local store's lock.
+"""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from dibs import limits
+from dibs.errors import DibsError
+from dibs.rules import records
+from dibs.rules.identity import Actor
+from dibs.services.workspace import Place, Workspace
+from dibs.system import files
+
+# Pruning reads the whole list, so it waits until that has grown by this much, or for a blob this large.
+_PRUNE_STEP = 64 * limits.KB
+
+
+class Version(NamedTuple):
+    id: str = ""
+    path: str = ""
+    agent: str = ""
+    at: float = 0.0
+    label: str = ""
+    worktree: str = ""
+    content: str = ""  # SHA-256
+    size: int = 0
+    executable: bool = False
+
+
+def content_id(data: bytes) -> str:
+    import hashlib
+
+    return hashlib.sha256(data).hexdigest()
+
+
+def keep(place: Place, data: bytes, author: Actor, now: float, *, executable: bool) -> Version:
+    """If it cannot be kept, as on a full disk, the version has no id."""
+    state, root = place.workspace.state, place.workspace.repo.root
+    version = Version(os.urandom(4).hex(), place.path, author.name, now, author.label, root, content_id(data))
+    version = version._replace(size=len(data), executable=executable)
+    try:
+        if not os.path.isdir(_folder(state)):
+            os.makedirs(_folder(state), 0o700)
+        if not has(state, version.content, len(data)):
+            files.write_atomic(_blob(state, version.content), data, 0o600)
+        size = files.append_lines(_list(state), [records.dump(version)], 0o600)
+        if size % _PRUNE_STEP < 512 or len(data) > 4 * _PRUNE_STEP:
+            prune(state, now)
+    except OSError:
+        return version._replace(id="")
+    return version
+
+
+def has(state: str, content: str, size: int) -> bool:
+    try:
+        return os.path.getsize(_blob(state, content)) == size
+    except OSError:
+        return False
+
+
+def read(state: str, content: str) -> bytes | None:
+    return files.read_bytes(_blob(state, content)) if content.isalnum() else None
+
+
+def read_checked(state: str, version: Version) -> bytes:
+    data = read(state, version.content)
+    if data is None or content_id(data) != version.content:
+        raise DibsError(
+            f"the content of version {version.id} is damaged or gone; `dibs history` lists others"
+        )
+    return data
+
+
+def versions(state: str) -> list[Version]:
+    """Newest first."""
+    stored = files.decode_lines(files.read_bytes(_list(state)) or b"")
+    return [version for version in records.load_all(Version, reversed(stored)) if version.id]
+
+
+def versions_under(workspace: Workspace, place: Place | None) -> list[Version]:
+    """Those of a file or folder in its worktree, or with None all. A removed worktree's show everywhere."""
+    kept = versions(workspace.state)
+    if place is None:
+        return kept
+    fold, root = workspace.fold, place.workspace.repo.root
+    removed = {each for each in {version.worktree for version in kept} if not os.path.isdir(each)}
+    here = (version for version in kept if version.worktree == root or version.worktree in removed)
+    return [
+        each for each in here if not place.path or f"{fold(each.path)}/".startswith(f"{fold(place.path)}/")
+    ]
+
+
+def find(state: str, version_id: str) -> Version:
+    for version in versions(state):
+        if version.id == version_id:
+            return version
+    raise DibsError(f"there is no version {version_id[:40]!r}; `dibs history` lists the ones that are kept")
+
+
+def prune(state: str, now: float) -> None:
+    """Drop the oldest versions until the age, size and number limits hold."""
+    every = versions(state)
+    kept: list[Version] = []
+    sizes: dict[str, int] = {}
+    total = 0
+    for version in every[: limits.HISTORY_VERSIONS]:
+        total += 0 if version.content in sizes else version.size
+        if total > limits.HISTORY_BYTES:
+            break
+        if now - version.at <= limits.HISTORY_AGE:
+            kept.append(version)
+            sizes[version.content] = version.size
+    with suppress(OSError):
+        if len(kept) < len(every):
+            lines = files.encode_lines([records.dump(version) for version in reversed(kept)])
+            files.write_atomic(_list(state), lines, 0o600)
+        for name in os.listdir(_blob(state, "")):
+            if name not in sizes:
+                files.remove(_blob(state, name))
+
+
+def prune_daily(state: str, now: float) -> None:
+    """So that age alone removes versions where little is written."""
+    marker = os.path.join(_folder(state), "pruned")
+    with suppress(OSError):
+        if os.path.exists(_list(state)) and not (
+            os.path.exists(marker) and now - os.path.getmtime(marker) < limits.DAY
+        ):
+            prune(state, now)
+            files.write_atomic(marker, b"", 0o600)
+
+
+def _folder(state: str) -> str:
+    return os.path.join(state, "history")
+
+
+def _list(state: str) -> str:
+    return os.path.join(state, "history", "versions.jsonl")
+
+
+def _blob(state: str, content: str) -> str:
+    return os.path.join(state, "history", "blobs", content)

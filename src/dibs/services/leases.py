@@ -1,0 +1,113 @@
+"""Reading the claims that still hold, and clearing away those that do not."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+
+from dibs.errors import StoreUnavailable
+from dibs.rules import glob, records
+from dibs.rules.identity import Actor
+from dibs.rules.leases import Conflict, Lease, load_lease, overlaps
+from dibs.rules.overlap import Comparer
+from dibs.rules.queue import Meet
+from dibs.rules.records import Json
+from dibs.services import journal
+from dibs.services.workspace import Workspace
+from dibs.store import LEASES, WAITERS, Snapshot, Transaction
+from dibs.system import process
+
+
+def live(workspace: Workspace, view: Snapshot, kind: str = LEASES) -> list[Lease]:
+    """Oldest first."""
+    return _oldest_first(lease for lease, end in _judged(workspace, view, view.all(kind).items()) if not end)
+
+
+def near(workspace: Workspace, view: Snapshot, paths: Sequence[str]) -> list[Lease]:
+    """The live leases that might cover one of the paths. The hook's query: it decodes no others."""
+    fold = workspace.fold
+    start = os.path.commonprefix([fold(path) for path in paths])  # noqa: RUF071 (letters are what is wanted)
+    candidates = [
+        (key, stored)
+        for key, stored in view.all(LEASES).items()
+        if type(patterns := stored.get("patterns")) is list
+        for pattern in patterns
+        if type(pattern) is str and glob.could_meet(fold(pattern), start)
+    ]
+    return _oldest_first(
+        lease for lease, end in _judged(workspace, view, dict(candidates).items()) if not end
+    )
+
+
+def sweep(workspace: Workspace, transaction: Transaction, kind: str = LEASES) -> list[Lease]:
+    """Like ``live``, and each lease that has ended is removed and journaled, so only once."""
+    kept = []
+    for lease, end in _judged(workspace, transaction, transaction.all(kind).items()):
+        if not end:
+            kept.append(lease)
+            continue
+        transaction.delete(kind, lease.id)
+        if kind == LEASES:
+            log(transaction, "expire", lease.owner, lease, why=end)
+    return _oldest_first(kept)
+
+
+def sweep_if_possible(workspace: Workspace) -> None:
+    """For commands that only read: they work where the store cannot be written."""
+    view = workspace.store.snapshot()
+    if any(end for _, end in _judged(workspace, view, view.all(LEASES).items())):
+        with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
+            sweep(workspace, transaction)
+            sweep(workspace, transaction, WAITERS)
+
+
+def save(transaction: Transaction, lease: Lease, kind: str = LEASES) -> None:
+    if lease.held:
+        transaction.put(kind, lease.id, records.dump(lease))
+    else:
+        transaction.delete(kind, lease.id)
+
+
+def log(transaction: Transaction, event: str, actor: Actor, lease: Lease, **details: object) -> None:
+    held = {"patterns": list(lease.patterns), "resources": list(lease.resources)}
+    journal.add(transaction, event, actor, lease=lease.id, **held, **details)
+
+
+def meeting(workspace: Workspace) -> Meet:
+    """How claims are compared here. All uses of the result share one work allowance."""
+    comparer = Comparer(exact=workspace.settings.overlap == "exact")
+
+    def meet(wanted: Lease, held: Iterable[Lease]) -> list[Conflict]:
+        return overlaps(wanted, held, comparer, workspace.fold)
+
+    return meet
+
+
+def _oldest_first(leases: Iterable[Lease]) -> list[Lease]:
+    return sorted(leases, key=lambda lease: (lease.created_at, lease.id))
+
+
+def _judged(
+    workspace: Workspace, view: Snapshot, stored: Iterable[tuple[str, Json]]
+) -> Iterator[tuple[Lease, str]]:
+    """Each readable lease, with why it has ended; empty while it holds."""
+    is_gone = cache(process.is_gone)
+    for key, record in stored:
+        if lease := load_lease(key, record):
+            if lease.expires_at <= view.now:
+                yield lease, "time ran out"
+            elif lease.process and is_gone(lease.process):
+                yield lease, "its process is gone"
+            else:
+                yield lease, "its worktree is gone" if _lost_its_worktree(workspace, lease) else ""
+
+
+def _lost_its_worktree(workspace: Workspace, lease: Lease) -> bool:
+    """Only with proof: from inside a container, a worktree that is not mounted is missing too."""
+    if lease.named or lease.session or lease.machine != workspace.machine:
+        return False
+    if os.path.dirname(lease.git_dir) != os.path.join(workspace.repo.common_dir, "worktrees"):
+        return False
+    if not os.path.exists(lease.git_dir):
+        return True
+    return os.path.isdir(os.path.dirname(lease.worktree)) and not os.path.exists(lease.worktree)

@@ -1,0 +1,99 @@
+"""Messages between agents. Each actor has a cursor: the time of the last note that it has read."""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from dibs import limits
+from dibs.errors import DibsError, StoreUnavailable
+from dibs.rules import records
+from dibs.rules.identity import Actor, explicit_name, worktree_name
+from dibs.rules.records import Json
+from dibs.rules.text import clip, quoted
+from dibs.services import journal, presence
+from dibs.services.workspace import Workspace
+from dibs.store import NOTES, Snapshot, Transaction
+
+
+class Note(NamedTuple):
+    id: str = ""
+    sender: str = ""  # stored as "from"
+    message: str = ""
+    created_at: float = 0.0
+    to: str = ""  # empty for everyone
+    label: str = ""  # the sender's
+
+    def is_from(self, actor: Actor) -> bool:
+        """A name outside a host stands for every session that goes by it."""
+        return self.label == actor.label or (self.sender == actor.name and not (actor.session and self.label))
+
+    def is_for(self, actor: Actor) -> bool:
+        shares_worktree = not actor.named and self.to == worktree_name(actor.worktree, actor.machine)
+        return not self.to or actor.answers_to(self.to) or shares_worktree
+
+    def describe(self, length: int = 1000) -> str:
+        return f"Note from {clip(self.sender, 200)}{' to you' if self.to else ''}: {quoted(self.message, length)}"
+
+    def to_json(self) -> Json:
+        return {"from" if key == "sender" else key: value for key, value in records.dump(self).items()}
+
+
+def send(workspace: Workspace, actor: Actor, message: str, to: str = "") -> Note:
+    with workspace.store.transaction() as transaction:
+        presence.touch(workspace, transaction, actor)
+        transaction.tidy()
+        return add(transaction, actor, message, explicit_name(to))
+
+
+def add(transaction: Transaction, actor: Actor, message: str, to: str) -> Note:
+    if not message.strip():
+        raise DibsError("the note is empty; write it after the command, as in `dibs note 'schema changed'`")
+    if len(message) > limits.NOTE_LENGTH:
+        raise DibsError(f"a note has at most {limits.NOTE_LENGTH} characters; record the rest as a lesson")
+    keys = transaction.keys(NOTES)
+    for key in keys[: 1 - limits.NOTES_KEPT]:
+        transaction.delete(NOTES, key)
+    # Cursors rely on each note being later than the last, whatever the clock has done.
+    last = next(filter(None, (_load(transaction, key) for key in reversed(keys))), Note())
+    at = round(max(transaction.now, last.created_at + 0.000_002), 6)
+    note = Note(os.urandom(4).hex(), actor.name, message.strip(), at, to, actor.label)
+    transaction.put(NOTES, f"{_stamp(at)}-{note.id}", note.to_json())
+    journal.add(transaction, "note", actor, **{"from": actor.name}, message=note.message, to=to)
+    return note
+
+
+def unread(view: Snapshot, actor: Actor) -> list[Note]:
+    known = presence.of(view, actor)
+    later = _since(view, known.last_note_read if known else 0.0)
+    return [note for note in later if note.is_for(actor) and not note.is_from(actor)]
+
+
+def read(workspace: Workspace, actor: Actor) -> tuple[list[Note], list[Note]]:
+    """The unread notes and all that the actor may see. Where the store can be written, they are now read."""
+    view = workspace.store.snapshot()
+    new = unread(view, actor)
+    if new:
+        with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
+            view, new = transaction, unread(transaction, actor)
+            mark_read(workspace, transaction, actor, new)
+    return new, [note for note in _since(view, 0.0) if note.is_for(actor) or note.is_from(actor)]
+
+
+def mark_read(workspace: Workspace, transaction: Transaction, actor: Actor, notes: list[Note]) -> None:
+    if notes:
+        presence.touch(workspace, transaction, actor, last_note_read=notes[-1].created_at)
+
+
+def _since(view: Snapshot, instant: float) -> list[Note]:
+    instant = max(instant, view.now - limits.RECORD_AGE)
+    found = filter(None, (_load(view, key) for key in view.keys(NOTES, after=_stamp(instant - 0.001))))
+    return sorted((note for note in found if note.created_at > instant), key=lambda note: note.created_at)
+
+
+def _load(view: Snapshot, key: str) -> Note | None:
+    stored = view.get(NOTES, key)
+    return records.load(Note, {**stored, "sender": stored.get("from")}) if stored else None
+
+
+def _stamp(instant: float) -> str:
+    return f"{round(instant * 1e6) * 1000:020d}"

@@ -1,0 +1,111 @@
+"""From what was typed to patterns and paths relative to the repository's root."""
+
+import os
+import re
+
+from dibs import limits
+from dibs.errors import DibsError
+from dibs.rules import glob
+from dibs.services.workspace import Place, Workspace
+from dibs.system import paths
+
+
+def resolve(workspace: Workspace, words: list[str]) -> list[str]:
+    """The patterns that claim these words."""
+    if len(words) > limits.PATTERNS_PER_CLAIM:
+        raise DibsError(f"a claim has at most {limits.PATTERNS_PER_CLAIM} patterns; use a folder or a glob")
+    return list(dict.fromkeys(pattern for word in words for pattern in _patterns(workspace, word)))
+
+
+def locate(workspace: Workspace, word: str) -> list[Place]:
+    """The places that a typed path stands for. It is data, never a glob."""
+    return places_of(workspace, _anchored(workspace, _checked(word)))
+
+
+def places_of(workspace: Workspace, path: str) -> list[Place]:
+    """The file that a write to an absolute path would change, then any symlink that leads to it."""
+    return [place for name in _real_names(path) for place in workspace.places(name)]
+
+
+def own_place(workspace: Workspace, word: str) -> Place:
+    """A typed path, in whichever worktree of this repository it lies."""
+    for place in locate(workspace, word):
+        if place.workspace.state == workspace.state:
+            return place
+    raise _outside(word)
+
+
+def _real_names(path: str) -> list[str]:
+    folder, name = os.path.split(path)
+    names = [os.path.realpath(path)]
+    if os.path.islink(path):
+        names.append(os.path.join(os.path.realpath(folder), name))
+    return names
+
+
+def _checked(word: str) -> str:
+    if not word.strip():
+        raise DibsError("a path or pattern is empty; for the whole repository write '**'")
+    if len(word) > limits.PATTERN_LENGTH:
+        raise DibsError(f"a path or pattern has at most {limits.PATTERN_LENGTH} characters; use a glob")
+    try:
+        usable = b"\0" not in os.fsencode(word)
+    except UnicodeError:
+        usable = False
+    if not usable:
+        raise DibsError(f"{word[:80]!r} has a character that no file name can have; remove it")
+    return word
+
+
+def _anchored(workspace: Workspace, word: str) -> str:
+    """``./x`` starts where the caller is. So does a bare ``x`` that exists there and not at the root."""
+    at_root, here = (paths.absolute(word, base) for base in (workspace.repo.root, workspace.cwd))
+    if re.match(r"\.\.?(?:[/\\]|$)", word):
+        return here
+    # For a glob or a file yet to be made, the part of it that does exist decides.
+    depth = [len(_split_existing(path)[1]) for path in (at_root, here)]
+    return here if depth[1] < depth[0] else at_root
+
+
+def _split_existing(path: str) -> tuple[str, list[str]]:
+    """The longest leading part that exists, and the names after it."""
+    rest: list[str] = []
+    while not os.path.lexists(path):
+        folder, slash, name = path.rpartition("/")
+        if not slash:
+            folder, name = os.path.split(path)
+        if not folder and not name:
+            break
+        path = folder or "/"
+        rest.insert(0, name)
+    return path, [name for name in rest if name not in ("", ".")]
+
+
+def _patterns(workspace: Workspace, word: str) -> list[str]:
+    path = _anchored(workspace, _checked(word))
+    existing, rest = _split_existing(path)
+    if ".." in rest:
+        existing, rest = _split_existing(os.path.normpath(path))
+    places = [place for place in places_of(workspace, existing) if place.workspace.state == workspace.state]
+    if not places:
+        raise _outside(word)
+    if rest:
+        start = glob.escape(places[0].path)
+        return [f"{start}/{reading}".lstrip("/") for reading in _readings("/".join(rest))]
+    subtree = "" if os.path.isfile(existing) else "/**"
+    return [(glob.escape(place.path) + subtree).lstrip("/") for place in places]
+
+
+def _readings(missing: str) -> list[str]:
+    """What does not exist may become a file or a folder, and its brackets may be part of its name."""
+    literal = glob.escape_brackets(missing)
+    readings = [missing] if literal != missing and glob.is_valid(missing) else []
+    alternatives = glob.parse(literal)
+    if any(name in ((".",), (".", ".")) for segments in alternatives for name in segments):
+        raise DibsError(f"{missing[:80]!r} has . or .. inside braces; write each path by itself")
+    plain = not re.search(r"[*?{]", re.sub(r"(?s)\\.", "", literal))
+    return [f"{literal}/**" if plain else literal, *readings]
+
+
+def _outside(word: str) -> DibsError:
+    return DibsError(f"{word[:200]!r} is outside the repository's files; name a path inside it")

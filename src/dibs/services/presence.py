@@ -1,0 +1,81 @@
+"""Who has been here lately, and how far each has read the notes."""
+
+from typing import Any, NamedTuple
+
+from dibs import limits
+from dibs.rules import records
+from dibs.rules.identity import Actor
+from dibs.services.workspace import Workspace
+from dibs.store import AGENTS, Snapshot, Transaction
+from dibs.system import process
+
+_REFRESH = limits.MINUTE
+
+
+class Presence(NamedTuple):
+    name: str = ""
+    worktree: str = ""
+    branch: str = ""
+    last_reason: str = ""
+    first_seen: float = 0.0
+    last_seen: float = 0.0
+    last_note_read: float = 0.0
+    ended: bool = False
+    named: bool = True  # the Go tool does not say, and its agents are known by name
+    label: str = ""
+    machine: str = ""
+    host: str = ""
+    session: str = ""
+    subagent: str = ""
+    process: str = ""
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(*(getattr(self, field) for field in Actor._fields))
+
+    def is_live(self, now: float) -> bool:
+        return not self.ended and now - self.last_seen < limits.SILENCE and not process.is_gone(self.process)
+
+
+def of(view: Snapshot, actor: Actor) -> Presence | None:
+    return records.load(Presence, view.get(AGENTS, actor.key))
+
+
+def everyone(view: Snapshot) -> list[Presence]:
+    """The most recently seen first."""
+    known = records.load_all(Presence, view.all(AGENTS).values())
+    recent = (each for each in known if each.name and view.now - each.last_seen < limits.RECORD_AGE)
+    return sorted(recent, key=lambda each: -each.last_seen)
+
+
+def is_current(view: Snapshot, actor: Actor) -> bool:
+    """Whether ``touch`` would add nothing worth a write."""
+    known = of(view, actor)
+    if known is None or known.ended or known.worktree != actor.worktree:
+        return False
+    return abs(view.now - known.last_seen) < _REFRESH
+
+
+def touch(workspace: Workspace, transaction: Transaction, actor: Actor, **changes: Any) -> None:
+    known = of(transaction, actor) or Presence(first_seen=transaction.now)
+    if not changes and is_current(transaction, actor):
+        return
+    # A session that names itself for one command is still known by what it was before.
+    same = {"name": known.name, "named": known.named} if known.session else {}
+    branch = workspace.repo.branch() if actor.worktree == workspace.repo.root else known.branch
+    fields: dict[str, Any] = {
+        **actor._asdict(),
+        **same,
+        "branch": branch,
+        "last_seen": transaction.now,
+        "ended": False,
+    }
+    transaction.put(AGENTS, actor.key, records.dump(known._replace(**fields | changes)))
+
+
+def agents_in(workspace: Workspace, root: str) -> list[str]:
+    """The live agents in a worktree of this clone, or else whoever was there last."""
+    view = workspace.store.snapshot()
+    there = [each for each in everyone(view) if (each.worktree, each.machine) == (root, workspace.machine)]
+    live = [each for each in there if each.is_live(view.now)]
+    return [each.actor.shown for each in live or there[:1]]

@@ -1,0 +1,120 @@
+"""A person's ways to put things right: bringing versions back, and freeing locks and authorship."""
+
+import os
+import stat
+import time
+from collections.abc import Sequence
+
+from dibs import limits
+from dibs.errors import DibsError
+from dibs.rules import glob, records
+from dibs.rules.authorship import Tracked
+from dibs.rules.identity import Actor
+from dibs.rules.leases import Conflict
+from dibs.rules.text import listing
+from dibs.services import calls, history, journal, leases, stashes, tracking
+from dibs.services.calls import OpenCall
+from dibs.services.history import Version
+from dibs.services.releases import Selection
+from dibs.services.workspace import CALLS, FILES, Place, Workspace
+from dibs.system import files, paths
+
+
+def latest_by(workspace: Workspace, name: str, before: float) -> list[Version]:
+    """For each file, the last version that this agent wrote before then."""
+    latest: dict[tuple[str, str], Version] = {}
+    for version in history.versions(workspace.state):
+        if name in (version.agent, version.label) and version.at < before:
+            latest.setdefault((version.worktree, version.path), version)
+    return sorted(latest.values(), key=lambda version: version.path)
+
+
+def destination(workspace: Workspace, version: Version) -> Place:
+    """Where the version came from, or this worktree if that one is gone."""
+    there = workspace.at_root(version.worktree)
+    place = Place(there if there and there.state == workspace.state else workspace, version.path)
+    file = os.path.normpath(place.file)
+    if (
+        os.path.realpath(file) != file
+        or not paths.relative(file, place.workspace.repo.root)
+        or os.path.isdir(file)
+    ):
+        raise DibsError(f"{file} is now a link or a folder; move it, or use `dibs history show {version.id}`")
+    return place
+
+
+def claims_against(workspace: Workspace, actor: Actor, versions: Sequence[Version]) -> list[Conflict]:
+    held = leases.near(workspace, workspace.store.snapshot(), [version.path for version in versions])
+    others = [lease for lease in held if not lease.admits(actor)]
+    return [
+        Conflict(each.path, lease)
+        for each in versions
+        for lease in others
+        if lease.covers(each.path, workspace.fold)
+    ]
+
+
+def restore(workspace: Workspace, actor: Actor, version: Version) -> str:
+    """Returns the id of the version that keeps what was replaced; empty if there was no file."""
+    data = history.read_checked(workspace.state, version)
+    place = destination(workspace, version)
+    call = OpenCall(
+        actor.key + calls.id_suffix(version.id), actor, targets=(calls.target_at(place, "restore"),)
+    )
+    deadline = time.monotonic() + limits.EDIT_LOCK_WAIT
+    while True:
+        with tracking.watching(place.workspace) as watcher:
+            holder = calls.in_the_way(call, watcher.calls, watcher.transaction.now)
+            if holder is None:
+                replaced = watcher.observe(place)
+                if os.path.exists(place.file) and not (replaced and replaced.version):
+                    raise DibsError(
+                        f"{version.path} cannot be kept first (it is ignored or too large, or the disk is full); "
+                        "move it away and try again"
+                    )
+                _write(place.file, data, executable=version.executable)
+                watcher.close(call)
+                break
+        if time.monotonic() >= deadline:
+            raise DibsError(f"{holder.actor.shown} is writing {version.path} right now; try again shortly")
+        time.sleep(0.01)
+    journal.record(workspace, "restore", actor, paths=[version.path], version=version.id)
+    return replaced.version if replaced else ""
+
+
+def _write(file: str, data: bytes, *, executable: bool) -> None:
+    mode = stat.S_IMODE(os.stat(file).st_mode) if os.path.exists(file) else None
+    files.write_atomic(file, data, 0o777 if executable else 0o666)
+    if mode is not None:
+        os.chmod(file, mode | (mode & 0o444) >> 2 if executable else mode & ~0o111)
+
+
+def free(workspace: Workspace, actor: Actor, selection: Selection) -> list[str]:
+    """Drop the edit locks and authorship on the selected paths, or of the selected agents. Says what went."""
+
+    def selected(holder: Actor, path: str) -> bool:
+        by_path = any(
+            glob.matches(workspace.fold(pattern), workspace.fold(path)) for pattern in selection.patterns
+        )
+        return selection.everything or by_path or any(map(holder.answers_to, selection.words))
+
+    unlocked, disowned = [], []
+    with workspace.local.transaction() as transaction:
+        for call in calls.in_flight(transaction):
+            locked = [target.path for target in call.targets] + ["."] * bool(call.checkout)
+            if any(selected(call.actor, path) or path == "." for path in locked):
+                transaction.delete(CALLS, call.key)
+                unlocked += locked
+        for key, stored in transaction.all(FILES).items():
+            tracked = records.load(Tracked, stored) or Tracked()
+            kept = tuple(change for change in tracked.changes if not selected(change.author, tracked.path))
+            if kept != tracked.changes:
+                transaction.put(FILES, key, records.dump(tracked._replace(changes=kept, refusals=())))
+                disowned.append(tracked.path)
+        stashes.disown(
+            transaction, lambda owner: selection.everything or any(map(owner.answers_to, selection.words))
+        )
+    if unlocked or disowned:
+        journal.record(workspace, "force", actor, paths=sorted({*unlocked, *disowned})[:100])
+    freed = (("edit lock on", unlocked), ("authorship of", disowned))
+    return [f"{what} {listing(names)}" for what, names in freed if names]

@@ -1,0 +1,63 @@
+"""Whose stash is whose. The stash list is shared by all worktrees, and git does not record who pushed."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from dibs.git import status
+from dibs.rules import records
+from dibs.rules.authorship import Life, may_discard
+from dibs.rules.identity import Actor
+from dibs.services import actors
+from dibs.services.calls import OpenCall
+from dibs.services.workspace import MARKS, Workspace
+from dibs.shell.effects import GitAction
+from dibs.store import Transaction
+
+
+class _Owner(NamedTuple):
+    actor: Actor = Actor()
+    at: float = 0.0
+
+
+def note_new(workspace: Workspace, call: OpenCall) -> None:
+    """The stashes that appeared while this command ran are its actor's."""
+    new = [stash for stash in status.stashes(workspace.repo) if stash.made_at >= int(call.started_at)]
+    with workspace.local.transaction() as transaction:
+        for stash in new:
+            if transaction.get(MARKS, _key(stash)) is None:
+                transaction.put(MARKS, _key(stash), records.dump(_Owner(call.actor, transaction.now)))
+
+
+def judge(workspace: Workspace, writer: Life, action: GitAction) -> str:
+    """Why this pop, drop or clear is refused; empty if it is not."""
+    view = workspace.local.snapshot()
+    listed = status.stashes(workspace.repo)
+    owners = [records.load(_Owner, view.get(MARKS, _key(stash))) for stash in listed]
+    name = f"stash@{{{action.revision or 0}}}" if (action.revision or "0").isdigit() else action.revision
+    chosen = status.commit_of(action.cwd, name)
+    for at, (stash, owner) in enumerate(zip(listed, owners, strict=True)):
+        doomed = "clear" in action.options or stash.commit == chosen
+        if doomed and owner and not may_discard(writer, actors.author(view, owner.actor, owner.at)):
+            own = [n for n, each in enumerate(owners) if each and each.actor.key == writer.actor.key]
+            verb = "pop" if "pop" in action.options else "drop"
+            way_on = (
+                f"Name your own: git stash {verb} 'stash@{{{own[0]}}}'"
+                if own
+                else "You have none of your own."
+            )
+            return (
+                f"stash@{{{at}}} holds the work of {owner.actor.shown}, and all worktrees share one stash list.\n"
+                f"{way_on}\n`git stash show -p` and `git stash apply` leave a stash in place."
+            )
+    return ""
+
+
+def disown(transaction: Transaction, selected: Callable[[Actor], bool]) -> None:
+    for key in transaction.keys(MARKS):
+        owner = records.load(_Owner, transaction.get(MARKS, key)) if key.startswith("stash-") else None
+        if owner and selected(owner.actor):
+            transaction.delete(MARKS, key)
+
+
+def _key(stash: status.Stash) -> str:
+    return f"stash-{stash.commit}"

@@ -1,0 +1,124 @@
+"""Looking over a whole checkout, before and after a command whose effects cannot be foreseen.
+
+The survey before keeps all uncommitted content. Whatever differs in the survey after, the command did.
+"""
+
+import re
+import time
+from collections.abc import Iterator
+
+from dibs import limits
+from dibs.errors import DibsError
+from dibs.git import ignore, status
+from dibs.rules.authorship import Tracked
+from dibs.rules.identity import Actor
+from dibs.services import actors, calls, health, history, tracking
+from dibs.services.calls import OpenCall
+from dibs.services.tracking import Watcher
+from dibs.services.turn import Turn
+from dibs.services.workspace import FILES, Place, Workspace
+
+_BATCH = 100  # files between releases of the local lock, so that others' edits get their turn
+_SWITCHES = r"\b(?:git|gh)\b.*\b(?:switch|checkout|rebase|bisect|branch|pull)\b"
+_WRITERS = r">|\b(?:tee|sed|perl|cp|mv|rm|truncate)\b"
+
+
+def after_command(turn: Turn, workspace: Workspace, call: OpenCall) -> None:
+    there = workspace.at_root(call.actor.worktree)  # where it started; it may have moved since
+    if there is None or there.state != workspace.state:
+        return
+    look_if_possible(there, call.actor, call)
+    if "stash" in call.command:
+        from dibs.services import stashes
+
+        stashes.note_new(there, call)
+    if re.search(_SWITCHES, call.command) and (branch := turn.workspace.repo.branch()) != turn.life.branch:
+        with turn.workspace.local.transaction() as transaction:  # no news to whoever changed it
+            turn.life = actors.update(transaction, turn.life, branch=branch)
+
+
+def look_if_possible(workspace: Workspace, actor: Actor, ended: OpenCall | None = None) -> None:
+    """A survey that fails, say on a full disk, must not cost the other checks."""
+    try:
+        look(workspace, actor, ended)
+    except (DibsError, OSError) as error:
+        health.note_fault(workspace.state, actor.host, error)
+
+
+def look(workspace: Workspace, actor: Actor, ended: OpenCall | None = None) -> None:
+    """Bring every record up to date."""
+    entries = status.uncommitted(workspace.repo.root)
+    dirty = {entry.path for entry in entries}
+    changed = list(_changed(workspace, entries))
+    if ended and ended.unparsed:
+        ended = _with_named_targets(workspace, ended, [path for path in changed if path in dirty])
+    for start in range(0, len(changed), _BATCH):
+        with tracking.watching(workspace) as watcher:
+            for path in changed[start : start + _BATCH]:
+                _look_at(watcher, Place(workspace, path), actor, ended, dirty=path in dirty)
+
+
+def _changed(workspace: Workspace, entries: list[status.Entry]) -> Iterator[str]:
+    """The paths that need a closer look: uncommitted ones up to the limits, and all that have a record."""
+    root, now = workspace.repo.root, time.time()
+    stored = workspace.local.snapshot().all(FILES).values()
+    known = {str(each.get("path")): each for each in stored if each.get("worktree") == root}
+    fresh = sorted(entries, key=lambda entry: entry.untracked)[: limits.SURVEYED_FILES]
+    room = limits.HISTORY_BYTES // 2
+    for path in dict.fromkeys([*(entry.path for entry in fresh), *known]):
+        disk = tracking.on_disk(workspace.repo.file(path), now)
+        room -= disk.size if disk.size <= limits.HISTORY_FILE_BYTES else 0
+        record = known.get(path)
+        if record is None:
+            if room >= 0:
+                yield path
+        elif (
+            not disk.signature
+            or disk.signature != record.get("signature")
+            or (
+                room >= 0
+                and record.get("version")
+                and not history.has(workspace.state, str(record.get("content")), disk.size)
+            )
+        ):
+            yield path
+
+
+def _look_at(watcher: Watcher, place: Place, actor: Actor, ended: OpenCall | None, *, dirty: bool) -> None:
+    if watcher.is_busy(calls.target_at(place, ""), actor):
+        return
+    known = tracking.load(watcher.transaction, place)
+    if not dirty and not (known and known.changes) and watcher.writer_of(place, ended)[0] is None:
+        # Committed and nobody's: there is nothing left to protect. It may still have crossed a claim.
+        if known and ended and not ignore.is_ignored(place.workspace.repo, place.workspace.state, place.path):
+            watcher.record(place, known, tracking.on_disk(place.file, watcher.transaction.now), ended)
+        watcher.transaction.delete(FILES, calls.file_key(place))
+        return
+    if dirty:
+        disk = tracking.on_disk(place.file, watcher.transaction.now)
+        if known is None and disk.changed_at is None and ended:  # it was clean before, and has been deleted
+            known = Tracked(place.workspace.repo.root, place.path, "as committed")
+        tracked: Tracked | None = watcher.record(place, known, disk, ended)
+    else:
+        tracked = watcher.observe(place, ended)
+    if tracked and tracked != known:
+        watcher.save(place, tracked)
+
+
+def _with_named_targets(workspace: Workspace, call: OpenCall, changed: list[str]) -> OpenCall:
+    """The commands of an agent that is alone are not parsed, yet its work must be known when another arrives.
+
+    So if a command has a redirect or a writing program in it, the changed files that it names are its targets.
+    """
+    if not re.search(_WRITERS, call.command):
+        return call
+    words = set(re.findall(r"[^\s\"'<>|&;()/=]+", call.command))
+    places = [Place(workspace, path) for path in changed if path.rpartition("/")[2] in words]
+    view = workspace.local.snapshot()
+    new = [place for place in places if tracking.load(view, place) is None]
+    committed = status.contents(workspace.repo, "HEAD", [place.path for place in new])
+    with tracking.watching(workspace) as watcher:
+        for place in new:
+            if tracking.load(watcher.transaction, place) is None:
+                watcher.remember(place, committed[place.path])
+    return call._replace(targets=tuple(calls.target_at(place, "modify") for place in places))

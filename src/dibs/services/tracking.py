@@ -1,0 +1,247 @@
+"""Watching working files: noticing that one has changed, keeping it, and saying who did it."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from dibs import limits
+from dibs.git import ignore
+from dibs.rules import glob, records
+from dibs.rules.authorship import ABSENT, OUTSIDE, Change, Tracked
+from dibs.rules.identity import Actor
+from dibs.services import actors, calls, history
+from dibs.services.calls import OpenCall, Target
+from dibs.services.workspace import CALLS, FILES, Place, Workspace
+from dibs.store import Snapshot, Transaction
+from dibs.system import files
+
+# A file that changes this soon after an edit was changed by that editor's formatter.
+_AT_ONCE = 2.0
+# The same, where the host says that the edit's hooks have only now finished.
+_WITHIN_HOOKS = 30.0
+_CLOCK_TICK = 0.02
+
+
+class Drift(NamedTuple):
+    """A change that has been noticed."""
+
+    place: Place
+    before: Tracked
+    after: Tracked
+    writer: Actor | None  # who is known to have made it
+    how: str
+    suspects: list[OpenCall]  # otherwise, the commands that were running
+
+
+class OnDisk(NamedTuple):
+    signature: str
+    changed_at: float | None  # None for a file that is not there
+    size: int = 0
+    executable: bool = False
+
+
+class Watcher:
+    """Use through ``watching``, which holds the local store's lock."""
+
+    def __init__(self, workspace: Workspace, transaction: Transaction) -> None:
+        self.workspace = workspace
+        self.transaction = transaction
+        self.calls = calls.in_flight(transaction)
+        self.drifts: list[Drift] = []
+
+    def observe(
+        self, place: Place, closing: OpenCall | None = None, editor: Actor | None = None
+    ) -> Tracked | None:
+        """Bring the file's record up to date. None for a file that git ignores.
+
+        ``closing`` is a call that has just ended, and ``editor`` an actor whose hooks have just run.
+        """
+        known = load(self.transaction, place)
+        disk = on_disk(place.file, self.transaction.now)
+        if known and self.is_kept(known, disk):
+            return known
+        if ignore.is_ignored(place.workspace.repo, self.workspace.state, place.path):
+            if known:
+                self.transaction.delete(FILES, calls.file_key(place))
+            return None
+        return self.record(place, known, disk, closing, editor)
+
+    def is_kept(self, known: Tracked, disk: OnDisk) -> bool:
+        if not disk.signature or disk.signature != known.signature:
+            return False
+        return not known.version or history.has(self.workspace.state, known.content, disk.size)
+
+    def record(
+        self,
+        place: Place,
+        known: Tracked | None,
+        disk: OnDisk,
+        closing: OpenCall | None = None,
+        editor: Actor | None = None,
+    ) -> Tracked:
+        """Like ``observe``, for a file that is known not to be ignored."""
+        before = known or Tracked(place.workspace.repo.root, place.path)
+        data = _read(place, disk)
+        content = self._identify(data, disk, before)
+        after = before._replace(content=content, signature=disk.signature)
+        if content == before.content and (known or content == ABSENT):
+            if data is not None and not history.has(self.workspace.state, content, len(data)):
+                after = self._keep(place, after, data, disk, None)
+                self.save(place, after)
+            return after
+        writer, how = self.writer_of(place, closing)
+        suspects = [] if writer else self._suspects(place, disk)
+        if not writer and not suspects:
+            writer, how = self._formatter_of(before, disk, data, editor), "format"
+        after = self._keep(place, after, data, disk, writer)
+        if writer and how != "restore" and not is_generated(place):
+            change = Change(writer, self.transaction.now, before.content, content, by_hand=how == "edit")
+            after = after.with_change(change, self._last_landmark(place)).without_refusal(writer)
+        self.save(place, after)
+        if known or writer or suspects:
+            self.drifts.append(Drift(place, before, after, writer, how if writer else "", suspects))
+        return after
+
+    def remember(self, place: Place, data: bytes | None) -> None:
+        """Start a file's record with what it held before a change that has already happened."""
+        content = ABSENT if data is None else history.content_id(data)
+        tracked = Tracked(place.workspace.repo.root, place.path, content)
+        self.save(place, self._keep(place, tracked, data, on_disk(place.file, self.transaction.now), None))
+
+    def close(self, call: OpenCall) -> None:
+        """Record what a call wrote, and free its locks."""
+        for target in call.targets:
+            if (place := self.place_of(target)) and not self.is_busy(target, call.actor):
+                self.observe(place, call)
+        self.calls = [other for other in self.calls if other.key != call.key]
+        self.transaction.delete(CALLS, call.key)
+
+    def close_abandoned(self) -> None:
+        for call in [call for call in self.calls if call.is_abandoned(self.transaction.now)]:
+            self.close(call)
+
+    def is_busy(self, target: Target, actor: Actor) -> bool:
+        """Whether someone else may be half way through writing it."""
+        return (
+            calls.in_the_way(OpenCall(actor=actor, targets=(target,)), self.calls, self.transaction.now)
+            is not None
+        )
+
+    def place_of(self, target: Target | Tracked) -> Place | None:
+        there = self.workspace.at_root(target.worktree)
+        return Place(there, target.path) if there else None
+
+    def save(self, place: Place, tracked: Tracked) -> None:
+        self.transaction.put(FILES, calls.file_key(place), records.dump(tracked))
+
+    def _identify(self, data: bytes | None, disk: OnDisk, before: Tracked) -> str:
+        if data is None:
+            return ABSENT if disk.changed_at is None else f"large:{disk.size}:{disk.changed_at}"
+        same = before.version and data == history.read(self.workspace.state, before.content)
+        return before.content if same else history.content_id(data)
+
+    def _keep(
+        self, place: Place, tracked: Tracked, data: bytes | None, disk: OnDisk, by: Actor | None
+    ) -> Tracked:
+        if data is None:
+            return tracked._replace(version="")
+        author = by or Actor(OUTSIDE, label=OUTSIDE)
+        kept = history.keep(place, data, author, self.transaction.now, executable=disk.executable)
+        return tracked._replace(version=kept.id)
+
+    def writer_of(self, place: Place, closing: OpenCall | None = None) -> tuple[Actor | None, str]:
+        """The actor whose open call has this file as a target, and how it writes it."""
+        key = calls.file_key(place)
+        for call in filter(None, [closing, *reversed(self.calls)]):
+            if hows := [target.how for target in call.targets if target.key == key]:
+                return call.actor, "replace" if "replace" in hows else hows[-1]
+        return None, ""
+
+    def _suspects(self, place: Place, disk: OnDisk) -> list[OpenCall]:
+        running = (
+            call for call in self.calls if call.may_write and not call.is_abandoned(self.transaction.now)
+        )
+        return [
+            call
+            for call in running
+            if call.actor.worktree == place.workspace.repo.root
+            and (disk.changed_at is None or disk.changed_at >= call.started_at - _CLOCK_TICK)
+        ]
+
+    def _formatter_of(
+        self, before: Tracked, disk: OnDisk, data: bytes | None, editor: Actor | None
+    ) -> Actor | None:
+        last = before.changes[-1] if before.changes else None
+        if last is None or data is None or disk.changed_at is None or last.after != before.content:
+            return None
+        if editor and editor.key == last.author.key and disk.changed_at - last.at < _WITHIN_HOOKS:
+            return last.author
+        if disk.changed_at - last.at >= _AT_ONCE:
+            return None
+        from dibs.services import contents
+
+        return None if contents.undoes(self.workspace.state, last, data) else last.author
+
+    def _last_landmark(self, place: Place) -> float:
+        """When an actor last started or the index last changed: edits on either side must stay apart."""
+        index = os.path.join(place.workspace.repo.git_dir, "index")
+        staged_at = os.path.getmtime(index) + _CLOCK_TICK if os.path.exists(index) else 0.0
+        return max(actors.latest_start(self.transaction), staged_at)
+
+
+@contextmanager
+def watching(workspace: Workspace) -> Iterator[Watcher]:
+    """Hold the local lock. Afterwards, whoever lost work in the changes noticed meanwhile is told."""
+    with workspace.local.transaction() as transaction:
+        watcher = Watcher(workspace, transaction)
+        yield watcher
+    if alarming := [drift for drift in watcher.drifts if _could_alarm(drift)]:
+        from dibs.services import alarms
+
+        alarms.raise_for(workspace, alarming)
+
+
+def _could_alarm(drift: Drift) -> bool:
+    if drift.how in ("edit", "format") or is_generated(drift.place):
+        return False
+    writer = drift.writer.key if drift.writer else ""
+    return bool(drift.suspects) or any(change.author.key != writer for change in drift.before.changes)
+
+
+def load(view: Snapshot, place: Place) -> Tracked | None:
+    tracked = records.load(Tracked, view.get(FILES, calls.file_key(place)))
+    return tracked if tracked and tracked.path else None
+
+
+def in_checkout(view: Snapshot, root: str, *, authored: bool = False) -> list[Tracked]:
+    """The records of one worktree, or only those that have an author."""
+    stored = view.all(FILES).values()
+    here = (each for each in stored if each.get("worktree") == root and (each.get("changes") or not authored))
+    return records.load_all(Tracked, here)
+
+
+def is_generated(place: Place) -> bool:
+    return any(glob.matches(pattern, place.path) for pattern in place.workspace.settings.generated)
+
+
+def on_disk(file: str, now: float) -> OnDisk:
+    """Only regular files are watched. Anything else counts as absent."""
+    try:
+        found = os.lstat(file)
+    except (FileNotFoundError, NotADirectoryError):
+        return OnDisk("absent", None)
+    if not stat.S_ISREG(found.st_mode):
+        return OnDisk("absent", None)
+    signature = str(files.signature(found)) if files.settled(found, now) else ""
+    return OnDisk(signature, found.st_ctime, found.st_size, bool(found.st_mode & stat.S_IXUSR))
+
+
+def _read(place: Place, disk: OnDisk) -> bytes | None:
+    if disk.changed_at is None or disk.size > limits.HISTORY_FILE_BYTES:
+        return None
+    # A checkout may have turned one of its folders into a link that leads out of the repository.
+    return (
+        files.read_bytes(place.file) if os.path.realpath(place.file) == os.path.normpath(place.file) else None
+    )

@@ -1,0 +1,42 @@
+"""What the steps that handle one hook event share."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from dibs.errors import StoreUnavailable
+from dibs.rules.authorship import Life
+from dibs.rules.events import Event
+from dibs.services import health, once
+from dibs.services.workspace import Workspace
+from dibs.store import Snapshot
+
+
+class Turn:
+    def __init__(self, workspace: Workspace, event: Event, life: Life) -> None:
+        self.workspace = workspace
+        self.event = event
+        self.life = life
+        self.actor = life.actor._replace(worktree=workspace.repo.root)
+        self.said: list[str] = []
+
+    @cached_property
+    def shared(self) -> Snapshot | None:
+        """One look at the store serves the whole event. None while it cannot be reached."""
+        return self._look(self.workspace)
+
+    def shared_of(self, workspace: Workspace) -> Snapshot | None:
+        return self.shared if workspace.state == self.workspace.state else self._look(workspace)
+
+    def workspaces(self) -> Iterator[Workspace]:
+        """One for each repository in which this actor may have left something."""
+        yield self.workspace
+        yield from filter(None, map(self.workspace.at_root, self.life.elsewhere))
+
+    def _look(self, workspace: Workspace) -> Snapshot | None:
+        try:
+            return workspace.store.snapshot()
+        except StoreUnavailable as error:
+            if self.event.hears and once.untold(workspace, self.actor, [f"outage {error.since}"]):
+                health.note_fault(workspace.state, self.event.session.host, error)
+                self.said.append(f"Claims are not being enforced: {error}")
+            return None

@@ -1,0 +1,118 @@
+"""One worktree with its settings and stores: what every service starts from."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from dibs.errors import DibsError
+from dibs.git import repo as repos
+from dibs.git.repo import Repo
+from dibs.rules.identity import fingerprint
+from dibs.services import settings
+from dibs.services.settings import Settings
+from dibs.store import ALERTS, Store
+from dibs.store.files import FileStore
+from dibs.system import files, paths, process
+
+# Kinds of record in the local store
+ACTORS = "actors"
+CALLS = "calls"
+FILES = "files"
+MARKS = "marks"
+
+
+class Workspace:
+    """Cheap to make, and made anew for each request, so that changed settings apply at once."""
+
+    def __init__(self, repo: Repo, state: str, cwd: str) -> None:
+        self.repo = repo
+        self.state = state
+        self.cwd = cwd
+        # Physical files are this machine's business, even when claims are shared with a team.
+        self.local = FileStore(os.path.join(state, "local"), (ACTORS, CALLS, FILES, MARKS, ALERTS))
+
+    @classmethod
+    def open(cls, cwd: str, *, lenient: bool = False) -> "Workspace":
+        """Broken settings are an error, unless ``lenient``: then their defaults apply."""
+        repo = repos.discover(cwd)
+        moved = os.environ.get("DIBS_STATE_DIR")
+        state = os.path.abspath(moved) if moved else os.path.join(repo.common_dir, "dibs")
+        workspace = cls(repo, state, os.path.realpath(cwd))
+        if not lenient and workspace.settings_problems:
+            raise DibsError(workspace.settings_problems[0])
+        return workspace
+
+    def at(self, repo: Repo) -> "Workspace":
+        """The workspace of another worktree, or of another repository."""
+        if repo == self.repo:
+            return self
+        same = repo.common_dir == self.repo.common_dir
+        return Workspace(repo, self.state if same else os.path.join(repo.common_dir, "dibs"), repo.root)
+
+    def at_root(self, root: str) -> "Workspace | None":
+        """None if that worktree is gone."""
+        repo = self.repo if root == self.repo.root else next(repos.enclosing(root), None)
+        return self.at(repo) if repo and repo.root == root else None
+
+    def places(self, real_path: str) -> Iterator["Place"]:
+        """Where a path lies: in its own worktree first, then in each repository that has that as a submodule."""
+        seen = set()
+        for repo in repos.enclosing(real_path):
+            relative = paths.relative(real_path, repo.root) or ""
+            if repo.common_dir not in seen and relative.partition("/")[0] != ".git":
+                seen.add(repo.common_dir)
+                yield Place(self.at(repo), relative)
+
+    @cached_property
+    def _settings(self) -> tuple[Settings, list[str]]:
+        return settings.load(self.repo.root, self.state)
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings[0]
+
+    @property
+    def settings_problems(self) -> list[str]:
+        return self._settings[1]
+
+    @cached_property
+    def fold(self) -> paths.Fold:
+        return paths.folding(self.repo.root)
+
+    @property
+    def team_url(self) -> str:
+        return os.environ.get("DIBS_STORE") or self.settings.store
+
+    @cached_property
+    def store(self) -> Store:
+        if not self.team_url:
+            return FileStore(self.state)
+        from dibs.services import team
+
+        return team.store_of(self)
+
+    @cached_property
+    def machine(self) -> str:
+        """Tells this clone from the rest of a team; empty without one."""
+        return self.clone_name() if self.team_url else ""
+
+    def clone_name(self) -> str:
+        """The host's name alone will not do: sandboxes often share one, and their paths too."""
+        marker = os.path.join(self.state, "clone.json")
+        if not files.read_record(marker):
+            with suppress(DibsError, OSError), self.local.transaction():
+                if not files.read_record(marker):
+                    files.write_record(marker, {"v": 1, "id": os.urandom(8).hex()})
+        host = process.host_name()
+        return f"{host}-{fingerprint(host + str((files.read_record(marker) or {}).get('id')))[:6]}"
+
+
+class Place(NamedTuple):
+    workspace: Workspace
+    path: str  # relative to its root; empty for the root itself
+
+    @property
+    def file(self) -> str:
+        return self.workspace.repo.file(self.path)

@@ -1,0 +1,195 @@
+"""The default store: ``KIND/KEY.json`` files in one folder, changed under a kernel lock.
+
+Each file is replaced in one step, so a killed process leaves every record valid. A transaction
+that writes several leases (a handoff) first saves them together, and the next one finishes the job.
+"""
+
+import errno
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from dibs import limits
+from dibs.errors import StoreUnavailable
+from dibs.store import AGENTS, ALERTS, LEASES, NOTES, WAITERS, journal_files
+from dibs.system import files, folder_cache, locking
+from dibs.system.files import Json
+
+_POLL = 0.01
+
+
+class FileStore:
+    def __init__(
+        self, folder: str, kinds: tuple[str, ...] = (LEASES, WAITERS, AGENTS, NOTES, ALERTS)
+    ) -> None:
+        self.folder = folder
+        self.kinds = kinds
+
+    def snapshot(self) -> "FileSnapshot":
+        return FileSnapshot(self)
+
+    @contextmanager
+    def transaction(self) -> Iterator["FileTransaction"]:
+        with ExitStack() as stack:
+            with self._explained():
+                stack.enter_context(locking.locked(self.path("lock"), limits.STORE_LOCK_WAIT))
+                transaction = FileTransaction(self)
+            yield transaction
+            with self._explained():
+                transaction.commit()
+
+    def events(self, cursor: Any = None) -> tuple[Iterator[Json], Any]:
+        return journal_files.read(self.folder, cursor)
+
+    def wait(self, revision: Any, timeout: float) -> None:
+        deadline = time.monotonic() + timeout
+        time.sleep(min(_POLL, max(timeout, 0)))
+        while revision is not None and revision == self.revision() and time.monotonic() < deadline:
+            time.sleep(_POLL)
+
+    def revision(self) -> list[files.Signature] | None:
+        """None while a further change could go unnoticed."""
+        stats = []
+        for kind in (LEASES, WAITERS):
+            with suppress(FileNotFoundError):
+                stats.append(os.stat(self.path(kind)))
+        now = time.time()
+        return (
+            [files.signature(stat) for stat in stats] if all(files.settled(s, now) for s in stats) else None
+        )
+
+    def damaged(self) -> list[str]:
+        """The files that hold no JSON object. Every reader passes over them."""
+        view = self.snapshot()
+        return [
+            self.file(kind, key) for kind in self.kinds for key in view.keys(kind) if not view.get(kind, key)
+        ]
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}{os.sep}{name}"
+
+    def file(self, kind: str, key: str) -> str:
+        return f"{self.folder}{os.sep}{kind}{os.sep}{key}.json"
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+                fix = (
+                    "in a sandbox, use the dibs MCP tools (such as dibs_claim), or make that folder writable"
+                )
+            elif error.errno in (errno.ENOSPC, errno.EDQUOT):
+                fix = "free some disk space"
+            else:
+                fix = "try again, or see `dibs doctor`"
+            raise StoreUnavailable(
+                f"cannot write to {self.folder} ({error.strerror or error}); {fix}"
+            ) from error
+
+
+class FileSnapshot:
+    _trust_folder = True
+
+    def __init__(self, store: FileStore) -> None:
+        self._store = store
+        self.now = time.time()
+
+    def get(self, kind: str, key: str) -> Json | None:
+        try:
+            return files.read_record(self._store.file(kind, key))
+        except PermissionError:
+            return None
+
+    def all(self, kind: str) -> Mapping[str, Json]:
+        cache = self._store.path(os.path.join("cache", f"{kind}.json"))
+        folder = self._store.path(kind)
+        return folder_cache.scan(folder, ".json", files.read_record, cache, trust_folder=self._trust_folder)
+
+    def keys(self, kind: str, after: str = "") -> list[str]:
+        try:
+            names = os.listdir(self._store.path(kind))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        return sorted(name[:-5] for name in names if name.endswith(".json") and name[:-5] > after)
+
+
+class FileTransaction(FileSnapshot):
+    _trust_folder = False
+
+    def __init__(self, store: FileStore) -> None:
+        super().__init__(store)
+        self._changes: dict[str, dict[str, Json | None]] = {}
+        self._events: list[Json] = []
+        self._pending = store.path("pending.json")
+        if os.access(self._pending, os.F_OK):
+            self._finish_pending()
+
+    @property
+    def revision(self) -> Any:
+        return self._store.revision()
+
+    def get(self, kind: str, key: str) -> Json | None:
+        changed = self._changes.get(kind, {})
+        return changed[key] if key in changed else super().get(kind, key)
+
+    def all(self, kind: str) -> Mapping[str, Json]:
+        merged = {**super().all(kind), **self._changes.get(kind, {})}
+        return {key: record for key, record in merged.items() if record is not None}
+
+    def keys(self, kind: str, after: str = "") -> list[str]:
+        changed = self._changes.get(kind, {})
+        kept = [key for key in super().keys(kind, after) if key not in changed]
+        return sorted(kept + [key for key, record in changed.items() if record is not None and key > after])
+
+    def put(self, kind: str, key: str, record: Json) -> None:
+        self._changes.setdefault(kind, {})[key] = record
+
+    def delete(self, kind: str, key: str) -> None:
+        self._changes.setdefault(kind, {})[key] = None
+
+    def log(self, event: Json) -> None:
+        self._events.append(event)
+
+    def tidy(self) -> None:
+        marker = self._store.path("tidied")
+        with suppress(OSError):
+            if os.path.exists(marker) and abs(self.now - os.path.getmtime(marker)) < limits.HOUR:
+                return
+            files.write_atomic(marker, b"")
+            files.remove_stale(self._store.folder, self.now)
+            for kind in (*self._store.kinds, "cache"):
+                files.remove_stale(self._store.path(kind), self.now, limits.RECORD_AGE)
+
+    def commit(self) -> None:
+        leases = self._changes.pop(LEASES, {})
+        # Leases go last: if the disk fills up on the way, no claim stands that its maker was told had failed.
+        for kind, changed in self._changes.items():
+            self._apply(kind, changed)
+        if len(leases) > 1 and any(leases.values()):
+            with suppress(OSError):  # on a nearly full disk, the writes themselves may still fit
+                files.write_record(self._pending, {"v": 1, LEASES: leases})
+        try:
+            self._apply(LEASES, leases)
+        finally:
+            if len(leases) > 1:
+                files.remove(self._pending)
+        if self._events:
+            with suppress(OSError):  # the change stands, so it must not be reported as failed
+                journal_files.append(self._store.folder, self._events)
+
+    def _apply(self, kind: str, changed: Mapping[str, Json | None]) -> None:
+        for key, record in changed.items():
+            if record is None:
+                files.remove(self._store.file(kind, key))
+            else:
+                files.write_record(self._store.file(kind, key), record)
+
+    def _finish_pending(self) -> None:
+        leases = (files.read_record(self._pending) or {}).get(LEASES)
+        if isinstance(leases, dict):
+            self._apply(LEASES, {os.path.basename(key): record for key, record in leases.items()})
+        files.remove(self._pending)
