@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 
+from dibs.errors import DibsError
 from dibs.install.parts import Absent, Part, Setup, TextPart
 from dibs.install.plan import Plan
 from dibs.install.registration import RegistrationFailed
@@ -32,10 +35,18 @@ class Installer:
             part.remove(plan)
         return _carried_out(plan, dry_run)
 
-    def every_part(self, site: Site) -> list[Part]:
+    def is_current(self, site: Site) -> bool:
+        """Whether installing again, with the options that were used, would change nothing."""
+        for shared, mcp in product((False, True), (True, False)):
+            with suppress(DibsError):  # those were not the options, then
+                if self.install(replace(site, shared=shared, mcp=mcp), dry_run=True).empty:
+                    return True
+        return False
+
+    def every_part(self, site: Site, *, mcp: bool = True) -> list[Part]:
         """What any choice of options would install."""
         setups = [self.declare(replace(site, shared=shared, mcp=True)) for shared in (False, True)]
-        return [part for setup in setups for part in (*setup.parts, *setup.mcp)]
+        return [part for setup in setups for part in (*setup.parts, *(setup.mcp if mcp else ()))]
 
     def _plan_install(self, site: Site) -> Plan:
         plan, setup = Plan(site), self.declare(site)

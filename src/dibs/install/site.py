@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 
 from dibs.errors import DibsError
-from dibs.git.repo import Repo
+from dibs.git.repo import Repo, enclosing
 from dibs.git.run import try_git
 from dibs.install import invocation
 from dibs.system import commands, paths
@@ -96,5 +96,9 @@ class Site:
 
 
 def _tracked(root: str, name: str) -> bool:
-    real = paths.relative(os.path.realpath(os.path.join(root, name)), root)
-    return bool(try_git(root, "--literal-pathspecs", "ls-files", "--", name, real or name))
+    """Follows links and submodules, and ignores case as some file systems do."""
+    real = os.path.realpath(os.path.join(root, name))
+    if paths.relative(real, root) is None:
+        return False
+    owner = next((repo.root for repo in enclosing(real)), root)
+    return bool(try_git(owner, "ls-files", "--", f":(literal,icase){paths.relative(real, owner)}"))

@@ -36,7 +36,10 @@ class OwnFile(TextPart):
         return "" if MARK in text else text
 
     def commands(self, plan: Plan) -> list[list[str]]:
-        return [list(self.runs)] if self.runs and self.present(plan) else []
+        current = (
+            self.text(plan).replace("\r\n", "\n") == self.content
+        )  # what another version runs is unknown
+        return [list(self.runs)] if self.runs and current else []
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,8 @@ class Block(TextPart):
         newline = newline_of(text)
         block = newline.join([self.begin, *self.body.splitlines(), self.end, ""])
         if found := self._find(text):
-            return text[: found.start()] + block + self.removed(text[found.end() :])
+            rest = self.removed(newline + text[found.end() :]).removeprefix(newline)  # less any copies
+            return text[: found.start()] + block + rest
         if not text:
             return block
         return text + (newline if text.endswith("\n") else 2 * newline) + block

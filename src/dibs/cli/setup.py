@@ -1,0 +1,157 @@
+"""``dibs init``, ``hook``, ``uninstall`` and ``doctor``: turning protection on and off, and checking it."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, print_json
+from dibs.errors import DibsError
+from dibs.install import Site
+from dibs.install.commit import COMMIT_HOOK
+from dibs.install.guidance import AGENTS_MD, FOLDER
+from dibs.install.installer import Installer
+from dibs.rules.text import count, printable
+from dibs.services.workspace import Workspace
+from dibs.setup import display, doctor, purge, targets
+from dibs.system.console import styled
+
+
+def init(call: Call) -> int:
+    options, site = call.options, _site()
+    hosts = targets.hosts_in_use(site) if options.all else []
+    if options.claude_hook and all(host.name != "claude" for host in hosts):
+        hosts.insert(0, targets.hook("claude"))
+    extras = [(AGENTS_MD, options.agents_md), (COMMIT_HOOK, options.pre_commit)]
+    chosen = [*hosts, *(installer for installer, wanted in extras if wanted or options.all)]
+    code = _carry_out(call, [FOLDER, *chosen], site)
+    if not chosen:
+        print("Claims are only advice until a hook enforces them. `dibs init --all` installs the hooks.")
+    elif options.all and not hosts:
+        print("No agent host was found here. Name yours: `dibs hook install HOST`.")
+    return code
+
+
+def install_hook(call: Call) -> int:
+    installer = targets.hook(call.operands[0])
+    if call.options.shared and installer is COMMIT_HOOK:
+        raise DibsError("git does not share hooks; leave out --shared, and have each clone run this command")
+    return _carry_out(call, [installer], _site(shared=call.options.shared, mcp=not call.options.no_mcp))
+
+
+def uninstall_hook(call: Call) -> int:
+    return _carry_out(call, [targets.hook(call.operands[0])], _site(), remove=True)
+
+
+def explain_hook(call: Call) -> int:
+    """A real hook call never gets as far as the parser."""
+    name = targets.hook(call.operands[0]).name
+    raise DibsError(f"the name comes first, as in `dibs hook {name}`")
+
+
+def uninstall(call: Call) -> int:
+    site, dry_run = _site(), call.options.dry_run
+    code = _carry_out(call, targets.everything()[::-1], site, remove=True)
+    if call.options.purge and code == OK and purge.purge(site, dry_run=dry_run):
+        print(f"state: {'would be removed' if dry_run else 'removed'}\n  {printable(site.state)}")
+    return code
+
+
+def check_up(call: Call) -> int:
+    report = doctor.examine(Workspace.open(os.getcwd(), lenient=True))
+    if call.options.json:
+        print_json(display.report_json(report))
+        return FAILED if report.findings else OK
+    for hook in report.hooks:
+        print(f"{hook.name:12}{display.hook_summary(hook)}")
+    if not report.findings:
+        print(f"\n{styled('Protected.', 'green')} The hooks, the store and the settings are in order.")
+        return OK
+    print(f"\n{styled('Not fully protected', 'red')}: {count(len(report.findings), 'finding')}.")
+    for subject, problem, fix in report.findings:
+        print(f"- {printable(subject)}: {printable(problem)}\n  Fix: {printable(fix)}")
+    return FAILED
+
+
+def _site(*, shared: bool = False, mcp: bool = True) -> Site:
+    workspace = Workspace.open(os.getcwd(), lenient=True)  # broken settings must not prevent uninstalling
+    return Site(workspace.repo, workspace.state, shared, mcp)
+
+
+def _carry_out(call: Call, installers: Sequence[Installer], site: Site, *, remove: bool = False) -> int:
+    dry_run, code, said = call.options.dry_run, OK, False
+    done, unchanged = ("removed", "unchanged") if remove else ("installed", "up to date")
+    for name, plan, error in targets.carry_out(installers, site, remove=remove, dry_run=dry_run):
+        if plan is None:
+            print(f"dibs: {name}: {printable(error)}", file=sys.stderr)
+            code = FAILED
+        elif not (remove and plan.empty and not plan.notes):
+            state = unchanged if plan.empty else f"would be {done}" if dry_run else styled(done, "green")
+            print(f"{name}: {state}")
+            for line in display.plan_lines(plan, dry_run=dry_run):
+                print(f"  {printable(line)}")
+            said = True
+    if not said and code == OK:
+        print("Nothing to remove: it is not installed.")
+    return code
+
+
+_DRY_RUN = Flag("--dry-run", "show what would change, and change nothing")
+_HOSTS = f"HOST is one of: {', '.join(targets.HOOKS)}."
+
+COMMANDS = [
+    Command(
+        "init",
+        "Create .dibs/ and, if asked, turn protection on.",
+        "dibs init --all",
+        init,
+        flags=(
+            Flag("--all", "set up every agent host in use, the commit hook and AGENTS.md"),
+            Flag("--agents-md", "add a section to AGENTS.md that teaches agents to use dibs"),
+            Flag("--claude-hook", "install the Claude Code hook"),
+            Flag("--pre-commit", "install the commit hook"),
+            _DRY_RUN,
+        ),
+    ),
+    Command(
+        "uninstall",
+        "Remove every hook, MCP entry and the AGENTS.md section.",
+        "dibs uninstall --purge",
+        uninstall,
+        flags=(Flag("--purge", "also delete claims, notes, the journal and saved versions"), _DRY_RUN),
+    ),
+    Command(
+        "hook install",
+        f"Install one agent host's hooks, or the commit hook.\n{_HOSTS}",
+        "dibs hook install claude",
+        install_hook,
+        "HOST",
+        (
+            Flag("--shared", "write portable commands, to commit for the whole team"),
+            Flag("--no-mcp", "register no MCP server; each hook then starts a process"),
+            _DRY_RUN,
+        ),
+    ),
+    Command(
+        "hook uninstall",
+        f"Remove one agent host's hooks, or the commit hook.\n{_HOSTS}",
+        "dibs hook uninstall pre-commit",
+        uninstall_hook,
+        "HOST",
+        (_DRY_RUN,),
+    ),
+    Command(
+        "hook",
+        "Answer a host's hook call, given on stdin. Hosts run this; people need not.\n"
+        f"{_HOSTS}\nSee also `dibs hook install` and `dibs hook uninstall`.",
+        "dibs hook claude < payload.json",
+        explain_hook,
+        "HOST",
+    ),
+    Command(
+        "doctor",
+        "Say whether you are protected now, and what to fix.",
+        "dibs doctor",
+        check_up,
+        flags=(JSON,),
+    ),
+]

@@ -1,0 +1,124 @@
+"""For a repository whose hooks live elsewhere: ``core.hooksPath``, or a ``.git/hooks`` that is a link.
+
+That folder is committed, regenerated, missing from new worktrees or shared with other repositories, so we
+never write to it. Git is pointed at a folder of ours, whose scripts each hand over to their namesake there.
+
+The pointer is an ``includeIf`` at the end of ``.git/config``. It outranks the setting that husky rewrites on
+every ``npm install``. If the repository moves or our folder goes, it lapses and the user's hooks carry on.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+
+from dibs.errors import DibsError
+from dibs.git.run import split_z, try_git
+from dibs.install.commit.script import FOLDER, check_function, checks_in
+from dibs.install.commit.wrapper import retire_go_hook
+from dibs.install.parts import Part, TextPart
+from dibs.install.plan import Plan
+from dibs.install.site import Site
+from dibs.install.text_parts import MARK, OwnFile
+from dibs.system import paths
+
+_USUAL = """
+    applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg
+    post-commit pre-rebase post-checkout post-merge pre-push post-rewrite pre-auto-gc sendemail-validate
+    pre-receive update post-receive post-update p4-changelist p4-prepare-changelist
+    p4-post-changelist p4-pre-submit
+"""
+# Forwarded only if the user has them: these run very often, or change what git does just by being there.
+_RARE = "reference-transaction post-index-change push-to-checkout proc-receive"
+
+_INCLUDE = re.compile(rf'^\[includeIf "gitdir:.*"\]\r?\n\tpath = {FOLDER}/config\r?\n', re.MULTILINE)
+
+
+def hooks_are_elsewhere(site: Site) -> bool:
+    return _their_folder(site, site.worktree) != os.path.join(site.repo.common_dir, "hooks")
+
+
+class Forwarders(Part):
+    def add(self, plan: Plan) -> None:
+        site = plan.site
+        if (try_git(site.worktree, "config", "--show-scope", "core.hooksPath") or b"").startswith(
+            b"worktree"
+        ):
+            raise DibsError(
+                "this worktree sets its own core.hooksPath, which dibs cannot get in front of; "
+                "run `git config --worktree --unset core.hooksPath` and try again"
+            )
+        folders = [_their_folder(site, root) for root in site.worktrees]
+        for name in _USUAL.split():
+            _forwarder(site, name).add(plan)
+        for name in _RARE.split():
+            if any(os.path.exists(os.path.join(folder, name)) for folder in folders):
+                _forwarder(site, name).add(plan)
+        for part in _pointer(site):
+            part.add(plan)
+        inside = paths.relative(os.path.join(_their_folder(site, site.worktree), "pre-commit"), site.worktree)
+        if inside and not (hook := site.file(inside, site.worktree)).portable:
+            retire_go_hook(plan, hook.path)
+
+    def remove(self, plan: Plan) -> None:
+        names = (_USUAL + _RARE).split()
+        for part in (*_pointer(plan.site), *(_forwarder(plan.site, name) for name in names)):
+            part.remove(plan)
+
+    def present(self, plan: Plan) -> bool:
+        return any(part.present(plan) for part in _pointer(plan.site))
+
+    def commands(self, plan: Plan) -> list[list[str]]:
+        return checks_in(_forwarder(plan.site, "pre-commit").text(plan))
+
+
+@dataclass(frozen=True)
+class _Include(TextPart):
+    """Known by its content, since git drops comments along with the section before them."""
+
+    git_dir: str
+
+    def added(self, text: str) -> str:
+        pattern = re.sub(r"[\\*?\[]", r"\\\g<0>", self.git_dir.replace(os.sep, "/"))
+        # The second condition is for linked worktrees.
+        conditions = [_quoted(f"gitdir:{pattern}{below}") for below in ("", "/worktrees/")]
+        ours = "".join(f"[includeIf {condition}]\n\tpath = {FOLDER}/config\n" for condition in conditions)
+        _, found, later = text.partition(ours)
+        if found and "hookspath" not in later.lower():
+            return text
+        return self.removed(text).removesuffix("\n") + "\n" + ours
+
+    def removed(self, text: str) -> str:
+        return _INCLUDE.sub("", text)
+
+
+def _pointer(site: Site) -> list[Part]:
+    folder = site.git_file(FOLDER).path.replace(os.sep, "/")
+    return [
+        OwnFile(site.git_file(f"{FOLDER}/config"), f"# {MARK}\n[core]\n\thooksPath = {_quoted(folder)}\n"),
+        _Include(site.git_file("config"), site.repo.common_dir),
+    ]
+
+
+def _forwarder(site: Site, name: str) -> OwnFile:
+    check = f"{check_function()}dibs_check --hold $$ || exit 1\n" if name == "pre-commit" else ""
+    script = f"""\
+#!/bin/sh
+# {MARK}
+# It hands over to the hook that git would run without dibs.
+{check}\
+theirs=$(git config --path --get-all core.hooksPath | grep -v '/{FOLDER}$' | tail -n 1)
+hook=${{theirs:-$(dirname "$0")/../hooks}}/{name}
+[ ! -x "$hook" ] || exec "$hook" "$@"
+"""
+    return OwnFile(site.git_file(f"{FOLDER}/{name}"), script, executable=True)
+
+
+def _their_folder(site: Site, worktree: str) -> str:
+    """Where git would look for hooks without us, as a real path."""
+    settings = split_z(try_git(worktree, "config", "-z", "--path", "--get-all", "core.hooksPath") or b"")
+    theirs = [path for path in settings if not path.endswith(f"/{FOLDER}")]
+    return os.path.realpath(os.path.join(worktree, theirs[-1]) if theirs else site.git_file("hooks").path)
+
+
+def _quoted(value: str) -> str:
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,0 +1,46 @@
+"""The shell code that every form of the commit hook shares."""
+
+import os
+import re
+
+from dibs.install import invocation
+from dibs.install.plan import Plan
+from dibs.system import commands
+
+FOLDER = "dibs-hooks"  # in git's common folder; not in the state folder, which may be moved or deleted
+
+
+def check_function() -> str:
+    """``dibs_check [--hold PID]``, which fails only if dibs itself refuses the commit."""
+    argv = invocation.hook_argv("pre-commit", portable=False)
+    python, launcher = (commands.join([path]) for path in (argv[0], invocation.LAUNCHER))
+    return f"""\
+dibs_check() {{
+  # Exit 2 is a refusal, but it is also what Python says to a missing script.
+  if [ -x {python} ] && [ -r {launcher} ]; then
+    {commands.join(argv)} "$@" || [ $? -ne 2 ]
+  else
+    echo "dibs has been moved or removed, so claims were not checked; see \\`dibs doctor\\`" >&2
+  fi
+}}
+"""
+
+
+def checks_in(script: str) -> list[list[str]]:
+    """What an installed ``dibs_check`` runs."""
+    return [commands.split(line) for line in re.findall(r'(?m)^ +(.* -I -S .* pre-commit) "\$@"', script)]
+
+
+def hook_path(plan: Plan, name: str) -> str:
+    return os.path.join(plan.site.repo.common_dir, "hooks", name)
+
+
+def text_of(plan: Plan, path: str) -> str:
+    """Empty for a symlink too: what it points to is not ours to edit."""
+    content = plan.get(path)
+    return content.data.decode(errors="surrogateescape") if content and not content.link else ""
+
+
+def write_script(plan: Plan, path: str, text: str) -> None:
+    plan.write(path, text.encode(errors="surrogateescape"))
+    plan.make_executable(path)

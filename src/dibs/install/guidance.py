@@ -1,0 +1,96 @@
+"""What dibs writes for agents and people to read: a section in AGENTS.md, and the ``.dibs`` folder."""
+
+import re
+from dataclasses import dataclass
+
+from dibs.install.installer import Installer
+from dibs.install.parts import Part, Setup, newline_of
+from dibs.install.plan import Plan
+from dibs.install.site import File, Site
+from dibs.install.text_parts import Block
+
+_SECTION = """\
+## Sharing this repository with other agents (dibs)
+
+Other agents may be at work here right now. Use the `dibs` MCP tools if you have them, else these commands.
+
+1. See who holds what, and read your notes: `dibs status`, `dibs notes`.
+2. Look for what others learned: `dibs lesson search WORDS`.
+3. Claim what you will change: `dibs claim 'src/auth/**' --reason "why"`. `dibs renew` extends a claim.
+4. If a claim or an edit is refused, do what the message says. Do not get at the file another way.
+5. Stage your own files by name. `git add -A`, `git stash` and `git reset --hard` take others' work too.
+6. When you are done, `dibs release`. If your change affects others, `dibs note "what changed"`.
+7. Record what the next agent should not have to find out again: `dibs lesson add TITLE --body TEXT`.
+"""
+
+_README = """\
+# .dibs
+
+What the coding agents on this repository share through git. Commit it and review it like code.
+
+- `lessons/` holds what they have learned, one Markdown file each. See `dibs lesson --help`.
+- `config.json`, if there is one, holds the team's settings. See `dibs config --help`.
+
+Claims, notes and the journal are not here. They stay on this machine, inside `.git`.
+"""
+
+# The Go tool appended sixteen unmarked lines, once for each time that it was run.
+_GO_HEADING = "## Coordinating with other agents (dibs)"
+_GO_SECTION = re.compile(
+    rf"^{re.escape(_GO_HEADING)}\r?\n(?:(?!#).*\n){{14}} *`dibs lesson search <query>`\.(?:\r?\n|\Z)",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class _AgentsSection(Block):
+    def add(self, plan: Plan) -> None:
+        if _GO_HEADING in self.removed(self.text(plan)) and not self.present(plan):
+            plan.notes.append(
+                f"{self.file.name} has a dibs section that someone has edited, so it stays as it is."
+            )
+        else:
+            super().add(plan)
+
+    def added(self, text: str) -> str:
+        return super().added(self._marked(text))
+
+    def removed(self, text: str) -> str:
+        rest = super().removed(self._marked(text))
+        return rest if rest.strip() or rest == text else ""
+
+    def _marked(self, text: str) -> str:
+        return _GO_SECTION.sub(newline_of(text).join([self.begin, self.end, ""]), text)
+
+
+@dataclass(frozen=True)
+class _Seed(Part):
+    """A file that is the user's from the moment that it exists."""
+
+    file: File
+    text: str
+
+    def add(self, plan: Plan) -> None:
+        if not self.present(plan):
+            plan.write(self.file.target(), self.text.encode())
+
+    def remove(self, plan: Plan) -> None:
+        """It stays."""
+
+    def present(self, plan: Plan) -> bool:
+        return plan.get(self.file.target()) is not None
+
+
+def _agents_md(site: Site) -> Setup:
+    file = site.committed_file("AGENTS.md")
+    return Setup([_AgentsSection(file, _SECTION, "<!-- dibs: begin -->", "<!-- dibs: end -->")])
+
+
+def _folder(site: Site) -> Setup:
+    # Git keeps no empty folder.
+    seeds = {".dibs/README.md": _README, ".dibs/lessons/.gitkeep": ""}
+    return Setup([_Seed(site.committed_file(name), text) for name, text in seeds.items()])
+
+
+AGENTS_MD = Installer("AGENTS.md", _agents_md)
+FOLDER = Installer(".dibs", _folder)

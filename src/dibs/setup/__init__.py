@@ -1,0 +1,1 @@
+"""Setting a repository up as a whole, undoing that, and saying whether it works."""

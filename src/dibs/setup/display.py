@@ -1,0 +1,84 @@
+"""Plans and check-ups, as lines for a terminal and as JSON."""
+
+import difflib
+import os
+import time
+from collections.abc import Iterator
+from itertools import groupby
+
+from dibs.install.plan import Change, Content, Plan
+from dibs.rules.text import count, printable
+from dibs.rules.times import format_duration, format_time
+from dibs.setup.doctor import Hook, Report
+from dibs.system import paths
+from dibs.system.files import Json
+
+_MANY_FILES = 5
+
+
+def plan_lines(plan: Plan, *, dry_run: bool) -> Iterator[str]:
+    """What was done, or with ``dry_run`` what would be, line for line."""
+    yield from (f"{'run' if dry_run else 'ran'} {action.command}" for action in plan.actions)
+    for (verb, folder), group in groupby(plan.changes, lambda c: (_verb(c), os.path.dirname(c.path))):
+        changes = list(group)
+        if len(changes) >= _MANY_FILES and not dry_run:
+            yield f"{verb}d {len(changes)} files in {_shown(folder, plan)}"
+            continue
+        for change in changes:
+            yield f"{verb if dry_run else verb + 'd'} {_shown(change.path, plan)}"
+            if dry_run:
+                difference = list(difflib.unified_diff(_lines(change.before), _lines(change.after), n=0))[2:]
+                yield from (f"  {line}" for line in difference if not line.startswith("@@"))
+    yield from plan.notes
+
+
+def hook_summary(hook: Hook) -> str:
+    if not hook.installed:
+        return "not installed" if hook.in_use else "not in use"
+    facts = ["installed"]
+    if hook.runnable is not None:
+        facts.append("runs" if hook.runnable else "cannot run")
+    if hook.trusted is not None:
+        facts.append("trusted" if hook.trusted else "not trusted")
+    fired = hook.last_fired
+    facts.append(f"last fired {format_duration(time.time() - fired)} ago" if fired else "has not fired yet")
+    if hook.faults:
+        facts.append(count(len(hook.faults), "recent error"))
+    return ", ".join(facts)
+
+
+def report_json(report: Report) -> Json:
+    *hosts, commit_hook = map(_hook_json, report.hooks)
+    return {
+        "protected": not report.findings,
+        "hosts": hosts,
+        "commit_hook": commit_hook,
+        "findings": [finding._asdict() for finding in report.findings],
+    }
+
+
+def _hook_json(hook: Hook) -> Json:
+    return {
+        "name": hook.name,
+        "in_use": hook.in_use,
+        "installed": hook.installed,
+        "runnable": hook.runnable,
+        "trusted": hook.trusted,
+        "last_fired": format_time(hook.last_fired) if hook.last_fired else None,
+        "errors": [{"at": format_time(fault.at), "error": fault.error} for fault in hook.faults],
+    }
+
+
+def _verb(change: Change) -> str:
+    return "create" if change.before is None else "remove" if change.after is None else "change"
+
+
+def _shown(path: str, plan: Plan) -> str:
+    return paths.relative(path, plan.site.worktree) or path
+
+
+def _lines(content: Content | None) -> list[str]:
+    text = content.data.decode(errors="replace") if content else ""
+    return [
+        printable(line) for line in (f"a link to {text}" if content and content.link else text).splitlines()
+    ]

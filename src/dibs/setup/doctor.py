@@ -1,0 +1,156 @@
+"""Am I protected right now? Nothing here needs to write."""
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dibs import limits
+from dibs.errors import DibsError
+from dibs.install import Absent, Part, Setup, Site
+from dibs.install.commit import COMMIT_HOOK
+from dibs.install.installer import Installer
+from dibs.install.invocation import hook_argv, is_our_server, mcp_argv
+from dibs.install.parts import TextPart
+from dibs.install.plan import Plan
+from dibs.rules.text import count, listing, quoted
+from dibs.rules.times import format_duration, parse_time
+from dibs.services import health
+from dibs.services.health import Fault
+from dibs.services.workspace import Workspace
+from dibs.setup import probe, targets
+from dibs.store.files import FileStore
+
+_RECENT = limits.DAY
+
+
+class Finding(NamedTuple):
+    subject: str
+    problem: str
+    fix: str
+
+
+@dataclass
+class Hook:
+    """One host, or the commit hook. None means unknown."""
+
+    name: str
+    last_fired: float | None
+    faults: list[Fault]
+    in_use: bool = False
+    installed: bool = False
+    runnable: bool | None = None
+    trusted: bool | None = None
+    findings: list[Finding] = field(default_factory=list)
+
+    def found(self, problem: str, fix: str = "") -> None:
+        self.findings.append(Finding(self.name, problem, fix or f"run `dibs hook install {self.name}`"))
+
+
+class Report(NamedTuple):
+    hooks: list[Hook]
+    findings: list[Finding]
+
+
+def examine(workspace: Workspace) -> Report:
+    site, now = Site(workspace.repo, workspace.state), time.time()
+    faults = [fault for fault in health.faults(site.state) if now - fault.at < _RECENT]
+    hooks = [_examine_hook(targets.hook(name), site, faults) for name in targets.HOOKS]
+    return Report(
+        hooks,
+        [
+            *(finding for hook in hooks for finding in hook.findings),
+            *_fault_findings(faults, site.state, now),
+            *_store_findings(workspace),
+            *_settings_findings(workspace, now),
+        ],
+    )
+
+
+def _examine_hook(installer: Installer, site: Site, faults: list[Fault]) -> Hook:
+    name = installer.name
+    hook = Hook(name, health.last_fired(site.state, name), [fault for fault in faults if fault.host == name])
+    try:
+        setup, plan = installer.declare(site), Plan(site)
+        hook.in_use = installer is COMMIT_HOOK or targets.in_use(setup, site)
+        hook.installed = any(part.present(plan) for part in installer.every_part(site, mcp=False))
+        if hook.installed:
+            _examine_installed(hook, installer, setup, plan)
+        elif hook.in_use:
+            hook.found("the hook is not installed")
+    except (DibsError, OSError) as error:
+        hook.findings.append(_from_error(name, str(error)))
+    return hook
+
+
+def _examine_installed(hook: Hook, installer: Installer, setup: Setup, plan: Plan) -> None:
+    site = plan.site
+    argvs = {
+        tuple(argv): None for part in installer.every_part(site) for argv in _to_try(part, plan, hook.name)
+    }
+    failures = [failure for argv in argvs if (failure := probe.failure_of(argv, site.worktree))]
+    hook.runnable = not failures if argvs else None
+    if failures:
+        portable = failures[0].startswith("dibs ")
+        hook.found(
+            f"it cannot run: {failures[0]}",
+            "install dibs on the PATH that your agents use" if portable else "",
+        )
+    elif not installer.is_current(site):
+        hook.found("the set-up is incomplete, was edited, or comes from another copy of dibs")
+    hook.trusted = setup.trusted() if setup.trusted else None
+    if hook.trusted is False:
+        hook.found("it has not been told to trust the hook, so it skips it", " ".join(setup.steps))
+
+
+def _to_try(part: Part, plan: Plan, name: str) -> list[list[str]]:
+    """A file that anyone could have committed never chooses what we run."""
+    if isinstance(part, Absent):
+        return _to_try(part.part, plan, name)
+    argvs = part.commands(plan)
+    if isinstance(part, TextPart) and part.file.portable:
+        hook, server = hook_argv(name, portable=True), mcp_argv(portable=True)
+        return [server if is_our_server(argv) else hook for argv in argvs if argv[0] == "dibs"]
+    return argvs
+
+
+def _fault_findings(faults: list[Fault], state: str, now: float) -> Iterator[Finding]:
+    for name, last in {fault.host: fault for fault in faults}.items():
+        times = count(sum(fault.host == name for fault in faults), "time")
+        yield Finding(
+            name,
+            f"the hook broke and let an action through {times} in the last day, "
+            f"most recently {format_duration(now - last.at)} ago: {quoted(last.error)}",
+            f"mend that, then delete {os.path.join(state, 'health')} or let the day pass",
+        )
+
+
+def _store_findings(workspace: Workspace) -> Iterator[Finding]:
+    try:
+        if workspace.team_url or os.path.lexists(workspace.state):
+            with workspace.store.transaction():
+                pass
+        damaged = [*FileStore(workspace.state).damaged(), *workspace.local.damaged()]
+    except (DibsError, OSError) as error:
+        yield _from_error("store", str(error))
+        return
+    if damaged:
+        problem = f"{count(len(damaged), 'record')} cannot be read, and protect nothing"
+        yield Finding("store", problem, f"delete {listing(damaged)}")
+
+
+def _settings_findings(workspace: Workspace, now: float) -> Iterator[Finding]:
+    yield from (_from_error("settings", problem) for problem in workspace.settings_problems)
+    settings = workspace.settings
+    if settings.mode == "warn":
+        yield Finding("settings", "mode is warn, so nothing is refused", "run `dibs config mode enforce`")
+    if settings.paused_until and (left := parse_time(settings.paused_until) - now) > 0:
+        problem = f"dibs is paused for another {format_duration(left)}, so nothing is refused"
+        yield Finding("settings", problem, "run `dibs pause off`")
+
+
+def _from_error(subject: str, message: str) -> Finding:
+    """Our errors read "cause; fix"."""
+    problem, _, fix = message.partition("; ")
+    return Finding(subject, problem, fix or "correct that, and run `dibs doctor` again")

@@ -1,0 +1,70 @@
+"""The Claude Code plugin, which does the job of ``dibs hook install claude`` where it is enabled.
+
+After a change to the hook table, run ``python -m dibs.setup.plugin > plugin/hooks/hooks.json``.
+"""
+
+import json
+import os
+from dataclasses import replace
+
+from dibs.hosts import claude
+from dibs.install import Absent, Part, Setup, Site, committed_hooks
+from dibs.install.invocation import hook_argv, mcp_argv
+from dibs.install.plan import Plan
+from dibs.system import commands, files
+
+HOST = "claude"
+_ID = "dibs@dibs"
+_SERVER = "plugin:dibs:dibs"
+
+
+def hooks_file() -> str:
+    command = commands.never_failing(hook_argv(HOST, "--json", portable=True))
+    return json.dumps({"hooks": claude.hook_table(command, server=_SERVER)}, indent=2) + "\n"
+
+
+def enabled(site: Site) -> bool:
+    """Naming it in the settings is not enough: Claude Code must have installed it too."""
+    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(site.home, ".claude")
+    nearest_first = [
+        os.path.join(site.main, ".claude", "settings.local.json"),
+        os.path.join(site.worktree, ".claude", "settings.json"),
+        os.path.join(home, "settings.json"),
+    ]
+    choices = (_entry(path, "enabledPlugins") for path in nearest_first)
+    chosen = next((choice for choice in choices if choice is not None), False)
+    return bool(chosen and _entry(os.path.join(home, "plugins", "installed_plugins.json"), "plugins"))
+
+
+def in_place_of(setup: Setup, site: Site) -> Setup:
+    """With our own hooks beside the plugin's, each would run twice. Committed ones are for teammates."""
+    if site.shared or committed_hooks(site.committed_file(".claude/settings.json"), HOST):
+        return replace(setup, parts=[_Plugin(), *setup.parts])
+    return replace(setup, parts=[_Plugin(), *map(Absent, (*setup.parts, *setup.mcp))], mcp=(), steps=())
+
+
+class _Plugin(Part):
+    """Claude Code installs and removes it. We only take it into account."""
+
+    def add(self, plan: Plan) -> None:
+        plan.notes.append("The dibs plugin is enabled, and brings its own hooks and MCP server.")
+
+    def remove(self, plan: Plan) -> None:
+        note = f"The dibs plugin is still enabled; remove it with `claude plugin uninstall {_ID}`."
+        if note not in plan.notes:
+            plan.notes.append(note)
+
+    def present(self, plan: Plan) -> bool:
+        return enabled(plan.site)
+
+    def commands(self, plan: Plan) -> list[list[str]]:
+        return [hook_argv(HOST, portable=True), mcp_argv(portable=True)]
+
+
+def _entry(path: str, section: str) -> object:
+    plugins = (files.read_record(path) or {}).get(section) if os.path.isfile(path) else None
+    return plugins.get(_ID) if isinstance(plugins, dict) else None
+
+
+if __name__ == "__main__":
+    print(hooks_file(), end="")

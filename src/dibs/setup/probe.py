@@ -1,0 +1,81 @@
+"""Really running an installed command, to see that it still can be."""
+
+import json
+import os
+import shutil
+import subprocess
+import threading
+from contextlib import suppress
+from functools import cache
+
+from dibs import __version__
+from dibs.install.invocation import is_our_server
+from dibs.rules.text import clip
+from dibs.system import commands, files
+
+_PATIENCE = 30
+_HELLO = {
+    "jsonrpc": "2.0",
+    "id": 1,
+    "method": "initialize",
+    "params": {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "dibs doctor", "version": __version__},
+    },
+}
+
+
+@cache
+def failure_of(argv: tuple[str, ...], worktree: str) -> str:
+    """Why the command does not work; empty if it does."""
+    program = shutil.which(argv[0])
+    if program is None:
+        return f"{argv[0]} is gone" if os.path.isabs(argv[0]) else f"{argv[0]} is not on the PATH"
+    try:
+        complaint = (
+            _greet([program, *argv[1:]], worktree) if is_our_server(argv) else _fire([program, *argv[1:]])
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        complaint = str(error)
+    return f"`{commands.join(argv)}` fails ({clip(complaint, 200)})" if complaint else ""
+
+
+def _fire(argv: list[str]) -> str:
+    """Away from the repository and from any host's variables, so that this does not count as a firing."""
+    done = subprocess.run(
+        argv,
+        cwd=os.path.abspath(os.sep),
+        env={
+            name: value
+            for name, value in os.environ.items()
+            if name.upper() in ("PATH", "HOME", "SYSTEMROOT")
+        },
+        input=b"{}",
+        capture_output=True,
+        timeout=_PATIENCE,
+        check=False,
+    )
+    return _last_line(done.stderr) or f"exit {done.returncode}" if done.returncode else ""
+
+
+def _greet(argv: list[str], worktree: str) -> str:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(argv, cwd=worktree, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0) as server:
+        assert server.stdin
+        assert server.stdout
+        deadline = threading.Timer(_PATIENCE, server.kill)
+        deadline.start()
+        try:
+            # A server may stop at the end of its input without answering, so that stays open until it has.
+            with suppress(BrokenPipeError):
+                server.stdin.write(json.dumps(_HELLO).encode() + b"\n")
+            answer = files.decode_record(server.stdout.readline()) or {}
+            _, errors = server.communicate()
+        finally:
+            deadline.cancel()
+    return "" if "result" in answer else _last_line(errors) or "no answer"
+
+
+def _last_line(output: bytes) -> str:
+    return output.decode(errors="replace").strip().rpartition("\n")[2]

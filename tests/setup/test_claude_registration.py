@@ -1,0 +1,55 @@
+"""Registering the MCP server through the real ``claude`` command."""
+
+import json
+
+from tests.support.hosts.claude import Claude
+
+LOCAL = ".claude/settings.local.json"
+INSTALL = "dibs hook install claude"
+
+
+def registered(world):
+    path = world.root / "home/.claude.json"
+    projects = json.loads(path.read_text()).get("projects", {}) if path.exists() else {}
+    return projects.get(str(world.repo), {}).get("mcpServers", {}).get("dibs")
+
+
+def is_warm(world):
+    return "mcp_tool" in world.text(LOCAL)
+
+
+def test_install_from_a_worktree_upgrade_and_uninstall(world):
+    Claude(world)
+    world.ok("claude mcp add dibs -- dibs mcp")
+    assert "claude mcp add" in world.ok(f"{INSTALL} --dry-run")
+    assert registered(world)["command"] == "dibs"
+    world.ok(INSTALL, world.worktree())
+    assert registered(world)["args"] == ["-I", "-m", "dibs", "mcp"]
+    assert is_warm(world)
+    assert "up to date" in world.ok(INSTALL)
+    world.ok("dibs hook install pre-commit && dibs doctor && dibs hook uninstall claude")
+    assert not registered(world)
+    assert not (world.repo / ".claude").exists()
+
+
+def test_doctor_notices_a_lost_server_and_no_mcp_does_without(world):
+    Claude(world)
+    world.ok(f"{INSTALL} && dibs hook install pre-commit && claude mcp remove dibs")
+    assert INSTALL in world.exits(1, "dibs doctor")
+    world.ok(f"{INSTALL} && {INSTALL} --no-mcp && dibs doctor")
+    assert not registered(world)
+    assert not is_warm(world)
+
+
+def test_a_failing_claude_command_leads_to_spawned_hooks(world):
+    world.put("../home/bin/claude", "#!/bin/sh\necho forbidden by policy >&2\nexit 1\n").chmod(0o755)
+    assert "forbidden by policy" in world.ok(INSTALL)
+    assert not is_warm(world)
+    assert "PreToolUse" in world.text(LOCAL)
+
+
+def test_a_failed_write_takes_the_registration_back(world):
+    Claude(world)
+    world.put(".claude", "a file where a folder is needed")
+    assert "nothing was changed" in world.exits(1, INSTALL)
+    assert not registered(world)
