@@ -1,3 +1,21 @@
-"""Run many coding agents on one git repository with nobody's work lost."""
+"""Run many coding agents on one git repository with nobody's work lost.
+
+The names in ``__all__`` are the public API; see docs/python.md. All modules below are private.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dibs.api import Claim, Conflict, Denied, Dibs, DibsError, Lease, Note, Status
 
 __version__ = "0.2.0"
+__all__ = ["Claim", "Conflict", "Denied", "Dibs", "DibsError", "Lease", "Note", "Status"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, because every hook imports this package and needs none of them.
+    if name in __all__:
+        from dibs import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'dibs' has no attribute {name!r}")

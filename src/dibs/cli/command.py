@@ -17,7 +17,7 @@ OK, FAILED, HELD = 0, 1, 2
 
 class Flag(NamedTuple):
     name: str  # "--ttl", "-n"
-    help: str
+    help: str  # empty to hide it
     value: str = ""  # what its value is called in the help; empty for a switch
     many: bool = False  # takes every word up to the next flag, and may be repeated
     repeats: bool = False  # takes one word, and may be repeated

@@ -27,14 +27,15 @@ def parser_for(command: Command) -> argparse.ArgumentParser:
     )
     parser.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
     for flag in (*command.flags, AGENT):
+        shown = flag.help or argparse.SUPPRESS
         if flag.many:
-            parser.add_argument(flag.name, help=flag.help, metavar=flag.value, nargs="+", action="extend")
+            parser.add_argument(flag.name, help=shown, metavar=flag.value, nargs="+", action="extend")
         elif flag.value:
             parser.add_argument(
-                flag.name, help=flag.help, metavar=flag.value, action="append" if flag.repeats else "store"
+                flag.name, help=shown, metavar=flag.value, action="append" if flag.repeats else "store"
             )
         else:
-            parser.add_argument(flag.name, help=flag.help, action="store_true")
+            parser.add_argument(flag.name, help=shown, action="store_true")
     return parser
 
 

@@ -46,7 +46,7 @@ def of_command(
     if sessions:
         tickets = [call for call in tickets if any(_could_be(call.actor, session) for session in sessions)]
     else:  # a host that leaves no mark in the environment, or a person's terminal
-        tickets = [call for call in tickets if call.anonymous and _runs(call, words)]
+        tickets = [call for call in tickets if call.anonymous and words and _runs(call, words)]
     tests: list[Callable[[OpenCall], bool]] = [
         lambda call: _runs(call, words[:1]),
         lambda call: _runs(call, words),

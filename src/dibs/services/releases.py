@@ -11,7 +11,7 @@ from dibs.rules.overlap import Comparer
 from dibs.rules.text import listing
 from dibs.services import alerts, claims, leases, notes, patterns, presence
 from dibs.services.workspace import Workspace
-from dibs.store import Snapshot
+from dibs.store import LEASES, Snapshot
 
 
 class Selection(NamedTuple):
@@ -76,6 +76,15 @@ def release(workspace: Workspace, actor: Actor, selection: Selection, *, force: 
             released.append(taken)
         presence.touch(workspace, transaction, actor)
     return released
+
+
+def release_lease(workspace: Workspace, lease: Lease) -> None:
+    """End one lease, if its owner still has it."""
+    with workspace.store.transaction() as transaction:
+        for held in leases.sweep(workspace, transaction):
+            if held.id == lease.id and held.owned_by(lease.owner):
+                transaction.delete(LEASES, held.id)
+                leases.log(transaction, "release", held.owner, held)
 
 
 def handoff(workspace: Workspace, actor: Actor, selection: Selection, to: str, note: str = "") -> list[Lease]:

@@ -1,0 +1,168 @@
+"""The Python API."""
+
+import os
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Self
+
+from dibs import hosts
+from dibs.errors import DibsError
+from dibs.rules.identity import Actor, explicit_name
+from dibs.rules.leases import Conflict, Lease
+from dibs.rules.records import Json
+from dibs.rules.times import parse_duration
+from dibs.services import (
+    callers,
+    claims,
+    journal,
+    leases,
+    notes,
+    patterns,
+    releases,
+    status,
+    waiting,
+    wording,
+)
+from dibs.services.notes import Note
+from dibs.services.status import Status
+from dibs.services.workspace import Workspace
+
+__all__ = ["Claim", "Conflict", "Denied", "Dibs", "DibsError", "Lease", "Note", "Status"]
+
+PathLike = str | os.PathLike[str]
+Duration = str | float | timedelta  # "1h30m", or seconds
+
+
+class Denied(DibsError):
+    """Someone else holds what was asked for, the wait timed out, or it would have been a deadlock."""
+
+    def __init__(self, outcome: claims.Outcome) -> None:
+        super().__init__("\n".join(wording.of_claim(outcome)))
+        self.conflicts = list(outcome.conflicts)
+        self.deadlock = list(outcome.deadlock)
+        self.timed_out = outcome.timed_out
+
+
+class Claim:
+    """A granted claim. As a context manager, it is released on the way out."""
+
+    def __init__(self, dibs: "Dibs", lease: Lease) -> None:
+        self.lease = lease
+        self._dibs = dibs
+        self._was_held_before = lease.renewals > 0
+
+    def renew(self, ttl: Duration | None = None) -> None:
+        renewed = claims.renew(self._dibs._workspace(), self.lease.owner, _spelled(ttl), only=self.lease.id)
+        if not renewed:
+            raise DibsError(f"claim {self.lease.id} has ended; claim it again")
+        self.lease = renewed[0]
+
+    def release(self) -> None:
+        """Does nothing if it has already ended or been handed on."""
+        releases.release_lease(self._dibs._workspace(), self.lease)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._was_held_before:  # a nested block must not end the outer one's claim
+            self.release()
+
+
+class Dibs:
+    """One agent in the repository that contains ``path``. Patterns are read as if typed in that folder."""
+
+    def __init__(self, path: PathLike = ".", *, agent: str | None = None) -> None:
+        self._path = os.path.abspath(path)
+        self._agent = explicit_name(agent)
+        self._workspace()
+
+    @property
+    def name(self) -> str:
+        return self._caller(strict=False)[1].name
+
+    def claim(
+        self,
+        *patterns: PathLike,
+        resources: Sequence[str] = (),
+        reason: str = "",
+        ttl: Duration | None = None,
+        wait: bool = False,
+        timeout: Duration | None = None,
+    ) -> Claim:
+        """All or nothing. Raises ``Denied``. A ``timeout`` implies ``wait``."""
+        workspace, actor = self._caller()
+        wanted = claims.request(
+            workspace, actor, _words(patterns), resources=_names(resources), reason=reason, ttl=_spelled(ttl)
+        )
+        if limit := _spelled(timeout):
+            outcome = waiting.wait(workspace, wanted, parse_duration(limit))
+        else:
+            outcome = (waiting.wait if wait else claims.claim)(workspace, wanted)
+        if outcome.lease is None:
+            raise Denied(outcome)
+        return Claim(self, outcome.lease)
+
+    def release(self, *patterns: PathLike, resources: Sequence[str] = (), force: bool = False) -> list[Lease]:
+        """Patterns or lease ids; with none, all of this agent's. ``force`` takes anyone's."""
+        workspace, actor = self._caller()
+        selection = releases.select(workspace, _words(patterns), _names(resources))
+        if force:
+            from dibs.services import recovery
+
+            recovery.free(workspace, actor, selection)
+        return releases.release(workspace, actor, selection, force=force)
+
+    def renew(self, ttl: Duration | None = None) -> list[Lease]:
+        return claims.renew(*self._caller(), _spelled(ttl))
+
+    def handoff(
+        self, *patterns: PathLike, to: str, resources: Sequence[str] = (), note: str = ""
+    ) -> list[Lease]:
+        workspace, actor = self._caller()
+        selection = releases.select(workspace, _words(patterns), _names(resources))
+        return releases.handoff(workspace, actor, selection, to, note)
+
+    def check(self, *paths: PathLike, resources: Sequence[str] = ()) -> list[Conflict]:
+        """The claims that keep this agent out. Empty means free."""
+        return list(claims.check(*self._caller(strict=False), _words(paths), _names(resources)).conflicts)
+
+    def status(self) -> Status:
+        return status.visit(*self._caller(strict=False))
+
+    def log(self, count: int | None = 20, *, by: str = "", path: PathLike | None = None) -> list[Json]:
+        """The last events of the journal, oldest first."""
+        workspace = self._workspace()
+        leases.sweep_if_possible(workspace)
+        touching = patterns.resolve(workspace, _words([path] if path else []))
+        return journal.recent(workspace, count, journal.Filter(explicit_name(by), tuple(touching)))[0]
+
+    def note(self, message: str, *, to: str = "") -> Note:
+        return notes.send(*self._caller(), message, to)
+
+    def notes(self) -> list[Note]:
+        """The unread notes, which are now read."""
+        return notes.read(*self._caller())[0]
+
+    def _workspace(self) -> Workspace:
+        return Workspace.open(self._path)
+
+    def _caller(self, *, strict: bool = True) -> tuple[Workspace, Actor]:
+        workspace = self._workspace()
+        return workspace, callers.of_command(
+            workspace, self._agent, hosts.sessions_in(os.environ), (), strict=strict
+        )
+
+
+def _words(paths: Sequence[PathLike]) -> list[str]:
+    return [os.fspath(path) for path in paths]
+
+
+def _names(resources: Sequence[str]) -> Sequence[str]:
+    return [resources] if isinstance(resources, str) else resources
+
+
+def _spelled(duration: Duration | None) -> str | None:
+    if duration is None or isinstance(duration, str):
+        return duration
+    return f"{duration.total_seconds() if isinstance(duration, timedelta) else duration:.3f}s"
