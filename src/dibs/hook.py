@@ -24,7 +24,7 @@ def main(words: Sequence[str]) -> int:
     try:
         answer = _commit(flags) if name == _COMMIT else _spawned(name, flags)
     except Exception as error:
-        _leave_trace(None, name, error)
+        leave_trace(None, name, error)
         answer = Answer(stderr=f"dibs: the commit was not checked: {error}" if name == _COMMIT else "")
     for stream, text in ((sys.stdout, answer.stdout), (sys.stderr, answer.stderr)):
         if text:
@@ -46,7 +46,7 @@ def respond(name: str, request: Request) -> Answer:
         if event and workspace:
             verdict = gate.handle(workspace, event, _value_of("--agent", request.flags))
     except Exception as error:
-        _leave_trace(workspace, sender, error)
+        leave_trace(workspace, sender, error)
     return host.answer(request, verdict)
 
 
@@ -60,7 +60,7 @@ def _spawned(name: str, flags: list[str]) -> Answer:
         if not isinstance(payload, dict):
             raise TypeError("the payload is not a JSON object")
     except (ValueError, TypeError, RecursionError) as error:
-        _leave_trace(None, name, error)
+        leave_trace(None, name, error)
         return hosts.load(name).answer(request, Verdict())
     return respond(name, request._replace(payload=payload))
 
@@ -75,7 +75,7 @@ def _commit(flags: list[str]) -> Answer:
     try:
         verdict = commits.judge(workspace, actor, os.environ, known=known)
     except StoreUnavailable as error:
-        _leave_trace(workspace, _COMMIT, error)
+        leave_trace(workspace, _COMMIT, error)
         verdict = Verdict(context=f"dibs: claims were not checked: {error}")
     if verdict.refusal:
         return Answer(stderr=verdict.refusal, code=2)
@@ -100,6 +100,6 @@ def _cwd() -> str:
         return os.sep
 
 
-def _leave_trace(workspace: Workspace | None, host: str, error: Exception) -> None:
+def leave_trace(workspace: Workspace | None, host: str, error: Exception) -> None:
     with suppress(Exception):
         health.note_fault((workspace or Workspace.open(_cwd(), lenient=True)).state, host, error)
