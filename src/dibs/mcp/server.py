@@ -1,0 +1,70 @@
+"""Serving the tools over stdio. The event loop only routes: all work is done on threads."""
+
+import asyncio
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from dibs import __version__
+from dibs.errors import DibsError
+from dibs.mcp import gate
+from dibs.mcp.client import Call, Client
+from dibs.mcp.tools import INSTRUCTIONS, TOOLS
+from dibs.rules.events import mcp_ticket
+from dibs.rules.text import printable, quoted
+
+
+def serve(name: str | None) -> None:
+    """Until the end of input."""
+    asyncio.run(_run(_server(Client.of_this_process(name))))
+
+
+async def _run(server: Server) -> None:
+    # With any limit, calls that wait could take every thread from the release that they are waiting for.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(max_workers=sys.maxsize))
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _server(client: Client) -> Server:
+    async def list_tools(_: ServerRequestContext, __: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[tool.listed() for tool in TOOLS.values()])
+
+    async def call_tool(_: ServerRequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name == gate.NAME:
+            return _text(await asyncio.to_thread(gate.answer, client, params.arguments or {}))
+        try:
+            return _text(await _call(client, params))
+        except (DibsError, OSError) as error:
+            return _text(f"dibs: {printable(str(error))}", failed=True)
+
+    server = Server(
+        "dibs",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    server.middleware.clear()  # the SDK's tracing, which dibs has no use for
+    return server
+
+
+async def _call(client: Client, params: types.CallToolRequestParams) -> str:
+    if params.name not in TOOLS:
+        raise DibsError(f"there is no tool {quoted(params.name, 80)}; use one of {', '.join(TOOLS)}")
+    arguments = params.arguments or {}
+    call = Call(client, dict(params.meta or {}), mcp_ticket(params.name, arguments))
+    try:
+        return await asyncio.to_thread(TOOLS[params.name].run, call, arguments)
+    except asyncio.CancelledError:
+        call.abandoned.set()
+        raise
+
+
+def _text(text: str, *, failed: bool = False) -> types.CallToolResult:
+    # A file name that is not UTF-8 cannot be sent as it is.
+    content = types.TextContent(type="text", text=text.encode(errors="backslashreplace").decode())
+    return types.CallToolResult(content=[content], is_error=failed)
