@@ -81,6 +81,22 @@ def test_purge_spares_a_moved_state_folder_that_holds_other_files(world):
     assert not os.path.exists(moved)
 
 
+def test_uninstall_elsewhere_spares_a_user_wide_entry(world):
+    world.ok("dibs hook install cline && git init -qb main ../unrelated")
+    before = snapshot(world.env["HOME"])
+    assert "Nothing to remove" in world.ok("dibs uninstall", world.root / "unrelated")
+    assert snapshot(world.env["HOME"]) == before
+    assert "Where else" in world.ok("dibs uninstall")
+    assert snapshot(world.env["HOME"]) != before
+
+
+def test_the_user_is_told_when_git_will_ignore_their_file(world):
+    world.put(".gemini/settings.json", "{}")
+    assert "git ignores it" in world.ok("dibs hook install gemini")
+    world.ok("dibs hook install gemini --shared")
+    assert world.ok("git status --porcelain") == "?? .gemini/\n"
+
+
 @pytest.mark.parametrize("words", ["hook emacs", "hook install emacs", "hook uninstall emacs"])
 def test_an_unknown_host_is_named_with_the_choices(world, words):
     said = world.exits(1, f"dibs {words}")

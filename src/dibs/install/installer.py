@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from dibs.errors import DibsError
+from dibs.git.run import try_git
 from dibs.install.parts import Absent, Part, Setup, TextPart
 from dibs.install.plan import Plan
 from dibs.install.registration import RegistrationFailed
-from dibs.install.site import Site
+from dibs.install.site import File, Site
 from dibs.install.text_parts import Block
 from dibs.system import paths
 
@@ -30,8 +31,15 @@ class Installer:
             return _carried_out(plan, dry_run)
 
     def uninstall(self, site: Site, *, dry_run: bool = False) -> Plan:
-        plan = Plan(site)
-        for part in [*reversed(self.every_part(site)), self._exclusions(site, [])]:
+        plan, parts = Plan(site), self.every_part(site)
+        ours = [part for part in parts if not _serves_every_repository(part, site)]
+        if not any(part.present(plan) for part in ours):
+            parts = ours
+        elif any(part.present(plan) for part in parts if part not in ours):
+            plan.notes.append(
+                f"Where else you use dibs with {self.name}, run `dibs hook install {self.name}` again."
+            )
+        for part in [*reversed(parts), self._exclusions(site, [])]:
             part.remove(plan)
         return _carried_out(plan, dry_run)
 
@@ -53,20 +61,33 @@ class Installer:
         parts = [*setup.parts, *(setup.mcp if site.mcp else map(Absent, setup.mcp))]
         for part in [*parts, self._exclusions(site, parts)]:
             part.add(plan)
+        plan.notes += [
+            f"Your {file.name} now names this machine's Python, so git ignores it. To commit it, use --shared."
+            for file in _machine_files(parts)
+            if try_git(
+                file.root, "--literal-pathspecs", "ls-files", "--others", "--exclude-standard", file.name
+            )
+        ]
         plan.notes += setup.steps
         return plan
 
     def _exclusions(self, site: Site, parts: Sequence[Part]) -> Part:
         """Keep the files that name this machine's interpreter out of commits, in every worktree."""
-        files = [part.file for part in parts if isinstance(part, TextPart)]
-        names = {
-            paths.relative(f.target(), f.root) or f.name for f in files if f.in_worktree and not f.portable
-        }
+        names = {paths.relative(file.target(), file.root) or file.name for file in _machine_files(parts)}
         lines = "\n".join("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", name) for name in sorted(names))
         block = Block(
             site.git_file("info/exclude"), lines, f"# dibs: {self.name}", f"# dibs: end of {self.name}"
         )
         return block if names else Absent(block)
+
+
+def _serves_every_repository(part: Part, site: Site) -> bool:
+    return isinstance(part, TextPart) and part.file == site.home_file(part.file.name)
+
+
+def _machine_files(parts: Sequence[Part]) -> list[File]:
+    files = dict.fromkeys(part.file for part in parts if isinstance(part, TextPart))
+    return [file for file in files if file.in_worktree and not file.portable]
 
 
 def _carried_out(plan: Plan, dry_run: bool) -> Plan:

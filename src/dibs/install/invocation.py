@@ -8,10 +8,8 @@ from collections.abc import Mapping, Sequence
 from itertools import dropwhile
 from typing import Any
 
-import dibs
-
 SERVER = "dibs"
-LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(dibs.__file__)), "launch.py")
+LAUNCHER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "launch.py")
 _RUNNERS = ("uv", "uvx", "pipx", "poetry")
 
 

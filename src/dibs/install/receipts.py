@@ -5,7 +5,9 @@ empty list that we filled, or lacked a last newline. A receipt covers those case
 """
 
 import hashlib
+import json
 import os
+from contextlib import suppress
 from typing import Any
 
 from dibs.system import files
@@ -44,8 +46,9 @@ class Receipts:
 
     def save(self) -> None:
         if self._entries != self._saved:
-            files.write_record(self._path, {"v": _FORMAT, "entries": self._entries})
-            os.chmod(self._path, 0o600)  # settings files can hold keys
+            record = json.dumps({"v": _FORMAT, "entries": self._entries}).encode()
+            with suppress(OSError):  # not worth failing an install for
+                files.write_atomic(self._path, record, 0o600)  # settings files can hold keys
 
 
 def _key(path: str, data: bytes | None) -> str:

@@ -8,7 +8,6 @@ import threading
 from contextlib import suppress
 from functools import cache
 
-from dibs import __version__
 from dibs.install.invocation import is_our_server
 from dibs.rules.text import clip
 from dibs.system import commands, files
@@ -21,7 +20,7 @@ _HELLO = {
     "params": {
         "protocolVersion": "2025-06-18",
         "capabilities": {},
-        "clientInfo": {"name": "dibs doctor", "version": __version__},
+        "clientInfo": {"name": "dibs doctor", "version": "1"},
     },
 }
 
