@@ -30,6 +30,7 @@ class Session(NamedTuple):
     subagent: str = ""
     pid: int = 0  # the host's process, where the host gives it
     anonymous: bool = False  # nothing in its shell's environment shows the host, so only a ticket can
+    unsure: bool = False  # in a subagent's shell, ``id`` is one that no hook has seen
 
 
 class ToolCall(NamedTuple):
@@ -39,6 +40,7 @@ class ToolCall(NamedTuple):
     read: str = ""  # the path of a file that was read
     output: str | None = None  # afterwards, the text shown to the model; None: a read showed it all
     mcp: str = ""  # a call to one of our own tools, as ``mcp_ticket`` spells it
+    stamp: str = ""  # in place of an id, what is the same when two hooks announce one call
 
 
 class Event(NamedTuple):
@@ -47,6 +49,7 @@ class Event(NamedTuple):
     cwd: str
     calls: tuple[ToolCall, ...] = ()
     hears: bool = True  # whether context in the answer reaches the model
+    patience: float = float("inf")  # how long the host lets a hook wait for a lock
 
 
 class Verdict(NamedTuple):

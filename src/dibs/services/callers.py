@@ -25,6 +25,7 @@ def of_session(workspace: Workspace, name: str | None, session: Session | None) 
     name = _name(name)
     if session is None or not session.id:
         return outside_host(name, workspace.repo.root, workspace.machine)
+    session = _rooted(workspace, session)
     actor = inside_host(name, workspace.repo.root, workspace.machine, session, process.identify(session.pid))
     if actor.process:
         return actor
@@ -44,7 +45,10 @@ def of_command(
     """
     tickets = [call for call in _tickets(workspace) if call.command]
     if sessions:
+        unsure = {session.host for session in sessions if session.unsure}
+        subagents = [call for call in tickets if call.actor.subagent and call.actor.host in unsure]
         tickets = [call for call in tickets if any(_could_be(call.actor, session) for session in sessions)]
+        tickets = tickets or subagents
     else:  # a host that leaves no mark in the environment, or a person's terminal
         tickets = [call for call in tickets if call.anonymous and words and _runs(call, words)]
     tests: list[Callable[[OpenCall], bool]] = [
@@ -67,9 +71,9 @@ def of_mcp_call(
     """The actor behind an MCP request, and the folder that it is working in."""
     tickets = [call for call in _tickets(workspace) if call.mcp]
     by_id = [call for call in tickets if call.key.endswith(calls.id_suffix(call_id))] if call_id else []
-    alike = [
-        call for call in tickets if call.mcp == ticket and (not session or _could_be(call.actor, session))
-    ]
+    alike = [call for call in tickets if call.mcp == ticket]
+    # A server's environment may name an earlier session, or the host from whose shell this one was started.
+    alike = [call for call in alike if session and _could_be(call.actor, session)] or alike
     if found := by_id or ([] if call_id and session and session.id else alike):
         if len({call.actor.key for call in found}) > 1:
             raise AmbiguousCaller("call the tool again")
@@ -83,6 +87,17 @@ def of_mcp_call(
         if len(ids := {life.actor.session for life in running}) == 1:
             session = session._replace(id=ids.pop())
     return of_session(workspace, name, session), workspace.cwd
+
+
+def _rooted(workspace: Workspace, session: Session) -> Session:
+    """For a subagent's subagent, a host may name the parent in place of the session."""
+    if not session.subagent:
+        return session
+    view = workspace.local.snapshot()
+    if actors.life_of(view, Actor(session=session.id)):
+        return session
+    parents = (life.actor for life in actors.everyone(view) if life.actor.subagent == session.id)
+    return next((session._replace(id=parent.session) for parent in parents), session)
 
 
 def _name(flag: str | None) -> str:

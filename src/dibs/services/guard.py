@@ -60,7 +60,8 @@ def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwr
     place, tracked, content = overwrite
     actor, now = writer.actor, watcher.transaction.now
     earlier = tracked.refusal_of(actor)
-    if earlier and call.id and earlier.call == call.id:  # the same call again, through a second hook
+    attempt = call.id or call.stamp
+    if earlier and attempt and earlier.call == attempt:  # the same call again, through a second hook
         return earlier.text
     unseen = to_be_seen(watcher.transaction, tracked, writer)
     if not unseen:
@@ -98,7 +99,7 @@ def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwr
         marked[change] = change.shown_to(actor, shown)
     if not marked:
         return None
-    refusal = Refusal(actor.key, write, call.id, now, "\n".join(lines))
+    refusal = Refusal(actor.key, write, attempt, now, "\n".join(lines))
     tracked = _marked(tracked, marked).without_refusal(actor)
     watcher.save(place, tracked._replace(refusals=(*tracked.refusals[-20:], refusal)))
     return refusal.text

@@ -130,7 +130,7 @@ def _lock_and_guard(
     for state, (workspace, files) in by_repository.items():
         life = turn.life if state == home.state else aftermath.visit(turn, workspace)
         wanted = opened._replace(targets=tuple(calls.target_at(place, aim.write.how) for place, aim in files))
-        deadline = time.monotonic() + (0 if warns else limits.EDIT_LOCK_WAIT)
+        deadline = time.monotonic() + (0 if warns else min(limits.EDIT_LOCK_WAIT, turn.event.patience))
         while True:
             with tracking.watching(workspace) as watcher:
                 now = watcher.transaction.now
