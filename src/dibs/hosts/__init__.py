@@ -9,7 +9,7 @@ from dibs.rules.records import Json
 if TYPE_CHECKING:
     from dibs.install import Setup, Site
 
-NAMES = ("claude",)  # add each host here as its module lands
+NAMES = ("claude", "codex", "gemini", "opencode", "copilot", "cline", "cursor")
 
 Env = Mapping[str, str]
 

@@ -1,0 +1,123 @@
+"""Cline's CLI.
+
+A hook script can refuse a call only by aborting the whole run. So we install ``plugins/cline.js``, which
+can refuse just the one call, and which sends what a hook script would be given.
+"""
+
+import json
+import os
+from typing import TYPE_CHECKING
+
+from dibs.hosts import Answer, Env, Request, text_at
+from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching, unnumbered
+from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
+from dibs.rules.records import Json
+
+if TYPE_CHECKING:
+    from dibs.install import Setup, Site
+
+_MOMENTS: dict[str, Moment] = {
+    "agent_start": "start",
+    "tool_call": "before",
+    "tool_result": "after",
+    "agent_end": "idle",
+    "session_shutdown": "end",
+}
+_PATIENCE = 1.5  # after three seconds Cline stops waiting for a plugin, and makes the edit
+
+
+def parse(request: Request) -> Event | None:
+    payload, name = request.payload, text_at(request.payload, "hookName")
+    if name not in _MOMENTS:
+        return None
+    subagent = text_at(payload, "agent_id") if payload.get("parent_agent_id") else ""
+    root = text_at(payload.get("sessionContext"), "rootSessionId") or text_at(payload, "taskId")
+    session = Session("cline", root, subagent, host_pid(request), anonymous=True)
+    moment = "end" if subagent and name == "agent_end" else _MOMENTS[name]
+    calls = _calls(as_object(payload.get(name))) if moment in ("before", "after") else ()
+    cwd = (payload.get("workspaceRoots") or [request.cwd])[0]
+    return Event(moment, session, cwd, calls, hears=moment not in ("idle", "end"), patience=_PATIENCE)
+
+
+def answer(request: Request, verdict: Verdict) -> Answer:
+    if "--plugin" in request.flags:
+        said = {"skip": bool(verdict.refusal), "reason": verdict.refusal, "appendContext": verdict.context}
+    else:
+        said = {
+            "cancel": bool(verdict.refusal),
+            "errorMessage": verdict.refusal,
+            "contextModification": verdict.context,
+        }
+    return Answer(json.dumps({key: value for key, value in said.items() if value}))
+
+
+def session_in(env: Env, meta: Json) -> Session | None:
+    return Session("cline", "") if env.get("CLINE_CONNECTOR_CLI_LAUNCH") else None
+
+
+def setup(site: "Site") -> "Setup":
+    from dibs.hosts import placement
+    from dibs.install import JsonServer, Setup
+
+    servers = site.home_file(_server_list(os.environ))  # Cline has none for a project
+    return Setup(
+        parts=placement.in_worktrees(
+            site, ".cline/plugins/dibs.js", lambda file: placement.plugin(file, "cline", "--plugin")
+        ),
+        mcp=[JsonServer(servers, "mcpServers", placement.server_entry(servers))],
+        programs=["cline"],
+        markers=[".cline", ".clinerules"],
+        steps=["Restart any Cline session that is open here.", placement.worktree_step(site, "cline")],
+    )
+
+
+def _server_list(env: Env) -> str:
+    data = env.get("CLINE_DATA_DIR") or f"{env.get('CLINE_DIR') or '.cline'}/data"
+    return env.get("CLINE_MCP_SETTINGS_PATH") or f"{data}/settings/cline_mcp_settings.json"
+
+
+def _calls(use: Json) -> tuple[ToolCall, ...]:
+    call_id, tool, given = text_at(use, "id"), text_at(use, "name"), use.get("input")
+    results = [as_object(each) for each in _listed(use.get("output"))]
+    if tool == "read_files":
+        return tuple(_read(f"{call_id}/{at}", result) for at, result in enumerate(results))
+    if tool == "run_commands":
+        shown = "\n".join(text_at(result, "result") for result in results)
+        return (ToolCall(call_id, command=_script(given), output=shown),)
+    if tool == "apply_patch":
+        return (patching(call_id, text_at(given, "input") or text_at(use, "input")),)
+    if tool == "editor":
+        arguments = as_object(given)
+        in_place = arguments.get("old_text") or arguments.get("insert_line") is not None
+        return (
+            editing(call_id, text_at(arguments, "path"), None if in_place else arguments.get("new_text")),
+        )
+    return (calling(call_id, tool, "dibs__", given),)
+
+
+def _read(call_id: str, result: Json) -> ToolCall:
+    path, colon, lines = text_at(result, "query").rpartition(":")
+    if not (colon and lines.replace("-", "").replace("EOF", "").isdigit()):  # no range, as in "a.py:10-20"
+        path += colon + lines
+    return ToolCall(call_id, read=path, output=unnumbered(text_at(result, "result"), " |"))
+
+
+def _script(given: object) -> str:
+    """The tool takes one command or a list, bare or in an object, and runs each in a shell of its own."""
+    lines = [_command(each) for each in _listed(as_object(given).get("commands", given))]
+    return lines[0] if len(lines) == 1 else "\n".join(f"(\n{line}\n)" for line in lines)
+
+
+def _command(given: object) -> str:
+    if isinstance(given, str):
+        return given
+    program, arguments = text_at(given, "command", "cmd"), as_object(given).get("args")
+    if not arguments:
+        return program
+    import shlex
+
+    return shlex.join([program, *arguments])
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,142 @@
+"""GitHub's Copilot CLI.
+
+It also runs the hooks in a project's Claude Code settings, and sends those the same facts under other
+names. Both forms are read here, so that a call which arrives through both is known to be one.
+"""
+
+import json
+import os
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from dibs.hosts import Answer, Env, Request, text_at
+from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching
+from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
+from dibs.rules.records import Json
+from dibs.system import files, paths
+
+if TYPE_CHECKING:
+    from dibs.install import File, Part, Setup, Site
+
+_MOMENTS: dict[str, Moment] = {
+    "sessionStart": "start",
+    "subagentStart": "start",
+    "preToolUse": "before",
+    "postToolUse": "after",
+    "postToolUseFailure": "after",
+    "agentStop": "idle",
+    "subagentStop": "end",
+    "sessionEnd": "end",
+}
+_WATCHED = "create|edit|str_replace_editor|apply_patch|bash|powershell|dibs-.*"
+_MATCHERS = {"preToolUse": _WATCHED, "postToolUse": f"{_WATCHED}|view", "postToolUseFailure": _WATCHED}
+
+
+def parse(request: Request) -> Event | None:
+    payload, name = request.payload, _event_name(request)
+    subagent = text_at(payload, "agentId", "agent_id")
+    if name not in _MOMENTS or (name.startswith("subagent") and not subagent):
+        return None
+    # A subagent's own `sessionId` is not its parent's.
+    parent = text_at(payload, "parentAgentId", "parent_agent_id", "sessionId", "session_id")
+    session = Session("copilot", parent, subagent, host_pid(request))
+    calls = (_call(payload)._replace(stamp=_milliseconds(payload)),) if "ToolUse" in name else ()
+    hears = _MOMENTS[name] in ("start", "before") or name == "postToolUse"
+    return Event(_MOMENTS[name], session, text_at(payload, "cwd") or request.cwd, calls, hears)
+
+
+def answer(request: Request, verdict: Verdict) -> Answer:
+    """Any exit code but 0 would refuse the call, and the model would not learn why."""
+    said: Json = {"additionalContext": verdict.context} if verdict.context else {}
+    if verdict.refusal:
+        said = {"permissionDecision": "deny", "permissionDecisionReason": verdict.refusal}
+        if "--as-claude" in request.flags:
+            said = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **said}}
+    return Answer(json.dumps(said))
+
+
+def session_in(env: Env, meta: Json) -> Session | None:
+    session = env.get("COPILOT_AGENT_SESSION_ID")
+    return Session("copilot", session, unsure=True) if session else None
+
+
+def setup(site: "Site") -> "Setup":
+    from dibs.hosts import placement
+    from dibs.install import JsonHooks, JsonServer, Setup
+
+    def handler(file: "File", event: str) -> Json:
+        return {
+            "type": "command",
+            **({"matcher": _MATCHERS[event]} if event in _MATCHERS else {}),
+            "bash": placement.hook_command(file, "copilot", event, shell="posix"),
+            "powershell": placement.hook_command(file, "copilot", event, shell="powershell"),
+            "timeoutSec": 30,
+        }
+
+    def hooks(file: "File") -> "Part":
+        return JsonHooks(file, "copilot", {name: [handler(file, name)] for name in _MOMENTS}, {"version": 1})
+
+    def server(file: "File") -> "Part":
+        return JsonServer(file, "mcpServers", placement.server_entry(file))
+
+    return Setup(
+        parts=placement.in_worktrees(site, ".github/hooks/dibs.json", hooks),
+        mcp=placement.in_worktrees(site, ".github/mcp.json", server),
+        programs=["copilot"],
+        markers=[".github/copilot-instructions.md", ".github/hooks"],
+        steps=[
+            "Start Copilot CLI here and trust the folder for future sessions. "
+            "Until then `copilot -p` skips these hooks without a word.",
+            placement.worktree_step(site, "copilot"),
+        ],
+        trusted=lambda: _trusts(site.worktree, os.environ.get("COPILOT_HOME") or f"{site.home}/.copilot"),
+    )
+
+
+def _event_name(request: Request) -> str:
+    """Its own payloads do not name their event, so the installed command does."""
+    if name := text_at(request.payload, "hook_event_name"):
+        return "agentStop" if name == "Stop" else name[0].lower() + name[1:]
+    if named := [flag for flag in request.flags if flag in _MOMENTS]:
+        return named[0]
+    if "toolName" in request.payload:
+        return "postToolUse" if "toolResult" in request.payload else "preToolUse"
+    return "subagentStart" if "--as-claude" in request.flags and "agentName" in request.payload else ""
+
+
+def _call(payload: Json) -> ToolCall:
+    tool, given = (
+        text_at(payload, "toolName", "tool_name"),
+        payload.get("toolArgs", payload.get("tool_input")),
+    )
+    arguments = as_object(given)
+    path = text_at(arguments, "path")
+    result = payload.get("toolResult", payload.get("tool_result"))
+    shown = text_at(result, "textResultForLlm", "text_result_for_llm")
+    if tool in ("bash", "powershell", "Bash"):
+        return ToolCall(command=text_at(arguments, "command"), output=shown)
+    if tool in ("view", "Read") or arguments.get("command") == "view":
+        return ToolCall(read=path, output=shown)
+    if tool == "apply_patch" or (tool == "Edit" and not path):
+        return patching(
+            "", text_at(arguments, "input", "patch") or text_at(payload, "toolArgs", "tool_input")
+        )
+    if tool in ("create", "edit", "str_replace_editor", "Write", "Edit"):
+        return editing("", path, arguments.get("file_text"))
+    return calling("", tool, "dibs-", arguments)
+
+
+def _milliseconds(payload: Json) -> str:
+    """Calls have no id, but every hook is given the same time for one."""
+    time = payload.get("timestamp")
+    return str(
+        round(datetime.fromisoformat(time).timestamp() * 1000) if isinstance(time, str) else time or ""
+    )
+
+
+def _trusts(worktree: str, folder: str) -> bool:
+    lines = (files.read_bytes(os.path.join(folder, "config.json")) or b"").splitlines()
+    config = files.decode_record(b"\n".join(line for line in lines if not line.startswith(b"//"))) or {}
+    trusted = (os.path.realpath(each) for each in config.get("trustedFolders") or ())
+    allowed = os.environ.get("COPILOT_ALLOW_ALL") == "true"
+    return allowed or any(paths.relative(worktree, each) is not None for each in trusted)

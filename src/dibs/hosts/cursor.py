@@ -1,0 +1,105 @@
+"""Cursor. It also runs Claude Code's hooks, and sends them these same payloads."""
+
+import json
+from typing import TYPE_CHECKING
+
+from dibs.hosts import Answer, Env, Request, text_at
+from dibs.hosts.payloads import as_object, calling, editing
+from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict, Write
+from dibs.rules.records import Json
+from dibs.system import paths
+
+if TYPE_CHECKING:
+    from dibs.install import File, Part, Setup, Site
+
+_MOMENTS: dict[str, Moment] = {
+    "sessionStart": "start",
+    "preToolUse": "before",
+    "postToolUse": "after",
+    "postToolUseFailure": "after",
+    "stop": "idle",
+    "sessionEnd": "end",
+}
+_WATCHED = "Write|Delete|Shell|MCP:dibs_.*"
+_MATCHERS = {"preToolUse": _WATCHED, "postToolUse": f"{_WATCHED}|Read", "postToolUseFailure": _WATCHED}
+
+
+def parse(request: Request) -> Event | None:
+    payload = request.payload
+    name = text_at(payload, "hook_event_name")
+    name = name[:1].lower() + name[1:]
+    if name not in _MOMENTS:
+        return None
+    session = Session("cursor", text_at(payload, "conversation_id", "session_id"), anonymous=True)
+    calls = (_call(payload, succeeded=name == "postToolUse"),) if "ToolUse" in name else ()
+    return Event(_MOMENTS[name], session, _cwd(request), calls, hears=name in ("sessionStart", "postToolUse"))
+
+
+def answer(request: Request, verdict: Verdict) -> Answer:
+    """Always valid JSON, since anything else may refuse the call. Never "allow"."""
+    said: Json = {"additional_context": verdict.context} if verdict.context else {}
+    if verdict.refusal:
+        said = {"permission": "deny", "agent_message": verdict.refusal, "user_message": verdict.refusal}
+        if "--as-claude" in request.flags:
+            denial = {"permissionDecision": "deny", "permissionDecisionReason": verdict.refusal}
+            said["hookSpecificOutput"] = {"hookEventName": "PreToolUse", **denial}
+    return Answer(json.dumps(said))
+
+
+def session_in(env: Env, meta: Json) -> Session | None:
+    session = env.get("CURSOR_CONVERSATION_ID", "")
+    return Session("cursor", session) if session or env.get("CURSOR_AGENT") else None
+
+
+def setup(site: "Site") -> "Setup":
+    from dibs.hosts import placement
+    from dibs.install import JsonHooks, JsonServer, Setup
+    from dibs.system.commands import native_shell
+
+    def hooks(file: "File") -> "Part":
+        hook: Json = {"command": file.hook_command("cursor", shell=native_shell("powershell")), "timeout": 30}
+        table = {
+            name: [{**hook, "matcher": _MATCHERS[name]} if name in _MATCHERS else hook] for name in _MOMENTS
+        }
+        return JsonHooks(file, "cursor", table, {"version": 1})
+
+    def server(file: "File") -> "Part":
+        return JsonServer(file, "mcpServers", {"type": "stdio", **placement.server_entry(file)})
+
+    return Setup(
+        parts=placement.in_worktrees(site, ".cursor/hooks.json", hooks),
+        mcp=placement.in_worktrees(site, ".cursor/mcp.json", server),
+        programs=["cursor", "cursor-agent"],
+        markers=[".cursor", ".cursorrules"],
+        steps=[
+            "Open this folder in Cursor, trust the workspace, and turn on the dibs MCP server in its settings.",
+            placement.worktree_step(site, "cursor"),
+        ],
+    )
+
+
+def _cwd(request: Request) -> str:
+    """``cwd`` may be empty, and a user's hooks do not run in the project."""
+    roots = request.payload.get("workspace_roots") or [request.cwd]
+    cwd = paths.native(text_at(request.payload, "cwd") or roots[0])
+    folder = text_at(as_object(request.payload.get("tool_input")), "working_directory", "cwd")
+    return paths.absolute(folder, cwd) if folder else cwd
+
+
+def _call(payload: Json, *, succeeded: bool) -> ToolCall:
+    call_id, tool = text_at(payload, "tool_use_id"), text_at(payload, "tool_name")
+    arguments, result = as_object(payload.get("tool_input")), as_object(payload.get("tool_output"))
+    path = text_at(arguments, "file_path", "path")
+    if tool == "Shell":
+        return ToolCall(
+            call_id, command=text_at(arguments, "command"), output=text_at(result, "output", "stdout")
+        )
+    if tool == "Read":
+        whole = succeeded and not (arguments.get("offset") or arguments.get("limit"))
+        return ToolCall(call_id, read=path, output=None if whole else text_at(result, "content"))
+    if tool == "Delete" and path:
+        return ToolCall(call_id, (Write(path, "remove"),))
+    if tool == "Write":  # which also stands for its edits
+        whole = not arguments.get("old_string")
+        return editing(call_id, path, arguments.get("content", arguments.get("contents")) if whole else None)
+    return calling(call_id, tool, "MCP:", arguments) if tool.startswith("MCP:dibs_") else ToolCall(call_id)

@@ -1,0 +1,135 @@
+"""Google's Gemini CLI. Its subagents carry no id, so a session and its subagents are one actor."""
+
+import json
+import os
+import re
+from typing import TYPE_CHECKING
+
+from dibs.hosts import Answer, Env, Request, text_at
+from dibs.hosts.payloads import as_object, calling, editing, host_pid
+from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict, Write
+from dibs.rules.records import Json
+from dibs.system import files, paths
+
+if TYPE_CHECKING:
+    from dibs.install import File, Part, Setup, Site
+
+_MOMENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "BeforeTool": "before",
+    "AfterTool": "after",
+    "AfterAgent": "idle",
+    "SessionEnd": "end",
+}
+_WATCHED = "write_file|replace|run_shell_command|mcp_dibs_.*"
+_MATCHERS = {"BeforeTool": f"^({_WATCHED})$", "AfterTool": f"^({_WATCHED}|read_file)$"}
+_SETTINGS = ".gemini/settings.json"
+
+
+def parse(request: Request) -> Event | None:
+    payload = request.payload
+    moment = _MOMENTS.get(text_at(payload, "hook_event_name"))
+    if moment is None:
+        return None
+    session = Session("gemini", text_at(payload, "session_id"), pid=host_pid(request))
+    cwd = text_at(payload, "cwd") or request.cwd
+    calls = (_call(payload, cwd),) if moment in ("before", "after") else ()
+    if folder := text_at(payload.get("tool_input"), "dir_path"):
+        cwd = paths.absolute(folder, cwd)
+    return Event(moment, session, cwd, calls, hears=moment in ("start", "after"))
+
+
+def answer(request: Request, verdict: Verdict) -> Answer:
+    if verdict.refusal:
+        return Answer(json.dumps({"decision": "deny", "reason": verdict.refusal}))
+    said = {
+        "hookEventName": text_at(request.payload, "hook_event_name"),
+        "additionalContext": verdict.context,
+    }
+    return Answer(json.dumps({"hookSpecificOutput": said} if verdict.context else {}))
+
+
+def session_in(env: Env, meta: Json) -> Session | None:
+    return Session("gemini", "") if env.get("GEMINI_CLI") else None
+
+
+def setup(site: "Site") -> "Setup":
+    from dibs.hosts import placement
+    from dibs.install import JsonHooks, JsonServer, Setup
+    from dibs.system.commands import native_shell
+
+    def hooks(file: "File") -> "Part":
+        command = placement.hook_command(file, "gemini", shell=native_shell("powershell"))
+        group: Json = {"hooks": [{"name": "dibs", "type": "command", "command": command, "timeout": 30_000}]}
+        table = {
+            name: [{"matcher": _MATCHERS[name], **group} if name in _MATCHERS else group] for name in _MOMENTS
+        }
+        return JsonHooks(file, "gemini", table)
+
+    def server(file: "File") -> "Part":
+        return JsonServer(file, "mcpServers", placement.server_entry(file))
+
+    return Setup(
+        parts=placement.in_worktrees(site, _SETTINGS, hooks),
+        mcp=placement.in_worktrees(site, _SETTINGS, server),
+        programs=["gemini"],
+        markers=[".gemini", "GEMINI.md"],
+        steps=[
+            "Start Gemini CLI at the top of the worktree and trust the folder. "
+            "In a subfolder, or with --skip-trust, it runs without these hooks.",
+            placement.worktree_step(site, "gemini"),
+        ],
+        trusted=lambda: _trusts(site.worktree, os.environ.get("GEMINI_CLI_HOME") or site.home),
+    )
+
+
+def _call(payload: Json, cwd: str) -> ToolCall:
+    tool, arguments = text_at(payload, "tool_name"), as_object(payload.get("tool_input"))
+    response = as_object(payload.get("tool_response"))
+    shown = "" if response.get("error") else text_at(response, "llmContent")
+    path = text_at(arguments, "file_path")
+    if path.startswith("@") and not os.path.lexists(os.path.join(cwd, path.partition("/")[0])):
+        path = path[1:].lstrip("/")  # copied from a prompt's @mention, which the tools forgive
+    if tool == "run_shell_command":
+        return ToolCall(
+            command=text_at(arguments, "command"), output=re.sub(r"(?m)^Output: ", "", shown, count=1)
+        )
+    if tool == "read_file":
+        is_media = isinstance(response.get("llmContent"), dict)
+        return ToolCall(read=path, output=None if is_media else shown)
+    if tool == "write_file":
+        return editing("", path, arguments.get("content", ""))
+    if tool == "replace" and arguments.get("old_string") == "":  # how it creates a file
+        return editing("", path, arguments.get("new_string"))
+    if tool == "replace" and path:
+        return ToolCall(writes=tuple(Write(each, "edit") for each in _meant_by(path, cwd)))
+    # The scheduler keeps this argument for itself.
+    return calling("", tool, "mcp_dibs_", {k: v for k, v in arguments.items() if k != "wait_for_previous"})
+
+
+def _meant_by(path: str, cwd: str) -> list[str]:
+    """For a relative path that is not there, ``replace`` searches breadth first for one that ends like it."""
+    if os.path.isabs(path) or os.path.exists(os.path.join(cwd, path)):
+        return [path]
+    from dibs.git.run import split_z, try_git
+
+    listed = split_z(try_git(cwd, "ls-files", "-z", "--cached", "--others", "--exclude-standard") or b"")
+    name, ending = os.path.basename(path), path.replace("\\", "/")
+    alike = [each for each in listed if each.endswith(ending) and os.path.basename(each) == name]
+    found = [each for each in alike if os.path.exists(os.path.join(cwd, each))]
+    depth = min((each.count("/") for each in found), default=0)
+    return [each for each in found if each.count("/") == depth] or [path]
+
+
+def _trusts(worktree: str, home: str) -> bool:
+    security = as_object((files.read_record(os.path.join(home, _SETTINGS)) or {}).get("security"))
+    if as_object(security.get("folderTrust")).get("enabled") is False:
+        return True
+    if os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+        return True
+    rules = files.read_record(os.path.join(home, ".gemini", "trustedFolders.json")) or {}
+    for folder in sorted(rules, key=len, reverse=True):
+        covered = os.path.dirname(folder) if rules[folder] == "TRUST_PARENT" else folder
+        if paths.relative(worktree, os.path.realpath(covered)) is not None:
+            return bool(rules[folder] != "DO_NOT_TRUST")
+    return False

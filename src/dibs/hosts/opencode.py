@@ -1,0 +1,92 @@
+"""OpenCode. Its hooks are JavaScript, so ``plugins/opencode.js`` passes their arguments on to us."""
+
+import json
+from typing import TYPE_CHECKING
+
+from dibs.hosts import Answer, Env, Request, text_at
+from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching, unnumbered
+from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
+from dibs.rules.records import Json
+from dibs.system import paths
+
+if TYPE_CHECKING:
+    from dibs.install import File, Part, Setup, Site
+
+_MOMENTS: dict[str, Moment] = {
+    "session.created": "start",
+    "tool.execute.before": "before",
+    "tool.execute.after": "after",
+    "session.idle": "idle",
+    "session.deleted": "end",
+}
+
+
+def parse(request: Request) -> Event | None:
+    payload = request.payload
+    given, output = as_object(payload.get("input")), as_object(payload.get("output"))
+    moment = _MOMENTS.get(text_at(payload, "hook") or "tool.execute.before")
+    if moment is None:
+        return None
+    session = _session(text_at(given, "sessionID"), text_at(payload, "root"))._replace(pid=host_pid(request))
+    if moment == "idle" and session.subagent:  # which is how a subagent's task ends
+        moment = "end"
+    arguments = as_object(given.get("args") or output.get("args"))
+    cwd = text_at(payload, "cwd") or request.cwd
+    if given.get("tool") == "bash" and (folder := text_at(arguments, "workdir")):
+        cwd = paths.absolute(folder, cwd)
+    calls = (_call(given, arguments, output),) if moment in ("before", "after") else ()
+    return Event(moment, session, cwd, calls, hears=moment not in ("idle", "end"))
+
+
+def answer(request: Request, verdict: Verdict) -> Answer:
+    said = {"deny": verdict.refusal, "context": verdict.context}
+    return Answer(json.dumps({key: text for key, text in said.items() if text}))
+
+
+def session_in(env: Env, meta: Json) -> Session | None:
+    """The plugin sets these."""
+    own = env.get("DIBS_OPENCODE_SESSION")
+    return _session(own, env.get("DIBS_OPENCODE_ROOT", "")) if own else None
+
+
+def setup(site: "Site") -> "Setup":
+    from dibs.hosts import placement
+    from dibs.install import JsonServer, Setup
+
+    def server(file: "File") -> "Part":
+        schema = {"$schema": "https://opencode.ai/config.json"}  # or OpenCode rewrites the file to add it
+        return JsonServer(file, "mcp", {"type": "local", "command": file.mcp_argv()}, schema)
+
+    return Setup(
+        parts=placement.in_worktrees(
+            site, ".opencode/plugins/dibs.js", lambda file: placement.plugin(file, "opencode")
+        ),
+        mcp=placement.in_worktrees(site, "opencode.json", server),
+        programs=["opencode"],
+        markers=[".opencode", "opencode.json", "opencode.jsonc"],
+        steps=["Restart any OpenCode session that is open here.", placement.worktree_step(site, "opencode")],
+    )
+
+
+def _session(own: str, root: str) -> Session:
+    return Session("opencode", root or own, "" if root in ("", own) else own)
+
+
+def _call(given: Json, arguments: Json, output: Json) -> ToolCall:
+    call_id, tool = text_at(given, "callID"), text_at(given, "tool")
+    path, shown = text_at(arguments, "filePath"), text_at(output, "output")
+    if tool == "bash":
+        return ToolCall(call_id, command=text_at(arguments, "command"), output=shown)
+    if tool == "read":
+        return ToolCall(
+            call_id, read=path, output=None if output.get("attachments") else unnumbered(shown, ":")
+        )
+    if tool == "write":
+        return editing(call_id, path, arguments.get("content", ""))
+    if tool in ("edit", "multiedit"):  # with nothing to look for, it writes the whole file
+        return editing(
+            call_id, path, arguments.get("newString") if arguments.get("oldString") == "" else None
+        )
+    if tool in ("apply_patch", "patch"):
+        return patching(call_id, text_at(arguments, "patchText"))
+    return calling(call_id, tool, "dibs_", arguments)

@@ -1,0 +1,49 @@
+"""What the set-ups of several hosts have in common. The hook itself never imports this."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib import resources
+
+from dibs.install import MARK, Absent, File, OwnFile, Part, Site
+from dibs.rules.records import Json
+from dibs.system import commands
+from dibs.system.commands import Shell
+
+
+def in_worktrees(site: Site, name: str, part: Callable[[File], Part], also: Sequence[str] = ()) -> list[Part]:
+    """A part for each worktree, as these hosts read only the one that they are started in.
+
+    A file that is for committing goes into this worktree and those in ``also``. Git takes it to the rest.
+    """
+    own = {root: site.file(name, root) for root in (site.worktree, *also)}
+    committed = any(file.portable for file in own.values())
+    local = replace(site, shared=False)
+    others = (local.file(name, root) for root in site.worktrees if root not in own)
+    untracked = [part(file) for file in others if not file.portable]
+    return [*map(part, own.values()), *(map(Absent, untracked) if committed else untracked)]
+
+
+def worktree_step(site: Site, host: str) -> str:
+    if site.shared:
+        return "Commit these files, so that every worktree and clone has them."
+    return f"After adding a worktree, run `dibs hook install {host}` again; or use --shared and commit."
+
+
+def hook_command(file: File, host: str, *flags: str, shell: Shell) -> str:
+    """The shell's parent is the host, and knowing it frees a killed agent's claims at once."""
+    if shell != "posix":
+        return file.hook_command(host, *flags, shell=shell)
+    return f"{commands.join(file.hook_argv(host, *flags))} --pid=$PPID || true"
+
+
+def server_entry(file: File) -> Json:
+    program, *args = file.mcp_argv()
+    return {"command": program, "args": args}
+
+
+def plugin(file: File, host: str, *flags: str) -> OwnFile:
+    argv = file.hook_argv(host, *flags)
+    folder = resources.files("dibs.hosts") / "plugins"
+    sources = [(folder / name).read_text("utf-8") for name in ("ask.js", f"{host}.js")]
+    return OwnFile(file, "\n".join([f"// {MARK}\nconst HOOK = {json.dumps(argv)}\n", *sources]), argv)

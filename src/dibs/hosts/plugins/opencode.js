@@ -1,0 +1,70 @@
+const WATCHED = /^(write|edit|multiedit|apply_patch|patch|bash|dibs_.*)$/
+
+export const Dibs = async ({ directory }) => {
+  const sessions = new Map()
+  const running = new Set()
+
+  // A subagent is a session of its own, whose parent is named only when it is created.
+  function open(id, parent) {
+    if (!sessions.has(id)) {
+      const root = parent ? open(parent).root : id
+      sessions.set(id, { root, queue: Promise.resolve(), untold: [] })
+      report("session.created", { sessionID: id })
+    }
+    return sessions.get(id)
+  }
+
+  // OpenCode does not wait for its event listeners, so a queue keeps each session's reports in order.
+  function report(hook, input, output) {
+    const session = open(input.sessionID)
+    session.queue = session.queue.then(async () => {
+      const answer = await ask({ hook, input, output, root: session.root, cwd: directory }, process.pid)
+      if (answer.context) session.untold.push(answer.context)
+      return answer
+    })
+    return session.queue
+  }
+
+  return {
+    "tool.execute.before": async (input, output) => {
+      if (!WATCHED.test(input.tool)) return
+      const { deny } = await report("tool.execute.before", input, output)
+      if (deny) throw new Error(deny)
+      running.add(input.callID)
+    },
+
+    "tool.execute.after": async (input, output) => {
+      if (running.delete(input.callID) || input.tool === "read") {
+        await report("tool.execute.after", input, { output: output?.output, attachments: output?.attachments?.length })
+      }
+      // A tool's result is the one place where the model can be told something.
+      const text = output && open(input.sessionID).untold.splice(0).join("\n")
+      if (text && Array.isArray(output.content)) output.content.push({ type: "text", text })
+      else if (text) output.output += `\n\n${text}`
+    },
+
+    "shell.env": async ({ sessionID }, { env }) => {
+      if (!sessionID) return
+      env.DIBS_OPENCODE_SESSION = sessionID
+      env.DIBS_OPENCODE_ROOT = open(sessionID).root
+    },
+
+    event: async ({ event: { type, properties } }) => {
+      const { info, part, sessionID = info?.id } = properties ?? {}
+      if (type === "session.created") {
+        open(info.id, info.parentID)
+      } else if (part?.state?.status === "error" && running.delete(part.callID)) {
+        // A tool that fails gets no "after" hook.
+        const { tool, callID, sessionID, state } = part
+        await report("tool.execute.after", { tool, callID, sessionID, args: state.input })
+      } else if ((type === "session.idle" || type === "session.deleted") && sessions.has(sessionID)) {
+        await report(type, { sessionID })
+      }
+    },
+
+    dispose: async () => {
+      const roots = new Set([...sessions.values()].map((session) => session.root))
+      await Promise.all([...roots].map((sessionID) => report("session.deleted", { sessionID })))
+    },
+  }
+}
