@@ -10,6 +10,8 @@ from dibs.errors import DibsError
 from dibs.rules.events import Session
 from dibs.rules.text import clip, printable
 
+RUN = "run"  # the host of an actor that is one ``dibs run``
+
 _BIRDS = (
     "auk avocet bittern bulbul condor coot crake curlew dipper dove dunlin eagle egret eider finch gannet "
     "godwit goose grebe grouse gull hawk hoopoe ibis jay junco kea kite kiwi knot lark linnet "
@@ -89,6 +91,21 @@ def inside_host(name: str, worktree: str, machine: str, session: Session, proces
     )
 
 
+def run_by(starter: Actor, run_id: str, process: str) -> Actor:
+    """The actor of one ``dibs run``. Its command inherits only the name, so that says who started it.
+
+    An explicit name stays as it is. Any other grows, as in ``shop-kea-1a2b/run-3f9c07``.
+    """
+    actor = inside_host(starter.name, starter.worktree, starter.machine, Session(RUN, run_id), process)
+    lineage = [starter.name, f"{RUN}-{run_id[:6]}"]
+    if starter.subagent and not starter.named:
+        lineage.insert(0, _readable(starter.host, f"{starter.session}/"))
+    name = "/".join(lineage)
+    if (starter.named and not _is_run(starter)) or len(name) > limits.NAME_LENGTH:
+        return actor
+    return actor._replace(name=name, label=name)
+
+
 def worktree_name(worktree: str, machine: str = "") -> str:
     folder = re.sub(r"[^\w.-]+", "-", os.path.basename(worktree))[:32].strip("-._")
     return _readable(folder or "worktree", machine + worktree)
@@ -113,10 +130,22 @@ def owns(caller: Actor, owner: Actor) -> bool:
 
 
 def admits(owner: Actor, caller: Actor) -> bool:
-    """Whether the owner's claim lets the caller in: its own, its parent's or its subagent's."""
-    if owns(caller, owner):
+    """Whether the owner's claim lets the caller in: its own, its starter's, its parent's or its subagent's."""
+    if owns(caller, owner) or started(owner, caller):
         return True
     return not _strangers(caller, owner) and (is_parent(owner, caller) or is_parent(caller, owner))
+
+
+def started(owner: Actor, caller: Actor) -> bool:
+    """Whether the caller is a ``dibs run``, or inside one, that the owner started."""
+    if not _is_run(caller):
+        return False
+    shares_worktree = not owner.session and owns(caller._replace(named=False), owner)
+    return shares_worktree or f"/{owner.name}/" in f"/{caller.name}"
+
+
+def _is_run(actor: Actor) -> bool:
+    return "/" in actor.name and bool(re.search(f"/{RUN}-[0-9a-f]{{6}}$", actor.name))
 
 
 def is_parent(parent: Actor, child: Actor) -> bool:

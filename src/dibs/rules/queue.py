@@ -7,6 +7,7 @@ waiter that is itself waiting for this one does not count: making way for it wou
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from dibs.rules.identity import started
 from dibs.rules.leases import Conflict, Lease
 
 Meet = Callable[[Lease, Iterable[Lease]], list[Conflict]]
@@ -40,11 +41,16 @@ def _chain(start: Conflict, target: Lease, earlier: list[Standing]) -> list[str]
     while pending:
         conflict, names = pending.pop()
         holder = conflict.holder
-        if not conflict.waiting and holder.owned_by(target.owner):
+        if not conflict.waiting and _is_held_up(holder, target):
             return names
         for waiter, behind, _ in earlier:
-            stuck = waiter.id == holder.id if conflict.waiting else holder.owned_by(waiter.owner)
+            stuck = waiter.id == holder.id if conflict.waiting else _is_held_up(holder, waiter)
             if stuck and waiter.id not in visited:
                 visited.add(waiter.id)
                 pending += [(further, [*names, waiter.owner.shown]) for further in behind]
     return []
+
+
+def _is_held_up(claim: Lease, waiter: Lease) -> bool:
+    """Whether the claim's owner is busy with this wait: its own, or that of its ``dibs run``."""
+    return claim.owned_by(waiter.owner) or started(claim.owner, waiter.owner)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dibs import limits
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.rules import glob, queue
-from dibs.rules.identity import Actor, explicit_name
+from dibs.rules.identity import RUN, Actor, explicit_name
 from dibs.rules.leases import Conflict, Lease, stem
 from dibs.rules.text import listing
 from dibs.rules.times import parse_duration
@@ -173,7 +173,10 @@ def _repeats(wanted: Lease, lease: Lease) -> bool:
     """Whether this is the same set, claimed again by the same owner.
 
     A session does not renew a claim that it merely shares, which would not keep its namesakes out.
+    A run's claim ends with its command, so it is never merged with another.
     """
+    if RUN in (wanted.host, lease.host):
+        return False
     if {*map(stem, wanted.patterns)} != {*map(stem, lease.patterns)} or {*wanted.resources} != {
         *lease.resources
     }:
