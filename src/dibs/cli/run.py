@@ -1,0 +1,74 @@
+"""``dibs run``: hold a claim while another tool runs. Standard output is the tool's alone."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from dibs.cli.claims import REASON, RESOURCE, TIMEOUT, WAIT, obtain
+from dibs.cli.command import HELD, Call, Command, Flag
+from dibs.errors import DibsError
+from dibs.rules.text import clip, printable
+from dibs.services import claims, wording
+
+_EXAMPLE = "dibs run src --resource test-db --wait -- npm run format"
+_CANNOT_RUN, _NOT_FOUND = 126, 127  # as in a shell
+
+
+def _run(call: Call) -> int:
+    from dibs.services import running
+    from dibs.system import child
+
+    if not call.rest:
+        raise DibsError(f"put the command after `--`, as in `{_EXAMPLE}`")
+    options, workspace = call.options, call.workspace
+    # Subagents that start the same run at once need not be told apart: each run is its own actor.
+    actor = running.actor_for(call.viewer)
+    reason = options.reason or clip(f"running {os.path.basename(call.rest[0])}", 200)
+    wanted = claims.request(
+        workspace, actor, call.leading, resources=options.resource or (), reason=reason, ttl=options.ttl
+    )
+    try:
+        outcome = obtain(call, wanted)
+        if outcome.lease is None:
+            print("\n".join(wording.of_claim(outcome)), file=sys.stderr)
+            return HELD
+        with running.Holding(workspace, outcome.lease, _warn) as holding:
+            code = _start(call.rest, actor.name, holding.keep)
+    finally:
+        running.leave(workspace, actor)
+    return child.end_like(code)
+
+
+def _start(command: list[str], name: str, on_start: Callable[[], object]) -> int:
+    from dibs.system import child
+
+    try:
+        return child.run(command, {**os.environ, "DIBS_AGENT": name}, on_start)
+    except OSError as error:
+        _warn(f"cannot run {command[0][:200]!r}: {error.strerror}; check what follows `--`")
+        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
+
+
+def _warn(message: str) -> None:
+    with suppress(OSError):  # the terminal may have hung up
+        print(f"dibs: {printable(message)}", file=sys.stderr, flush=True)
+
+
+COMMANDS = [
+    Command(
+        "run",
+        "Hold a claim while a command runs, and exit as it does.\n"
+        "The command acts as the run. If the claim is denied, it is not started.",
+        _EXAMPLE,
+        _run,
+        "[PATTERN...] -- COMMAND...",
+        (
+            REASON,
+            Flag("--ttl", "how long the claim lasts between renewals (default 30m)", "DURATION"),
+            RESOURCE,
+            WAIT,
+            TIMEOUT,
+        ),
+    )
+]
