@@ -69,7 +69,7 @@ def _commit(flags: list[str]) -> Answer:
     from dibs.errors import StoreUnavailable
     from dibs.services import commits
 
-    workspace = Workspace.open(os.getcwd(), lenient=True)
+    workspace = Workspace.open(os.getcwd(), lenient=True, for_hook=True)
     health.note_firing(workspace.state, _COMMIT)
     actor, known = commits.committer(workspace, _value_of("--agent", flags), hosts.sessions_in(os.environ))
     try:

@@ -15,7 +15,7 @@ def workspace_of(event: Event) -> Workspace | None:
     written = (paths.absolute(write.path, event.cwd) for call in event.calls for write in call.writes)
     for folder in (event.cwd, *map(os.path.dirname, written)):
         try:
-            return Workspace.open(folder, lenient=True)
+            return Workspace.open(folder, lenient=True, for_hook=True)
         except DibsError:
             continue
     return None

@@ -1,6 +1,7 @@
 """One worktree with its settings and stores: what every service starts from."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -26,20 +27,24 @@ MARKS = "marks"
 class Workspace:
     """Cheap to make, and made anew for each request, so that changed settings apply at once."""
 
-    def __init__(self, repo: Repo, state: str, cwd: str) -> None:
+    def __init__(self, repo: Repo, state: str, cwd: str, hook_began: float | None = None) -> None:
         self.repo = repo
         self.state = state
         self.cwd = cwd
+        self.hook_began = hook_began  # by the monotonic clock; None if the request is not a hook's
         # Physical files are this machine's business, even when claims are shared with a team.
         self.local = FileStore(os.path.join(state, "local"), (ACTORS, CALLS, FILES, MARKS, ALERTS))
 
     @classmethod
-    def open(cls, cwd: str, *, lenient: bool = False) -> "Workspace":
-        """Broken settings are an error, unless ``lenient``: then their defaults apply."""
+    def open(cls, cwd: str, *, lenient: bool = False, for_hook: bool = False) -> "Workspace":
+        """Broken settings are an error, unless ``lenient``: then their defaults apply.
+
+        A hook waits only briefly for a team's database, and not at all during an outage.
+        """
         repo = repos.discover(cwd)
         moved = os.environ.get("DIBS_STATE_DIR")
         state = os.path.abspath(moved) if moved else os.path.join(repo.common_dir, "dibs")
-        workspace = cls(repo, state, os.path.realpath(cwd))
+        workspace = cls(repo, state, os.path.realpath(cwd), time.monotonic() if for_hook else None)
         if not lenient and workspace.settings_problems:
             raise DibsError(workspace.settings_problems[0])
         return workspace
@@ -49,7 +54,8 @@ class Workspace:
         if repo == self.repo:
             return self
         same = repo.common_dir == self.repo.common_dir
-        return Workspace(repo, self.state if same else os.path.join(repo.common_dir, "dibs"), repo.root)
+        state = self.state if same else os.path.join(repo.common_dir, "dibs")
+        return Workspace(repo, state, repo.root, self.hook_began)
 
     def at_root(self, root: str) -> "Workspace | None":
         """None if that worktree is gone."""
