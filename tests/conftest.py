@@ -14,8 +14,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-pytest.register_assert_rewrite("tests.support")
-
 IN_CI = bool(os.environ.get("CI"))
 
 

@@ -5,6 +5,9 @@ import uuid
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dibs import hook
+from dibs.hosts import Request
+
 
 @dataclass(frozen=True)
 class Heard:
@@ -117,6 +120,13 @@ class Agent:
     @staticmethod
     def _response(done):
         return {"stdout": done.stdout, "stderr": done.stderr, "interrupted": False}
+
+
+class InProcessAgent(Agent):
+    """Calls the hook as a function, for tests that need thousands of calls."""
+
+    def send(self, payload):
+        return heard_in(hook.respond("claude", Request(payload, ["--json"], self.env, str(self.cwd))).stdout)
 
 
 def heard_in(output):

@@ -60,7 +60,7 @@ def _restore(call: Call) -> int:
         recovery.destination(workspace, version)
         history.read_checked(workspace.state, version)
     if conflicts := recovery.claims_against(workspace, actor, versions):
-        print("\n".join(["Nothing was restored:", *describe_all(conflicts, time.time())]))
+        print("\n".join(["Nothing was restored:", *describe_all(conflicts, workspace.store.snapshot().now)]))
         return HELD
     if call.options.by or call.options.dry_run:
         print("\n".join([f"To restore, {count(len(versions), 'file')}:", *map(_row, versions)]))

@@ -55,11 +55,12 @@ class Fact(NamedTuple):
             return False
         if self.kind != "placed":
             return not self.holds(proposed)
-        if proposed.count(self.key) >= current.count(self.key):
-            return False
-        # Its neighbours have changed. That alone undoes nothing.
         reverted = proposed.count(self.earlier) > current.count(self.earlier)
-        return reverted or (bool(self.added) and proposed.count(self.added) < current.count(self.added))
+        if not self.added:
+            return reverted
+        # Changing its neighbours takes it out of its place too, but that alone undoes nothing.
+        displaced = proposed.count(self.key) < current.count(self.key)
+        return displaced and (reverted or proposed.count(self.added) < current.count(self.added))
 
 
 def facts_of(before: Content, after: Content, *, by_hand: bool) -> list[Fact]:
@@ -108,7 +109,11 @@ def _of_hunk(before: Content, after: Content, hunk: diff.Hunk) -> Iterator[Fact]
         yield Fact("added", (f"+{after.lines[at]}",), after.keys[at], (after.lines[at],))
     if not added and not (removed and not new):
         shown = (*(f"-{before.lines[at]}" for at in hunk.old), *(f"+{after.lines[at]}" for at in hunk.new))
-        above, below = after.keys[first], after.keys[last]
+        below = after.keys[last]
+        for reach in (1, 2, 4, 8, 16, 32, 64):  # as many lines above as it takes to tell the place
+            above = "".join(after.keys[max(0, hunk.new.start - reach) : hunk.new.start])
+            if not (before.has(above + new + below) if new else after.has(above + old + below)):
+                break
         yield Fact("placed", shown, above + new + below, surroundings, above + old + below, new)
 
 

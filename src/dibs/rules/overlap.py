@@ -6,7 +6,8 @@ segments to spell a path, and within a pair of segments over tokens to spell a n
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import product, takewhile
+from contextlib import suppress
+from itertools import product, starmap, takewhile
 from typing import NamedTuple
 
 from dibs import limits
@@ -29,18 +30,17 @@ class Comparer:
     """Compares patterns exactly until its work allowance is spent, then by the prefix rule."""
 
     def __init__(self, *, exact: bool = True, work: int = limits.OVERLAP_WORK) -> None:
-        self._work = work if exact else 0
+        self._exact = exact
+        self._work = work
 
     def overlap(self, first: str, second: str) -> Overlap | None:
-        if not glob.could_meet(first, glob.literal_start(second).rstrip("/")):
-            return None
-        try:
-            for ours, theirs in product(glob.parse(first), glob.parse(second)):
-                if path := self._shared_path(ours, theirs):
-                    return Overlap(path)
-        except _OutOfWork:
-            return Overlap("") if _prefixes_nest(first, second) else None
-        return None
+        if self._exact:
+            if not glob.could_meet(first, glob.literal_start(second).rstrip("/")):
+                return None
+            with suppress(_OutOfWork):
+                paths = starmap(self._shared_path, product(glob.parse(first), glob.parse(second)))
+                return next((Overlap(path) for path in paths if path), None)
+        return Overlap("") if _prefixes_nest(first, second) else None
 
     def _spend(self) -> None:
         self._work -= 1

@@ -130,7 +130,8 @@ def _report_crossings(workspace: Workspace, drifts: list[Drift]) -> None:
     if not drifts or landing.in_progress(drifts[0].place.workspace.repo):
         return
     crossed = defaultdict(list)
-    held = leases.near(workspace, workspace.store.snapshot(), [drift.place.path for drift in drifts])
+    view = workspace.store.snapshot()
+    held = leases.near(workspace, view, [drift.place.path for drift in drifts])
     for drift in drifts:
         cause = _cause(drift)
         for lease in held:
@@ -142,17 +143,18 @@ def _report_crossings(workspace: Workspace, drifts: list[Drift]) -> None:
     dirty = {entry.path for entry in status.uncommitted(repo.root)}
     for (lease, cause), changed in crossed.items():
         # Bringing a file back in line with git crosses a claim only where the holder's own work was in it.
+        held_here = (lease.worktree, lease.machine) == (repo.root, workspace.machine)
         paths = [
             drift.place.path
             for drift in changed
-            if drift.place.path in dirty or (lease.worktree == repo.root and not _moved_by_git(drift))
+            if drift.place.path in dirty or (held_here and not _moved_by_git(drift))
         ]
         if not paths:
             continue
         with workspace.local.transaction() as transaction:
             for culprit in (actor for actor in cause.actors if not lease.admits(actor)):
                 text = (
-                    f"{cause.to_culprit()} changed {listing(paths)}, claimed by {lease.describe(transaction.now)}. "
+                    f"{cause.to_culprit()} changed {listing(paths)}, claimed by {lease.describe(view.now)}. "
                     "Tell them with `dibs note`, or put the files back: see `dibs history`."
                 )
                 alerts.send(transaction, culprit, text)

@@ -24,7 +24,8 @@ def compose(turn: Turn) -> list[str]:
             lines += local_news(workspace, turn.actor)
     if view := turn.shared:
         with suppress(StoreUnavailable):
-            lines += shared_news(turn.workspace, turn.actor, view, turn.life.started_at)
+            started_at = turn.life.started_at + view.now - turn.looked_at  # by the store's clock
+            lines += shared_news(turn.workspace, turn.actor, view, started_at)
         if turn.event.moment == "start":
             lines = _greeting(turn, view, lines)
     return [*turn.said, *lines]

@@ -1,5 +1,6 @@
 """What the steps that handle one hook event share."""
 
+import time
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -18,11 +19,13 @@ class Turn:
         self.life = life
         self.actor = life.actor._replace(worktree=workspace.repo.root)
         self.said: list[str] = []
+        self.looked_at = 0.0  # when ``shared`` was taken, by this machine's clock
 
     @cached_property
     def shared(self) -> Snapshot | None:
         """One look at the store serves the whole event. None while it cannot be reached."""
-        return self._look(self.workspace)
+        view, self.looked_at = self._look(self.workspace), time.time()
+        return view
 
     def shared_of(self, workspace: Workspace) -> Snapshot | None:
         return self.shared if workspace.state == self.workspace.state else self._look(workspace)

@@ -58,11 +58,14 @@ _start_time = _proc_start_time if sys.platform == "linux" else _psutil_start_tim
 
 @cache
 def _space() -> str:
-    """Where a pid has its meaning: this machine, and on Linux this boot and pid namespace."""
+    """Where a pid has its meaning: this machine and boot, and on Linux this pid namespace."""
     if sys.platform == "linux":
         boot = (files.read_bytes("/proc/sys/kernel/random/boot_id") or b"").decode().strip()
         return f"{host_name()}:{boot}:{os.stat('/proc/self/ns/pid').st_ino}"
-    return host_name()
+    load_site_packages()
+    import psutil
+
+    return f"{host_name()}:{psutil.boot_time():.0f}"  # in a team, two laptops may well share a name
 
 
 def host_name() -> str:

@@ -1,0 +1,122 @@
+"""A copy of a project's records at one revision, and the snapshots and transactions over it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from dibs.rules.records import Json
+from dibs.system import files
+
+Records = Mapping[str, Mapping[str, Json]]  # by kind, then by key
+Change = tuple[str, str, Json | None]  # a kind, a key, and the record, or None if it was deleted
+
+
+class News(NamedTuple):
+    """The database's answer to "what has changed since my mirror?"."""
+
+    now: float
+    epoch: str  # revisions can be compared only within one epoch
+    revision: int
+    claims_revision: int  # the last revision that changed a lease or a waiter
+    complete: bool  # these are all the records, and not only the changed ones
+    untidy: bool
+    records: list[Change]
+
+
+class Writes(NamedTuple):
+    records: list[Change]
+    events: list[Json]
+    tidy: bool
+
+
+class Mirror(NamedTuple):
+    epoch: str = ""
+    revision: int = 0
+    records: Records = {}
+
+    def updated(self, news: News) -> "Mirror":
+        kept = {} if news.complete else self.records
+        changed = {kind: dict(kept.get(kind, {})) for kind in {kind for kind, _, _ in news.records}}
+        for kind, key, record in news.records:
+            if record is None:
+                changed[kind].pop(key, None)
+            else:
+                changed[kind][key] = record
+        return Mirror(news.epoch, news.revision, {**kept, **changed})
+
+
+def load(path: str) -> Mirror:
+    """What an earlier process saved; empty if that is missing or damaged."""
+    match files.read_record(path):
+        case {"v": 1, "epoch": str(epoch), "revision": int(revision), "records": dict(records)} if all(
+            isinstance(kind, dict) and all(isinstance(record, dict) for record in kind.values())
+            for kind in records.values()
+        ):
+            return Mirror(epoch, revision, records)
+    return Mirror()
+
+
+def save(path: str, mirror: Mirror) -> None:
+    files.write_record(path, {"v": 1, **mirror._asdict()})
+
+
+class MirrorSnapshot:
+    def __init__(self, mirror: Mirror, now: float) -> None:
+        self._records = mirror.records
+        self.now = now
+
+    def get(self, kind: str, key: str) -> Json | None:
+        return self._of(kind).get(key)
+
+    def all(self, kind: str) -> Mapping[str, Json]:
+        return self._of(kind)
+
+    def keys(self, kind: str, after: str = "") -> list[str]:
+        return sorted(key for key in self._of(kind) if key > after)
+
+    def _of(self, kind: str) -> Mapping[str, Json]:
+        return self._records.get(kind, {})
+
+
+class MirrorTransaction(MirrorSnapshot):
+    """Works on its own copy of each kind that it changes."""
+
+    def __init__(self, mirror: Mirror, news: News) -> None:
+        super().__init__(mirror, news.now)
+        self.revision: Any = news.claims_revision
+        self._untidy = news.untidy
+        self._drafts: dict[str, dict[str, Json]] = {}
+        self._touched: set[tuple[str, str]] = set()
+        self._events: list[Json] = []
+        self._tidy = False
+
+    def all(self, kind: str) -> Mapping[str, Json]:
+        return dict(self._of(kind))  # callers write while they go through it
+
+    def put(self, kind: str, key: str, record: Json) -> None:
+        self._draft(kind, key)[key] = record
+
+    def delete(self, kind: str, key: str) -> None:
+        self._draft(kind, key).pop(key, None)
+
+    def log(self, event: Json) -> None:
+        self._events.append(event)
+
+    def tidy(self) -> None:
+        self._tidy = self._untidy
+
+    def writes(self) -> Writes:
+        changes = [
+            (kind, key, self.get(kind, key))
+            for kind, key in self._touched
+            if key in self._drafts[kind] or key in self._records.get(kind, {})
+        ]
+        return Writes(changes, self._events, self._tidy)
+
+    def _of(self, kind: str) -> Mapping[str, Json]:
+        return self._drafts[kind] if kind in self._drafts else super()._of(kind)
+
+    def _draft(self, kind: str, key: str) -> dict[str, Json]:
+        if kind not in self._drafts:
+            self._drafts[kind] = dict(self._of(kind))
+        self._touched.add((kind, key))
+        return self._drafts[kind]

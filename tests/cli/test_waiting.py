@@ -1,0 +1,101 @@
+import signal
+
+import pytest
+
+from tests.support.world import eventually
+
+
+def queue(world):
+    return [(each["agent"], each["waits_for"]) for each in world.json("dibs status --json")["waiters"]]
+
+
+def wait(world, name, words):
+    process = world.start(f"dibs claim {words} --wait --agent {name}")
+    eventually(lambda: name in dict(queue(world)))
+    return process
+
+
+def test_first_come_first_served_and_no_newcomer_jumps_in(world):
+    world.ok("dibs claim src --agent alice")
+    bob, carol = wait(world, "bob", "src/auth docs"), wait(world, "carol", "src")
+    assert queue(world) == [("bob", ["alice"]), ("carol", ["alice", "bob"])]
+    assert "bob waits for alice" in world.ok("dibs status")
+    assert "queue" in world.exits(2, "dibs claim docs --agent dave")
+    world.ok("dibs claim README.md --agent dave && dibs release --agent alice")
+    assert bob.wait(20) == 0
+    assert queue(world) == [("carol", ["bob"])]
+    world.ok("dibs release --agent bob")
+    assert carol.wait(20) == 0
+
+
+def test_a_holder_is_not_held_up_by_those_who_wait_for_it(world):
+    world.ok("dibs claim src --agent alice")
+    wait(world, "bob", "src docs")
+    wait(world, "carol", "docs README.md")
+    world.ok("dibs claim src --agent alice && dibs claim docs README.md --agent alice")
+    assert "bob is waiting" in world.ok("dibs notes --agent alice")
+
+
+@pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGTERM])
+def test_a_waiter_that_dies_leaves_the_queue(world, death):
+    world.ok("dibs claim src --agent alice")
+    bob = wait(world, "bob", "src docs")
+    bob.send_signal(death)
+    bob.wait()
+    assert queue(world) == []
+    world.ok("dibs claim docs --agent carol")
+
+
+def test_a_waiter_gets_a_claim_that_expires_or_whose_holder_dies(world):
+    holder = world.agent()
+    holder.shell("dibs claim src")
+    world.ok("dibs claim docs --ttl 1s --agent alice")
+    bob = wait(world, "bob", "src docs")
+    holder.crash()
+    assert bob.wait(20) == 0
+
+
+def test_a_timeout_exits_2(world):
+    world.ok("dibs claim --resource db --agent alice")
+    assert "timed out" in world.exits(2, "dibs claim --resource db --wait --timeout 100ms --agent bob")
+    assert queue(world) == []
+
+
+def test_a_wait_that_closes_a_cycle_is_refused_by_name(world):
+    world.ok(
+        "dibs claim src --agent alice && dibs claim docs --agent bob && dibs claim --resource db --agent carol"
+    )
+    wait(world, "alice", "docs")
+    wait(world, "bob", "--resource db")
+    said = world.exits(2, "dibs claim src --wait --agent carol")
+    assert "deadlock: carol waits for alice waits for bob waits for carol" in said
+    assert len(queue(world)) == 2
+
+
+def test_a_handoff_leaves_no_gap_for_a_waiter(world):
+    world.ok("dibs claim src docs --reason mine --agent alice")
+    carol = wait(world, "carol", "src")
+    world.ok("dibs handoff src --to bob --note 'tests are next' --agent alice")
+    held = {lease["agent"]: lease["patterns"] for lease in world.json("dibs status --json")["leases"]}
+    assert held == {"alice": ["docs/**"], "bob": ["src/**"]}
+    assert "tests are next" in world.ok("dibs notes --agent bob")
+    assert carol.poll() is None
+    world.ok("dibs release --agent bob")
+    assert carol.wait(20) == 0
+
+
+def test_a_handoff_to_a_label_reaches_that_session_and_ends_with_it(world):
+    heir = world.agent()
+    world.ok(f"dibs claim docs --agent alice && dibs handoff docs --to {heir.label} --agent alice")
+    heard = heir.edit("docs/guide.md")
+    assert not heard.blocked
+    assert "handed you" in heard.text
+    world.exits(2, "dibs check docs --agent alice")
+    heir.end()
+    world.ok("dibs check docs --agent alice")
+
+
+def test_a_handoff_never_makes_two_owners(world):
+    world.ok("dibs claim src --agent alice && dibs claim src/auth --agent alice")
+    assert "hand it on too" in world.exits(1, "dibs handoff src/auth --to bob --agent alice")
+    world.ok("dibs check src --agent alice && dibs handoff src src/auth --to bob --agent alice")
