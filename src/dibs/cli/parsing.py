@@ -5,6 +5,7 @@ from typing import NoReturn
 
 from dibs.cli.command import Call, Command, Flag
 from dibs.errors import DibsError
+from dibs.rules.text import without_passwords
 
 AGENT = Flag("--agent", "act under this name (default: $DIBS_AGENT, else a derived one)", "NAME")
 
@@ -12,7 +13,7 @@ AGENT = Flag("--agent", "act under this name (default: $DIBS_AGENT, else a deriv
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         # argparse would exit 2, which here means "held by someone else".
-        raise DibsError(f"{message}; see `{self.prog} --help`")
+        raise DibsError(f"{without_passwords(message)}; see `{self.prog} --help`")
 
 
 def parser_for(command: Command) -> argparse.ArgumentParser:

@@ -1,5 +1,6 @@
 """Making other people's text safe to show in a terminal or a prompt."""
 
+import re
 from collections.abc import Iterable
 
 # Joiners are invisible, yet part of how Persian, Indic scripts and emoji are spelled.
@@ -26,6 +27,13 @@ def clip(text: str, length: int) -> str:
 def quoted(text: str, length: int = 200) -> str:
     """Someone else's words: capped, on one line, in quotes that they cannot close."""
     return '"' + clip(text, length).replace('"', "'") + '"'
+
+
+def without_passwords(text: str) -> str:
+    """Masks database URLs and ``password=`` values, in a command that is about to be kept or shown."""
+    if "postgres" not in text and "password" not in text.lower():
+        return text  # nearly always, which spares a hook the compiling
+    return re.sub(r"""(?i)(postgres\S{0,16}://|password *= *)(\\?'[^']*'|"[^"]*"|[^\s"']+)""", r"\1***", text)
 
 
 def listing(items: Iterable[str], most: int = 5) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dibs.errors import DibsError
 from dibs.rules.events import Session
 from dibs.rules.identity import Actor, explicit_name, inside_host, outside_host
+from dibs.rules.text import without_passwords
 from dibs.services import actors, calls
 from dibs.services.calls import OpenCall
 from dibs.services.workspace import Workspace
@@ -119,7 +120,7 @@ def _could_be(actor: Actor, session: Session) -> bool:
 
 def _runs(call: OpenCall, words: Sequence[str]) -> bool:
     """Whether the command's text has all these words. Quoting is ignored."""
-    text, *wanted = (re.sub(r"[\"'\\]", "", each) for each in (call.command, *words))
+    text, *wanted = (re.sub(r"[\"'\\]", "", each) for each in (call.command, *map(without_passwords, words)))
     return all(re.search(rf"(?<![\w./-]){re.escape(word)}(?![\w./-])", text) for word in wanted)
 
 

@@ -10,7 +10,7 @@ from dibs import limits
 from dibs.errors import StoreUnavailable
 from dibs.rules.events import ToolCall
 from dibs.rules.leases import Conflict, Lease, describe_all
-from dibs.rules.text import listing
+from dibs.rules.text import listing, without_passwords
 from dibs.services import actors, aftermath, aims, calls, claims, guard, hints, journal, leases, tracking
 from dibs.services.aims import Aim
 from dibs.services.calls import OpenCall
@@ -43,9 +43,8 @@ def judge(turn: Turn) -> str:
 def _objections(turn: Turn, call: ToolCall, *, warns: bool) -> Iterator[Objection]:
     """Lazy, so that a refusal stops the later steps while a warning does not."""
     now = time.time()
-    opened = OpenCall(
-        calls.key_of(turn.actor, call), turn.actor, now, turn.event.cwd, command=call.command[:8000]
-    )
+    shown = without_passwords(call.command[:8000])  # it may end up in the journal
+    opened = OpenCall(calls.key_of(turn.actor, call), turn.actor, now, turn.event.cwd, command=shown)
     opened = opened._replace(
         mcp=call.mcp, anonymous=turn.event.session.anonymous, unreported=not turn.life.reports
     )
