@@ -44,6 +44,7 @@ def respond(name: str, request: Request) -> Answer:
         event = host.parse(request)
         workspace = gate.workspace_of(event) if event else None
         if event and workspace:
+            event = event._replace(session=event.session._replace(parent=request.parent))
             verdict = gate.handle(workspace, event, _value_of("--agent", request.flags))
     except Exception as error:
         leave_trace(workspace, sender, error)

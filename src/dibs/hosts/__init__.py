@@ -21,6 +21,7 @@ class Request(NamedTuple):
     flags: Sequence[str]  # the words after the host's name in the installed command
     env: Env
     cwd: str  # of the process, for payloads that have none
+    parent: int = 0  # see ``Session.parent``
 
 
 class Answer(NamedTuple):

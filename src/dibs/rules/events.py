@@ -31,6 +31,7 @@ class Session(NamedTuple):
     pid: int = 0  # the host's process, where the host gives it
     anonymous: bool = False  # nothing in its shell's environment shows the host, so only a ticket can
     unsure: bool = False  # in a subagent's shell, ``id`` is one that no hook has seen
+    parent: int = 0  # what started our MCP server: the host, unless a launcher such as uvx stands between
 
 
 class ToolCall(NamedTuple):

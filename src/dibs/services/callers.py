@@ -30,10 +30,12 @@ def of_session(workspace: Workspace, name: str | None, session: Session | None) 
     actor = inside_host(name, workspace.repo.root, workspace.machine, session, process.identify(session.pid))
     if actor.process:
         return actor
-    # From a sandbox the host's process cannot be seen, but its hooks have seen it.
+    # A sandbox cannot see the host's process and a server is not told it, but spawned hooks have seen it.
     known = actors.life_of(workspace.local.snapshot(), actor._replace(subagent=""))
     seen = known.actor.process if known and not known.ended else ""
-    return actor._replace(process="" if process.is_gone(seen) else seen)
+    return actor._replace(
+        process=seen if seen and not process.is_gone(seen) else process.identify(session.parent)
+    )
 
 
 def of_command(
@@ -79,9 +81,9 @@ def of_mcp_call(
         if len({call.actor.key for call in found}) > 1:
             raise AmbiguousCaller("call the tool again")
         return _renamed(found[0].actor, name), found[0].cwd
-    if session and session.pid and not session.subagent:
+    if session and session.parent and not session.subagent:
         # The id in a server's environment goes stale when its client starts a new session.
-        view, token = workspace.local.snapshot(), process.identify(session.pid)
+        view, token = workspace.local.snapshot(), process.identify(session.parent)
         running = [
             life for life in actors.everyone(view) if token and life.actor.process == token and not life.ended
         ]
