@@ -2,29 +2,35 @@
 
 import os
 import threading
+from collections import deque
 from functools import cached_property
-from typing import NamedTuple
 
 from dibs import hosts
-from dibs.errors import DibsError
 from dibs.rules.events import Session
 from dibs.rules.identity import Actor
 from dibs.rules.records import Json
 from dibs.services import callers
 from dibs.services.workspace import Workspace
 
+_CALLS_REMEMBERED = 256
 
-class Client(NamedTuple):
-    name: str | None  # given by --agent
-    pid: int
-    cwd: str
-    env: hosts.Env
 
-    @classmethod
-    def of_this_process(cls, name: str | None) -> "Client":
+class Client:
+    def __init__(self, name: str | None) -> None:
+        self.name = name  # given by --agent
+        self.pid = os.getppid()
+        self.cwd = os.getcwd()
         # Claude Code gives its pid to shells and hooks but not to servers, so one found here is an outer client's.
-        pid = os.getppid()
-        return cls(name, pid, os.getcwd(), {**os.environ, "CLAUDE_PID": str(pid)})
+        self.env = {key: value for key, value in os.environ.items() if key != "CLAUDE_PID"}
+        self._folders: deque[tuple[str, str]] = deque(maxlen=_CALLS_REMEMBERED)
+
+    def note_folder(self, call_id: str, folder: str) -> None:
+        """An agent may have moved to another repository, and then its hook leaves the ticket there."""
+        if call_id and folder:
+            self._folders.append((call_id, folder))
+
+    def folder_of(self, call_id: str) -> str:
+        return dict(self._folders.copy()).get(call_id, self.cwd)
 
 
 class Call:
@@ -46,14 +52,11 @@ class Call:
 
     @cached_property
     def _caller(self) -> tuple[Actor, Workspace]:
-        try:
-            home = Workspace.open(self._client.cwd, lenient=True)
-        except DibsError as error:
-            raise DibsError(f"{error} (the dibs server works where its agent was started)") from None
         call_id = hosts.text_at(self._meta, "claudecode/toolUseId", "callId")
+        home = Workspace.open(self._client.folder_of(call_id), lenient=True)
         actor, folder = callers.of_mcp_call(home, self._client.name, self._session(), call_id, self._ticket)
         return actor, Workspace.open(folder)
 
     def _session(self) -> Session | None:
         session = next(iter(hosts.sessions_in(self._client.env, self._meta)), None)
-        return session and session._replace(pid=session.pid or self._client.pid)
+        return session and session._replace(parent=self._client.pid)

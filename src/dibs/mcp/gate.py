@@ -20,7 +20,9 @@ def answer(client: Client, arguments: Json) -> str:
     try:
         if host not in hosts.NAMES:
             raise ValueError(f"there is no host {host[:80]!r}")
-        return hook.respond(host, hosts.Request(_payload(arguments), flags, client.env, client.cwd)).stdout
+        payload = _payload(arguments)
+        client.note_folder(hosts.text_at(payload, "tool_use_id"), hosts.text_at(payload, "cwd"))
+        return hook.respond(host, hosts.Request(payload, flags, client.env, client.cwd, client.pid)).stdout
     except Exception as error:
         hook.leave_trace(None, NAME, error)
         return ""

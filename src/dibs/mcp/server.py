@@ -1,9 +1,14 @@
 """Serving the tools over stdio. The event loop only routes: all work is done on threads."""
 
 import asyncio
+import gc
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import IO, cast
 
+import anyio
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
@@ -13,19 +18,25 @@ from dibs.errors import DibsError
 from dibs.mcp import gate
 from dibs.mcp.client import Call, Client
 from dibs.mcp.tools import INSTRUCTIONS, TOOLS
+from dibs.mcp.wire import Wire
 from dibs.rules.events import mcp_ticket
 from dibs.rules.text import printable, quoted
 
 
 def serve(name: str | None) -> None:
     """Until the end of input."""
-    asyncio.run(_run(_server(Client.of_this_process(name))))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the thread that is reading
+    gc.freeze()  # or a full collection would walk all of the SDK's models in the middle of an edit
+    asyncio.run(_run(Client(name)))
 
 
-async def _run(server: Server) -> None:
+async def _run(client: Client) -> None:
     # With any limit, calls that wait could take every thread from the release that they are waiting for.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(max_workers=sys.maxsize))
-    async with stdio_server() as (incoming, outgoing):
+    threads = ThreadPoolExecutor(max_workers=sys.maxsize)
+    asyncio.get_running_loop().set_default_executor(threads)
+    wire = anyio.wrap_file(cast(IO[str], Wire(partial(gate.answer, client), threads)))
+    server = _server(client)
+    async with stdio_server(wire, wire) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
@@ -34,8 +45,6 @@ def _server(client: Client) -> Server:
         return types.ListToolsResult(tools=[tool.listed() for tool in TOOLS.values()])
 
     async def call_tool(_: ServerRequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if params.name == gate.NAME:
-            return _text(await asyncio.to_thread(gate.answer, client, params.arguments or {}))
         try:
             return _text(await _call(client, params))
         except (DibsError, OSError) as error:

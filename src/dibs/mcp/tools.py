@@ -158,7 +158,7 @@ def _wait(call: Call, wanted: Lease, seconds: float) -> Outcome:
 
     outcome = waiting.wait(call.workspace, wanted, seconds, give_up_if_abandoned)
     if call.abandoned.is_set():  # its turn came just then, and nobody would know to release it
-        releases.release(call.workspace, call.actor, releases.Selection(words=(wanted.id,)))
+        releases.release_lease(call.workspace, wanted)
     return outcome
 
 

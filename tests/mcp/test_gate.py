@@ -1,0 +1,119 @@
+"""The hidden tool, and who is behind a call when one server has several agents."""
+
+import json
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from dibs import limits
+from dibs.services import health
+from tests.support.agent import heard_in
+from tests.support.warm import Server, warm_agent
+from tests.support.world import TOKEN
+
+
+def test_it_refuses_a_claimed_file_as_the_spawned_hook_does(world):
+    world.ok("dibs claim src/auth --agent alice --reason 'rework login' --ttl 90m")
+    warm, spawned = warm_agent(world).write(TOKEN), world.agent().write(TOKEN)
+    for heard in (warm, spawned):
+        assert heard.blocked
+        assert 'claimed by alice ("rework login"), expires in 1h' in heard.text
+
+
+def test_nonsense_gets_no_error_and_leaves_a_trace(world):
+    server = Server(world)
+    assert server.call("gate") == ""
+    assert server.call("gate", host="claude", hook_event_name="PostToolBatch", tool_calls="[{") == ""
+    assert server.call("gate", host="claude", tool_name=["Write"], tool_input=7, session_id=None) == ""
+    assert server.call("gate", host="../acme") == ""
+    assert "no host '../acme'" in health.faults(str(world.state))[-1].error
+
+
+def test_it_takes_objects_as_well_as_their_text(world):
+    world.ok("dibs claim src --agent alice")
+    server, given = Server(world), {"file_path": TOKEN, "content": "x"}
+    for tool_input in (given, json.dumps(given)):
+        assert heard_in(server.call("gate", host="claude", tool_name="Write", tool_input=tool_input)).blocked
+
+
+def test_the_name_given_to_the_server_also_names_its_hooks(world):
+    world.ok("dibs claim src --agent alice")
+    server = Server(world, None, "--agent", "alice")
+    assert server.call("gate", tool_name="Write", tool_input={"file_path": TOKEN}, session_id="s") == ""
+
+
+def test_writers_that_wait_for_a_lock_do_not_hold_up_its_release(world):
+    parent = warm_agent(world)
+    holder, *writers = (replace(parent, agent_id=f"a{number}") for number in range(61))
+    _, call = holder.begin_edit(TOKEN)
+    with ThreadPoolExecutor(len(writers)) as pool:
+        edits = [pool.submit(writer.edit, TOKEN) for writer in writers]
+        time.sleep(limits.EDIT_LOCK_WAIT / 6)
+        assert not any(edit.done() for edit in edits)
+        holder.finish(call)
+        assert any(not edit.result().blocked for edit in edits)
+
+
+def test_each_subagent_claims_for_itself(world):
+    parent = warm_agent(world)
+    first, second = parent.subagent(), parent.subagent()
+    assert first.mcp("dibs_claim", patterns=["src/auth"]).startswith("GRANTED")
+    assert second.mcp("dibs_claim", patterns=[TOKEN]).startswith("DENIED")
+    assert second.mcp("dibs_release") == "No claim to release."
+    assert second.edit(TOKEN).blocked
+    assert not first.edit(TOKEN).blocked
+
+
+def test_patterns_start_in_the_callers_own_folder(world):
+    parent, nested = warm_agent(world), world.worktree(".claude/worktrees/one")
+    child = parent.subagent(nested / "src")
+    assert "src/auth/**" in child.mcp("dibs_claim", patterns=["./auth"])
+    assert "docs/guide.md" in child.mcp("dibs_claim", patterns=[str(nested / "docs/guide.md")])
+    assert {lease["worktree"] for lease in world.json("dibs status --json")["leases"]} == {str(nested)}
+
+
+def test_without_a_call_id_the_arguments_find_the_caller(world):
+    child = (parent := warm_agent(world)).subagent()
+    child.begin("mcp__dibs__dibs_claim", patterns=["docs"])
+    assert child.label in parent.server.call("dibs_claim", patterns=["docs"])
+
+
+def test_two_callers_that_look_alike_are_not_guessed_at(world):
+    parent = warm_agent(world)
+    for child in (parent.subagent(), parent.subagent()):
+        child.begin("mcp__dibs__dibs_claim", patterns=["docs"])
+    assert "call the tool again" in parent.server.error("dibs_claim", patterns=["docs"])
+
+
+@pytest.mark.parametrize("announced", [True, False])
+def test_a_claim_belongs_to_the_new_session_after_a_clear(world, announced):
+    agent = warm_agent(world, CLAUDE_PID=str(os.getpid()))  # the server's parent, as a real client is
+    agent.end()
+    agent.session = "the-next-session"
+    agent.event("SessionStart", source="clear")
+    (agent.mcp if announced else agent.server.call)("dibs_claim", patterns=["src"])
+    assert not agent.edit(TOKEN).blocked
+    assert world.agent().edit(TOKEN).blocked
+
+
+def test_an_agent_that_has_moved_to_another_repository_claims_there(world):
+    world.ok("git init -q ../second")
+    agent = warm_agent(world)
+    agent.cwd = world.root / "second"
+    child = agent.subagent()
+    assert child.mcp("dibs_claim", patterns=["notes.txt"]).startswith("GRANTED")
+    assert [lease["agent"] for lease in world.json("dibs status --json", agent.cwd)["leases"]] == [
+        child.label
+    ]
+
+
+def test_a_claim_outlives_a_restart_of_the_server_but_not_its_client(world):
+    agent = warm_agent(world)
+    agent.mcp("dibs_claim", patterns=["src"])
+    agent.server.process.kill()
+    world.exits(2, f"dibs check {TOKEN} --agent bob")
+    agent.crash()
+    world.ok(f"dibs check {TOKEN} --agent bob")
