@@ -23,7 +23,7 @@ _MOMENTS: dict[str, Moment] = {
     "agent_end": "idle",
     "session_shutdown": "end",
 }
-_PATIENCE = 1.5  # after three seconds Cline stops waiting for a plugin, and makes the edit
+_PATIENCE = 1.0  # after three seconds Cline stops waiting for a plugin, and makes the edit
 
 
 def parse(request: Request) -> Event | None:

@@ -17,7 +17,7 @@ _LISTING = 2
 
 def approves_hooks(worktree: str) -> bool | None:
     try:
-        hooks = [hook for folder in _list_hooks(worktree)["result"]["data"] for hook in folder["hooks"]]
+        hooks = [hook for folder in list_hooks(worktree)["result"]["data"] for hook in folder["hooks"]]
         ours = [hook for hook in hooks if _is_ours(hook)]  # none are listed for a project that is not trusted
         return bool(ours) and all(hook["enabled"] and hook["trustStatus"] == "trusted" for hook in ours)
     except (OSError, KeyError, TypeError):
@@ -28,7 +28,7 @@ def _is_ours(hook: Json) -> bool:
     return hook.get("server") == SERVER or bool(dibs_arguments(commands.split(hook.get("command") or "")))
 
 
-def _list_hooks(worktree: str) -> Json:
+def list_hooks(worktree: str) -> Json:
     client = {"name": "dibs", "version": dibs.__version__}
     requests = [
         {"id": 1, "method": "initialize", "params": {"clientInfo": client}},

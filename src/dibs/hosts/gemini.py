@@ -21,9 +21,12 @@ _MOMENTS: dict[str, Moment] = {
     "AfterAgent": "idle",
     "SessionEnd": "end",
 }
-_WATCHED = "write_file|replace|run_shell_command|mcp_dibs_.*"
+_OURS = "mcp_dibs_"
+_WATCHED = f"write_file|replace|run_shell_command|{_OURS}.*"
 _MATCHERS = {"BeforeTool": f"^({_WATCHED})$", "AfterTool": f"^({_WATCHED}|read_file)$"}
 _SETTINGS = ".gemini/settings.json"
+# Gemini offers the model this argument on every tool, and would pass it on to ours, which do not take it.
+_SCHEDULING = "wait_for_previous"
 
 
 def parse(request: Request) -> Event | None:
@@ -42,11 +45,15 @@ def parse(request: Request) -> Event | None:
 def answer(request: Request, verdict: Verdict) -> Answer:
     if verdict.refusal:
         return Answer(json.dumps({"decision": "deny", "reason": verdict.refusal}))
-    said = {
-        "hookEventName": text_at(request.payload, "hook_event_name"),
-        "additionalContext": verdict.context,
-    }
-    return Answer(json.dumps({"hookSpecificOutput": said} if verdict.context else {}))
+    event, given = text_at(request.payload, "hook_event_name"), as_object(request.payload.get("tool_input"))
+    said: Json = {"additionalContext": verdict.context} if verdict.context else {}
+    if (
+        event == "BeforeTool"
+        and _SCHEDULING in given
+        and text_at(request.payload, "tool_name").startswith(_OURS)
+    ):
+        said = {"tool_input": _arguments(request.payload)}
+    return Answer(json.dumps({"hookSpecificOutput": {"hookEventName": event, **said}} if said else {}))
 
 
 def session_in(env: Env, meta: Json) -> Session | None:
@@ -84,7 +91,7 @@ def setup(site: "Site") -> "Setup":
 
 
 def _call(payload: Json, cwd: str) -> ToolCall:
-    tool, arguments = text_at(payload, "tool_name"), as_object(payload.get("tool_input"))
+    tool, arguments = text_at(payload, "tool_name"), _arguments(payload)
     response = as_object(payload.get("tool_response"))
     shown = "" if response.get("error") else text_at(response, "llmContent")
     path = text_at(arguments, "file_path")
@@ -103,8 +110,11 @@ def _call(payload: Json, cwd: str) -> ToolCall:
         return editing("", path, arguments.get("new_string"))
     if tool == "replace" and path:
         return ToolCall(writes=tuple(Write(each, "edit") for each in _meant_by(path, cwd)))
-    # The scheduler keeps this argument for itself.
-    return calling("", tool, "mcp_dibs_", {k: v for k, v in arguments.items() if k != "wait_for_previous"})
+    return calling("", tool, _OURS, arguments)
+
+
+def _arguments(payload: Json) -> Json:
+    return {key: value for key, value in as_object(payload.get("tool_input")).items() if key != _SCHEDULING}
 
 
 def _meant_by(path: str, cwd: str) -> list[str]:

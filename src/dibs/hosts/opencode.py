@@ -24,7 +24,10 @@ _MOMENTS: dict[str, Moment] = {
 def parse(request: Request) -> Event | None:
     payload = request.payload
     given, output = as_object(payload.get("input")), as_object(payload.get("output"))
-    moment = _MOMENTS.get(text_at(payload, "hook") or "tool.execute.before")
+    # Only the hook after a tool has the arguments in its input.
+    moment = _MOMENTS.get(
+        text_at(payload, "hook") or f"tool.execute.{'after' if 'args' in given else 'before'}"
+    )
     if moment is None:
         return None
     session = _session(text_at(given, "sessionID"), text_at(payload, "root"))._replace(pid=host_pid(request))

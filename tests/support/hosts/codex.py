@@ -1,13 +1,13 @@
 """OpenAI's Codex CLI."""
 
 import json
+import threading
 from dataclasses import replace
 
 from tests.support.hosts.rig import Rig
 from tests.support.hosts.script import Call, call, prompt_for
 
 SETTINGS = """\
-model = "gpt-5.5"
 model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -27,15 +27,17 @@ def patch(*lines):
 
 class Codex(Rig):
     name = "codex"
+    model = "gpt-5.5"
 
     def __init__(self, world, sandbox="workspace-write"):
         super().__init__(world)
-        self.sandbox = sandbox
+        self.sandbox, self._finished = sandbox, []
         self.configure(".codex/config.toml", SETTINGS.format(repo=json.dumps(str(world.repo))))
 
     def launch(self, url):
         provider = f'model_providers.mock.base_url="{url}/v1"'
-        return ["exec", "--dangerously-bypass-hook-trust", "-s", self.sandbox, "-c", provider, "go"], {}
+        options = ["-m", self.model, "-s", self.sandbox, "-c", provider]
+        return ["exec", "--dangerously-bypass-hook-trust", *options, "go"], {}
 
     def patch(self, *lines):
         return Call("apply_patch", patch(*lines))
@@ -54,9 +56,14 @@ class Codex(Rig):
         return call("exec_command", cmd=command, login=False, yield_time_ms=30_000)
 
     def mcp(self, tool, **arguments):
+        """Not as an agent's first step: hooks wait for the server to start, but the model does not."""
         return call(f"mcp__dibs.{tool}", **arguments)
 
     def subagent(self, name, script):
-        return replace(
-            call("multi_agent_v1.spawn_agent", message=prompt_for(name)), subagent=name, script=script
-        )
+        finished = threading.Event()
+        self._finished.append(finished)
+        start = call("multi_agent_v1.spawn_agent", message=prompt_for(name))
+        return replace(start, subagent=name, script=[*script, finished.set])
+
+    def wait_for_subagents(self):
+        return [lambda: [finished.wait(60) for finished in self._finished]]

@@ -82,7 +82,7 @@ class Model:
     def reply(self, request: dict, prompts: str, results: Iterable[tuple[str, str, bool]]) -> Turn:
         """The next turn of the agent that was given ``prompts``."""
         now = time.perf_counter()
-        if not request.get("tools"):  # a side request, such as naming the session
+        if not (request.get("tools") or "input" in request):  # a side request, such as naming the session
             return "ok"
         agent = ["main", *_MARKER.findall(prompts)][-1]
         self.run.last_request[agent] = request

@@ -1,0 +1,66 @@
+"""The files that each host's set-up writes, and reading the trust that is left to the user."""
+
+import json
+import sys
+
+import pytest
+
+HOSTS = ["codex", "gemini", "opencode", "copilot", "cline", "cursor"]
+
+
+def untracked(world, folder=None, ignored=""):
+    return world.ok(f"git ls-files --others {ignored} --exclude-standard", folder).split()
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_local_files_stay_out_of_commits_and_shared_ones_name_no_machine(world, host):
+    other = world.worktree()
+    world.ok(f"dibs hook install {host}")
+    local = untracked(world, ignored="--ignored")
+    assert local
+    assert untracked(world, other, "--ignored") == local
+    assert untracked(world) == untracked(world, other) == []
+
+    world.ok(f"dibs hook install {host} --shared")
+    assert untracked(world) == local
+    assert untracked(world, other) == untracked(world, other, "--ignored") == []
+    for name in local:
+        assert sys.prefix not in world.text(name)
+        assert "launch.py" not in world.text(name)
+
+    world.ok(f"dibs hook uninstall {host}")
+    assert untracked(world) == untracked(world, ignored="--ignored") == []
+
+
+def test_a_tracked_file_in_another_worktree_is_left_to_git(world):
+    world.put(".gemini/settings.json", "{}\n")
+    world.ok("git add .gemini && git commit -qm settings")
+    other = world.worktree()
+    world.ok("dibs hook install gemini")
+    assert "dibs hook gemini" in world.text(".gemini/settings.json")
+    assert world.ok("git status --short", other) == ""
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "content", "trusted"),
+    [
+        ("gemini", ".gemini/trustedFolders.json", '{"ROOT/repo2": "TRUST_FOLDER"}', False),
+        ("gemini", ".gemini/trustedFolders.json", '{"ROOT/repo2": "TRUST_PARENT"}', True),
+        (
+            "gemini",
+            ".gemini/trustedFolders.json",
+            '{"ROOT": "TRUST_FOLDER", "ROOT/repo": "DO_NOT_TRUST"}',
+            False,
+        ),
+        ("gemini", ".gemini/settings.json", '{"security": {"folderTrust": {"enabled": false}}}', True),
+        ("copilot", ".copilot/config.json", '// Managed.\n{"trustedFolders": ["ROOT"]}', True),
+        ("copilot", ".copilot/config.json", '{"trustedFolders": ["ROOT/repo2"]}', False),
+    ],
+)
+def test_doctor_reads_trust(world, host, file, content, trusted):
+    path = world.root / "home" / file
+    path.parent.mkdir()
+    path.write_text(content.replace('"ROOT', json.dumps(str(world.root))[:-1]))
+    world.ok(f"dibs hook install {host} --no-mcp")
+    [report] = [each for each in world.json("dibs doctor --json")["hosts"] if each["name"] == host]
+    assert (report["installed"], report["runnable"], report["trusted"]) == (True, True, trusted)
