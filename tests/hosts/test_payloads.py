@@ -86,7 +86,7 @@ def test_the_lock_lasts_until_the_host_says_that_the_call_is_over(world, host, b
     other = world.agent()
     world.ok("dibs config mode warn")  # so that the other agent is told at once, and does not wait
     host.send(world, before)
-    assert "right now" in other.bash("touch new.txt; echo >> new.txt; rm new.txt").text
+    assert "right now" in other.bash("echo >> new.txt").text
     host.send(world, captured(world, over, **changes))
     assert "right now" not in other.write("new.txt").text
 
@@ -128,3 +128,10 @@ def test_a_codex_patch_that_is_announced_twice_leaves_no_lock_behind(world):
         assert not CODEX.send(world, f"codex/{name}").blocked
     CODEX.send(world, captured(world, "codex/pre_bash_patch_inner", hook_event_name="PostToolUse"))
     assert not world.agent().edit("sub/d.txt").blocked
+
+
+def test_cline_is_sent_to_the_shell_when_its_hub_started_our_server_in_another_repository(world):
+    world.ok("git init -q ../first")
+    assert not CLINE_PLUGIN.send(world, "cline/pre_mcp", cwd=world.worktree()).blocked
+    assert "dibs claim" in CLINE_PLUGIN.send(world, "cline/pre_mcp", cwd=world.root / "first").text
+    assert not CLINE_PLUGIN.send(world, "cline/pre_editor_create", cwd=world.root / "first").blocked

@@ -8,6 +8,8 @@ import json
 import os
 from typing import TYPE_CHECKING
 
+from dibs.errors import DibsError
+from dibs.git.repo import discover
 from dibs.hosts import Answer, Env, Request, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching, unnumbered
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
@@ -24,6 +26,10 @@ _MOMENTS: dict[str, Moment] = {
     "session_shutdown": "end",
 }
 _PATIENCE = 1.0  # after three seconds Cline stops waiting for a plugin, and makes the edit
+_WRONG_SERVER = (
+    "dibs: Cline's hub started the dibs MCP server outside this repository, so this tool would act on the "
+    "wrong one. Run the same command in the shell instead, such as `dibs claim PATTERN` or `dibs status`."
+)
 
 
 def parse(request: Request) -> Event | None:
@@ -35,13 +41,15 @@ def parse(request: Request) -> Event | None:
     session = Session("cline", root, subagent, host_pid(request), anonymous=True)
     moment = "end" if subagent and name == "agent_end" else _MOMENTS[name]
     calls = _calls(as_object(payload.get(name))) if moment in ("before", "after") else ()
-    cwd = (payload.get("workspaceRoots") or [request.cwd])[0]
-    return Event(moment, session, cwd, calls, hears=moment not in ("idle", "end"), patience=_PATIENCE)
+    return Event(
+        moment, session, _cwd(request), calls, hears=moment not in ("idle", "end"), patience=_PATIENCE
+    )
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
     if "--plugin" in request.flags:
-        said = {"skip": bool(verdict.refusal), "reason": verdict.refusal, "appendContext": verdict.context}
+        refusal = _WRONG_SERVER if _calls_server_elsewhere(request) else verdict.refusal
+        said = {"skip": bool(refusal), "reason": refusal, "appendContext": verdict.context}
     else:
         said = {
             "cancel": bool(verdict.refusal),
@@ -69,6 +77,21 @@ def setup(site: "Site") -> "Setup":
         markers=[".cline", ".clinerules"],
         steps=["Restart any Cline session that is open here.", placement.worktree_step(site, "cline")],
     )
+
+
+def _cwd(request: Request) -> str:
+    roots = request.payload.get("workspaceRoots")
+    return str(roots[0]) if roots and isinstance(roots, list) else request.cwd
+
+
+def _calls_server_elsewhere(request: Request) -> bool:
+    """One hub runs all of a user's sessions, and starts their servers and this hook in its own folder."""
+    if not text_at(request.payload.get("tool_call"), "name").startswith("dibs__"):
+        return False
+    try:
+        return discover(request.cwd).common_dir != discover(_cwd(request)).common_dir
+    except DibsError:
+        return True
 
 
 def _server_list(env: Env) -> str:

@@ -16,10 +16,10 @@ class Dialect:
     refusal: Callable[[dict], str]
     context: Callable[[dict], str]
 
-    def send(self, world, payload, *flags, **env) -> Heard:
+    def send(self, world, payload, *flags, cwd=None) -> Heard:
         """``payload`` is an object, or the name of a captured one."""
         sent = captured(world, payload) if isinstance(payload, str) else payload
-        done = world.sh(" ".join([self.command, *flags]), stdin=json.dumps(sent), **env)
+        done = world.sh(" ".join([self.command, *flags]), cwd, json.dumps(sent))
         assert (done.returncode, done.stderr, world.faults()) == (0, "", [])
         answer = json.loads(done.stdout or "{}")
         return Heard(bool(self.refusal(answer)), self.refusal(answer) or self.context(answer))
