@@ -16,7 +16,7 @@ NOTE_LENGTH = 8000
 PAYLOAD_BYTES = 64 * MB
 
 # Steps that exact overlap may take for one claim before the prefix rule takes over.
-OVERLAP_WORK = 300_000
+OVERLAP_WORK = 200_000
 
 # Leases
 DEFAULT_TTL = 30 * MINUTE

@@ -83,4 +83,4 @@ def test_the_prefix_rule_is_conservative_but_not_blind():
 
 
 def test_past_the_work_limit_the_prefix_rule_decides():
-    assert Comparer().overlap("*a" * 1000 + "b", "*a" * 1000 + "c") == ("",)
+    assert Comparer().overlap("*a" * 1000 + "[b]", "*a" * 1000 + "[c]") == ("",)

@@ -53,8 +53,9 @@ def files_under(repo: Repo, folder: str) -> list[str]:
     return [path for path in dict.fromkeys(split_z(listed)) if os.path.lexists(repo.file(path))]
 
 
-def is_unmerged(repo: Repo, path: str) -> bool:
-    return bool(try_git(repo.root, "ls-files", "--unmerged", "--", f":(literal){path}"))
+def unmerged(repo: Repo) -> set[str]:
+    listed = try_git(repo.root, "ls-files", "--unmerged", "-z") or b""
+    return {line.partition("\t")[2] for line in split_z(listed)}
 
 
 def contents(repo: Repo, revision: str, paths: Sequence[str]) -> Mapping[str, bytes | None]:

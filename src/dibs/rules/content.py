@@ -21,6 +21,12 @@ def key_of(line: str) -> str:
     return "\x0e" + "\x0f\x0e".join(tokens) + "\x0f" if tokens else ""  # marks keep `ab` from matching `abc`
 
 
+def mostly_same_words(first: bytes, second: bytes) -> bool:
+    """Whether a formatter or a linter's fixes could have made one from the other."""
+    ours, theirs = (set(re.findall(rb"\w+", data.lower())) for data in (first, second))
+    return len(ours & theirs) >= 0.7 * len(ours | theirs)
+
+
 class Content:
     def __init__(self, text: str | None) -> None:
         """None stands for a file that does not exist."""

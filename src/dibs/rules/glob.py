@@ -63,10 +63,22 @@ def literal_start(pattern: str) -> str:
     return pattern[: special.start()] if special else pattern
 
 
+def literal_end(pattern: str) -> str:
+    return pattern[max(map(pattern.rfind, "*?]}/\\")) + 1 :]
+
+
 def could_meet(pattern: str, start: str) -> bool:
     """False only if no path that begins with ``start`` matches. Rules out most claims unparsed."""
     own = literal_start(pattern).rstrip("/")
     return start.startswith(own) or own.startswith(start)
+
+
+def could_match(pattern: str, path: str) -> bool:
+    """False only if it does not match: the path lacks some text that the pattern spells out."""
+    if not could_meet(pattern, path) or not path.endswith(literal_end(pattern)):
+        return False
+    plain = pattern.partition("{")[0].partition("[")[0].partition("\\")[0]
+    return all(run in path for run in plain.replace("*", "/").replace("?", "/").split("/"))
 
 
 @lru_cache(maxsize=4096)
@@ -80,14 +92,10 @@ def parse(pattern: str) -> tuple[Segments, ...]:
 
 
 def matches(pattern: str, path: str) -> bool:
-    if not could_meet(pattern, path) or not path.endswith(_literal_end(pattern)):
+    if not could_match(pattern, path):
         return False
     names = path.split("/")
     return any(_fits(segments, names, _name_fits) for segments in parse(pattern))
-
-
-def _literal_end(pattern: str) -> str:
-    return pattern[max(map(pattern.rfind, "*?]}/\\")) + 1 :]
 
 
 def token_fits(token: str | CharSet, char: str) -> bool:

@@ -16,6 +16,7 @@ from dibs.rules.glob import ANY, CharSet, Name, Segments
 
 _ANY_NAME: Name = (None,)
 _NOT_NAMES = ("", ".", "..")
+_WORK_PER_PAIR = 20_000  # so that one monstrous pattern leaves work for the others
 
 
 class Overlap(NamedTuple):
@@ -32,11 +33,13 @@ class Comparer:
     def __init__(self, *, exact: bool = True, work: int = limits.OVERLAP_WORK) -> None:
         self._exact = exact
         self._work = work
+        self._floor = 0
 
     def overlap(self, first: str, second: str) -> Overlap | None:
         if self._exact:
-            if not glob.could_meet(first, glob.literal_start(second).rstrip("/")):
+            if _plainly_apart(first, second):
                 return None
+            self._floor = max(0, self._work - _WORK_PER_PAIR)
             with suppress(_OutOfWork):
                 paths = starmap(self._shared_path, product(glob.parse(first), glob.parse(second)))
                 return next((Overlap(path) for path in paths if path), None)
@@ -44,7 +47,7 @@ class Comparer:
 
     def _spend(self) -> None:
         self._work -= 1
-        if self._work < 0:
+        if self._work < self._floor:
             raise _OutOfWork
 
     def _shared_path(self, ours: Segments, theirs: Segments) -> str | None:
@@ -84,6 +87,14 @@ class Comparer:
                 for char in _shared_chars(ours[i] or ANY, theirs[j] or ANY):
                     queue.append((_after(ours, i), _after(theirs, j), name + char))
         return None
+
+
+def _plainly_apart(first: str, second: str) -> bool:
+    """Whether the text that they begin or end with settles it, as it does for most pairs."""
+    if not glob.could_meet(first, glob.literal_start(second).rstrip("/")):
+        return True
+    ours, theirs = glob.literal_end(first), glob.literal_end(second)
+    return not (ours.endswith(theirs) or theirs.endswith(ours))
 
 
 def _skips(ours: Sequence[object], i: int, theirs: Sequence[object], j: int) -> Iterator[tuple[int, int]]:

@@ -9,6 +9,7 @@ from dibs.errors import StoreUnavailable
 from dibs.git import landing, status
 from dibs.rules.authorship import OUTSIDE, Change, Life, may_discard, must_be_seen
 from dibs.rules.identity import Actor
+from dibs.rules.leases import Lease
 from dibs.rules.text import listing, quoted
 from dibs.services import actors, alerts, contents, history, journal, leases
 from dibs.services.tracking import Drift
@@ -131,11 +132,11 @@ def _report_crossings(workspace: Workspace, drifts: list[Drift]) -> None:
         return
     crossed = defaultdict(list)
     view = workspace.store.snapshot()
-    held = leases.near(workspace, view, [drift.place.path for drift in drifts])
-    for drift in drifts:
-        cause = _cause(drift)
-        for lease in held:
-            if lease.covers(drift.place.path, workspace.fold) and not all(map(lease.admits, cause.actors)):
+    by_path = {drift.place.path: drift for drift in drifts}
+    for lease, covered in leases.covering(workspace, view, list(by_path)):
+        for drift in (by_path[path] for path in covered):
+            cause = _cause(drift)
+            if not all(map(lease.admits, cause.actors)):
                 crossed[lease, cause].append(drift)
     if not crossed:
         return
@@ -149,18 +150,24 @@ def _report_crossings(workspace: Workspace, drifts: list[Drift]) -> None:
             for drift in changed
             if drift.place.path in dirty or (held_here and not _moved_by_git(drift))
         ]
-        if not paths:
-            continue
-        with workspace.local.transaction() as transaction:
-            for culprit in (actor for actor in cause.actors if not lease.admits(actor)):
-                text = (
-                    f"{cause.to_culprit()} changed {listing(paths)}, claimed by {lease.describe(view.now)}. "
-                    "Tell them with `dibs note`, or put the files back: see `dibs history`."
-                )
-                alerts.send(transaction, culprit, text)
-        with workspace.store.transaction() as shared:
-            text = f"{cause.describe()} changed {listing(paths)}, which you have claimed. See `dibs history`."
-            alerts.send(shared, lease.owner, text)
-            journal.add(
-                shared, "cross", cause.actor, paths=paths[:100], held_by=lease.agent, **cause.details()
-            )
+        if paths:
+            _report_crossing(workspace, lease, cause, paths, unwatched=held_here and not lease.session)
+
+
+def _report_crossing(
+    workspace: Workspace, lease: Lease, cause: _Cause, paths: list[str], *, unwatched: bool
+) -> None:
+    """An ``unwatched`` holder works in this checkout without hooks, so the change may be its own."""
+    with workspace.store.transaction() as shared:
+        unless = " (unless that was you, while it ran)" * unwatched
+        text = f"{cause.describe()} changed {listing(paths)}, which you have claimed{unless}. See `dibs history`."
+        alerts.send(shared, lease.owner, text)
+        journal.add(shared, "cross", cause.actor, paths=paths[:100], held_by=lease.agent, **cause.details())
+    unless = " (unless they did that themselves while it ran)" * unwatched
+    text = (
+        f"{cause.to_culprit()} changed {listing(paths)}, claimed by {lease.describe(shared.now)}{unless}. "
+        "Tell them with `dibs note`; `dibs history` has what was uncommitted there."
+    )
+    with workspace.local.transaction() as transaction:
+        for culprit in (actor for actor in cause.actors if not lease.admits(actor)):
+            alerts.send(transaction, culprit, text)

@@ -37,10 +37,6 @@ def undone(
     return {bit: fact for bit, fact in numbered if not seen >> bit & 1 and fact.undone(current, proposed)}
 
 
-def undoes(state: str, change: Change, data: bytes) -> bool:
-    return bool(undone(state, change, of_id(state, change.after), of_bytes(data)))
-
-
 def _opaque(content: str) -> Content:
     """A binary or very large file is one line, which stands for all of it."""
     return Content(f"(binary or large content {content.replace(':', '_')[:40]})")

@@ -23,20 +23,28 @@ def live(workspace: Workspace, view: Snapshot, kind: str = LEASES) -> list[Lease
     return _oldest_first(lease for lease, end in _judged(workspace, view, view.all(kind).items()) if not end)
 
 
-def near(workspace: Workspace, view: Snapshot, paths: Sequence[str]) -> list[Lease]:
-    """The live leases that might cover one of the paths. The hook's query: it decodes no others."""
+def covering(workspace: Workspace, view: Snapshot, paths: Sequence[str]) -> list[tuple[Lease, list[str]]]:
+    """The live leases that cover any of the paths, each with those paths. The hook's query: it decodes no others."""
     fold = workspace.fold
-    start = os.path.commonprefix([fold(path) for path in paths])  # noqa: RUF071 (letters are what is wanted)
-    candidates = [
-        (key, stored)
+    folded = [fold(path) for path in paths]
+    start = os.path.commonprefix(folded)  # noqa: RUF071 (letters are what is wanted)
+    likely = {
+        key
         for key, stored in view.all(LEASES).items()
         if type(patterns := stored.get("patterns")) is list
         for pattern in patterns
-        if type(pattern) is str and glob.could_meet(fold(pattern), start)
+        if type(pattern) is str
+        and glob.could_meet(spelled := fold(pattern), start)
+        and any(glob.could_match(spelled, path) for path in folded)
+    }
+    # Read afresh, so that nobody is stopped on the word of a cache.
+    current = ((key, view.get(LEASES, key) or {}) for key in likely)
+    held = _oldest_first(lease for lease, end in _judged(workspace, view, current) if not end)
+    return [
+        (lease, covered)
+        for lease in held
+        if (covered := [path for path in paths if lease.covers(path, fold)])
     ]
-    return _oldest_first(
-        lease for lease, end in _judged(workspace, view, dict(candidates).items()) if not end
-    )
 
 
 def sweep(workspace: Workspace, transaction: Transaction, kind: str = LEASES) -> list[Lease]:

@@ -80,14 +80,11 @@ def _claim_objections(turn: Turn, aimed: list[Aim]) -> Iterator[Objection]:
             continue
         own: list[Lease] = []
         conflicts = []
-        for lease in leases.near(workspace, view, [place.path for place in places]):
-            covered = [place for place in places if lease.covers(place.path, workspace.fold)]
-            if covered and not _lets_in(turn, lease):
-                conflicts += [
-                    Conflict(place.path, lease) for place in covered[:50] if not _is_unmerged(place)
-                ]
-            elif covered:
+        for lease, covered in leases.covering(workspace, view, [place.path for place in places]):
+            if _lets_in(turn, lease):
                 own.append(lease)
+            else:
+                conflicts += [Conflict(path, lease) for path in _not_unmerged(workspace, covered)]
         if conflicts:
             way_on = (
                 "Work on something else for now, wait for it with `dibs claim PATH --wait`, "
@@ -108,10 +105,12 @@ def _lets_in(turn: Turn, lease: Lease) -> bool:
     return parent is not None and lease.owned_by(parent.actor)
 
 
-def _is_unmerged(place: Place) -> bool:
+def _not_unmerged(workspace: Workspace, paths: list[str]) -> list[str]:
+    """Resolving a conflict is landing work, which is never blocked."""
     from dibs.git import status
 
-    return status.is_unmerged(place.workspace.repo, place.path)
+    unmerged = status.unmerged(workspace.repo)
+    return [path for path in paths if path not in unmerged]
 
 
 def _lock_and_guard(
@@ -140,13 +139,24 @@ def _lock_and_guard(
                     calls.save(watcher.transaction, wanted._replace(started_at=now))
             if holder is None or time.monotonic() >= deadline:
                 break
-            time.sleep(0.005)
+            _wait_for_locks(workspace, wanted, deadline)
         if (holder or refused) and not warns and len(by_repository) > 1:
             aftermath.close_earlier_edits(turn)  # it may have won its locks in another repository
         if holder:
             yield _locked_out(wanted, holder)
         elif refused:
             yield Objection("unseen", guard.explain(refused), list(refused))
+
+
+def _wait_for_locks(workspace: Workspace, wanted: OpenCall, deadline: float) -> None:
+    """Only reads. A crowd that kept taking the store's lock would keep it from the release."""
+    pause = 0.002
+    while (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(pause, left))
+        view = workspace.local.snapshot()
+        if not calls.in_the_way(wanted, calls.in_flight(view), view.now):
+            return
+        pause = min(pause * 1.3, 0.1)
 
 
 def _overwrites(watcher: tracking.Watcher, files: list[tuple[Place, Aim]]) -> list[guard.Overwrite]:

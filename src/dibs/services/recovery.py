@@ -44,14 +44,8 @@ def destination(workspace: Workspace, version: Version) -> Place:
 
 
 def claims_against(workspace: Workspace, actor: Actor, versions: Sequence[Version]) -> list[Conflict]:
-    held = leases.near(workspace, workspace.store.snapshot(), [version.path for version in versions])
-    others = [lease for lease in held if not lease.admits(actor)]
-    return [
-        Conflict(each.path, lease)
-        for each in versions
-        for lease in others
-        if lease.covers(each.path, workspace.fold)
-    ]
+    held = leases.covering(workspace, workspace.store.snapshot(), [version.path for version in versions])
+    return [Conflict(path, lease) for lease, covered in held if not lease.admits(actor) for path in covered]
 
 
 def restore(workspace: Workspace, actor: Actor, version: Version) -> str:

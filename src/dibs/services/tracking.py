@@ -17,7 +17,7 @@ from dibs.services.workspace import CALLS, FILES, Place, Workspace
 from dibs.store import Snapshot, Transaction
 from dibs.system import files
 
-# A file that changes this soon after an edit was changed by that editor's formatter.
+# A file that changes a little, this soon after an edit, was changed by that editor's formatter.
 _AT_ONCE = 2.0
 # The same, where the host says that the edit's hooks have only now finished.
 _WITHIN_HOOKS = 30.0
@@ -180,9 +180,13 @@ class Watcher:
             return last.author
         if disk.changed_at - last.at >= _AT_ONCE:
             return None
-        from dibs.services import contents
+        from dibs.rules.content import mostly_same_words
 
-        return None if contents.undoes(self.workspace.state, last, data) else last.author
+        return (
+            last.author
+            if mostly_same_words(history.read(self.workspace.state, last.after) or b"", data)
+            else None
+        )
 
     def _last_landmark(self, place: Place) -> float:
         """When an actor last started or the index last changed: edits on either side must stay apart."""

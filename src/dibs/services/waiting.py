@@ -16,7 +16,7 @@ from dibs.system import process
 # A waiter whose death cannot be proved, as on another machine, leaves the queue when its place lapses.
 _PLACE_TTL = 15.0
 # Expiry and the death of a holder announce themselves to nobody.
-_RECHECK = 0.5
+_RECHECK = 1.0
 
 
 def wait(

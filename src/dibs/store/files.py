@@ -17,7 +17,7 @@ from dibs.store import AGENTS, ALERTS, LEASES, NOTES, WAITERS, journal_files
 from dibs.system import files, folder_cache, locking
 from dibs.system.files import Json
 
-_POLL = 0.01
+_POLL = 0.025  # waking costs more than looking, and an idle waiter must stay under 2% of a core
 
 
 class FileStore:

@@ -5,8 +5,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from dibs.system import files
+
+if TYPE_CHECKING:
+    import threading
+
+_queues: dict[str, "threading.Lock"] = {}
 
 if sys.platform == "win32":
     import msvcrt
@@ -43,16 +49,30 @@ def locked(path: str, timeout: float) -> Iterator[None]:
     """
     descriptor = files.create(path, os.O_RDWR)
     try:
-        deadline = time.monotonic() + timeout
-        pause = 0.0005
-        while not _try_lock(descriptor):
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"another process has held {path} for over {timeout:g}s")
-            time.sleep(pause)
-            pause = min(pause * 1.5, 0.01)
+        if not _try_lock(descriptor) and not _wait_for(descriptor, path, timeout):
+            raise TimeoutError(f"another process has held {path} for over {timeout:g}s")
         try:
             yield
         finally:
             _unlock(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _wait_for(descriptor: int, path: str, timeout: float) -> bool:
+    """Of a server's threads one polls and the rest queue, or their polling would starve the holder."""
+    import threading
+
+    deadline, pause = time.monotonic() + timeout, 0.0005
+    queue = _queues.setdefault(path, threading.Lock())
+    if not queue.acquire(timeout=max(timeout, 0)):
+        return False
+    try:
+        while not _try_lock(descriptor):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.01)
+        return True
+    finally:
+        queue.release()

@@ -156,8 +156,7 @@ class Pool:
         try:
             return attempt.result(max(deadline - time.monotonic(), 0))
         except TimeoutError:
-            # On a slow link, the latecomer serves the next request.
-            attempt.add_done_callback(lambda late: late.exception() or self.give_back(late.result()))
+            attempt.add_done_callback(self._keep_latecomer)
             raise StoreUnavailable(_unreachable(self.address, "it did not answer in time")) from None
         except (psycopg.Error, OSError, ValueError) as error:
             raise StoreUnavailable(_unreachable(self.address, str(error))) from None
@@ -172,6 +171,11 @@ class Pool:
         with suppress(IndexError):
             while True:
                 self._idle.pop().close()
+
+    def _keep_latecomer(self, attempt: Future[Connection]) -> None:
+        """On a slow link, it serves the next request."""
+        if attempt.exception() is None:
+            self.give_back(attempt.result())
 
     def _connect(self, attempt: Future[Connection]) -> None:
         parameters: dict[str, Any] = {
@@ -193,7 +197,7 @@ def pool_of(url: str) -> Pool:
 @cache
 def _pool(url: str, pid: int) -> Pool:
     pool = Pool(url)
-    atexit.register(lambda: os.getpid() == pid and pool.close())
+    atexit.register(lambda: pool.close() if os.getpid() == pid else None)
     return pool
 
 

@@ -29,9 +29,9 @@ class Writes(NamedTuple):
 
 
 class Mirror(NamedTuple):
-    epoch: str = ""
-    revision: int = 0
-    records: Records = {}
+    epoch: str
+    revision: int
+    records: Records
 
     def updated(self, news: News) -> "Mirror":
         kept = {} if news.complete else self.records
@@ -52,7 +52,7 @@ def load(path: str) -> Mirror:
             for kind in records.values()
         ):
             return Mirror(epoch, revision, records)
-    return Mirror()
+    return Mirror("", 0, {})
 
 
 def save(path: str, mirror: Mirror) -> None:

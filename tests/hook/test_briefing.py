@@ -1,0 +1,62 @@
+from tests.support.world import TOKEN
+
+
+def test_with_nothing_to_say_nothing_is_said(agent):
+    first, second = agent(), agent()
+    assert first.greeting == second.greeting == first.subagent().greeting == first.edit(TOKEN).text == ""
+
+
+def test_a_newcomer_hears_who_it_is_who_holds_what_and_the_last_notes(world, agent):
+    world.ok(
+        "dibs claim docs --reason why --agent alice; for n in $(seq 8); do dibs note n$n --agent alice; done"
+    )
+    parent = agent()
+    for newcomer in (parent, parent.subagent()):
+        assert all(part in newcomer.greeting for part in (newcomer.label, 'alice ("why")', '"n8"', "3 older"))
+        assert newcomer.edit(TOKEN).text == ""
+
+
+def test_each_note_reaches_each_addressee_once(world, agent):
+    a, b = agent(), agent()
+    a.shell(f"dibs note everyone && dibs note --to {b.label} private && dibs note --to carol hers")
+    world.ok("for n in $(seq 12); do dibs note burst$n.; done")
+    heard = "".join(b.edit(TOKEN).text for _ in range(3))
+    assert [heard.count(word) for word in ("everyone", "private", "hers", "burst1.", "burst12.")] == [
+        1,
+        1,
+        0,
+        1,
+        1,
+    ]
+    assert "everyone" not in a.edit(TOKEN).text
+    notes = world.json("dibs notes --json --agent carol")
+    assert [note["message"] for note in notes["unread"][:2]] == ["everyone", "hers"]
+    assert world.json("dibs notes --json --agent carol") == {**notes, "unread": []}
+
+
+def test_a_note_is_not_used_up_where_the_model_cannot_hear_it(world, agent):
+    session = agent()
+    world.ok("dibs claim src --agent alice && dibs note important --agent alice")
+    session.event("Stop")
+    session.begin_edit(TOKEN)
+    assert "important" in session.edit("README.md").text
+
+
+def test_a_lesson_is_shown_once_on_a_claim_or_an_edit(world, agent):
+    world.ok("dibs lesson add 'Tokens are cached' --body 'Flush it.' --paths 'src/auth/**'")
+    claimer, editor = agent(), agent()
+    assert "Flush it." in claimer.shell("dibs claim src && dibs release").stdout
+    assert claimer.edit(TOKEN).text == editor.edit("README.md").text == ""
+    assert editor.edit(TOKEN, "one", "1").text.count("Flush it.") == 1
+    assert editor.edit(TOKEN, "three", "3").text == ""
+
+
+def test_a_coming_merge_conflict_is_told_once_and_a_claim_mentions_it(world, agent):
+    a, b = agent(), agent(world.worktree())
+    a.edit(TOKEN, "one", "AAA")
+    assert b.edit(TOKEN, "three", "BBB").text == ""
+    heard = b.edit(TOKEN, "one", "BBB")
+    assert not heard.blocked
+    assert all(part in heard.text for part in ("conflict", a.label, "branch main", "line 1"))
+    assert b.edit(TOKEN, "BBB", "CCC").text == ""
+    assert TOKEN in b.shell("dibs claim src").stdout

@@ -1,0 +1,142 @@
+import re
+
+import pytest
+
+from dibs import limits
+from tests.support.world import TOKEN
+
+
+@pytest.fixture
+def pair(agent):
+    a, b = agent(), agent()
+    a.edit(TOKEN, "one", "AAA")
+    a.write("src/new file.py", "theirs\n")
+    b.edit("README.md", "one", "BBB")
+    b.write("mine.txt", "mine\n")
+    return a, b
+
+
+DANGEROUS = [
+    "git reset --hard",
+    "git checkout -- .",
+    "git checkout .",
+    "git checkout HEAD src README.md",
+    "git restore '*.py' '*.md'",
+    "cd docs && git restore :/",
+    "git checkout -f main",
+    "git switch --discard-changes main",
+    "git clean -fd",
+    "git stash",
+    "git -C docs stash push -u",
+    "git add -A",
+    "git add .",
+    "git add -u && git commit -m x",
+    "git commit -am x",
+    "git commit -m x .",
+]
+
+
+@pytest.mark.parametrize("command", DANGEROUS)
+def test_refused_with_the_owner_the_files_and_a_narrower_command_that_works(world, pair, command):
+    a, b = pair
+    heard = b.bash(command)
+    assert heard.blocked
+    assert b.bash(command).blocked, "repeating does not help"
+    assert a.label in heard.text
+    assert TOKEN in heard.text or "src/new file.py" in heard.text
+    narrower = re.search(r": (git [^`\n]*)\n", heard.text)[1]
+    assert b.shell("cd docs && " * ("docs" in command) + narrower).returncode == 0
+    assert world.ok("git status --porcelain src") == f' M {TOKEN}\n?? "src/new file.py"\n'
+    assert "README.md" in narrower or "mine.txt" in narrower
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git restore README.md && git clean -f mine.txt && git clean -n",
+        "cd docs && git checkout . && git clean -fd && git add .",
+        "git stash push README.md && git stash pop",
+        "git add mine.txt && git commit -m mine README.md mine.txt && git commit --amend -m better",
+        "git checkout -b topic && git checkout main && git reset && git restore --staged .",
+        "git clean -fd -e 'new*'",
+    ],
+)
+def test_what_takes_only_ones_own_work_passes(pair, command):
+    a, b = pair
+    assert b.bash(command).text == ""
+    assert a.edit("docs/guide.md").text == ""
+
+
+def test_committing_what_another_staged(pair):
+    a, b = pair
+    a.bash(f"git add {TOKEN}")
+    assert b.bash("git add README.md && git commit -m mine").blocked
+    assert not b.bash(f"git restore {TOKEN}").blocked, "the index has their change"
+    assert b.bash(f"git checkout HEAD {TOKEN}").blocked
+    assert not b.bash("git commit -m mine README.md").blocked
+    assert not a.bash("git commit -m theirs").blocked
+    assert not b.bash("git reset --hard").blocked, "the rest is untracked"
+
+
+def test_a_file_that_two_changed_is_staged_by_name_and_the_other_is_told(pair):
+    a, b = pair
+    assert b.bash(f"git add {TOKEN}").blocked
+    b.edit(TOKEN, "three", "BBB")
+    assert b.bash("git add src/auth").blocked
+    assert b.bash(f"git restore {TOKEN}").blocked
+    assert not b.bash(f"git add {TOKEN}").blocked
+    assert not b.bash("git commit -m both").blocked
+    assert a.edit("docs/guide.md").text.count("with your change") == 1
+
+
+def test_families(agent):
+    parent = agent()
+    parent.edit("README.md")
+    child, sibling = parent.subagent(), parent.subagent()
+    assert child.bash("git checkout .").blocked
+    child.edit(TOKEN)
+    assert parent.bash("git add -u").blocked
+    assert not child.bash("git add -u").blocked
+    child.end()
+    assert sibling.bash(f"git checkout HEAD {TOKEN}").blocked
+    assert parent.bash("git reset --hard").text == ""
+
+
+@pytest.mark.parametrize("worked_since", [False, True])
+def test_an_ended_actors_work_may_be_committed_and_if_it_is_older_discarded(agent, worked_since):
+    gone = agent()
+    gone.edit(TOKEN)
+    newcomer = agent()
+    if worked_since:
+        gone.read("README.md")
+    gone.end()
+    assert not newcomer.bash("git add -A").blocked
+    assert newcomer.bash("git reset --hard").blocked is worked_since
+
+
+def test_anothers_stash_is_safe_from_every_worktree(world, agent):
+    a, b = agent(), agent(world.worktree())
+    b.edit("README.md")
+    b.bash("git stash")
+    a.edit(TOKEN)
+    a.bash("git stash")
+    for command in ("git stash pop", "git stash drop 0", "git stash clear"):
+        assert "stash@{1}" in b.bash(command).text
+    assert b.bash("git stash list && git stash show -p && git stash pop 'stash@{1}'").text == ""
+    assert a.bash("git stash pop").text == ""
+    assert b.bash(f"git -C {world.repo} checkout .").blocked
+
+
+@pytest.mark.parametrize(
+    "config", [(".pre-commit-config.yaml", "repos: []"), ("package.json", '{"lint-staged": {}}'), None]
+)
+def test_a_commit_locks_the_checkout_only_where_hooks_hide_edits(world, agent, monkeypatch, config):
+    monkeypatch.setattr(limits, "EDIT_LOCK_WAIT", 0.02)
+    if config:
+        world.put(*config)
+    a, b = agent(), agent()
+    _, commit = a.begin("Bash", command="git commit -m x")
+    assert b.edit(TOKEN).blocked is bool(config)
+    assert not agent(world.worktree()).edit(TOKEN).blocked
+    a.finish(commit)
+    assert not b.edit(TOKEN).blocked

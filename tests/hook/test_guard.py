@@ -1,0 +1,228 @@
+import time
+
+import pytest
+
+from dibs import limits
+from dibs.services import tracking
+from tests.support.world import TEXT, TOKEN
+
+BY_B = "BBB\ntwo\nthree\n"
+
+
+@pytest.fixture
+def pair(agent):
+    """Two sessions, of which the second has changed a line that the first has not seen."""
+    a, b = agent(), agent()
+    a.read(TOKEN)
+    b.edit(TOKEN, "one", "BBB")
+    return a, b
+
+
+@pytest.mark.parametrize(
+    "meanwhile",
+    [
+        lambda a, b: None,
+        lambda a, b: a.edit(TOKEN, "three", "AAA"),
+        lambda a, b: a.read(TOKEN, offset=3, limit=1),
+        lambda a, b: a.bash(f"tail -1 {TOKEN}; cat {TOKEN} > /dev/null"),
+        lambda a, b: b.bash("git commit -qam mine"),
+        lambda a, b: b.end(),
+        lambda a, b: b.crash(),
+        lambda a, b: a.bash(f"sed -i 's/^/  /' {TOKEN}"),
+    ],
+    ids=["nothing", "own edit", "partial read", "unseen cat", "commit", "end", "crash", "formatter"],
+)
+def test_a_stale_write_is_refused_with_the_diff_and_its_author(world, pair, meanwhile):
+    a, b = pair
+    label = b.label
+    meanwhile(a, b)
+    heard = a.write(TOKEN, TEXT + "four\n")
+    assert heard.blocked
+    assert all(part in heard.text for part in (label, "-one", "+BBB"))
+    assert "BBB" in world.text(TOKEN)
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        lambda a: a.read(TOKEN),
+        lambda a: a.read(TOKEN, limit=1),
+        lambda a: a.bash(f"cat {TOKEN}"),
+        lambda a: a.bash("git diff"),
+        lambda a: a.bash("grep -rn BBB src"),
+    ],
+    ids=["read", "its lines", "cat", "diff", "grep"],
+)
+def test_what_was_seen_may_be_replaced_without_a_word(pair, look):
+    a, b = pair
+    look(a)
+    assert a.write(TOKEN).text == ""
+    assert b.edit("README.md").text == ""
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda a: a.write(TOKEN, "BBB\ntwo\nAAA\n"),
+        lambda a: a.write(TOKEN, "zero\r\n    BBB;\r\n"),
+        lambda a: a.edit(TOKEN, "BBB", "AAA"),
+        lambda a: a.bash(f"echo AAA >> {TOKEN}"),
+        lambda a: a.bash(f"cat > {TOKEN} <<'X'\nBBB\nAAA\nX"),
+    ],
+    ids=["keeps it", "reformats it", "names it", "appends", "here-document keeps it"],
+)
+def test_harmless_writes_pass_in_silence(pair, act):
+    assert act(pair[0]).text == ""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"echo x > {TOKEN}",
+        f"cp README.md {TOKEN}",
+        f"rm {TOKEN}",
+        "rm -r src",
+        "mv README.md src/auth/token.py",
+    ],
+)
+def test_a_command_that_replaces_or_removes_the_file_is_refused(pair, command):
+    assert "+BBB" in pair[0].bash(command).text
+
+
+def test_a_repeated_write_passes_and_the_author_is_told_how_to_get_theirs_back(world, pair):
+    a, b = pair
+    _, call = a.begin("Write", file_path=TOKEN, content="mine\n")
+    assert a.event("PreToolUse", **call).blocked, "the same call through a second hook is no repetition"
+    assert not a.write(TOKEN).blocked
+    told = b.edit("README.md").text
+    assert "after being shown" in told
+    world.ok(told.split("`")[1])
+    assert world.text(TOKEN) == BY_B
+    assert "overwrite" in world.events()
+
+
+def test_a_newer_change_stops_the_repetition(pair):
+    a, b = pair
+    assert a.write(TOKEN).blocked
+    b.edit(TOKEN, "three", "CCC")
+    heard = a.write(TOKEN)
+    assert "+CCC" in heard.text
+    assert "BBB" not in heard.text
+
+
+def test_a_long_change_is_shown_in_part_and_can_be_read_in_parts(agent):
+    a, b, c = agent(), agent(), agent()
+    b.write("new.py", "".join(f"line{number}\n" for number in range(100)))
+    assert a.write("new.py").text.count("\n") < 30
+    assert a.write("new.py", "another\n").blocked, "most of it is still unseen"
+    assert not a.write("new.py", "another\n").blocked
+    a.write("new.py", "".join(f"row{number}\n" for number in range(100)))
+    c.read("new.py", limit=60)
+    c.read("new.py", offset=50)
+    assert not c.write("new.py").blocked
+
+
+def test_deletions_of_lines_and_files_are_protected(agent):
+    a, b = agent(), agent()
+    b.edit(TOKEN, "two\n", "")
+    b.bash("rm README.md")
+    assert "-two" in a.write(TOKEN, TEXT + "four\n").text
+    assert "deleted" in a.write("README.md", TEXT).text
+
+
+def test_what_was_there_before_the_writer_started(agent):
+    parent, neighbour, gone = agent(), agent(), agent()
+    parent.edit(TOKEN)
+    neighbour.edit("README.md")
+    gone.edit("docs/guide.md")
+    gone.end()
+    child = parent.subagent()
+    parent.edit("señales.md")
+    refused = [
+        name for name in (TOKEN, "README.md", "docs/guide.md", "señales.md") if child.write(name).blocked
+    ]
+    assert refused == ["README.md", "señales.md"]
+
+
+def test_silence_ends_an_actors_protection_from_newcomers(agent, monkeypatch):
+    agent().edit(TOKEN)
+    monkeypatch.setattr(limits, "SILENCE", 0)
+    assert not agent().write(TOKEN).blocked
+
+
+@pytest.mark.parametrize("name", ["build/out.js", "web/package-lock.json", "gen/api.py"])
+def test_ignored_and_generated_files_have_no_author(world, agent, name):
+    world.put(".gitignore", "/build\n")
+    world.ok("dibs config generated 'gen/**' '**/package-lock.json'")
+    a, b = agent(), agent()
+    b.write(name, "theirs\n")
+    assert a.write(name).text == b.edit(TOKEN).text == ""
+
+
+def test_binary_and_large_files_are_guarded_whole(world, agent, monkeypatch):
+    monkeypatch.setattr(limits, "HISTORY_FILE_BYTES", 1000)
+    a, b = agent(), agent()
+    b.write("logo.png", "\0\1")
+    b.write("big.txt", "x\n" * 1000)
+    assert "binary or large" in a.write("logo.png").text
+    assert a.write("big.txt").blocked
+    assert not a.write("big.txt").blocked
+
+
+def authors(world):
+    return {change["path"]: change["authors"] for change in world.json("dibs changes --json")}
+
+
+def test_a_format_on_edit_hook_is_the_editor_and_a_later_change_is_outside(world, agent, monkeypatch):
+    monkeypatch.setattr(tracking, "_AT_ONCE", 0.3)
+    a, b = agent(), agent()
+    _, call = a.begin_edit(TOKEN)
+    world.put(TOKEN, "one\nsmall\nthree\n")
+    a.event("PostToolUse", **call)
+    world.put(TOKEN, "one\nSMALL\nthree\n")
+    a.event("PostToolBatch", tool_calls=[call])
+    assert "+SMALL" in b.write(TOKEN, TEXT).text
+    a.edit("README.md")
+    time.sleep(0.35)
+    world.put("README.md", "person\none\n2\nthree\n")
+    assert not b.write("README.md", "one\n2\nthree\n").blocked
+    assert authors(world) == {"README.md": [a.label], TOKEN: [a.label]}
+
+
+@pytest.mark.parametrize(
+    ("at_once", "blocked"), [("one\nSMALL\nthree\n", True), ("something else entirely\n", False)]
+)
+def test_where_no_event_follows_the_formatter_a_small_change_at_once_is_the_editors(
+    world, agent, monkeypatch, at_once, blocked
+):
+    monkeypatch.setattr(tracking, "_AT_ONCE", 60)
+    a, b = agent(), agent()
+    a.edit(TOKEN, "two", "small")
+    world.put(TOKEN, at_once)
+    assert b.write(TOKEN).blocked is blocked
+
+
+def test_force_frees_authorship(world, pair):
+    world.ok(f"dibs release --force {pair[1].label}")
+    assert authors(world) == {TOKEN: ["outside"]}
+    assert not pair[0].bash("git reset --hard").blocked
+
+
+def test_changes_lists_uncommitted_files_by_author(world, agent):
+    a = agent()
+    a.bash("echo alone > first.txt && sed -i s/two/2/ docs/guide.md && sort README.md | split - by-a-program")
+    b = agent()
+    a.edit("README.md", "one", "AAA")
+    b.edit("README.md", "three", "BBB")
+    b.edit(TOKEN)
+    b.bash(f"git commit -qm done {TOKEN}")
+    world.put(TOKEN, "a person's\none\n2\nthree\n")
+    mine, theirs = a.label, b.label
+    assert authors(world) == {
+        "README.md": [theirs, mine],
+        "docs/guide.md": [mine],
+        "first.txt": [mine],
+        "by-a-programaa": ["outside"],
+        TOKEN: ["outside"],
+    }
+    assert b.shell("dibs changes --mine").stdout.count(" M ") == 2  # README.md, under each of its authors

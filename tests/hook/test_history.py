@@ -1,0 +1,149 @@
+import os
+import stat
+import time
+
+import pytest
+
+from dibs import limits
+from dibs.git import ignore
+from dibs.git.repo import discover
+from dibs.services import history
+from tests.support.world import TEXT, TOKEN
+
+
+def kept(world, path=""):
+    versions = world.json(f"dibs history {path} --json")
+    return [history.read(str(world.state), version["content"]) for version in versions]
+
+
+@pytest.mark.parametrize(
+    "command", ["git reset --hard && git clean -fd", "perl -e 'unlink <*.bin>, <src/auth/*>'"]
+)
+def test_a_persons_edits_are_kept_byte_for_byte_before_an_agent_discards_them(world, agent, command):
+    data = b"\xef\xbb\xbfcaf\xe9\r\n\0"
+    world.put(TOKEN, data)
+    world.put("run.bin", data).chmod(0o755)
+    assert not agent().bash(command).blocked
+    for path in (TOKEN, "run.bin"):
+        version = world.json(f"dibs history {path} --json")[-1]
+        assert (version["path"], version["agent"]) == (path, "outside")
+        world.ok(f"dibs restore {version['id']} && dibs history show {version['id']} | cmp - {path}")
+        assert (world.repo / path).read_bytes() == data
+    assert os.access(world.repo / "run.bin", os.X_OK)
+
+
+def test_restoring_first_keeps_what_it_replaces(world, agent):
+    agent().write(TOKEN, "first\n")
+    (first, _) = world.json(f"dibs history {TOKEN} --json")
+    world.put(TOKEN, "a person's\n")
+    replaced = world.ok(f"dibs restore {first['id']}").split()[-1].rstrip(".")
+    assert (world.text(TOKEN), world.ok(f"dibs history show {replaced}")) == ("first\n", "a person's\n")
+    world.ok("dibs claim src --agent alice")
+    assert "alice" in world.exits(2, f"dibs restore {replaced}")
+
+
+def test_restoring_many_by_author_and_time(world, agent):
+    a, b = agent(), agent()
+    a.write(TOKEN, "good\n")
+    a.write("new/file.py", "good\n")
+    b.write("README.md", "not a's\n")
+    moment = world.ok("date --rfc-3339=ns").strip()
+    a.write(TOKEN, "bad\n")
+    world.ok("rm -r new")
+    command = f"dibs restore --by {a.label} --before '{moment}'"
+    assert "2 files" in world.ok(f"{command} --dry-run")
+    assert world.text(TOKEN) == "bad\n"
+    world.ok(command)
+    assert [world.text(name) for name in (TOKEN, "new/file.py", "README.md")] == [
+        "good\n",
+        "good\n",
+        "not a's\n",
+    ]
+
+
+def test_restoring_never_writes_through_a_link(world, agent):
+    agent().write("lib/a.py")
+    world.ok("mkdir ../outside && rm -r lib && ln -s ../outside lib")
+    assert "link" in world.exits(1, f"dibs restore {world.json('dibs history --json')[0]['id']}")
+    assert not list((world.root / "outside").iterdir())
+
+
+def test_each_content_is_stored_once_and_privately(world, agent):
+    session = agent()
+    for name in ("a", "b", "c"):
+        session.write(name, "same\n")
+    folder = world.state / "history"
+    assert (len(kept(world)), len(list((folder / "blobs").iterdir()))) == (3, 1)
+    assert not any(
+        stat.S_IMODE(path.stat().st_mode) & 0o077
+        for path in [folder, *folder.rglob("*")]
+        if path.name != "blobs"
+    )
+
+
+def test_ignored_and_large_files_are_not_copied(world, agent, monkeypatch):
+    monkeypatch.setattr(limits, "HISTORY_FILE_BYTES", 100)
+    world.ok("echo .env > ~/ignores && git config --global core.excludesFile '~/ignores'")
+    world.put(".env", "SECRET\n")
+    session = agent()
+    session.write(".env", "SECRET2\n")
+    session.write("big", "x" * 101)
+    session.bash("echo SECRET3 >> .env")
+    assert kept(world) == []
+
+
+RULES = [
+    "*.py[cod]",
+    "/build",
+    "logs/",
+    "a/**/b",
+    "!keep.pyc",
+    "\\#x",
+    "Mixed*",
+    "sp ace ",
+    "[[:digit:]]*",
+    "ñ?",
+    "*.{a,b}",
+    "/d/*",
+]
+PATHS = [
+    "x.py",
+    "x.pyc",
+    "keep.pyc",
+    "build/x",
+    "s/build/x",
+    "s/logs/x",
+    "a/x/y/b",
+    "#x",
+    "MixedUp",
+    "mixed",
+    "sp ace",
+    "7z",
+]
+PATHS += ["ñu", "x.{a,b}", "d/e/f", "s/local", "local", "README.md", ":odd"]
+
+
+def test_the_shortcut_for_ignored_files_agrees_with_git(world):
+    world.put(".gitignore", "\ufeff" + "\r\n".join([*RULES, "README.md"]))
+    world.put("s/.gitignore", "local\n")
+    for path in PATHS:
+        by_git = world.sh(f"git check-ignore -q -- './{path}'").returncode == 0
+        assert ignore.is_ignored(discover(str(world.repo)), str(world.state), path) == by_git, path
+
+
+def test_pruning_by_size_and_age(world, agent, monkeypatch):
+    session = agent()
+    for number in range(10):
+        session.write("file", f"{number}" * 100)
+    monkeypatch.setattr(limits, "HISTORY_BYTES", 350)
+    history.prune(str(world.state), time.time())
+    assert kept(world) == [b"9" * 100, b"8" * 100, b"7" * 100]
+    history.prune(str(world.state), time.time() + limits.HISTORY_AGE + 1)
+    assert not list((world.state / "history/blobs").iterdir())
+
+
+def test_history_that_cannot_be_written_does_not_cost_the_edit(world, agent):
+    a, b = agent(), agent()
+    (world.state / "history").write_text("in the way")
+    assert a.write(TOKEN, TEXT + "four\n").text == ""
+    assert not b.edit(TOKEN).blocked

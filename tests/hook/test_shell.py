@@ -1,0 +1,108 @@
+import pytest
+
+from tests.support.commands import HARMLESS, WRITING
+from tests.support.world import TOKEN
+
+
+def refused(agent, commands):
+    """Only the hooks run, not the commands."""
+    blocked = []
+    for command in commands:
+        heard, call = agent.begin("Bash", command=command)
+        blocked += [command] * heard.blocked
+        assert "undid" not in agent.finish(call)
+    return blocked
+
+
+def test_no_everyday_command_is_refused_beside_a_busy_neighbour(agent):
+    worker, neighbour = agent(), agent()
+    neighbour.shell("dibs claim src/auth")
+    neighbour.edit(TOKEN)
+    neighbour.edit("docs/guide.md")
+    assert len(set(HARMLESS)) >= 200
+    assert refused(worker, HARMLESS) == []
+
+
+def test_no_writing_command_is_missed(world, agent):
+    world.ok("dibs claim src/auth --agent alice")
+    assert refused(agent(), WRITING) == list(WRITING)
+
+
+def test_removing_caches_or_a_link_crosses_no_claim(world, agent):
+    world.put(".gitignore", "node_modules\n__pycache__\n")
+    world.put("node_modules/lib/a.py", "")
+    world.put("src/auth/__pycache__/a.pyc", "")
+    world.ok(f"ln -s {TOKEN} link && dibs claim '**/*.py' src/auth --agent alice")
+    assert refused(agent(), ["rm -rf node_modules src/auth/__pycache__ link docs", "rm -r src/api"]) == [
+        "rm -r src/api"
+    ]
+
+
+CLOBBER = f"perl -e 'open F, q(>{TOKEN}); print F q(generated)'"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [CLOBBER, f"sed -i /AAA/d {TOKEN}", f"perl -e 'unlink q({TOKEN})'", "perl -e 'exec q(git checkout .)'"],
+)
+def test_what_could_not_be_foreseen_is_told_to_both_and_journaled(world, agent, command):
+    a, b = agent(), agent()
+    a.edit(TOKEN, "one", "AAA")
+    to_b, to_a = b.bash(command).text, a.edit("README.md").text
+    assert a.label in to_b
+    assert b.label in to_a
+    assert a.edit("docs/guide.md").text == ""
+    assert world.events().count("overwrite") == 1
+    world.ok(to_a.split("`")[1])
+    assert "AAA" in world.text(TOKEN)
+
+
+def test_a_formatter_or_a_change_of_branch_raises_no_alarm(world, agent):
+    a, b = agent(), agent()
+    a.edit(TOKEN, "one", "call(a,'b')")
+    assert (
+        b.bash(
+            f"""perl -e 'open F, q(>{TOKEN}); print F qq(call(\\n  a,\\n  "b",\\n)\\ntwo\\nthree\\n)'"""
+        ).text
+        == ""
+    )
+    assert b.bash("git checkout .").blocked
+    a.bash("git commit -qam mine")
+    assert b.bash("git switch -qc older HEAD^").text == ""
+    told = a.edit("README.md").text
+    assert "from main to older" in told
+    assert "undid" not in told
+    assert a.edit("docs/guide.md").text == ""
+
+
+@pytest.mark.parametrize(
+    "command", [CLOBBER, f"perl -e 'unlink q({TOKEN})'", "perl -e 'open F, q(>src/auth/new.py)'"]
+)
+def test_a_script_that_crosses_a_claim_is_told_to_both(world, agent, command):
+    holder, other = agent(), agent(world.worktree())
+    holder.shell("dibs claim src/auth")
+    assert holder.bash(command).text == ""
+    assert "claimed by" in other.bash(command).text
+    assert "which you have claimed" in holder.edit("README.md").text
+    assert other.bash("make 2>/dev/null; git stash -qu").text == ""
+    assert world.events().count("cross") == 1
+
+
+def test_overlapping_commands_make_the_author_uncertain(world, agent):
+    a, b, c = agent(), agent(), agent()
+    a.edit(TOKEN, "one", "AAA")
+    _, running = c.begin("Bash", command="make")
+    assert "uncertain" in b.bash(CLOBBER).text
+    assert "uncertain" in c.finish(running)
+    told = a.edit("README.md").text
+    assert b.label in told
+    assert c.label in told
+
+
+def test_an_edit_during_anothers_command_is_not_blamed_on_that_command(agent):
+    a, b = agent(), agent()
+    a.shell("dibs claim src")
+    _, running = b.begin("Bash", command="make")
+    a.edit(TOKEN)
+    a.write(TOKEN)
+    assert b.finish(running) == ""

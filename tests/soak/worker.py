@@ -1,0 +1,137 @@
+"""One agent: a Claude Code session that claims, edits and talks at random, and checks each answer."""
+
+import os
+import random
+import traceback
+
+from dibs import Denied, Dibs, hook
+from dibs.errors import StoreUnavailable
+from dibs.hosts import Request
+from tests.soak.board import AREAS, SHARED_FILES, is_running
+from tests.support.agent import heard_in
+
+SPELLINGS = ("area{}", "area{}/*.py", "**/area{}/file.py", "area{}/file.py")
+
+
+class Worker:
+    def __init__(self, board, slot, seed):
+        self.board, self.slot, self.chance = board, slot, random.Random(seed)
+        os.environ.update(CLAUDE_CODE_SESSION_ID=seed, CLAUDE_PID=str(os.getpid()))
+        self.dibs, self.session, self.held = Dibs(board.repo), seed, {}
+
+    def run(self):
+        weights = {self.claim: 22, self.release: 22, self.glance: 14, self.edit_own: 18, self.edit_shared: 10}
+        weights |= {self.edit_area: 6, self.renew: 3, self.claim_briefly: 3, self.note: 1.5, self.shell: 0.5}
+        self.event("SessionStart")
+        while not self.board.stop.value:
+            (operation,) = self.chance.choices(list(weights), weights.values())
+            disk_era = self.board.disk_era.value
+            try:
+                operation()
+            except StoreUnavailable as error:
+                if disk_era == self.board.disk_era.value and disk_era % 2 == 0:
+                    self.board.write("VIOLATION", f"the store failed for no reason: {error}")
+            except Exception:
+                self.board.write("VIOLATION", traceback.format_exc())
+            self.board.done[self.slot] += 1
+        self.event("SessionEnd")
+
+    def event(self, name, **call):
+        payload = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.board.repo), **call}
+        return heard_in(hook.respond("claude", Request(payload, ["--json"], os.environ, ".")).stdout)
+
+    def claim(self):
+        area = self.chance.randrange(AREAS)
+        if area in self.held or len(self.held) > 1:
+            return self.release()
+        try:
+            claim = self.dibs.claim(self.chance.choice(SPELLINGS).format(area), ttl="24h")
+        except Denied:
+            return self.board.write("denied")
+        rival = self.board.holder[area]
+        if is_running(rival) and not self.board.is_damaged(f"held-by-{rival}-{area}."):
+            self.board.write("VIOLATION", f"area {area} was granted while process {rival} held it")
+        self.held[area], self.board.holder[area] = claim.lease, os.getpid()
+        return self.board.write("granted")
+
+    def release(self):
+        if not self.held:
+            return
+        area = self.chance.choice(list(self.held))
+        if self.board.holder[area] == os.getpid():
+            self.board.holder[area] = 0
+        lease = self.held.pop(area)
+        if not self.dibs.release(lease.id) and not self.board.is_damaged(lease.id):
+            self.board.write("VIOLATION", f"the acknowledged claim {lease.id} was lost")
+
+    def claim_briefly(self):
+        try:
+            self.dibs.claim(f"brief/{self.chance.randrange(5)}", ttl="50ms")
+        except Denied:
+            self.board.write("denied")
+
+    def renew(self):
+        self.dibs.renew("24h") if self.chance.random() < 0.5 else self.dibs.release("brief/0", "brief/1")
+
+    def glance(self):
+        if self.held and self.dibs.check(f"area{next(iter(self.held))}/file.py"):
+            area, lease = next(iter(self.held.items()))
+            if not self.board.is_damaged(lease.id):
+                self.board.write("VIOLATION", f"two owners overlap on area {area}")
+        elif self.chance.random() < 0.05:
+            self.dibs.status()
+
+    def note(self):
+        self.board.write("noted", self.dibs.note("hello", to=self.chance.choice(["", "nobody"])).id)
+
+    def shell(self):
+        call = {
+            "tool_name": "Bash",
+            "tool_input": {"command": "make test > /dev/null"},
+            "tool_use_id": "shell",
+        }
+        if (heard := self.event("PreToolUse", **call)).blocked:
+            self.board.write("VIOLATION", f"a harmless command was blocked: {heard.text}")
+        self.event("PostToolUse", **call)
+
+    def edit(self, path, while_locked=None):
+        """Returns the refusal, if any."""
+        change = {"file_path": path, "old_string": "x", "new_string": "y"}
+        call = {"tool_name": "Edit", "tool_input": change, "tool_use_id": str(self.chance.random())}
+        if (heard := self.event("PreToolUse", **call)).blocked:
+            self.board.write("blocked")
+            return heard.text
+        (self.board.repo / path).write_text(f"{self.chance.random()}\n")
+        if while_locked:
+            while_locked()
+        self.event("PostToolUse", **call)
+        self.board.write("edited")
+        return ""
+
+    def edit_own(self):
+        if refusal := self.edit(f"own/{self.slot}.py"):
+            self.board.write("VIOLATION", f"an edit that nobody contests was blocked: {refusal}")
+
+    def edit_area(self):
+        area = self.chance.randrange(AREAS)
+        refusal = self.edit(f"area{area}/file.py")
+        if "claimed by" in refusal and area in self.held and not self.board.is_damaged(self.held[area].id):
+            self.board.write("VIOLATION", f"its own claim stopped an agent: {refusal}")
+        if refusal and "claimed by" not in refusal and "right now" not in refusal:
+            self.board.write("VIOLATION", f"blocked by accident: {refusal}")
+
+    def edit_shared(self):
+        board, number, era = self.board, self.chance.randrange(SHARED_FILES), self.board.era.value
+
+        def expect_to_be_alone():
+            rival, rivals_era = board.writer[number], board.writer_era[number]
+            if era % 2 == 0 and era == rivals_era == board.era.value and is_running(rival):
+                board.write("VIOLATION", f"two processes held the lock on shared file {number}")
+            board.writer_era[number], board.writer[number] = era, os.getpid()
+            os.sched_yield()
+            if board.writer[number] == os.getpid():
+                board.writer[number] = 0
+
+        refusal = self.edit(f"shared/{number}.py", expect_to_be_alone)
+        if refusal and "right now" not in refusal:
+            board.write("VIOLATION", f"blocked by accident: {refusal}")
