@@ -1,14 +1,12 @@
 """``dibs run`` with real processes, signals and a terminal."""
 
 import json
-import os
-import pty
 import signal
-import subprocess
 import sys
 
 import pytest
 
+from tests.support.terminal import in_terminal
 from tests.support.world import TOKEN, eventually
 
 # Writes down each signal that it gets, and exits when the file `stop` appears.
@@ -155,19 +153,17 @@ def test_signals_are_passed_on(world):
 
 
 def test_a_typed_interrupt_arrives_once(world):
-    keyboard, terminal = pty.openpty()
-    command = ["dibs", "run", "src", "--", sys.executable, "-c", LISTENER]
-    with subprocess.Popen(command, cwd=world.repo, preexec_fn=lambda: os.login_tty(terminal)) as run:
+    with in_terminal(world, "dibs", "run", "src", "--", sys.executable, "-c", LISTENER) as terminal:
+        run = terminal.process
         eventually((world.repo / "ready").exists)
         run.send_signal(signal.SIGSTOP)  # so that a second one could not merge with the first
-        os.write(keyboard, b"\x03")
+        terminal.type("\x03")
         eventually(lambda: heard(world))
         run.send_signal(signal.SIGCONT)
         run.send_signal(signal.SIGTERM)
         eventually(lambda: signal.SIGTERM in heard(world))
         world.put("stop", "")
-    os.close(keyboard)
-    os.close(terminal)
+        assert run.wait(20) == 0
     assert heard(world) == [signal.SIGINT, signal.SIGTERM]
 
 

@@ -171,9 +171,9 @@ function __dibs_in -a name
 end
 function __dibs_past_dashes
     set -l words (commandline -opc) (commandline -ct)
-    set -l dashes (contains -i -- -- $words)
+    set -l first (math (contains -i -- -- $words) + 1)
     if test $words[2] = run
-        complete -C "$words[(math $dashes + 1)..]"
+        complete -C "$words[$first..]"
     else
         __fish_complete_path (commandline -ct)
     end

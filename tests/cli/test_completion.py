@@ -1,0 +1,85 @@
+"""Completion, by typing into the real shells."""
+
+import shlex
+import shutil
+
+import pytest
+
+from dibs import cli
+from tests.support.terminal import in_terminal
+
+SHELLS = {name: shutil.which(name) for name in ("bash", "zsh", "fish")}
+
+# What is typed before Tab, and what the line then becomes.
+CASES = {
+    "cla": "claim",
+    "lesson sea": "lesson search",
+    "help rel": "help release",
+    "claim src --reas": "claim src --reason",
+    "claim REA": "claim README.md",
+    "claim --wait src/auth/to": "claim --wait src/auth/token.py",
+    "claim --reason REA": "claim --reason REA",
+    "status REA": "status REA",
+    "log --path REA": "log --path README.md",
+    "lesson add --ta": "lesson add --tags",
+    "history REA": "history README.md",
+    "history sho": "history show",
+    "hook ins": "hook install",
+    "hook install clau": "hook install claude",
+    "hook install claude --sha": "hook install claude --shared",
+    "completion fi": "completion fish",
+    "run src -- unam": "run src -- uname",
+    "run src -- cat REA": "run src -- cat README.md",
+    "check my": "check 'my file.txt'",
+}
+
+
+def shell_path(name):
+    return SHELLS[name] or pytest.skip(f"{name} is not installed")
+
+
+def enter(terminal, keys):
+    """Type a line, and return the words that the shell then ran dibs with."""
+    terminal.type(keys + "\n")
+    return terminal.read_until("<END>").partition("<START>")[2].partition("<END>")[0].split("|")[:-1]
+
+
+@pytest.mark.parametrize(
+    ("argv", "setup"),
+    [
+        (["bash", "--norc"], 'eval "$(dibs completion bash)"'),
+        (["zsh", "-f"], "autoload compinit; compinit -u; source <(dibs completion zsh)"),
+        (["zsh", "-f"], "dibs completion zsh > ~/_dibs; fpath+=~; autoload compinit; compinit -u"),
+    ],
+    ids=["bash", "zsh-sourced", "zsh-autoloaded"],
+)
+def test_tab_completes_the_line(world, argv, setup):
+    world.put("my file.txt", "")
+    echo = """dibs() { printf '<%s>' START; printf '%s|' "$@"; printf '<%s>' END; }"""
+    with in_terminal(world, shell_path(argv[0]), *argv[1:], TERM="dumb") as terminal:
+        enter(terminal, f"{setup}; {echo}; dibs")
+        completed = {typed: enter(terminal, f"dibs {typed}\t") for typed in CASES}
+    assert completed == {typed: shlex.split(line) for typed, line in CASES.items()}
+
+
+def fish_offers(world, lines):
+    asks = "".join(f"complete -C 'dibs {line}' | cut -f1; echo ==;" for line in lines)
+    said = world.ok(shlex.join([shell_path("fish"), "-c", f"dibs completion fish | source; {asks}"]))
+    return {line: part.splitlines() for line, part in zip(lines, said.split("==\n"), strict=False)}
+
+
+def test_fish_offers_the_same(world):
+    world.put("my file.txt", "")
+    offers = fish_offers(world, CASES)
+    firsts = {typed: offered[:1] for typed, offered in offers.items()}
+    assert firsts == {typed: shlex.split(line)[-1:] * (typed != line) for typed, line in CASES.items()}
+
+
+def test_every_flag_of_every_command_is_offered(world):
+    commands = {f"{command.name} -": command for command in cli.all_commands()}
+    for line, offered in fish_offers(world, commands).items():
+        assert set(offered) == {"--agent", "--help", *(flag.name for flag in commands[line].flags)}
+
+
+def test_another_shell_is_refused(world):
+    assert "bash, zsh, fish" in world.exits(1, "dibs completion tcsh")
