@@ -1,0 +1,1 @@
+"""``dibs watch``. Threads in ``feeds`` look, ``rows`` words what they find, and the rest is Textual."""

@@ -1,0 +1,86 @@
+"""The questions that keys ask."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalGroup, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from dibs.errors import DibsError
+from dibs.rules.text import printable_lines
+
+
+def plain(text: str, classes: str = "") -> Static:
+    return Static(Content(printable_lines(text)), classes=classes)
+
+
+class Details(ModalScreen[None]):
+    """All of what a row had no room for."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,enter,q", "dismiss")]
+
+    def __init__(self, title: str, lines: Sequence[str]) -> None:
+        super().__init__()
+        self._heading, self._lines = title, lines
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(classes="dialog") as dialog:
+            dialog.border_title, dialog.border_subtitle = self._heading, "esc close"
+            yield plain("\n".join(filter(None, self._lines)))
+
+
+class Confirm(ModalScreen[bool]):
+    """Only ``y`` agrees, so that a key pressed twice does no harm."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "dismiss(True)"),
+        Binding("n,escape,q", "dismiss(False)"),
+    ]
+
+    def __init__(self, title: str, text: str) -> None:
+        super().__init__()
+        self._heading, self._text = title, text
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(classes="dialog grave") as dialog:
+            dialog.border_title, dialog.border_subtitle = self._heading, "y yes · n no"
+            yield plain(self._text)
+
+
+class NoteForm(ModalScreen[bool]):
+    """Stays open if the note cannot be sent, so that nothing typed is lost."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(False)")]
+    AUTO_FOCUS = "#message"
+
+    def __init__(self, to: str, send: Callable[[str, str], object]) -> None:
+        super().__init__()
+        self._send = send
+        self._to = Input(to, "everyone", id="to")
+        self._message = Input(id="message")
+        self._problem = plain("", "problem")
+
+    def compose(self) -> ComposeResult:
+        self._to.border_title, self._message.border_title = "To", "Message"
+        with VerticalGroup(classes="dialog") as dialog:
+            dialog.border_title, dialog.border_subtitle = (
+                "Send a note",
+                "enter send · tab switch · esc cancel",
+            )
+            yield from (self._to, self._message, self._problem)
+
+    async def on_input_submitted(self) -> None:
+        if not self._message.value.strip():
+            self._message.focus()
+            return
+        try:
+            await asyncio.to_thread(self._send, self._message.value, self._to.value)
+        except (DibsError, OSError) as error:
+            self._problem.update(Content(printable_lines(str(error))))
+        else:
+            self.dismiss(True)

@@ -1,0 +1,146 @@
+"""Looking at the repository, off the interface's thread and within a share of one core."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from dibs.conflicts.model import Conflict, Side
+from dibs.conflicts.prediction import predict
+from dibs.errors import DibsError
+from dibs.rules.identity import Actor
+from dibs.rules.records import Json
+from dibs.services import changes, journal, leases, status
+from dibs.services.changes import Uncommitted
+from dibs.services.status import Status
+from dibs.services.workspace import FILES, Workspace
+
+_EVENTS_KEPT = 500
+_TICK = 1.0
+
+# The share of a core that git may have, while nothing happens and while agents work.
+_IDLE_SHARE, _BUSY_SHARE = 0.004, 0.1
+_SHORTEST_IDLE_REST = 5.0
+
+
+class Live(NamedTuple):
+    """What the store says. With a problem, it is what it last said."""
+
+    status: Status | None = None
+    events: tuple[Json, ...] = ()
+    problem: str = ""
+
+
+class Work(NamedTuple):
+    """What git says."""
+
+    at: float
+    uncommitted: list[tuple[Side, Uncommitted]]
+    unreadable: list[str]  # problems that cost a worktree's files
+    conflicts: list[Conflict]
+    unpredicted: list[str]  # problems that cost a prediction
+
+
+class Feeds:
+    """Calls back from its two threads, so that slow git never stops the countdowns."""
+
+    def __init__(self, workspace: Workspace, viewer: Actor, deliver: Callable[[Live | Work], object]) -> None:
+        self._workspace, self._viewer, self._deliver = workspace, viewer, deliver
+        self._worktrees = [workspace.repo]
+        self._cursor: Any = None
+        self._stopped = False
+        self._store_due, self._git_due = threading.Event(), threading.Event()
+
+    def start(self) -> None:
+        for loop in (self._follow_store, self._follow_git):
+            threading.Thread(target=loop, daemon=True).start()
+
+    def hurry(self, *, git: bool = True) -> None:
+        self._store_due.set()
+        if git:
+            self._git_due.set()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self.hurry()
+
+    def workspace(self) -> Workspace:
+        """Made anew, so that changed settings apply."""
+        return Workspace(self._workspace.repo, self._workspace.state, self._workspace.cwd)
+
+    def _follow_store(self) -> None:
+        live = Live()
+        while not self._stopped:
+            self._store_due.clear()
+            try:
+                live = self._read_store(live)
+            except Exception as error:  # whatever it is, the screen must not freeze in silence
+                live = live._replace(problem=f"Not up to date: {explain(error)}")
+            self._deliver(live)
+            self._store_due.wait(_TICK - time.time() % _TICK)
+
+    def _read_store(self, earlier: Live) -> Live:
+        workspace = self.workspace()
+        current = status.look(workspace, self._viewer)
+        if earlier.status is None or earlier.status.leases != current.leases:
+            leases.sweep_if_possible(workspace)  # or the journal would not show an expiry
+        if self._cursor is None:
+            new, self._cursor = journal.recent(workspace, _EVENTS_KEPT)
+        else:
+            new, self._cursor = journal.since(workspace, self._cursor)
+        events = (*earlier.events, *new)[-_EVENTS_KEPT:] if new else earlier.events
+        return Live(current, events, "; ".join(workspace.settings_problems))
+
+    def _follow_git(self) -> None:
+        repo = self._workspace.repo
+        while not self._stopped:
+            self._git_due.clear()
+            with suppress(DibsError, OSError):
+                self._worktrees = list(dict.fromkeys([repo, *repo.worktrees()]))
+            signs, began, spent = self._signs_of_work(), time.monotonic(), _processor_time()
+            work = self._ask_git()
+            # Windows does not count children's time, and a loaded machine deserves a longer rest too.
+            cost = max(_processor_time() - spent, time.monotonic() - began)
+            self._deliver(work)
+            self._rest(cost, signs)
+
+    def _rest(self, cost: float, signs: list[int]) -> None:
+        """Long enough to pay for the look. Signs of work cut that short."""
+        until = time.monotonic() + max(_SHORTEST_IDLE_REST, cost / _IDLE_SHARE)
+        pause = max(_TICK, cost / _BUSY_SHARE)
+        while not self._git_due.wait(pause) and time.monotonic() < until and signs == self._signs_of_work():
+            pause = _TICK
+
+    def _signs_of_work(self) -> list[int]:
+        """These change when an agent edits, git stages or commits, or a worktree comes or goes."""
+        repo = self._workspace.repo
+        folders = [self._workspace.local.path(FILES), os.path.join(repo.common_dir, "worktrees")]
+        signs = []
+        for folder in (*folders, *(each.git_dir for each in self._worktrees)):
+            with suppress(OSError):
+                signs.append(os.stat(folder).st_mtime_ns)
+        return signs
+
+    def _ask_git(self) -> Work:
+        workspace, work = self.workspace(), Work(time.time(), [], [], [], [])
+        for repo in self._worktrees:
+            try:
+                side = Side(repo.root, repo.branch())
+                work.uncommitted.extend((side, each) for each in changes.uncommitted(workspace.at(repo)))
+            except Exception as error:
+                work.unreadable.append(explain(error))
+        try:
+            work.conflicts.extend(predict(workspace.repo, work.unpredicted.append))
+        except Exception as error:
+            work.unpredicted.append(explain(error))
+        return work
+
+
+def explain(error: Exception) -> str:
+    return str(error) if isinstance(error, DibsError | OSError) else repr(error)
+
+
+def _processor_time() -> float:
+    return sum(os.times()[:4])

@@ -1,0 +1,203 @@
+"""What each pane says, as plain text and the name of a style. Nothing here is ever read as markup."""
+
+import math
+import time
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from dibs import limits
+from dibs.conflicts.model import Conflict, Side, format_lines
+from dibs.rules import glob
+from dibs.rules.leases import Lease
+from dibs.rules.records import Json
+from dibs.rules.text import listing, quoted
+from dibs.rules.times import parse_time
+from dibs.services import wording
+from dibs.services.changes import Uncommitted
+from dibs.services.history import Version
+from dibs.services.presence import Presence
+from dibs.services.status import Status, waits_for
+
+Tone = Literal["plain", "name", "path", "quiet", "good", "warning", "bad"]
+
+_MOST_ROWS = 2000
+_BAR = 6
+_EVENT_TONES: dict[str, Tone] = {
+    **dict.fromkeys(("claim", "handoff", "restore"), "good"),
+    **dict.fromkeys(("wait", "warn", "expire", "pause", "skip", "force"), "warning"),
+    **dict.fromkeys(("deny", "block", "overwrite"), "bad"),
+}
+
+
+class Cell(NamedTuple):
+    text: str
+    tone: Tone = "plain"
+
+
+class Row(NamedTuple):
+    key: object  # the cursor stays with it when rows move
+    cells: tuple[Cell, ...]
+    agent: str = ""  # whom a note would go to
+    file: tuple[str, str] | None = None  # the worktree and path whose history it opens
+    lease: Lease | None = None  # what it would release
+    more: str = ""  # shown with its details
+
+
+def agents(status: Status) -> list[Row]:
+    """The live ones, then those that left in the last hour or still hold something."""
+    holders = {lease.agent for lease in status.leases}
+    rows = [
+        (not (live := each.is_live(status.now)), each.first_seen, _agent(each, status.now, live=live))
+        for each in status.agents
+        if status.now - each.last_seen < limits.HOUR or each.name in holders
+    ]
+    return [row for *_, row in sorted(rows, key=lambda entry: entry[:2])]
+
+
+def _agent(agent: Presence, now: float, *, live: bool) -> Row:
+    actor, silent = agent.actor, now - agent.last_seen
+    seen = "just now" if silent < 90 else f"{_roughly(silent)} ago"
+    state = "live" if live else "silent" if silent >= limits.SILENCE and not agent.ended else "gone"
+    cells = (
+        Cell(f"● {state}", "good") if live else Cell(f"○ {state}", "quiet"),
+        Cell(actor.shown, "name" if live else "quiet"),
+        Cell((agent.host or "shell") + " subagent" * bool(agent.subagent), "quiet"),
+        Cell(agent.branch or "no branch", "plain" if live else "quiet"),
+        Cell(seen, "quiet"),
+    )
+    return Row(actor.key, cells, actor.label or actor.name, more=f"in {agent.worktree}")
+
+
+def claims(status: Status) -> list[Row]:
+    return [_claim(lease, lease.expires_at - status.now) for lease in status.leases]
+
+
+def _claim(lease: Lease, left: float) -> Row:
+    filled = min(_BAR, math.ceil(_BAR * left / lease.ttl))
+    tone: Tone = "good" if left > lease.ttl / 4 else "warning" if left > lease.ttl / 10 else "bad"
+    cells = (
+        Cell(f"{'━' * filled}{'┄' * (_BAR - filled)} {_clock(left)}", tone),
+        Cell(lease.owner.shown, "name"),
+        Cell(listing(lease.held, 20)),
+        Cell(lease.reason, "quiet"),
+    )
+    more = f"lease {lease.id}, made in {lease.worktree or 'no worktree'}"
+    return Row(lease.id, cells, lease.label or lease.agent, _file_of(lease), lease, more)
+
+
+def waiters(status: Status) -> list[Row]:
+    return [
+        Row(
+            (waiter := each.waiter).id,
+            (
+                Cell(f"waited {_clock(status.now - waiter.created_at)}", "warning"),
+                Cell(waiter.owner.shown, "name"),
+                Cell(listing(waiter.held, 20)),
+                Cell(f"behind {listing(waits_for(each))}" if each.behind else "next", "quiet"),
+            ),
+            waiter.label or waiter.agent,
+            _file_of(waiter),
+            next((conflict.holder for conflict in each.behind if not conflict.waiting), None),
+        )
+        for each in status.waiters
+    ]
+
+
+def uncommitted(found: Sequence[tuple[Side, Uncommitted]]) -> list[Row]:
+    """By author, and last what no agent wrote."""
+    ordered = sorted(found, key=lambda item: (not item[1].authors, item[1].names, item[0], item[1].path))
+    return [
+        Row(
+            (side.root, each.path),
+            (
+                Cell(listing(each.names), "name" if each.authors else "quiet"),
+                Cell(each.code.strip()[0], "bad" if "D" in each.code or "U" in each.code else "warning"),
+                Cell(each.path, "path"),
+                Cell(side.branch, "quiet"),
+            ),
+            each.authors[0].label if each.authors else "",
+            (side.root, each.path),
+            more=f"in {side.root}",
+        )
+        for side, each in ordered[:_MOST_ROWS]
+    ]
+
+
+def conflicts(found: Sequence[Conflict], known: Sequence[Presence]) -> list[Row]:
+    def whose(side: Side) -> str:
+        names = listing(each.actor.shown for each in known if each.worktree == side.root)
+        return f"{side.branch} in {side.root}" + f" ({names})" * bool(names)
+
+    rows: list[Row] = []
+    for ours, theirs, clashes in found:
+        more = f"{whose(ours)}\n{whose(theirs)}"
+        for clash in clashes[: _MOST_ROWS - len(rows)]:
+            cells = (
+                Cell(f"{ours.branch} × {theirs.branch}", "bad"),
+                Cell(clash.path, "path"),
+                Cell(format_lines(clash.our_lines) or clash.kind, "quiet"),
+            )
+            rows.append(Row((ours, theirs, clash.path), cells, file=(ours.root, clash.path), more=more))
+    return rows
+
+
+def events(journal: Iterable[Json], root: str) -> list[Row]:
+    return [_event(event, root) for event in journal]
+
+
+def _event(event: Json, root: str) -> Row:
+    try:
+        at = time_of_day(parse_time(event["at"]))
+    except (ValueError, OverflowError, OSError):
+        at = "?"
+    details = event["details"] if isinstance(event.get("details"), dict) else {}
+    paths = details.get("paths") or details.get("patterns")
+    cells = (
+        Cell(at, "quiet"),
+        Cell(event["event"], _EVENT_TONES.get(event["event"], "plain")),
+        Cell(event["agent"], "name"),
+        Cell(wording.of_event(event)),
+    )
+    file = (root, _folder_of(str(paths[0]))) if paths and isinstance(paths, list) else None
+    message = quoted(str(details["message"]), limits.NOTE_LENGTH) if "message" in details else ""
+    more = "" if message in cells[-1].text else message
+    return Row(id(event), cells, str(event.get("label") or event["agent"]), file, more=more)
+
+
+def versions(kept: Sequence[Version]) -> list[Row]:
+    return [
+        Row(
+            each.id,
+            (
+                Cell(time.strftime("%b %d %H:%M:%S", time.localtime(each.at)), "quiet"),
+                Cell(each.id),
+                Cell(each.agent, "name"),
+                Cell(each.path, "path"),
+            ),
+        )
+        for each in kept[:_MOST_ROWS]
+    ]
+
+
+def time_of_day(instant: float) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(instant))
+
+
+def _clock(seconds: float) -> str:
+    """Always five characters, so that the columns stay still."""
+    minutes, secs = divmod(max(0, int(seconds)), 60)
+    return f"{minutes:2}:{secs:02}" if minutes < 60 else f"{minutes // 60:2}h{minutes % 60:02}"
+
+
+def _roughly(seconds: float) -> str:
+    return f"{seconds / 60:.0f}m" if seconds < limits.HOUR else f"{seconds / limits.HOUR:.0f}h"
+
+
+def _file_of(lease: Lease) -> tuple[str, str] | None:
+    return (lease.worktree, _folder_of(lease.patterns[0])) if lease.patterns else None
+
+
+def _folder_of(pattern: str) -> str:
+    """The file that a pattern names, or the folder in which its wildcards start."""
+    literal = glob.literal_start(pattern)
+    return literal if literal == pattern else literal.rpartition("/")[0]
