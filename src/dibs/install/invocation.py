@@ -9,18 +9,21 @@ from itertools import dropwhile
 from typing import Any
 
 SERVER = "dibs"
-LAUNCHER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "launch.py")
+_STANDALONE = getattr(sys, "frozen", False)  # then ``sys.executable`` is dibs itself, and no interpreter
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+LAUNCHER = sys.executable if _STANDALONE else os.path.join(_PACKAGE, "launch.py")
 _RUNNERS = ("uv", "uvx", "pipx", "poetry")
 
 
 def hook_argv(host: str, *flags: str, portable: bool) -> list[str]:
-    start = ["dibs", "hook"] if portable else [sys.executable, "-I", "-S", LAUNCHER]
-    return [*start, host, *flags]
+    if portable or _STANDALONE:
+        return ["dibs" if portable else sys.executable, "hook", host, *flags]
+    return [sys.executable, "-I", "-S", LAUNCHER, host, *flags]
 
 
 def mcp_argv(*, portable: bool) -> list[str]:
-    if portable:
-        return ["dibs", "mcp"]
+    if portable or _STANDALONE:
+        return ["dibs" if portable else sys.executable, "mcp"]
     # Either keeps a repository's own `dibs` folder from being imported, but -I hides `pip install --user`.
     isolation = ["-E", "-P"] if LAUNCHER.startswith(site.getusersitepackages()) else ["-I"]
     return [sys.executable, *isolation, "-m", "dibs", "mcp"]

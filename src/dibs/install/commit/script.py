@@ -28,7 +28,8 @@ dibs_check() {{
 
 def checks_in(script: str) -> list[list[str]]:
     """What an installed ``dibs_check`` runs."""
-    return [commands.split(line) for line in re.findall(r'(?m)^ +(.* -I -S .* pre-commit) "\$@"', script)]
+    lines = re.findall(r'(?m)^ +(.* (?:-I -S .*|hook) pre-commit) "\$@"', script)
+    return [commands.split(line) for line in lines]
 
 
 def hook_path(plan: Plan, name: str) -> str:
