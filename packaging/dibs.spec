@@ -1,0 +1,15 @@
+# The standalone build: `pyinstaller packaging/dibs.spec`, in an environment where dibs is installed.
+# It is a folder, because a single file would unpack itself before every hook.
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
+analysis = Analysis(
+    ["standalone.py"],
+    # Commands, hosts and Textual's widgets are imported by name.
+    hiddenimports=[*collect_submodules("dibs"), *collect_submodules("textual.widgets")],
+    datas=[*collect_data_files("dibs"), (f"{SPECPATH}/../LICENSE", ".")],
+    # Libraries import these only if they can, and some would be loaded at every start.
+    excludes=["mypy", "pkg_resources", "pytest", "setuptools", "tkinter"],
+)
+program = EXE(PYZ(analysis.pure), analysis.scripts, name="dibs", exclude_binaries=True)
+COLLECT(program, analysis.binaries, analysis.datas, name="dibs")

@@ -1,0 +1,40 @@
+"""The standalone build for this machine, moved away from everything that built it."""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+from tests.packaging.building import ROOT, assert_harmless, assert_protected, mcp_tools, online, protect, use
+from tests.support.terminal import in_terminal
+
+pytestmark = pytest.mark.packaging
+
+
+def test_the_standalone_build_does_everything(world, sources):
+    work, home = world.root / "work", world.root / "my tools"
+    online("uv", "venv", "--python", sys.executable, work / "env")
+    online("uv", "pip", "install", "--python", work / "env", f"{sources['wheel']}[postgres]", "pyinstaller")
+    online(work / "env/bin/pyinstaller", ROOT / "packaging/dibs.spec", cwd=work)
+    (work / "dist/dibs").rename(home)
+    shutil.rmtree(work)
+    use(world, home / "dibs")
+
+    world.ok("dibs help && dibs demo && dibs hook install opencode && dibs hook install gemini")
+    protect(world)
+    assert_protected(world)
+    report = world.json("dibs doctor --json")
+    runnable = {hook["name"] for hook in (*report["hosts"], report["commit_hook"]) if hook["runnable"]}
+    assert runnable == {"claude", "gemini", "opencode", "pre-commit"}
+    server = json.loads(world.text(".gemini/settings.json"))["mcpServers"]["dibs"]
+    assert "dibs_claim" in mcp_tools([server["command"], *server["args"]], cwd=world.repo)
+    world.ok("dibs lesson add 'Tokens are cached' --body Flush.")
+    assert "tokens-are-cached" in world.ok("dibs lesson search caching")
+    assert "my tools" not in world.ok("dibs run docs -- env | grep -v ^_=")
+    world.ok("dibs run docs -- dibs check docs")
+    with in_terminal(world, "dibs", "watch") as terminal:
+        terminal.read_until("alice")
+
+    shutil.rmtree(home)
+    assert_harmless(world)
