@@ -5,6 +5,7 @@ of the host or the database, and names those in its errors. So a doubtful URL is
 """
 
 import re
+from contextlib import suppress
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -20,18 +21,19 @@ _MALFORMED = (
 
 def parse(url: str) -> dict[str, str]:
     """libpq's parameters, from a URI or from ``key=value`` pairs."""
-    try:
+    with suppress(psycopg.Error, UnicodeError):
         parameters = {key: str(value) for key, value in conninfo_to_dict(url).items()}
-    except (psycopg.Error, UnicodeError):
-        parameters = {}
-    if not parameters or "\0" in url or _is_misread(url, parameters):
-        raise StoreUnavailable(_MALFORMED)
-    return parameters
+        if url.strip() and "\0" not in url and not _is_misread(url, parameters):
+            return parameters
+    raise StoreUnavailable(_MALFORMED)
 
 
 def describe(parameters: dict[str, str]) -> str:
     keys = ("service", "host", "hostaddr", "port", "dbname", "user")
-    return clip(" ".join(f"{key}={parameters[key]}" for key in keys if key in parameters), 300) or "localhost"
+    return (
+        clip(" ".join(f"{key}={parameters[key]}" for key in keys if key in parameters), 300)
+        or "as PGHOST has it"
+    )
 
 
 def _is_misread(url: str, parameters: dict[str, str]) -> bool:

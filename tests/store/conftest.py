@@ -1,0 +1,3 @@
+from tests.support.postgres import link, postgres, url
+
+__all__ = ["link", "postgres", "url"]
