@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import threading
 
-import dibs
 from dibs.install.invocation import SERVER, dibs_arguments
 from dibs.rules.records import Json
 from dibs.system import commands, files
@@ -29,7 +28,7 @@ def _is_ours(hook: Json) -> bool:
 
 
 def list_hooks(worktree: str) -> Json:
-    client = {"name": "dibs", "version": dibs.__version__}
+    client = {"name": "dibs", "version": "1"}
     requests = [
         {"id": 1, "method": "initialize", "params": {"clientInfo": client}},
         {"method": "initialized"},
