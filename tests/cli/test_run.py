@@ -18,6 +18,15 @@ open("ready", "w").close()
 while not os.path.exists("stop"):
     time.sleep(0.01)
 """
+# dibs, with the signal handling that it has where a signal's sender cannot be known.
+PORTABLE = """
+import shutil, subprocess, sys
+from unittest import mock
+with mock.patch("sys.platform", "darwin"):
+    import dibs.system.child
+from dibs.__main__ import main
+sys.exit(main())
+"""
 UNTIL_STOPPED = "sh -c 'touch ready; while [ -e ready ] && [ ! -e stop ]; do sleep 0.02; done'"
 
 
@@ -136,6 +145,17 @@ def test_a_lost_claim_is_reported_once_and_not_taken_back(world):
     assert [lease["agent"] for lease in leases(world)] == ["bob"]
 
 
+def test_a_store_that_fails_for_a_while_costs_neither_command_nor_claim(world):
+    run = running(world, "src --ttl 20s")
+    lock = world.state / "lock"
+    lock.unlink()
+    lock.mkdir()
+    assert "cannot be renewed" in run.stdout.readline()
+    lock.rmdir()
+    eventually(lambda: leases(world)[0].get("renewals"))
+    assert finish(world, run) == (0, "")
+
+
 def test_a_claim_that_the_command_hands_on_stays_with_its_heir(world):
     world.ok("dibs run src -- dibs handoff src --to bob")
     assert [lease["agent"] for lease in leases(world)] == ["bob"]
@@ -152,8 +172,9 @@ def test_signals_are_passed_on(world):
     assert finish(world, run) == (0, "")
 
 
-def test_a_typed_interrupt_arrives_once(world):
-    with in_terminal(world, "dibs", "run", "src", "--", sys.executable, "-c", LISTENER) as terminal:
+@pytest.mark.parametrize("dibs", [["dibs"], [sys.executable, "-c", PORTABLE]], ids=["native", "portable"])
+def test_a_typed_interrupt_arrives_once(world, dibs):
+    with in_terminal(world, *dibs, "run", "src", "--", sys.executable, "-c", LISTENER) as terminal:
         run = terminal.process
         eventually((world.repo / "ready").exists)
         run.send_signal(signal.SIGSTOP)  # so that a second one could not merge with the first

@@ -53,20 +53,31 @@ if sys.platform == "linux":
 
 else:
     import shutil
+    import time
 
     def run(command: Sequence[str], env: Mapping[str, str], on_start: Callable[[], object]) -> int:
         """The same where a signal's sender is unknown: in the foreground, Ctrl-C is taken to be typed."""
-        program = shutil.which(command[0]) or command[0]  # Windows would not find npm.cmd by itself
-        child = subprocess.Popen([program, *command[1:]], env=env, close_fds=False)
+        child: subprocess.Popen[bytes] | None = None
+        early: list[int] = []
 
-        def relay(number: int, _: object) -> None:
-            if number not in _KEYBOARD or not _in_foreground():
+        def relay(number: int, _: object = None) -> None:
+            if child is None:
+                early.append(number)
+            elif number not in _KEYBOARD or not _in_foreground():
                 child.send_signal(number)
 
         for number in _RELAYED:
-            signal.signal(number, relay)
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup, which the child must inherit
+                signal.signal(number, relay)
+        program = shutil.which(command[0]) or command[0]  # Windows would not find npm.cmd by itself
+        child = subprocess.Popen([program, *command[1:]], env=env, close_fds=False)
+        for missed in early:
+            relay(missed)
         on_start()
-        return child.wait()
+        # A signal that lands on another thread would not interrupt a blocking wait.
+        while child.poll() is None:
+            time.sleep(0.05)
+        return child.returncode
 
     def _in_foreground() -> bool:
         if sys.platform != "win32":
