@@ -1,6 +1,6 @@
 """Draw docs/dashboard.svg from a scratch repository in which the real hooks and commands have run.
 
-Run it from the root: ``python -m scripts.screenshot [--light] [--size 100x30] [FILE]``.
+Run it from the root: ``python -m scripts.screenshot [--light] [--size 100x37] [FILE]``.
 """
 
 import argparse
@@ -43,7 +43,7 @@ def stage(world: World) -> None:
         "dibs run --resource test-db --reason 'integration tests' --ttl 5m --agent ci -- "
         + WHILE_PARENT_LIVES
     )
-    eventually(lambda: "test-db" in world.ok("dibs status"))
+    eventually(lambda: "test-db" in world.ok("dibs log"))
     world.start("dibs claim src/auth/token.py --wait", limits.cwd, **limits.env)
     eventually(lambda: world.json("dibs status --json")["waiters"])
     world.put("notes.txt", "By no agent.\n")
@@ -64,13 +64,14 @@ def self_contained(svg: str) -> str:
     """Without the font that Rich would have a browser fetch."""
     svg = re.sub(r"@font-face \{.*?\}|<!--.*?-->", "", svg, flags=re.DOTALL)
     svg = svg.replace("Fira Code, monospace", "Fira Code, Menlo, Consolas, DejaVu Sans Mono, monospace")
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
     return "".join(f"{line.strip()}\n" for line in svg.splitlines() if line.strip())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", type=Path, default=Path("docs/dashboard.svg"))
-    parser.add_argument("--size", default="100x30")
+    parser.add_argument("--size", default="100x37")
     parser.add_argument("--light", action="store_true")
     options = parser.parse_args()
     columns, lines = map(int, options.size.split("x"))

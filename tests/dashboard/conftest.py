@@ -6,6 +6,9 @@ import pytest
 from dibs.dashboard.app import Dashboard
 from dibs.services import callers
 from dibs.services.workspace import Workspace
+from tests.support.postgres import postgres, url
+
+__all__ = ["postgres", "url"]
 
 
 class Viewer:

@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from contextlib import AsyncExitStack
 
 import pytest
 
@@ -163,6 +164,18 @@ async def test_an_unreadable_store_shows_in_place_until_it_is_back(world, watchi
         (world.root / "away").rename(leases)
         await viewer.misses("Not up to date")
         await viewer.sees("━", "alice")
+
+
+async def test_it_can_start_while_a_teams_database_is_down(world, watching, postgres, url):
+    world.ok(f"dibs team join {url} && dibs claim src --agent alice")
+    async with AsyncExitStack() as stack:
+        with postgres.stopped():
+            viewer = await stack.enter_async_context(watching())
+            await viewer.sees("Not up to date")
+        await viewer.sees("━", "alice")
+        await viewer.misses("Not up to date")
+        world.ok("dibs note hello --agent bob")
+        await viewer.sees("note", "bob", "hello")
 
 
 async def test_slow_git_holds_nothing_else_up(world, watching, monkeypatch):
