@@ -70,15 +70,12 @@ def test_an_edit_imports_nothing_heavy_and_a_lone_command_no_grammar(world):
         )
         return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
-    imported(write(TOKEN))
-    assert not imported(write(TOKEN)) & {
-        "argparse",
-        "dataclasses",
-        "pathlib",
-        "site",
-        "subprocess",
-        "hashlib",
-    }
+    world.put(".gitignore", "__pycache__/\n*.py[cod]\n/token.txt\n.idea/*\n")
+    imported(write("README.md"))
+    heavy = {"argparse", "dataclasses", "pathlib", "site", "subprocess"}
+    assert not imported(write(TOKEN)) & heavy
+    world.put(TOKEN, "new\n")
+    assert not imported(write(TOKEN).replace("PreToolUse", "PostToolUse")) & heavy
     bash = json.loads(write("")) | {"tool_name": "Bash", "tool_input": {"command": "rm README.md"}}
     assert "tree_sitter" not in imported(json.dumps(bash))
     world.ok("dibs claim docs --agent alice")

@@ -1,7 +1,6 @@
 """Whether git ignores a path. Git decides, but is started only if some ignore pattern comes close."""
 
 import os
-import re
 import time
 from contextlib import suppress
 from functools import lru_cache
@@ -10,6 +9,8 @@ from dibs import limits
 from dibs.git.repo import Repo
 from dibs.rules import glob
 from dibs.system import files
+
+_BREAKS = str.maketrans("*?\\", "///")
 
 
 def is_ignored(repo: Repo, state: str, path: str) -> bool:
@@ -32,7 +33,7 @@ def _rules(data: bytes) -> list[tuple[str, str]]:
     """Each pattern that can ignore something, after a piece of text that a match must contain."""
     lines = (line.strip() for line in os.fsdecode(data).lstrip("\ufeff").lower().splitlines())
     patterns = [line for line in lines if line and line[0] not in "#!"]
-    return [(max(re.split(r"[*?/\\]|\[.*", line), key=len), line) for line in patterns]
+    return [(max(line.partition("[")[0].translate(_BREAKS).split("/"), key=len), line) for line in patterns]
 
 
 def _comes_close(rule: tuple[str, str], path: str) -> bool:
@@ -40,7 +41,15 @@ def _comes_close(rule: tuple[str, str], path: str) -> bool:
     literal, pattern = rule
     if literal not in path:
         return False
-    if re.search(r"[\\{]|\[[!^]|\[.*[\[/]|\[\]|[^ -~]", pattern + path):  # where git reads it otherwise
+    unusual = (
+        "\\",
+        "{",
+        "[!",
+        "[^",
+        "[:",
+        "[]",
+    )  # git reads these otherwise, or lower case changes their sense
+    if not path.isascii() or any(syntax in pattern for syntax in unusual):
         return True
     parts = [part for part in pattern.split("/") if part]
     return all(

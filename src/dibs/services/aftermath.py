@@ -1,17 +1,14 @@
-"""After tool calls, turns and sessions: record what was written, free what was held."""
+"""After tool calls and turns: record what was written, free what was held."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from dibs.errors import StoreUnavailable
-from dibs.rules.authorship import Life
 from dibs.rules.events import ToolCall
-from dibs.rules.identity import Actor
-from dibs.services import actors, calls, guard, hints, history, leases, patterns, presence, tracking
+from dibs.services import calls, hints, history, patterns, tracking
 from dibs.services.calls import OpenCall
 from dibs.services.turn import Turn
 from dibs.services.workspace import Workspace
-from dibs.store import AGENTS, LEASES, WAITERS
 from dibs.system import paths
 
 
@@ -28,58 +25,13 @@ def settle(turn: Turn) -> None:
     for key, call in keys.items():
         if key not in closed:
             _credit_formatter(turn, call)
-        _note_what_was_shown(turn, call)
+        if call.read or call.output:
+            _note_what_was_shown(turn, call)
 
 
 def close_earlier_edits(turn: Turn) -> None:
     """An actor that makes a new call is done with its last edit, whether or not the host said so."""
     _close(turn, lambda call: bool(call.targets or call.checkout))
-
-
-def visit(turn: Turn, workspace: Workspace) -> Life:
-    """The actor's life in another repository, which is noted so that it is cleaned up with this one."""
-    if workspace.repo.root not in turn.life.elsewhere:
-        with turn.workspace.local.transaction() as transaction:
-            turn.life = actors.update(
-                transaction, turn.life, elsewhere=(*turn.life.elsewhere, workspace.repo.root)
-            )
-    life = actors.arrive(workspace, turn.actor, "before")
-    return life._replace(started_at=turn.life.started_at)
-
-
-def end(workspace: Workspace, actor: Actor) -> None:
-    """A subagent ends, or a session with all its subagents."""
-
-    def ends(other: Actor) -> bool:
-        return other.session == actor.session and actor.subagent in ("", other.subagent)
-
-    if not actor.session:
-        return
-    lives = [life for life in actors.everyone(workspace.local.snapshot()) if ends(life.actor)]
-    roots = {root for life in lives for root in life.elsewhere}
-    for each in (workspace, *filter(None, map(workspace.at_root, roots))):
-        with suppress(StoreUnavailable), tracking.watching(each) as watcher:
-            for call in [call for call in watcher.calls if ends(call.actor)]:
-                watcher.close(call)
-            for life in actors.everyone(watcher.transaction):
-                if ends(life.actor) and not life.ended:
-                    actors.update(watcher.transaction, life, ended=True)
-        _leave_store(each, ends)
-
-
-def _leave_store(workspace: Workspace, ends: Callable[[Actor], bool]) -> None:
-    with workspace.store.transaction() as transaction:
-        for kind in (LEASES, WAITERS):
-            for lease in leases.sweep(workspace, transaction, kind):
-                if ends(lease.owner):
-                    transaction.delete(kind, lease.id)
-                    if kind == LEASES:
-                        leases.log(transaction, "release", lease.owner, lease, why="its agent ended")
-        for known in presence.everyone(transaction):
-            if ends(known.actor) and known.subagent:
-                transaction.delete(AGENTS, known.actor.key)
-            elif ends(known.actor):
-                presence.touch(workspace, transaction, known.actor, ended=True)
 
 
 def _close(turn: Turn, is_over: Callable[[OpenCall], bool]) -> set[str]:
@@ -119,6 +71,8 @@ def _credit_formatter(turn: Turn, call: ToolCall) -> None:
 
 
 def _note_what_was_shown(turn: Turn, call: ToolCall) -> None:
+    from dibs.services import guard
+
     if call.read and call.output != "":
         for place in patterns.places_of(turn.workspace, paths.absolute(call.read, turn.event.cwd))[:1]:
             guard.note_read(place.workspace, turn.life, place, call.output)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dibs.errors import StoreUnavailable
 from dibs.rules.identity import Actor
 from dibs.rules.text import clip, listing
-from dibs.services import actors, alerts, leases, notes, presence
+from dibs.services import actors, alerts, notes, presence
 from dibs.services.turn import Turn
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
@@ -56,6 +56,8 @@ def shared_news(workspace: Workspace, actor: Actor, view: Snapshot, started_at: 
 
 
 def _greeting(turn: Turn, view: Snapshot, news: list[str]) -> list[str]:
+    from dibs.services import leases
+
     held = leases.live(turn.workspace, view)
     lines = [
         f"{listing(lease.held)}: claimed by {lease.describe(view.now)}{' (open to you)' * lease.admits(turn.actor)}"

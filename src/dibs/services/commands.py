@@ -7,7 +7,7 @@ from dibs.rules import glob
 from dibs.rules.authorship import Finding, may_discard
 from dibs.rules.events import Write
 from dibs.rules.text import clip
-from dibs.services import actors, aftermath, alerts, claims, leases
+from dibs.services import actors, alerts, claims, leases
 from dibs.services.turn import Turn
 from dibs.services.workspace import Workspace
 from dibs.shell import glance
@@ -39,9 +39,7 @@ class Command:
         for workspace, action in self._git:
             from dibs.services import git_guard
 
-            home = workspace.state == self._turn.workspace.state
-            life = self._turn.life if home else aftermath.visit(self._turn, workspace)
-            finding = git_guard.judge(workspace, life, action, self._text, staging)
+            finding = git_guard.judge(workspace, self._turn.life_in(workspace), action, self._text, staging)
             if finding.refusal:
                 return finding
             self._shared.append((workspace, finding))

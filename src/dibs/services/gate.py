@@ -4,7 +4,7 @@ import os
 
 from dibs.errors import DibsError
 from dibs.rules.events import Event, Verdict
-from dibs.services import actors, aftermath, briefing, callers, health, precheck
+from dibs.services import actors, aftermath, briefing, callers, health
 from dibs.services.turn import Turn
 from dibs.services.workspace import Workspace
 from dibs.system import paths
@@ -28,10 +28,14 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
     for problem in workspace.settings_problems:
         health.note_fault(workspace.state, event.session.host, problem)
     if event.moment == "end":
-        aftermath.end(workspace, actor)
+        from dibs.services import endings
+
+        endings.end(workspace, actor)
         return Verdict()
     turn = Turn(workspace, event, actors.arrive(workspace, actor, event.moment))
     if event.moment == "before":
+        from dibs.services import precheck
+
         if refusal := precheck.judge(turn):
             return Verdict(refusal=f"dibs: {refusal}")
     elif actor.session:

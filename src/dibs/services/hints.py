@@ -3,20 +3,24 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from dibs.errors import DibsError
 from dibs.rules import glob
 from dibs.rules.identity import Actor
-from dibs.rules.leases import Lease
-from dibs.rules.overlap import Comparer
 from dibs.rules.text import clip, listing, quoted
 from dibs.services import history, once, presence
 from dibs.services.workspace import Place, Workspace
 
+if TYPE_CHECKING:
+    from dibs.rules.leases import Lease
+
 _LESSONS_AT_ONCE = 3
 
 
-def for_claim(workspace: Workspace, actor: Actor, lease: Lease) -> list[str]:
+def for_claim(workspace: Workspace, actor: Actor, lease: "Lease") -> list[str]:
+    from dibs.rules.overlap import Comparer
+
     comparer = Comparer()
     lessons = _lessons(
         workspace, actor, lambda tied: any(comparer.overlap(tied, own) for own in lease.globs())
@@ -60,9 +64,7 @@ def _lessons(workspace: Workspace, actor: Actor, applies: Callable[[str], bool])
 
     ties = tied_lessons(workspace.repo.root, workspace.state)
     found = {f"lesson {tie.slug}": tie for tie in ties if any(map(applies, tie.paths))}
-    shown = (
-        (found[topic] for topic in once.untold(workspace, actor, found, _LESSONS_AT_ONCE)) if found else ()
-    )
+    shown = (found[topic] for topic in once.untold(workspace, actor, found, _LESSONS_AT_ONCE))
     return [
         f"Lesson {clip(tie.slug, 100)} for this path, {quoted(tie.title)}: {quoted(tie.summary, 400)}"
         for tie in shown

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from dibs.errors import StoreUnavailable
 from dibs.rules import glob, records
 from dibs.rules.identity import Actor
-from dibs.rules.overlap import Comparer
 from dibs.rules.records import Json
 from dibs.rules.times import format_time
 from dibs.services.workspace import Workspace
@@ -25,6 +24,8 @@ class Filter(NamedTuple):
             return False
         if self.by and self.by not in (event["agent"], event.get("label")):
             return False
+        from dibs.rules.overlap import Comparer  # writing to the journal, as hooks do, has no need of it
+
         comparer = Comparer()
         return not self.patterns or any(
             comparer.overlap(ours, theirs) for theirs in _globs(event) for ours in self.patterns

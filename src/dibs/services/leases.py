@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import cache
 
 from dibs.errors import StoreUnavailable
-from dibs.rules import glob, records
+from dibs.rules import records
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Conflict, Lease, load_lease, overlaps
 from dibs.rules.overlap import Comparer
 from dibs.rules.queue import Meet
 from dibs.rules.records import Json
-from dibs.services import journal
+from dibs.services import journal, sieve
 from dibs.services.workspace import Workspace
 from dibs.store import LEASES, WAITERS, Snapshot, Transaction
 from dibs.system import process
@@ -24,21 +24,10 @@ def live(workspace: Workspace, view: Snapshot, kind: str = LEASES) -> list[Lease
 
 
 def covering(workspace: Workspace, view: Snapshot, paths: Sequence[str]) -> list[tuple[Lease, list[str]]]:
-    """The live leases that cover any of the paths, each with those paths. The hook's query: it decodes no others."""
+    """The live leases that cover any of the paths, each with those paths."""
     fold = workspace.fold
-    folded = [fold(path) for path in paths]
-    start = os.path.commonprefix(folded)  # noqa: RUF071 (letters are what is wanted)
-    likely = {
-        key
-        for key, stored in view.all(LEASES).items()
-        if type(patterns := stored.get("patterns")) is list
-        for pattern in patterns
-        if type(pattern) is str
-        and glob.could_meet(spelled := fold(pattern), start)
-        and any(glob.could_match(spelled, path) for path in folded)
-    }
     # Read afresh, so that nobody is stopped on the word of a cache.
-    current = ((key, view.get(LEASES, key) or {}) for key in likely)
+    current = ((key, view.get(LEASES, key) or {}) for key in sieve.likely_leases(view, paths, fold))
     held = _oldest_first(lease for lease, end in _judged(workspace, view, current) if not end)
     return [
         (lease, covered)

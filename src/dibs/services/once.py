@@ -1,6 +1,6 @@
 """Things that an actor is told only once, such as a lesson or a coming merge conflict."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,9 +17,9 @@ class _Told(NamedTuple):
     topics: tuple[str, ...] = ()
 
 
-def untold(workspace: Workspace, actor: Actor, topics: Iterable[str], most: int | None = None) -> list[str]:
+def untold(workspace: Workspace, actor: Actor, topics: Collection[str], most: int | None = None) -> list[str]:
     """The first ``most`` topics that are new to this actor. They now count as told."""
-    told = _told(workspace.local.snapshot(), actor)
+    told = _told(workspace.local.snapshot(), actor) if topics else ()
     new = [topic for topic in topics if fingerprint(topic) not in told][:most]
     if new:
         with suppress(StoreUnavailable), workspace.local.transaction() as transaction:

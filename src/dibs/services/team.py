@@ -14,7 +14,8 @@ _NAME_IT = "name it with `dibs team join URL --project NAME`, or set DIBS_PROJEC
 
 
 def store_of(workspace: Workspace) -> PostgresStore:
-    return PostgresStore(workspace.team_url, project_of(workspace), workspace.state, workspace.hook_began)
+    url = workspace.team_url.strip()  # a CI secret often ends in a line break
+    return PostgresStore(url, project_of(workspace), workspace.state, workspace.hook_began)
 
 
 def project_of(workspace: Workspace) -> str:

@@ -1,15 +1,26 @@
 """What the steps that handle one hook event share."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from dibs.errors import StoreUnavailable
 from dibs.rules.authorship import Life
 from dibs.rules.events import Event
-from dibs.services import health, once
+from dibs.services import actors, health
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
+
+if TYPE_CHECKING:
+    from dibs.rules.leases import Conflict
+
+
+class Objection(NamedTuple):
+    by: str  # which protection: "claim", "git", "lock" or "unseen"
+    text: str
+    paths: Sequence[str]
+    conflicts: Sequence["Conflict"] = ()
 
 
 class Turn:
@@ -30,6 +41,17 @@ class Turn:
     def shared_of(self, workspace: Workspace) -> Snapshot | None:
         return self.shared if workspace.state == self.workspace.state else self._look(workspace)
 
+    def life_in(self, workspace: Workspace) -> Life:
+        """Another repository is noted on the way, so that it is cleaned up along with this one."""
+        if workspace.state == self.workspace.state:
+            return self.life
+        if workspace.repo.root not in self.life.elsewhere:
+            with self.workspace.local.transaction() as transaction:
+                self.life = actors.update(
+                    transaction, self.life, elsewhere=(*self.life.elsewhere, workspace.repo.root)
+                )
+        return actors.arrive(workspace, self.actor, "before")._replace(started_at=self.life.started_at)
+
     def workspaces(self) -> Iterator[Workspace]:
         """One for each repository in which this actor may have left something."""
         yield self.workspace
@@ -39,6 +61,8 @@ class Turn:
         try:
             return workspace.store.snapshot()
         except StoreUnavailable as error:
+            from dibs.services import once
+
             if self.event.hears and once.untold(workspace, self.actor, [f"outage {error.since}"]):
                 health.note_fault(workspace.state, self.event.session.host, error)
                 self.said.append(f"Claims are not being enforced: {error}")

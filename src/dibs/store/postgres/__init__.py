@@ -18,7 +18,7 @@ from dibs import limits
 from dibs.errors import StoreUnavailable
 from dibs.rules.records import Json
 from dibs.store.postgres import mirror
-from dibs.store.postgres.failures import Busy, Outage
+from dibs.store.postgres.failures import Declined, Outage
 from dibs.store.postgres.mirror import Mirror, MirrorSnapshot, MirrorTransaction
 from dibs.system.interpreter import load_site_packages
 
@@ -98,7 +98,7 @@ class PostgresStore:
             yield
         except StoreUnavailable as error:
             # A command's failure proves nothing for hooks: it may run in a sandbox with no network.
-            if self._hook_began is not None and not isinstance(error, Busy):
+            if self._hook_began is not None and not isinstance(error, Declined):
                 error.since = self._outage.note(str(error))
             raise
 
@@ -109,7 +109,7 @@ class PostgresStore:
         except ImportError:
             lacking = "libpq" if find_spec("psycopg") else "psycopg"
             raise StoreUnavailable(
-                f"sharing claims needs {lacking}, which is not installed; install dibs as 'pydibs[postgres]'"
+                f"sharing claims needs {lacking}, which is not installed; install dibs with its extra, pydibs[postgres]"
             ) from None
         return Project(self._url, self._name, self._deadline)
 

@@ -23,7 +23,7 @@ from dibs import limits
 from dibs.errors import StoreUnavailable
 from dibs.rules.text import clip
 from dibs.store.postgres import address
-from dibs.store.postgres.failures import Busy, Disconnected, NoSchema
+from dibs.store.postgres.failures import Declined, Disconnected, NoSchema
 
 Rows = list[list[bytes]]  # NULL reads as empty
 Value = str | int | float | bool
@@ -129,7 +129,7 @@ class Connection:
         if self._wire.status == pq.ConnStatus.BAD:
             return Disconnected(_unreachable(self._where, said))
         if code == _LOCK_TIMEOUT:
-            return Busy(f"the team's database ({self._where}) is busy with another client; try again")
+            return Declined(f"the team's database ({self._where}) is busy with another client; try again")
         fix = "grant the role what docs/teams.md lists" if code == _NOT_ALLOWED else "tell its administrator"
         kind = NoSchema if code in _UNDEFINED else StoreUnavailable
         return kind(f"the team's database ({self._where}) refused: {said}; {fix}")
@@ -162,7 +162,10 @@ class Pool:
             raise StoreUnavailable(_unreachable(self.address, str(error))) from None
 
     def give_back(self, connection: Connection) -> None:
-        if connection.is_idle and len(self._idle) < _KEPT:
+        if not connection.is_idle:
+            connection.close()
+            self.close()  # whatever broke this one has probably broken the others
+        elif len(self._idle) < _KEPT:
             self._idle.append(connection)
         else:
             connection.close()

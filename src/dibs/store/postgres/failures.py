@@ -14,8 +14,8 @@ from dibs.system import files
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 10.0, 30.0
 
 
-class Busy(StoreUnavailable):
-    """Another client holds the project. The database itself is well, and snapshots work."""
+class Declined(StoreUnavailable):
+    """A transaction was turned down, as when another holds the project. It is no outage: snapshots work."""
 
 
 class Disconnected(StoreUnavailable):

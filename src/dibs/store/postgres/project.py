@@ -13,7 +13,7 @@ from dibs.rules.records import Json
 from dibs.store import LEASES, WAITERS
 from dibs.store.postgres import schema
 from dibs.store.postgres.connection import Connection, Rows, Value, pool_of
-from dibs.store.postgres.failures import Disconnected, NoSchema
+from dibs.store.postgres.failures import Declined, Disconnected, NoSchema
 from dibs.store.postgres.mirror import Mirror, News, Writes
 from dibs.system import files
 
@@ -74,7 +74,7 @@ class Project:
             connection.ask(self._deadline(), statements + "COMMIT", *values)
         except StoreUnavailable as error:
             if connection.in_transaction:  # the server said no
-                raise
+                raise Declined(str(error)) from None
             raise StoreUnavailable(f"the change is unconfirmed, so do not rely on it: {error}") from None
 
     def unlock(self, connection: Connection) -> None:

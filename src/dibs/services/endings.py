@@ -1,0 +1,45 @@
+"""When an actor ends, so do its locks, its claims and its place in the queue."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from dibs.errors import StoreUnavailable
+from dibs.rules.identity import Actor
+from dibs.services import actors, leases, presence, tracking
+from dibs.services.workspace import Workspace
+from dibs.store import AGENTS, LEASES, WAITERS
+
+
+def end(workspace: Workspace, actor: Actor) -> None:
+    """A subagent ends, or a session with all its subagents."""
+
+    def ends(other: Actor) -> bool:
+        return other.session == actor.session and actor.subagent in ("", other.subagent)
+
+    if not actor.session:
+        return
+    lives = [life for life in actors.everyone(workspace.local.snapshot()) if ends(life.actor)]
+    roots = {root for life in lives for root in life.elsewhere}
+    for each in (workspace, *filter(None, map(workspace.at_root, roots))):
+        with suppress(StoreUnavailable), tracking.watching(each) as watcher:
+            for call in [call for call in watcher.calls if ends(call.actor)]:
+                watcher.close(call)
+            for life in actors.everyone(watcher.transaction):
+                if ends(life.actor) and not life.ended:
+                    actors.update(watcher.transaction, life, ended=True)
+        _leave_store(each, ends)
+
+
+def _leave_store(workspace: Workspace, ends: Callable[[Actor], bool]) -> None:
+    with workspace.store.transaction() as transaction:
+        for kind in (LEASES, WAITERS):
+            for lease in leases.sweep(workspace, transaction, kind):
+                if ends(lease.owner):
+                    transaction.delete(kind, lease.id)
+                    if kind == LEASES:
+                        leases.log(transaction, "release", lease.owner, lease, why="its agent ended")
+        for known in presence.everyone(transaction):
+            if ends(known.actor) and known.subagent:
+                transaction.delete(AGENTS, known.actor.key)
+            elif ends(known.actor):
+                presence.touch(workspace, transaction, known.actor, ended=True)

@@ -1,0 +1,23 @@
+"""The hook's first look at the claims: which might matter, without decoding or parsing any."""
+
+import os
+from collections.abc import Sequence
+
+from dibs.rules import glob
+from dibs.store import LEASES, Snapshot
+from dibs.system.paths import Fold
+
+
+def likely_leases(view: Snapshot, paths: Sequence[str], fold: Fold) -> set[str]:
+    """The keys of all that cover one of the paths, and perhaps of a few more."""
+    folded = [fold(path) for path in paths]
+    start = os.path.commonprefix(folded)  # noqa: RUF071 (letters are what is wanted)
+    return {
+        key
+        for key, stored in view.all(LEASES).items()
+        if type(patterns := stored.get("patterns")) is list
+        for pattern in patterns
+        if type(pattern) is str
+        and glob.could_meet(spelled := fold(pattern), start)
+        and any(glob.could_match(spelled, path) for path in folded)
+    }
