@@ -13,7 +13,7 @@ from dibs.errors import StoreUnavailable
 from dibs.store import LEASES, NOTES
 from dibs.store import postgres as stores
 from dibs.store.postgres import PostgresStore
-from dibs.store.postgres.failures import Busy
+from dibs.store.postgres.failures import Declined
 from tests.support.postgres import PASSWORD, sql
 from tests.support.world import eventually
 
@@ -148,12 +148,13 @@ def test_the_documented_role_for_agents_is_enough(postgres, url, open_store):
     assert (store.snapshot().keys(LEASES), list(store.events()[0])) == (["a"], [{"n": 1}])
 
 
-def test_a_role_that_may_only_read_takes_snapshots(url, open_store):
+def test_a_hook_that_may_not_write_goes_on_reading(url, open_store):
     put(open_store(url), "a")
-    reader = open_store(url + "?options=-c%20default_transaction_read_only%3Don")
-    assert reader.snapshot().keys(LEASES) == ["a"]
+    read_only = url + "?options=-c%20default_transaction_read_only%3Don"
+    reader = open_store(read_only, hook_began=time.monotonic() + 30)
     with pytest.raises(StoreUnavailable, match=r"^the team's database .* refused: .*read-only"):
         put(reader, "b")
+    assert reader.snapshot().keys(LEASES) == ["a"]
 
 
 def test_a_stricter_default_isolation_loses_no_update(url, open_store):
@@ -184,7 +185,7 @@ def test_a_frozen_client_loses_its_turn_and_its_writes(postgres, url, open_store
 
 def test_a_busy_project_is_no_outage(url, open_store):
     with open_store(url).transaction():
-        with pytest.raises(Busy):
+        with pytest.raises(Declined):
             put(open_store(url, hook_began=time.monotonic()), "a")
         assert open_store(url, hook_began=time.monotonic()).snapshot().keys(LEASES) == []
 

@@ -43,7 +43,7 @@ class Client:
                 time.sleep(0.5)
 
     def contend(self, _):
-        path = f"area{self.dice.randrange(8)}" + self.dice.choice(["", "/a", "/b", "/c"])
+        path = f"area{self.dice.randrange(20)}" + self.dice.choice(["", "/a", "/b", "/c"])
         if lease := self.claim(path, SHORT):
             time.sleep(self.dice.random() / 5)
             self.record("releasing", id=lease.id)

@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 _HOOK_WAIT = 0.8
 # However slowly the hook started, a healthy database gets the time to answer.
 _LEAST_WAIT = 0.4
+# Where importing psycopg takes longer than this, the machine is overloaded and the second is lost anyway.
+# Connecting will be as slow, and taking that for an outage would switch claims off.
+_SLOW_IMPORT, _OVERLOADED_WAIT = 0.6, 2.0
 # So many fetched records are worth sparing the next process.
 _WORTH_SAVING = 50
 
@@ -42,6 +45,7 @@ class PostgresStore:
     def __init__(self, url: str, project: str, state: str, hook_began: float | None = None) -> None:
         self._url, self._name = self._key = url, project
         self._hook_began = hook_began
+        self._least_wait = _LEAST_WAIT
         self._cache = os.path.join(state, "cache", "team.json")
         self._outage = Outage(os.path.join(state, "outage.json"), url)
 
@@ -103,6 +107,7 @@ class PostgresStore:
             raise
 
     def _project(self) -> "Project":
+        began = time.monotonic()
         load_site_packages()
         try:
             from dibs.store.postgres.project import Project
@@ -111,10 +116,12 @@ class PostgresStore:
             raise StoreUnavailable(
                 f"sharing claims needs {lacking}, which is not installed; install dibs with its extra, pydibs[postgres]"
             ) from None
+        if time.monotonic() - began > _SLOW_IMPORT:
+            self._least_wait = _OVERLOADED_WAIT
         return Project(self._url, self._name, self._deadline)
 
     def _deadline(self) -> float:
         """For a step that starts now."""
         if self._hook_began is None:
             return time.monotonic() + limits.STORE_LOCK_WAIT
-        return max(self._hook_began + _HOOK_WAIT, time.monotonic() + _LEAST_WAIT)
+        return max(self._hook_began + _HOOK_WAIT, time.monotonic() + self._least_wait)
