@@ -1,0 +1,89 @@
+"""The manual's commands and examples work, and it keeps up with the code."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from dibs import cli, limits
+from dibs.rules.leases import Lease
+from dibs.services import settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def commands_in(block):
+    return [line.partition("#")[0].strip() for line in block.splitlines()]
+
+
+def test_ci_runs_the_readmes_first_two_commands():
+    assert set(commands_in(blocks("README.md", "sh")[0])) <= set((ROOT / ".ci/run").read_text().splitlines())
+
+
+def test_the_readmes_set_up_and_session(world):
+    world.put("CLAUDE.md", "")
+    install, check = commands_in(blocks("README.md", "sh")[1])
+    assert "claude" in world.ok(install).lower()
+    world.agent()
+    world.ok(f"git commit -q --allow-empty -m x && {check}")
+    for command, output in re.findall(r"\$ (.*)\n([^$]*)", blocks("README.md", "console")[0]):
+        said, shown = (
+            re.sub(r"lease \w+|29m\d+s|30m", "", text) for text in (world.sh(command).stdout, output)
+        )
+        assert said == shown
+    for command in re.findall(r"`(dibs (?:pause|release|uninstall)[^`]*)`", (ROOT / "README.md").read_text()):
+        world.ok(command)
+
+
+def test_the_python_example(world):
+    (example,) = blocks("docs/python.md", "python")
+    done = subprocess.run([sys.executable, "-c", example], cwd=world.repo, capture_output=True, text=True)
+    assert done.stdout == "holding ('migrations/**',)\n", done.stderr
+    assert world.events() == ["claim", "release", "note"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        text = (page.parent / target if target else page).read_text()
+        headings = {
+            re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in re.findall(r"#+ (.*)", text)
+        }
+        assert anchor in {"", *headings}, target
+
+
+def test_every_command_setting_and_lease_key_is_in_the_manual():
+    reference, formats = ((ROOT / "docs" / name).read_text() for name in ("commands.md", "formats.md"))
+    assert [
+        each.name for each in cli.all_commands() if f"`dibs {each.name.split()[0]}" not in reference
+    ] == []
+    assert {key for key in settings.Settings._fields if f"| `{key}` |" not in reference} == {
+        *settings.LOCAL_ONLY
+    }
+    assert set(Lease._fields) <= set(re.findall(r"\w+", re.search(r".*leases/ID.*", formats)[0]))
+
+
+@pytest.mark.parametrize(
+    ("row", "value"),
+    [
+        ("Patterns in a claim", f"{limits.PATTERNS_PER_CLAIM:,}"),
+        ("A pattern or path", f"{limits.PATTERN_LENGTH:,}"),
+        ("Alternatives", f"{limits.BRACE_EXPANSIONS:,}"),
+        ("A reason", f"{limits.REASON_LENGTH:,}"),
+        ("A hook's payload", f"{limits.PAYLOAD_BYTES // limits.MB} MB"),
+        (
+            "Versions of files",
+            f"{limits.HISTORY_AGE / limits.DAY:g} days, {limits.HISTORY_BYTES // limits.MB} MB",
+        ),
+        ("Versions of files", f"over {limits.HISTORY_FILE_BYTES // limits.MB} MB"),
+    ],
+)
+def test_the_stated_limits_are_the_real_ones(row, value):
+    assert value in re.search(rf"\| {row}.*", (ROOT / "docs/formats.md").read_text())[0]
