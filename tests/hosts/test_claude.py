@@ -1,0 +1,179 @@
+"""Real Claude Code, on both routes: hooks that the MCP server answers, and hooks that are spawned."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from dibs.install.invocation import LAUNCHER
+from dibs.services import health
+from tests.support.hosts.claude import Claude
+from tests.support.hosts.script import call
+from tests.support.world import TEXT, TOKEN, eventually
+
+SETTINGS = ".claude/settings.local.json"
+ROUNDS = 8
+
+
+@pytest.fixture(params=["warm", "spawned"])
+def route(request):
+    return request.param
+
+
+@pytest.fixture
+def claude(world, route):
+    host = Claude(world)
+    world.ok("dibs hook install claude" + " --no-mcp" * (route == "spawned"))
+    assert ("mcp_tool" in world.text(SETTINGS)) == (route == "warm")
+    yield host
+    assert health.faults(str(world.state)) == []
+
+
+def add_hook(world, event, matcher, command):
+    """One of the user's own."""
+    settings = json.loads(world.text(SETTINGS))
+    settings["hooks"][event].append({"matcher": matcher, "hooks": [{"type": "command", "command": command}]})
+    world.put(SETTINGS, json.dumps(settings))
+
+
+def open_calls(world):
+    return list(world.state.glob("local/calls/*.json"))
+
+
+def racing(claude, meet):
+    """Two scripts that edit different lines of each file at the same moment."""
+    names = [f"race{number}.txt" for number in range(ROUNDS)]
+    for name in names:
+        claude.world.put(name, TEXT)
+    return [
+        [step for name in names for step in (claude.read(name), meet, claude.edit(name, old, old.upper()))]
+        for old in ("one", "three")
+    ]
+
+
+def assert_nothing_lost(world, results):
+    assert [result.text for result in results if result.is_error] == []
+    assert [world.text(f"race{number}.txt") for number in range(ROUNDS)] == ["ONE\ntwo\nTHREE\n"] * ROUNDS
+
+
+@pytest.mark.parametrize("start", ["root", "subfolder", "outside worktree", "nested worktree"])
+def test_a_claimed_file_is_refused_wherever_the_client_starts(world, claude, start):
+    world.ok("dibs claim src/auth --agent alice --reason 'rework login' --ttl 90m")
+    folder = {"outside worktree": "../other", "nested worktree": ".claude/worktrees/one"}.get(start)
+    root = world.worktree(folder) if folder else world.repo
+    claimed, free = claude.write(root / "src/auth/new.py"), claude.write(root / "src/new.py")
+    run = claude.run([claimed, free], cwd=root / "src" if start == "subfolder" else root)
+    assert 'claimed by alice ("rework login"), expires in 1h' in run.text(claimed)
+    assert not (root / "src/auth/new.py").exists()
+    assert (root / "src/new.py").exists()
+
+
+def test_two_sessions_that_race_lose_nothing(world, claude):
+    with ThreadPoolExecutor() as pool:
+        runs = list(pool.map(claude.run, racing(claude, threading.Barrier(2, timeout=90).wait)))
+    assert_nothing_lost(world, [result for run in runs for result in run.results])
+
+
+def test_two_subagents_that_race_lose_nothing(world, claude):
+    first, second = racing(claude, threading.Barrier(2, timeout=90).wait)
+    run = claude.run([[claude.subagent("a", first), claude.subagent("b", second)]])
+    assert_nothing_lost(world, run.results)
+
+
+@pytest.mark.parametrize("isolation", [{}, {"isolation": "worktree"}], ids=["together", "in worktrees"])
+def test_subagents_claim_for_themselves_through_the_one_server(world, claude, route, isolation):
+    if route == "spawned":
+        world.ok("claude mcp add --scope local dibs -- dibs mcp")
+    meet = threading.Barrier(2, timeout=90).wait
+
+    def script(own, other):
+        writes = [call("Write", file_path=f"{folder}/new.txt", content="x") for folder in (own, other)]
+        return [meet, claude.mcp("dibs_claim", patterns=[own]), meet, *writes, meet]
+
+    scripts = {"a": script("src", "docs"), "b": script("docs", "src")}
+    run = claude.run([[claude.subagent(name, steps, **isolation) for name, steps in scripts.items()]])
+    for name in scripts:
+        claim, own, other = run.of(name)
+        assert claim.text.startswith("GRANTED")
+        assert not own.is_error, own.text
+        assert other.is_error
+        assert "is claimed by" in other.text
+    assert world.events().count("release") == 2
+
+
+def test_a_session_hears_of_others_and_leaves_nothing_behind(world, claude):
+    world.ok("dibs claim docs --agent bob --reason 'new guide'")
+    run = claude.run(
+        [
+            claude.shell("dibs claim src"),
+            lambda: world.ok("dibs note 'User.id is now a UUID' --agent bob"),
+            claude.read(TOKEN),
+            claude.edit(TOKEN),
+            claude.subagent("helper", [claude.read("README.md")]),
+        ]
+    )
+    assert not any(result.is_error for result in run.results)
+    assert run.saw("new guide")
+    assert run.saw("new guide", "helper")
+    assert json.dumps(run.last_request["main"]).count("User.id is now a UUID") == 1
+    assert [lease["agent"] for lease in world.json("dibs status --json")["leases"]] == ["bob"]
+    assert "release" in world.events()
+    assert open_calls(world) == []
+
+
+def test_a_lock_lasts_as_long_as_its_edit_and_no_longer(world, claude):
+    """The warm route has no PostToolUse for an edit. It relies on the order that is checked here."""
+    add_hook(world, "PreToolUse", "Edit", "echo 'not today' >&2; exit 2")
+    add_hook(world, "PreToolUse", "Write", "sleep 1")
+    add_hook(world, "PreToolUse", "Read", "test -e first.txt && touch was-written")
+    freed = []
+
+    def steps():
+        return [claude.edit(TOKEN), lambda: freed.append(eventually(lambda: not open_calls(world)))]
+
+    run = claude.run(
+        [
+            [claude.write("first.txt"), claude.read("README.md")],
+            lambda: freed.append((world.repo / "was-written").exists()),
+            claude.read(TOKEN),
+            *steps(),
+            claude.subagent("helper", [claude.read(TOKEN), *steps()]),
+        ]
+    )
+    assert freed == [True, True, True]
+    assert run.saw("not today")
+    assert run.saw("not today", "helper")
+    assert world.json("dibs history first.txt --json")[0]["agent"].startswith("claude-")
+
+
+def test_a_read_lets_a_write_replace_what_another_agent_wrote(world, claude):
+    blind, informed = claude.write("README.md"), claude.write(TOKEN)
+    other = []
+    run = claude.run(
+        [
+            lambda: other.append(world.agent()),
+            lambda: [other[0].write(name, "theirs\n") for name in ("README.md", TOKEN)],
+            claude.read(TOKEN),
+            informed,
+            blind,
+        ]
+    )
+    assert "theirs" in run.text(blind)
+    assert (world.text("README.md"), world.text(TOKEN)) == ("theirs\n", "mine\n")
+
+
+def test_edits_go_on_once_dibs_is_gone(world, claude):
+    world.ok("dibs claim src --agent alice")
+    world.put(SETTINGS, world.text(SETTINGS).replace(LAUNCHER, "/gone/dibs/launch.py"))
+    if (user := claude.home / ".claude.json").exists():
+        user.write_text(user.read_text().replace('"-m"', '"-S", "-m"'))  # Python is there, the package is not
+    run = claude.run([claude.write("src/new.py"), claude.shell("touch ran")])
+    assert [result.is_error for result in run.results] == [False, False]
+
+
+@pytest.mark.parametrize("route", ["warm"])
+def test_a_server_that_is_not_registered_is_warned_of(world, claude):
+    assert not claude.run(["done"]).saw("NOT protected")
+    world.ok("claude mcp remove --scope local dibs")
+    assert claude.run(["done"]).saw("edits are NOT protected")
