@@ -1,0 +1,83 @@
+"""What all the hooks together add to one Write in real Claude Code, against the Go tool's single check.
+
+One client for each set-up, and one with no hooks, take turns, so that noise falls on all alike.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from benchmarks.timing import Row, report, sealed
+from benchmarks.warm import CONTENT, crowd, peer_hook, peer_option
+from tests.support.hosts.claude import Claude
+from tests.support.world import World
+
+WARM_UP = 10
+
+
+def client_in(folder: Path) -> Claude:
+    (folder / "bin").mkdir(parents=True)
+    (folder / ".gitconfig").write_text((Path.home() / ".gitconfig").read_text())
+    path = os.pathsep.join([str(folder / "bin"), os.environ["PATH"]])
+    return Claude(World(folder, {**os.environ, "HOME": str(folder), "PATH": path}))
+
+
+def set_ups(scratch: Path, peer: Path | None) -> dict[str, Claude]:
+    clients = {name: client_in(scratch / name) for name in ("none", "peer", "warm", "crowded", "spawned")}
+    hook = {"matcher": "Write|Edit", "hooks": [{"type": "command", "command": peer_hook(peer)}]}
+    clients["peer"].world.put(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [hook]}}))
+    for name, flags in {"warm": "", "crowded": "", "spawned": "--no-mcp"}.items():
+        clients[name].world.ok(f"dibs hook install claude {flags}")
+    crowd(clients["crowded"].world)
+    return clients
+
+
+def median_write(client: Claude, writes: int, turn: threading.Semaphore, then: threading.Semaphore) -> float:
+    def take_turn() -> None:
+        if not turn.acquire(timeout=120):
+            raise TimeoutError("another client has stopped")
+        time.sleep(0.1)  # the last client, and its background hook, must go idle
+
+    calls = (client.write(f"f{number}.py", CONTENT) for number in range(WARM_UP + writes))
+    run = client.run([step for call in calls for step in (take_turn, call, then.release)], timeout=1200)
+    done = [result.seconds for result in run.results if not result.is_error]
+    if len(done) != WARM_UP + writes:
+        raise SystemExit(f"a Write failed: {run.stdout}{run.stderr}")
+    return statistics.median(done[WARM_UP:]) * 1000
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    peer_option(parser)
+    parser.add_argument("--writes", type=int, default=100)
+    options = parser.parse_args()
+    with sealed() as scratch:
+        clients = set_ups(scratch, options.peer)
+        turns = [threading.Semaphore(int(at == 0)) for at in range(len(clients))]
+        with ThreadPoolExecutor(len(clients)) as pool:
+            writes = [options.writes] * len(clients)
+            medians = pool.map(median_write, clients.values(), writes, turns, [*turns[1:], turns[0]])
+            took = dict(zip(clients, medians, strict=True))
+        for name in ("warm", "crowded", "spawned"):  # a hook that does not run is fast
+            if not clients[name].world.json("dibs history f0.py --json"):
+                raise SystemExit(f"the {name} hooks did not see the Writes")
+    added = {name: ms - took["none"] for name, ms in took.items()}
+    target = 1.5 if options.peer else 2.0
+    return report(
+        [
+            Row("a Write with no hooks", took["none"], unit="ms"),
+            Row(f"added by {'the Go tool' if options.peer else 'the stand-in'}", added["peer"], unit="ms"),
+            Row("added by the warm hooks / that", added["warm"] / added["peer"], target),
+            Row("  with 20 worktrees and 1,000 claims", added["crowded"] / added["peer"], target),
+            Row("added by the spawned hooks / that", added["spawned"] / added["peer"]),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
