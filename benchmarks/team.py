@@ -100,10 +100,10 @@ def against_pgbench(root: Path, url: str) -> list[Row]:
     run(root, pgbench, "--initialize", "--quiet", url)
     client = Client(root, url, "busy")
     theirs, ours = [], []
-    for _ in range(5):
-        output = run(root, pgbench, "--no-vacuum", "--transactions=500", url)
+    for _ in range(15):
+        output = run(root, pgbench, "--no-vacuum", "--transactions=400", url)
         theirs.append(float(re.findall(r"tps = ([\d.]+)", output)[0]))
-        ours.append(1 / statistics.mean(client.timed_claim() for _ in range(300)))
+        ours.append(1 / statistics.mean(client.timed_claim() for _ in range(100)))
     tps, rate = statistics.median(theirs), statistics.median(ours)
     return [
         Row("pgbench transactions", tps, unit="/s"),
