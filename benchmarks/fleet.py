@@ -16,6 +16,7 @@ from typing import Any
 import psutil
 
 from benchmarks.timing import DIBS, Row, bare_python, report, repository, run, sealed
+from dibs.dashboard.feeds import IDLE_SHARE
 from dibs.rules.identity import outside_host
 from dibs.services import claims, releases, status
 from dibs.services.workspace import Workspace
@@ -23,6 +24,7 @@ from dibs.services.workspace import Workspace
 FILES, WORKTREES, WAITERS = 5000, 20, 3
 HANDOVERS = 21
 SETTLE, WINDOW = 8, 60  # seconds
+LARGE = f"idle dashboard, {WORKTREES} worktrees of {FILES} files"
 
 
 @contextmanager
@@ -116,15 +118,15 @@ def idle(small: Path, large: Path) -> list[Row]:
         watched = {
             "idle waiter": waiter,
             "idle dashboard, one worktree": stack.enter_context(dashboard(small)),
-            f"idle dashboard, {WORKTREES} worktrees of {FILES} files": stack.enter_context(dashboard(large)),
+            LARGE: stack.enter_context(dashboard(large)),
         }
         time.sleep(SETTLE)
         before = {name: processor_time(process) for name, process in watched.items()}
         time.sleep(WINDOW)
         spent = {name: processor_time(process) - before[name] for name, process in watched.items()}
-    return [
-        Row(f"{name}: share of a core", 100 * seconds / WINDOW, 2, "%") for name, seconds in spent.items()
-    ]
+    # The large one asks git so seldom that the window may miss it, so git's allowance comes off its target.
+    targets = dict.fromkeys(spent, 2.0) | {LARGE: 2 - 100 * IDLE_SHARE}
+    return [Row(f"{name}: of a core", 100 * spent[name] / WINDOW, targets[name], "%") for name in spent]
 
 
 def main() -> int:

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -19,9 +20,11 @@ from dibs.services.workspace import FILES, Workspace
 
 _EVENTS_KEPT = 500
 _TICK = 1.0
+# Where looking and drawing keep taking more processor time than this, every other tick is skipped.
+_DEAR_TICK = 0.013
 
 # The share of a core that git may have, while nothing happens and while agents work.
-_IDLE_SHARE, _BUSY_SHARE = 0.004, 0.1
+IDLE_SHARE, _BUSY_SHARE = 0.004, 0.1
 _SHORTEST_IDLE_REST = 5.0
 
 
@@ -71,15 +74,18 @@ class Feeds:
         return Workspace(self._workspace.repo, self._workspace.state, self._workspace.cwd)
 
     def _follow_store(self) -> None:
-        live = Live()
+        live, costs = Live(), deque([0.0], maxlen=3)
         while not self._stopped:
             self._store_due.clear()
+            spent = time.process_time()
             try:
                 live = self._read_store(live)
             except Exception as error:  # whatever it is, the screen must not freeze in silence
                 live = live._replace(problem=f"Not up to date: {explain(error)}")
             self._deliver(live)
-            self._store_due.wait(_TICK - time.time() % _TICK)
+            ticks = 2 if min(costs) > _DEAR_TICK else 1
+            self._store_due.wait(ticks * _TICK - time.time() % _TICK)
+            costs.append(time.process_time() - spent)
 
     def _read_store(self, earlier: Live) -> Live:
         workspace = self.workspace()
@@ -108,7 +114,7 @@ class Feeds:
 
     def _rest(self, cost: float, signs: list[int]) -> None:
         """Long enough to pay for the look. Signs of work cut that short."""
-        until = time.monotonic() + max(_SHORTEST_IDLE_REST, cost / _IDLE_SHARE)
+        until = time.monotonic() + max(_SHORTEST_IDLE_REST, cost / IDLE_SHARE)
         pause = max(_TICK, cost / _BUSY_SHARE)
         while not self._git_due.wait(pause) and time.monotonic() < until and signs == self._signs_of_work():
             pause = _TICK
