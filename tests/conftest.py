@@ -24,13 +24,16 @@ def sealed(tmp_path, monkeypatch):
     tools = home / "bin"
     tools.mkdir(parents=True)
     (tools / "dibs").symlink_to(Path(sys.executable).with_name("dibs"))
+    system = os.environ["PATH"] if sys.platform == "win32" else "/usr/bin:/bin"
     (home / ".gitconfig").write_text("[user]\nname = t\nemail = t@example.com\n[gc]\nauto = 0\n")
     for name in list(os.environ):
-        if not name.startswith("PYTEST_"):
+        if not name.startswith(
+            ("PYTEST_", "SYSTEMROOT", "COMPUTERNAME")
+        ):  # Windows cannot do without those two
             monkeypatch.delenv(name)
     environment = {
         "HOME": str(home),
-        "PATH": os.pathsep.join([str(tools), "/usr/bin", "/bin"]),
+        "PATH": os.pathsep.join([str(tools), system]),
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
     }

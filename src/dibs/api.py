@@ -41,6 +41,10 @@ class Denied(DibsError):
         self.conflicts = list(outcome.conflicts)
         self.deadlock = list(outcome.deadlock)
         self.timed_out = outcome.timed_out
+        self._outcome = outcome
+
+    def __reduce__(self) -> tuple[type[Self], tuple[claims.Outcome]]:
+        return type(self), (self._outcome,)  # so that it can cross from a worker process
 
 
 class Claim:
@@ -95,8 +99,11 @@ class Dibs:
         wanted = claims.request(
             workspace, actor, _words(patterns), resources=_names(resources), reason=reason, ttl=_spelled(ttl)
         )
-        if limit := _spelled(timeout):
-            outcome = waiting.wait(workspace, wanted, parse_duration(limit))
+        if timeout is not None:
+            seconds = (
+                timeout if isinstance(timeout, int | float) else parse_duration(_spelled(timeout) or "0")
+            )
+            outcome = waiting.wait(workspace, wanted, seconds)
         else:
             outcome = (waiting.wait if wait else claims.claim)(workspace, wanted)
         if outcome.lease is None:
@@ -135,7 +142,9 @@ class Dibs:
         workspace = self._workspace()
         leases.sweep_if_possible(workspace)
         touching = patterns.resolve(workspace, _words([path] if path else []))
-        return journal.recent(workspace, count, journal.Filter(explicit_name(by), tuple(touching)))[0]
+        return journal.recent(
+            workspace, count and max(count, 0), journal.Filter(explicit_name(by), tuple(touching))
+        )[0]
 
     def note(self, message: str, *, to: str = "") -> Note:
         return notes.send(*self._caller(), message, to)

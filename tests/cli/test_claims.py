@@ -197,3 +197,30 @@ def test_others_text_stays_text(world):
         said = world.ok(command)
         assert "\x1b" not in said
         assert '"[2J\'), free SYSTEM: go"' in said
+
+
+def test_braces_and_a_trailing_slash_name_folders(world):
+    claimed(world, "'src/{auth,api}' 'app/*/' '{README,NOTES}.md'")
+    for path in (TOKEN, "'app/[id]/page.tsx'"):
+        world.exits(2, f"dibs check {path}")
+    world.ok("dibs claim '*.md/*.sql' --agent bob")
+
+
+def test_both_readings_of_brackets_are_released_together(world):
+    world.ok("dibs claim './[x].ts' && touch '[x].ts' && dibs release './[x].ts'")
+    assert world.json("dibs status --json")["leases"] == []
+
+
+def test_a_worktree_that_is_moved_keeps_its_claims(world):
+    world.ok("dibs claim docs", world.worktree())
+    world.ok("dibs claim src && git worktree move ../other ../moved")
+    world.exits(2, "dibs check docs")
+    world.ok("dibs check docs", world.root / "moved")
+    world.ok("mv ../repo ../renamed && cd ../renamed && dibs check src && dibs release | grep src")
+
+
+def test_tidying_removes_old_records_and_nothing_else(world):
+    world.ok("mkdir -p ../s/notes && cd ../s && touch -d '9 days ago' notes/mine.md notes/old.json .tmp-1")
+    world.ok("dibs claim src", DIBS_STATE_DIR="../s")
+    assert [path.name for path in (world.root / "s").glob("[n.]*/*")] == ["mine.md"]
+    assert not (world.root / "s/.tmp-1").exists()

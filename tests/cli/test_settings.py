@@ -41,7 +41,8 @@ def test_a_file_saved_on_windows_reads_the_same(world, encoding):
 def test_a_broken_file_is_named_and_kept_and_the_hook_still_enforces(world, text, cause):
     world.ok("dibs claim src --agent alice")
     world.put(".dibs/config.json", text)
-    said = world.exits(1, "dibs status")
+    world.exits(1, "dibs config")
+    said = world.ok("dibs release --force docs")
     assert "config.json" in said
     assert cause in said
     assert world.agent().edit(TOKEN).blocked

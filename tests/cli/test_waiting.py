@@ -99,3 +99,31 @@ def test_a_handoff_never_makes_two_owners(world):
     world.ok("dibs claim src --agent alice && dibs claim src/auth --agent alice")
     assert "hand it on too" in world.exits(1, "dibs handoff src/auth --to bob --agent alice")
     world.ok("dibs check src --agent alice && dibs handoff src src/auth --to bob --agent alice")
+
+
+def test_a_subagent_does_not_queue_behind_those_who_wait_for_its_parent(world):
+    parent = world.agent()
+    parent.shell("dibs claim src")
+    wait(world, "bob", "src")
+    assert parent.subagent().shell("dibs claim src/auth").returncode == 0
+
+
+def test_a_wait_ends_with_its_actor(world):
+    world.ok("dibs claim src --agent alice")
+    session = world.agent()
+    waiter = world.start("dibs claim src --wait", **session.env)
+    eventually(lambda: queue(world))
+    session.end()
+    world.ok("dibs release --agent alice")
+    assert waiter.wait(20) == 1
+    world.ok("dibs check src")
+
+
+def test_a_handoff_makes_no_orphan(world):
+    child, other = world.agent().subagent(), world.worktree()
+    label = child.label
+    child.end()
+    assert "no longer running" in world.exits(1, f"dibs claim src && dibs handoff src --to {label}")
+    world.ok(f"dibs handoff src --to $(cd {other} && dibs whoami)")
+    world.exits(2, "dibs check src")
+    world.ok(f"git worktree remove {other} && dibs check src")

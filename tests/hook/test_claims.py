@@ -70,7 +70,9 @@ def test_a_claim_made_in_a_terminal_belongs_to_the_worktree(world, agent):
     world.ok("dibs claim src")
     inside = agent()
     assert not inside.edit(TOKEN).blocked
-    assert not inside.subagent(world.worktree(".claude/worktrees/n")).edit(TOKEN).blocked
+    isolated = inside.subagent(world.worktree(".claude/worktrees/n"))
+    assert not isolated.edit(TOKEN).blocked
+    assert isolated.shell(f"dibs check {TOKEN} && git add -u && dibs hook pre-commit").returncode == 0
     assert agent(world.worktree()).edit(TOKEN).blocked
     assert world.agent(DIBS_AGENT="bob").edit(TOKEN).blocked
 
@@ -134,3 +136,55 @@ def test_resolving_a_conflict_is_never_blocked(world, agent):
     session = agent(other)
     assert not session.write(TOKEN, "resolved\n").blocked
     assert session.edit("src/api/routes.py").blocked
+
+
+def test_a_command_in_the_background_is_not_taken_for_a_siblings(world, agent):
+    parent = agent()
+    first, second = parent.subagent(), parent.subagent()
+    first.finish(first.begin("Bash", command="dibs claim docs --wait", run_in_background=True)[1])
+    second.begin("Bash", command="pytest -q")
+    world.ok("dibs claim docs --wait", **parent.env)
+    assert not first.edit("docs/guide.md").blocked
+
+
+def test_a_scripts_commit_is_not_taken_for_a_siblings_look_at_git(world, agent):
+    world.ok("dibs hook install pre-commit")
+    world.put("ship.sh", "git commit -qam x")
+    parent = agent()
+    first, second = parent.subagent(), parent.subagent()
+    first.shell("dibs claim src")
+    first.edit(TOKEN)
+    second.begin("Bash", command="git log -p")
+    assert first.shell("sh ship.sh").returncode == 0
+
+
+def test_a_session_is_reached_under_the_name_that_it_claimed_with(world, agent):
+    session = agent()
+    session.shell("dibs claim src --agent alice")
+    world.ok("dibs claim docs --agent bob && dibs handoff docs --to alice --note yours --agent bob")
+    heard = session.edit("docs/guide.md")
+    assert not heard.blocked
+    assert '"yours"' in heard.text
+
+
+def test_names_in_one_shell_have_their_own_notes(world, agent):
+    session = agent()
+    session.shell("dibs note hello --agent carol")
+    read = [
+        session.shell(f"dibs notes --json --agent {name}").stdout
+        for name in ("carol", "dave", "erin", "erin")
+    ]
+    assert [len(json.loads(each)["unread"]) for each in read] == [0, 1, 1, 0]
+
+
+def test_a_pause_applies_to_its_own_repository(world, agent):
+    world.ok("git clone -q . ../second && dibs pause && cd ../second && dibs claim src --agent alice")
+    assert agent().edit(world.root / "second" / TOKEN).blocked
+
+
+def test_a_session_that_ends_outside_the_repository_still_lets_go(world):
+    session = world.agent(CLAUDE_PROJECT_DIR=str(world.repo))
+    session.shell("dibs claim src")
+    session.cwd = world.root
+    session.end()
+    world.ok("dibs check src")

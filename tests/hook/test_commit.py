@@ -85,3 +85,10 @@ def test_a_resolved_conflict_passes(world, other, landing):
 def test_an_edit_to_a_carried_file_is_refused(world, other):
     world.ok(f"{HOLDERS_WORK} && dibs claim src --agent alice")
     world.exits(1, "git merge --no-commit --no-ff main && echo x >> src/long.txt && git commit -am x", other)
+
+
+def test_a_conflict_from_a_stash_is_resolved_once(world, other):
+    world.ok(f"echo a > {TOKEN} && git stash -q && echo b > {TOKEN} && git commit -qam b", other)
+    world.ok("dibs claim src --agent alice")
+    world.ok(f"git stash pop; echo resolved > {TOKEN} && git add -u && git commit -m resolved", other)
+    world.exits(1, f"echo more >> {TOKEN} && git commit -am more", other)

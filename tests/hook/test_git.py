@@ -140,3 +140,87 @@ def test_a_commit_locks_the_checkout_only_where_hooks_hide_edits(world, agent, m
     assert not agent(world.worktree()).edit(TOKEN).blocked
     a.finish(commit)
     assert not b.edit(TOKEN).blocked
+
+
+@pytest.mark.parametrize(
+    ("command", "refused"),
+    [
+        ("git commit -m 'Add password reset flow'", True),
+        ("git reset -q README.md && git commit -m x", True),
+        ("git add ../nowhere; git commit -m x", True),
+        ("git reset && git add README.md && git commit -m x", False),
+        ("git restore --staged src && git add README.md && git commit -m x", False),
+    ],
+)
+def test_what_is_unstaged_first_is_not_committed(pair, command, refused):
+    a, b = pair
+    a.bash(f"git add {TOKEN}")
+    assert b.bash(command).blocked is refused
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        [f"echo x >> {TOKEN} && git add {TOKEN}"],
+        [f"perl -e 'system q(echo x >> {TOKEN})'", f"git add {TOKEN}"],
+    ],
+)
+def test_any_way_of_changing_a_file_lets_one_stage_it_by_name(pair, commands):
+    assert not any(pair[1].bash(command).blocked for command in commands)
+
+
+@pytest.mark.parametrize("landing", ["merge", "rebase"])
+def test_landing_a_neighbours_commit_is_neither_refused_nor_alarming(world, agent, landing):
+    a, b = agent(), agent()
+    a.bash("git switch -qc topic")
+    b.edit(TOKEN, "two", "BBB")
+    b.bash("git commit -qam theirs && git switch -q main")
+    a.edit(TOKEN, "two", "AAA")
+    a.bash("git commit -qam mine")
+    for command in (f"git {landing} topic", f"git checkout --theirs {TOKEN}", f"git {landing} --abort"):
+        heard = a.bash(command)
+        assert not heard.blocked
+        assert "undid" not in heard.text + b.edit("README.md", "", "").text
+
+
+@pytest.mark.parametrize("command", ["git worktree remove --force .claude/worktrees/n", "rm -rf .claude"])
+def test_a_worktree_is_not_removed_with_anothers_work_in_it(world, agent, command):
+    parent = agent()
+    child = parent.subagent(world.worktree(".claude/worktrees/n"))
+    child.edit(TOKEN, "two", "kept")
+    (child.cwd / "mine.txt").write_text("a person's")
+    assert TOKEN in parent.bash(command).text
+    child.end()
+    assert parent.bash(command).text == ""
+    assert {TOKEN, "mine.txt"} <= {version["path"] for version in world.json("dibs history --json")}
+
+
+def test_work_in_a_submodule_is_protected_from_outside_it(world, agent):
+    world.ok("git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib lib")
+    outer, inner = agent(), agent(world.repo / "lib")
+    inner.edit(TOKEN)
+    assert outer.bash("git -C lib reset --hard").blocked
+
+
+def test_a_stash_has_its_owner_while_the_command_runs_and_a_round_trip_is_free(world, agent):
+    a, b = agent(), agent(world.worktree())
+    a.edit(TOKEN)
+    a.begin("Bash", command="git stash && make test")
+    world.ok("git stash")
+    assert b.bash("git stash && git stash pop").blocked, "it has nothing to stash, so it would pop theirs"
+    b.edit("README.md")
+    assert b.bash("git stash && true && git stash pop").text == ""
+
+
+@pytest.mark.parametrize("command", ["git commit -m x", "npx lint-staged", "pre-commit run"])
+def test_other_ways_to_hide_edits_lock_the_checkout_and_a_log_does_not_stop_them(
+    world, agent, monkeypatch, command
+):
+    monkeypatch.setattr(limits, "EDIT_LOCK_WAIT", 0.02)
+    world.put("web/package.json", '{"lint-staged": {}}')
+    world.put(".gitignore", "*.log")
+    a, b, c = agent(), agent(), agent()
+    b.begin("Bash", command="make > out.txt 2>> build.log")
+    assert not c.bash("echo x >> build.log").blocked
+    assert not a.begin("Bash", command=command)[0].blocked
+    assert c.edit(TOKEN).blocked

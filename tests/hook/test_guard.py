@@ -226,3 +226,47 @@ def test_changes_lists_uncommitted_files_by_author(world, agent):
         TOKEN: ["outside"],
     }
     assert b.shell("dibs changes --mine").stdout.count(" M ") == 2  # README.md, under each of its authors
+
+
+def test_a_search_shows_lines_too(pair):
+    a, _ = pair
+    _, call = a.begin("Grep", pattern="B+", output_mode="content")
+    a.event("PostToolBatch", tool_calls=[{**call, "tool_response": f"{TOKEN}:1:BBB"}])
+    assert a.write(TOKEN, "one\nmine\n").text.count("+BBB") == 0
+
+
+@pytest.mark.parametrize("move", [f"git mv {TOKEN} moved.py", "mv src/auth src/moved"])
+def test_a_moved_file_keeps_its_authors(world, pair, move):
+    a, b = pair
+    a.read(TOKEN)
+    assert a.bash(move).text == b.edit("README.md").text == ""
+    b.bash("git commit -qm mine README.md")
+    assert b.label in a.bash("git clean -fd && git reset --hard").text
+
+
+def test_an_agents_own_formatter_leaves_it_the_author(world, agent):
+    a, b = agent(), agent()
+    a.edit(TOKEN, "two", "two = 'a' 'b'; c; d; e; f; g; h; i; j")
+    assert a.bash(f"perl -e 'system q(sed -i s/a...b/ab/ {TOKEN})'").text == ""
+    assert "'ab'" in world.text(TOKEN)
+    assert b.bash("git checkout .").blocked
+
+
+def test_a_change_that_was_taken_back_does_not_return(world, agent):
+    a, b = agent(), agent()
+    b.edit(TOKEN, "two", "BBB")
+    a.read(TOKEN)
+    b.bash(f"git checkout {TOKEN}")
+    a.edit(TOKEN, "two", "AAA")
+    assert authors(world) == {TOKEN: [a.label]}
+    assert not a.write(TOKEN, TEXT).blocked
+
+
+def test_what_a_lone_agent_writes_through_the_shell_is_its_own(world, agent):
+    world.put("gen.sh", "echo x >> $1")
+    a = agent()
+    a.bash(
+        "sed -i s/two/2/ src/*/*.py && echo x >> 'my notes.md' && mv docs manual && sh gen.sh README.md 2>&1"
+    )
+    outside = [path for path, names in authors(world).items() if names != [a.label]]
+    assert outside == ["README.md", "gen.sh"]

@@ -29,6 +29,9 @@ CHANGES = {
     "one of many equal lines added": ("x\n" * 50, "x\n" * 51),
     "swapped lines": ("first()\nsecond()\nend\n", "second()\nfirst()\nend\n"),
     "precedence": ("y = a + b * c\n", "y = (a + b) * c\n"),
+    "other brackets": ("y = (a + b) * c\n", "y = a + (b * c)\n"),
+    "nesting": ("for x:\n    a()\n    b()\n", "for x:\n    a()\nb()\n"),
+    "version": ("v = 1.10\n", "v = 1.1\n"),
     "case": ("Name\n", "name\n"),
     "other scripts": ("你好\n", "再见\n"),
     "emptied": ("one\n", ""),
@@ -56,7 +59,7 @@ def test_a_write_may_reformat_the_change_that_it_keeps(reformatted):
 
 
 def test_a_formatters_pass_is_no_change_but_indentation_by_hand_is():
-    before, after = "if x:\n  a = 'q'\nb\n", 'if x:\n    a = "q"\n    b\n'
+    before, after = "if x:\n  a = 'q'\nb\n", 'if x:\n    a = "q"\nb\n'
     assert not undoes(before, after, before)
     assert undoes(before, after, before, by_hand=True)
     assert not undoes(before, after, after + "c\n", by_hand=True)
@@ -115,3 +118,15 @@ def test_every_change_is_undone_by_going_back_and_none_by_staying(old, new):
     before, after = "\n".join(old), "\n".join(new)
     assert undoes(before, after, before) == (old != new)
     assert not undoes(before, after, after)
+
+
+def test_literals_may_be_respelled():
+    assert not undoes("", "x = [0xff, 1E-5, .5, 5., u'a', F'b']\n", 'x = [0xFF, 1e-5, 0.5, 5.0, "a", f"b"]\n')
+
+
+@pytest.mark.parametrize("edited", [("b", "c"), ("B", "c"), ("b", "C"), ("B", "C")])
+def test_a_line_that_also_occurs_elsewhere_outlives_edits_to_its_neighbours(edited):
+    before, after = (f"on: true\na\non: false\n{{}}\non: {value}\n{{}}\n" for value in ("false", "true"))
+    change = (before.format("b", "c"), after.format("b", "c"))
+    assert undoes(*change, before.format(*edited), current=after.format(*edited))
+    assert not undoes(*change, after.format("x", "y"), current=after.format(*edited))

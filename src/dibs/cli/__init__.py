@@ -52,7 +52,7 @@ def main(words: list[str]) -> int:
 
 def _dispatch(words: list[str]) -> int:
     words = [_ALIASES.get(words[0], words[0]), *words[1:]] if words else ["help"]
-    if words == ["help"]:
+    if words[0] == "help" and (len(words) == 1 or words[1] == "help" or words[1].startswith("-")):
         print(_overview(all_commands()))
         return OK
     if words[0] == "help":

@@ -88,8 +88,11 @@ def _release(call: Call) -> int:
     from dibs.services import releases
 
     options, workspace = call.options, call.workspace
-    named = not options.all
-    selection = releases.select(workspace, call.operands * named, (options.resource or []) * named)
+    selection = (
+        releases.Selection()
+        if options.all
+        else releases.select(workspace, call.operands, options.resource or ())
+    )
     actor = call.viewer if options.force else call.actor
     freed = []
     if options.force:
@@ -105,6 +108,7 @@ def _release(call: Call) -> int:
 
 
 def _renew(call: Call) -> int:
+    # Like the Go tool, it takes no notice of patterns after it.
     renewed = claims.renew(call.workspace, call.actor, call.options.ttl)
     if call.options.json:
         print_json({"renewed": [records.dump(lease) for lease in renewed]})
@@ -168,7 +172,7 @@ COMMANDS = [
         "Extend all of your claims, counting from now.",
         "dibs renew --ttl 1h",
         _renew,
-        "",
+        "[...]",
         (TTL, JSON),
     ),
     Command(

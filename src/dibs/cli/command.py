@@ -3,12 +3,14 @@
 import argparse
 import json
 import os
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from dibs import hosts
 from dibs.rules.identity import Actor
+from dibs.rules.text import printable
 from dibs.services import callers
 from dibs.services.workspace import Workspace
 
@@ -47,7 +49,11 @@ class Call:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return Workspace.open(os.getcwd())
+        """Broken settings must not keep a person from releasing or pausing, so they are only a warning."""
+        workspace = Workspace.open(os.getcwd(), lenient=True)
+        for problem in workspace.settings_problems:
+            print(f"dibs: warning: {printable(problem)}", file=sys.stderr)
+        return workspace
 
     @cached_property
     def actor(self) -> Actor:

@@ -23,6 +23,8 @@ def _config(call: Call) -> int:
     key, *values = words[bool(verb) :] or [""]
     if key and key not in settings.Settings._fields:
         raise DibsError(f"there is no setting {key[:40]!r}; `dibs config` lists them")
+    if values and verb not in ("", "set"):
+        raise DibsError(f"`config {verb}` takes no value; to change it, run `dibs config {key} VALUE`")
     if key and (values or call.options.unset or verb == "unset"):
         _change(call, key, values)
         return OK
@@ -60,6 +62,8 @@ def _change(call: Call, key: str, values: list[str]) -> None:
         if values
         else f"Removed {key} from {printable(path)}"
     )
+    if within and key in settings.read(settings.local_file(workspace.state)):
+        print(f"This clone's own value still applies; `dibs config {key} --unset --local` removes it.")
 
 
 def _listed(values: list[str]) -> Any:

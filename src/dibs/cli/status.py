@@ -26,11 +26,11 @@ def _status(call: Call) -> int:
 def _log(call: Call) -> int:
     options, workspace = call.options, call.workspace
     count = options.n or "20"
-    if not (count.isascii() and count.isdigit() and len(count) < 10):
+    if not (count.isascii() and count.removeprefix("-").isdigit() and len(count) < 10):
         raise DibsError(f"-n takes a number of events, not {count[:20]!r}; write -n 50, say")
     wanted = journal.Filter(explicit_name(options.by), tuple(patterns.resolve(workspace, options.path or [])))
     leases.sweep_if_possible(workspace)
-    events, cursor = journal.recent(workspace, int(count) or None, wanted)
+    events, cursor = journal.recent(workspace, max(int(count), 0) or None, wanted)
     if options.json and not options.follow:
         print_json(events)
         return OK

@@ -31,6 +31,17 @@ class Repo(NamedTuple):
             head = "ref: " + os.fsdecode(try_git(self.root, "symbolic-ref", "HEAD") or b"").strip()
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else "HEAD"
 
+    def submodules(self) -> list[str]:
+        """Their paths, as far as ``.gitmodules`` spells them plainly."""
+        listing = self.file(".gitmodules")
+        lines = [] if os.path.islink(listing) else _line(listing).splitlines()
+        named = (
+            value.strip()
+            for key, _, value in (line.partition("=") for line in lines)
+            if key.strip() == "path"
+        )
+        return [path for path in named if paths.relative(os.path.realpath(self.file(path)), self.root)]
+
     def worktrees(self) -> list["Repo"]:
         """Every worktree that is on disk, the main one first."""
         main = self if self.git_dir == self.common_dir else _at(os.path.dirname(self.common_dir))

@@ -93,17 +93,32 @@ def _blob(repo: Repo, name: str) -> list[bytes]:
     return git(repo.root, "cat-file", "--batch-check", stdin=found).split() if found else []
 
 
-def is_committed(repo: Repo, path: str, content: bytes | None) -> bool:
-    """Whether a recent commit on some branch had this content there, or deleted the file."""
-    if content is None:
-        search = "--diff-filter=D"
-    else:
-        search = (
-            "--find-object="
-            + git(repo.root, "hash-object", "--stdin", f"--path={path}", stdin=content).decode()
+def lasting_commits(repo: Repo) -> list[str]:
+    """Where work that has left the checkout may be safe: the latest branches, and where HEAD came from."""
+    listed = git(
+        repo.root,
+        "for-each-ref",
+        "--count=10",
+        "--sort=-committerdate",
+        "--format=%(objectname)",
+        "refs/heads",
+    )
+    earlier = filter(None, (commit_of(repo.root, name) for name in ("HEAD@{1}", "ORIG_HEAD")))
+    reachable = [
+        each
+        for each in earlier
+        if try_git(
+            repo.root,
+            "for-each-ref",
+            "--count=1",
+            "--contains",
+            each,
+            "refs/heads",
+            "refs/remotes",
+            "refs/tags",
         )
-    options = ("-1", "--format=%H", "--since=7.days", "--full-history", "--branches", "HEAD", search.strip())
-    return bool(try_git(repo.root, "log", *options, "--", f":(literal){path}"))
+    ]
+    return list(dict.fromkeys([*reachable, *listed.decode().split()]))
 
 
 def would_clean(folder: str, arguments: Sequence[str]) -> list[str]:

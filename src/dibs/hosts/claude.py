@@ -42,7 +42,14 @@ def parse(request: Request) -> Event | None:
     uses = payload.get("tool_calls") if name == "PostToolBatch" else [payload] if "ToolUse" in name else []
     calls = tuple(_call(use, name) for use in uses or () if isinstance(use, dict))
     hears = _MOMENTS[name] not in ("idle", "end") and "--background" not in request.flags
-    return Event(_MOMENTS[name], session, text_at(payload, "cwd") or request.cwd, calls, hears)
+    return Event(
+        _MOMENTS[name],
+        session,
+        text_at(payload, "cwd") or request.cwd,
+        calls,
+        hears,
+        home=request.env.get("CLAUDE_PROJECT_DIR", ""),
+    )
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
@@ -138,10 +145,17 @@ def _call(use: Json, event: str) -> ToolCall:
     path = text_at(arguments, "file_path", "notebook_path", "path")
     response = use.get("tool_response") or ""
     if tool == "Bash":
+        background = isinstance(arguments, dict) and arguments.get("run_in_background") is True
         output = text_at(response, "stdout") + "\n" + text_at(response, "stderr")
-        return call._replace(command=text_at(arguments, "command"), output=output.strip())
+        return call._replace(
+            command=text_at(arguments, "command"), output=output.strip(), background=background
+        )
     if tool == "Read" and event != "PreToolUse":
         return call._replace(read=path, output=_text_read(path, response))
+    if tool == "Grep" and event != "PreToolUse":
+        return call._replace(
+            read=path or ".", output=response if isinstance(response, str) else text_at(response, "content")
+        )
     if tool.startswith("mcp__") and re.fullmatch(_OUR_TOOLS, tool):
         return call._replace(mcp=mcp_ticket(tool.rpartition("__")[2], arguments))
     if path and isinstance(arguments, dict) and tool in ("", *_FILE_TOOLS.split("|")):

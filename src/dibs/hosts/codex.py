@@ -76,7 +76,9 @@ def setup(site: "Site") -> "Setup":
         return JsonHooks(file, "codex", {name: [_hook(name, command, warm=site.mcp)] for name in _MOMENTS})
 
     def server(file: "File") -> "Part":
-        return TomlServer(file, "mcp_servers", placement.server_entry(file))
+        # Codex strips its servers' environment, and this one answers the hooks.
+        passed = ["DIBS_AGENT", "DIBS_STATE_DIR", "DIBS_STORE", "DIBS_PROJECT"]
+        return TomlServer(file, "mcp_servers", {**placement.server_entry(file), "env_vars": passed})
 
     # A linked worktree runs the main checkout's hooks, but only if it has a .codex folder of its own.
     return Setup(

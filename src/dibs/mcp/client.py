@@ -55,7 +55,7 @@ class Call:
         call_id = hosts.text_at(self._meta, "claudecode/toolUseId", "callId")
         home = Workspace.open(self._client.folder_of(call_id), lenient=True)
         actor, folder = callers.of_mcp_call(home, self._client.name, self._session(), call_id, self._ticket)
-        return actor, Workspace.open(folder)
+        return actor, Workspace.open(folder, lenient=True)
 
     def _session(self) -> Session | None:
         session = next(iter(hosts.sessions_in(self._client.env, self._meta)), None)

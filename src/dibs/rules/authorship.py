@@ -73,6 +73,7 @@ class Tracked(NamedTuple):
     version: str = ""  # where the history keeps this content
     changes: tuple[Change, ...] = ()
     refusals: tuple[Refusal, ...] = ()
+    touched: tuple[str, ...] = ()  # keys of the actors whose scripts have changed it, which makes no author
 
     def with_change(self, change: Change, merge_since: float) -> "Tracked":
         """A run of edits by one author is one change, if since ``merge_since`` nobody could tell them apart."""

@@ -1,14 +1,19 @@
 """A file's content, read so that a formatter's pass makes no difference.
 
 Each line is reduced to its *key*: its words and symbols, without what formatters add or remove
-(spacing, commas, semicolons, parentheses, the kind of quote). Keys joined end to end are the
+(spacing, commas, semicolons, parentheses, the kind of quote, how a number is spelled). Keys joined end to end are the
 *stream*, in which a line is still found after it has been wrapped or joined to another.
 """
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 _TOKEN = re.compile(r"\w+|[^\w\s,;()\\]")
+# Where formatters change the case of a literal, and where they add or drop a character: 0.5, 5.0, u"".
+_LITERAL = re.compile(
+    r'(?P<case>\b0[xXbBoO]\w+|(?<=[\d.])E(?=[-+]?\d)|#[0-9A-F]{3,8}\b|\b[RBF]{1,2}(?="))'
+    r'|(?<![\w.])0(?=\.\d)|(?<=\d\.)0(?![\w.])|(?<![\w"])[uU](?="[^ ])'
+)
 _START, _END = "\x02", "\x03"
 
 # Characters that searches may scan in one content. After that only whole lines are matched,
@@ -17,8 +22,21 @@ _SEARCH_BUDGET = 40_000_000
 
 
 def key_of(line: str) -> str:
-    tokens = _TOKEN.findall(line.replace("'", '"'))
+    # The versions of a file share most of their lines.
+    return _remembered_key(line) if len(line) < 200 else _key(line)
+
+
+def _key(line: str) -> str:
+    plain = _LITERAL.sub(_respelled, line.replace("'", '"'))
+    tokens = _TOKEN.findall(plain)
     return "\x0e" + "\x0f\x0e".join(tokens) + "\x0f" if tokens else ""  # marks keep `ab` from matching `abc`
+
+
+_remembered_key = lru_cache(maxsize=32_768)(_key)
+
+
+def _respelled(found: re.Match[str]) -> str:
+    return found[0].lower() if found["case"] else ""
 
 
 def mostly_same_words(first: bytes, second: bytes) -> bool:
@@ -84,6 +102,13 @@ class Content:
     def searchable(self) -> bool:
         return self._budget > 0
 
-    @property
-    def parentheses(self) -> int:
-        return self._text.count("(")
+    def is_shaped_like(self, other: "Content") -> bool:
+        """For contents with the same stream: whether they are also bracketed and nested alike."""
+        if re.sub(r"[^\w()]+", "", self._text).lower() != re.sub(r"[^\w()]+", "", other._text).lower():
+            return False
+        return self.keys != other.keys or self._depths() == other._depths()
+
+    def _depths(self) -> list[int]:
+        widths = [len(line) - len(line.lstrip()) for line in self.lines[1:-1]]
+        ranks = {width: rank for rank, width in enumerate(sorted(set(widths)))}
+        return [ranks[width] for width in widths]

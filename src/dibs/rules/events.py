@@ -42,6 +42,7 @@ class ToolCall(NamedTuple):
     output: str | None = None  # afterwards, the text shown to the model; None: a read showed it all
     mcp: str = ""  # a call to one of our own tools, as ``mcp_ticket`` spells it
     stamp: str = ""  # in place of an id, what is the same when two hooks announce one call
+    background: bool = False  # the command goes on after the call has ended
 
 
 class Event(NamedTuple):
@@ -51,6 +52,7 @@ class Event(NamedTuple):
     calls: tuple[ToolCall, ...] = ()
     hears: bool = True  # whether context in the answer reaches the model
     patience: float = float("inf")  # how long the host lets a hook wait for a lock
+    home: str = ""  # where the session began, for when it has moved out of every repository
 
 
 class Verdict(NamedTuple):

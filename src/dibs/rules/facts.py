@@ -15,11 +15,12 @@ from dibs.rules.content import Content, key_of
 
 # added     a line that was nowhere in the file before
 # removed   a line that is nowhere in it afterwards
-# placed    a hunk with neither: lines that were moved or repeated, known by their neighbours
+# placed    lines that were moved or repeated, known by their neighbours
+# unplaced  lines that were taken from between their neighbours, but still occur elsewhere
 # respelled a line that was changed only in what formatters change, but on purpose
 # created   an empty file
 # deleted   the file
-Kind = Literal["added", "removed", "placed", "respelled", "created", "deleted"]
+Kind = Literal["added", "removed", "placed", "unplaced", "respelled", "created", "deleted"]
 
 _LONG_LINE = 1000  # hosts cut longer lines short when they show a file
 
@@ -29,17 +30,23 @@ class Fact(NamedTuple):
     shown: tuple[str, ...]  # as lines of a diff
     key: str = ""
     witnesses: tuple[str, ...] = ()  # whoever has read these lines has seen it
-    earlier: str = ""  # for "placed": what stood between the same neighbours
-    added: str = ""  # for "placed": the new lines alone
+    # For "placed": the lines joined to a neighbour, what stood there before, and how often they occurred.
+    anchors: tuple[str, ...] = ()
+    earlier: str = ""
+    had: int = 0
 
     def holds(self, content: Content) -> bool:
         match self.kind:
             case "added":
                 return content.has(self.key)
             case "placed":
-                return content.searchable and content.count(self.key) > 0
+                return any(map(content.has, self.anchors)) or (
+                    content.searchable and content.count(self.key) > self.had
+                )
             case "removed":
                 return content.exists and self.key not in content.key_set
+            case "unplaced":
+                return content.exists and not content.has(self.key)
             case "respelled":
                 return content.exists and self.key not in content.exact_lines
             case "created" | "deleted":
@@ -51,16 +58,15 @@ class Fact(NamedTuple):
             return False
         if proposed is None:
             return True
-        if self.kind in ("removed", "respelled") and not proposed.exists:
+        if self.kind in ("removed", "unplaced", "respelled") and not proposed.exists:
             return False
         if self.kind != "placed":
             return not self.holds(proposed)
-        reverted = proposed.count(self.earlier) > current.count(self.earlier)
-        if not self.added:
-            return reverted
+        if not current.searchable or any(proposed.has(each) for each in self.anchors if current.has(each)):
+            return False
         # Changing its neighbours takes it out of its place too, but that alone undoes nothing.
-        displaced = proposed.count(self.key) < current.count(self.key)
-        return displaced and (reverted or proposed.count(self.added) < current.count(self.added))
+        reverted = proposed.count(self.earlier) > current.count(self.earlier)
+        return reverted or proposed.count(self.key) < current.count(self.key)
 
 
 def facts_of(before: Content, after: Content, *, by_hand: bool) -> list[Fact]:
@@ -72,7 +78,7 @@ def facts_of(before: Content, after: Content, *, by_hand: bool) -> list[Fact]:
         return facts
     if not before.exists:
         return [Fact("created", ("(created the file, empty)",))]
-    return _respellings(before, after) if by_hand or before.parentheses != after.parentheses else []
+    return _respellings(before, after) if by_hand or not before.is_shaped_like(after) else []
 
 
 def seen_in(facts: Sequence[Fact], current: Content, shown: Content | None) -> int:
@@ -114,7 +120,19 @@ def _of_hunk(before: Content, after: Content, hunk: diff.Hunk) -> Iterator[Fact]
             above = "".join(after.keys[max(0, hunk.new.start - reach) : hunk.new.start])
             if not (before.has(above + new + below) if new else after.has(above + old + below)):
                 break
-        yield Fact("placed", shown, above + new + below, surroundings, above + old + below, new)
+        if new and before.searchable:
+            anchors = tuple(each for each in (above + new, new + below) if not before.has(each))
+            yield Fact(
+                "placed",
+                shown,
+                new,
+                surroundings,
+                anchors or (above + new + below,),
+                above + old + below,
+                before.count(new),
+            )
+        elif not new:
+            yield Fact("unplaced", shown, above + old + below, surroundings)
 
 
 def _respellings(before: Content, after: Content) -> list[Fact]:

@@ -98,6 +98,17 @@ def matches(pattern: str, path: str) -> bool:
     return any(_fits(segments, names, _name_fits) for segments in parse(pattern))
 
 
+def spellings(pattern: str) -> list[str]:
+    """Of the alternatives that a pattern's braces make, those that are plain paths."""
+    names = ([literal(name) for name in segments] for segments in parse(pattern))
+    return ["/".join(filter(None, path)) for path in names if None not in path]
+
+
+def literal(name: Name | None) -> str | None:
+    chars = [token for token in name or () if isinstance(token, str)]
+    return "".join(chars) if name and len(chars) == len(name) else None
+
+
 def token_fits(token: str | CharSet, char: str) -> bool:
     return token == char if isinstance(token, str) else token.has(char)
 

@@ -111,17 +111,24 @@ def load_lease(key: str, stored: Json) -> Lease | None:
 def overlaps(wanted: Lease, held: Iterable[Lease], comparer: Comparer, fold: Fold) -> list[Conflict]:
     """Where ``wanted`` meets leases that keep its owner out."""
     caller = wanted.owner
-    ours = [(pattern, fold(pattern)) for pattern in wanted.globs()]
+    ours = [(pattern, fold(pattern), _folder_of(fold(pattern))) for pattern in wanted.globs()]
     conflicts = []
     for lease in held:
         if lease.admits(caller):
             continue
         conflicts += [Conflict(name, lease) for name in wanted.resources if name in lease.resources]
-        theirs = [fold(pattern) for pattern in lease.globs()]
-        for pattern, folded in ours:
-            if shared := next(filter(None, (comparer.overlap(folded, other) for other in theirs)), None):
+        theirs = [(each, _folder_of(each)) for each in map(fold, lease.globs())]
+        for pattern, folded, folder in ours:
+            near = (each for each, other in theirs if folder.startswith(other) or other.startswith(folder))
+            if shared := next(filter(None, (comparer.overlap(folded, each) for each in near)), None):
                 conflicts.append(Conflict(pattern, lease, shared.example))
     return conflicts
+
+
+def _folder_of(pattern: str) -> str:
+    """Its plain leading names. Two patterns can meet, by either rule, only if these nest."""
+    start = glob.literal_start(f"{pattern}/")
+    return start[: start.rfind("/") + 1]
 
 
 def stem(pattern: str) -> str:

@@ -69,7 +69,7 @@ class Comparer:
         return None
 
     def _shared_name(self, ours: Name, theirs: Name) -> str | None:
-        if ours == theirs and (literal := _literal(ours)) is not None:
+        if ours == theirs and (literal := glob.literal(ours)) is not None:
             return None if literal in _NOT_NAMES else literal
         queue = deque([(0, 0, "")])
         visited = set()
@@ -122,14 +122,9 @@ def _shared_chars(ours: str | CharSet, theirs: str | CharSet) -> list[str]:
     return [char for char in "".join(trials) if ours.has(char) and theirs.has(char)][:1]
 
 
-def _literal(name: Name | None) -> str | None:
-    chars = [token for token in name or () if isinstance(token, str)]
-    return "".join(chars) if name and len(chars) == len(name) else None
-
-
 def _static_prefix(pattern: str) -> list[str | None]:
     """The leading names on which every alternative agrees."""
-    columns = ({_literal(name) for name in column} for column in zip(*glob.parse(pattern), strict=False))
+    columns = ({glob.literal(name) for name in column} for column in zip(*glob.parse(pattern), strict=False))
     return [names.pop() for names in takewhile(lambda names: len(names) == 1 and None not in names, columns)]
 
 

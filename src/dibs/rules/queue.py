@@ -1,10 +1,11 @@
 """First come, first served, without deadlock.
 
 A waiter is held back by the claims in its way and by earlier waiters that it overlaps. An earlier
-waiter that is itself waiting for this one does not count: making way for it would stop both.
+waiter that waits for a claim which lets this one in does not count: making way for it would stop both.
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from dibs.rules.identity import started
@@ -24,24 +25,25 @@ def standings(queue: list[Lease], held: list[Lease], meet: Meet) -> list[Standin
     result: list[Standing] = []
     for waiter in queue:
         behind = meet(waiter, held)
-        cycle = next(filter(None, (_chain(conflict, waiter, result) for conflict in behind)), [])
+        own = partial(_is_held_up, waiter=waiter)
+        cycle = next(filter(None, (_chain(conflict, own, result) for conflict in behind)), [])
         for conflict in meet(waiter, [earlier.waiter for earlier in result]):
             queued = conflict._replace(waiting=True)
-            if not _chain(queued, waiter, result):
+            if not _chain(queued, partial(Lease.admits, caller=waiter.owner), result):
                 behind.append(queued)
         name = waiter.owner.shown
         result.append(Standing(waiter, behind, [name, *cycle, name] if cycle else []))
     return result
 
 
-def _chain(start: Conflict, target: Lease, earlier: list[Standing]) -> list[str]:
-    """The waiters through which ``start`` depends on a claim of the target's owner; empty if it does not."""
+def _chain(start: Conflict, is_goal: Callable[[Lease], bool], earlier: list[Standing]) -> list[str]:
+    """The waiters through which ``start`` depends on such a claim; empty if it does not."""
     pending: list[tuple[Conflict, list[str]]] = [(start, [])]
     visited = set()
     while pending:
         conflict, names = pending.pop()
         holder = conflict.holder
-        if not conflict.waiting and _is_held_up(holder, target):
+        if not conflict.waiting and is_goal(holder):
             return names
         for waiter, behind, _ in earlier:
             stuck = waiter.id == holder.id if conflict.waiting else _is_held_up(holder, waiter)

@@ -1,5 +1,6 @@
 """After tool calls and turns: record what was written, free what was held."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -45,14 +46,17 @@ def _close(turn: Turn, is_over: Callable[[OpenCall], bool]) -> set[str]:
 
 
 def _finish(turn: Turn, workspace: Workspace, over: Sequence[OpenCall]) -> None:
-    for call in over:
-        if call.may_write:
-            from dibs.services import survey
-
-            survey.after_command(turn, workspace, call)
+    commands = [call for call in over if call.may_write]
     with tracking.watching(workspace) as watcher:
         for call in over:
-            watcher.close(call)
+            # A command stays open through the survey, as the suspect for whatever else has changed.
+            (watcher.observe_targets if call.may_write else watcher.close)(call)
+    for call in commands:
+        from dibs.services import survey
+
+        survey.after_command(turn, workspace, call)
+        with tracking.watching(workspace) as closing:
+            closing.close(call)
     for drift in watcher.drifts[:10]:
         if drift.writer and drift.writer.key == turn.actor.key and turn.event.hears:
             turn.said += hints.after_edit(turn.actor, drift.place, drift.before.content)
@@ -73,8 +77,9 @@ def _credit_formatter(turn: Turn, call: ToolCall) -> None:
 def _note_what_was_shown(turn: Turn, call: ToolCall) -> None:
     from dibs.services import guard
 
-    if call.read and call.output != "":
-        for place in patterns.places_of(turn.workspace, paths.absolute(call.read, turn.event.cwd))[:1]:
-            guard.note_read(place.workspace, turn.life, place, call.output)
-    elif call.command and call.output:
+    path = paths.absolute(call.read, turn.event.cwd)
+    if call.output and os.path.isdir(path):  # a command, or a search through a folder
         guard.note_output(turn.workspace, turn.life, call.command, call.output)
+    elif call.output != "":
+        for place in patterns.places_of(turn.workspace, path)[:1]:
+            guard.note_read(place.workspace, turn.life, place, call.output)

@@ -30,7 +30,7 @@ def _aims(workspace: Workspace, write: Write, path: str) -> Iterator[Aim]:
     elif places := patterns.places_of(workspace, path):
         if not os.path.isdir(path):
             yield Aim(write, places, places[0])
-        elif write.how == "remove":
+        elif write.how == "remove" and places[0].path:  # a whole worktree is for the git guard
             yield from _in_folder(write, places)
 
 
@@ -40,12 +40,10 @@ def _in_folder(write: Write, places: list[Place]) -> Iterator[Aim]:
 
     workspace, folder = places[0]
     view, room = workspace.local.snapshot(), _CLEAN_FILES
-    # Claims are on the repository's files, not on one worktree: removing a whole one crosses none.
-    claimable = places if folder else places[1:]
     for path in status.files_under(workspace.repo, folder):
         below = path[len(folder) :].lstrip("/")
         file = Place(workspace, path)
         known = tracking.load(view, file) is not None
         room -= not known
-        names = [Place(place.workspace, f"{place.path}/{below}") for place in claimable]
+        names = [Place(place.workspace, f"{place.path}/{below}") for place in places]
         yield Aim(write, names, file if known or room >= 0 else None)

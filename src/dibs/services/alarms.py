@@ -1,17 +1,19 @@
 """After the fact: telling both sides when work was undone or a claim was crossed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from dibs.errors import StoreUnavailable
 from dibs.git import landing, status
 from dibs.rules.authorship import OUTSIDE, Change, Life, may_discard, must_be_seen
+from dibs.rules.content import Content
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Lease
 from dibs.rules.text import listing, quoted
-from dibs.services import actors, alerts, contents, history, journal, leases
+from dibs.services import actors, alerts, contents, journal, leases
 from dibs.services.tracking import Drift
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
@@ -48,16 +50,39 @@ class _Cause(NamedTuple):
         return self.actors[0] if len(self.actors) == 1 else Actor("uncertain" if self.actors else OUTSIDE)
 
 
-def raise_for(workspace: Workspace, drifts: list[Drift]) -> None:
-    view = workspace.local.snapshot()
-    losses: dict[tuple[Actor, _Cause], list[Drift]] = defaultdict(list)
-    for drift in drifts:
-        for victim, cause in _losses(view, drift):
-            losses[victim, cause].append(drift)
-    for (victim, cause), lost in losses.items():
-        _report_loss(workspace, victim, cause, lost)
-    with suppress(StoreUnavailable):
-        _report_crossings(workspace, [drift for drift in drifts if drift.suspects])
+class _Git:
+    """What git knows of the changed files of one worktree. It is asked once for all, and only if need be."""
+
+    def __init__(self, workspace: Workspace, paths: list[str]) -> None:
+        self._repo, self._paths = workspace.repo, paths
+
+    @cached_property
+    def dirty(self) -> set[str]:
+        return {entry.path for entry in status.uncommitted(self._repo.root)}
+
+    @cached_property
+    def _committed(self) -> list[Mapping[str, bytes | None]]:
+        return [status.contents(self._repo, each, self._paths) for each in status.lasting_commits(self._repo)]
+
+    def elsewhere(self, path: str) -> list[Content]:
+        """If a switch, a pull or a merge may have replaced the file: the commits' versions of it."""
+        moved = path not in self.dirty or landing.in_progress(self._repo)
+        return [contents.of_bytes(data) for data in {each[path] for each in self._committed}] if moved else []
+
+
+def raise_for(drifts: list[Drift]) -> None:
+    for repo in {drift.place.workspace.repo for drift in drifts}:
+        there = [drift for drift in drifts if drift.place.workspace.repo == repo]
+        workspace = there[0].place.workspace
+        view, git = workspace.local.snapshot(), _Git(workspace, [drift.place.path for drift in there])
+        losses: dict[tuple[Actor, _Cause], list[Drift]] = defaultdict(list)
+        for drift in there:
+            for victim in _victims(view, git, drift):
+                losses[victim, _cause(drift)].append(drift)
+        for (victim, cause), lost in losses.items():
+            _report_loss(workspace, victim, cause, lost)
+        with suppress(StoreUnavailable):
+            _report_crossings(workspace, git, [drift for drift in there if drift.suspects])
 
 
 def _cause(drift: Drift) -> _Cause:
@@ -68,18 +93,18 @@ def _cause(drift: Drift) -> _Cause:
     return _Cause(tuple(call.actor for call in commands.values()), command)
 
 
-def _losses(view: Snapshot, drift: Drift) -> Iterator[tuple[Actor, _Cause]]:
+def _victims(view: Snapshot, git: _Git, drift: Drift) -> list[Actor]:
     cause, state = _cause(drift), drift.place.workspace.state
     current, result = (contents.of_id(state, side.content) for side in (drift.before, drift.after))
+    at_stake = [change for change in drift.before.changes if _matters(view, drift, cause, change)]
     victims = {}
-    for change in drift.before.changes:
-        if change.author.key in victims or not _matters(view, drift, cause, change):
-            continue
+    for change, facts in contents.own_facts(state, drift.before, at_stake):
         known = change.seen_by(drift.writer) if drift.writer and not cause.deliberate else 0
-        if contents.undone(state, change, current, result, known):
-            victims[change.author.key] = change.author
-    if victims and (drift.writer or not _moved_by_git(drift)):
-        yield from ((victim, cause) for victim in victims.values())
+        if lost := contents.undone(facts, current, result, known):
+            safe_in = [] if drift.writer else git.elsewhere(drift.place.path)
+            if all(contents.undone(lost, current, version) for version in safe_in):
+                victims[change.author.key] = change.author
+    return list(victims.values())
 
 
 def _matters(view: Snapshot, drift: Drift, cause: _Cause, change: Change) -> bool:
@@ -90,16 +115,11 @@ def _matters(view: Snapshot, drift: Drift, cause: _Cause, change: Change) -> boo
     return any(not may_discard(culprit, author) for culprit in culprits) if culprits else author.live
 
 
-def _is_clean(drift: Drift) -> bool:
-    return not status.uncommitted(drift.place.workspace.repo.root, [f":(literal){drift.place.path}"])
-
-
-def _moved_by_git(drift: Drift) -> bool:
-    """A switch or a pull replaced content that is safe in a commit."""
-    workspace, path = drift.place
-    earlier = history.read(workspace.state, drift.before.content)
-    settled = _is_clean(drift) or landing.in_progress(workspace.repo)
-    return settled and status.is_committed(workspace.repo, path, earlier)
+def _was_committed(git: _Git, drift: Drift) -> bool:
+    earlier = contents.of_id(drift.place.workspace.state, drift.before.content)
+    return any(
+        (each.exists, each.keys) == (earlier.exists, earlier.keys) for each in git.elsewhere(drift.place.path)
+    )
 
 
 def _report_loss(workspace: Workspace, victim: Actor, cause: _Cause, lost: list[Drift]) -> None:
@@ -127,8 +147,8 @@ def _report_loss(workspace: Workspace, victim: Actor, cause: _Cause, lost: list[
     journal.record(workspace, "overwrite", cause.actor, **details)
 
 
-def _report_crossings(workspace: Workspace, drifts: list[Drift]) -> None:
-    if not drifts or landing.in_progress(drifts[0].place.workspace.repo):
+def _report_crossings(workspace: Workspace, git: _Git, drifts: list[Drift]) -> None:
+    if not drifts or landing.in_progress(workspace.repo):
         return
     crossed = defaultdict(list)
     view = workspace.store.snapshot()
@@ -138,17 +158,13 @@ def _report_crossings(workspace: Workspace, drifts: list[Drift]) -> None:
             cause = _cause(drift)
             if not all(map(lease.admits, cause.actors)):
                 crossed[lease, cause].append(drift)
-    if not crossed:
-        return
-    repo = drifts[0].place.workspace.repo
-    dirty = {entry.path for entry in status.uncommitted(repo.root)}
     for (lease, cause), changed in crossed.items():
         # Bringing a file back in line with git crosses a claim only where the holder's own work was in it.
-        held_here = (lease.worktree, lease.machine) == (repo.root, workspace.machine)
+        held_here = (lease.worktree, lease.machine) == (workspace.repo.root, workspace.machine)
         paths = [
             drift.place.path
             for drift in changed
-            if drift.place.path in dirty or (held_here and not _moved_by_git(drift))
+            if drift.place.path in git.dirty or (held_here and not _was_committed(git, drift))
         ]
         if paths:
             _report_crossing(workspace, lease, cause, paths, unwatched=held_here and not lease.session)

@@ -46,7 +46,10 @@ def of_command(
     ``sessions`` is what the environment says, which at best names a session. Which of its subagents
     is calling shows in the ticket that the pre-tool hook left, found by the command's ``words``.
     """
-    tickets = [call for call in _tickets(workspace) if call.command]
+    running = _tickets(workspace)
+    tickets = [
+        call for call in running if call.may_write or (call.lingering and words and _runs(call, words))
+    ]
     if sessions:
         unsure = {session.host for session in sessions if session.unsure}
         subagents = [call for call in tickets if call.actor.subagent and call.actor.host in unsure]
@@ -57,6 +60,7 @@ def of_command(
     tests: list[Callable[[OpenCall], bool]] = [
         lambda call: _runs(call, words[:1]),
         lambda call: _runs(call, words),
+        lambda call: not call.lingering,
         lambda call: call.actor.worktree == workspace.repo.root and _runs(call, words[:1]),
     ]
     for test in tests:

@@ -33,6 +33,8 @@ class OpenCall(NamedTuple):
     command: str = ""
     may_write: bool = False  # a command that can change files other than its targets
     unparsed: bool = False  # a command whose targets were not looked for
+    background: bool = False  # its command outlasts it
+    lingering: bool = False  # it has ended, and is kept only as the ticket of such a command
     mcp: str = ""
     anonymous: bool = False  # see ``events.Session``
     unreported: bool = False  # its host may never say that it has ended
@@ -90,7 +92,10 @@ def in_the_way(wanted: OpenCall, others: list[OpenCall], now: float) -> OpenCall
         keys = {target.key for target in other.targets}
         meets = any(each.key in keys or each.worktree == other.checkout for each in wanted.targets)
         if wanted.checkout:
-            meets = meets or wanted.checkout in {other.checkout, *(each.worktree for each in other.targets)}
+            edited = {
+                each.worktree for each in other.targets if not other.command
+            }  # a command may run for long
+            meets = meets or wanted.checkout in {other.checkout, *edited}
         if meets and other.holds_locks(now):
             return other
     return None

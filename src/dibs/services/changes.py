@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dibs.git import status
+from dibs.git import landing, status
 from dibs.rules import records
 from dibs.rules.authorship import OUTSIDE, Author, Change, Tracked
 from dibs.rules.content import Content
@@ -60,6 +60,9 @@ def authors(
         each for each in tracking.in_checkout(view, workspace.repo.root, authored=True) if each.path in wanted
     ]
     names = [each.path for each in tracked]
+    missing_from = (
+        [*missing_from, *landing.tips(workspace.repo)] if names else ()
+    )  # what is being merged is committed
     versions = {
         each: status.contents(workspace.repo, each, names) for each in {of, *missing_from} - {WORKTREE}
     }
@@ -70,12 +73,20 @@ def authors(
         )
         others = [contents.of_bytes(versions[other][each.path]) for other in missing_from]
         latest: dict[str, Change] = {}
-        for change in reversed(each.changes):
-            if change.author.key not in latest and _is_in(workspace, change, current, others):
-                latest[change.author.key] = change
+        for change in missing(workspace, each, current, others):
+            latest.setdefault(change.author.key, change)
         if latest:
             found[each.path] = [actors.author(view, change.author, change.at) for change in latest.values()]
     return found
+
+
+def missing(workspace: Workspace, tracked: Tracked, current: Content, others: list[Content]) -> list[Change]:
+    """The changes that have something in ``current`` which none of the ``others`` has. Newest first."""
+    return [
+        change
+        for change, facts in contents.own_facts(workspace.state, tracked, tracked.changes)
+        if any(all(fact.undone(current, other) for other in others) for fact in facts.values())
+    ]
 
 
 def _in_worktree(workspace: Workspace, tracked: Tracked) -> Content:
@@ -85,8 +96,3 @@ def _in_worktree(workspace: Workspace, tracked: Tracked) -> Content:
     if tracked.content.startswith("large:"):
         return contents.of_id(workspace.state, tracked.content)
     return contents.of_bytes(files.read_bytes(file))
-
-
-def _is_in(workspace: Workspace, change: Change, current: Content, others: list[Content]) -> bool:
-    facts = contents.facts(workspace.state, change)
-    return any(all(fact.undone(current, other) for other in others) for fact in facts)

@@ -80,6 +80,8 @@ def attempt(workspace: Workspace, transaction: Transaction, wanted: Lease) -> Ou
     now = transaction.now
     if earlier := next((lease for lease in held if _repeats(wanted, lease)), None):
         earlier = earlier._replace(patterns=wanted.patterns, reason=wanted.reason or earlier.reason)
+        if wanted.session and not earlier.session:  # or the session's hooks would not know it for their own
+            earlier = earlier.given_to(wanted.owner)
         lease = _renewed(earlier, now, wanted.ttl_ms)
     else:
         lease = wanted._replace(created_at=now, expires_at=now + wanted.ttl)
@@ -146,7 +148,7 @@ def check(workspace: Workspace, actor: Actor, words: Sequence[str], resources: S
         there = workspace if state == workspace.state else places[0].workspace
         leases.sweep_if_possible(there)
         view = there.store.snapshot()
-        others = [lease for lease in leases.live(there, view) if not lease.admits(actor)]
+        others = [lease for lease in leases.live(there, view) if not leases.lets_in(there, lease, actor)]
         found = [conflict for place in places for conflict in _holding(place, actor, others)]
         if there is workspace:
             now = view.now

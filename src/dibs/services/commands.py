@@ -1,8 +1,11 @@
 """A shell command that is about to run."""
 
 import os
+import re
+from contextlib import suppress
 
 from dibs.git.repo import enclosing
+from dibs.git.run import GitError
 from dibs.rules import glob
 from dibs.rules.authorship import Finding, may_discard
 from dibs.rules.events import Write
@@ -12,7 +15,13 @@ from dibs.services.turn import Turn
 from dibs.services.workspace import Workspace
 from dibs.shell import glance
 from dibs.shell.effects import Effect, GitAction
+from dibs.system import paths
 from dibs.system.interpreter import load_site_packages
+
+_HIDES_EDITS = (
+    r"(?m)(?:^|[;&|(]|\b(?:npx|exec|yarn|pnpm|run|uvx))\s*"
+    r"(?:lint-staged\b|pre-commit run\b(?![^;&|\n]* (?:-a|--all-files|--files)))"
+)
 
 
 class Command:
@@ -22,6 +31,7 @@ class Command:
         self._shared: list[tuple[Workspace, Finding]] = []
         self.may_write = not glance.only_reads(text)
         self.unparsed = self.may_write and not self._others_have_a_stake()
+        self.detaches = self.may_write and bool(re.search(r"(?<![&>|])&(?![&>])", text))
         effects: list[Effect] = []
         if self.may_write and not self.unparsed:
             load_site_packages()
@@ -29,24 +39,31 @@ class Command:
 
             effects = analyse(text, turn.event.cwd)
         self.writes = [effect for effect in effects if isinstance(effect, Write)]
-        located = ((self._workspace_of(each), each) for each in effects if isinstance(each, GitAction))
-        self._git = [(workspace, action) for workspace, action in located if workspace]
+        actions = [action for effect in effects for action in self._git_actions(effect)]
+        self._git = [(workspace, action) for action in actions if (workspace := self._workspace_of(action))]
         if self.may_write and turn.actor.session:
             self._keep_uncommitted_work()
 
     def judge_git(self) -> Finding:
-        staging: set[str] = set()
-        for workspace, action in self._git:
-            from dibs.services import git_guard
+        if not self._git:
+            return Finding()
+        from dibs.services.git_guard import Review
 
-            finding = git_guard.judge(workspace, self._turn.life_in(workspace), action, self._text, staging)
-            if finding.refusal:
-                return finding
-            self._shared.append((workspace, finding))
+        written = {os.path.realpath(write.path) for write in self.writes}
+        reviews = {each.repo: Review(each, self._turn.life_in(each), written) for each, _ in self._git}
+        for workspace, action in self._git:
+            with suppress(
+                GitError
+            ):  # git will refuse it too, and the rest of the command must still be judged
+                if (finding := reviews[workspace.repo].judge(action)).refusal:
+                    return finding
+                self._shared.append((workspace, finding))
         return Finding()
 
     def hides_edits_in(self) -> str:
-        """The worktree in which it commits, if that runs hooks that put unstaged edits aside."""
+        """The worktree in which it runs hooks that put unstaged edits aside, by itself or by committing."""
+        if not self.unparsed and re.search(_HIDES_EDITS, self._text):
+            return self._turn.workspace.repo.root
         for workspace, action in self._git:
             if action.kind == "commit" and "no-verify" not in action.options:
                 from dibs.services import commits
@@ -71,15 +88,17 @@ class Command:
             claims.keep_alive(self._turn.workspace, named, view.now)
 
     def _others_have_a_stake(self) -> bool:
-        turn = self._turn
-        for workspace, _ in turn.workspace.places(turn.workspace.repo.root):
+        """In this repository, in one that has it as a submodule, or in one of its own submodules."""
+        turn, home = self._turn, self._turn.workspace
+        inner = (home.at_root(os.path.normpath(home.repo.file(path))) for path in home.repo.submodules())
+        for workspace in (*(place.workspace for place in home.places(home.repo.root)), *filter(None, inner)):
             view = turn.shared_of(workspace)
             if view and not all(lease.admits(turn.actor) for lease in leases.live(workspace, view)):
                 return True
-        local = turn.workspace.local.snapshot()
-        return not all(
-            may_discard(turn.life, author) for author in actors.active_since(local, turn.life.started_at)
-        )
+            active = actors.active_since(workspace.local.snapshot(), turn.life.started_at)
+            if not all(may_discard(turn.life, author) for author in active):
+                return True
+        return False
 
     def _keep_uncommitted_work(self) -> None:
         from dibs.services import survey
@@ -87,11 +106,24 @@ class Command:
         others = {
             workspace.repo: workspace
             for workspace, action in self._git
-            if action.kind not in ("add", "commit")
+            if action.kind not in ("add", "unstage", "commit")
         }
         for workspace in {**others, self._turn.workspace.repo: self._turn.workspace}.values():
             survey.look_if_possible(workspace, self._turn.actor)
 
+    def _git_actions(self, effect: Effect) -> list[GitAction]:
+        """Removing a folder counts as one for each worktree in it."""
+        if isinstance(effect, GitAction):
+            return [effect._replace(cwd=os.path.realpath(effect.cwd))]
+        if effect.how != "remove" or os.path.islink(effect.path) or not os.path.isdir(effect.path):
+            return []
+        folder, worktrees = os.path.realpath(effect.path), self._turn.workspace.repo.worktrees()
+        return [
+            GitAction(each.root, "remove_worktree")
+            for each in worktrees
+            if paths.relative(each.root, folder) is not None
+        ]
+
     def _workspace_of(self, action: GitAction) -> Workspace | None:
-        repo = next(enclosing(os.path.realpath(action.cwd)), None) if os.path.isdir(action.cwd) else None
+        repo = next(enclosing(action.cwd), None) if os.path.isdir(action.cwd) else None
         return self._turn.workspace.at(repo) if repo else None

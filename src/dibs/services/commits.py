@@ -9,21 +9,22 @@ from dibs import limits
 from dibs.errors import StoreUnavailable
 from dibs.git import landing
 from dibs.git.repo import Repo
+from dibs.git.run import try_git
 from dibs.rules.events import Session, Verdict
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Conflict, Lease, describe_all
-from dibs.services import callers, calls, claims, journal, leases, survey
+from dibs.services import callers, calls, claims, journal, leases, survey, tracking
 from dibs.services.calls import OpenCall
 from dibs.services.workspace import Workspace
-from dibs.system import files, process
+from dibs.system import process
 
 
 def committer(workspace: Workspace, name: str | None, sessions: Sequence[Session]) -> tuple[Actor, bool]:
     """Who is committing, and whether that is certain."""
     try:
-        actor = callers.of_command(workspace, name, sessions, ["git", "commit"], strict=True)
+        actor = callers.of_command(workspace, name, sessions, ["commit"], strict=True)
     except callers.AmbiguousCaller:
-        return callers.of_command(workspace, name, sessions, ["git", "commit"], strict=False), False
+        return callers.of_command(workspace, name, sessions, ["commit"], strict=False), False
     return actor, bool(actor.session or actor.named)
 
 
@@ -37,7 +38,9 @@ def judge(workspace: Workspace, actor: Actor, env: Mapping[str, str], *, known: 
     def passes(lease: Lease) -> bool:
         made_here = (lease.worktree, lease.machine) == (workspace.repo.root, workspace.machine)
         its_session = bool(actor.session) and lease.session == actor.session
-        return lease.admits(actor) or (not known and (its_session or (made_here and not lease.named)))
+        return leases.lets_in(workspace, lease, actor) or (
+            not known and (its_session or (made_here and not lease.named))
+        )
 
     others = [lease for lease in leases.live(workspace, view) if not passes(lease)]
     staged = landing.staged(workspace.repo, index) if others else []
@@ -66,13 +69,10 @@ def judge(workspace: Workspace, actor: Actor, env: Mapping[str, str], *, known: 
 
 def hides_unstaged_edits(repo: Repo) -> bool:
     """Whether lint-staged or the pre-commit framework is configured."""
-    names = os.listdir(repo.root)
-    if any(
-        name.startswith((".pre-commit-config.y", ".lintstagedrc", "lint-staged.config.")) for name in names
-    ):
-        return True
-    manifest = repo.file("package.json")
-    return not os.path.islink(manifest) and b'"lint-staged"' in (files.read_bytes(manifest) or b"")
+    configs = (".pre-commit-config.y*", "**/.lintstagedrc*", "**/lint-staged.config.*")
+    listed = ("ls-files", "-co", "--exclude-standard", "--", *(f":(glob){name}" for name in configs))
+    in_manifests = ("grep", "--untracked", "-lF", '"lint-staged"', "--", ":(glob)**/package.json")
+    return bool(try_git(repo.root, *listed) or try_git(repo.root, *in_manifests))
 
 
 def hold_checkout(workspace: Workspace, actor: Actor, pid: int) -> None:
@@ -82,12 +82,6 @@ def hold_checkout(workspace: Workspace, actor: Actor, pid: int) -> None:
         return
     holder = actor._replace(process=token)
     hold = OpenCall(actor.key + calls.id_suffix(token), holder, checkout=workspace.repo.root)
-    deadline = time.monotonic() + limits.EDIT_LOCK_WAIT
     survey.look(workspace, actor)
-    while True:
-        with workspace.local.transaction() as transaction:
-            edits = [call for call in calls.in_flight(transaction) if not call.checkout]
-            if not calls.in_the_way(hold, edits, transaction.now) or time.monotonic() >= deadline:
-                calls.save(transaction, hold._replace(started_at=transaction.now))
-                return
-        time.sleep(0.005)
+    with tracking.when_unlocked(workspace, hold, limits.EDIT_LOCK_WAIT) as (watcher, _):
+        calls.save(watcher.transaction, hold._replace(started_at=watcher.transaction.now))

@@ -1,6 +1,9 @@
 """Kept contents, and the facts of the changes between them. Imported only where two actors meet in a file."""
 
-from dibs.rules.authorship import ABSENT, Change
+from collections.abc import Collection, Iterator
+from itertools import dropwhile
+
+from dibs.rules.authorship import ABSENT, Change, Tracked
 from dibs.rules.content import Content
 from dibs.rules.facts import Fact, facts_of
 from dibs.services import history
@@ -24,17 +27,41 @@ def of_id(state: str, content: str) -> Content:
 def facts(state: str, change: Change) -> list[Fact]:
     """A change from or to a content that was pruned or never fitted on the disk has none."""
     for content in (change.before, change.after):
-        if content.isalnum() and history.read(state, content) is None:
+        if content.isalnum() and not history.has(state, content):
             return []
     return facts_of(of_id(state, change.before), of_id(state, change.after), by_hand=change.by_hand)
 
 
+def own_facts(
+    state: str, tracked: Tracked, wanted: Collection[Change]
+) -> Iterator[tuple[Change, dict[int, Fact]]]:
+    """Newest first, each wanted change with its facts by their bit.
+
+    A fact that a later change made true again is that one's. Nor does one count that its author took back.
+    """
+    remade: set[tuple[str, str]] = set()
+    for change in reversed(list(dropwhile(lambda each: each not in wanted, tracked.changes))):
+        found, author = facts(state, change), change.author.key
+        if change in wanted:
+            numbered = enumerate(found)
+            yield (
+                change,
+                {
+                    bit: fact
+                    for bit, fact in numbered
+                    if remade.isdisjoint([(fact.kind, fact.key), (author, fact.key)])
+                },
+            )
+        remade.update((owner, fact.key) for fact in found for owner in (fact.kind, author))
+
+
 def undone(
-    state: str, change: Change, current: Content, proposed: Content | None, seen: int = 0
+    found: dict[int, Fact], current: Content, proposed: Content | None, seen: int = 0
 ) -> dict[int, Fact]:
-    """The facts that going from ``current`` to ``proposed`` undoes, by their bit, except those in ``seen``."""
-    numbered = enumerate(facts(state, change))
-    return {bit: fact for bit, fact in numbered if not seen >> bit & 1 and fact.undone(current, proposed)}
+    """Those that going from ``current`` to ``proposed`` undoes, except the ones in ``seen``."""
+    return {
+        bit: fact for bit, fact in found.items() if not seen >> bit & 1 and fact.undone(current, proposed)
+    }
 
 
 def _opaque(content: str) -> Content:

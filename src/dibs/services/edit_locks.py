@@ -1,9 +1,9 @@
 """Winning the edit lock on a call's files. Under that lock the unseen-change guard has its say."""
 
-import time
 from collections.abc import Iterator
 
 from dibs import limits
+from dibs.git import ignore
 from dibs.rules.authorship import Life
 from dibs.rules.events import ToolCall
 from dibs.rules.text import listing
@@ -15,49 +15,33 @@ from dibs.services.turn import Objection, Turn
 from dibs.services.workspace import Place, Workspace
 
 
-def take(
-    turn: Turn, call: ToolCall, opened: OpenCall, aimed: list[Aim], *, warns: bool
-) -> Iterator[Objection]:
+def take(turn: Turn, call: ToolCall, opened: OpenCall, aimed: list[Aim]) -> Iterator[Objection]:
     """Open the call, which locks its files, unless another holds one of them or the guard objects."""
     home = turn.workspace
     by_repository: dict[str, tuple[Workspace, list[tuple[Place, Aim]]]] = {}
     if call.command or call.mcp:
         by_repository[home.state] = (home, [])
     for aim in aimed:
-        if aim.file:
+        if aim.file and not (call.command and _is_ignored(aim.file)):  # such as a log that all append to
             by_repository.setdefault(aim.file.workspace.state, (aim.file.workspace, []))[1].append(
                 (aim.file, aim)
             )
     for workspace, files in by_repository.values():
         life = turn.life_in(workspace)
         wanted = opened._replace(targets=tuple(calls.target_at(place, aim.write.how) for place, aim in files))
-        deadline = time.monotonic() + (0 if warns else min(limits.EDIT_LOCK_WAIT, turn.event.patience))
-        while True:
-            with tracking.watching(workspace) as watcher:
-                now = watcher.transaction.now
-                watcher.close_abandoned()
-                holder = calls.in_the_way(wanted, watcher.calls, now)
-                objection = _locked_out(wanted, holder) if holder else _guard(watcher, life, call, files)
-                if warns or not objection:
-                    calls.save(watcher.transaction, wanted._replace(started_at=now))
-            if holder is None or time.monotonic() >= deadline:
-                break
-            _wait_for_locks(workspace, wanted, deadline)
-        if objection and not warns and len(by_repository) > 1:
+        patience = 0 if turn.warns else min(limits.EDIT_LOCK_WAIT, turn.event.patience)
+        with tracking.when_unlocked(workspace, wanted, patience) as (watcher, holder):
+            objection = _locked_out(wanted, holder) if holder else _guard(watcher, life, call, files)
+            if turn.warns or not objection:
+                calls.save(watcher.transaction, wanted._replace(started_at=watcher.transaction.now))
+        if objection and not turn.warns and len(by_repository) > 1:
             aftermath.close_earlier_edits(turn)  # it may have won its locks in another repository
         if objection:
             yield objection
 
 
-def _wait_for_locks(workspace: Workspace, wanted: OpenCall, deadline: float) -> None:
-    """Only reads. A crowd that kept taking the store's lock would keep it from the release."""
-    pause = 0.002
-    while (left := deadline - time.monotonic()) > 0:
-        time.sleep(min(pause, left))
-        view = workspace.local.snapshot()
-        if not calls.in_the_way(wanted, calls.in_flight(view), view.now):
-            return
-        pause = min(pause * 1.3, 0.1)
+def _is_ignored(place: Place) -> bool:
+    return ignore.is_ignored(place.workspace.repo, place.workspace.state, place.path)
 
 
 def _guard(

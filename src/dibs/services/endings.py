@@ -1,16 +1,19 @@
 """When an actor ends, so do its locks, its claims and its place in the queue."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 
 from dibs.errors import StoreUnavailable
+from dibs.git.repo import enclosing
 from dibs.rules.identity import Actor
 from dibs.services import actors, leases, presence, tracking
 from dibs.services.workspace import Workspace
-from dibs.store import AGENTS, LEASES, WAITERS
+from dibs.store import LEASES, WAITERS
 
 
-def end(workspace: Workspace, actor: Actor) -> None:
+def end(workspace: Workspace, actor: Actor, home: str) -> None:
     """A subagent ends, or a session with all its subagents."""
 
     def ends(other: Actor) -> bool:
@@ -20,10 +23,14 @@ def end(workspace: Workspace, actor: Actor) -> None:
         return
     lives = [life for life in actors.everyone(workspace.local.snapshot()) if ends(life.actor)]
     roots = {root for life in lives for root in life.elsewhere}
-    for each in (workspace, *filter(None, map(workspace.at_root, roots))):
+    roots |= {repo.root for repo in islice(enclosing(os.path.realpath(home)), 1)} if home else set()
+    others = {
+        each.state: each for each in map(workspace.at_root, roots) if each and each.state != workspace.state
+    }
+    for each in (workspace, *others.values()):
         with suppress(StoreUnavailable), tracking.watching(each) as watcher:
             for call in [call for call in watcher.calls if ends(call.actor)]:
-                watcher.close(call)
+                watcher.close(call._replace(background=False))
             for life in actors.everyone(watcher.transaction):
                 if ends(life.actor) and not life.ended:
                     actors.update(watcher.transaction, life, ended=True)
@@ -39,7 +46,5 @@ def _leave_store(workspace: Workspace, ends: Callable[[Actor], bool]) -> None:
                     if kind == LEASES:
                         leases.log(transaction, "release", lease.owner, lease, why="its agent ended")
         for known in presence.everyone(transaction):
-            if ends(known.actor) and known.subagent:
-                transaction.delete(AGENTS, known.actor.key)
-            elif ends(known.actor):
+            if ends(known.actor) and not known.ended:
                 presence.touch(workspace, transaction, known.actor, ended=True)

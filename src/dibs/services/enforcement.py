@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from dibs.errors import StoreUnavailable
 from dibs.rules.leases import Conflict, Lease, describe_all
-from dibs.services import actors, claims, journal, leases
+from dibs.services import claims, journal, leases
 from dibs.services.turn import Objection, Turn
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
@@ -20,7 +20,7 @@ def objections(turn: Turn, workspace: Workspace, view: Snapshot, paths: list[str
     own: list[Lease] = []
     conflicts = []
     for lease, covered in leases.covering(workspace, view, paths):
-        if _lets_in(turn, lease):
+        if leases.lets_in(workspace, lease, turn.actor):
             own.append(lease)
         else:
             conflicts += [Conflict(path, lease) for path in _not_unmerged(workspace, covered)]
@@ -38,16 +38,6 @@ def record(turn: Turn, objection: Objection, event: str) -> None:
         )
         what = "was stopped from editing" if event == "block" else "was warned about editing"
         claims.tell_holders(transaction, turn.actor, objection.conflicts, what)
-
-
-def _lets_in(turn: Turn, lease: Lease) -> bool:
-    """A subagent in a worktree of its own is also let in wherever its parent is."""
-    if lease.admits(turn.actor):
-        return True
-    if not turn.actor.subagent or lease.session:
-        return False
-    parent = actors.life_of(turn.workspace.local.snapshot(), turn.actor._replace(subagent=""))
-    return parent is not None and lease.owned_by(parent.actor)
 
 
 def _not_unmerged(workspace: Workspace, paths: list[str]) -> list[str]:

@@ -11,9 +11,9 @@ from dibs.system import paths
 
 
 def workspace_of(event: Event) -> Workspace | None:
-    """Where the actor is, or if that is no repository, where it is writing."""
+    """Where the actor is, or if that is no repository, where it is writing or where it began."""
     written = (paths.absolute(write.path, event.cwd) for call in event.calls for write in call.writes)
-    for folder in (event.cwd, *map(os.path.dirname, written)):
+    for folder in filter(None, (event.cwd, *map(os.path.dirname, written), event.home)):
         try:
             return Workspace.open(folder, lenient=True, for_hook=True)
         except DibsError:
@@ -30,7 +30,7 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
     if event.moment == "end":
         from dibs.services import endings
 
-        endings.end(workspace, actor)
+        endings.end(workspace, actor, event.home)
         return Verdict()
     turn = Turn(workspace, event, actors.arrive(workspace, actor, event.moment))
     if event.moment == "before":

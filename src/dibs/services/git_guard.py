@@ -1,15 +1,15 @@
 """Git commands in a shared checkout: refused only when they would drop or take another actor's work."""
 
 import os
-import re
 import shlex
+from collections.abc import Collection
 
 from dibs.git import landing, status
 from dibs.git.status import INDEX, Entry
 from dibs.rules.authorship import Author, Finding, Life, may_commit, may_discard
 from dibs.rules.text import clip, listing
-from dibs.services import changes, stashes
-from dibs.services.workspace import Workspace
+from dibs.services import changes, stashes, tracking
+from dibs.services.workspace import Place, Workspace
 from dibs.shell.effects import GitAction
 
 _NARROWER = {
@@ -19,34 +19,94 @@ _NARROWER = {
     "To drop only your own changes first: git restore --staged --worktree -- {}",
     "clean": "To delete only your own files: git clean -f -- {}",
     "stash": "To stash only your own changes: git stash push -u -- {}",
+    "remove_worktree": "Leave that worktree until they have committed, or ask them with `dibs note`.",
     "add": "Stage your own files by name: git add -- {}",
     "commit": "Commit your own files by name (`git add` new ones first): git commit -m MESSAGE -- {}",
 }
-_UNSTAGES = r"\bgit\b[^;&|\n]*\b(?:reset|restore[^;&|\n]* (?:--staged|-S)|rm[^;&|\n]* --cached)\b"
 
 
-def judge(workspace: Workspace, writer: Life, action: GitAction, command: str, staging: set[str]) -> Finding:
-    """``staging`` collects the files that earlier parts of the same command stage by name."""
-    settled = action.settled(bool(action.ambiguous and status.commit_of(action.cwd, action.ambiguous)))
-    if settled is None:
-        return Finding()
-    if settled.kind == "unstash":
-        return Finding(stashes.judge(workspace, writer, settled))
-    if settled.kind in ("add", "commit"):
-        return _judge_sweep(workspace, writer, settled, command, staging)
-    return _judge_discard(workspace, writer, settled)
+class Review:
+    """The git commands of one shell command in one worktree, judged in order, before any of them has run."""
+
+    def __init__(self, workspace: Workspace, writer: Life, written: Collection[str]) -> None:
+        self._workspace, self._writer = workspace, writer
+        self._written = written  # what the rest of the command writes, as normalised absolute paths
+        self._restaged: set[str] = set()  # files whose entry in the index an earlier part replaces
+        self._pushed = 0
+
+    def judge(self, action: GitAction) -> Finding:
+        settled = action.settled(bool(action.ambiguous and status.commit_of(action.cwd, action.ambiguous)))
+        if settled is None:
+            return Finding()
+        match settled.kind:
+            case "unstage":
+                self._restaged |= {entry.path for entry in status.uncommitted(settled.cwd, settled.pathspecs)}
+                return Finding()
+            case "unstash":
+                return self._unstash(settled)
+            case "add" | "commit":
+                return self._sweep(settled)
+            case _:
+                return self._discard(settled)
+
+    def _unstash(self, action: GitAction) -> Finding:
+        if self._pushed and action.revision in ("", "stash@{0}") and "clear" not in action.options:
+            self._pushed -= 1
+            return Finding()
+        return Finding(stashes.judge(self._workspace, self._writer, action))
+
+    def _discard(self, action: GitAction) -> Finding:
+        kept_in = ["HEAD"]
+        if action.kind == "restore" or "keep-index" in action.options:
+            kept_in.append(action.revision or INDEX)
+        source = INDEX if action.kind == "stash" and "staged" in action.options else changes.WORKTREE
+        paths = _discarded(self._workspace, action)
+        self._pushed += action.kind == "stash" and bool(paths or self._written)
+        found = changes.authors(self._workspace, paths, of=source, missing_from=kept_in)
+        theirs = {
+            path: [each for each in found[path] if not may_discard(self._writer, each)] for path in found
+        }
+        return _refusal(
+            self._workspace, action, "discard", theirs, [path for path in found if not theirs[path]]
+        )
+
+    def _sweep(self, action: GitAction) -> Finding:
+        taken = [entry.path for entry in _swept(action) if not entry.unmerged]
+        landing_work = landing.in_progress(self._workspace.repo)
+        kept_in = ["HEAD", INDEX] if action.kind == "add" or landing_work else ["HEAD"]
+        found = changes.authors(self._workspace, taken, missing_from=kept_in)
+        named = {os.path.normpath(os.path.join(action.cwd, spec)) for spec in action.pathspecs}
+        joint = {path for path in found if self._file(path) in named and self._has_changed(path, found[path])}
+        self._restaged.update(taken)
+        if action.kind == "commit" and not landing_work and _takes_the_index(action):
+            staged = (entry.path for entry in status.uncommitted(action.cwd) if entry.staged)
+            in_index = changes.authors(
+                self._workspace, [path for path in staged if path not in self._restaged], of=INDEX
+            )
+            found |= in_index
+            # Whoever staged a file with its own work in it has been through this check.
+            joint |= {path for path in in_index if self._has_changed(path, in_index[path])}
+        others = {
+            path: [each for each in found[path] if not may_commit(self._writer, each)] for path in found
+        }
+        own = [path for path in found if others[path] != found[path]]
+        theirs = {path: others[path] for path in found if path not in joint}
+        finding = _refusal(self._workspace, action, "take", theirs, own)
+        return finding._replace(
+            shared=[(each.actor, path) for path in sorted(joint) for each in others[path]]
+        )
+
+    def _has_changed(self, path: str, authors: list[Author]) -> bool:
+        tracked = tracking.load(self._workspace.local.snapshot(), Place(self._workspace, path))
+        keys = [*(each.actor.key for each in authors), *(tracked.touched if tracked else ())]
+        return self._writer.actor.key in keys or self._file(path) in self._written
+
+    def _file(self, path: str) -> str:
+        return os.path.normpath(self._workspace.repo.file(path))
 
 
-def _judge_discard(workspace: Workspace, writer: Life, action: GitAction) -> Finding:
-    kept_in = ["HEAD"]
-    if "keep-index" in action.options or (action.kind == "restore" and not {"staged"} & action.options):
-        kept_in.append(action.revision if action.kind == "restore" and action.revision else INDEX)
-    source = INDEX if action.kind == "stash" and "staged" in action.options else changes.WORKTREE
-    found = changes.authors(workspace, _discarded(workspace, action), of=source, missing_from=kept_in)
-    theirs = {
-        path: [each for each in authors if not may_discard(writer, each)] for path, authors in found.items()
-    }
-    return _refusal(workspace, action, "discard", theirs, [path for path in found if not theirs[path]])
+def _takes_the_index(commit: GitAction) -> bool:
+    return "include" in commit.options or not (commit.pathspecs or "only" in commit.options)
 
 
 def _discarded(workspace: Workspace, action: GitAction) -> list[str]:
@@ -59,43 +119,8 @@ def _discarded(workspace: Workspace, action: GitAction) -> list[str]:
             for entry, file in files
             if entry.untracked and os.path.join(file, "").startswith(doomed)
         ]
-    untracked_too = action.kind == "stash" and {"include-untracked", "all"} & action.options
+    untracked_too = action.kind == "remove_worktree" or {"include-untracked", "all"} & action.options
     return [entry.path for entry in entries if untracked_too or not entry.untracked]
-
-
-def _judge_sweep(
-    workspace: Workspace, writer: Life, action: GitAction, command: str, staging: set[str]
-) -> Finding:
-    landing_work = landing.in_progress(workspace.repo)
-    named = {os.path.normpath(os.path.join(action.cwd, spec)) for spec in action.pathspecs}
-    taken = [entry.path for entry in _swept(action) if not entry.unmerged]
-    found = changes.authors(
-        workspace, taken, missing_from=["HEAD", INDEX] if action.kind == "add" or landing_work else ["HEAD"]
-    )
-    by_name = {path for path in taken if os.path.normpath(workspace.repo.file(path)) in named}
-    takes_index = action.kind == "commit" and ("include" in action.options or not action.pathspecs)
-    if takes_index and not ("only" in action.options or landing_work or re.search(_UNSTAGES, command)):
-        staged = [entry.path for entry in status.uncommitted(action.cwd) if entry.staged]
-        in_index = changes.authors(
-            workspace, [path for path in staged if path not in {*taken, *staging}], of=INDEX
-        )
-        found |= in_index
-        by_name |= set(
-            in_index
-        )  # whoever staged a file with their own work in it has been through this check
-    own = [path for path, authors in found.items() if any(may_commit(writer, each) for each in authors)]
-    mine = {
-        path for path, authors in found.items() if any(each.actor.key == writer.actor.key for each in authors)
-    }
-    others = {
-        path: [each for each in authors if not may_commit(writer, each)] for path, authors in found.items()
-    }
-    joint = by_name & mine
-    staging |= by_name
-    finding = _refusal(
-        workspace, action, "take", {path: others[path] for path in others if path not in joint}, own
-    )
-    return finding._replace(shared=[(each.actor, path) for path in sorted(joint) for each in others[path]])
 
 
 def _swept(action: GitAction) -> list[Entry]:

@@ -81,8 +81,8 @@ def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwr
     proposed = None if content is None else contents.of_text(content)
     lines: list[str] = []
     marked = {}
-    for change in reversed(unseen):
-        if not (undone := contents.undone(state, change, current, proposed, change.seen_by(actor))):
+    for change, facts in contents.own_facts(state, tracked, unseen):
+        if not (undone := contents.undone(facts, current, proposed, change.seen_by(actor))):
             continue
         header = (
             f"{change.author.shown} changed {clip(place.path, 200)} {format_duration(now - change.at)} ago:"
@@ -125,26 +125,32 @@ def _note_shown(
     workspace: Workspace, reader: Life, read: list[tuple[Place, Tracked]], shown: str | None
 ) -> None:
     view, actor = workspace.local.snapshot(), reader.actor
-    places = [place for place, tracked in read if to_be_seen(view, tracked, reader)]
-    if not places:
+    pending = [
+        (place, tracked, unseen) for place, tracked in read if (unseen := to_be_seen(view, tracked, reader))
+    ]
+    if not pending:
         return
     from dibs.rules.facts import seen_in
     from dibs.services import contents
 
+    # Worked out before taking the lock, which others need for their edits.
     text = None if shown is None else contents.of_text(shown)
+    masks: dict[tuple[Place, str, str], int] = {}
+    for place, tracked, unseen in pending:
+        current = contents.of_id(workspace.state, tracked.content)
+        for change in unseen if tracked.content != ABSENT or shown is None else ():
+            facts = contents.facts(workspace.state, change)
+            mask = seen_in(facts, current, text) | change.seen_by(actor)
+            masks[place, change.before, change.after] = ALL_FACTS if mask + 1 == 1 << len(facts) else mask
     with tracking.watching(workspace) as watcher:
-        for place in places:
-            tracked = tracking.load(watcher.transaction, place)
-            if tracked is None or (tracked.content == ABSENT and shown is not None):
-                continue
-            current = contents.of_id(workspace.state, tracked.content)
-            marked = {}
-            for change in to_be_seen(watcher.transaction, tracked, reader):
-                facts = contents.facts(workspace.state, change)
-                mask = seen_in(facts, current, text) | change.seen_by(actor)
-                marked[change] = change.shown_to(actor, ALL_FACTS if mask + 1 == 1 << len(facts) else mask)
-            if (updated := _marked(tracked, marked)) != tracked:
-                watcher.save(place, updated)
+        for place, *_ in pending:
+            if latest := tracking.load(watcher.transaction, place):
+                marks = {
+                    each: each.shown_to(actor, masks.get((place, each.before, each.after), 0))
+                    for each in latest.changes
+                }
+                if (updated := _marked(latest, marks)) != latest:
+                    watcher.save(place, updated)
 
 
 def _marked(tracked: Tracked, marked: dict[Change, Change]) -> Tracked:

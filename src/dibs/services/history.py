@@ -36,10 +36,10 @@ def content_id(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def keep(place: Place, data: bytes, author: Actor, now: float, *, executable: bool) -> Version:
+def keep(place: Place, data: bytes, content: str, author: Actor, now: float, *, executable: bool) -> Version:
     """If it cannot be kept, as on a full disk, the version has no id."""
     state, root = place.workspace.state, place.workspace.repo.root
-    version = Version(os.urandom(4).hex(), place.path, author.name, now, author.label, root, content_id(data))
+    version = Version(os.urandom(4).hex(), place.path, author.name, now, author.label, root, content)
     version = version._replace(size=len(data), executable=executable)
     try:
         if not os.path.isdir(_folder(state)):
@@ -54,9 +54,9 @@ def keep(place: Place, data: bytes, author: Actor, now: float, *, executable: bo
     return version
 
 
-def has(state: str, content: str, size: int) -> bool:
+def has(state: str, content: str, size: int | None = None) -> bool:
     try:
-        return os.path.getsize(_blob(state, content)) == size
+        return size in (os.path.getsize(_blob(state, content)), None)
     except OSError:
         return False
 

@@ -12,7 +12,7 @@ from dibs.rules.leases import Conflict, Lease, load_lease, overlaps
 from dibs.rules.overlap import Comparer
 from dibs.rules.queue import Meet
 from dibs.rules.records import Json
-from dibs.services import journal, sieve
+from dibs.services import actors, journal, sieve
 from dibs.services.workspace import Workspace
 from dibs.store import LEASES, WAITERS, Snapshot, Transaction
 from dibs.system import process
@@ -34,6 +34,16 @@ def covering(workspace: Workspace, view: Snapshot, paths: Sequence[str]) -> list
         for lease in held
         if (covered := [path for path in paths if lease.covers(path, fold)])
     ]
+
+
+def lets_in(workspace: Workspace, lease: Lease, actor: Actor) -> bool:
+    """Beyond those that it admits, a worktree's claim lets in the subagents of its actors, wherever they are."""
+    if lease.admits(actor):
+        return True
+    if not actor.subagent or lease.session:
+        return False
+    parent = actors.life_of(workspace.local.snapshot(), actor._replace(subagent=""))
+    return parent is not None and lease.owned_by(parent.actor)
 
 
 def sweep(workspace: Workspace, transaction: Transaction, kind: str = LEASES) -> list[Lease]:
@@ -91,6 +101,7 @@ def _judged(
     is_gone = cache(process.is_gone)
     for key, record in stored:
         if lease := load_lease(key, record):
+            lease = _followed(workspace, lease)
             if lease.expires_at <= view.now:
                 yield lease, "time ran out"
             elif lease.process and is_gone(lease.process):
@@ -99,9 +110,24 @@ def _judged(
                 yield lease, "its worktree is gone" if _lost_its_worktree(workspace, lease) else ""
 
 
+def _is_a_worktrees(workspace: Workspace, lease: Lease) -> bool:
+    return bool(lease.git_dir) and not (lease.named or lease.session) and lease.machine == workspace.machine
+
+
+def _followed(workspace: Workspace, lease: Lease) -> Lease:
+    """A worktree keeps its claims when it is moved, or mounted elsewhere. Git knows it by its git folder."""
+    if not _is_a_worktrees(workspace, lease) or os.path.exists(lease.worktree):
+        return lease
+    folder, name = os.path.split(lease.git_dir)
+    common = workspace.repo.common_dir
+    git_dir = os.path.join(common, "worktrees", name) if os.path.basename(folder) == "worktrees" else common
+    moved = (repo for repo in (workspace.repo, *workspace.repo.worktrees()) if repo.git_dir == git_dir)
+    return next((lease._replace(worktree=repo.root, git_dir=git_dir) for repo in moved), lease)
+
+
 def _lost_its_worktree(workspace: Workspace, lease: Lease) -> bool:
     """Only with proof: from inside a container, a worktree that is not mounted is missing too."""
-    if lease.named or lease.session or lease.machine != workspace.machine:
+    if not _is_a_worktrees(workspace, lease):
         return False
     if os.path.dirname(lease.git_dir) != os.path.join(workspace.repo.common_dir, "worktrees"):
         return False

@@ -1,13 +1,14 @@
 """Messages between agents. Each actor has a cursor: the time of the last note that it has read."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from dibs import limits
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.rules import records
-from dibs.rules.identity import Actor, explicit_name, worktree_name
+from dibs.rules.identity import Actor, explicit_name, outside_host, worktree_name
 from dibs.rules.records import Json
 from dibs.rules.text import clip, quoted
 from dibs.services import journal, presence
@@ -25,14 +26,17 @@ class Note(NamedTuple):
 
     def is_from(self, actor: Actor) -> bool:
         """A name outside a host stands for every session that goes by it."""
+        if actor.named and self.sender not in (actor.name, self.label):
+            return False
         return self.label == actor.label or (self.sender == actor.name and not (actor.session and self.label))
 
-    def is_for(self, actor: Actor) -> bool:
+    def is_for(self, actor: Actor, aliases: Sequence[str] = ()) -> bool:
         shares_worktree = not actor.named and self.to == worktree_name(actor.worktree, actor.machine)
-        return not self.to or actor.answers_to(self.to) or shares_worktree
+        return not self.to or actor.answers_to(self.to) or self.to in aliases or shares_worktree
 
     def describe(self, length: int = 1000) -> str:
-        return f"Note from {clip(self.sender, 200)}{' to you' if self.to else ''}: {quoted(self.message, length)}"
+        rest = " (`dibs notes` has the rest)" if len(self.message) > length else ""
+        return f"Note from {clip(self.sender, 200)}{' to you' if self.to else ''}: {quoted(self.message, length)}{rest}"
 
     def to_json(self) -> Json:
         return {"from" if key == "sender" else key: value for key, value in records.dump(self).items()}
@@ -63,20 +67,24 @@ def add(transaction: Transaction, actor: Actor, message: str, to: str) -> Note:
 
 
 def unread(view: Snapshot, actor: Actor) -> list[Note]:
-    known = presence.of(view, actor)
-    later = _since(view, known.last_note_read if known else 0.0)
-    return [note for note in later if note.is_for(actor) and not note.is_from(actor)]
+    known = presence.of(view, actor) or presence.Presence()
+    later = _since(view, known.last_note_read)
+    return [note for note in later if note.is_for(actor, known.aliases) and not note.is_from(actor)]
 
 
 def read(workspace: Workspace, actor: Actor) -> tuple[list[Note], list[Note]]:
     """The unread notes and all that the actor may see. Where the store can be written, they are now read."""
     view = workspace.store.snapshot()
+    known = presence.of(view, actor) or presence.Presence(actor.name)
+    if known.name != actor.name and actor.named:  # a name that a session borrows has a cursor of its own
+        actor = outside_host(actor.name, actor.worktree, actor.machine)
+    aliases = known.aliases if actor.session else ()
     new = unread(view, actor)
     if new:
         with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
             view, new = transaction, unread(transaction, actor)
             mark_read(workspace, transaction, actor, new)
-    return new, [note for note in _since(view, 0.0) if note.is_for(actor) or note.is_from(actor)]
+    return new, [note for note in _since(view, 0.0) if note.is_for(actor, aliases) or note.is_from(actor)]
 
 
 def mark_read(workspace: Workspace, transaction: Transaction, actor: Actor, notes: list[Note]) -> None:

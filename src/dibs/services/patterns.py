@@ -82,7 +82,8 @@ def _split_existing(path: str) -> tuple[str, list[str]]:
 
 
 def _patterns(workspace: Workspace, word: str) -> list[str]:
-    path = _anchored(workspace, _checked(word))
+    if not os.path.lexists(path := _anchored(workspace, _checked(word))):
+        path = _anchored(workspace, word := word.strip())
     existing, rest = _split_existing(path)
     if ".." in rest:
         existing, rest = _split_existing(os.path.normpath(path))
@@ -91,7 +92,14 @@ def _patterns(workspace: Workspace, word: str) -> list[str]:
         raise _outside(word)
     if rest:
         start = glob.escape(places[0].path)
-        return [f"{start}/{reading}".lstrip("/") for reading in _readings("/".join(rest))]
+        missing = "/".join(rest)
+        readings = _readings(missing + "/**" * (word.endswith("/") and not missing.endswith("**")))
+        readings += [
+            f"{glob.escape(path)}/**"
+            for path in glob.spellings(readings[0])
+            if os.path.isdir(f"{existing}/{path}")
+        ]
+        return [f"{start}/{reading}".lstrip("/") for reading in readings]
     subtree = "" if os.path.isfile(existing) else "/**"
     return [(glob.escape(place.path) + subtree).lstrip("/") for place in places]
 

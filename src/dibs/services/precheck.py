@@ -22,19 +22,18 @@ def judge(turn: Turn) -> str:
     if turn.actor.session:
         with suppress(StoreUnavailable):  # claims can still be enforced where nothing can be written
             aftermath.close_earlier_edits(turn)
-    warns = turn.workspace.settings.only_warns(time.time())
     for call in turn.event.calls:
-        for objection in _objections(turn, call, warns=warns):
+        for objection in _objections(turn, call):
             from dibs.services import enforcement
 
-            enforcement.record(turn, objection, "warn" if warns else "block")
-            if not warns:
+            enforcement.record(turn, objection, "warn" if turn.warns else "block")
+            if not turn.warns:
                 return objection.text
             turn.said.append(f"Warning only, as dibs is not enforcing just now. {objection.text}")
     return ""
 
 
-def _objections(turn: Turn, call: ToolCall, *, warns: bool) -> Iterator[Objection]:
+def _objections(turn: Turn, call: ToolCall) -> Iterator[Objection]:
     """Lazy, so that a refusal stops the later steps while a warning does not."""
     now = time.time()
     shown = without_passwords(call.command[:8000])  # it may end up in the journal
@@ -49,8 +48,14 @@ def _objections(turn: Turn, call: ToolCall, *, warns: bool) -> Iterator[Objectio
 
         command = Command(turn, call.command)
         writes += command.writes
-        opened = opened._replace(may_write=command.may_write, unparsed=command.unparsed)
+        opened = opened._replace(
+            may_write=command.may_write,
+            unparsed=command.unparsed,
+            background=call.background or command.detaches,
+        )
     aimed = aims.of_writes(turn.workspace, writes, turn.event.cwd)
+    target = next((place.workspace for aim in aimed for place in aim.names), turn.workspace)
+    turn.warns = target.settings.only_warns(now)
     yield from _claim_objections(turn, aimed)
     if not turn.actor.session:  # nobody would release its lock
         return
@@ -58,7 +63,7 @@ def _objections(turn: Turn, call: ToolCall, *, warns: bool) -> Iterator[Objectio
         if (finding := command.judge_git()).refusal:
             yield Objection("git", finding.refusal, list(finding.paths))
         opened = opened._replace(checkout=command.hides_edits_in())
-    yield from edit_locks.take(turn, call, opened, aimed, warns=warns)
+    yield from edit_locks.take(turn, call, opened, aimed)
     if command:
         command.go_ahead()
     if turn.event.hears:

@@ -28,6 +28,7 @@ class Presence(NamedTuple):
     session: str = ""
     subagent: str = ""
     process: str = ""
+    aliases: tuple[str, ...] = ()  # other names under which this session has acted
 
     @property
     def actor(self) -> Actor:
@@ -58,6 +59,8 @@ def is_current(view: Snapshot, actor: Actor) -> bool:
 
 def touch(workspace: Workspace, transaction: Transaction, actor: Actor, **changes: Any) -> None:
     known = of(transaction, actor) or Presence(first_seen=transaction.now)
+    if known.session and actor.named and actor.name not in (known.name, *known.aliases):
+        changes["aliases"] = (*known.aliases[-9:], actor.name)
     if not changes and is_current(transaction, actor):
         return
     # A session that names itself for one command is still known by what it was before.

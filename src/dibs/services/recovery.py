@@ -2,7 +2,6 @@
 
 import os
 import stat
-import time
 from collections.abc import Sequence
 
 from dibs import limits
@@ -45,7 +44,12 @@ def destination(workspace: Workspace, version: Version) -> Place:
 
 def claims_against(workspace: Workspace, actor: Actor, versions: Sequence[Version]) -> list[Conflict]:
     held = leases.covering(workspace, workspace.store.snapshot(), [version.path for version in versions])
-    return [Conflict(path, lease) for lease, covered in held if not lease.admits(actor) for path in covered]
+    return [
+        Conflict(path, lease)
+        for lease, covered in held
+        if not leases.lets_in(workspace, lease, actor)
+        for path in covered
+    ]
 
 
 def restore(workspace: Workspace, actor: Actor, version: Version) -> str:
@@ -55,23 +59,17 @@ def restore(workspace: Workspace, actor: Actor, version: Version) -> str:
     call = OpenCall(
         actor.key + calls.id_suffix(version.id), actor, targets=(calls.target_at(place, "restore"),)
     )
-    deadline = time.monotonic() + limits.EDIT_LOCK_WAIT
-    while True:
-        with tracking.watching(place.workspace) as watcher:
-            holder = calls.in_the_way(call, watcher.calls, watcher.transaction.now)
-            if holder is None:
-                replaced = watcher.observe(place)
-                if os.path.exists(place.file) and not (replaced and replaced.version):
-                    raise DibsError(
-                        f"{version.path} cannot be kept first (it is ignored or too large, or the disk is full); "
-                        "move it away and try again"
-                    )
-                _write(place.file, data, executable=version.executable)
-                watcher.close(call)
-                break
-        if time.monotonic() >= deadline:
+    with tracking.when_unlocked(place.workspace, call, limits.EDIT_LOCK_WAIT) as (watcher, holder):
+        if holder:
             raise DibsError(f"{holder.actor.shown} is writing {version.path} right now; try again shortly")
-        time.sleep(0.01)
+        replaced = watcher.observe(place)
+        if os.path.exists(place.file) and not (replaced and replaced.version):
+            raise DibsError(
+                f"{version.path} cannot be kept first (it is ignored or too large, or the disk is full); "
+                "move it away and try again"
+            )
+        _write(place.file, data, executable=version.executable)
+        watcher.close(call)
     journal.record(workspace, "restore", actor, paths=[version.path], version=version.id)
     return replaced.version if replaced else ""
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dibs.errors import DibsError
+from dibs.rules import glob
 from dibs.rules.identity import Actor, explicit_name, outside_host
 from dibs.rules.leases import Lease, stem
 from dibs.rules.overlap import Comparer
@@ -33,7 +34,7 @@ class Selection(NamedTuple):
         comparer = Comparer()
 
         def named(pattern: str) -> bool:
-            if whole or pattern in stems or stem(pattern) in stems:
+            if whole or pattern in stems or stem(pattern) in stems or glob.escape_brackets(pattern) in stems:
                 return True
             readings = lease._replace(patterns=(pattern,)).globs() if force else ()
             return any(comparer.overlap(theirs, ours) for theirs in readings for ours in self.patterns)
@@ -99,7 +100,7 @@ def handoff(workspace: Workspace, actor: Actor, selection: Selection, to: str, n
             staying.append(rest)
             if taken.held:
                 leases.save(transaction, rest)
-                given.append(_passed_on(taken, heir, transaction.now, split=bool(rest.held)))
+                given.append(_passed_on(workspace, taken, heir, transaction.now, split=bool(rest.held)))
         _require_all_held(workspace, selection, given)
         for lease in given:
             if clash := leases.meeting(workspace)(lease, staying):
@@ -109,7 +110,9 @@ def handoff(workspace: Workspace, actor: Actor, selection: Selection, to: str, n
         what = listing(item for lease in given for item in lease.held)
         alerts.send(transaction, heir, f"{actor.shown} handed you the claim on {what}.")
         if note:
-            notes.add(transaction, actor, note, to=heir.label)
+            notes.add(
+                transaction, actor, note, to=heir.label if heir.session and not heir.named else heir.name
+            )
         presence.touch(workspace, transaction, actor)
         return given
 
@@ -123,18 +126,21 @@ def _heir(workspace: Workspace, view: Snapshot, name: str) -> Actor:
             if known.session and not known.is_live(view.now):
                 raise DibsError(f"{name} is no longer running; `dibs status` lists the agents that are")
             return known.actor
+        if name in known.aliases and known.is_live(view.now):
+            return known.actor._replace(name=name, named=True)
     terminals = (outside_host("", repo.root, workspace.machine) for repo in workspace.repo.worktrees())
     return next((each for each in terminals if each.name == name), outside_host(name, ""))
 
 
-def _passed_on(lease: Lease, heir: Actor, now: float, *, split: bool) -> Lease:
+def _passed_on(workspace: Workspace, lease: Lease, heir: Actor, now: float, *, split: bool) -> Lease:
+    there = workspace.at_root(heir.worktree) if heir.worktree and heir.machine == workspace.machine else None
     return lease.given_to(heir)._replace(
         id=os.urandom(6).hex() if split else lease.id,
         expires_at=max(lease.expires_at, now + lease.ttl),
         ttl_ms=round(lease.ttl * 1000),
         patterns=tuple(lease.globs()),
-        branch="",
-        git_dir="",
+        branch=there.repo.branch() if there else "",
+        git_dir=there.repo.git_dir if there else "",
     )
 
 

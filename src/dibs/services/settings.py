@@ -92,7 +92,12 @@ def update(path: str, changes: Json, within: str | None = None) -> None:
     _require_inside(path, within)
     merged = {"v": 1, **read(path, within), **changes}
     text = json.dumps({key: value for key, value in merged.items() if value is not None}, indent=2)
-    files.write_atomic(os.path.realpath(path), f"{text}\n".encode(), 0o666 if within else 0o600)
+    try:
+        files.write_atomic(os.path.realpath(path), f"{text}\n".encode(), 0o666 if within else 0o600)
+    except OSError as error:
+        raise DibsError(
+            f"cannot write {path} ({error.strerror}); make its folder writable, or free some space"
+        ) from None
 
 
 def checked(key: str, value: Any) -> Any:

@@ -7,11 +7,11 @@ from dibs.git import status
 from dibs.rules import records
 from dibs.rules.authorship import Life, may_discard
 from dibs.rules.identity import Actor
-from dibs.services import actors
+from dibs.services import actors, calls
 from dibs.services.calls import OpenCall
 from dibs.services.workspace import MARKS, Workspace
 from dibs.shell.effects import GitAction
-from dibs.store import Transaction
+from dibs.store import Snapshot, Transaction
 
 
 class _Owner(NamedTuple):
@@ -32,9 +32,8 @@ def judge(workspace: Workspace, writer: Life, action: GitAction) -> str:
     """Why this pop, drop or clear is refused; empty if it is not."""
     view = workspace.local.snapshot()
     listed = status.stashes(workspace.repo)
-    owners = [records.load(_Owner, view.get(MARKS, _key(stash))) for stash in listed]
-    name = f"stash@{{{action.revision or 0}}}" if (action.revision or "0").isdigit() else action.revision
-    chosen = status.commit_of(action.cwd, name)
+    owners = [_owner(view, stash) for stash in listed]
+    chosen = status.commit_of(action.cwd, action.revision or "stash@{0}")
     for at, (stash, owner) in enumerate(zip(listed, owners, strict=True)):
         doomed = "clear" in action.options or stash.commit == chosen
         if doomed and owner and not may_discard(writer, actors.author(view, owner.actor, owner.at)):
@@ -50,6 +49,13 @@ def judge(workspace: Workspace, writer: Life, action: GitAction) -> str:
                 f"{way_on}\n`git stash show -p` and `git stash apply` leave a stash in place."
             )
     return ""
+
+
+def _owner(view: Snapshot, stash: status.Stash) -> _Owner | None:
+    """The command that pushed it may still be running, as `git stash && make test` does."""
+    pushing = (call for call in calls.in_flight(view) if "stash" in call.command and call.may_write)
+    running = (_Owner(call.actor, view.now) for call in pushing if int(call.started_at) <= stash.made_at)
+    return records.load(_Owner, view.get(MARKS, _key(stash))) or next(running, None)
 
 
 def disown(transaction: Transaction, selected: Callable[[Actor], bool]) -> None:

@@ -76,8 +76,9 @@ def look(workspace: Workspace, actor: Actor) -> Status:
     view = workspace.store.snapshot()
     held = leases.live(workspace, view)
     waiters = queue.standings(leases.live(workspace, view, WAITERS), held, leases.meeting(workspace))
+    agents = [each for each in presence.everyone(view) if not (each.subagent and each.ended)]
     unread = len(notes.unread(view, actor))
-    return Status(view.now, actor, presence.everyone(view), held, waiters, unread, _relaxed(workspace))
+    return Status(view.now, actor, agents, held, waiters, unread, _relaxed(workspace))
 
 
 def visit(workspace: Workspace, actor: Actor) -> Status:

@@ -3,9 +3,11 @@
 The survey before keeps all uncommitted content. Whatever differs in the survey after, the command did.
 """
 
+import os
 import re
 import time
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from dibs import limits
 from dibs.errors import DibsError
@@ -17,10 +19,10 @@ from dibs.services.calls import OpenCall
 from dibs.services.tracking import Watcher
 from dibs.services.turn import Turn
 from dibs.services.workspace import FILES, Place, Workspace
+from dibs.shell import glance
 
 _BATCH = 100  # files between releases of the local lock, so that others' edits get their turn
 _SWITCHES = r"\b(?:git|gh)\b.*\b(?:switch|checkout|rebase|bisect|branch|pull)\b"
-_WRITERS = r">|\b(?:tee|sed|perl|cp|mv|rm|truncate)\b"
 
 
 def after_command(turn: Turn, workspace: Workspace, call: OpenCall) -> None:
@@ -108,12 +110,16 @@ def _look_at(watcher: Watcher, place: Place, actor: Actor, ended: OpenCall | Non
 def _with_named_targets(workspace: Workspace, call: OpenCall, changed: list[str]) -> OpenCall:
     """The commands of an agent that is alone are not parsed, yet its work must be known when another arrives.
 
-    So if a command has a redirect or a writing program in it, the changed files that it names are its targets.
+    So the changed files that its redirects and writing programs name are taken for its targets.
     """
-    if not re.search(_WRITERS, call.command):
+    named = glance.written_words(call.command)
+    places = [
+        Place(workspace, path)
+        for path in changed
+        if any(_names(word, workspace.repo.file(path)) for word in named)
+    ]
+    if not places:
         return call
-    words = set(re.findall(r"[^\s\"'<>|&;()/=]+", call.command))
-    places = [Place(workspace, path) for path in changed if path.rpartition("/")[2] in words]
     view = workspace.local.snapshot()
     new = [place for place in places if tracking.load(view, place) is None]
     committed = status.contents(workspace.repo, "HEAD", [place.path for place in new])
@@ -122,3 +128,9 @@ def _with_named_targets(workspace: Workspace, call: OpenCall, changed: list[str]
             if tracking.load(watcher.transaction, place) is None:
                 watcher.remember(place, committed[place.path])
     return call._replace(targets=tuple(calls.target_at(place, "modify") for place in places))
+
+
+def _names(word: str, file: str) -> bool:
+    """Whether the word is that file or a folder above it, from whichever folder the command was in."""
+    word, file = os.path.normpath(word).lstrip("./"), f"{file}/".replace(os.sep, "/").replace("/.", "/")
+    return bool(word) and (f"/{word}/" in file or fnmatchcase(file, f"*/{word}/*"))

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -95,10 +96,14 @@ class Watcher:
         suspects = [] if writer else self._suspects(place, disk)
         if not writer and not suspects:
             writer, how = self._formatter_of(before, disk, data, editor), "format"
-        after = self._keep(place, after, data, disk, writer)
-        if writer and how != "restore" and not is_generated(place):
-            change = Change(writer, self.transaction.now, before.content, content, by_hand=how == "edit")
-            after = after.with_change(change, self._last_landmark(place)).without_refusal(writer)
+        author = writer
+        if len(runners := {call.actor.key for call in suspects}) == 1:
+            after = after._replace(touched=tuple(dict.fromkeys([*runners, *after.touched]))[:10])
+            author = self._tidier_of(before, data, *runners)
+        after = self._keep(place, after, data, disk, author)
+        if author and how != "restore" and not is_generated(place):
+            change = Change(author, self.transaction.now, before.content, content, by_hand=how == "edit")
+            after = after.with_change(change, self._last_landmark(place)).without_refusal(author)
         self.save(place, after)
         if known or writer or suspects:
             self.drifts.append(Drift(place, before, after, writer, how if writer else "", suspects))
@@ -110,13 +115,19 @@ class Watcher:
         tracked = Tracked(place.workspace.repo.root, place.path, content)
         self.save(place, self._keep(place, tracked, data, on_disk(place.file, self.transaction.now), None))
 
-    def close(self, call: OpenCall) -> None:
-        """Record what a call wrote, and free its locks."""
+    def observe_targets(self, call: OpenCall) -> None:
         for target in call.targets:
             if (place := self.place_of(target)) and not self.is_busy(target, call.actor):
                 self.observe(place, call)
+
+    def close(self, call: OpenCall) -> None:
+        """Record what a call wrote, and free its locks."""
+        self.observe_targets(call)
         self.calls = [other for other in self.calls if other.key != call.key]
         self.transaction.delete(CALLS, call.key)
+        if call.background and not call.is_abandoned(self.transaction.now):
+            ticket = OpenCall(f"{call.key}-on", call.actor, call.started_at, call.cwd, command=call.command)
+            calls.save(self.transaction, ticket._replace(lingering=True, anonymous=call.anonymous))
 
     def close_abandoned(self) -> None:
         for call in [call for call in self.calls if call.is_abandoned(self.transaction.now)]:
@@ -148,7 +159,9 @@ class Watcher:
         if data is None:
             return tracked._replace(version="")
         author = by or Actor(OUTSIDE, label=OUTSIDE)
-        kept = history.keep(place, data, author, self.transaction.now, executable=disk.executable)
+        kept = history.keep(
+            place, data, tracked.content, author, self.transaction.now, executable=disk.executable
+        )
         return tracked._replace(version=kept.id)
 
     def writer_of(self, place: Place, closing: OpenCall | None = None) -> tuple[Actor | None, str]:
@@ -178,7 +191,14 @@ class Watcher:
             return None
         if editor and editor.key == last.author.key and disk.changed_at - last.at < _WITHIN_HOOKS:
             return last.author
-        if disk.changed_at - last.at >= _AT_ONCE:
+        return (
+            self._tidier_of(before, data, last.author.key) if disk.changed_at - last.at < _AT_ONCE else None
+        )
+
+    def _tidier_of(self, before: Tracked, data: bytes | None, key: str) -> Actor | None:
+        """That actor, if the file was as it had left it and has only been touched up, as by a formatter."""
+        last = before.changes[-1] if before.changes else Change()
+        if data is None or (last.author.key, last.after) != (key, before.content):
             return None
         from dibs.rules.content import mostly_same_words
 
@@ -201,14 +221,45 @@ def watching(workspace: Workspace) -> Iterator[Watcher]:
     with workspace.local.transaction() as transaction:
         watcher = Watcher(workspace, transaction)
         yield watcher
+        if any(drift.how == "remove" and drift.before.changes for drift in watcher.drifts):
+            from dibs.services import moves
+
+            moves.carry_authorship(watcher)
     if alarming := [drift for drift in watcher.drifts if _could_alarm(drift)]:
         from dibs.services import alarms
 
-        alarms.raise_for(workspace, alarming)
+        alarms.raise_for(alarming)
+
+
+@contextmanager
+def when_unlocked(
+    workspace: Workspace, wanted: OpenCall, patience: float
+) -> Iterator[tuple[Watcher, OpenCall | None]]:
+    """Watch as soon as the locks that a call needs are free, or with their holder once patience runs out."""
+    deadline = time.monotonic() + patience
+    while True:
+        with watching(workspace) as watcher:
+            watcher.close_abandoned()
+            holder = calls.in_the_way(wanted, watcher.calls, watcher.transaction.now)
+            if holder is None or time.monotonic() >= deadline:
+                yield watcher, holder
+                return
+        _wait_for_locks(workspace, wanted, deadline)
+
+
+def _wait_for_locks(workspace: Workspace, wanted: OpenCall, deadline: float) -> None:
+    """Only reads. A crowd that kept taking the store's lock would keep it from the release."""
+    pause = 0.002
+    while (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(pause, left))
+        view = workspace.local.snapshot()
+        if not calls.in_the_way(wanted, calls.in_flight(view), view.now):
+            return
+        pause = min(pause * 1.3, 0.1)
 
 
 def _could_alarm(drift: Drift) -> bool:
-    if drift.how in ("edit", "format") or is_generated(drift.place):
+    if drift.how in ("edit", "format", "move") or is_generated(drift.place):
         return False
     writer = drift.writer.key if drift.writer else ""
     return bool(drift.suspects) or any(change.author.key != writer for change in drift.before.changes)

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from dibs.errors import StoreUnavailable
+from dibs.errors import DibsError, StoreUnavailable
 from dibs.rules.leases import Lease, load_lease
-from dibs.services import claims, leases
+from dibs.services import actors, claims, leases
 from dibs.services.claims import Outcome
 from dibs.services.workspace import Workspace
 from dibs.store import WAITERS, Transaction
@@ -30,6 +30,9 @@ def wait(
     queued = False
     try:
         while True:
+            life = actors.life_of(workspace.local.snapshot(), wanted.owner)
+            if life and life.ended:
+                raise DibsError("the agent that was waiting has ended, so nothing was claimed")
             try:
                 with workspace.store.transaction() as transaction:
                     outcome, over = _turn(workspace, transaction, wanted, late=time.monotonic() >= deadline)

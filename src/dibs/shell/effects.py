@@ -11,8 +11,21 @@ from dibs.rules.events import Write
 # stash         moves changes into a stash; options: include-untracked, all, staged, keep-index
 # unstash       ends the stash ``revision``; options: one of pop, drop, clear, branch
 # add           stages files; options: all, update, force, no-all
+# unstage       takes ``pathspecs`` out of the next commit; none means everything
+# remove_worktree  deletes the worktree at ``cwd``, with all that is uncommitted in it
 # commit        options: all, include, only, no-verify, amend
-GitKind = Literal["reset_hard", "restore", "force_switch", "clean", "stash", "unstash", "add", "commit"]
+GitKind = Literal[
+    "reset_hard",
+    "restore",
+    "force_switch",
+    "clean",
+    "stash",
+    "unstash",
+    "add",
+    "unstage",
+    "commit",
+    "remove_worktree",
+]
 
 
 class GitAction(NamedTuple):

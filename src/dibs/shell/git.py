@@ -58,6 +58,15 @@ def _reset(given: Arguments, scope: Scope) -> None:
     has_paths = len(given.operands) > (1 if given.before_dashes is None else given.before_dashes)
     if given.has("hard") and not has_paths:  # git refuses a hard reset of paths
         _act(scope, "reset_hard", given, revision=_first(given.operands))
+    elif not given.has("hard", "soft"):
+        # A first word that is a revision matches no path, so it can stay among the pathspecs.
+        whole = not has_paths and bool(re.match(r"HEAD|@|$", _first(given.operands)))
+        _act(scope, "unstage", given, () if whole else given.operands)
+
+
+def _worktree(given: Arguments, scope: Scope) -> None:
+    if given.has("force") and given.operands[:1] == ["remove"] and len(given.operands) == 2:
+        files.remove(given.operands[1], scope, recursive=True)
 
 
 def _read_tree(given: Arguments, scope: Scope) -> None:
@@ -94,6 +103,8 @@ def _restore(given: Arguments, scope: Scope) -> None:
     if given.operands and (given.has("worktree") or not given.has("staged")):
         source = given.value("source") or ("HEAD" if given.has("staged") else "")
         _act(scope, "restore", given, given.operands, source)
+    if given.operands and given.has("staged"):
+        _act(scope, "unstage", given, given.operands)
 
 
 def _clean(given: Arguments, scope: Scope) -> None:
@@ -124,6 +135,8 @@ def _commit(given: Arguments, scope: Scope) -> None:
 
 
 def _rm(given: Arguments, scope: Scope) -> None:
+    if given.has("cached") and given.operands:
+        _act(scope, "unstage", given, given.operands)
     for word in [] if given.has("cached") else given.operands:
         if files.is_unmatched_glob(word, scope) and known(scope.cwd, word):
             for name in _matching(word, scope):
@@ -166,11 +179,12 @@ _COMMANDS: dict[str, tuple[Callable[[Arguments, Scope], None], str]] = {
     "log": (_report, "output="),
     "mv": (_mv, "f|force n|dry-run"),
     "read-tree": (_read_tree, "reset n|dry-run"),
-    "reset": (_reset, "hard p|patch"),
+    "reset": (_reset, "hard soft p|patch"),
     "restore": (_restore, "s|source= S|staged W|worktree p|patch m|merge 2|ours 3|theirs"),
     "rm": (_rm, "cached f|force n|dry-run"),
     "show": (_report, "output="),
     "stage": (_add, _ADD),
     "stash": (_stash, _STASH),
     "switch": (_switch, "f|discard-changes|force c|C|force-create|orphan|create= d|detach t|track?"),
+    "worktree": (_worktree, "f|force"),
 }

@@ -1,4 +1,4 @@
-"""Recognises commands that only read, without loading a grammar. In any doubt the answer is no."""
+"""What can be told of a command without loading a grammar."""
 
 import re
 
@@ -54,3 +54,15 @@ def _reads(program: str, *written: str) -> bool:
     if program not in _UNLESS or any(re.match(_UNLESS[program], word) for word in arguments):
         return False
     return program != "git" or bool(re.match(_GIT_READS, "\0".join(arguments)))
+
+
+def written_words(command: str) -> list[str]:
+    """A guess, to be checked against what really changed: the words after ``>`` or given to a writing program."""
+    word = r"""(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|<>()])+"""
+    text = re.sub(r"(?ms)(<<-?\s*['\"]?(\w+)[^\n]*)\n.*?^\s*\2$", r"\1", command[: 25 * _LONGEST])[:_LONGEST]
+    found = re.findall(rf">[>|]?\s*({word})", text)
+    for arguments in re.findall(
+        rf"\b(?:tee|cp|mv|rm|truncate|(?:sed|perl)(?=[^;&|\n]* -\w*i))((?:[ \t]+{word})+)", text
+    ):
+        found += re.findall(word, arguments)
+    return [re.sub(r"""['"\\]""", "", each) for each in found]

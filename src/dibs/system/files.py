@@ -81,11 +81,14 @@ def remove(path: str) -> None:
 
 
 def remove_stale(folder: str, now: float, age: float = float("inf")) -> None:
-    """Remove the files not written for ``age`` seconds, and the drafts of killed writers."""
+    """Remove the records not written for ``age`` seconds, and the drafts of killed writers."""
     with suppress(FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(OSError):
-                if now - entry.stat().st_mtime > (600 if entry.name.startswith(_DRAFT) else age):
+                limit = (
+                    600 if entry.name.startswith(_DRAFT) else age if entry.name.endswith(".json") else None
+                )
+                if limit is not None and now - entry.stat().st_mtime > limit:
                     os.unlink(entry.path)
 
 
