@@ -18,7 +18,8 @@ import psutil
 from benchmarks.timing import DIBS, Row, bare_python, report, repository, run, sealed
 from dibs.dashboard.feeds import IDLE_SHARE
 from dibs.rules.identity import outside_host
-from dibs.services import claims, releases, status
+from dibs.services import status
+from dibs.services.claiming import claims, releases
 from dibs.services.workspace import Workspace
 
 FILES, WORKTREES, WAITERS = 5000, 20, 3

@@ -14,7 +14,8 @@ import dibs
 from benchmarks.timing import Row, medians, report, repository, run, sealed
 from dibs import hook
 from dibs.hosts import Request
-from dibs.services import callers, claims, notes, releases
+from dibs.services import callers, notes
+from dibs.services.claiming import claims, releases
 from dibs.services.workspace import Workspace
 from tests.support.postgres import PROGRAMS, Link, running, sql
 

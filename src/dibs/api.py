@@ -11,18 +11,8 @@ from dibs.rules.identity import Actor, explicit_name
 from dibs.rules.leases import Conflict, Lease
 from dibs.rules.records import Json
 from dibs.rules.times import parse_duration
-from dibs.services import (
-    callers,
-    claims,
-    journal,
-    leases,
-    notes,
-    patterns,
-    releases,
-    status,
-    waiting,
-    wording,
-)
+from dibs.services import callers, journal, notes, patterns, status, wording
+from dibs.services.claiming import claims, leases, releases, waiting
 from dibs.services.notes import Note
 from dibs.services.status import Status
 from dibs.services.workspace import Workspace
@@ -115,7 +105,7 @@ class Dibs:
         workspace, actor = self._caller()
         selection = releases.select(workspace, _words(patterns), _names(resources))
         if force:
-            from dibs.services import recovery
+            from dibs.services.work import recovery
 
             recovery.free(workspace, actor, selection)
         return releases.release(workspace, actor, selection, force=force)

@@ -9,7 +9,8 @@ from contextlib import suppress
 from dibs import hosts, limits
 from dibs.hosts import Answer, Request
 from dibs.rules.events import Verdict
-from dibs.services import gate, health
+from dibs.services import health
+from dibs.services.hooks import gate
 from dibs.services.workspace import Workspace
 
 _COMMIT = "pre-commit"
@@ -68,7 +69,7 @@ def _spawned(name: str, flags: list[str]) -> Answer:
 
 def _commit(flags: list[str]) -> Answer:
     from dibs.errors import StoreUnavailable
-    from dibs.services import commits
+    from dibs.services.hooks import commits
 
     workspace = Workspace.open(os.getcwd(), lenient=True, for_hook=True)
     health.note_firing(workspace.state, _COMMIT)

@@ -8,7 +8,7 @@ import pytest
 from dibs import Denied, Dibs, DibsError
 from dibs.rules import glob, identity
 from dibs.rules.events import Session
-from dibs.services import claims, leases, releases
+from dibs.services.claiming import claims, leases, releases
 from dibs.services.workspace import Workspace
 from tests.support.world import FILES, TOKEN
 

@@ -169,3 +169,9 @@ def test_claude_code_and_codex_collide_on_a_file(world, codex):
     assert "codex wrote this" in runs["claude"].text(stale)
     assert world.text("README.md") == "one\nfrom claude\nfrom codex\n"
     assert (world.text("docs/guide.md"), world.text("new.txt")) == (TEXT, "codex wrote this\n")
+
+
+def test_the_server_that_answers_its_hooks_knows_its_name(world, codex):
+    world.ok("dibs hook install codex")
+    codex.run([codex.patch(f"*** Update File: {TOKEN}", *HUNK)], env={"DIBS_AGENT": "alice"})
+    assert world.text(TOKEN) == "one\n2\nthree\n"

@@ -57,7 +57,9 @@ def test_a_glance_passes_reads_and_nothing_with_an_effect(world):
         ("git reset --hard HEAD~", ("reset_hard", (), "HEAD~", {"hard"})),
         ("git checkout main -- a", ("restore", ("a",), "main", set())),
         ("git checkout .", ("restore", (".",), "", set())),
-        ("git restore -SW a", ("restore", ("a",), "HEAD", {"staged", "worktree"})),
+        ("git restore -sHEAD a", ("restore", ("a",), "HEAD", {"source"})),
+        ("git restore -S a", ("unstage", ("a",), "", {"staged"})),
+        ("git reset HEAD", ("unstage", (), "", set())),
         ("git switch --discard-changes b", ("force_switch", (), "b", {"force"})),
         ("git stash -u -m x -- a", ("stash", ("a",), "", {"include-untracked", "message"})),
         ("git stash drop 1", ("unstash", (), "stash@{1}", {"drop"})),
@@ -70,7 +72,7 @@ def test_git_actions(command, expected, tmp_path):
 
 
 def test_git_commands_that_take_nothing_known(tmp_path):
-    command = "git add $X; git add -p a; git stash apply; git restore -S a; git --git-dir=a reset --hard"
+    command = "git add $X; git add -p a; git stash apply; git reset --soft a; git --git-dir=a reset --hard"
     assert analyse(command, str(tmp_path)) == []
 
 

@@ -13,7 +13,8 @@ import time
 from contextlib import suppress
 
 from dibs.errors import StoreUnavailable
-from dibs.services import callers, claims, notes, releases
+from dibs.services import callers, notes
+from dibs.services.claiming import claims, releases
 from dibs.services.workspace import Workspace
 
 SHORT, LONG = 6, 3600

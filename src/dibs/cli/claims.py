@@ -9,8 +9,9 @@ from dibs.rules import records
 from dibs.rules.leases import Lease
 from dibs.rules.text import listing
 from dibs.rules.times import format_duration, parse_duration
-from dibs.services import claims, hints, wording
-from dibs.services.claims import Outcome
+from dibs.services import hints, wording
+from dibs.services.claiming import claims
+from dibs.services.claiming.claims import Outcome
 from dibs.system.console import styled
 
 REASON = Flag("--reason", "what you are doing, shown to others", "TEXT")
@@ -28,7 +29,7 @@ def obtain(call: Call, wanted: Lease) -> Outcome:
         return claims.claim(call.workspace, wanted)
     import signal
 
-    from dibs.services import waiting
+    from dibs.services.claiming import waiting
 
     timeout = parse_duration(call.options.timeout) if call.options.timeout else float("inf")
     began = time.monotonic()
@@ -85,7 +86,7 @@ def _claim(call: Call) -> int:
 
 
 def _release(call: Call) -> int:
-    from dibs.services import releases
+    from dibs.services.claiming import releases
 
     options, workspace = call.options, call.workspace
     selection = (
@@ -96,7 +97,7 @@ def _release(call: Call) -> int:
     actor = call.viewer if options.force else call.actor
     freed = []
     if options.force:
-        from dibs.services import recovery
+        from dibs.services.work import recovery
 
         freed = recovery.free(workspace, actor, selection)
     released = releases.release(workspace, actor, selection, force=options.force)
@@ -131,7 +132,7 @@ def _check(call: Call) -> int:
 
 
 def _handoff(call: Call) -> int:
-    from dibs.services import releases
+    from dibs.services.claiming import releases
 
     options = call.options
     if not call.operands and not options.resource:

@@ -10,8 +10,9 @@ from dibs.rules.identity import explicit_name
 from dibs.rules.leases import describe_all
 from dibs.rules.text import clip, count, printable, printable_lines
 from dibs.rules.times import parse_duration, parse_time
-from dibs.services import changes, history, patterns, recovery
-from dibs.services.history import Version
+from dibs.services import patterns
+from dibs.services.work import changes, history, recovery
+from dibs.services.work.history import Version
 
 
 def _changes(call: Call) -> int:

@@ -9,14 +9,15 @@ from dibs.cli.claims import REASON, RESOURCE, TIMEOUT, WAIT, obtain
 from dibs.cli.command import HELD, Call, Command, Flag
 from dibs.errors import DibsError
 from dibs.rules.text import clip, printable
-from dibs.services import claims, wording
+from dibs.services import wording
+from dibs.services.claiming import claims
 
 _EXAMPLE = "dibs run src --resource test-db --wait -- npm run format"
 _CANNOT_RUN, _NOT_FOUND = 126, 127  # as in a shell
 
 
 def _run(call: Call) -> int:
-    from dibs.services import running
+    from dibs.services.claiming import running
     from dibs.system import child
 
     if not call.rest:

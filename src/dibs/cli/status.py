@@ -10,7 +10,8 @@ from dibs.rules.identity import explicit_name
 from dibs.rules.records import Json
 from dibs.rules.text import clip
 from dibs.rules.times import parse_time
-from dibs.services import journal, leases, patterns, status, wording
+from dibs.services import journal, patterns, status, wording
+from dibs.services.claiming import leases
 from dibs.system.console import styled
 
 

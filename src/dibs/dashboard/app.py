@@ -22,8 +22,10 @@ from dibs.dashboard.versions import Versions
 from dibs.errors import DibsError
 from dibs.rules.identity import Actor
 from dibs.rules.text import clip, listing, printable
-from dibs.services import history, notes, releases
-from dibs.services.releases import Selection
+from dibs.services import notes
+from dibs.services.claiming import releases
+from dibs.services.claiming.releases import Selection
+from dibs.services.work import history
 from dibs.services.workspace import Place, Workspace
 
 

@@ -13,9 +13,11 @@ from dibs.conflicts.prediction import predict
 from dibs.errors import DibsError
 from dibs.rules.identity import Actor
 from dibs.rules.records import Json
-from dibs.services import changes, journal, leases, status
-from dibs.services.changes import Uncommitted
+from dibs.services import journal, status
+from dibs.services.claiming import leases
 from dibs.services.status import Status
+from dibs.services.work import changes
+from dibs.services.work.changes import Uncommitted
 from dibs.services.workspace import FILES, Workspace
 
 _EVENTS_KEPT = 500

@@ -13,10 +13,10 @@ from dibs.rules.records import Json
 from dibs.rules.text import listing, quoted
 from dibs.rules.times import parse_time
 from dibs.services import wording
-from dibs.services.changes import Uncommitted
-from dibs.services.history import Version
 from dibs.services.presence import Presence
 from dibs.services.status import Status, waits_for
+from dibs.services.work.changes import Uncommitted
+from dibs.services.work.history import Version
 
 Tone = Literal["plain", "name", "path", "quiet", "good", "warning", "bad"]
 

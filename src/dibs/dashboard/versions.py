@@ -18,8 +18,8 @@ from dibs.dashboard import rows
 from dibs.dashboard.pane import Pane
 from dibs.errors import DibsError
 from dibs.rules.text import clip
-from dibs.services import history
-from dibs.services.history import Version
+from dibs.services.work import history
+from dibs.services.work.history import Version
 
 _LINES_COMPARED = 20_000
 _LINES_SHOWN = 500

@@ -15,8 +15,10 @@ from dibs.mcp.toolbox import Tool
 from dibs.rules.leases import Lease
 from dibs.rules.text import clip, listing, printable, printable_lines, quoted
 from dibs.rules.times import parse_duration
-from dibs.services import briefing, claims, hints, notes, releases, status, waiting, wording
-from dibs.services.claims import Outcome
+from dibs.services import hints, notes, status, wording
+from dibs.services.claiming import claims, releases, waiting
+from dibs.services.claiming.claims import Outcome
+from dibs.services.hooks import briefing
 from dibs.services.patterns import resolve
 
 INSTRUCTIONS = (

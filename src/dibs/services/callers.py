@@ -8,8 +8,8 @@ from dibs.errors import DibsError
 from dibs.rules.events import Session
 from dibs.rules.identity import Actor, explicit_name, inside_host, outside_host
 from dibs.rules.text import without_passwords
-from dibs.services import actors, calls
-from dibs.services.calls import OpenCall
+from dibs.services.work import actors, calls
+from dibs.services.work.calls import OpenCall
 from dibs.services.workspace import Workspace
 from dibs.system import process
 

@@ -9,7 +9,8 @@ from dibs.errors import DibsError
 from dibs.rules import glob
 from dibs.rules.identity import Actor
 from dibs.rules.text import clip, listing, quoted
-from dibs.services import history, once, presence
+from dibs.services import once, presence
+from dibs.services.work import history
 from dibs.services.workspace import Place, Workspace
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from dibs.errors import DibsError, StoreUnavailable
 from dibs.rules.identity import Actor, explicit_name, worktree_name
 from dibs.rules.leases import Conflict, Lease
 from dibs.rules.text import listing
-from dibs.services import alerts, journal, leases, presence, settings, team
+from dibs.services import alerts, journal, presence, settings, team
+from dibs.services.claiming import leases
 from dibs.services.workspace import Workspace
 from dibs.store import AGENTS, LEASES, WAITERS, Snapshot, Transaction
 from dibs.store.files import FileStore

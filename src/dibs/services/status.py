@@ -11,7 +11,8 @@ from dibs.rules.queue import Standing
 from dibs.rules.records import Json
 from dibs.rules.text import count, listing, printable
 from dibs.rules.times import format_duration, parse_time
-from dibs.services import leases, notes, presence
+from dibs.services import notes, presence
+from dibs.services.claiming import leases
 from dibs.services.presence import Presence
 from dibs.services.workspace import Workspace
 from dibs.store import WAITERS

@@ -5,7 +5,7 @@ from dibs.rules.leases import Lease, describe_all
 from dibs.rules.records import Json
 from dibs.rules.text import clip, listing, quoted
 from dibs.rules.times import format_duration
-from dibs.services.claims import Outcome
+from dibs.services.claiming.claims import Outcome
 
 _SHOWN = 20
 

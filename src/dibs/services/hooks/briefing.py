@@ -5,8 +5,9 @@ from contextlib import suppress
 from dibs.errors import StoreUnavailable
 from dibs.rules.identity import Actor
 from dibs.rules.text import clip, listing
-from dibs.services import actors, alerts, notes, presence
-from dibs.services.turn import Turn
+from dibs.services import alerts, notes, presence
+from dibs.services.hooks.turn import Turn
+from dibs.services.work import actors
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
 
@@ -56,7 +57,7 @@ def shared_news(workspace: Workspace, actor: Actor, view: Snapshot, started_at: 
 
 
 def _greeting(turn: Turn, view: Snapshot, news: list[str]) -> list[str]:
-    from dibs.services import leases
+    from dibs.services.claiming import leases
 
     held = leases.live(turn.workspace, view)
     lines = [

@@ -12,7 +12,9 @@ from dibs.rules.leases import Conflict, Lease, load_lease, overlaps
 from dibs.rules.overlap import Comparer
 from dibs.rules.queue import Meet
 from dibs.rules.records import Json
-from dibs.services import actors, journal, sieve
+from dibs.services import journal
+from dibs.services.claiming import sieve
+from dibs.services.work import actors
 from dibs.services.workspace import Workspace
 from dibs.store import LEASES, WAITERS, Snapshot, Transaction
 from dibs.system import process

@@ -6,7 +6,7 @@ from itertools import dropwhile
 from dibs.rules.authorship import ABSENT, Change, Tracked
 from dibs.rules.content import Content
 from dibs.rules.facts import Fact, facts_of
-from dibs.services import history
+from dibs.services.work import history
 
 
 def of_bytes(data: bytes | None) -> Content:

@@ -4,7 +4,6 @@ The survey before keeps all uncommitted content. Whatever differs in the survey 
 """
 
 import os
-import re
 import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -14,29 +13,15 @@ from dibs.errors import DibsError
 from dibs.git import ignore, status
 from dibs.rules.authorship import Tracked
 from dibs.rules.identity import Actor
-from dibs.services import actors, calls, health, history, tracking
-from dibs.services.calls import OpenCall
-from dibs.services.tracking import Watcher
-from dibs.services.turn import Turn
+from dibs.services import health
+from dibs.services.work import calls, history, tracking
+from dibs.services.work.calls import OpenCall
+from dibs.services.work.disk import on_disk
+from dibs.services.work.tracking import Watcher
 from dibs.services.workspace import FILES, Place, Workspace
 from dibs.shell import glance
 
 _BATCH = 100  # files between releases of the local lock, so that others' edits get their turn
-_SWITCHES = r"\b(?:git|gh)\b.*\b(?:switch|checkout|rebase|bisect|branch|pull)\b"
-
-
-def after_command(turn: Turn, workspace: Workspace, call: OpenCall) -> None:
-    there = workspace.at_root(call.actor.worktree)  # where it started; it may have moved since
-    if there is None or there.state != workspace.state:
-        return
-    look_if_possible(there, call.actor, call)
-    if "stash" in call.command:
-        from dibs.services import stashes
-
-        stashes.note_new(there, call)
-    if re.search(_SWITCHES, call.command) and (branch := turn.workspace.repo.branch()) != turn.life.branch:
-        with turn.workspace.local.transaction() as transaction:  # no news to whoever changed it
-            turn.life = actors.update(transaction, turn.life, branch=branch)
 
 
 def look_if_possible(workspace: Workspace, actor: Actor, ended: OpenCall | None = None) -> None:
@@ -68,7 +53,7 @@ def _changed(workspace: Workspace, entries: list[status.Entry]) -> Iterator[str]
     fresh = sorted(entries, key=lambda entry: entry.untracked)[: limits.SURVEYED_FILES]
     room = limits.HISTORY_BYTES // 2
     for path in dict.fromkeys([*(entry.path for entry in fresh), *known]):
-        disk = tracking.on_disk(workspace.repo.file(path), now)
+        disk = on_disk(workspace.repo.file(path), now)
         room -= disk.size if disk.size <= limits.HISTORY_FILE_BYTES else 0
         record = known.get(path)
         if record is None:
@@ -93,11 +78,11 @@ def _look_at(watcher: Watcher, place: Place, actor: Actor, ended: OpenCall | Non
     if not dirty and not (known and known.changes) and watcher.writer_of(place, ended)[0] is None:
         # Committed and nobody's: there is nothing left to protect. It may still have crossed a claim.
         if known and ended and not ignore.is_ignored(place.workspace.repo, place.workspace.state, place.path):
-            watcher.record(place, known, tracking.on_disk(place.file, watcher.transaction.now), ended)
+            watcher.record(place, known, on_disk(place.file, watcher.transaction.now), ended)
         watcher.transaction.delete(FILES, calls.file_key(place))
         return
     if dirty:
-        disk = tracking.on_disk(place.file, watcher.transaction.now)
+        disk = on_disk(place.file, watcher.transaction.now)
         if known is None and disk.changed_at is None and ended:  # it was clean before, and has been deleted
             known = Tracked(place.workspace.repo.root, place.path, "as committed")
         tracked: Tracked | None = watcher.record(place, known, disk, ended)

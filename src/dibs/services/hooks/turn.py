@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from dibs.errors import StoreUnavailable
 from dibs.rules.authorship import Life
 from dibs.rules.events import Event
-from dibs.services import actors, health
+from dibs.services import health
+from dibs.services.work import actors
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
 

@@ -13,8 +13,10 @@ from dibs.git.run import try_git
 from dibs.rules.events import Session, Verdict
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Conflict, Lease, describe_all
-from dibs.services import callers, calls, claims, journal, leases, survey, tracking
-from dibs.services.calls import OpenCall
+from dibs.services import callers, journal
+from dibs.services.claiming import claims, leases
+from dibs.services.work import calls, survey, tracking
+from dibs.services.work.calls import OpenCall
 from dibs.services.workspace import Workspace
 from dibs.system import process
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.rules.leases import Lease, load_lease
-from dibs.services import actors, claims, leases
-from dibs.services.claims import Outcome
+from dibs.services.claiming import claims, leases
+from dibs.services.claiming.claims import Outcome
+from dibs.services.work import actors
 from dibs.services.workspace import Workspace
 from dibs.store import WAITERS, Transaction
 from dibs.system import process

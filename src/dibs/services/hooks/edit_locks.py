@@ -7,11 +7,12 @@ from dibs.git import ignore
 from dibs.rules.authorship import Life
 from dibs.rules.events import ToolCall
 from dibs.rules.text import listing
-from dibs.services import aftermath, calls, tracking
-from dibs.services.aims import Aim
-from dibs.services.calls import OpenCall
-from dibs.services.tracking import Watcher
-from dibs.services.turn import Objection, Turn
+from dibs.services.hooks import aftermath
+from dibs.services.hooks.aims import Aim
+from dibs.services.hooks.turn import Objection, Turn
+from dibs.services.work import calls, tracking
+from dibs.services.work.calls import OpenCall
+from dibs.services.work.tracking import Watcher
 from dibs.services.workspace import Place, Workspace
 
 
@@ -57,7 +58,7 @@ def _guard(
     ]
     if not overwrites:
         return None
-    from dibs.services import guard
+    from dibs.services.work import guard
 
     refused = guard.judge(watcher, writer, call, [guard.Overwrite(*each) for each in overwrites])
     return Objection("unseen", guard.explain(refused), list(refused)) if refused else None

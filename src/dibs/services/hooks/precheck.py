@@ -11,10 +11,13 @@ from itertools import groupby
 from dibs.errors import StoreUnavailable
 from dibs.rules.events import ToolCall
 from dibs.rules.text import without_passwords
-from dibs.services import aftermath, aims, calls, edit_locks, hints, sieve
-from dibs.services.aims import Aim
-from dibs.services.calls import OpenCall
-from dibs.services.turn import Objection, Turn
+from dibs.services import hints
+from dibs.services.claiming import sieve
+from dibs.services.hooks import aftermath, aims, edit_locks
+from dibs.services.hooks.aims import Aim
+from dibs.services.hooks.turn import Objection, Turn
+from dibs.services.work import calls
+from dibs.services.work.calls import OpenCall
 
 
 def judge(turn: Turn) -> str:
@@ -24,7 +27,7 @@ def judge(turn: Turn) -> str:
             aftermath.close_earlier_edits(turn)
     for call in turn.event.calls:
         for objection in _objections(turn, call):
-            from dibs.services import enforcement
+            from dibs.services.hooks import enforcement
 
             enforcement.record(turn, objection, "warn" if turn.warns else "block")
             if not turn.warns:
@@ -44,7 +47,7 @@ def _objections(turn: Turn, call: ToolCall) -> Iterator[Objection]:
     writes = list(call.writes)
     command = None
     if call.command:
-        from dibs.services.commands import Command
+        from dibs.services.hooks.commands import Command
 
         command = Command(turn, call.command)
         writes += command.writes
@@ -77,6 +80,6 @@ def _claim_objections(turn: Turn, aimed: list[Aim]) -> Iterator[Objection]:
         workspace, paths = places[0].workspace, [place.path for place in places]
         view = turn.shared_of(workspace)
         if view and sieve.likely_leases(view, paths, workspace.fold):
-            from dibs.services import enforcement
+            from dibs.services.hooks import enforcement
 
             yield from enforcement.objections(turn, workspace, view, paths)

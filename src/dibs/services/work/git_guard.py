@@ -8,7 +8,7 @@ from dibs.git import landing, status
 from dibs.git.status import INDEX, Entry
 from dibs.rules.authorship import Author, Finding, Life, may_commit, may_discard
 from dibs.rules.text import clip, listing
-from dibs.services import changes, stashes, tracking
+from dibs.services.work import changes, stashes, tracking
 from dibs.services.workspace import Place, Workspace
 from dibs.shell.effects import GitAction
 

@@ -7,8 +7,8 @@ from dibs.git import status
 from dibs.rules import records
 from dibs.rules.authorship import Life, may_discard
 from dibs.rules.identity import Actor
-from dibs.services import actors, calls
-from dibs.services.calls import OpenCall
+from dibs.services.work import actors, calls
+from dibs.services.work.calls import OpenCall
 from dibs.services.workspace import MARKS, Workspace
 from dibs.shell.effects import GitAction
 from dibs.store import Snapshot, Transaction

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from dibs.errors import StoreUnavailable
 from dibs.rules.leases import Conflict, Lease, describe_all
-from dibs.services import claims, journal, leases
-from dibs.services.turn import Objection, Turn
+from dibs.services import journal
+from dibs.services.claiming import claims, leases
+from dibs.services.hooks.turn import Objection, Turn
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
 

@@ -10,8 +10,10 @@ from dibs.rules import glob
 from dibs.rules.authorship import Finding, may_discard
 from dibs.rules.events import Write
 from dibs.rules.text import clip
-from dibs.services import actors, alerts, claims, leases
-from dibs.services.turn import Turn
+from dibs.services import alerts
+from dibs.services.claiming import claims, leases
+from dibs.services.hooks.turn import Turn
+from dibs.services.work import actors
 from dibs.services.workspace import Workspace
 from dibs.shell import glance
 from dibs.shell.effects import Effect, GitAction
@@ -47,7 +49,7 @@ class Command:
     def judge_git(self) -> Finding:
         if not self._git:
             return Finding()
-        from dibs.services.git_guard import Review
+        from dibs.services.work.git_guard import Review
 
         written = {os.path.realpath(write.path) for write in self.writes}
         reviews = {each.repo: Review(each, self._turn.life_in(each), written) for each, _ in self._git}
@@ -66,7 +68,7 @@ class Command:
             return self._turn.workspace.repo.root
         for workspace, action in self._git:
             if action.kind == "commit" and "no-verify" not in action.options:
-                from dibs.services import commits
+                from dibs.services.hooks import commits
 
                 if commits.hides_unstaged_edits(workspace.repo):
                     return workspace.repo.root
@@ -101,7 +103,7 @@ class Command:
         return False
 
     def _keep_uncommitted_work(self) -> None:
-        from dibs.services import survey
+        from dibs.services.work import survey
 
         others = {
             workspace.repo: workspace

@@ -11,10 +11,12 @@ from dibs.rules.authorship import Tracked
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Conflict
 from dibs.rules.text import listing
-from dibs.services import calls, history, journal, leases, stashes, tracking
-from dibs.services.calls import OpenCall
-from dibs.services.history import Version
-from dibs.services.releases import Selection
+from dibs.services import journal
+from dibs.services.claiming import leases
+from dibs.services.claiming.releases import Selection
+from dibs.services.work import calls, history, stashes, tracking
+from dibs.services.work.calls import OpenCall
+from dibs.services.work.history import Version
 from dibs.services.workspace import CALLS, FILES, Place, Workspace
 from dibs.system import files, paths
 

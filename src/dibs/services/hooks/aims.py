@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dibs.rules.events import Write
-from dibs.services import patterns, tracking
+from dibs.services import patterns
+from dibs.services.work import tracking
 from dibs.services.workspace import Place, Workspace
 from dibs.system import paths
 

@@ -8,7 +8,9 @@ from itertools import islice
 from dibs.errors import StoreUnavailable
 from dibs.git.repo import enclosing
 from dibs.rules.identity import Actor
-from dibs.services import actors, leases, presence, tracking
+from dibs.services import presence
+from dibs.services.claiming import leases
+from dibs.services.work import actors, tracking
 from dibs.services.workspace import Workspace
 from dibs.store import LEASES, WAITERS
 

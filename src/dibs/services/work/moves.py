@@ -2,8 +2,8 @@
 
 from dibs.git import status
 from dibs.rules.authorship import ABSENT
-from dibs.services import changes, contents
-from dibs.services.tracking import Watcher
+from dibs.services.work import changes, contents
+from dibs.services.work.tracking import Watcher
 
 
 def carry_authorship(watcher: Watcher) -> None:

@@ -10,7 +10,8 @@ from dibs.rules.identity import Actor, explicit_name, outside_host
 from dibs.rules.leases import Lease, stem
 from dibs.rules.overlap import Comparer
 from dibs.rules.text import listing
-from dibs.services import alerts, claims, leases, notes, patterns, presence
+from dibs.services import alerts, notes, patterns, presence
+from dibs.services.claiming import claims, leases
 from dibs.services.workspace import Workspace
 from dibs.store import LEASES, Snapshot
 

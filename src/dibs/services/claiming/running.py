@@ -10,8 +10,8 @@ from dibs.rules import identity
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Lease
 from dibs.rules.text import listing
-from dibs.services import claims, leases, releases
-from dibs.services.releases import Selection
+from dibs.services.claiming import claims, leases, releases
+from dibs.services.claiming.releases import Selection
 from dibs.services.workspace import Workspace
 from dibs.store import AGENTS
 from dibs.system import process

@@ -1,16 +1,20 @@
 """After tool calls and turns: record what was written, free what was held."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from dibs.errors import StoreUnavailable
 from dibs.rules.events import ToolCall
-from dibs.services import calls, hints, history, patterns, tracking
-from dibs.services.calls import OpenCall
-from dibs.services.turn import Turn
+from dibs.services import hints, patterns
+from dibs.services.hooks.turn import Turn
+from dibs.services.work import actors, calls, history, tracking
+from dibs.services.work.calls import OpenCall
 from dibs.services.workspace import Workspace
 from dibs.system import paths
+
+_SWITCHES = r"\b(?:git|gh)\b.*\b(?:switch|checkout|rebase|bisect|branch|pull)\b"
 
 
 def settle(turn: Turn) -> None:
@@ -52,15 +56,27 @@ def _finish(turn: Turn, workspace: Workspace, over: Sequence[OpenCall]) -> None:
             # A command stays open through the survey, as the suspect for whatever else has changed.
             (watcher.observe_targets if call.may_write else watcher.close)(call)
     for call in commands:
-        from dibs.services import survey
-
-        survey.after_command(turn, workspace, call)
+        _after_command(turn, workspace, call)
         with tracking.watching(workspace) as closing:
             closing.close(call)
     for drift in watcher.drifts[:10]:
         if drift.writer and drift.writer.key == turn.actor.key and turn.event.hears:
             turn.said += hints.after_edit(turn.actor, drift.place, drift.before.content)
             turn.said += hints.for_edit(turn.actor, drift.place)
+
+
+def _after_command(turn: Turn, workspace: Workspace, call: OpenCall) -> None:
+    from dibs.services.work import stashes, survey
+
+    there = workspace.at_root(call.actor.worktree)  # where it started; it may have moved since
+    if there is None or there.state != workspace.state:
+        return
+    survey.look_if_possible(there, call.actor, call)
+    if "stash" in call.command:
+        stashes.note_new(there, call)
+    if re.search(_SWITCHES, call.command) and (branch := turn.workspace.repo.branch()) != turn.life.branch:
+        with turn.workspace.local.transaction() as transaction:  # no news to whoever changed it
+            turn.life = actors.update(transaction, turn.life, branch=branch)
 
 
 def _credit_formatter(turn: Turn, call: ToolCall) -> None:
@@ -75,7 +91,7 @@ def _credit_formatter(turn: Turn, call: ToolCall) -> None:
 
 
 def _note_what_was_shown(turn: Turn, call: ToolCall) -> None:
-    from dibs.services import guard
+    from dibs.services.work import guard
 
     path = paths.absolute(call.read, turn.event.cwd)
     if call.output and os.path.isdir(path):  # a command, or a search through a folder

@@ -13,8 +13,10 @@ from dibs.rules.content import Content
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Lease
 from dibs.rules.text import listing, quoted
-from dibs.services import actors, alerts, contents, journal, leases
-from dibs.services.tracking import Drift
+from dibs.services import alerts, journal
+from dibs.services.claiming import leases
+from dibs.services.work import actors, contents
+from dibs.services.work.tracking import Drift
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
 

@@ -4,8 +4,10 @@ import os
 
 from dibs.errors import DibsError
 from dibs.rules.events import Event, Verdict
-from dibs.services import actors, aftermath, briefing, callers, health
-from dibs.services.turn import Turn
+from dibs.services import callers, health
+from dibs.services.hooks import aftermath, briefing
+from dibs.services.hooks.turn import Turn
+from dibs.services.work import actors
 from dibs.services.workspace import Workspace
 from dibs.system import paths
 
@@ -28,13 +30,13 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
     for problem in workspace.settings_problems:
         health.note_fault(workspace.state, event.session.host, problem)
     if event.moment == "end":
-        from dibs.services import endings
+        from dibs.services.hooks import endings
 
         endings.end(workspace, actor, event.home)
         return Verdict()
     turn = Turn(workspace, event, actors.arrive(workspace, actor, event.moment))
     if event.moment == "before":
-        from dibs.services import precheck
+        from dibs.services.hooks import precheck
 
         if refusal := precheck.judge(turn):
             return Verdict(refusal=f"dibs: {refusal}")

@@ -1,22 +1,20 @@
 """Watching working files: noticing that one has changed, keeping it, and saying who did it."""
 
 import os
-import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from dibs import limits
 from dibs.git import ignore
 from dibs.rules import glob, records
 from dibs.rules.authorship import ABSENT, OUTSIDE, Change, Tracked
 from dibs.rules.identity import Actor
-from dibs.services import actors, calls, history
-from dibs.services.calls import OpenCall, Target
+from dibs.services.work import actors, calls, history
+from dibs.services.work.calls import OpenCall, Target
+from dibs.services.work.disk import OnDisk, on_disk, read_if_keepable
 from dibs.services.workspace import CALLS, FILES, Place, Workspace
 from dibs.store import Snapshot, Transaction
-from dibs.system import files
 
 # A file that changes a little, this soon after an edit, was changed by that editor's formatter.
 _AT_ONCE = 2.0
@@ -34,13 +32,6 @@ class Drift(NamedTuple):
     writer: Actor | None  # who is known to have made it
     how: str
     suspects: list[OpenCall]  # otherwise, the commands that were running
-
-
-class OnDisk(NamedTuple):
-    signature: str
-    changed_at: float | None  # None for a file that is not there
-    size: int = 0
-    executable: bool = False
 
 
 class Watcher:
@@ -84,7 +75,7 @@ class Watcher:
     ) -> Tracked:
         """Like ``observe``, for a file that is known not to be ignored."""
         before = known or Tracked(place.workspace.repo.root, place.path)
-        data = _read(place, disk)
+        data = read_if_keepable(place, disk)
         content = self._identify(data, disk, before)
         after = before._replace(content=content, signature=disk.signature)
         if content == before.content and (known or content == ABSENT):
@@ -222,11 +213,11 @@ def watching(workspace: Workspace) -> Iterator[Watcher]:
         watcher = Watcher(workspace, transaction)
         yield watcher
         if any(drift.how == "remove" and drift.before.changes for drift in watcher.drifts):
-            from dibs.services import moves
+            from dibs.services.work import moves
 
             moves.carry_authorship(watcher)
     if alarming := [drift for drift in watcher.drifts if _could_alarm(drift)]:
-        from dibs.services import alarms
+        from dibs.services.work import alarms
 
         alarms.raise_for(alarming)
 
@@ -279,24 +270,3 @@ def in_checkout(view: Snapshot, root: str, *, authored: bool = False) -> list[Tr
 
 def is_generated(place: Place) -> bool:
     return any(glob.matches(pattern, place.path) for pattern in place.workspace.settings.generated)
-
-
-def on_disk(file: str, now: float) -> OnDisk:
-    """Only regular files are watched. Anything else counts as absent."""
-    try:
-        found = os.lstat(file)
-    except (FileNotFoundError, NotADirectoryError):
-        return OnDisk("absent", None)
-    if not stat.S_ISREG(found.st_mode):
-        return OnDisk("absent", None)
-    signature = str(files.signature(found)) if files.settled(found, now) else ""
-    return OnDisk(signature, found.st_ctime, found.st_size, bool(found.st_mode & stat.S_IXUSR))
-
-
-def _read(place: Place, disk: OnDisk) -> bytes | None:
-    if disk.changed_at is None or disk.size > limits.HISTORY_FILE_BYTES:
-        return None
-    # A checkout may have turned one of its folders into a link that leads out of the repository.
-    return (
-        files.read_bytes(place.file) if os.path.realpath(place.file) == os.path.normpath(place.file) else None
-    )

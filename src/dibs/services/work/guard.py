@@ -9,8 +9,8 @@ from dibs.rules.events import ToolCall
 from dibs.rules.identity import fingerprint
 from dibs.rules.text import clip, listing
 from dibs.rules.times import format_duration
-from dibs.services import actors, tracking
-from dibs.services.tracking import Watcher
+from dibs.services.work import actors, tracking
+from dibs.services.work.tracking import Watcher
 from dibs.services.workspace import Place, Workspace
 from dibs.store import Snapshot
 
@@ -74,7 +74,7 @@ def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwr
         watcher.save(place, _marked(tracked, {each: each.shown_to(actor, ALL_FACTS) for each in unseen}))
         return None
 
-    from dibs.services import contents
+    from dibs.services.work import contents
 
     state = watcher.workspace.state
     current = contents.of_id(state, tracked.content)
@@ -131,7 +131,7 @@ def _note_shown(
     if not pending:
         return
     from dibs.rules.facts import seen_in
-    from dibs.services import contents
+    from dibs.services.work import contents
 
     # Worked out before taking the lock, which others need for their edits.
     text = None if shown is None else contents.of_text(shown)

@@ -12,7 +12,8 @@ from dibs.rules.identity import RUN, Actor, explicit_name
 from dibs.rules.leases import Conflict, Lease, stem
 from dibs.rules.text import listing
 from dibs.rules.times import parse_duration
-from dibs.services import alerts, journal, leases, patterns, presence
+from dibs.services import alerts, journal, patterns, presence
+from dibs.services.claiming import leases
 from dibs.services.workspace import Place, Workspace
 from dibs.store import WAITERS, Transaction
 

@@ -9,7 +9,8 @@ from dibs.rules.authorship import OUTSIDE, Author, Change, Tracked
 from dibs.rules.content import Content
 from dibs.rules.identity import Actor
 from dibs.rules.records import Json
-from dibs.services import actors, contents, tracking
+from dibs.services.work import actors, contents, tracking
+from dibs.services.work.disk import on_disk
 from dibs.services.workspace import Workspace
 from dibs.system import files
 
@@ -91,7 +92,7 @@ def missing(workspace: Workspace, tracked: Tracked, current: Content, others: li
 
 def _in_worktree(workspace: Workspace, tracked: Tracked) -> Content:
     file = workspace.repo.file(tracked.path)
-    if tracking.on_disk(file, 0).changed_at is None:
+    if on_disk(file, 0).changed_at is None:
         return Content(None)
     if tracked.content.startswith("large:"):
         return contents.of_id(workspace.state, tracked.content)

@@ -1,0 +1,1 @@
+"""The shared side: claims, and the queue for them."""

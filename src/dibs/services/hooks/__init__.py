@@ -1,0 +1,1 @@
+"""The steps that a hook event goes through, starting at ``gate``."""

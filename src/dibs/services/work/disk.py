@@ -1,0 +1,37 @@
+"""A working file as it is on disk just now."""
+
+import os
+import stat
+from typing import NamedTuple
+
+from dibs import limits
+from dibs.services.workspace import Place
+from dibs.system import files
+
+
+class OnDisk(NamedTuple):
+    signature: str
+    changed_at: float | None  # None for a file that is not there
+    size: int = 0
+    executable: bool = False
+
+
+def on_disk(file: str, now: float) -> OnDisk:
+    """Only regular files are watched. Anything else counts as absent."""
+    try:
+        found = os.lstat(file)
+    except (FileNotFoundError, NotADirectoryError):
+        return OnDisk("absent", None)
+    if not stat.S_ISREG(found.st_mode):
+        return OnDisk("absent", None)
+    signature = str(files.signature(found)) if files.settled(found, now) else ""
+    return OnDisk(signature, found.st_ctime, found.st_size, bool(found.st_mode & stat.S_IXUSR))
+
+
+def read_if_keepable(place: Place, disk: OnDisk) -> bytes | None:
+    if disk.changed_at is None or disk.size > limits.HISTORY_FILE_BYTES:
+        return None
+    # A checkout may have turned one of its folders into a link that leads out of the repository.
+    return (
+        files.read_bytes(place.file) if os.path.realpath(place.file) == os.path.normpath(place.file) else None
+    )
