@@ -108,7 +108,7 @@ def warm(repo: Path, text: str) -> str:
 
 
 def around_a_command(scratch: Path) -> list[Row]:
-    """Beside a neighbour with a claim and 20 changed files, so that the command is parsed."""
+    """Beside a neighbour with a claim and 20 changed files. The redirect is parsed, the test run is not."""
     repo = repository(scratch / "large", {f"d{n // 100}/f{n}.py": f"x = {n}\n" for n in range(50_000)})
     Dibs(repo, agent="other").claim("d0")
     for number in range(100, 120):
@@ -118,20 +118,16 @@ def around_a_command(scratch: Path) -> list[Row]:
         warm(repo, payload(repo, "PostToolUse", "neighbour", **call))
     time.sleep(1.1)  # until then git rereads every file that is as new as its index
     run(repo, "git", "status")
-    call = {"tool_name": "Bash", "tool_input": {"command": "npm test 2>&1 | tail"}, "tool_use_id": "call"}
-    events = [payload(repo, event, **call) for event in ("PreToolUse", "PostToolUse")]
-    took = medians(
-        {
-            "status": lambda: run(repo, "git", "status"),
-            "warm": lambda: [warm(repo, event) for event in events],
-            "spawned": lambda: [run(repo, *HOOK, stdin=event) for event in events],
-        }
-    )
-    return [
-        Row("git status, 50,000 files", took["status"] * 1000, unit="ms"),
-        Row("hooks around a command, in the server / git status", took["warm"] / took["status"], 3),
-        Row("hooks around a command, spawned / git status", took["spawned"] / took["status"], 3),
-    ]
+    cases: dict[str, Callable[[], object]] = {"status": lambda: run(repo, "git", "status")}
+    for kind, command in {"a test run": "npm test 2>&1 | tail", "a redirect": "npm test > out.txt"}.items():
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "call"}
+        events = [payload(repo, event, **call) for event in ("PreToolUse", "PostToolUse")]
+        cases[f"{kind}, in the server"] = lambda events=events: [warm(repo, event) for event in events]
+        cases[f"{kind}, spawned"] = lambda events=events: [run(repo, *HOOK, stdin=event) for event in events]
+    took = medians(cases)
+    status = took.pop("status")
+    rows = [Row(f"hooks around {name} / git status", seconds / status, 3) for name, seconds in took.items()]
+    return [Row("git status, 50,000 files", status * 1000, unit="ms"), *rows]
 
 
 def large_files(scratch: Path) -> list[Row]:
@@ -160,7 +156,7 @@ def large_files(scratch: Path) -> list[Row]:
     took = medians({"1": case(1024), "4": case(4096)}, rounds=3)
     return [
         Row("refusing a stale write to a 1 MB file", took["1"] * 1000, unit="ms"),
-        Row("the same for 4 MB / 1 MB (quadratic would be 16)", took["4"] / took["1"], 6),
+        Row("the same for 4 MB / 1 MB (quadratic would be 16)", took["4"] / took["1"], 8),
     ]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dibs.rules.events import Write
-from dibs.shell import bounds
+from dibs.shell import bounds, glance, writers
 from dibs.shell.analysis import analyse
 from dibs.shell.effects import GitAction
 from dibs.shell.glance import only_reads
@@ -97,3 +97,9 @@ def test_spliced_commands_never_raise(tmp_path):
         effects = analyse(command, str(tmp_path))
         assert all(Path(effect[0]).is_absolute() for effect in effects), command
         assert not (effects and only_reads(command)), command
+
+
+def test_the_glance_lets_no_known_writer_go_unparsed():
+    assert set(writers._PROGRAMS) - glance.WRITERS == {"mkdir"}
+    assert [command for command in WRITING if not glance.names_a_writer(command)] == []
+    assert not any(map(glance.names_a_writer, ["npm test 2>&1 | tail", "make >/dev/null && pytest -q"]))

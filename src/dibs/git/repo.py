@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from dibs.errors import DibsError
 from dibs.system import files, paths
+from dibs.tuples import NamedTuple
 
 
 class Repo(NamedTuple):

@@ -1,13 +1,12 @@
 """What is uncommitted, and what git has in its place."""
 
-import ast
 import os
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from dibs import limits
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
+from dibs.tuples import NamedTuple
 
 INDEX = ":0"
 
@@ -123,6 +122,8 @@ def lasting_commits(repo: Repo) -> list[str]:
 
 def would_clean(folder: str, arguments: Sequence[str]) -> list[str]:
     """Absolute paths of the files and folders that ``git clean`` would delete."""
+    import ast
+
     report = (
         try_git(folder, "-c", "core.quotePath=true", "clean", "-n", *arguments, env={"LC_ALL": "C"}) or b""
     )

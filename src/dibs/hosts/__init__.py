@@ -1,10 +1,11 @@
 """Agent hosts. Each is one module with the functions of ``Host``, and knows nothing but its host."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from dibs.rules.events import Event, Session, Verdict
 from dibs.rules.records import Json
+from dibs.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from dibs.install import Setup, Site

@@ -15,10 +15,9 @@ from dibs.mcp.toolbox import Tool
 from dibs.rules.leases import Lease
 from dibs.rules.text import clip, listing, printable, printable_lines, quoted
 from dibs.rules.times import parse_duration
-from dibs.services import hints, notes, status, wording
+from dibs.services import hints, news, notes, status, wording
 from dibs.services.claiming import claims, releases, waiting
 from dibs.services.claiming.claims import Outcome
-from dibs.services.hooks import briefing
 from dibs.services.patterns import resolve
 
 INSTRUCTIONS = (
@@ -114,7 +113,7 @@ def dibs_notes(call: Call) -> list[str]:
         lines.append(f"`dibs notes` has {len(unread) - _NOTES_SHOWN} older notes.")
     lines += [f"New: {note.describe(limits.NOTE_LENGTH)}" for note in unread[-_NOTES_SHOWN:]]
     with suppress(StoreUnavailable):
-        lines += briefing.shared_news(call.workspace, call.actor, call.workspace.store.snapshot())
+        lines += news.shared(call.workspace, call.actor, call.workspace.store.snapshot())
     return lines or ["No notes."]
 
 

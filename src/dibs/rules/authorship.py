@@ -1,10 +1,8 @@
 """Who changed a file, and whose changes are protected from whom."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from dibs import limits
 from dibs.rules.identity import Actor, is_parent
+from dibs.tuples import NamedTuple
 
 ABSENT = ""  # the content id of a file that does not exist
 OUTSIDE = "outside"  # who made a change that no agent's call explains
@@ -90,14 +88,6 @@ class Tracked(NamedTuple):
 
     def without_refusal(self, writer: Actor) -> "Tracked":
         return self._replace(refusals=tuple(each for each in self.refusals if each.writer != writer.key))
-
-
-class Finding(NamedTuple):
-    """What a git command would do to other actors' work."""
-
-    refusal: str = ""
-    paths: Sequence[str] = ()  # their files, for which it is refused
-    shared: Sequence[tuple[Actor, str]] = ()  # co-authors whose work goes along, with the file
 
 
 def must_be_seen(change: Change, author: Author, writer: Life) -> bool:

@@ -1,6 +1,8 @@
 """What a host reports and what dibs answers, in no host's vocabulary."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from dibs.tuples import NamedTuple
 
 # edit     changes part of a file in place: a replacement that names its text, a patch hunk
 # modify   the same by a shell command, whose result is unknown: an append, ``sed -i``

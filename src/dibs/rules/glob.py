@@ -7,10 +7,11 @@ doublestar libraries, ``a/**`` matches ``a`` itself, and ``*`` matches a leading
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from dibs import limits
 from dibs.errors import DibsError
+from dibs.tuples import NamedTuple
 
 
 class CharSet(NamedTuple):

@@ -3,12 +3,12 @@
 import os
 import re
 import zlib
-from typing import NamedTuple
 
 from dibs import limits
 from dibs.errors import DibsError
 from dibs.rules.events import Session
 from dibs.rules.text import clip, printable
+from dibs.tuples import NamedTuple
 
 RUN = "run"  # the host of an actor that is one ``dibs run``
 

@@ -37,3 +37,8 @@ def parse_time(text: str) -> float:
 
 def format_time(instant: float) -> str:
     return datetime.fromtimestamp(instant, UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def sortable_time(instant: float) -> str:
+    """Nanoseconds as twenty digits, which is how the key of a note begins."""
+    return f"{round(instant * 1e6) * 1000:020d}"

@@ -3,12 +3,12 @@
 import os
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
 from dibs import limits
 from dibs.rules import records
 from dibs.rules.text import clip
 from dibs.system import files
+from dibs.tuples import NamedTuple
 
 _FAULT_BYTES = 64 * limits.KB
 

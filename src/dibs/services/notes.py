@@ -11,6 +11,7 @@ from dibs.rules import records
 from dibs.rules.identity import Actor, explicit_name, outside_host, worktree_name
 from dibs.rules.records import Json
 from dibs.rules.text import clip, quoted
+from dibs.rules.times import sortable_time
 from dibs.services import journal, presence
 from dibs.services.workspace import Workspace
 from dibs.store import NOTES, Snapshot, Transaction
@@ -61,7 +62,7 @@ def add(transaction: Transaction, actor: Actor, message: str, to: str) -> Note:
     last = next(filter(None, (_load(transaction, key) for key in reversed(keys))), Note())
     at = round(max(transaction.now, last.created_at + 0.000_002), 6)
     note = Note(os.urandom(4).hex(), actor.name, message.strip(), at, to, actor.label)
-    transaction.put(NOTES, f"{_stamp(at)}-{note.id}", note.to_json())
+    transaction.put(NOTES, f"{sortable_time(at)}-{note.id}", note.to_json())
     journal.add(transaction, "note", actor, **{"from": actor.name}, message=note.message, to=to)
     return note
 
@@ -94,14 +95,10 @@ def mark_read(workspace: Workspace, transaction: Transaction, actor: Actor, note
 
 def _since(view: Snapshot, instant: float) -> list[Note]:
     instant = max(instant, view.now - limits.RECORD_AGE)
-    found = filter(None, (_load(view, key) for key in view.keys(NOTES, after=_stamp(instant - 0.001))))
+    found = filter(None, (_load(view, key) for key in view.keys(NOTES, after=sortable_time(instant - 0.001))))
     return sorted((note for note in found if note.created_at > instant), key=lambda note: note.created_at)
 
 
 def _load(view: Snapshot, key: str) -> Note | None:
     stored = view.get(NOTES, key)
     return records.load(Note, {**stored, "sender": stored.get("from")}) if stored else None
-
-
-def _stamp(instant: float) -> str:
-    return f"{round(instant * 1e6) * 1000:020d}"

@@ -1,13 +1,15 @@
 """Who has been here lately, and how far each has read the notes."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from dibs import limits
 from dibs.rules import records
 from dibs.rules.identity import Actor
+from dibs.rules.times import sortable_time
 from dibs.services.workspace import Workspace
-from dibs.store import AGENTS, Snapshot, Transaction
+from dibs.store import AGENTS, NOTES, Snapshot, Transaction
 from dibs.system import process
+from dibs.tuples import NamedTuple
 
 _REFRESH = limits.MINUTE
 
@@ -55,6 +57,12 @@ def is_current(view: Snapshot, actor: Actor) -> bool:
     if known is None or known.ended or known.worktree != actor.worktree:
         return False
     return abs(view.now - known.last_seen) < _REFRESH
+
+
+def is_up_to_date(view: Snapshot, actor: Actor) -> bool:
+    """Whether it is current, and no note at all is newer than the last that it read."""
+    read = (of(view, actor) or Presence()).last_note_read
+    return is_current(view, actor) and not view.keys(NOTES, after=sortable_time(read + 0.000_001))
 
 
 def touch(workspace: Workspace, transaction: Transaction, actor: Actor, **changes: Any) -> None:

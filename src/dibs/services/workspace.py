@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from dibs.errors import DibsError
 from dibs.git import repo as repos
@@ -16,6 +15,7 @@ from dibs.services.settings import Settings
 from dibs.store import ALERTS, Store
 from dibs.store.files import FileStore
 from dibs.system import files, paths, process
+from dibs.tuples import NamedTuple
 
 # Kinds of record in the local store
 ACTORS = "actors"

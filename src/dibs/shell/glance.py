@@ -28,6 +28,21 @@ _GIT_READS = (
 )
 _SED_PRINTS = r"-n\0[\d$]+(,[\d$]+)?p(\0[^-\0][^\0]*)*"
 
+# Every program of which the analysis knows what it writes. GNU's go by a "g" more on macOS.
+WRITERS = {
+    *("apply_patch", "applypatch", "awk", "cp", "curl", "dd", "find", "git", "iconv", "install", "ln", "mv", "perl"),
+    *("rm", "rsync", "ruby", "sed", "shred", "shuf", "sort", "sponge", "tee", "touch", "truncate", "uniq", "unlink"),
+    "wget",
+}  # fmt: skip
+
+
+def names_a_writer(command: str) -> bool:
+    """False only if parsing would find nothing, as for most builds and tests. That spares loading the grammar."""
+    text = re.sub(r"""['"\\]|[0-9&]?>>?[ \t]*(?:/dev/null(?![^\s;&|)])|&[0-9](?![^\s;&|)]))""", "", command)
+    return ">" in text or any(
+        word in WRITERS or word.removeprefix("g") in WRITERS for word in re.findall(r"\w+", text)
+    )
+
 
 def only_reads(command: str) -> bool:
     if len(command) > _LONGEST:

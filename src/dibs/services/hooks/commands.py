@@ -7,12 +7,13 @@ from contextlib import suppress
 from dibs.git.repo import enclosing
 from dibs.git.run import GitError
 from dibs.rules import glob
-from dibs.rules.authorship import Finding, may_discard
+from dibs.rules.authorship import may_discard
 from dibs.rules.events import Write
+from dibs.rules.identity import Actor
 from dibs.rules.text import clip
 from dibs.services import alerts
 from dibs.services.claiming import claims, leases
-from dibs.services.hooks.turn import Turn
+from dibs.services.hooks.turn import Objection, Turn
 from dibs.services.work import actors
 from dibs.services.workspace import Workspace
 from dibs.shell import glance
@@ -30,12 +31,12 @@ class Command:
     def __init__(self, turn: Turn, text: str) -> None:
         self._turn = turn
         self._text = text
-        self._shared: list[tuple[Workspace, Finding]] = []
+        self._shared: list[tuple[Workspace, Actor, str]] = []
         self.may_write = not glance.only_reads(text)
         self.unparsed = self.may_write and not self._others_have_a_stake()
         self.detaches = self.may_write and bool(re.search(r"(?<![&>|])&(?![&>])", text))
         effects: list[Effect] = []
-        if self.may_write and not self.unparsed:
+        if self.may_write and not self.unparsed and glance.names_a_writer(text):
             load_site_packages()
             from dibs.shell.analysis import analyse
 
@@ -46,9 +47,9 @@ class Command:
         if self.may_write and turn.actor.session:
             self._keep_uncommitted_work()
 
-    def judge_git(self) -> Finding:
+    def judge_git(self) -> Objection | None:
         if not self._git:
-            return Finding()
+            return None
         from dibs.services.work.git_guard import Review
 
         written = {os.path.realpath(write.path) for write in self.writes}
@@ -58,13 +59,17 @@ class Command:
                 GitError
             ):  # git will refuse it too, and the rest of the command must still be judged
                 if (finding := reviews[workspace.repo].judge(action)).refusal:
-                    return finding
-                self._shared.append((workspace, finding))
-        return Finding()
+                    return Objection("git", finding.refusal, finding.paths)
+                self._shared += [(workspace, *each) for each in finding.shared]
+        return None
 
     def hides_edits_in(self) -> str:
         """The worktree in which it runs hooks that put unstaged edits aside, by itself or by committing."""
-        if not self.unparsed and re.search(_HIDES_EDITS, self._text):
+        if (
+            not self.unparsed
+            and ("lint-staged" in self._text or "pre-commit" in self._text)
+            and re.search(_HIDES_EDITS, self._text)
+        ):
             return self._turn.workspace.repo.root
         for workspace, action in self._git:
             if action.kind == "commit" and "no-verify" not in action.options:
@@ -76,11 +81,10 @@ class Command:
 
     def go_ahead(self) -> None:
         actor = self._turn.actor
-        for workspace, finding in self._shared:
-            for co_author, path in finding.shared:
-                text = f"{actor.shown} is staging or committing {clip(path, 200)}, with your change in it."
-                with workspace.local.transaction() as transaction:
-                    alerts.send(transaction, co_author, text, topic=f"{actor.key} stages {path}")
+        for workspace, co_author, path in self._shared:
+            text = f"{actor.shown} is staging or committing {clip(path, 200)}, with your change in it."
+            with workspace.local.transaction() as transaction:
+                alerts.send(transaction, co_author, text, topic=f"{actor.key} stages {path}")
         if self.unparsed and (view := self._turn.shared):  # so every claim is its own
             named = [
                 lease

@@ -63,8 +63,7 @@ def _objections(turn: Turn, call: ToolCall) -> Iterator[Objection]:
     if not turn.actor.session:  # nobody would release its lock
         return
     if command:
-        if (finding := command.judge_git()).refusal:
-            yield Objection("git", finding.refusal, list(finding.paths))
+        yield from filter(None, [command.judge_git()])
         opened = opened._replace(checkout=command.hides_edits_in())
     yield from edit_locks.take(turn, call, opened, aimed)
     if command:

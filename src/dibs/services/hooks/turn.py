@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from dibs.errors import StoreUnavailable
 from dibs.rules.authorship import Life
@@ -12,6 +12,7 @@ from dibs.services import health
 from dibs.services.work import actors
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
+from dibs.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from dibs.rules.leases import Conflict

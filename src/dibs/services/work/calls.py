@@ -5,7 +5,6 @@ command or an MCP request finds out who made it, and the suspect when a file cha
 """
 
 import os
-from typing import NamedTuple
 
 from dibs import limits
 from dibs.rules import records
@@ -14,6 +13,7 @@ from dibs.rules.identity import Actor, fingerprint
 from dibs.services.workspace import CALLS, Place
 from dibs.store import Snapshot, Transaction
 from dibs.system import process
+from dibs.tuples import NamedTuple
 
 
 class Target(NamedTuple):

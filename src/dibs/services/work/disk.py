@@ -2,11 +2,11 @@
 
 import os
 import stat
-from typing import NamedTuple
 
 from dibs import limits
 from dibs.services.workspace import Place
 from dibs.system import files
+from dibs.tuples import NamedTuple
 
 
 class OnDisk(NamedTuple):

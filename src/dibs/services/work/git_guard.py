@@ -2,11 +2,13 @@
 
 import os
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from dibs.git import landing, status
 from dibs.git.status import INDEX, Entry
-from dibs.rules.authorship import Author, Finding, Life, may_commit, may_discard
+from dibs.rules.authorship import Author, Life, may_commit, may_discard
+from dibs.rules.identity import Actor
 from dibs.rules.text import clip, listing
 from dibs.services.work import changes, stashes, tracking
 from dibs.services.workspace import Place, Workspace
@@ -23,6 +25,14 @@ _NARROWER = {
     "add": "Stage your own files by name: git add -- {}",
     "commit": "Commit your own files by name (`git add` new ones first): git commit -m MESSAGE -- {}",
 }
+
+
+class Finding(NamedTuple):
+    """What a git command would do to other actors' work."""
+
+    refusal: str = ""
+    paths: Sequence[str] = ()  # their files, for which it is refused
+    shared: Sequence[tuple[Actor, str]] = ()  # co-authors whose work goes along, with the file
 
 
 class Review:

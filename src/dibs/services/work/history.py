@@ -4,8 +4,8 @@ Writers hold the local store's lock.
 """
 
 import os
+import zlib
 from contextlib import suppress
-from typing import NamedTuple
 
 from dibs import limits
 from dibs.errors import DibsError
@@ -13,6 +13,7 @@ from dibs.rules import records
 from dibs.rules.identity import Actor
 from dibs.services.workspace import Place, Workspace
 from dibs.system import files
+from dibs.tuples import NamedTuple
 
 # Pruning reads the whole list, so it waits until that has grown by this much, or for a blob this large.
 _PRUNE_STEP = 64 * limits.KB
@@ -25,15 +26,14 @@ class Version(NamedTuple):
     at: float = 0.0
     label: str = ""
     worktree: str = ""
-    content: str = ""  # SHA-256
+    content: str = ""  # see ``content_id``
     size: int = 0
     executable: bool = False
 
 
 def content_id(data: bytes) -> str:
-    import hashlib
-
-    return hashlib.sha256(data).hexdigest()
+    """Its length and 96 bits of checksums: ample against accident, without the slow import of hashlib."""
+    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}{zlib.adler32(data):08x}{len(data):x}"
 
 
 def keep(place: Place, data: bytes, content: str, author: Actor, now: float, *, executable: bool) -> Version:
@@ -44,7 +44,7 @@ def keep(place: Place, data: bytes, content: str, author: Actor, now: float, *, 
     try:
         if not os.path.isdir(_folder(state)):
             os.makedirs(_folder(state), 0o700)
-        if not has(state, version.content, len(data)):
+        if read(state, content) != data:
             files.write_atomic(_blob(state, version.content), data, 0o600)
         size = files.append_lines(_list(state), [records.dump(version)], 0o600)
         if size % _PRUNE_STEP < 512 or len(data) > 4 * _PRUNE_STEP:

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from dibs.git import ignore
 from dibs.rules import glob, records
@@ -15,6 +14,7 @@ from dibs.services.work.calls import OpenCall, Target
 from dibs.services.work.disk import OnDisk, on_disk, read_if_keepable
 from dibs.services.workspace import CALLS, FILES, Place, Workspace
 from dibs.store import Snapshot, Transaction
+from dibs.tuples import NamedTuple
 
 # A file that changes a little, this soon after an edit, was changed by that editor's formatter.
 _AT_ONCE = 2.0

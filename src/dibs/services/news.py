@@ -1,0 +1,32 @@
+"""Collecting the notes and alerts that are waiting for an actor."""
+
+from dibs.rules.identity import Actor
+from dibs.services import alerts, notes, presence
+from dibs.services.workspace import Workspace
+from dibs.store import Snapshot
+
+_NOTES_AT_ONCE = 5
+
+
+def local(workspace: Workspace, actor: Actor) -> list[str]:
+    """What has happened to this actor's work on this machine."""
+    if not alerts.waiting(workspace.local.snapshot(), actor, exactly=True):
+        return []
+    with workspace.local.transaction() as transaction:
+        return alerts.take(transaction, actor, exactly=True)
+
+
+def shared(workspace: Workspace, actor: Actor, view: Snapshot, started_at: float = 0.0) -> list[str]:
+    """Unread notes, and whom its claims have stopped. It also shows the actor as present."""
+    if presence.is_current(view, actor) and not notes.unread(view, actor) and not alerts.waiting(view, actor):
+        return []
+    with workspace.store.transaction() as transaction:
+        unread = notes.unread(transaction, actor)
+        # A newcomer gets the last few of the week's notes. What is sent while it works, it gets in full.
+        backlog = [note for note in unread if note.created_at < started_at and not note.to]
+        skipped = set(backlog[:-_NOTES_AT_ONCE])
+        shown = [note for note in unread if note not in skipped][: 2 * _NOTES_AT_ONCE]
+        presence.touch(workspace, transaction, actor)
+        notes.mark_read(workspace, transaction, actor, shown)
+        lines = [*alerts.take(transaction, actor), *(note.describe() for note in shown)]
+    return [*lines, f"`dibs notes` has {len(skipped)} older notes."] if skipped else lines

@@ -1,0 +1,47 @@
+"""``typing.NamedTuple``, for the modules that every spawned hook imports.
+
+The standard one compiles a constructor for each class, and thirty of those are about 8% of a hook's
+time. This one has the same interface and compiles nothing, though it makes instances more slowly.
+Type checkers see the standard one.
+"""
+
+from operator import itemgetter
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import NamedTuple as NamedTuple
+else:
+
+    class _WithFields(type):
+        def __new__(cls, name, bases, namespace):
+            made = super().__new__(cls, name, bases, {**namespace, "__slots__": ()})
+            made._fields = made.__match_args__ = tuple(made.__annotations__)
+            made._field_defaults = {field: namespace[field] for field in made._fields if field in namespace}
+            for index, field in enumerate(made._fields):
+                setattr(made, field, property(itemgetter(index)))
+            return made
+
+    class NamedTuple(tuple, metaclass=_WithFields):
+        def __new__(cls, *values, **named):
+            rest = cls._fields[len(values) :]
+            try:
+                values += tuple(
+                    [named.pop(field) if field in named else cls._field_defaults[field] for field in rest]
+                )
+            except KeyError as missing:
+                raise TypeError(f"{cls.__name__} needs {missing}") from None
+            if named or len(values) != len(cls._fields):
+                raise TypeError(f"{cls.__name__} takes only {', '.join(cls._fields)}")
+            return super().__new__(cls, values)
+
+        def _asdict(self):
+            return dict(zip(self._fields, self, strict=True))
+
+        def _replace(self, **changes):
+            return type(self)(**self._asdict() | changes)
+
+        def __getnewargs__(self):
+            return tuple(self)
+
+        def __repr__(self):
+            return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in self._asdict().items())})"
