@@ -104,8 +104,10 @@ def main() -> int:
         rows = decision(world, agent, options.peer, "no claims")
         crowd(world)
         rows += decision(world, agent, options.peer, "20 worktrees and 1,000 claims")
-        rows += memory(agent, options.calls)
-    return report(rows)
+        report(rows)
+        print("Watching the server's memory takes some minutes.", flush=True)
+        used = memory(agent, options.calls)
+    return max(report(used), any(row.missed for row in rows))
 
 
 if __name__ == "__main__":

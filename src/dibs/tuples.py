@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from typing import NamedTuple as NamedTuple
 else:
+    _REQUIRED = object()
 
     class _WithFields(type):
         def __new__(cls, name, bases, namespace):
             made = super().__new__(cls, name, bases, {**namespace, "__slots__": ()})
             made._fields = made.__match_args__ = tuple(made.__annotations__)
             made._field_defaults = {field: namespace[field] for field in made._fields if field in namespace}
+            made._defaults = tuple(namespace.get(field, _REQUIRED) for field in made._fields)
+            made._required = len(made._fields) - len(made._field_defaults)
             for index, field in enumerate(made._fields):
                 setattr(made, field, property(itemgetter(index)))
             return made
@@ -24,21 +27,19 @@ else:
     class NamedTuple(tuple, metaclass=_WithFields):
         def __new__(cls, *values, **named):
             rest = cls._fields[len(values) :]
-            try:
-                values += tuple(
-                    [named.pop(field) if field in named else cls._field_defaults[field] for field in rest]
-                )
-            except KeyError as missing:
-                raise TypeError(f"{cls.__name__} needs {missing}") from None
-            if named or len(values) != len(cls._fields):
-                raise TypeError(f"{cls.__name__} takes only {', '.join(cls._fields)}")
-            return super().__new__(cls, values)
+            values += tuple(map(named.pop, rest, cls._defaults[len(values) :]))
+            if named or len(values) != len(cls._fields) or _REQUIRED in values[: cls._required]:
+                raise TypeError(f"{cls.__name__} takes {', '.join(cls._fields)}")
+            return tuple.__new__(cls, values)
 
         def _asdict(self):
             return dict(zip(self._fields, self, strict=True))
 
         def _replace(self, **changes):
-            return type(self)(**self._asdict() | changes)
+            made = tuple.__new__(type(self), map(changes.pop, self._fields, self))
+            if changes:
+                raise TypeError(f"{type(self).__name__} has no {', '.join(changes)}")
+            return made
 
         def __getnewargs__(self):
             return tuple(self)

@@ -7,12 +7,14 @@ from itertools import islice
 
 from dibs.errors import StoreUnavailable
 from dibs.git.repo import enclosing
+from dibs.rules import records
 from dibs.rules.identity import Actor
 from dibs.services import presence
 from dibs.services.claiming import leases
+from dibs.services.presence import Presence
 from dibs.services.work import actors, tracking
 from dibs.services.workspace import Workspace
-from dibs.store import LEASES, WAITERS
+from dibs.store import AGENTS, LEASES, WAITERS
 
 
 def end(workspace: Workspace, actor: Actor, home: str) -> None:
@@ -23,7 +25,9 @@ def end(workspace: Workspace, actor: Actor, home: str) -> None:
 
     if not actor.session:
         return
-    lives = [life for life in actors.everyone(workspace.local.snapshot()) if ends(life.actor)]
+    lives = [
+        life for life in actors.in_session(workspace.local.snapshot(), actor.session) if ends(life.actor)
+    ]
     roots = {root for life in lives for root in life.elsewhere}
     roots |= {repo.root for repo in islice(enclosing(os.path.realpath(home)), 1)} if home else set()
     others = {
@@ -33,8 +37,8 @@ def end(workspace: Workspace, actor: Actor, home: str) -> None:
         with suppress(StoreUnavailable), tracking.watching(each) as watcher:
             for call in [call for call in watcher.calls if ends(call.actor)]:
                 watcher.close(call._replace(background=False))
-            for life in actors.everyone(watcher.transaction):
-                if ends(life.actor) and not life.ended:
+            for life in actors.in_session(watcher.transaction, actor.session):
+                if ends(life.actor):
                     actors.update(watcher.transaction, life, ended=True)
         _leave_store(each, ends)
 
@@ -47,6 +51,7 @@ def _leave_store(workspace: Workspace, ends: Callable[[Actor], bool]) -> None:
                     transaction.delete(kind, lease.id)
                     if kind == LEASES:
                         leases.log(transaction, "release", lease.owner, lease, why="its agent ended")
-        for known in presence.everyone(transaction):
-            if ends(known.actor) and not known.ended:
+        still_here = (each for each in transaction.all(AGENTS).values() if not each.get("ended"))
+        for known in records.load_all(Presence, still_here):
+            if ends(known.actor):
                 presence.touch(workspace, transaction, known.actor, ended=True)

@@ -9,6 +9,7 @@ from dibs.rules import records
 from dibs.rules.authorship import Author, Life
 from dibs.rules.events import Moment
 from dibs.rules.identity import Actor
+from dibs.rules.records import Json
 from dibs.rules.times import format_time
 from dibs.services.workspace import ACTORS, MARKS, Workspace
 from dibs.store import Snapshot, Transaction
@@ -30,6 +31,21 @@ def life_of(view: Snapshot, actor: Actor) -> Life | None:
 
 def everyone(view: Snapshot) -> list[Life]:
     return records.load_all(Life, view.all(ACTORS).values())
+
+
+def in_session(view: Snapshot, session: str) -> list[Life]:
+    """A session and its subagents, as far as they have not ended. The week's other actors are not decoded."""
+    return records.load_all(
+        Life, (each for each in view.all(ACTORS).values() if _session_of(each) == session)
+    )
+
+
+def _session_of(stored: Json) -> object:
+    return (
+        actor.get("session")
+        if isinstance(actor := stored.get("actor"), dict) and not stored.get("ended")
+        else None
+    )
 
 
 def is_live(life: Life, now: float) -> bool:
