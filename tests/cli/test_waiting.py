@@ -1,4 +1,5 @@
 import signal
+import sys
 
 import pytest
 
@@ -127,3 +128,23 @@ def test_a_handoff_makes_no_orphan(world):
     world.ok(f"dibs handoff src --to $(cd {other} && dibs whoami)")
     world.exits(2, "dibs check src")
     world.ok(f"git worktree remove {other} && dibs check src")
+
+
+def test_a_handoff_that_is_killed_half_way_is_finished_by_the_next_command(world):
+    world.ok("dibs claim src docs --agent alice")
+    script = f"""
+import os
+from dibs import Dibs
+from dibs.system import files
+
+def replace(draft, path):
+    os.replace(draft, path)
+    if "/leases/" in path:
+        os.kill(os.getpid(), {signal.SIGKILL})
+
+files.replace = replace
+Dibs(agent="alice").handoff("src", to="bob")
+"""
+    assert world.sh(sys.executable, stdin=script).returncode == -signal.SIGKILL
+    held = {lease["agent"]: lease["patterns"] for lease in world.json("dibs status --json")["leases"]}
+    assert held == {"alice": ["docs/**"], "bob": ["src/**"]}

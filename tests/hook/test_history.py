@@ -74,11 +74,7 @@ def test_each_content_is_stored_once_and_privately(world, agent):
         session.write(name, "same\n")
     folder = world.state / "history"
     assert (len(kept(world)), len(list((folder / "blobs").iterdir()))) == (3, 1)
-    assert not any(
-        stat.S_IMODE(path.stat().st_mode) & 0o077
-        for path in [folder, *folder.rglob("*")]
-        if path.name != "blobs"
-    )
+    assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in [folder, *folder.rglob("*")])
 
 
 def test_ignored_and_large_files_are_not_copied(world, agent, monkeypatch):

@@ -42,8 +42,9 @@ def keep(place: Place, data: bytes, content: str, author: Actor, now: float, *, 
     version = Version(os.urandom(4).hex(), place.path, author.name, now, author.label, root, content)
     version = version._replace(size=len(data), executable=executable)
     try:
-        if not os.path.isdir(_folder(state)):
-            os.makedirs(_folder(state), 0o700)
+        for folder in (_folder(state), _blob(state, "")):
+            if not os.path.isdir(folder):
+                os.makedirs(folder, 0o700)
         if read(state, content) != data:
             files.write_atomic(_blob(state, version.content), data, 0o600)
         size = files.append_lines(_list(state), [records.dump(version)], 0o600)
