@@ -15,6 +15,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 IN_CI = bool(os.environ.get("CI"))
+KEPT_VARIABLES = ("PYTEST_", "SYSTEMROOT", "COMPUTERNAME")  # Windows cannot do without the last two
 
 
 @pytest.fixture(autouse=True)
@@ -27,9 +28,7 @@ def sealed(tmp_path, monkeypatch):
     system = os.environ["PATH"] if sys.platform == "win32" else "/usr/bin:/bin"
     (home / ".gitconfig").write_text("[user]\nname = t\nemail = t@example.com\n[gc]\nauto = 0\n")
     for name in list(os.environ):
-        if not name.startswith(
-            ("PYTEST_", "SYSTEMROOT", "COMPUTERNAME")
-        ):  # Windows cannot do without those two
+        if not name.startswith(KEPT_VARIABLES):
             monkeypatch.delenv(name)
     environment = {
         "HOME": str(home),

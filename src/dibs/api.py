@@ -90,10 +90,7 @@ class Dibs:
             workspace, actor, _words(patterns), resources=_names(resources), reason=reason, ttl=_spelled(ttl)
         )
         if timeout is not None:
-            seconds = (
-                timeout if isinstance(timeout, int | float) else parse_duration(_spelled(timeout) or "0")
-            )
-            outcome = waiting.wait(workspace, wanted, seconds)
+            outcome = waiting.wait(workspace, wanted, _seconds(timeout))
         else:
             outcome = (waiting.wait if wait else claims.claim)(workspace, wanted)
         if outcome.lease is None:
@@ -132,9 +129,8 @@ class Dibs:
         workspace = self._workspace()
         leases.sweep_if_possible(workspace)
         touching = patterns.resolve(workspace, _words([path] if path else []))
-        return journal.recent(
-            workspace, count and max(count, 0), journal.Filter(explicit_name(by), tuple(touching))
-        )[0]
+        wanted = journal.Filter(explicit_name(by), tuple(touching))
+        return journal.recent(workspace, count and max(count, 0), wanted)[0]
 
     def note(self, message: str, *, to: str = "") -> Note:
         return notes.send(*self._caller(), message, to)
@@ -147,10 +143,8 @@ class Dibs:
         return Workspace.open(self._path)
 
     def _caller(self, *, strict: bool = True) -> tuple[Workspace, Actor]:
-        workspace = self._workspace()
-        return workspace, callers.of_command(
-            workspace, self._agent, hosts.sessions_in(os.environ), (), strict=strict
-        )
+        workspace, sessions = self._workspace(), hosts.sessions_in(os.environ)
+        return workspace, callers.of_command(workspace, self._agent, sessions, (), strict=strict)
 
 
 def _words(paths: Sequence[PathLike]) -> list[str]:
@@ -161,7 +155,11 @@ def _names(resources: Sequence[str]) -> Sequence[str]:
     return [resources] if isinstance(resources, str) else resources
 
 
+def _seconds(duration: Duration) -> float:
+    if isinstance(duration, str):
+        return parse_duration(duration)
+    return duration.total_seconds() if isinstance(duration, timedelta) else duration
+
+
 def _spelled(duration: Duration | None) -> str | None:
-    if duration is None or isinstance(duration, str):
-        return duration
-    return f"{duration.total_seconds() if isinstance(duration, timedelta) else duration:.3f}s"
+    return duration if duration is None or isinstance(duration, str) else f"{_seconds(duration):.3f}s"

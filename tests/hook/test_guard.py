@@ -150,10 +150,12 @@ def test_silence_ends_an_actors_protection_from_newcomers(agent, monkeypatch):
     assert not agent().write(TOKEN).blocked
 
 
-@pytest.mark.parametrize("name", ["build/out.js", "web/package-lock.json", "gen/api.py"])
+@pytest.mark.parametrize(
+    "name", ["build/out.js", "web/package-lock.json", "gen/api.py", "dist/a/b.js", "pb/a.py"]
+)
 def test_ignored_and_generated_files_have_no_author(world, agent, name):
     world.put(".gitignore", "/build\n")
-    world.ok("dibs config generated 'gen/**' '**/package-lock.json'")
+    world.ok("dibs config generated 'gen/**' '**/package-lock.json' dist/ pb")
     a, b = agent(), agent()
     b.write(name, "theirs\n")
     assert a.write(name).text == b.edit(TOKEN).text == ""

@@ -39,9 +39,8 @@ def obtain(call: Call, wanted: Lease) -> Outcome:
         line = f"waiting for {names}: {format_duration(time.monotonic() - began)} so far"
         print(f"\r{line[:79]}\x1b[K", end="", file=sys.stderr, flush=True)
 
-    earlier = signal.signal(
-        signal.SIGTERM, lambda number, _: sys.exit(128 + number)
-    )  # so that it leaves the queue
+    # Exiting, unlike dying, leaves the queue on the way out.
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         return waiting.wait(call.workspace, wanted, timeout, show if sys.stderr.isatty() else None)
     finally:
@@ -73,15 +72,8 @@ def _claim(call: Call) -> int:
     elif outcome.lease:
         print_json({"granted": True, "lease": records.dump(outcome.lease), "hints": notices})
     else:
-        conflicts = [conflict.to_json() for conflict in outcome.conflicts]
-        print_json(
-            {
-                "granted": False,
-                "conflicts": conflicts,
-                "deadlock": outcome.deadlock,
-                "timed_out": outcome.timed_out,
-            }
-        )
+        why = {"deadlock": outcome.deadlock, "timed_out": outcome.timed_out}
+        print_json({"granted": False, "conflicts": _conflicts_json(outcome), **why})
     return OK if outcome.lease else HELD
 
 
@@ -89,11 +81,8 @@ def _release(call: Call) -> int:
     from dibs.services.claiming import releases
 
     options, workspace = call.options, call.workspace
-    selection = (
-        releases.Selection()
-        if options.all
-        else releases.select(workspace, call.operands, options.resource or ())
-    )
+    named = () if options.all else (call.operands, options.resource or ())
+    selection = releases.select(workspace, *named)
     actor = call.viewer if options.force else call.actor
     freed = []
     if options.force:
@@ -123,9 +112,7 @@ def _check(call: Call) -> int:
         raise DibsError("nothing to check; name a path, as in `dibs check src/auth/token.py`")
     outcome = claims.check(call.workspace, call.viewer, call.operands, call.options.resource or ())
     if call.options.json:
-        print_json(
-            {"free": not outcome.conflicts, "conflicts": [each.to_json() for each in outcome.conflicts]}
-        )
+        print_json({"free": not outcome.conflicts, "conflicts": _conflicts_json(outcome)})
     else:
         print_headed(wording.of_check(outcome), "red" if outcome.conflicts else "green")
     return HELD if outcome.conflicts else OK
@@ -144,6 +131,10 @@ def _handoff(call: Call) -> int:
     else:
         print("\n".join(wording.of_handoff(given)))
     return OK
+
+
+def _conflicts_json(outcome: Outcome) -> list[records.Json]:
+    return [conflict.to_json() for conflict in outcome.conflicts]
 
 
 COMMANDS = [

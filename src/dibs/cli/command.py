@@ -52,7 +52,7 @@ class Call:
         """Broken settings must not keep a person from releasing or pausing, so they are only a warning."""
         workspace = Workspace.open(os.getcwd(), lenient=True)
         for problem in workspace.settings_problems:
-            print(f"dibs: warning: {printable(problem)}", file=sys.stderr)
+            warn(problem)
         return workspace
 
     @cached_property
@@ -72,3 +72,7 @@ class Call:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
+
+
+def warn(message: str) -> None:
+    print(f"dibs: warning: {printable(message)}", file=sys.stderr)

@@ -1,8 +1,6 @@
 """``dibs conflicts``: which worktrees would not merge."""
 
-import sys
-
-from dibs.cli.command import HELD, JSON, OK, Call, Command, print_json
+from dibs.cli.command import HELD, JSON, OK, Call, Command, print_json, warn
 from dibs.conflicts.model import Clash, Conflict, Side, format_lines
 from dibs.conflicts.prediction import predict
 from dibs.rules.text import count, listing, printable
@@ -14,7 +12,7 @@ Agents = dict[str, list[str]]  # by worktree
 
 
 def show_conflicts(call: Call) -> int:
-    conflicts = predict(call.workspace.repo, _warn)
+    conflicts = predict(call.workspace.repo, warn)
     roots = {side.root for conflict in conflicts for side in (conflict.ours, conflict.theirs)}
     agents = {root: agents_in(call.workspace, root) for root in roots}
     if call.options.json:
@@ -25,10 +23,6 @@ def show_conflicts(call: Call) -> int:
     else:
         print("No conflicts between worktrees.")
     return HELD if conflicts else OK
-
-
-def _warn(message: str) -> None:
-    print(f"dibs: warning: {printable(message)}", file=sys.stderr)
 
 
 def _as_json(conflict: Conflict, agents: Agents) -> Json:

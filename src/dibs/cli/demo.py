@@ -62,11 +62,10 @@ def _race(repo: str, *flags: str) -> bool:
     text = file.read_text()
     lost = [name for name, (_, new) in _EDITS.items() if new not in text]
     print(*(f"   | {line}" for line in text.splitlines()), sep="\n")
-    print(
-        styled(f"   {lost[0]}'s edit is lost.", "red")
-        if lost
-        else styled("   Both edits are there.", "green")
-    )
+    if lost:
+        print(styled(f"   {lost[0]}'s edit is lost.", "red"))
+    else:
+        print(styled("   Both edits are there.", "green"))
     return not lost
 
 

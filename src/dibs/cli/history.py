@@ -9,7 +9,7 @@ from dibs.rules import records
 from dibs.rules.identity import explicit_name
 from dibs.rules.leases import describe_all
 from dibs.rules.text import clip, count, printable, printable_lines
-from dibs.rules.times import parse_duration, parse_time
+from dibs.rules.times import local_time, parse_duration, parse_time
 from dibs.services import patterns
 from dibs.services.work import changes, history, recovery
 from dibs.services.work.history import Version
@@ -26,10 +26,8 @@ def _changes(call: Call) -> int:
     for each in found:
         for name in each.names:
             by_author.setdefault(name, []).append(f"  {each.code} {printable(each.path)}")
-    print(
-        "\n".join(line for name, rows in by_author.items() for line in (f"{name}:", *rows))
-        or "No uncommitted changes."
-    )
+    lines = [line for name, rows in by_author.items() for line in (f"{name}:", *rows)]
+    print("\n".join(lines) or "No uncommitted changes.")
     return OK
 
 
@@ -69,9 +67,8 @@ def _restore(call: Call) -> int:
             return OK
     for version in versions:
         kept = recovery.restore(workspace, actor, version)
-        print(
-            f"Restored {printable(version.path)}." + (f" What it replaced is version {kept}." if kept else "")
-        )
+        replaced = f" What it replaced is version {kept}." if kept else ""
+        print(f"Restored {printable(version.path)}.{replaced}")
     return OK
 
 
@@ -107,8 +104,8 @@ def _confirmed(call: Call) -> bool:
 
 
 def _row(version: Version) -> str:
-    at = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(version.at))
-    return f"{clip(version.id, 16)}  {at}  {clip(version.agent, 200):24} {version.size:>8} B  {printable(version.path)}"
+    at, agent = local_time(version.at), clip(version.agent, 200)
+    return f"{clip(version.id, 16)}  {at}  {agent:24} {version.size:>8} B  {printable(version.path)}"
 
 
 COMMANDS = [

@@ -3,7 +3,7 @@
 import sys
 
 from dibs import limits
-from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
+from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json, warn
 from dibs.errors import DibsError
 from dibs.lessons import library
 from dibs.lessons.folder import LESSON_BYTES
@@ -83,7 +83,7 @@ def search_lessons(call: Call) -> int:
 def _load(call: Call) -> list[Lesson]:
     lessons, warnings = library.load(call.workspace.repo.root)
     for warning in warnings:
-        print(f"dibs: warning: {warning}", file=sys.stderr)
+        warn(warning)
     return lessons
 
 

@@ -5,8 +5,7 @@ from contextlib import suppress
 from dibs import limits
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import StoreUnavailable
-from dibs.rules.text import clip
-from dibs.services import alerts, notes
+from dibs.services import alerts, notes, wording
 
 
 def _note(call: Call) -> int:
@@ -14,7 +13,7 @@ def _note(call: Call) -> int:
     if call.options.json:
         print_json(note.to_json())
     else:
-        print(f"Sent to {clip(note.to, 200) or 'everyone'}.")
+        print(wording.of_sending(note))
     return OK
 
 

@@ -15,9 +15,8 @@ from dibs.services.workspace import Workspace
 
 
 def _config(call: Call) -> int:
-    call.workspace = workspace = Workspace.open(
-        os.getcwd(), lenient=True
-    )  # so that a bad value can be set right
+    # With no warning of a bad value: this command either sets it right or fails on it.
+    call.workspace = workspace = Workspace.open(os.getcwd(), lenient=True)
     words = call.operands
     verb = words[0] if words and words[0] in ("get", "set", "unset", "list") else ""
     key, *values = words[bool(verb) :] or [""]
@@ -30,9 +29,8 @@ def _config(call: Call) -> int:
         return OK
     if workspace.settings_problems:
         raise DibsError(workspace.settings_problems[0])
-    shown = workspace.settings._asdict() | {
-        "store": "(set; see `dibs team status`)" * bool(workspace.team_url)
-    }
+    shown = workspace.settings._asdict()
+    shown["store"] = "(set; see `dibs team status`)" if workspace.team_url else ""
     if call.options.json:
         print_json({key: shown[key]} if key else shown)
     elif key:
@@ -49,19 +47,12 @@ def _change(call: Call, key: str, values: list[str]) -> None:
     if len(values) > 1 and key != "generated":
         raise DibsError(f"{key} takes one value; leave out the others")
     value = settings.checked(key, _listed(values) if key == "generated" else values[0]) if values else None
-    root = workspace.repo.root
-    path, within = (
-        (settings.local_file(workspace.state), None)
-        if call.options.local
-        else (settings.team_file(root), root)
-    )
+    within = None if call.options.local else workspace.repo.root
+    path = settings.team_file(within) if within else settings.local_file(workspace.state)
     settings.update(path, {key: value}, within)
     journal.record(workspace, "config", call.viewer, key=key, value=_spelled(value or "(default)"))
-    print(
-        f"{key} = {_spelled(value)} in {printable(path)}"
-        if values
-        else f"Removed {key} from {printable(path)}"
-    )
+    done = f"{key} = {_spelled(value)} in" if values else f"Removed {key} from"
+    print(done, printable(path))
     if within and key in settings.read(settings.local_file(workspace.state)):
         print(f"This clone's own value still applies; `dibs config {key} --unset --local` removes it.")
 
@@ -89,9 +80,8 @@ def _pause(call: Call) -> int:
     if call.options.json:
         print_json({"paused_until": until})
     elif until:
-        print(
-            f"For {format_duration(seconds)}, hooks in this clone warn and do not refuse. `dibs pause off` ends that."
-        )
+        lasts = format_duration(seconds)
+        print(f"For {lasts}, hooks in this clone warn and do not refuse. `dibs pause off` ends that.")
     else:
         print("The pause is over.")
     return OK

@@ -1,7 +1,6 @@
 """status, log, whoami and version."""
 
 import json
-import time
 
 from dibs import __version__
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
@@ -9,7 +8,7 @@ from dibs.errors import DibsError
 from dibs.rules.identity import explicit_name
 from dibs.rules.records import Json
 from dibs.rules.text import clip
-from dibs.rules.times import parse_time
+from dibs.rules.times import local_time, parse_time
 from dibs.services import journal, patterns, status, wording
 from dibs.services.claiming import leases
 from dibs.system.console import styled
@@ -45,7 +44,7 @@ def _log(call: Call) -> int:
 
 def _line(event: Json) -> str:
     try:
-        at = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(parse_time(event["at"])))
+        at = local_time(parse_time(event["at"]))
     except (ValueError, OverflowError, OSError):
         at = clip(event["at"], 19)
     kind = styled(f"{clip(event['event'], 20):9}", "bold")

@@ -39,9 +39,8 @@ def _spans(agreed: list[bytes], disputed: list[bytes], own: bytes) -> tuple[Span
     spans = []
     for start, length in places:
         shift = next(shift for since, shift in reversed(shifts) if since <= start)
-        first = max(
-            1, min(start + shift + 1, len(actual))
-        )  # for deleted lines, the line that took their place
+        # For deleted lines, this is the line that took their place.
+        first = max(1, min(start + shift + 1, len(actual)))
         spans.append((first, first + max(length - 1, 0)))
     return tuple(spans)
 

@@ -35,9 +35,8 @@ def changed_in(repo: Repo, others: Sequence[Repo], under: Sequence[str]) -> list
     found = []
     for work in works:
         changes = committed.get((work.head, head))
-        found.append(
-            Unmerged(work.side, tuple(sorted(changes.paths | work.uncommitted.paths)) if changes else ())
-        )
+        paths = changes.paths | work.uncommitted.paths if changes else set()
+        found.append(Unmerged(work.side, tuple(sorted(paths))))
     return found
 
 

@@ -68,10 +68,8 @@ class NoteForm(ModalScreen[bool]):
     def compose(self) -> ComposeResult:
         self._to.border_title, self._message.border_title = "To", "Message"
         with VerticalGroup(classes="dialog") as dialog:
-            dialog.border_title, dialog.border_subtitle = (
-                "Send a note",
-                "enter send · tab switch · esc cancel",
-            )
+            dialog.border_title = "Send a note"
+            dialog.border_subtitle = "enter send · tab switch · esc cancel"
             yield from (self._to, self._message, self._problem)
 
     async def on_input_submitted(self) -> None:

@@ -1,7 +1,6 @@
 """What each pane says, as plain text and the name of a style. Nothing here is ever read as markup."""
 
 import math
-import time
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -11,7 +10,7 @@ from dibs.rules import glob
 from dibs.rules.leases import Lease
 from dibs.rules.records import Json
 from dibs.rules.text import listing, quoted
-from dibs.rules.times import parse_time
+from dibs.rules.times import local_time, parse_time
 from dibs.services import wording
 from dibs.services.presence import Presence
 from dibs.services.status import Status, waits_for
@@ -169,7 +168,7 @@ def versions(kept: Sequence[Version]) -> list[Row]:
         Row(
             each.id,
             (
-                Cell(time.strftime("%b %d %H:%M:%S", time.localtime(each.at)), "quiet"),
+                Cell(local_time(each.at, "%b %d %H:%M:%S"), "quiet"),
                 Cell(each.id),
                 Cell(each.agent, "name"),
                 Cell(each.path, "path"),
@@ -180,7 +179,7 @@ def versions(kept: Sequence[Version]) -> list[Row]:
 
 
 def time_of_day(instant: float) -> str:
-    return time.strftime("%H:%M:%S", time.localtime(instant))
+    return local_time(instant, "%H:%M:%S")
 
 
 def _clock(seconds: float) -> str:

@@ -11,6 +11,8 @@ from dibs.rules import glob
 from dibs.system import files
 
 _BREAKS = str.maketrans("*?\\", "///")
+# Git reads these otherwise than our globs do, or lower case changes their sense.
+_UNUSUAL = ("\\", "{", "[!", "[^", "[:", "[]")
 
 
 def is_ignored(repo: Repo, state: str, path: str) -> bool:
@@ -18,10 +20,8 @@ def is_ignored(repo: Repo, state: str, path: str) -> bool:
     lists = [repo.file("/".join([*names[:depth], ".gitignore"])) for depth in range(len(names))]
     lists = [each for each in lists if not os.path.islink(each)]  # git does not follow these either
     lists += [os.path.join(repo.common_dir, "info", "exclude"), _users_list(repo, state)]
-    lowered = path.lower()
-    if not any(
-        _comes_close(rule, lowered) for each in lists for rule in _rules(files.read_bytes(each) or b"")
-    ):
+    rules, lowered = (rule for each in lists for rule in _rules(files.read_bytes(each) or b"")), path.lower()
+    if not any(_comes_close(rule, lowered) for rule in rules):
         return False
     from dibs.git.run import try_git
 
@@ -41,15 +41,7 @@ def _comes_close(rule: tuple[str, str], path: str) -> bool:
     literal, pattern = rule
     if literal not in path:
         return False
-    unusual = (
-        "\\",
-        "{",
-        "[!",
-        "[^",
-        "[:",
-        "[]",
-    )  # git reads these otherwise, or lower case changes their sense
-    if not path.isascii() or any(syntax in pattern for syntax in unusual):
+    if not path.isascii() or any(syntax in pattern for syntax in _UNUSUAL):
         return True
     parts = [part for part in pattern.split("/") if part]
     return all(
@@ -62,10 +54,8 @@ def _users_list(repo: Repo, state: str) -> str:
     xdg = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
     user = os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig")
     configs = [user, os.path.join(xdg, "config"), os.path.join(repo.common_dir, "config")]
-    basis = [
-        int(time.time() // limits.DAY),
-        *(os.path.exists(each) and os.path.getmtime(each) for each in configs),
-    ]
+    today = int(time.time() // limits.DAY)
+    basis = [today, *(os.path.exists(each) and os.path.getmtime(each) for each in configs)]
     cache = os.path.join(state, "cache", "excludes.json")
     known = files.read_record(cache) or {}
     if known.get("basis") != basis or not isinstance(known.get("file"), str):

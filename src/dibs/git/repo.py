@@ -35,11 +35,8 @@ class Repo(NamedTuple):
         """Their paths, as far as ``.gitmodules`` spells them plainly."""
         listing = self.file(".gitmodules")
         lines = [] if os.path.islink(listing) else _line(listing).splitlines()
-        named = (
-            value.strip()
-            for key, _, value in (line.partition("=") for line in lines)
-            if key.strip() == "path"
-        )
+        settings = (line.partition("=") for line in lines)
+        named = (value.strip() for key, _, value in settings if key.strip() == "path")
         return [path for path in named if paths.relative(os.path.realpath(self.file(path)), self.root)]
 
     def worktrees(self) -> list["Repo"]:

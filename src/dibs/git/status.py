@@ -1,7 +1,7 @@
 """What is uncommitted, and what git has in its place."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from dibs import limits
 from dibs.git.repo import Repo
@@ -64,9 +64,7 @@ def contents(repo: Repo, revision: str, paths: Sequence[str]) -> Mapping[str, by
         return {}
     ids = {path: _blob(repo, name) for path, name in zip(paths, names, strict=True) if "\n" in name}
     plain = [(path, name) for path, name in zip(paths, names, strict=True) if path not in ids]
-    listed = git(
-        repo.root, "cat-file", "--batch-check", stdin=b"".join(os.fsencode(n) + b"\n" for _, n in plain)
-    )
+    listed = _cat_file(repo, "--batch-check", (os.fsencode(name) for _, name in plain))
     ids |= {path: line.split() for (path, _), line in zip(plain, listed.split(b"\n"), strict=False)}
     found: dict[str, bytes | None] = dict.fromkeys(paths)
     wanted = {}
@@ -75,15 +73,17 @@ def contents(repo: Repo, revision: str, paths: Sequence[str]) -> Mapping[str, by
             found[path] = b""
             if int(fields[2]) <= limits.HISTORY_FILE_BYTES:
                 wanted[path] = fields
-    output = git(
-        repo.root, "cat-file", "--batch", stdin=b"".join(each[0] + b"\n" for each in wanted.values())
-    )
+    output = _cat_file(repo, "--batch", (blob for blob, *_ in wanted.values()))
     end = 0
     for path, fields in wanted.items():
         start = output.index(b"\n", end) + 1
         end = start + int(fields[2]) + 1
         found[path] = output[start : end - 1]
     return found
+
+
+def _cat_file(repo: Repo, mode: str, names: Iterable[bytes]) -> bytes:
+    return git(repo.root, "cat-file", mode, stdin=b"".join(name + b"\n" for name in names))
 
 
 def _blob(repo: Repo, name: str) -> list[bytes]:
@@ -94,39 +94,24 @@ def _blob(repo: Repo, name: str) -> list[bytes]:
 
 def lasting_commits(repo: Repo) -> list[str]:
     """Where work that has left the checkout may be safe: the latest branches, and where HEAD came from."""
-    listed = git(
-        repo.root,
-        "for-each-ref",
-        "--count=10",
-        "--sort=-committerdate",
-        "--format=%(objectname)",
-        "refs/heads",
-    )
+    latest = ("--count=10", "--sort=-committerdate", "--format=%(objectname)", "refs/heads")
+    listed = git(repo.root, "for-each-ref", *latest)
     earlier = filter(None, (commit_of(repo.root, name) for name in ("HEAD@{1}", "ORIG_HEAD")))
-    reachable = [
-        each
-        for each in earlier
-        if try_git(
-            repo.root,
-            "for-each-ref",
-            "--count=1",
-            "--contains",
-            each,
-            "refs/heads",
-            "refs/remotes",
-            "refs/tags",
-        )
-    ]
+    reachable = [commit for commit in earlier if _is_reachable(repo, commit)]
     return list(dict.fromkeys([*reachable, *listed.decode().split()]))
+
+
+def _is_reachable(repo: Repo, commit: str) -> bool:
+    refs = ("refs/heads", "refs/remotes", "refs/tags")
+    return bool(try_git(repo.root, "for-each-ref", "--count=1", "--contains", commit, *refs))
 
 
 def would_clean(folder: str, arguments: Sequence[str]) -> list[str]:
     """Absolute paths of the files and folders that ``git clean`` would delete."""
     import ast
 
-    report = (
-        try_git(folder, "-c", "core.quotePath=true", "clean", "-n", *arguments, env={"LC_ALL": "C"}) or b""
-    )
+    dry_run = ("-c", "core.quotePath=true", "clean", "-n", *arguments)
+    report = try_git(folder, *dry_run, env={"LC_ALL": "C"}) or b""
     names = [line[13:] for line in report.decode("ascii").splitlines() if line.startswith("Would remove ")]
     # Git quotes an odd name exactly as Python spells bytes.
     plain = [os.fsdecode(ast.literal_eval(f"b{name}")) if name.startswith('"') else name for name in names]

@@ -24,6 +24,11 @@ class Request(NamedTuple):
     cwd: str  # of the process, for payloads that have none
     parent: int = 0  # see ``Session.parent``
 
+    @property
+    def folder(self) -> str:
+        """Where the agent is."""
+        return text_at(self.payload, "cwd") or self.cwd
+
 
 class Answer(NamedTuple):
     stdout: str = ""
@@ -63,6 +68,11 @@ def sender_of(name: str, request: Request) -> str:
     if "cursor_version" in request.payload:
         return "cursor"
     return "copilot" if request.env.get("COPILOT_CLI") and "tool_use_id" not in request.payload else name
+
+
+def denial(reason: str) -> Json:
+    """How Claude Code spells a refusal, which several other hosts have adopted."""
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
 
 def text_at(fields: object, *keys: str) -> str:

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from dibs.git.repo import Repo, enclosing
-from dibs.hosts import Answer, Env, Request, text_at
+from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict, Write, mcp_ticket
 from dibs.rules.records import Json
 from dibs.system import files
@@ -42,14 +42,8 @@ def parse(request: Request) -> Event | None:
     uses = payload.get("tool_calls") if name == "PostToolBatch" else [payload] if "ToolUse" in name else []
     calls = tuple(_call(use, name) for use in uses or () if isinstance(use, dict))
     hears = _MOMENTS[name] not in ("idle", "end") and "--background" not in request.flags
-    return Event(
-        _MOMENTS[name],
-        session,
-        text_at(payload, "cwd") or request.cwd,
-        calls,
-        hears,
-        home=request.env.get("CLAUDE_PROJECT_DIR", ""),
-    )
+    home = request.env.get("CLAUDE_PROJECT_DIR", "")
+    return Event(_MOMENTS[name], session, request.folder, calls, hears, home=home)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
@@ -60,7 +54,7 @@ def answer(request: Request, verdict: Verdict) -> Answer:
     output: Json = {}
     specific = {"additionalContext": verdict.context} if verdict.context else {}
     if verdict.refusal:
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": verdict.refusal}
+        specific = denial(verdict.refusal)
     elif name == "SessionStart" and (warning := _missing_server(request)):
         output = {"systemMessage": warning}
         specific = {"additionalContext": f"{warning}\n{verdict.context}".strip()}
@@ -95,7 +89,15 @@ def setup(site: "Site") -> "Setup":
         programs=["claude"],
         markers=[".claude", "CLAUDE.md"],
         steps=["Restart any Claude Code session that is open here."],
+        switched_off=lambda: _switched_off(site),
     )
+
+
+def settings_files(site: "Site") -> list[str]:
+    """The nearest first."""
+    user = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(site.home, ".claude")
+    project = os.path.join(site.worktree, ".claude", "settings.json")
+    return [os.path.join(site.main, _LOCAL_SETTINGS), project, os.path.join(user, "settings.json")]
 
 
 def hook_table(command: str, background_command: str = "", server: str = "") -> dict[str, list[Json]]:
@@ -131,6 +133,13 @@ def hook_table(command: str, background_command: str = "", server: str = "") -> 
     }
 
 
+def _switched_off(site: "Site") -> str:
+    from dibs.hosts import placement
+
+    disabled, file = placement.setting(settings_files(site), "disableAllHooks")
+    return f"disableAllHooks in {file}" if disabled is True else ""
+
+
 def _event_name(request: Request) -> str:
     return text_at(request.payload, "hook_event_name") or "PreToolUse"
 
@@ -146,16 +155,13 @@ def _call(use: Json, event: str) -> ToolCall:
     response = use.get("tool_response") or ""
     if tool == "Bash":
         background = isinstance(arguments, dict) and arguments.get("run_in_background") is True
-        output = text_at(response, "stdout") + "\n" + text_at(response, "stderr")
-        return call._replace(
-            command=text_at(arguments, "command"), output=output.strip(), background=background
-        )
+        output = f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}".strip()
+        return call._replace(command=text_at(arguments, "command"), output=output, background=background)
     if tool == "Read" and event != "PreToolUse":
         return call._replace(read=path, output=_text_read(path, response))
     if tool == "Grep" and event != "PreToolUse":
-        return call._replace(
-            read=path or ".", output=response if isinstance(response, str) else text_at(response, "content")
-        )
+        found = response if isinstance(response, str) else text_at(response, "content")
+        return call._replace(read=path or ".", output=found)
     if tool.startswith("mcp__") and re.fullmatch(_OUR_TOOLS, tool):
         return call._replace(mcp=mcp_ticket(tool.rpartition("__")[2], arguments))
     if path and isinstance(arguments, dict) and tool in ("", *_FILE_TOOLS.split("|")):
@@ -174,11 +180,8 @@ def _write(tool: str, path: str, arguments: Json) -> Write:
 def _text_read(path: str, response: Any) -> str | None:
     """None where the file was shown whole but not as its own text: an image, a PDF, a notebook."""
     if isinstance(response, dict):
-        return (
-            text_at(response.get("file"), "content")
-            if response.get("type") in ("text", "file_unchanged")
-            else None
-        )
+        is_text = response.get("type") in ("text", "file_unchanged")
+        return text_at(response.get("file"), "content") if is_text else None
     if not isinstance(response, str) or (path.endswith(".ipynb") and "<cell" in response):
         return None
     return "\n".join(re.findall(r"(?m)^ *[0-9]+[\t→](.*)$", response))
@@ -186,7 +189,7 @@ def _text_read(path: str, response: Any) -> str | None:
 
 def _missing_server(request: Request) -> str:
     """Hooks that are sent to a server which is not there let every edit through, and nobody would know."""
-    repo = next(enclosing(os.path.realpath(text_at(request.payload, "cwd") or request.cwd)), None)
+    repo = next(enclosing(os.path.realpath(request.folder)), None)
     main = _main_checkout(repo) if repo else ""
     settings = files.read_bytes(os.path.join(main, _LOCAL_SETTINGS)) if main else None
     if not settings or not re.search(rb'"server":\s*"dibs"', settings):
@@ -208,12 +211,8 @@ def _main_checkout(repo: Repo) -> str:
 
 
 def _user_file(env: Env) -> Json:
-    return (
-        files.read_record(
-            os.path.join(env.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
-        )
-        or {}
-    )
+    folder = env.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")
+    return files.read_record(os.path.join(folder, ".claude.json")) or {}
 
 
 def _project(user: Json, root: str) -> Json:

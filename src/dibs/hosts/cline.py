@@ -41,9 +41,8 @@ def parse(request: Request) -> Event | None:
     session = Session("cline", root, subagent, host_pid(request), anonymous=True)
     moment = "end" if subagent and name == "agent_end" else _MOMENTS[name]
     calls = _calls(as_object(payload.get(name))) if moment in ("before", "after") else ()
-    return Event(
-        moment, session, _cwd(request), calls, hears=moment not in ("idle", "end"), patience=_PATIENCE
-    )
+    hears = moment not in ("idle", "end")
+    return Event(moment, session, _cwd(request), calls, hears, patience=_PATIENCE)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
@@ -112,9 +111,8 @@ def _calls(use: Json) -> tuple[ToolCall, ...]:
     if tool == "editor":
         arguments = as_object(given)
         in_place = arguments.get("old_text") or arguments.get("insert_line") is not None
-        return (
-            editing(call_id, text_at(arguments, "path"), None if in_place else arguments.get("new_text")),
-        )
+        content = None if in_place else arguments.get("new_text")
+        return (editing(call_id, text_at(arguments, "path"), content),)
     return (calling(call_id, tool, "dibs__", given),)
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import TYPE_CHECKING
 
-from dibs.hosts import Answer, Env, Request, text_at
+from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.hosts.payloads import as_object, host_pid, patching
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.rules.records import Json
@@ -42,15 +42,13 @@ def parse(request: Request) -> Event | None:
         return None
     session = _session(text_at(payload, "session_id"), _thread(payload))._replace(pid=host_pid(request))
     calls = (_call(payload),) if moment in ("before", "after") else ()
-    return Event(
-        moment, session, text_at(payload, "cwd") or request.cwd, calls, moment not in ("idle", "end")
-    )
+    return Event(moment, session, request.folder, calls, hears=moment not in ("idle", "end"))
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
     """One key that Codex does not know would void a refusal."""
     if verdict.refusal:
-        said = {"permissionDecision": "deny", "permissionDecisionReason": verdict.refusal}
+        said = denial(verdict.refusal)
     elif verdict.context:
         said = {"additionalContext": verdict.context}
     else:
@@ -98,12 +96,7 @@ def setup(site: "Site") -> "Setup":
 def _hook(event: str, command: str, *, warm: bool) -> Json:
     handler: Json = {"type": "command", "command": command}
     if warm and event in _WARM:
-        fields = {
-            "hook_event_name": "hook_event_name",
-            "session_id": "session_id",
-            "cwd": "cwd",
-            **_WARM[event],
-        }
+        fields = {name: name for name in ("hook_event_name", "session_id", "cwd")} | _WARM[event]
         arguments = {"host": "codex", **{name: f"${{{field}}}" for name, field in fields.items()}}
         handler = {"type": "mcp_tool", "server": "dibs", "tool": "gate", "input": arguments}
     handler["timeout"] = 3 if event in ("Interrupt", "SessionEnd") else 30  # Codex allows those two no more

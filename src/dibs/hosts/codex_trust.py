@@ -1,17 +1,11 @@
 """Whether the user has approved our hooks. Only Codex can say: it ties each approval to a hash of its own."""
 
-import json
 import os
 import shutil
-import subprocess
-import threading
 
 from dibs.install.invocation import SERVER, dibs_arguments
 from dibs.rules.records import Json
-from dibs.system import commands, files
-
-_PATIENCE = 20.0
-_LISTING = 2
+from dibs.system import commands, dialogue
 
 
 def approves_hooks(worktree: str) -> bool | None:
@@ -29,28 +23,10 @@ def _is_ours(hook: Json) -> bool:
 
 def list_hooks(worktree: str) -> Json:
     client = {"name": "dibs", "version": "1"}
-    requests = [
+    requests: list[Json] = [
         {"id": 1, "method": "initialize", "params": {"clientInfo": client}},
         {"method": "initialized"},
-        {"id": _LISTING, "method": "hooks/list", "params": {"cwds": [worktree]}},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [worktree]}},
     ]
-    with subprocess.Popen(
-        [shutil.which("codex") or "codex", "app-server"],
-        cwd=os.path.expanduser("~"),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    ) as server:
-        assert server.stdin
-        assert server.stdout
-        watchdog = threading.Timer(_PATIENCE, server.terminate)
-        watchdog.start()
-        try:
-            # The server leaves at the end of its input, answered or not, so that stays open.
-            server.stdin.write("".join(f"{json.dumps(request)}\n" for request in requests).encode())
-            server.stdin.flush()
-            replies = (files.decode_record(line) or {} for line in server.stdout)
-            return next((reply for reply in replies if reply.get("id") == _LISTING), {})
-        finally:
-            watchdog.cancel()
-            server.terminate()
+    server = [shutil.which("codex") or "codex", "app-server"]
+    return dialogue.ask(server, os.path.expanduser("~"), requests)[0]

@@ -6,13 +6,13 @@ names. Both forms are read here, so that a call which arrives through both is kn
 
 import json
 import os
-from datetime import datetime
 from typing import TYPE_CHECKING
 
-from dibs.hosts import Answer, Env, Request, text_at
+from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.rules.records import Json
+from dibs.rules.times import parse_time
 from dibs.system import files, paths
 
 if TYPE_CHECKING:
@@ -42,14 +42,14 @@ def parse(request: Request) -> Event | None:
     session = Session("copilot", parent, subagent, host_pid(request))
     calls = (_call(payload)._replace(stamp=_milliseconds(payload)),) if "ToolUse" in name else ()
     hears = _MOMENTS[name] in ("start", "before") or name == "postToolUse"
-    return Event(_MOMENTS[name], session, text_at(payload, "cwd") or request.cwd, calls, hears)
+    return Event(_MOMENTS[name], session, request.folder, calls, hears)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
     """Any exit code but 0 would refuse the call, and the model would not learn why."""
     said: Json = {"additionalContext": verdict.context} if verdict.context else {}
     if verdict.refusal:
-        said = {"permissionDecision": "deny", "permissionDecisionReason": verdict.refusal}
+        said = denial(verdict.refusal)
         if "--as-claude" in request.flags:
             said = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **said}}
     return Answer(json.dumps(said))
@@ -105,11 +105,8 @@ def _event_name(request: Request) -> str:
 
 
 def _call(payload: Json) -> ToolCall:
-    tool, given = (
-        text_at(payload, "toolName", "tool_name"),
-        payload.get("toolArgs", payload.get("tool_input")),
-    )
-    arguments = as_object(given)
+    tool = text_at(payload, "toolName", "tool_name")
+    arguments = as_object(payload.get("toolArgs", payload.get("tool_input")))
     path = text_at(arguments, "path")
     result = payload.get("toolResult", payload.get("tool_result"))
     shown = text_at(result, "textResultForLlm", "text_result_for_llm")
@@ -118,9 +115,8 @@ def _call(payload: Json) -> ToolCall:
     if tool in ("view", "Read") or arguments.get("command") == "view":
         return ToolCall(read=path, output=shown)
     if tool == "apply_patch" or (tool == "Edit" and not path):
-        return patching(
-            "", text_at(arguments, "input", "patch") or text_at(payload, "toolArgs", "tool_input")
-        )
+        patch = text_at(arguments, "input", "patch") or text_at(payload, "toolArgs", "tool_input")
+        return patching("", patch)
     if tool in ("create", "edit", "str_replace_editor", "Write", "Edit"):
         return editing("", path, arguments.get("file_text"))
     return calling("", tool, "dibs-", arguments)
@@ -129,9 +125,7 @@ def _call(payload: Json) -> ToolCall:
 def _milliseconds(payload: Json) -> str:
     """Calls have no id, but every hook is given the same time for one."""
     time = payload.get("timestamp")
-    return str(
-        round(datetime.fromisoformat(time).timestamp() * 1000) if isinstance(time, str) else time or ""
-    )
+    return str(round(parse_time(time) * 1000) if isinstance(time, str) else time or "")
 
 
 def _trusts(worktree: str, folder: str) -> bool:

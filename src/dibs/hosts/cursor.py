@@ -3,7 +3,7 @@
 import json
 from typing import TYPE_CHECKING
 
-from dibs.hosts import Answer, Env, Request, text_at
+from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.hosts.payloads import as_object, calling, editing
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict, Write
 from dibs.rules.records import Json
@@ -41,8 +41,7 @@ def answer(request: Request, verdict: Verdict) -> Answer:
     if verdict.refusal:
         said = {"permission": "deny", "agent_message": verdict.refusal, "user_message": verdict.refusal}
         if "--as-claude" in request.flags:
-            denial = {"permissionDecision": "deny", "permissionDecisionReason": verdict.refusal}
-            said["hookSpecificOutput"] = {"hookEventName": "PreToolUse", **denial}
+            said["hookSpecificOutput"] = {"hookEventName": "PreToolUse", **denial(verdict.refusal)}
     return Answer(json.dumps(said))
 
 
@@ -91,9 +90,8 @@ def _call(payload: Json, *, succeeded: bool) -> ToolCall:
     arguments, result = as_object(payload.get("tool_input")), as_object(payload.get("tool_output"))
     path = text_at(arguments, "file_path", "path")
     if tool == "Shell":
-        return ToolCall(
-            call_id, command=text_at(arguments, "command"), output=text_at(result, "output", "stdout")
-        )
+        shown = text_at(result, "output", "stdout")
+        return ToolCall(call_id, command=text_at(arguments, "command"), output=shown)
     if tool == "Read":
         whole = succeeded and not (arguments.get("offset") or arguments.get("limit"))
         return ToolCall(call_id, read=path, output=None if whole else text_at(result, "content"))

@@ -35,7 +35,7 @@ def parse(request: Request) -> Event | None:
     if moment is None:
         return None
     session = Session("gemini", text_at(payload, "session_id"), pid=host_pid(request))
-    cwd = text_at(payload, "cwd") or request.cwd
+    cwd = request.folder
     calls = (_call(payload, cwd),) if moment in ("before", "after") else ()
     if folder := text_at(payload.get("tool_input"), "dir_path"):
         cwd = paths.absolute(folder, cwd)
@@ -47,11 +47,8 @@ def answer(request: Request, verdict: Verdict) -> Answer:
         return Answer(json.dumps({"decision": "deny", "reason": verdict.refusal}))
     event, given = text_at(request.payload, "hook_event_name"), as_object(request.payload.get("tool_input"))
     said: Json = {"additionalContext": verdict.context} if verdict.context else {}
-    if (
-        event == "BeforeTool"
-        and _SCHEDULING in given
-        and text_at(request.payload, "tool_name").startswith(_OURS)
-    ):
+    is_ours = text_at(request.payload, "tool_name").startswith(_OURS)
+    if event == "BeforeTool" and is_ours and _SCHEDULING in given:
         said = {"tool_input": _arguments(request.payload)}
     return Answer(json.dumps({"hookSpecificOutput": {"hookEventName": event, **said}} if said else {}))
 
@@ -76,6 +73,7 @@ def setup(site: "Site") -> "Setup":
     def server(file: "File") -> "Part":
         return JsonServer(file, "mcpServers", placement.server_entry(file))
 
+    home = os.environ.get("GEMINI_CLI_HOME") or site.home
     return Setup(
         parts=placement.in_worktrees(site, _SETTINGS, hooks),
         mcp=placement.in_worktrees(site, _SETTINGS, server),
@@ -86,7 +84,8 @@ def setup(site: "Site") -> "Setup":
             "In a subfolder, or with --skip-trust, it runs without these hooks.",
             placement.worktree_step(site, "gemini"),
         ],
-        trusted=lambda: _trusts(site.worktree, os.environ.get("GEMINI_CLI_HOME") or site.home),
+        trusted=lambda: _trusts(site.worktree, home),
+        switched_off=lambda: _switched_off([os.path.join(each, _SETTINGS) for each in (site.worktree, home)]),
     )
 
 
@@ -98,9 +97,8 @@ def _call(payload: Json, cwd: str) -> ToolCall:
     if path.startswith("@") and not os.path.lexists(os.path.join(cwd, path.partition("/")[0])):
         path = path[1:].lstrip("/")  # copied from a prompt's @mention, which the tools forgive
     if tool == "run_shell_command":
-        return ToolCall(
-            command=text_at(arguments, "command"), output=re.sub(r"(?m)^Output: ", "", shown, count=1)
-        )
+        output = re.sub(r"(?m)^Output: ", "", shown, count=1)
+        return ToolCall(command=text_at(arguments, "command"), output=output)
     if tool == "read_file":
         is_media = isinstance(response.get("llmContent"), dict)
         return ToolCall(read=path, output=None if is_media else shown)
@@ -129,6 +127,17 @@ def _meant_by(path: str, cwd: str) -> list[str]:
     found = [each for each in alike if os.path.exists(os.path.join(cwd, each))]
     depth = min((each.count("/") for each in found), default=0)
     return [each for each in found if each.count("/") == depth] or [path]
+
+
+def _switched_off(settings: list[str]) -> str:
+    from dibs.hosts import placement
+
+    enabled, file = placement.setting(settings, "hooksConfig", "enabled")
+    if enabled is False:
+        return f"hooksConfig.enabled in {file}"
+    lists = (placement.setting([each], "hooksConfig", "disabled") for each in settings)  # these add up
+    naming_us = (file for names, file in lists if isinstance(names, list) and "dibs" in names)
+    return next((f"hooksConfig.disabled in {file}" for file in naming_us), "")
 
 
 def _trusts(worktree: str, home: str) -> bool:

@@ -25,16 +25,15 @@ def parse(request: Request) -> Event | None:
     payload = request.payload
     given, output = as_object(payload.get("input")), as_object(payload.get("output"))
     # Only the hook after a tool has the arguments in its input.
-    moment = _MOMENTS.get(
-        text_at(payload, "hook") or f"tool.execute.{'after' if 'args' in given else 'before'}"
-    )
+    implied = "tool.execute.after" if "args" in given else "tool.execute.before"
+    moment = _MOMENTS.get(text_at(payload, "hook") or implied)
     if moment is None:
         return None
     session = _session(text_at(given, "sessionID"), text_at(payload, "root"))._replace(pid=host_pid(request))
     if moment == "idle" and session.subagent:  # which is how a subagent's task ends
         moment = "end"
     arguments = as_object(given.get("args") or output.get("args"))
-    cwd = text_at(payload, "cwd") or request.cwd
+    cwd = request.folder
     if given.get("tool") == "bash" and (folder := text_at(arguments, "workdir")):
         cwd = paths.absolute(folder, cwd)
     calls = (_call(given, arguments, output),) if moment in ("before", "after") else ()
@@ -81,15 +80,13 @@ def _call(given: Json, arguments: Json, output: Json) -> ToolCall:
     if tool == "bash":
         return ToolCall(call_id, command=text_at(arguments, "command"), output=shown)
     if tool == "read":
-        return ToolCall(
-            call_id, read=path, output=None if output.get("attachments") else unnumbered(shown, ":")
-        )
+        is_media = bool(output.get("attachments"))
+        return ToolCall(call_id, read=path, output=None if is_media else unnumbered(shown, ":"))
     if tool == "write":
         return editing(call_id, path, arguments.get("content", ""))
-    if tool in ("edit", "multiedit"):  # with nothing to look for, it writes the whole file
-        return editing(
-            call_id, path, arguments.get("newString") if arguments.get("oldString") == "" else None
-        )
+    if tool in ("edit", "multiedit"):
+        whole = arguments.get("oldString") == ""  # with nothing to look for, it writes the whole file
+        return editing(call_id, path, arguments.get("newString") if whole else None)
     if tool in ("apply_patch", "patch"):
         return patching(call_id, text_at(arguments, "patchText"))
     return calling(call_id, tool, "dibs_", arguments)

@@ -1,13 +1,14 @@
 """What the set-ups of several hosts have in common. The hook itself never imports this."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import resources
 
 from dibs.install import MARK, Absent, File, OwnFile, Part, Site
 from dibs.rules.records import Json
-from dibs.system import commands
+from dibs.system import commands, files
 from dibs.system.commands import Shell
 
 
@@ -28,6 +29,17 @@ def worktree_step(site: Site, host: str) -> str:
     if site.shared:
         return "Commit these files, so that every worktree and clone has them."
     return f"After adding a worktree, run `dibs hook install {host}` again; or use --shared and commit."
+
+
+def setting(nearest_first: Sequence[str], *keys: str) -> tuple[object, str]:
+    """A value in a host's layered settings, and the file that has the last word on it."""
+    for path in nearest_first:
+        value: object = files.read_record(path) if os.path.isfile(path) else None
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        if value is not None:
+            return value, path
+    return None, ""
 
 
 def hook_command(file: File, host: str, *flags: str, shell: Shell) -> str:

@@ -64,11 +64,9 @@ class JsonHooks(TextPart):
 
     def _our_handlers(self, document: Json) -> list[Json]:
         events = document.get("hooks")
-        lists = (
-            [items for items in events.values() if isinstance(items, list)]
-            if isinstance(events, dict)
-            else []
-        )
+        if not isinstance(events, dict):
+            return []
+        lists = [items for items in events.values() if isinstance(items, list)]
         return [handler for items in lists for item in items for handler in self._ours_in(item)]
 
     def _ours_in(self, item: Any) -> list[Json]:
@@ -134,9 +132,8 @@ def _handlers(item: Any) -> list[Any]:
 def _argv(handler: Json) -> list[str]:
     if "args" in handler:
         return server_argv(handler)
-    return commands.split(
-        next((handler[key] for key in _COMMAND_KEYS if isinstance(handler.get(key), str)), "")
-    )
+    lines = (handler[key] for key in _COMMAND_KEYS if isinstance(handler.get(key), str))
+    return commands.split(next(lines, ""))
 
 
 def _section(parent: Json, key: str, kind: type) -> Any:

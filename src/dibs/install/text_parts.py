@@ -36,9 +36,8 @@ class OwnFile(TextPart):
         return "" if MARK in text else text
 
     def commands(self, plan: Plan) -> list[list[str]]:
-        current = (
-            self.text(plan).replace("\r\n", "\n") == self.content
-        )  # what another version runs is unknown
+        # What another version's file runs is unknown.
+        current = self.text(plan).replace("\r\n", "\n") == self.content
         return [list(self.runs)] if self.runs and current else []
 
 

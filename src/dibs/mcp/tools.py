@@ -100,8 +100,7 @@ def dibs_note(
     call: Call, message: str, to: Annotated[str, Field(description="One agent; default everyone")] = ""
 ) -> list[str]:
     """Tell other agents something they need to know now, such as a renamed function."""
-    note = notes.send(call.workspace, call.actor, message, to)
-    return [f"Sent to {clip(note.to, 200) or 'everyone'}."]
+    return [wording.of_sending(notes.send(call.workspace, call.actor, message, to))]
 
 
 def dibs_notes(call: Call) -> list[str]:

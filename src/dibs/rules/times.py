@@ -39,6 +39,11 @@ def format_time(instant: float) -> str:
     return datetime.fromtimestamp(instant, UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
+def local_time(instant: float, spelling: str = "%Y-%m-%d %H:%M:%S") -> str:
+    """For people to read."""
+    return datetime.fromtimestamp(instant).strftime(spelling)
+
+
 def sortable_time(instant: float) -> str:
     """Nanoseconds as twenty digits, which is how the key of a note begins."""
     return f"{round(instant * 1e6) * 1000:020d}"

@@ -28,9 +28,8 @@ def send(transaction: Transaction, to: Actor, text: str, topic: str = "") -> Non
         return
     newest_first = sorted(_all(transaction).items(), key=lambda item: -item[1].created_at)
     for rank, (old, alert) in enumerate(newest_first):
-        if rank >= _KEPT or transaction.now - alert.created_at > (
-            limits.SILENCE if alert.heard else limits.DAY
-        ):
+        kept_for = limits.SILENCE if alert.heard else limits.DAY
+        if rank >= _KEPT or transaction.now - alert.created_at > kept_for:
             transaction.delete(ALERTS, old)
     transaction.put(ALERTS, key, records.dump(Alert(to, text, transaction.now)))
 

@@ -39,11 +39,9 @@ def last_fired(state: str, host: str) -> float | None:
 def note_fault(state: str, host: str, error: BaseException | str) -> None:
     text = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
     current, older = _fault_files(state)
+    fault = Fault(time.time(), host, clip(text, 500))
     with suppress(OSError):
-        if (
-            files.append_lines(current, [records.dump(Fault(time.time(), host, clip(text, 500)))])
-            > _FAULT_BYTES
-        ):
+        if files.append_lines(current, [records.dump(fault)]) > _FAULT_BYTES:
             files.replace(current, older)
 
 

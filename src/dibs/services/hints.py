@@ -22,11 +22,9 @@ _LESSONS_AT_ONCE = 3
 def for_claim(workspace: Workspace, actor: Actor, lease: "Lease") -> list[str]:
     from dibs.rules.overlap import Comparer
 
-    comparer = Comparer()
-    lessons = _lessons(
-        workspace, actor, lambda tied: any(comparer.overlap(tied, own) for own in lease.globs())
-    )
-    return [*_unmerged(workspace, list(lease.globs())), *lessons]
+    comparer, claimed = Comparer(), list(lease.globs())
+    lessons = _lessons(workspace, actor, lambda tied: any(comparer.overlap(tied, own) for own in claimed))
+    return [*_unmerged(workspace, claimed), *lessons]
 
 
 def for_edit(actor: Actor, place: Place) -> list[str]:

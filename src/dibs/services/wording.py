@@ -1,11 +1,16 @@
 """How results read. The command line and the MCP tools say the same."""
 
+from typing import TYPE_CHECKING
+
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Lease, describe_all
 from dibs.rules.records import Json
 from dibs.rules.text import clip, listing, quoted
 from dibs.rules.times import format_duration
 from dibs.services.claiming.claims import Outcome
+
+if TYPE_CHECKING:
+    from dibs.services.notes import Note
 
 _SHOWN = 20
 
@@ -30,11 +35,11 @@ def of_check(outcome: Outcome) -> list[str]:
 
 
 def of_release(released: list[Lease], actor: Actor) -> list[str]:
-    lines = [
-        f"Released {listing(lease.held, _SHOWN)}{'' if lease.owned_by(actor) else f' from {lease.owner.shown}'}."
-        for lease in released
-    ]
-    return lines or ["No claim to release."]
+    def line(lease: Lease) -> str:
+        whose = "" if lease.owned_by(actor) else f" from {lease.owner.shown}"
+        return f"Released {listing(lease.held, _SHOWN)}{whose}."
+
+    return [line(lease) for lease in released] or ["No claim to release."]
 
 
 def of_renewal(renewed: list[Lease]) -> list[str]:
@@ -43,6 +48,10 @@ def of_renewal(renewed: list[Lease]) -> list[str]:
 
 def of_handoff(given: list[Lease]) -> list[str]:
     return [f"Handed {listing(lease.held, _SHOWN)} to {lease.owner.shown}." for lease in given]
+
+
+def of_sending(note: "Note") -> str:
+    return f"Sent to {clip(note.to, 200) or 'everyone'}."
 
 
 def of_event(event: Json) -> str:

@@ -99,6 +99,8 @@ def _examine_installed(hook: Hook, installer: Installer, setup: Setup, plan: Pla
         )
     elif not installer.is_current(site):
         hook.found("the set-up is incomplete, was edited, or comes from another copy of dibs")
+    if setting := setup.switched_off():
+        hook.found("the host's own settings turn the hook off", f"remove {setting}")
     hook.trusted = setup.trusted() if setup.trusted else None
     if hook.trusted is False:
         hook.found("it has not been told to trust the hook, so it skips it", " ".join(setup.steps))

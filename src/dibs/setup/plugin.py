@@ -7,11 +7,11 @@ import json
 import os
 from dataclasses import replace
 
-from dibs.hosts import claude
+from dibs.hosts import claude, placement
 from dibs.install import Absent, Part, Setup, Site, committed_hooks
 from dibs.install.invocation import hook_argv, mcp_argv
 from dibs.install.plan import Plan
-from dibs.system import commands, files
+from dibs.system import commands
 
 HOST = "claude"
 _ID = "dibs@dibs"
@@ -25,15 +25,11 @@ def hooks_file() -> str:
 
 def enabled(site: Site) -> bool:
     """Naming it in the settings is not enough: Claude Code must have installed it too."""
-    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(site.home, ".claude")
-    nearest_first = [
-        os.path.join(site.main, ".claude", "settings.local.json"),
-        os.path.join(site.worktree, ".claude", "settings.json"),
-        os.path.join(home, "settings.json"),
-    ]
-    choices = (_entry(path, "enabledPlugins") for path in nearest_first)
-    chosen = next((choice for choice in choices if choice is not None), False)
-    return bool(chosen and _entry(os.path.join(home, "plugins", "installed_plugins.json"), "plugins"))
+    settings = claude.settings_files(site)
+    register = os.path.join(os.path.dirname(settings[-1]), "plugins", "installed_plugins.json")
+    chosen, _ = placement.setting(settings, "enabledPlugins", _ID)
+    installed, _ = placement.setting([register], "plugins", _ID)
+    return bool(chosen and installed)
 
 
 def in_place_of(setup: Setup, site: Site) -> Setup:
@@ -59,11 +55,6 @@ class _Plugin(Part):
 
     def commands(self, plan: Plan) -> list[list[str]]:
         return [hook_argv(HOST, portable=True), mcp_argv(portable=True)]
-
-
-def _entry(path: str, section: str) -> object:
-    plugins = (files.read_record(path) or {}).get(section) if os.path.isfile(path) else None
-    return plugins.get(_ID) if isinstance(plugins, dict) else None
 
 
 if __name__ == "__main__":

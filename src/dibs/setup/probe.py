@@ -1,16 +1,13 @@
 """Really running an installed command, to see that it still can be."""
 
-import json
 import os
 import shutil
 import subprocess
-import threading
-from contextlib import suppress
 from functools import cache
 
 from dibs.install.invocation import is_our_server
 from dibs.rules.text import clip
-from dibs.system import commands, files
+from dibs.system import commands, dialogue
 
 _PATIENCE = 30
 _HELLO = {
@@ -31,10 +28,9 @@ def failure_of(argv: tuple[str, ...], worktree: str) -> str:
     program = shutil.which(argv[0])
     if program is None:
         return f"{argv[0]} is gone" if os.path.isabs(argv[0]) else f"{argv[0]} is not on the PATH"
+    command = [program, *argv[1:]]
     try:
-        complaint = (
-            _greet([program, *argv[1:]], worktree) if is_our_server(argv) else _fire([program, *argv[1:]])
-        )
+        complaint = _greet(command, worktree) if is_our_server(argv) else _fire(command)
     except (OSError, subprocess.TimeoutExpired) as error:
         complaint = str(error)
     return f"`{commands.join(argv)}` fails ({clip(complaint, 200)})" if complaint else ""
@@ -42,14 +38,11 @@ def failure_of(argv: tuple[str, ...], worktree: str) -> str:
 
 def _fire(argv: list[str]) -> str:
     """Away from the repository and from any host's variables, so that this does not count as a firing."""
+    bare = {name: os.environ[name] for name in ("PATH", "HOME", "SYSTEMROOT") if name in os.environ}
     done = subprocess.run(
         argv,
         cwd=os.path.abspath(os.sep),
-        env={
-            name: value
-            for name, value in os.environ.items()
-            if name.upper() in ("PATH", "HOME", "SYSTEMROOT")
-        },
+        env=bare,
         input=b"{}",
         capture_output=True,
         timeout=_PATIENCE,
@@ -59,20 +52,7 @@ def _fire(argv: list[str]) -> str:
 
 
 def _greet(argv: list[str], worktree: str) -> str:
-    pipe = subprocess.PIPE
-    with subprocess.Popen(argv, cwd=worktree, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0) as server:
-        assert server.stdin
-        assert server.stdout
-        deadline = threading.Timer(_PATIENCE, server.kill)
-        deadline.start()
-        try:
-            # A server may stop at the end of its input without answering, so that stays open until it has.
-            with suppress(BrokenPipeError):
-                server.stdin.write(json.dumps(_HELLO).encode() + b"\n")
-            answer = files.decode_record(server.stdout.readline()) or {}
-            _, errors = server.communicate()
-        finally:
-            deadline.cancel()
+    answer, errors = dialogue.ask(argv, worktree, [_HELLO])
     return "" if "result" in answer else _last_line(errors) or "no answer"
 
 

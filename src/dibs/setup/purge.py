@@ -9,7 +9,7 @@ from dibs.install import Site
 
 _OURS = re.compile(
     r"leases|waiters|agents|notes|alerts|local|cache|health|history|lock|\.lock|tidied|\.tmp-\w+"
-    r"|journal.*\.jsonl|(config|clone|installed|pending)\.json"
+    r"|journal.*\.jsonl|(config|clone|installed|pending|outage)\.json"
 )
 
 

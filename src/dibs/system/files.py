@@ -13,6 +13,7 @@ Json = dict[str, Any]
 Signature = list[int]
 
 _DRAFT = ".tmp-"
+_DRAFT_AGE = 600  # seconds after which its writer is surely gone
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -85,10 +86,9 @@ def remove_stale(folder: str, now: float, age: float = float("inf")) -> None:
     with suppress(FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(OSError):
-                limit = (
-                    600 if entry.name.startswith(_DRAFT) else age if entry.name.endswith(".json") else None
-                )
-                if limit is not None and now - entry.stat().st_mtime > limit:
+                is_draft = entry.name.startswith(_DRAFT)
+                limit = _DRAFT_AGE if is_draft else age
+                if (is_draft or entry.name.endswith(".json")) and now - entry.stat().st_mtime > limit:
                     os.unlink(entry.path)
 
 

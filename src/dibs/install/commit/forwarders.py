@@ -40,9 +40,8 @@ def hooks_are_elsewhere(site: Site) -> bool:
 class Forwarders(Part):
     def add(self, plan: Plan) -> None:
         site = plan.site
-        if (try_git(site.worktree, "config", "--show-scope", "core.hooksPath") or b"").startswith(
-            b"worktree"
-        ):
+        scope = try_git(site.worktree, "config", "--show-scope", "core.hooksPath") or b""
+        if scope.startswith(b"worktree"):
             raise DibsError(
                 "this worktree sets its own core.hooksPath, which dibs cannot get in front of; "
                 "run `git config --worktree --unset core.hooksPath` and try again"

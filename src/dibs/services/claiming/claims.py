@@ -88,9 +88,8 @@ def attempt(workspace: Workspace, transaction: Transaction, wanted: Lease) -> Ou
         lease = wanted._replace(created_at=now, expires_at=now + wanted.ttl)
     leases.save(transaction, lease)
     leases.log(transaction, "claim", wanted.owner, lease, reason=lease.reason, renewed=bool(earlier))
-    presence.touch(
-        workspace, transaction, wanted.owner, **({"last_reason": lease.reason} if lease.reason else {})
-    )
+    news = {"last_reason": lease.reason} if lease.reason else {}
+    presence.touch(workspace, transaction, wanted.owner, **news)
     return Outcome(now, lease)
 
 
@@ -178,11 +177,8 @@ def _repeats(wanted: Lease, lease: Lease) -> bool:
     A session does not renew a claim that it merely shares, which would not keep its namesakes out.
     A run's claim ends with its command, so it is never merged with another.
     """
-    if RUN in (wanted.host, lease.host):
-        return False
-    if {*map(stem, wanted.patterns)} != {*map(stem, lease.patterns)} or {*wanted.resources} != {
-        *lease.resources
-    }:
+    ours, theirs = (({*map(stem, each.patterns)}, {*each.resources}) for each in (wanted, lease))
+    if ours != theirs or RUN in (wanted.host, lease.host):
         return False
     same_actor = not wanted.session or lease.session == wanted.session or (lease.named and not lease.session)
     same_name = lease.agent == wanted.agent or not lease.ttl_ms

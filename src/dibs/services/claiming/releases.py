@@ -69,9 +69,8 @@ def release(workspace: Workspace, actor: Actor, selection: Selection, *, force: 
             if not taken.held:
                 continue
             leases.save(transaction, rest)
-            leases.log(
-                transaction, "release", actor, taken, forced=not own, held_by="" if own else lease.agent
-            )
+            how = {} if own else {"forced": True, "held_by": lease.agent}
+            leases.log(transaction, "release", actor, taken, **how)
             if not own:
                 text = f"{actor.shown} released your claim on {listing(taken.held)} by force."
                 alerts.send(transaction, lease.owner, text)
@@ -111,9 +110,8 @@ def handoff(workspace: Workspace, actor: Actor, selection: Selection, to: str, n
         what = listing(item for lease in given for item in lease.held)
         alerts.send(transaction, heir, f"{actor.shown} handed you the claim on {what}.")
         if note:
-            notes.add(
-                transaction, actor, note, to=heir.label if heir.session and not heir.named else heir.name
-            )
+            addressee = heir.label if heir.session and not heir.named else heir.name
+            notes.add(transaction, actor, note, to=addressee)
         presence.touch(workspace, transaction, actor)
         return given
 

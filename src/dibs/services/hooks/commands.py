@@ -55,9 +55,8 @@ class Command:
         written = {os.path.realpath(write.path) for write in self.writes}
         reviews = {each.repo: Review(each, self._turn.life_in(each), written) for each, _ in self._git}
         for workspace, action in self._git:
-            with suppress(
-                GitError
-            ):  # git will refuse it too, and the rest of the command must still be judged
+            # Where git objects it will refuse this part too, and the rest must still be judged.
+            with suppress(GitError):
                 if (finding := reviews[workspace.repo].judge(action)).refusal:
                     return Objection("git", finding.refusal, finding.paths)
                 self._shared += [(workspace, *each) for each in finding.shared]
@@ -65,11 +64,8 @@ class Command:
 
     def hides_edits_in(self) -> str:
         """The worktree in which it runs hooks that put unstaged edits aside, by itself or by committing."""
-        if (
-            not self.unparsed
-            and ("lint-staged" in self._text or "pre-commit" in self._text)
-            and re.search(_HIDES_EDITS, self._text)
-        ):
+        mentions_one = "lint-staged" in self._text or "pre-commit" in self._text
+        if mentions_one and not self.unparsed and re.search(_HIDES_EDITS, self._text):
             return self._turn.workspace.repo.root
         for workspace, action in self._git:
             if action.kind == "commit" and "no-verify" not in action.options:

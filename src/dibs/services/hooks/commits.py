@@ -40,18 +40,16 @@ def judge(workspace: Workspace, actor: Actor, env: Mapping[str, str], *, known: 
     def passes(lease: Lease) -> bool:
         made_here = (lease.worktree, lease.machine) == (workspace.repo.root, workspace.machine)
         its_session = bool(actor.session) and lease.session == actor.session
-        return leases.lets_in(workspace, lease, actor) or (
-            not known and (its_session or (made_here and not lease.named))
-        )
+        could_be_its_own = not known and (its_session or (made_here and not lease.named))
+        return could_be_its_own or leases.lets_in(workspace, lease, actor)
 
     others = [lease for lease in leases.live(workspace, view) if not passes(lease)]
     staged = landing.staged(workspace.repo, index) if others else []
     conflicts = [
         Conflict(path, lease) for lease in others for path in staged if lease.covers(path, workspace.fold)
     ]
-    carried = (
-        landing.carried(workspace.repo, index, {each.pattern for each in conflicts}) if conflicts else set()
-    )
+    claimed = {conflict.pattern for conflict in conflicts}
+    carried = landing.carried(workspace.repo, index, claimed) if claimed else set()
     if not (conflicts := [each for each in conflicts if each.pattern not in carried]):
         return Verdict()
     warns = workspace.settings.only_warns(time.time())

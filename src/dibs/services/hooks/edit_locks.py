@@ -24,9 +24,8 @@ def take(turn: Turn, call: ToolCall, opened: OpenCall, aimed: list[Aim]) -> Iter
         by_repository[home.state] = (home, [])
     for aim in aimed:
         if aim.file and not (call.command and _is_ignored(aim.file)):  # such as a log that all append to
-            by_repository.setdefault(aim.file.workspace.state, (aim.file.workspace, []))[1].append(
-                (aim.file, aim)
-            )
+            _, files = by_repository.setdefault(aim.file.workspace.state, (aim.file.workspace, []))
+            files.append((aim.file, aim))
     for workspace, files in by_repository.values():
         life = turn.life_in(workspace)
         wanted = opened._replace(targets=tuple(calls.target_at(place, aim.write.how) for place, aim in files))

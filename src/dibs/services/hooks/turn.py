@@ -49,10 +49,9 @@ class Turn:
         if workspace.state == self.workspace.state:
             return self.life
         if workspace.repo.root not in self.life.elsewhere:
+            elsewhere = (*self.life.elsewhere, workspace.repo.root)
             with self.workspace.local.transaction() as transaction:
-                self.life = actors.update(
-                    transaction, self.life, elsewhere=(*self.life.elsewhere, workspace.repo.root)
-                )
+                self.life = actors.update(transaction, self.life, elsewhere=elsewhere)
         return actors.arrive(workspace, self.actor, "before")._replace(started_at=self.life.started_at)
 
     def workspaces(self) -> Iterator[Workspace]:

@@ -35,23 +35,18 @@ def everyone(view: Snapshot) -> list[Life]:
 
 def in_session(view: Snapshot, session: str) -> list[Life]:
     """A session and its subagents, as far as they have not ended. The week's other actors are not decoded."""
-    return records.load_all(
-        Life, (each for each in view.all(ACTORS).values() if _session_of(each) == session)
-    )
+    running = (stored for stored in view.all(ACTORS).values() if not stored.get("ended"))
+    return records.load_all(Life, (stored for stored in running if _session_of(stored) == session))
 
 
 def _session_of(stored: Json) -> object:
-    return (
-        actor.get("session")
-        if isinstance(actor := stored.get("actor"), dict) and not stored.get("ended")
-        else None
-    )
+    actor = stored.get("actor")
+    return actor.get("session") if isinstance(actor, dict) else None
 
 
 def is_live(life: Life, now: float) -> bool:
-    return (
-        not life.ended and now - life.worked_at < limits.SILENCE and not process.is_gone(life.actor.process)
-    )
+    silent = now - life.worked_at >= limits.SILENCE
+    return not (life.ended or silent or process.is_gone(life.actor.process))
 
 
 def author(view: Snapshot, actor: Actor, changed_at: float) -> Author:

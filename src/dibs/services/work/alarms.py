@@ -130,20 +130,16 @@ def _report_loss(workspace: Workspace, victim: Actor, cause: _Cause, lost: list[
     if len(versions) > 3:
         way_back = " `dibs history` lists the earlier versions, and `dibs restore ID` brings one back."
     else:
-        way_back = "".join(
-            f" `dibs restore {version}` brings back the earlier version." for version in versions
-        )
+        way_back = "".join(f" `dibs restore {each}` brings back the earlier version." for each in versions)
     with workspace.local.transaction() as transaction:
         # The work of a subagent that has finished is now its parent's concern.
         inherited = bool(victim.subagent) and not actors.author(transaction, victim, 0).live
         whose = f"the change by your subagent {victim.shown}" if inherited else "your change"
         text = f"{cause.describe()} undid {whose} to {listing(paths)}.{way_back}"
         alerts.send(transaction, victim._replace(subagent="") if inherited else victim, text)
+        text = f"{cause.to_culprit()} undid the change by {victim.shown} to {listing(paths)}.{way_back}"
         for culprit in () if cause.deliberate else cause.actors:
             if culprit.key != victim.key:
-                text = (
-                    f"{cause.to_culprit()} undid the change by {victim.shown} to {listing(paths)}.{way_back}"
-                )
                 alerts.send(transaction, culprit, text)
     details = {"paths": paths[:100], "author": victim.name, "versions": versions[:100], **cause.details()}
     journal.record(workspace, "overwrite", cause.actor, **details)

@@ -74,11 +74,8 @@ def id_suffix(call_id: str) -> str:
 def in_flight(view: Snapshot, of: Actor | None = None) -> list[OpenCall]:
     """Everyone's calls, or those of one actor. Oldest first."""
     start = f"{of.key}-" if of else ""
-    loaded = (
-        (key, records.load(OpenCall, view.get(CALLS, key)))
-        for key in view.keys(CALLS)
-        if key.startswith(start)
-    )
+    keys = (key for key in view.keys(CALLS) if key.startswith(start))
+    loaded = ((key, records.load(OpenCall, view.get(CALLS, key))) for key in keys)
     return sorted((call._replace(key=key) for key, call in loaded if call), key=lambda call: call.started_at)
 
 
@@ -91,10 +88,8 @@ def in_the_way(wanted: OpenCall, others: list[OpenCall], now: float) -> OpenCall
     for other in (other for other in others if other.actor.key != wanted.actor.key):
         keys = {target.key for target in other.targets}
         meets = any(each.key in keys or each.worktree == other.checkout for each in wanted.targets)
-        if wanted.checkout:
-            edited = {
-                each.worktree for each in other.targets if not other.command
-            }  # a command may run for long
+        if wanted.checkout:  # which waits for edits, but not for commands: those may run for long
+            edited = {each.worktree for each in other.targets if not other.command}
             meets = meets or wanted.checkout in {other.checkout, *edited}
         if meets and other.holds_locks(now):
             return other

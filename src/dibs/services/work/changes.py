@@ -1,6 +1,6 @@
 """Uncommitted work, by author."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dibs.git import landing, status
@@ -53,31 +53,26 @@ def uncommitted(workspace: Workspace) -> list[Uncommitted]:
 
 
 def authors(
-    workspace: Workspace, paths: Sequence[str], *, of: str = WORKTREE, missing_from: Sequence[str] = ("HEAD",)
+    workspace: Workspace, paths: Iterable[str], *, of: str = WORKTREE, missing_from: Sequence[str] = ("HEAD",)
 ) -> dict[str, list[Author]]:
     """For each path, who has work in one version ``of`` it that is missing from all these others."""
     view, wanted = workspace.local.snapshot(), set(paths)
-    tracked = [
-        each for each in tracking.in_checkout(view, workspace.repo.root, authored=True) if each.path in wanted
-    ]
-    names = [each.path for each in tracked]
-    missing_from = (
-        [*missing_from, *landing.tips(workspace.repo)] if names else ()
-    )  # what is being merged is committed
-    versions = {
-        each: status.contents(workspace.repo, each, names) for each in {of, *missing_from} - {WORKTREE}
-    }
+    authored = tracking.in_checkout(view, workspace.repo.root, authored=True)
+    records_of = {tracked.path: tracked for tracked in authored if tracked.path in wanted}
+    if not records_of:
+        return {}
+    missing_from = [*missing_from, *landing.tips(workspace.repo)]  # what is being merged is committed
+    revisions = {of, *missing_from} - {WORKTREE}
+    in_git = {revision: status.contents(workspace.repo, revision, list(records_of)) for revision in revisions}
     found = {}
-    for each in tracked:
-        current = (
-            _in_worktree(workspace, each) if of == WORKTREE else contents.of_bytes(versions[of][each.path])
-        )
-        others = [contents.of_bytes(versions[other][each.path]) for other in missing_from]
+    for path, tracked in records_of.items():
+        current = _in_worktree(workspace, tracked) if of == WORKTREE else contents.of_bytes(in_git[of][path])
+        others = [contents.of_bytes(in_git[revision][path]) for revision in missing_from]
         latest: dict[str, Change] = {}
-        for change in missing(workspace, each, current, others):
+        for change in missing(workspace, tracked, current, others):
             latest.setdefault(change.author.key, change)
         if latest:
-            found[each.path] = [actors.author(view, change.author, change.at) for change in latest.values()]
+            found[path] = [actors.author(view, change.author, change.at) for change in latest.values()]
     return found
 
 

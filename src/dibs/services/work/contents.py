@@ -43,15 +43,12 @@ def own_facts(
     for change in reversed(list(dropwhile(lambda each: each not in wanted, tracked.changes))):
         found, author = facts(state, change), change.author.key
         if change in wanted:
-            numbered = enumerate(found)
-            yield (
-                change,
-                {
-                    bit: fact
-                    for bit, fact in numbered
-                    if remade.isdisjoint([(fact.kind, fact.key), (author, fact.key)])
-                },
-            )
+            own = {
+                bit: fact
+                for bit, fact in enumerate(found)
+                if remade.isdisjoint([(fact.kind, fact.key), (author, fact.key)])
+            }
+            yield change, own
         remade.update((owner, fact.key) for fact in found for owner in (fact.kind, author))
 
 

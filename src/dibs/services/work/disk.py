@@ -32,6 +32,5 @@ def read_if_keepable(place: Place, disk: OnDisk) -> bytes | None:
     if disk.changed_at is None or disk.size > limits.HISTORY_FILE_BYTES:
         return None
     # A checkout may have turned one of its folders into a link that leads out of the repository.
-    return (
-        files.read_bytes(place.file) if os.path.realpath(place.file) == os.path.normpath(place.file) else None
-    )
+    behind_a_link = os.path.realpath(place.file) != os.path.normpath(place.file)
+    return None if behind_a_link else files.read_bytes(place.file)

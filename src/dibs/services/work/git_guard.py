@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from dibs.git import landing, status
@@ -13,6 +13,8 @@ from dibs.rules.text import clip, listing
 from dibs.services.work import changes, stashes, tracking
 from dibs.services.workspace import Place, Workspace
 from dibs.shell.effects import GitAction
+
+Authors = dict[str, list[Author]]  # by path
 
 _NARROWER = {
     "reset_hard": "To drop only your own changes: git restore --staged --worktree -- {}",
@@ -73,12 +75,9 @@ class Review:
         paths = _discarded(self._workspace, action)
         self._pushed += action.kind == "stash" and bool(paths or self._written)
         found = changes.authors(self._workspace, paths, of=source, missing_from=kept_in)
-        theirs = {
-            path: [each for each in found[path] if not may_discard(self._writer, each)] for path in found
-        }
-        return _refusal(
-            self._workspace, action, "discard", theirs, [path for path in found if not theirs[path]]
-        )
+        theirs = self._protected(found, may_discard)
+        own = [path for path in found if not theirs[path]]
+        return _refusal(self._workspace, action, "discard", theirs, own)
 
     def _sweep(self, action: GitAction) -> Finding:
         taken = [entry.path for entry in _swept(action) if not entry.unmerged]
@@ -89,22 +88,19 @@ class Review:
         joint = {path for path in found if self._file(path) in named and self._has_changed(path, found[path])}
         self._restaged.update(taken)
         if action.kind == "commit" and not landing_work and _takes_the_index(action):
-            staged = (entry.path for entry in status.uncommitted(action.cwd) if entry.staged)
-            in_index = changes.authors(
-                self._workspace, [path for path in staged if path not in self._restaged], of=INDEX
-            )
+            staged = {entry.path for entry in status.uncommitted(action.cwd) if entry.staged}
+            in_index = changes.authors(self._workspace, staged - self._restaged, of=INDEX)
             found |= in_index
             # Whoever staged a file with its own work in it has been through this check.
             joint |= {path for path in in_index if self._has_changed(path, in_index[path])}
-        others = {
-            path: [each for each in found[path] if not may_commit(self._writer, each)] for path in found
-        }
+        others = self._protected(found, may_commit)
         own = [path for path in found if others[path] != found[path]]
         theirs = {path: others[path] for path in found if path not in joint}
-        finding = _refusal(self._workspace, action, "take", theirs, own)
-        return finding._replace(
-            shared=[(each.actor, path) for path in sorted(joint) for each in others[path]]
-        )
+        shared = [(author.actor, path) for path in sorted(joint) for author in others[path]]
+        return _refusal(self._workspace, action, "take", theirs, own)._replace(shared=shared)
+
+    def _protected(self, found: Authors, may: Callable[[Life, Author], bool]) -> Authors:
+        return {path: [each for each in found[path] if not may(self._writer, each)] for path in found}
 
     def _has_changed(self, path: str, authors: list[Author]) -> bool:
         tracked = tracking.load(self._workspace.local.snapshot(), Place(self._workspace, path))
@@ -145,9 +141,7 @@ def _swept(action: GitAction) -> list[Entry]:
     ]
 
 
-def _refusal(
-    workspace: Workspace, action: GitAction, verb: str, theirs: dict[str, list[Author]], own: list[str]
-) -> Finding:
+def _refusal(workspace: Workspace, action: GitAction, verb: str, theirs: Authors, own: list[str]) -> Finding:
     by_author: dict[str, list[str]] = {}
     for path, authors in theirs.items():
         for author in authors:

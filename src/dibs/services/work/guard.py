@@ -1,8 +1,8 @@
 """The unseen-change guard: a write may not undo another actor's change that its writer has not seen."""
 
 import os
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from dibs.rules.authorship import ABSENT, ALL_FACTS, Change, Life, Refusal, Tracked, must_be_seen
 from dibs.rules.events import ToolCall
@@ -13,6 +13,9 @@ from dibs.services.work import actors, tracking
 from dibs.services.work.tracking import Watcher
 from dibs.services.workspace import Place, Workspace
 from dibs.store import Snapshot
+
+if TYPE_CHECKING:
+    from dibs.rules.facts import Fact
 
 _DIFF_LINES = 24
 _FILES_SHOWN = 3
@@ -67,10 +70,7 @@ def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwr
     if not unseen:
         return None
     write = fingerprint(call.command or repr(content))
-    deliberate = (
-        earlier is not None and earlier.write == write and all(each.at <= earlier.at for each in unseen)
-    )
-    if deliberate:
+    if earlier and earlier.write == write and all(each.at <= earlier.at for each in unseen):  # deliberate
         watcher.save(place, _marked(tracked, {each: each.shown_to(actor, ALL_FACTS) for each in unseen}))
         return None
 
@@ -84,18 +84,11 @@ def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwr
     for change, facts in contents.own_facts(state, tracked, unseen):
         if not (undone := contents.undone(facts, current, proposed, change.seen_by(actor))):
             continue
-        header = (
-            f"{change.author.shown} changed {clip(place.path, 200)} {format_duration(now - change.at)} ago:"
-        )
-        shown, body = 0, []
-        for bit, fact in undone.items():
-            if room <= 0:
-                body.append("  (and more)")
-                break
-            body += [f"  {clip(line.expandtabs(4), 200)}" for line in fact.shown[:room]]
-            shown |= (len(fact.shown) <= room) << bit
-            room -= len(fact.shown)
-        lines += [header, *body] if len(body) > 1 or shown else []
+        diff, shown = _excerpt(undone, room)
+        room -= len(diff)
+        if diff:
+            ago = format_duration(now - change.at)
+            lines += [f"{change.author.shown} changed {clip(place.path, 200)} {ago} ago:", *diff]
         marked[change] = change.shown_to(actor, shown)
     if not marked:
         return None
@@ -103,6 +96,19 @@ def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwr
     tracked = _marked(tracked, marked).without_refusal(actor)
     watcher.save(place, tracked._replace(refusals=(*tracked.refusals[-20:], refusal)))
     return refusal.text
+
+
+def _excerpt(facts: Mapping[int, "Fact"], room: int) -> tuple[list[str], int]:
+    """As much of their diff as there is room for, and as a bit mask the facts that it shows in full."""
+    lines: list[str] = []
+    shown = 0
+    for bit, fact in facts.items():
+        left = room - len(lines)
+        if left <= 0:
+            return [*lines, "  (and more)"] if lines else [], shown
+        lines += [f"  {clip(line.expandtabs(4), 200)}" for line in fact.shown[:left]]
+        shown |= (len(fact.shown) <= left) << bit
+    return lines, shown
 
 
 def note_read(workspace: Workspace, reader: Life, place: Place, shown: str | None) -> None:

@@ -127,9 +127,8 @@ def prune_daily(state: str, now: float) -> None:
     """So that age alone removes versions where little is written."""
     marker = os.path.join(_folder(state), "pruned")
     with suppress(OSError):
-        if os.path.exists(_list(state)) and not (
-            os.path.exists(marker) and now - os.path.getmtime(marker) < limits.DAY
-        ):
+        done_today = os.path.exists(marker) and now - os.path.getmtime(marker) < limits.DAY
+        if not done_today and os.path.exists(_list(state)):
             prune(state, now)
             files.write_atomic(marker, b"", 0o600)
 

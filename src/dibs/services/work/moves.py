@@ -22,7 +22,6 @@ def carry_authorship(watcher: Watcher) -> None:
         committed = contents.of_bytes(status.contents(workspace.repo, "HEAD", [path])[path])
         uncommitted = changes.missing(workspace, source.before, moved, [committed])
         # After the mover's own change, to which every line is new, so that their lines stay theirs.
-        watcher.save(
-            arrival.place, arrival.after._replace(changes=(*arrival.after.changes, *reversed(uncommitted)))
-        )
+        combined = (*arrival.after.changes, *reversed(uncommitted))
+        watcher.save(arrival.place, arrival.after._replace(changes=combined))
         watcher.drifts[at] = source._replace(how="move")

@@ -35,11 +35,8 @@ def destination(workspace: Workspace, version: Version) -> Place:
     there = workspace.at_root(version.worktree)
     place = Place(there if there and there.state == workspace.state else workspace, version.path)
     file = os.path.normpath(place.file)
-    if (
-        os.path.realpath(file) != file
-        or not paths.relative(file, place.workspace.repo.root)
-        or os.path.isdir(file)
-    ):
+    inside = os.path.realpath(file) == file and paths.relative(file, place.workspace.repo.root)
+    if not inside or os.path.isdir(file):
         raise DibsError(f"{file} is now a link or a folder; move it, or use `dibs history show {version.id}`")
     return place
 
@@ -58,9 +55,8 @@ def restore(workspace: Workspace, actor: Actor, version: Version) -> str:
     """Returns the id of the version that keeps what was replaced; empty if there was no file."""
     data = history.read_checked(workspace.state, version)
     place = destination(workspace, version)
-    call = OpenCall(
-        actor.key + calls.id_suffix(version.id), actor, targets=(calls.target_at(place, "restore"),)
-    )
+    target = calls.target_at(place, "restore")
+    call = OpenCall(actor.key + calls.id_suffix(version.id), actor, targets=(target,))
     with tracking.when_unlocked(place.workspace, call, limits.EDIT_LOCK_WAIT) as (watcher, holder):
         if holder:
             raise DibsError(f"{holder.actor.shown} is writing {version.path} right now; try again shortly")
@@ -86,11 +82,12 @@ def _write(file: str, data: bytes, *, executable: bool) -> None:
 def free(workspace: Workspace, actor: Actor, selection: Selection) -> list[str]:
     """Drop the edit locks and authorship on the selected paths, or of the selected agents. Says what went."""
 
+    def named(holder: Actor) -> bool:
+        return selection.everything or any(map(holder.answers_to, selection.words))
+
     def selected(holder: Actor, path: str) -> bool:
-        by_path = any(
-            glob.matches(workspace.fold(pattern), workspace.fold(path)) for pattern in selection.patterns
-        )
-        return selection.everything or by_path or any(map(holder.answers_to, selection.words))
+        fold = workspace.fold
+        return named(holder) or any(glob.matches(fold(each), fold(path)) for each in selection.patterns)
 
     unlocked, disowned = [], []
     with workspace.local.transaction() as transaction:
@@ -105,9 +102,7 @@ def free(workspace: Workspace, actor: Actor, selection: Selection) -> list[str]:
             if kept != tracked.changes:
                 transaction.put(FILES, key, records.dump(tracked._replace(changes=kept, refusals=())))
                 disowned.append(tracked.path)
-        stashes.disown(
-            transaction, lambda owner: selection.everything or any(map(owner.answers_to, selection.words))
-        )
+        stashes.disown(transaction, named)
     if unlocked or disowned:
         journal.record(workspace, "force", actor, paths=sorted({*unlocked, *disowned})[:100])
     freed = (("edit lock on", unlocked), ("authorship of", disowned))

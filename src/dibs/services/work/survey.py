@@ -13,6 +13,7 @@ from dibs.errors import DibsError
 from dibs.git import ignore, status
 from dibs.rules.authorship import Tracked
 from dibs.rules.identity import Actor
+from dibs.rules.records import Json
 from dibs.services import health
 from dibs.services.work import calls, history, tracking
 from dibs.services.work.calls import OpenCall
@@ -59,16 +60,14 @@ def _changed(workspace: Workspace, entries: list[status.Entry]) -> Iterator[str]
         if record is None:
             if room >= 0:
                 yield path
-        elif (
-            not disk.signature
-            or disk.signature != record.get("signature")
-            or (
-                room >= 0
-                and record.get("version")
-                and not history.has(workspace.state, str(record.get("content")), disk.size)
-            )
-        ):
+            continue
+        is_current = disk.signature and disk.signature == record.get("signature")
+        if not is_current or (room >= 0 and _was_pruned(workspace, record, disk.size)):
             yield path
+
+
+def _was_pruned(workspace: Workspace, record: Json, size: int) -> bool:
+    return bool(record.get("version")) and not history.has(workspace.state, str(record.get("content")), size)
 
 
 def _look_at(watcher: Watcher, place: Place, actor: Actor, ended: OpenCall | None, *, dirty: bool) -> None:

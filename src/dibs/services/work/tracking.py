@@ -126,10 +126,8 @@ class Watcher:
 
     def is_busy(self, target: Target, actor: Actor) -> bool:
         """Whether someone else may be half way through writing it."""
-        return (
-            calls.in_the_way(OpenCall(actor=actor, targets=(target,)), self.calls, self.transaction.now)
-            is not None
-        )
+        wanted = OpenCall(actor=actor, targets=(target,))
+        return calls.in_the_way(wanted, self.calls, self.transaction.now) is not None
 
     def place_of(self, target: Target | Tracked) -> Place | None:
         there = self.workspace.at_root(target.worktree)
@@ -150,9 +148,8 @@ class Watcher:
         if data is None:
             return tracked._replace(version="")
         author = by or Actor(OUTSIDE, label=OUTSIDE)
-        kept = history.keep(
-            place, data, tracked.content, author, self.transaction.now, executable=disk.executable
-        )
+        now = self.transaction.now
+        kept = history.keep(place, data, tracked.content, author, now, executable=disk.executable)
         return tracked._replace(version=kept.id)
 
     def writer_of(self, place: Place, closing: OpenCall | None = None) -> tuple[Actor | None, str]:
@@ -182,9 +179,8 @@ class Watcher:
             return None
         if editor and editor.key == last.author.key and disk.changed_at - last.at < _WITHIN_HOOKS:
             return last.author
-        return (
-            self._tidier_of(before, data, last.author.key) if disk.changed_at - last.at < _AT_ONCE else None
-        )
+        at_once = disk.changed_at - last.at < _AT_ONCE
+        return self._tidier_of(before, data, last.author.key) if at_once else None
 
     def _tidier_of(self, before: Tracked, data: bytes | None, key: str) -> Actor | None:
         """That actor, if the file was as it had left it and has only been touched up, as by a formatter."""
@@ -193,11 +189,8 @@ class Watcher:
             return None
         from dibs.rules.content import mostly_same_words
 
-        return (
-            last.author
-            if mostly_same_words(history.read(self.workspace.state, last.after) or b"", data)
-            else None
-        )
+        left = history.read(self.workspace.state, last.after) or b""
+        return last.author if mostly_same_words(left, data) else None
 
     def _last_landmark(self, place: Place) -> float:
         """When an actor last started or the index last changed: edits on either side must stay apart."""
@@ -269,4 +262,6 @@ def in_checkout(view: Snapshot, root: str, *, authored: bool = False) -> list[Tr
 
 
 def is_generated(place: Place) -> bool:
-    return any(glob.matches(pattern, place.path) for pattern in place.workspace.settings.generated)
+    """A pattern that names a folder covers all that is in it."""
+    subtrees = (f"{pattern.strip('/')}/**" for pattern in place.workspace.settings.generated)
+    return any(glob.matches(subtree, place.path) for subtree in subtrees)
