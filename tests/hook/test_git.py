@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from dibs import limits
 from tests.support.world import TOKEN
 
 
@@ -128,21 +127,6 @@ def test_anothers_stash_is_safe_from_every_worktree(world, agent):
 
 
 @pytest.mark.parametrize(
-    "config", [(".pre-commit-config.yaml", "repos: []"), ("package.json", '{"lint-staged": {}}'), None]
-)
-def test_a_commit_locks_the_checkout_only_where_hooks_hide_edits(world, agent, monkeypatch, config):
-    monkeypatch.setattr(limits, "EDIT_LOCK_WAIT", 0.02)
-    if config:
-        world.put(*config)
-    a, b = agent(), agent()
-    _, commit = a.begin("Bash", command="git commit -m x")
-    assert b.edit(TOKEN).blocked is bool(config)
-    assert not agent(world.worktree()).edit(TOKEN).blocked
-    a.finish(commit)
-    assert not b.edit(TOKEN).blocked
-
-
-@pytest.mark.parametrize(
     ("command", "refused"),
     [
         ("git commit -m 'Add password reset flow'", True),
@@ -212,15 +196,58 @@ def test_a_stash_has_its_owner_while_the_command_runs_and_a_round_trip_is_free(w
     assert b.bash("git stash && true && git stash pop").text == ""
 
 
-@pytest.mark.parametrize("command", ["git commit -m x", "npx lint-staged", "pre-commit run"])
-def test_other_ways_to_hide_edits_lock_the_checkout_and_a_log_does_not_stop_them(
-    world, agent, monkeypatch, command
-):
-    monkeypatch.setattr(limits, "EDIT_LOCK_WAIT", 0.02)
-    world.put("web/package.json", '{"lint-staged": {}}')
-    world.put(".gitignore", "*.log")
-    a, b, c = agent(), agent(), agent()
-    b.begin("Bash", command="make > out.txt 2>> build.log")
-    assert not c.bash("echo x >> build.log").blocked
-    assert not a.begin("Bash", command=command)[0].blocked
-    assert c.edit(TOKEN).blocked
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git reset -q && git add -A && git commit -m mine",
+        "git restore --staged . && git restore .",
+        "git reset && git clean -fd",
+        "dibs run docs -- git reset --hard",
+    ],
+)
+def test_staged_work_is_judged_as_it_will_be_by_then(pair, command):
+    a, b = pair
+    a.bash("git add src")
+    assert a.label in b.bash(command).text.partition("not yours")[2]
+
+
+def test_what_is_committed_first_cannot_be_discarded(agent):
+    a, b = agent(), agent()
+    a.edit(TOKEN, "one", "AAA")
+    b.edit(TOKEN, "three", "BBB")
+    assert b.bash(f"git add {TOKEN} && git commit -m both && git reset --hard").text == ""
+
+
+@pytest.mark.parametrize(
+    "command", ["checkout o -- new.py", "restore --source=o new.py", "checkout -f o", "reset --hard o"]
+)
+def test_an_untracked_file_that_a_revision_would_overwrite(world, agent, command):
+    world.ok("git switch -qc o && echo o > new.py && git add . && git commit -qm o && git switch -q main")
+    a, b = agent(), agent()
+    a.write("new.py")
+    assert b.bash(f"git {command}").blocked
+    assert not b.bash("git reset --hard main").blocked
+
+
+@pytest.mark.parametrize(
+    ("command", "refused"),
+    [
+        ("git stash && make > README.md; git stash pop", True),
+        ("make > new.log; git stash; git stash pop", True),
+        ("make > new.log; git stash -u; git stash pop", False),
+        ("echo x >> README.md; git stash; git stash pop", False),
+    ],
+)
+def test_a_stash_with_nothing_to_take_does_not_cover_for_a_pop(world, agent, command, refused):
+    a, b = agent(), agent(world.worktree())
+    a.edit(TOKEN)
+    a.bash("git stash")
+    assert b.bash(command).blocked is refused
+
+
+@pytest.mark.parametrize("command", [f"git restore {TOKEN}", "git stash"])
+def test_dropping_ones_own_work_beside_a_running_command_alarms_nobody(agent, command):
+    a, b = agent(), agent()
+    a.edit(TOKEN)
+    _, running = b.begin("Bash", command="make test")
+    assert a.bash(command).text == b.finish(running) == ""

@@ -272,3 +272,107 @@ def test_what_a_lone_agent_writes_through_the_shell_is_its_own(world, agent):
     )
     outside = [path for path, names in authors(world).items() if names != [a.label]]
     assert outside == ["README.md", "gen.sh"]
+
+
+OPTIONS = "options = dict(timeout=1, retries=1)\nend\n"
+
+
+@pytest.mark.parametrize(
+    ("theirs", "edit", "stale", "keeping"),
+    [
+        (
+            ("t=1", "t=30"),
+            ("s=1", "s=5"),
+            OPTIONS.replace("s=1", "s=5"),
+            "options = dict(timeout=30, retries=7)\nend\n",
+        ),
+        (
+            ("t=1", "t=1, log=True"),
+            ("(", "(a=1, "),
+            OPTIONS.replace("(", "(a=1, "),
+            "options = dict(log=True, timeout=1)\nend\n",
+        ),
+        (("end", "admin = get_user(2)\nend"), ("get_user", "fetch"), OPTIONS, OPTIONS + "admin = fetch(2)\n"),
+    ],
+    ids=["another value", "another argument", "a rename"],
+)
+def test_editing_the_rest_of_a_line_leaves_the_change_in_it_protected(
+    world, agent, theirs, edit, stale, keeping
+):
+    world.put(TOKEN, OPTIONS)
+    world.ok("git commit -qam options")
+    a, b, c = agent(), agent(), agent()
+    a.edit(TOKEN, *theirs)
+    b.edit(TOKEN, *edit)
+    assert b.bash(f"git checkout {TOKEN}").blocked
+    assert a.label in b.write(TOKEN, stale).text
+    c.read(TOKEN)
+    assert not c.begin("Write", file_path=TOKEN, content=stale)[0].blocked
+    c.end()
+    assert a.label not in agent().write(TOKEN, keeping).text
+
+
+def test_a_committed_line_that_another_goes_on_editing_is_no_longer_uncommitted_work(world, agent):
+    a, b = agent(), agent()
+    a.edit(TOKEN, "two", "admin = get_user(2)")
+    b.edit(TOKEN, "get_user", "fetch")
+    world.ok("git commit -qam both")
+    b.edit(TOKEN, "fetch", "load")
+    assert b.bash(f"git checkout {TOKEN}").text == ""
+
+
+def test_an_older_version_does_not_show_a_deletion(agent):
+    a, b = agent(), agent()
+    b.edit(TOKEN, "two\n", "")
+    a.bash(f"git show HEAD:{TOKEN}")
+    assert "-two" in a.write(TOKEN, TEXT + "four\n").text
+
+
+def test_indentation_by_hand_stays_protected_beside_a_later_edit(agent):
+    a, b = agent(), agent()
+    b.edit(TOKEN, "one", "    one")
+    b.edit(TOKEN, "three", "BBB")
+    a.read(TOKEN, offset=3)
+    assert "+    one" in a.write(TOKEN, "one\ntwo\nBBB\n").text
+
+
+def test_a_resumed_actor_has_not_seen_what_changed_while_it_was_away(agent):
+    parent = agent()
+    child = parent.subagent()
+    child.read(TOKEN)
+    child.end()
+    parent.edit(TOKEN, "one", "BBB")
+    child.event("SubagentStart")
+    assert "+BBB" in child.write(TOKEN, TEXT + "four\n").text
+
+
+@pytest.mark.parametrize("neighbours", [0, 1])
+def test_a_parent_may_remove_an_ended_subagents_file_but_not_overwrite_it_unseen(agent, neighbours):
+    parent, *_ = [agent() for _ in range(1 + neighbours)]
+    child = parent.subagent()
+    child.write("scratch.py")
+    child.edit(TOKEN, "one", "BBB")
+    child.end()
+    assert parent.bash("rm scratch.py").text == ""
+    assert "+BBB" in parent.bash(f"echo mine > {TOKEN}").text
+
+
+def test_a_file_that_is_edited_as_it_is_moved_keeps_its_authors(world, agent):
+    a, b = agent(), agent()
+    a.edit(TOKEN, "two", "a b c d e f g h")
+    b.read(TOKEN)
+    b.bash(f"mv {TOKEN} moved.py && sed -i s/three/3/ moved.py")
+    assert a.label in b.bash("git clean -fd").text
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "for n in a b; do echo x > src/$n.py; done",
+        f'f={TOKEN}; sed -i s/one/1/ "$f"',
+        "find docs -name '*.md' -exec sed -i s/one/1/ {} +",
+    ],
+)
+def test_a_lone_agents_loops_make_it_the_author_too(agent, command):
+    agent().bash(command)
+    assert agent().bash("git reset --hard && git clean -fd").blocked

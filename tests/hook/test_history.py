@@ -143,3 +143,24 @@ def test_history_that_cannot_be_written_does_not_cost_the_edit(world, agent):
     (world.state / "history").write_text("in the way")
     assert a.write(TOKEN, TEXT + "four\n").text == ""
     assert not b.edit(TOKEN).blocked
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git -C ../other reset --hard",
+        "echo x > ../other/README.md",
+        "git worktree remove --force ../other",
+        "cd ../other && perl -e 'unlink q(README.md)'",
+    ],
+)
+def test_a_lone_agent_keeps_a_persons_edits_in_another_worktree_too(world, agent, command):
+    (world.worktree() / "README.md").write_text("a person's\n")
+    assert agent().bash(command).text == ""
+    assert b"a person's\n" in kept(world)
+
+
+def test_what_is_only_staged_is_kept_before_a_reset(world, agent):
+    world.ok(f"echo staged > {TOKEN} && git add -u && echo later > {TOKEN}")
+    agent().bash("git reset --hard")
+    assert kept(world, TOKEN)[-2:] == [b"later\n", b"staged\n"]

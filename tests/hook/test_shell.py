@@ -106,3 +106,26 @@ def test_an_edit_during_anothers_command_is_not_blamed_on_that_command(agent):
     a.edit(TOKEN)
     a.write(TOKEN)
     assert b.finish(running) == ""
+
+
+def test_a_script_run_in_another_worktree_is_traced_to_its_agent(world, agent):
+    a, b = agent(world.worktree()), agent()
+    a.edit(TOKEN, "one", "AAA")
+    assert a.label in b.bash(f"cd ../other && {CLOBBER}").text
+    assert b.label in a.edit("README.md").text
+
+
+def test_what_a_subagent_did_not_live_to_hear_reaches_its_parent(agent):
+    parent, other = agent(), agent()
+    child = parent.subagent()
+    child.edit(TOKEN, "one", "AAA")
+    other.bash(CLOBBER)
+    child.end()
+    assert "dibs restore" in parent.edit("README.md").text
+
+
+def test_sorting_imports_undoes_nothing(agent):
+    a, b = agent(), agent()
+    a.write(TOKEN, "import sys, os\nfrom b import z, y\n")
+    sort = f"perl -e 'open F, q(>{TOKEN}); print F qq(import os\\nimport sys\\nfrom b import y, z\\n)'"
+    assert b.bash(sort).text == a.edit("README.md").text == ""

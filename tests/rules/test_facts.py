@@ -93,11 +93,16 @@ def test_files_that_come_and_go():
         ("BBB\ntwo\nthree\nfour\n", "one\ntwo\nthree\nfour\n", False),
         ("one\nthree\nfour\n", "one\nthree\n", True),
         ("one\nthree\nfour\n", "three\nfour\n", False),
+        ("one\nthree\nfour\n", "one\ntwo\nthree\nfour\n", False),
+        ("one\nthree\nfour\n", " one\n-two\n three\n", True),
+        ("two\nthree\nfour\n", "-one\n two\n three\n four\n", True),
+        ("one\ntwo\nthree\n", "one\ntwo\nthree\nfour\n", False),
+        ("one\nthree\nfour\n", "one\nthree\nfour\nanother file\ntwo\n", True),
     ],
 )
 def test_a_change_is_seen_when_its_lines_are_shown(after, shown, seen):
     facts = facts_of(Content("one\ntwo\nthree\nfour\n"), Content(after), by_hand=False)
-    assert (seen_in(facts, Content(after), Content(shown)) == (1 << len(facts)) - 1) is seen
+    assert (seen_in(dict(enumerate(facts)), Content(after), Content(shown)) == (1 << len(facts)) - 1) is seen
 
 
 lines = st.lists(st.sampled_from("abcdefgh"), max_size=25)

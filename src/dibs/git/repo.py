@@ -39,6 +39,9 @@ class Repo(NamedTuple):
         named = (value.strip() for key, _, value in settings if key.strip() == "path")
         return [path for path in named if paths.relative(os.path.realpath(self.file(path)), self.root)]
 
+    def has_linked_worktrees(self) -> bool:
+        return os.access(os.path.join(self.common_dir, "worktrees"), os.F_OK)
+
     def worktrees(self) -> list["Repo"]:
         """Every worktree that is on disk, the main one first."""
         main = self if self.git_dir == self.common_dir else _at(os.path.dirname(self.common_dir))

@@ -6,6 +6,7 @@ from dibs.tuples import NamedTuple
 
 ABSENT = ""  # the content id of a file that does not exist
 OUTSIDE = "outside"  # who made a change that no agent's call explains
+NOBODY = Actor(OUTSIDE, label=OUTSIDE)
 ALL_FACTS = -1
 
 
@@ -13,7 +14,8 @@ class Life(NamedTuple):
     """An actor inside a host, as this machine knows it."""
 
     actor: Actor = Actor()
-    started_at: float = 0.0
+    started_at: float = 0.0  # or resumed
+    first_started_at: float = 0.0  # what it remembers may be this old
     worked_at: float = 0.0
     ended: bool = False
     reports: bool = False  # its host has sent more than pre-tool events, so it will say when a call ends
@@ -39,7 +41,7 @@ class Change(NamedTuple):
     at: float = 0.0
     before: str = ABSENT  # content ids
     after: str = ABSENT
-    by_hand: bool = False
+    by_hand: bool = False  # it changes only what formatters change, but was made with an editing tool
     seen: tuple[Seen, ...] = ()
 
     def seen_by(self, reader: Actor) -> int:
@@ -78,8 +80,8 @@ class Tracked(NamedTuple):
         changes = list(self.changes)
         last = changes[-1] if changes else Change()
         continues = last.author.key == change.author.key and last.after == change.before
-        if continues and last.at > merge_since and not last.seen:
-            change = change._replace(before=last.before, by_hand=last.by_hand or change.by_hand)
+        if continues and last.at > merge_since and not last.seen and last.by_hand == change.by_hand:
+            change = change._replace(before=last.before)
             changes.pop()
         return self._replace(changes=(*changes, change)[-limits.CHANGES_PER_FILE :])
 
@@ -90,11 +92,13 @@ class Tracked(NamedTuple):
         return self._replace(refusals=tuple(each for each in self.refusals if each.writer != writer.key))
 
 
-def must_be_seen(change: Change, author: Author, writer: Life) -> bool:
-    """Whether the writer has to see a change before it may undo it."""
+def must_be_seen(change: Change, author: Author, writer: Life, how: str) -> bool:
+    """Whether the writer has to see a change before it may undo it in this way (an ``events.How``)."""
     if author.actor.key == writer.actor.key:
         return False
-    if change.at >= writer.started_at:
+    if how == "remove" and not author.live and is_parent(writer.actor, author.actor):
+        return False
+    if change.at >= (writer.first_started_at or writer.started_at):
         return True
     return author.live and not is_parent(author.actor, writer.actor)
 

@@ -20,6 +20,7 @@ _START, _END = "\x02", "\x03"
 # Characters that searches may scan in one content. After that only whole lines are matched,
 # which keeps the rewrite of a large file linear.
 _SEARCH_BUDGET = 40_000_000
+_WORDS_COST = 2000  # taking a line apart is about as slow as scanning this many
 
 
 def key_of(line: str) -> str:
@@ -40,6 +41,10 @@ _remembered_key = lru_cache(maxsize=32_768)(_key)
 
 def _respelled(found: re.Match[str]) -> str:
     return found[0].lower() if found["case"] else ""
+
+
+def words_of(key: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", key))
 
 
 def mostly_same_words(first: bytes, second: bytes) -> bool:
@@ -80,6 +85,10 @@ class Content:
         return dict.fromkeys(filter(None, map(str.rstrip, self._text.splitlines())))
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        return words_of(self._stream)
+
+    @cached_property
     def _stream(self) -> str:
         return "".join(self.keys)
 
@@ -97,6 +106,16 @@ class Content:
         self._last_found = found if found >= 0 else self._last_found
         return found >= 0
 
+    def has_line_like(self, key: str, words: frozenset[str]) -> bool:
+        """Whether a line has all of these words, and most of that line's."""
+        if self._budget <= 0:
+            return False
+        rarest, whole = max(words, key=len), words_of(key)
+        candidates = [each for each in self.keys if rarest in each]
+        self._budget -= len(self._stream) + _WORDS_COST * len(candidates)
+        lines = map(words_of, candidates)
+        return any(words <= line and 2 * len(whole & line) > len(whole) for line in lines)
+
     def count(self, key: str) -> int:
         self._budget -= len(self._stream)
         return self._stream.count(key)
@@ -104,6 +123,10 @@ class Content:
     @property
     def searchable(self) -> bool:
         return self._budget > 0
+
+    def shows(self, keys: str) -> bool:
+        """Like ``has``, for an excerpt, which need not begin or end where its file does."""
+        return self.has(keys.strip(_START + _END))
 
     def is_shaped_like(self, other: "Content") -> bool:
         """For contents with the same stream: whether they are also bracketed and nested alike."""

@@ -7,11 +7,11 @@ against HEAD says whether the change is still uncommitted, and against text show
 whether the agent has seen it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from dibs.rules import diff
-from dibs.rules.content import Content, key_of
+from dibs.rules.content import Content, key_of, words_of
 
 # added     a line that was nowhere in the file before
 # removed   a line that is nowhere in it afterwards
@@ -30,13 +30,18 @@ class Fact(NamedTuple):
     shown: tuple[str, ...]  # as lines of a diff
     key: str = ""
     witnesses: tuple[str, ...] = ()  # whoever has read these lines has seen it
-    # For "placed": the lines joined to a neighbour, what stood there before, and how often they occurred.
+    earlier: str = ""  # what stood there before, between its neighbours
+    # For "placed": the lines joined to a neighbour, and how often they occurred.
     anchors: tuple[str, ...] = ()
-    earlier: str = ""
     had: int = 0
+    # For "added": the words that the change brought to the line, and what later edits have made of it.
+    words: frozenset[str] = frozenset()
+    heir: str = ""
 
     def holds(self, content: Content) -> bool:
         match self.kind:
+            case "added" if self.heir:
+                return content.has(self.heir) or content.has_line_like(self.heir, self.words)
             case "added":
                 return content.has(self.key)
             case "placed":
@@ -81,16 +86,25 @@ def facts_of(before: Content, after: Content, *, by_hand: bool) -> list[Fact]:
     return _respellings(before, after) if by_hand or not before.is_shaped_like(after) else []
 
 
-def seen_in(facts: Sequence[Fact], current: Content, shown: Content | None) -> int:
+def seen_in(facts: Mapping[int, Fact], current: Content, shown: Content | None) -> int:
     """As a bit mask, the facts that a reader of ``shown`` has seen. None shows the whole file."""
     whole = shown is None or (current.exists and all(_was_shown(line, shown) for line in current.lines))
     mask = 0
-    for bit, fact in enumerate(facts):
+    for bit, fact in facts.items():
         witnesses = [line for line in fact.witnesses if line and current.has(key_of(line))]
         read = shown is not None and bool(witnesses) and all(_was_shown(line, shown) for line in witnesses)
-        if (whole or read) and fact.holds(current):
+        if (whole or read) and fact.holds(current) and not (shown and _predates(shown, fact)):
             mask |= 1 << bit
     return mask
+
+
+def _predates(shown: Content, fact: Fact) -> bool:
+    """An older version has every line around a deletion too, so only the deleted line gives it away."""
+    if fact.kind == "unplaced":
+        return not fact.holds(shown)
+    return (
+        fact.kind == "removed" and bool(fact.earlier) and not fact.holds(shown) and shown.shows(fact.earlier)
+    )
 
 
 def _was_shown(line: str, shown: Content) -> bool:
@@ -99,9 +113,7 @@ def _was_shown(line: str, shown: Content) -> bool:
 
 
 def _of_hunk(before: Content, after: Content, hunk: diff.Hunk) -> Iterator[Fact]:
-    old, new = (
-        "".join(side.keys[span.start : span.stop]) for side, span in ((before, hunk.old), (after, hunk.new))
-    )
+    old, new = _streams(before, after, hunk)
     if old == new:
         return
     first, last = hunk.new.start - 1, hunk.new.stop
@@ -110,29 +122,38 @@ def _of_hunk(before: Content, after: Content, hunk: diff.Hunk) -> Iterator[Fact]
     removed = [at for at in hunk.old if not after.has(before.keys[at])]
     witnesses = (after.lines[added[0]],) if added else surroundings
     for at in removed:
-        yield Fact("removed", (f"-{before.lines[at]}",), before.keys[at], witnesses)
+        earlier = "" if added else "".join(before.keys[at - 1 : at + 2])
+        yield Fact("removed", (f"-{before.lines[at]}",), before.keys[at], witnesses, earlier)
+    old_words = words_of(old) if added else frozenset()
     for at in added:
-        yield Fact("added", (f"+{after.lines[at]}",), after.keys[at], (after.lines[at],))
+        line, key = after.lines[at], after.keys[at]
+        yield Fact("added", (f"+{line}",), key, (line,), words=words_of(key) - old_words)
     if not added and not (removed and not new):
-        shown = (*(f"-{before.lines[at]}" for at in hunk.old), *(f"+{after.lines[at]}" for at in hunk.new))
-        below = after.keys[last]
-        for reach in (1, 2, 4, 8, 16, 32, 64):  # as many lines above as it takes to tell the place
-            above = "".join(after.keys[max(0, hunk.new.start - reach) : hunk.new.start])
-            if not (before.has(above + new + below) if new else after.has(above + old + below)):
-                break
-        if new and before.searchable:
-            anchors = tuple(each for each in (above + new, new + below) if not before.has(each))
-            yield Fact(
-                "placed",
-                shown,
-                new,
-                surroundings,
-                anchors or (above + new + below,),
-                above + old + below,
-                before.count(new),
-            )
-        elif not new:
-            yield Fact("unplaced", shown, above + old + below, surroundings)
+        yield from _placement(before, after, hunk, surroundings)
+
+
+def _placement(
+    before: Content, after: Content, hunk: diff.Hunk, witnesses: tuple[str, ...]
+) -> Iterator[Fact]:
+    """For a hunk whose lines also occur elsewhere, so that only their neighbours tell what it did."""
+    old, new = _streams(before, after, hunk)
+    shown = (*(f"-{before.lines[at]}" for at in hunk.old), *(f"+{after.lines[at]}" for at in hunk.new))
+    below = after.keys[hunk.new.stop]
+    for reach in (1, 2, 4, 8, 16, 32, 64):  # as many lines above as it takes to tell the place
+        above = "".join(after.keys[max(0, hunk.new.start - reach) : hunk.new.start])
+        was, became = above + old + below, above + new + below
+        if not (before.has(became) if new else after.has(was)):
+            break
+    if not new:
+        yield Fact("unplaced", shown, was, witnesses)
+    elif before.searchable:
+        anchors = tuple(each for each in (above + new, new + below) if not before.has(each))
+        yield Fact("placed", shown, new, witnesses, was, anchors or (became,), before.count(new))
+
+
+def _streams(before: Content, after: Content, hunk: diff.Hunk) -> tuple[str, str]:
+    old, new = hunk
+    return "".join(before.keys[old.start : old.stop]), "".join(after.keys[new.start : new.stop])
 
 
 def _respellings(before: Content, after: Content) -> list[Fact]:

@@ -52,5 +52,13 @@ def take(transaction: Transaction, actor: Actor, *, exactly: bool = False) -> li
     return [printable_lines(alert.text) for _, alert in oldest[:_AT_ONCE]]
 
 
+def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
+    """What a subagent did not live to hear."""
+    for key, alert in waiting(transaction, subagent, exactly=True).items():
+        text = f"For your subagent {subagent.shown}, which has ended: {alert.text}"
+        passed = alert._replace(to=subagent._replace(subagent=""), text=text)
+        transaction.put(ALERTS, key, records.dump(passed))
+
+
 def _all(view: Snapshot) -> dict[str, Alert]:
     return {key: records.load(Alert, stored) or Alert() for key, stored in view.all(ALERTS).items()}

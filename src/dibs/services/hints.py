@@ -35,7 +35,7 @@ def for_edit(actor: Actor, place: Place) -> list[str]:
 def after_edit(actor: Actor, place: Place, earlier_content: str) -> list[str]:
     """The merge conflicts that this edit has created."""
     workspace = place.workspace
-    if not _has_other_worktrees(workspace):
+    if not workspace.repo.has_linked_worktrees():
         return []
     from dibs.conflicts import watch
     from dibs.conflicts.model import format_lines
@@ -71,7 +71,7 @@ def _lessons(workspace: Workspace, actor: Actor, applies: Callable[[str], bool])
 
 
 def _unmerged(workspace: Workspace, patterns: Sequence[str]) -> list[str]:
-    if not _has_other_worktrees(workspace):
+    if not workspace.repo.has_linked_worktrees():
         return []
     from dibs.conflicts.unmerged import unmerged_under
 
@@ -79,10 +79,6 @@ def _unmerged(workspace: Workspace, patterns: Sequence[str]) -> list[str]:
         found = unmerged_under(workspace.repo, list(patterns))[:5]
         return [f"Unmerged changes by {_whose(workspace, *side)}: {listing(paths)}" for side, paths in found]
     return []
-
-
-def _has_other_worktrees(workspace: Workspace) -> bool:
-    return os.access(os.path.join(workspace.repo.common_dir, "worktrees"), os.F_OK)
 
 
 def _whose(workspace: Workspace, root: str, branch: str) -> str:

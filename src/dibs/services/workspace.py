@@ -71,6 +71,11 @@ class Workspace:
                 seen.add(repo.common_dir)
                 yield Place(self.at(repo), relative)
 
+    def nested(self) -> list["Workspace"]:
+        """This one, the repositories that have it as a submodule, and its own submodules."""
+        inner = (self.at_root(os.path.normpath(self.repo.file(path))) for path in self.repo.submodules())
+        return [*(place.workspace for place in self.places(self.repo.root)), *filter(None, inner)]
+
     @cached_property
     def _settings(self) -> tuple[Settings, list[str]]:
         return settings.load(self.repo.root, self.state)

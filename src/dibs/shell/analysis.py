@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from dibs.shell import bounds, builtins, finding, options, redirects, syntax, wrappers, writers
+from dibs.shell import bounds, builtins, finding, git, options, redirects, syntax, wrappers, writers
 from dibs.shell.builtins import Status
 from dibs.shell.effects import Effect
 from dibs.shell.expansion import SEPARATOR, Expander
@@ -117,6 +117,7 @@ class _Walk:
             for command in finding.commands(name, arguments, stdin, scope):
                 scope.forecast.spend()
                 self._run(command, UNKNOWN, scope.subshell())
+        git.follow_hook_runner(argv, scope)
         writers.follow(name, arguments, stdin, scope)
         return builtins.follow(name, arguments, scope)
 

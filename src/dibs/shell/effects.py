@@ -15,6 +15,7 @@ from dibs.tuples import NamedTuple
 # unstage       takes ``pathspecs`` out of the next commit; none means everything
 # remove_worktree  deletes the worktree at ``cwd``, with all that is uncommitted in it
 # commit        options: all, include, only, no-verify, amend
+# run_hooks     runs lint-staged or the pre-commit framework, which put unstaged edits aside
 GitKind = Literal[
     "reset_hard",
     "restore",
@@ -25,6 +26,7 @@ GitKind = Literal[
     "add",
     "unstage",
     "commit",
+    "run_hooks",
     "remove_worktree",
 ]
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from itertools import dropwhile
 
 from dibs.shell import files, options
 from dibs.shell.effects import GitAction, GitKind
@@ -13,6 +14,7 @@ from dibs.shell.scope import Scope, known
 _GLOBAL = "C= c= git-dir= work-tree= namespace= config-env= attr-source= h|help v|version"
 _COMMON = " h|help q|quiet pathspec-from-file="
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_LAUNCHERS = r"npx|npm|pnpm|yarn|bunx?|uvx|pipx|python[\d.]*|exec|run|dlx"
 
 
 def follow(arguments: list[str], scope: Scope) -> None:
@@ -27,6 +29,16 @@ def follow(arguments: list[str], scope: Scope) -> None:
     own = options.parse(given.operands[1:], description + _COMMON)
     if not own.has("help", "dry-run", "patch", "pathspec-from-file"):
         read(own, scope)
+
+
+def follow_hook_runner(argv: list[str], scope: Scope) -> None:
+    """However lint-staged or ``pre-commit run`` is reached: by its path, or through a package manager."""
+    words = [os.path.basename(word).partition("@")[0] for word in argv]
+    match list(dropwhile(lambda word: word.startswith("-") or re.fullmatch(_LAUNCHERS, word), words)):
+        case ["lint-staged", *rest] if not {"--help", "-h", "--version", "-V"} & {*rest}:
+            _act(scope, "run_hooks", Arguments([], [], None))
+        case ["pre-commit" | "pre_commit", "run", *rest] if not {"-a", "--all-files", "--files"} & {*rest}:
+            _act(scope, "run_hooks", Arguments([], [], None))
 
 
 def _act(

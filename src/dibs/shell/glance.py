@@ -3,6 +3,8 @@
 import re
 
 _LONGEST = 4000
+_WORD = r"""(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|<>()])+"""
+_WRITING_CALL = rf"\b(?:tee|cp|mv|rm|truncate|(?:sed|perl)(?=[^;&|\n]* -\w*i))((?:[ \t]+{_WORD})+)"
 _TOKEN = (
     r"(?P<silence>(?:[12&]?>>?[ \t]*/dev/null|[12]?>&[12])(?![^\s;&|]))|(?P<joint>&&|\|\|?|[;\n])|[ \t]+"
     r"""|(?P<word>(?:'[^']*'|"(?:[^"$`\\]|\\[^\n])*+"|\\[^\n]|[^\s'"\\$`;&|<>(){}#])++)|(?P<other>[\s\S])"""
@@ -39,9 +41,9 @@ WRITERS = {
 def names_a_writer(command: str) -> bool:
     """False only if parsing would find nothing, as for most builds and tests. That spares loading the grammar."""
     text = re.sub(r"""['"\\]|[0-9&]?>>?[ \t]*(?:/dev/null(?![^\s;&|)])|&[0-9](?![^\s;&|)]))""", "", command)
-    return ">" in text or any(
-        word in WRITERS or word.removeprefix("g") in WRITERS for word in re.findall(r"\w+", text)
-    )
+    if any(sign in text for sign in (">", "lint-staged", "pre-commit", "pre_commit")):
+        return True
+    return any(word in WRITERS or word.removeprefix("g") in WRITERS for word in re.findall(r"\w+", text))
 
 
 def only_reads(command: str) -> bool:
@@ -63,7 +65,7 @@ def _reads(program: str, *written: str) -> bool:
         return True
     if any(re.match(r"[*?\[]|-[^'\"]*[*?\[]", word) for word in written):  # may expand to an option
         return False
-    arguments = [re.sub(r"""['"\\]""", "", word) for word in written]
+    arguments = [_unquoted(word) for word in written]
     if program == "sed":
         return bool(re.fullmatch(_SED_PRINTS, "\0".join(arguments)))
     if program not in _UNLESS or any(re.match(_UNLESS[program], word) for word in arguments):
@@ -73,11 +75,19 @@ def _reads(program: str, *written: str) -> bool:
 
 def written_words(command: str) -> list[str]:
     """A guess, to be checked against what really changed: the words after ``>`` or given to a writing program."""
-    word = r"""(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|<>()])+"""
     text = re.sub(r"(?ms)(<<-?\s*['\"]?(\w+)[^\n]*)\n.*?^\s*\2$", r"\1", command[: 25 * _LONGEST])[:_LONGEST]
-    found = re.findall(rf">[>|]?\s*({word})", text)
-    for arguments in re.findall(
-        rf"\b(?:tee|cp|mv|rm|truncate|(?:sed|perl)(?=[^;&|\n]* -\w*i))((?:[ \t]+{word})+)", text
-    ):
-        found += re.findall(word, arguments)
-    return [re.sub(r"""['"\\]""", "", each) for each in found]
+    found = re.findall(rf">[>|]?\s*({_WORD})", text)
+    for arguments in re.findall(_WRITING_CALL, text):
+        found += re.findall(_WORD, arguments)
+    # What the shell or ``find`` fills in may be anything.
+    return [re.sub(r"\$\w+|\$\{[^}]*\}|\{\}", "*", _unquoted(each)) for each in found]
+
+
+def path_words(command: str) -> list[str]:
+    """A guess at the files and folders that a command names."""
+    found = re.finditer(rf"(\b(?:cd|pushd)\s+|-C\s+)?({_WORD})", command[:_LONGEST])
+    return list(dict.fromkeys(_unquoted(each[2]) for each in found if each[1] or "/" in each[2]))
+
+
+def _unquoted(word: str) -> str:
+    return re.sub(r"""['"\\]""", "", word)

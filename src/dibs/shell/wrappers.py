@@ -46,6 +46,8 @@ def unwrap(name: str, arguments: list[str], scope: Scope) -> list[str] | None:
     """The command that a wrapper runs in ``scope``, which is changed to suit. None for other programs."""
     if name in _RUNNERS and arguments[:1] == ["run"]:
         return arguments[1:]
+    if name == "dibs" and arguments[:1] == ["run"] and "--" in arguments:
+        return arguments[arguments.index("--") + 1 :]
     if name not in _WRAPPERS:
         return None
     given = options.parse(arguments, _WRAPPERS[name].options, mixed=False)

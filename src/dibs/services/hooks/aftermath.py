@@ -32,6 +32,8 @@ def settle(turn: Turn) -> None:
             _credit_formatter(turn, call)
         if call.read or call.output:
             _note_what_was_shown(turn, call)
+        if call.read or (call.command and key in closed):
+            _warn_if_edits_are_hidden(turn, call)
 
 
 def close_earlier_edits(turn: Turn) -> None:
@@ -68,12 +70,11 @@ def _finish(turn: Turn, workspace: Workspace, over: Sequence[OpenCall]) -> None:
 def _after_command(turn: Turn, workspace: Workspace, call: OpenCall) -> None:
     from dibs.services.work import stashes, survey
 
-    there = workspace.at_root(call.actor.worktree)  # where it started; it may have moved since
-    if there is None or there.state != workspace.state:
-        return
-    survey.look_if_possible(there, call.actor, call)
-    if "stash" in call.command:
-        stashes.note_new(there, call)
+    visited = map(workspace.at_root, call.worktrees)  # it may have moved since it started
+    for there in (each for each in visited if each and each.state == workspace.state):
+        survey.look_if_possible(there, call.actor, call)
+        if "stash" in call.command:
+            stashes.note_new(there, call)
     if re.search(_SWITCHES, call.command) and (branch := turn.workspace.repo.branch()) != turn.life.branch:
         with turn.workspace.local.transaction() as transaction:  # no news to whoever changed it
             turn.life = actors.update(transaction, turn.life, branch=branch)
@@ -88,6 +89,17 @@ def _credit_formatter(turn: Turn, call: ToolCall) -> None:
                 with tracking.watching(place.workspace) as watcher:
                     if not watcher.is_busy(calls.target_at(place, ""), turn.actor):
                         watcher.observe(place, editor=turn.actor)
+
+
+def _warn_if_edits_are_hidden(turn: Turn, call: ToolCall) -> None:
+    workspace = turn.workspace
+    if turn.event.hears and (
+        commit := calls.committing(workspace.repo.root, turn.actor, workspace.local.snapshot())
+    ):
+        from dibs.services.work import hiding
+
+        read = patterns.places_of(workspace, paths.absolute(call.read, turn.event.cwd)) if call.read else []
+        turn.said += hiding.warning(workspace, turn.actor, commit.actor, next(iter(read), None))
 
 
 def _note_what_was_shown(turn: Turn, call: ToolCall) -> None:

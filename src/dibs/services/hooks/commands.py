@@ -4,47 +4,49 @@ import os
 import re
 from contextlib import suppress
 
+from dibs import limits
 from dibs.git.repo import enclosing
 from dibs.git.run import GitError
 from dibs.rules import glob
-from dibs.rules.authorship import may_discard
 from dibs.rules.events import Write
 from dibs.rules.identity import Actor
 from dibs.rules.text import clip
 from dibs.services import alerts
 from dibs.services.claiming import claims, leases
+from dibs.services.hooks import stakes
 from dibs.services.hooks.turn import Objection, Turn
-from dibs.services.work import actors
-from dibs.services.workspace import Workspace
+from dibs.services.work import calls
+from dibs.services.work.calls import OpenCall
+from dibs.services.workspace import Place, Workspace
 from dibs.shell import glance
 from dibs.shell.effects import Effect, GitAction
 from dibs.system import paths
-from dibs.system.interpreter import load_site_packages
+from dibs.tuples import NamedTuple
 
-_HIDES_EDITS = (
-    r"(?m)(?:^|[;&|(]|\b(?:npx|exec|yarn|pnpm|run|uvx))\s*"
-    r"(?:lint-staged\b|pre-commit run\b(?![^;&|\n]* (?:-a|--all-files|--files)))"
-)
+
+class _GitStep(NamedTuple):
+    workspace: Workspace
+    action: GitAction
+    writes_before: int  # how many of the command's writes come first
 
 
 class Command:
     def __init__(self, turn: Turn, text: str) -> None:
         self._turn = turn
         self._text = text
+        self._may_write = not glance.only_reads(text)
+        self._visits = stakes.worktrees_named(turn, text) if self._may_write else []
+        self._unparsed = self._may_write and not self._visits and not stakes.others_have_one(turn)
         self._shared: list[tuple[Workspace, Actor, str]] = []
-        self.may_write = not glance.only_reads(text)
-        self.unparsed = self.may_write and not self._others_have_a_stake()
-        self.detaches = self.may_write and bool(re.search(r"(?<![&>|])&(?![&>])", text))
-        effects: list[Effect] = []
-        if self.may_write and not self.unparsed and glance.names_a_writer(text):
-            load_site_packages()
+        self._reverts: list[str] = []
+        self._git: list[_GitStep] = []
+        self.writes: list[Write] = []
+        if self._may_write and not self._unparsed and glance.names_a_writer(text):
             from dibs.shell.analysis import analyse
 
-            effects = analyse(text, turn.event.cwd)
-        self.writes = [effect for effect in effects if isinstance(effect, Write)]
-        actions = [action for effect in effects for action in self._git_actions(effect)]
-        self._git = [(workspace, action) for action in actions if (workspace := self._workspace_of(action))]
-        if self.may_write and turn.actor.session:
+            for effect in analyse(text, turn.event.cwd):
+                self._note(effect)
+        if self._may_write and turn.actor.session:
             self._keep_uncommitted_work()
 
     def judge_git(self) -> Objection | None:
@@ -52,28 +54,28 @@ class Command:
             return None
         from dibs.services.work.git_guard import Review
 
-        written = {os.path.realpath(write.path) for write in self.writes}
-        reviews = {each.repo: Review(each, self._turn.life_in(each), written) for each, _ in self._git}
-        for workspace, action in self._git:
+        written = [os.path.realpath(write.path) for write in self.writes]
+        reviews = {each.repo: Review(each, self._turn.life_in(each)) for each, _, _ in self._git}
+        for workspace, action, writes_before in self._git:
             # Where git objects it will refuse this part too, and the rest must still be judged.
             with suppress(GitError):
-                if (finding := reviews[workspace.repo].judge(action)).refusal:
+                finding = reviews[workspace.repo].judge(action, set(written[:writes_before]))
+                if finding.refusal:
                     return Objection("git", finding.refusal, finding.paths)
                 self._shared += [(workspace, *each) for each in finding.shared]
+                self._reverts += [calls.file_key(Place(workspace, path)) for path in finding.dropped]
         return None
 
-    def hides_edits_in(self) -> str:
-        """The worktree in which it runs hooks that put unstaged edits aside, by itself or by committing."""
-        mentions_one = "lint-staged" in self._text or "pre-commit" in self._text
-        if mentions_one and not self.unparsed and re.search(_HIDES_EDITS, self._text):
-            return self._turn.workspace.repo.root
-        for workspace, action in self._git:
-            if action.kind == "commit" and "no-verify" not in action.options:
-                from dibs.services.hooks import commits
-
-                if commits.hides_unstaged_edits(workspace.repo):
-                    return workspace.repo.root
-        return ""
+    def described_in(self, call: OpenCall) -> OpenCall:
+        """The record of its call, with what others need to know while it runs."""
+        detaches = self._may_write and bool(re.search(r"(?<![&>|])&(?![&>])", self._text))
+        return self._with_checkout_lock(call)._replace(
+            may_write=self._may_write,
+            unparsed=self._unparsed,
+            background=call.background or detaches,
+            visits=tuple(each.repo.root for each in self._visits),
+            reverts=tuple(self._reverts[: limits.SURVEYED_FILES]),
+        )
 
     def go_ahead(self) -> None:
         actor = self._turn.actor
@@ -81,7 +83,7 @@ class Command:
             text = f"{actor.shown} is staging or committing {clip(path, 200)}, with your change in it."
             with workspace.local.transaction() as transaction:
                 alerts.send(transaction, co_author, text, topic=f"{actor.key} stages {path}")
-        if self.unparsed and (view := self._turn.shared):  # so every claim is its own
+        if self._unparsed and (view := self._turn.shared):  # so every claim is its own
             named = [
                 lease
                 for lease in leases.live(self._turn.workspace, view)
@@ -89,43 +91,50 @@ class Command:
             ]
             claims.keep_alive(self._turn.workspace, named, view.now)
 
-    def _others_have_a_stake(self) -> bool:
-        """In this repository, in one that has it as a submodule, or in one of its own submodules."""
-        turn, home = self._turn, self._turn.workspace
-        inner = (home.at_root(os.path.normpath(home.repo.file(path))) for path in home.repo.submodules())
-        for workspace in (*(place.workspace for place in home.places(home.repo.root)), *filter(None, inner)):
-            view = turn.shared_of(workspace)
-            if view and not all(lease.admits(turn.actor) for lease in leases.live(workspace, view)):
-                return True
-            active = actors.active_since(workspace.local.snapshot(), turn.life.started_at)
-            if not all(may_discard(turn.life, author) for author in active):
-                return True
-        return False
+    def _with_checkout_lock(self, call: OpenCall) -> OpenCall:
+        """If it runs hooks that put unstaged edits aside, by itself or by committing."""
+        hiding = [step for step in self._git if _hides_edits(step)]
+        if not hiding:
+            return call
+        repo, commits = hiding[0].workspace.repo, [step for step in self._git if step.action.kind == "commit"]
+        reflog = os.path.join(repo.git_dir, "logs", "HEAD")
+        if commits == hiding[-1:] and os.path.exists(reflog):
+            call = call._replace(reflog=reflog, reflog_size=os.path.getsize(reflog))
+        return call._replace(checkout=repo.root)
 
     def _keep_uncommitted_work(self) -> None:
         from dibs.services.work import survey
 
-        others = {
-            workspace.repo: workspace
-            for workspace, action in self._git
-            if action.kind not in ("add", "unstage", "commit")
-        }
-        for workspace in {**others, self._turn.workspace.repo: self._turn.workspace}.values():
+        harmless = ("add", "unstage", "commit")
+        discarding = [step.workspace for step in self._git if step.action.kind not in harmless]
+        for workspace in {
+            each.repo: each for each in (*discarding, *self._visits, self._turn.workspace)
+        }.values():
             survey.look_if_possible(workspace, self._turn.actor)
 
-    def _git_actions(self, effect: Effect) -> list[GitAction]:
-        """Removing a folder counts as one for each worktree in it."""
-        if isinstance(effect, GitAction):
-            return [effect._replace(cwd=os.path.realpath(effect.cwd))]
-        if effect.how != "remove" or os.path.islink(effect.path) or not os.path.isdir(effect.path):
+    def _note(self, effect: Effect) -> None:
+        actions = [effect] if isinstance(effect, GitAction) else self._worktrees_removed_by(effect)
+        for action in actions:
+            folder = os.path.realpath(action.cwd)
+            if os.path.isdir(folder) and (repo := next(enclosing(folder), None)):
+                step = _GitStep(self._turn.workspace.at(repo), action._replace(cwd=folder), len(self.writes))
+                self._git.append(step)
+        if isinstance(effect, Write):
+            self.writes.append(effect)
+
+    def _worktrees_removed_by(self, write: Write) -> list[GitAction]:
+        if write.how != "remove" or os.path.islink(write.path) or not os.path.isdir(write.path):
             return []
-        folder, worktrees = os.path.realpath(effect.path), self._turn.workspace.repo.worktrees()
+        folder = os.path.realpath(write.path)
+        roots = (each.root for each in self._turn.workspace.repo.worktrees())
         return [
-            GitAction(each.root, "remove_worktree")
-            for each in worktrees
-            if paths.relative(each.root, folder) is not None
+            GitAction(root, "remove_worktree") for root in roots if paths.relative(root, folder) is not None
         ]
 
-    def _workspace_of(self, action: GitAction) -> Workspace | None:
-        repo = next(enclosing(action.cwd), None) if os.path.isdir(action.cwd) else None
-        return self._turn.workspace.at(repo) if repo else None
+
+def _hides_edits(step: _GitStep) -> bool:
+    if step.action.kind != "commit" or "no-verify" in step.action.options:
+        return step.action.kind == "run_hooks"
+    from dibs.services.hooks import commits
+
+    return commits.hides_unstaged_edits(step.workspace.repo)

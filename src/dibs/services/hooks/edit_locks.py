@@ -49,7 +49,7 @@ def _guard(
 ) -> Objection | None:
     """Keeps what each file holds now, and has the guard judge the writes that take no notice of that."""
     overwrites = [
-        (place, tracked, aim.write.content)
+        (place, tracked, aim.write)
         for place, aim in files
         if (tracked := watcher.observe(place))
         and any(change.author.key != writer.actor.key for change in tracked.changes)

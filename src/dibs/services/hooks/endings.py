@@ -9,7 +9,7 @@ from dibs.errors import StoreUnavailable
 from dibs.git.repo import enclosing
 from dibs.rules import records
 from dibs.rules.identity import Actor
-from dibs.services import presence
+from dibs.services import alerts, presence
 from dibs.services.claiming import leases
 from dibs.services.presence import Presence
 from dibs.services.work import actors, tracking
@@ -40,6 +40,8 @@ def end(workspace: Workspace, actor: Actor, home: str) -> None:
             for life in actors.in_session(watcher.transaction, actor.session):
                 if ends(life.actor):
                     actors.update(watcher.transaction, life, ended=True)
+            if actor.subagent:
+                alerts.pass_to_parent(watcher.transaction, actor)
         _leave_store(each, ends)
 
 

@@ -51,11 +51,6 @@ def _objections(turn: Turn, call: ToolCall) -> Iterator[Objection]:
 
         command = Command(turn, call.command)
         writes += command.writes
-        opened = opened._replace(
-            may_write=command.may_write,
-            unparsed=command.unparsed,
-            background=call.background or command.detaches,
-        )
     aimed = aims.of_writes(turn.workspace, writes, turn.event.cwd)
     target = next((place.workspace for aim in aimed for place in aim.names), turn.workspace)
     turn.warns = target.settings.only_warns(now)
@@ -64,7 +59,7 @@ def _objections(turn: Turn, call: ToolCall) -> Iterator[Objection]:
         return
     if command:
         yield from filter(None, [command.judge_git()])
-        opened = opened._replace(checkout=command.hides_edits_in())
+        opened = command.described_in(opened._replace(background=call.background))
     yield from edit_locks.take(turn, call, opened, aimed)
     if command:
         command.go_ahead()

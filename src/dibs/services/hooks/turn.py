@@ -52,7 +52,8 @@ class Turn:
             elsewhere = (*self.life.elsewhere, workspace.repo.root)
             with self.workspace.local.transaction() as transaction:
                 self.life = actors.update(transaction, self.life, elsewhere=elsewhere)
-        return actors.arrive(workspace, self.actor, "before")._replace(started_at=self.life.started_at)
+        there = actors.arrive(workspace, self.actor, "before")
+        return there._replace(started_at=self.life.started_at, first_started_at=self.life.first_started_at)
 
     def workspaces(self) -> Iterator[Workspace]:
         """One for each repository in which this actor may have left something."""

@@ -98,8 +98,9 @@ def _continued(
     resumed = known is not None and known.ended and moment in ("start", "before")
     if known is None or resumed:
         parent = life_of(view, actor._replace(subagent=""))
-        known = Life(actor, view.now, view.now, reports=bool(parent and parent.reports))
-        known = known._replace(branch=workspace.repo.branch())
+        first = known.first_started_at if known else view.now
+        reports, branch = bool(parent and parent.reports), workspace.repo.branch()
+        known = Life(actor, view.now, first, view.now, reports=reports, branch=branch)
     if known.actor.worktree != actor.worktree:
         known = known._replace(branch=workspace.repo.branch())
     return known._replace(

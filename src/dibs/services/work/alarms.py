@@ -100,8 +100,10 @@ def _victims(view: Snapshot, git: _Git, drift: Drift) -> list[Actor]:
     current, result = (contents.of_id(state, side.content) for side in (drift.before, drift.after))
     at_stake = [change for change in drift.before.changes if _matters(view, drift, cause, change)]
     victims = {}
-    for change, facts in contents.own_facts(state, drift.before, at_stake):
+    for change, facts in contents.own_facts(state, drift.before, at_stake, current):
         known = change.seen_by(drift.writer) if drift.writer and not cause.deliberate else 0
+        if not drift.writer and result.words == current.words:  # such as after sorting imports
+            facts = {bit: fact for bit, fact in facts.items() if fact.kind != "added"}
         if lost := contents.undone(facts, current, result, known):
             safe_in = [] if drift.writer else git.elsewhere(drift.place.path)
             if all(contents.undone(lost, current, version) for version in safe_in):
@@ -113,7 +115,7 @@ def _matters(view: Snapshot, drift: Drift, cause: _Cause, change: Change) -> boo
     author = actors.author(view, change.author, change.at)
     culprits = [actors.life_of(view, actor) or Life(actor, view.now) for actor in cause.actors]
     if drift.writer:
-        return must_be_seen(change, author, culprits[0])
+        return must_be_seen(change, author, culprits[0], drift.how)
     return any(not may_discard(culprit, author) for culprit in culprits) if culprits else author.live
 
 
@@ -136,7 +138,9 @@ def _report_loss(workspace: Workspace, victim: Actor, cause: _Cause, lost: list[
         inherited = bool(victim.subagent) and not actors.author(transaction, victim, 0).live
         whose = f"the change by your subagent {victim.shown}" if inherited else "your change"
         text = f"{cause.describe()} undid {whose} to {listing(paths)}.{way_back}"
-        alerts.send(transaction, victim._replace(subagent="") if inherited else victim, text)
+        concerned = victim._replace(subagent="") if inherited else victim
+        if not (inherited and any(culprit.key == concerned.key for culprit in cause.actors)):
+            alerts.send(transaction, concerned, text)
         text = f"{cause.to_culprit()} undid the change by {victim.shown} to {listing(paths)}.{way_back}"
         for culprit in () if cause.deliberate else cause.actors:
             if culprit.key != victim.key:

@@ -12,7 +12,7 @@ from dibs.rules.events import ToolCall
 from dibs.rules.identity import Actor, fingerprint
 from dibs.services.workspace import CALLS, Place
 from dibs.store import Snapshot, Transaction
-from dibs.system import process
+from dibs.system import files, process
 from dibs.tuples import NamedTuple
 
 
@@ -30,7 +30,11 @@ class OpenCall(NamedTuple):
     cwd: str = ""
     targets: tuple[Target, ...] = ()
     checkout: str = ""  # a worktree that it locks whole
+    reflog: str = ""  # with its length at the start: where the commit will show that ends that lock
+    reflog_size: int = 0
     command: str = ""
+    visits: tuple[str, ...] = ()  # other worktrees that the command names
+    reverts: tuple[str, ...] = ()  # keys of the files whose changes its git commands drop
     may_write: bool = False  # a command that can change files other than its targets
     unparsed: bool = False  # a command whose targets were not looked for
     background: bool = False  # its command outlasts it
@@ -38,6 +42,17 @@ class OpenCall(NamedTuple):
     mcp: str = ""
     anonymous: bool = False  # see ``events.Session``
     unreported: bool = False  # its host may never say that it has ended
+
+    @property
+    def worktrees(self) -> tuple[str, ...]:
+        return (self.actor.worktree, *self.visits)
+
+    def locks_checkout(self, worktree: str) -> bool:
+        """Not once its commit has landed, whatever the command goes on to do."""
+        if not worktree or worktree != self.checkout:
+            return False
+        since = (files.read_bytes(self.reflog) or b"")[self.reflog_size :] if self.reflog else b""
+        return b"\tcommit" not in since
 
     def is_abandoned(self, now: float) -> bool:
         """Whether it is over, although nobody has said so."""
@@ -83,14 +98,24 @@ def save(transaction: Transaction, call: OpenCall) -> None:
     transaction.put(CALLS, call.key, records.dump(call))
 
 
+def writing(target: Target, actor: Actor, others: list[OpenCall], now: float) -> OpenCall | None:
+    """Another actor's call that has locked this very file."""
+    return in_the_way(OpenCall(actor=actor, targets=(Target(target.key),)), others, now)
+
+
+def committing(worktree: str, actor: Actor, view: Snapshot) -> OpenCall | None:
+    """Another actor's call that has locked this whole checkout."""
+    return in_the_way(OpenCall(actor=actor, targets=(Target(worktree=worktree),)), in_flight(view), view.now)
+
+
 def in_the_way(wanted: OpenCall, others: list[OpenCall], now: float) -> OpenCall | None:
     """The first call of another actor that holds a lock which this one needs."""
     for other in (other for other in others if other.actor.key != wanted.actor.key):
         keys = {target.key for target in other.targets}
-        meets = any(each.key in keys or each.worktree == other.checkout for each in wanted.targets)
+        meets = any(each.key in keys or other.locks_checkout(each.worktree) for each in wanted.targets)
         if wanted.checkout:  # which waits for edits, but not for commands: those may run for long
             edited = {each.worktree for each in other.targets if not other.command}
-            meets = meets or wanted.checkout in {other.checkout, *edited}
+            meets = meets or wanted.checkout in edited or other.locks_checkout(wanted.checkout)
         if meets and other.holds_locks(now):
             return other
     return None

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dibs.git import landing, status
+from dibs.git.outlook import WORKTREE
 from dibs.rules import records
 from dibs.rules.authorship import OUTSIDE, Author, Change, Tracked
 from dibs.rules.content import Content
@@ -13,8 +14,6 @@ from dibs.services.work import actors, contents, tracking
 from dibs.services.work.disk import on_disk
 from dibs.services.workspace import Workspace
 from dibs.system import files
-
-WORKTREE = ""
 
 
 class Uncommitted(NamedTuple):
@@ -57,7 +56,7 @@ def authors(
 ) -> dict[str, list[Author]]:
     """For each path, who has work in one version ``of`` it that is missing from all these others."""
     view, wanted = workspace.local.snapshot(), set(paths)
-    authored = tracking.in_checkout(view, workspace.repo.root, authored=True)
+    authored = tracking.in_checkout(view, workspace.repo.root, authored=True) if wanted else []
     records_of = {tracked.path: tracked for tracked in authored if tracked.path in wanted}
     if not records_of:
         return {}
@@ -80,7 +79,7 @@ def missing(workspace: Workspace, tracked: Tracked, current: Content, others: li
     """The changes that have something in ``current`` which none of the ``others`` has. Newest first."""
     return [
         change
-        for change, facts in contents.own_facts(workspace.state, tracked, tracked.changes)
+        for change, facts in contents.own_facts(workspace.state, tracked, tracked.changes, current)
         if any(all(fact.undone(current, other) for other in others) for fact in facts.values())
     ]
 

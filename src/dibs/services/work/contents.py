@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import dropwhile
 
+from dibs.rules import lineage
 from dibs.rules.authorship import ABSENT, Change, Tracked
 from dibs.rules.content import Content
 from dibs.rules.facts import Fact, facts_of
@@ -24,16 +25,8 @@ def of_id(state: str, content: str) -> Content:
     return of_bytes(data) if data is not None or content == ABSENT else _opaque(content)
 
 
-def facts(state: str, change: Change) -> list[Fact]:
-    """A change from or to a content that was pruned or never fitted on the disk has none."""
-    for content in (change.before, change.after):
-        if content.isalnum() and not history.has(state, content):
-            return []
-    return facts_of(of_id(state, change.before), of_id(state, change.after), by_hand=change.by_hand)
-
-
 def own_facts(
-    state: str, tracked: Tracked, wanted: Collection[Change]
+    state: str, tracked: Tracked, wanted: Collection[Change], current: Content
 ) -> Iterator[tuple[Change, dict[int, Fact]]]:
     """Newest first, each wanted change with its facts by their bit.
 
@@ -41,14 +34,17 @@ def own_facts(
     """
     remade: set[tuple[str, str]] = set()
     for change in reversed(list(dropwhile(lambda each: each not in wanted, tracked.changes))):
-        found, author = facts(state, change), change.author.key
+        if not _is_whole(state, change):
+            continue
+        after, author = of_id(state, change.after), change.author.key
+        found = facts_of(of_id(state, change.before), after, by_hand=change.by_hand)
         if change in wanted:
             own = {
                 bit: fact
                 for bit, fact in enumerate(found)
                 if remade.isdisjoint([(fact.kind, fact.key), (author, fact.key)])
             }
-            yield change, own
+            yield change, lineage.followed(own, after, current)
         remade.update((owner, fact.key) for fact in found for owner in (fact.kind, author))
 
 
@@ -59,6 +55,11 @@ def undone(
     return {
         bit: fact for bit, fact in found.items() if not seen >> bit & 1 and fact.undone(current, proposed)
     }
+
+
+def _is_whole(state: str, change: Change) -> bool:
+    """Nothing is known of a change from or to a content that was pruned, or never fitted on the disk."""
+    return all(history.has(state, content) for content in (change.before, change.after) if content.isalnum())
 
 
 def _opaque(content: str) -> Content:

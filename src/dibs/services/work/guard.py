@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from dibs.rules.authorship import ABSENT, ALL_FACTS, Change, Life, Refusal, Tracked, must_be_seen
-from dibs.rules.events import ToolCall
+from dibs.rules.events import ToolCall, Write
 from dibs.rules.identity import fingerprint
 from dibs.rules.text import clip, listing
 from dibs.rules.times import format_duration
@@ -24,17 +24,17 @@ _FILES_SHOWN = 3
 class Overwrite(NamedTuple):
     place: Place
     tracked: Tracked
-    content: str | None  # None where it is unknown, or the file is removed
+    write: Write
 
 
-def to_be_seen(view: Snapshot, tracked: Tracked, reader: Life) -> list[Change]:
+def to_be_seen(view: Snapshot, tracked: Tracked, reader: Life, how: str = "") -> list[Change]:
     """The changes that this actor must see before undoing them, and has not seen in full."""
     return [
         change
         for change in tracked.changes
         if change.author.key != reader.actor.key
         and change.seen_by(reader.actor) != ALL_FACTS
-        and must_be_seen(change, actors.author(view, change.author, change.at), reader)
+        and must_be_seen(change, actors.author(view, change.author, change.at), reader, how)
     ]
 
 
@@ -60,13 +60,13 @@ def explain(refused: dict[str, str]) -> str:
 
 
 def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwrite, room: int) -> str | None:
-    place, tracked, content = overwrite
+    place, tracked, (_, how, content) = overwrite
     actor, now = writer.actor, watcher.transaction.now
     earlier = tracked.refusal_of(actor)
     attempt = call.id or call.stamp
     if earlier and attempt and earlier.call == attempt:  # the same call again, through a second hook
         return earlier.text
-    unseen = to_be_seen(watcher.transaction, tracked, writer)
+    unseen = to_be_seen(watcher.transaction, tracked, writer, how)
     if not unseen:
         return None
     write = fingerprint(call.command or repr(content))
@@ -81,7 +81,7 @@ def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwr
     proposed = None if content is None else contents.of_text(content)
     lines: list[str] = []
     marked = {}
-    for change, facts in contents.own_facts(state, tracked, unseen):
+    for change, facts in contents.own_facts(state, tracked, unseen, current):
         if not (undone := contents.undone(facts, current, proposed, change.seen_by(actor))):
             continue
         diff, shown = _excerpt(undone, room)
@@ -144,10 +144,12 @@ def _note_shown(
     masks: dict[tuple[Place, str, str], int] = {}
     for place, tracked, unseen in pending:
         current = contents.of_id(workspace.state, tracked.content)
-        for change in unseen if tracked.content != ABSENT or shown is None else ():
-            facts = contents.facts(workspace.state, change)
+        if tracked.content == ABSENT and shown is not None:
+            continue
+        for change, facts in contents.own_facts(workspace.state, tracked, unseen, current):
             mask = seen_in(facts, current, text) | change.seen_by(actor)
-            masks[place, change.before, change.after] = ALL_FACTS if mask + 1 == 1 << len(facts) else mask
+            in_full = all(mask >> bit & 1 for bit in facts)
+            masks[place, change.before, change.after] = ALL_FACTS if in_full else mask
     with tracking.watching(workspace) as watcher:
         for place, *_ in pending:
             if latest := tracking.load(watcher.transaction, place):

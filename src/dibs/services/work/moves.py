@@ -1,21 +1,26 @@
 """A file that is moved takes the uncommitted work in it along, and so its authors."""
 
+import os
+from collections.abc import Iterable
+
 from dibs.git import status
 from dibs.rules.authorship import ABSENT
-from dibs.services.work import changes, contents
-from dibs.services.work.tracking import Watcher
+from dibs.rules.content import mostly_same_words
+from dibs.services.work import changes, contents, history
+from dibs.services.work.tracking import Drift, Watcher
+
+_COMPARED = 20
 
 
 def carry_authorship(watcher: Watcher) -> None:
     """A move shows as one call removing a content from one file and putting it in another."""
-    arrivals = {
-        drift.after.content: drift
-        for drift in watcher.drifts
-        if drift.writer and drift.after.content != ABSENT
-    }
+    written = (drift for drift in watcher.drifts if drift.writer and drift.after.content != ABSENT)
+    arrivals = {drift.after.content: drift for drift in written}
     for at, source in enumerate(watcher.drifts):
-        arrival = arrivals.get(source.before.content)
-        if not (arrival and source.how == "remove" and source.before.changes):
+        if source.how != "remove" or not source.before.changes:
+            continue
+        arrival = arrivals.get(source.before.content) or _edited_on_the_way(source, arrivals.values())
+        if arrival is None:
             continue
         workspace, path = source.place
         moved = contents.of_id(workspace.state, source.before.content)
@@ -25,3 +30,14 @@ def carry_authorship(watcher: Watcher) -> None:
         combined = (*arrival.after.changes, *reversed(uncommitted))
         watcher.save(arrival.place, arrival.after._replace(changes=combined))
         watcher.drifts[at] = source._replace(how="move")
+
+
+def _edited_on_the_way(source: Drift, arrivals: Iterable[Drift]) -> Drift | None:
+    """A new file that is much like the removed one, preferring those of the same name."""
+    state, name = source.place.workspace.state, os.path.basename(source.place.path)
+    new = (drift for drift in arrivals if drift.before.content == ABSENT)
+    data = history.read(state, source.before.content) or b""
+    for drift in sorted(new, key=lambda each: os.path.basename(each.place.path) != name)[:_COMPARED]:
+        if data and mostly_same_words(data, history.read(state, drift.after.content) or b""):
+            return drift
+    return None

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from dibs import limits
 from dibs.errors import DibsError
 from dibs.git import ignore, status
-from dibs.rules.authorship import Tracked
+from dibs.rules.authorship import NOBODY, Tracked
 from dibs.rules.identity import Actor
 from dibs.rules.records import Json
 from dibs.services import health
@@ -36,6 +36,8 @@ def look_if_possible(workspace: Workspace, actor: Actor, ended: OpenCall | None 
 def look(workspace: Workspace, actor: Actor, ended: OpenCall | None = None) -> None:
     """Bring every record up to date."""
     entries = status.uncommitted(workspace.repo.root)
+    if not ended:
+        _keep_staged(workspace, entries)
     dirty = {entry.path for entry in entries}
     changed = list(_changed(workspace, entries))
     if ended and ended.unparsed:
@@ -44,6 +46,15 @@ def look(workspace: Workspace, actor: Actor, ended: OpenCall | None = None) -> N
         with tracking.watching(workspace) as watcher:
             for path in changed[start : start + _BATCH]:
                 _look_at(watcher, Place(workspace, path), actor, ended, dirty=path in dirty)
+
+
+def _keep_staged(workspace: Workspace, entries: list[status.Entry]) -> None:
+    """What is only in the index, its file having changed again, goes with a reset too."""
+    paths = [entry.path for entry in entries if entry.staged and entry.unstaged and not entry.unmerged]
+    for path, data in status.contents(workspace.repo, status.INDEX, paths[: limits.SURVEYED_FILES]).items():
+        if data and not history.has(workspace.state, content := history.content_id(data)):
+            with workspace.local.transaction() as transaction:
+                history.keep(Place(workspace, path), data, content, NOBODY, transaction.now, executable=False)
 
 
 def _changed(workspace: Workspace, entries: list[status.Entry]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from dibs.git import ignore
 from dibs.rules import glob, records
-from dibs.rules.authorship import ABSENT, OUTSIDE, Change, Tracked
+from dibs.rules.authorship import ABSENT, NOBODY, Change, Tracked
 from dibs.rules.identity import Actor
 from dibs.services.work import actors, calls, history
 from dibs.services.work.calls import OpenCall, Target
@@ -21,6 +21,7 @@ _AT_ONCE = 2.0
 # The same, where the host says that the edit's hooks have only now finished.
 _WITHIN_HOOKS = 30.0
 _CLOCK_TICK = 0.02
+_LAYOUT = b" \t\r\n,;()'\"\\"
 
 
 class Drift(NamedTuple):
@@ -76,7 +77,8 @@ class Watcher:
         """Like ``observe``, for a file that is known not to be ignored."""
         before = known or Tracked(place.workspace.repo.root, place.path)
         data = read_if_keepable(place, disk)
-        content = self._identify(data, disk, before)
+        earlier = history.read(self.workspace.state, before.content) if before.version else None
+        content = before.content if data is not None and data == earlier else _identify(data, disk)
         after = before._replace(content=content, signature=disk.signature)
         if content == before.content and (known or content == ABSENT):
             if data is not None and not history.has(self.workspace.state, content, len(data)):
@@ -93,7 +95,8 @@ class Watcher:
             author = self._tidier_of(before, data, *runners)
         after = self._keep(place, after, data, disk, author)
         if author and how != "restore" and not is_generated(place):
-            change = Change(author, self.transaction.now, before.content, content, by_hand=how == "edit")
+            by_hand = how == "edit" and _differ_in_layout_only(earlier, data)
+            change = Change(author, self.transaction.now, before.content, content, by_hand)
             after = after.with_change(change, self._last_landmark(place)).without_refusal(author)
         self.save(place, after)
         if known or writer or suspects:
@@ -108,7 +111,9 @@ class Watcher:
 
     def observe_targets(self, call: OpenCall) -> None:
         for target in call.targets:
-            if (place := self.place_of(target)) and not self.is_busy(target, call.actor):
+            # What it wrote under a commit's lock is recorded too, or a roll-back would lose it unnoticed.
+            rival = calls.writing(target, call.actor, self.calls, self.transaction.now)
+            if (place := self.place_of(target)) and not rival:
                 self.observe(place, call)
 
     def close(self, call: OpenCall) -> None:
@@ -136,20 +141,13 @@ class Watcher:
     def save(self, place: Place, tracked: Tracked) -> None:
         self.transaction.put(FILES, calls.file_key(place), records.dump(tracked))
 
-    def _identify(self, data: bytes | None, disk: OnDisk, before: Tracked) -> str:
-        if data is None:
-            return ABSENT if disk.changed_at is None else f"large:{disk.size}:{disk.changed_at}"
-        same = before.version and data == history.read(self.workspace.state, before.content)
-        return before.content if same else history.content_id(data)
-
     def _keep(
         self, place: Place, tracked: Tracked, data: bytes | None, disk: OnDisk, by: Actor | None
     ) -> Tracked:
         if data is None:
             return tracked._replace(version="")
-        author = by or Actor(OUTSIDE, label=OUTSIDE)
         now = self.transaction.now
-        kept = history.keep(place, data, tracked.content, author, now, executable=disk.executable)
+        kept = history.keep(place, data, tracked.content, by or NOBODY, now, executable=disk.executable)
         return tracked._replace(version=kept.id)
 
     def writer_of(self, place: Place, closing: OpenCall | None = None) -> tuple[Actor | None, str]:
@@ -164,12 +162,13 @@ class Watcher:
         running = (
             call for call in self.calls if call.may_write and not call.is_abandoned(self.transaction.now)
         )
-        return [
+        suspects = [
             call
             for call in running
-            if call.actor.worktree == place.workspace.repo.root
+            if place.workspace.repo.root in call.worktrees
             and (disk.changed_at is None or disk.changed_at >= call.started_at - _CLOCK_TICK)
         ]
+        return [call for call in suspects if calls.file_key(place) in call.reverts] or suspects
 
     def _formatter_of(
         self, before: Tracked, disk: OnDisk, data: bytes | None, editor: Actor | None
@@ -240,6 +239,17 @@ def _wait_for_locks(workspace: Workspace, wanted: OpenCall, deadline: float) -> 
         if not calls.in_the_way(wanted, calls.in_flight(view), view.now):
             return
         pause = min(pause * 1.3, 0.1)
+
+
+def _identify(data: bytes | None, disk: OnDisk) -> str:
+    if data is not None:
+        return history.content_id(data)
+    return ABSENT if disk.changed_at is None else f"large:{disk.size}:{disk.changed_at}"
+
+
+def _differ_in_layout_only(first: bytes | None, second: bytes | None) -> bool:
+    ours, theirs = ((data or b"").translate(None, _LAYOUT).lower() for data in (first, second))
+    return ours == theirs
 
 
 def _could_alarm(drift: Drift) -> bool:

@@ -1,0 +1,34 @@
+"""Following an added line through later edits to the rest of it, such as a rename or another argument."""
+
+from collections.abc import Iterator, Mapping
+
+from dibs.rules import diff
+from dibs.rules.content import Content, words_of
+from dibs.rules.facts import Fact
+
+_NEARBY = 5  # lines by which an edited line may have shifted within its hunk
+
+
+def followed(facts: Mapping[int, Fact], after: Content, current: Content) -> dict[int, Fact]:
+    """The facts of a change that left ``after``, with each line that has since been edited in its new form."""
+    lost = {fact.key: bit for bit, fact in facts.items() if fact.words and not current.has(fact.key)}
+    result = dict(facts)
+    for key, candidates in _edited(after, current) if lost else ():
+        if (bit := lost.get(key)) is None:
+            continue
+        fact, whole = facts[bit], words_of(key)
+        at = max(candidates, key=lambda each: len(whole & words_of(current.keys[each])))
+        line, words = current.lines[at], words_of(current.keys[at])
+        if 2 * len(whole & words) > len(whole) and 2 * len(fact.words & words) >= len(fact.words):
+            result[bit] = fact._replace(
+                shown=(f"+{line}",), witnesses=(line,), words=fact.words & words, heir=current.keys[at]
+            )
+    return result
+
+
+def _edited(after: Content, current: Content) -> Iterator[tuple[str, range]]:
+    """Each line that was replaced, with where its successor may be."""
+    for hunk in diff.hunks(after.keys, current.keys):
+        for offset, at in enumerate(hunk.old):
+            if nearby := hunk.new[max(0, offset - _NEARBY) : offset + _NEARBY + 1]:
+                yield after.keys[at], nearby
