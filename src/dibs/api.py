@@ -11,7 +11,7 @@ from dibs.rules.identity import Actor, explicit_name
 from dibs.rules.leases import Conflict, Lease
 from dibs.rules.records import Json
 from dibs.rules.times import parse_duration
-from dibs.services import callers, journal, notes, patterns, status, wording
+from dibs.services import callers, forcing, journal, notes, patterns, status, wording
 from dibs.services.claiming import claims, leases, releases, waiting
 from dibs.services.notes import Note
 from dibs.services.status import Status
@@ -68,6 +68,8 @@ class Dibs:
 
     def __init__(self, path: PathLike = ".", *, agent: str | None = None) -> None:
         self._path = os.path.abspath(path)
+        if not os.path.exists(self._path):
+            raise DibsError(f"{self._path} does not exist; name a folder inside a git repository")
         self._agent = explicit_name(agent)
         self._workspace()
 
@@ -100,12 +102,10 @@ class Dibs:
     def release(self, *patterns: PathLike, resources: Sequence[str] = (), force: bool = False) -> list[Lease]:
         """Patterns or lease ids; with none, all of this agent's. ``force`` takes anyone's."""
         workspace, actor = self._caller()
-        selection = releases.select(workspace, _words(patterns), _names(resources))
         if force:
-            from dibs.services.work import recovery
-
-            recovery.free(workspace, actor, selection)
-        return releases.release(workspace, actor, selection, force=force)
+            return forcing.release(workspace, actor, _words(patterns), _names(resources))[0]
+        selection = releases.select(workspace, _words(patterns), _names(resources))
+        return releases.release(workspace, actor, selection)
 
     def renew(self, ttl: Duration | None = None) -> list[Lease]:
         return claims.renew(*self._caller(), _spelled(ttl))
@@ -148,6 +148,8 @@ class Dibs:
 
 
 def _words(paths: Sequence[PathLike]) -> list[str]:
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise DibsError('patterns are text or paths, one to an argument, as in claim("src", "docs")')
     return [os.fspath(path) for path in paths]
 
 
@@ -162,4 +164,4 @@ def _seconds(duration: Duration) -> float:
 
 
 def _spelled(duration: Duration | None) -> str | None:
-    return duration if duration is None or isinstance(duration, str) else f"{_seconds(duration):.3f}s"
+    return duration if duration is None or isinstance(duration, str) else f"{_seconds(duration):.9f}s"

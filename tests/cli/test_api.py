@@ -92,3 +92,11 @@ def test_no_sequence_of_operations_leaves_two_unrelated_owners_on_one_path(world
             ]
             assert all(related(*pair) for pair in combinations(owners, 2)), path
     assert grants > 20
+
+
+def test_mistakes_are_dibs_errors_and_a_tiny_ttl_stays_tiny(world):
+    with pytest.raises(DibsError, match="does not exist"):
+        Dibs(world.repo / "nowhere")
+    with pytest.raises(DibsError, match="one to an argument"):
+        Dibs(world.repo).claim(["src", "docs"])
+    assert Dibs(world.repo).claim("src", ttl=0.0001).lease.ttl < 1

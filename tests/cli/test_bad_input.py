@@ -77,3 +77,11 @@ def test_help_has_an_example(command, capsys):
         cli.main([*command.name.split(), "--help"])
     assert command.example.splitlines()[0] in capsys.readouterr().out
     assert f"dibs {command.name}" in command.example
+
+
+def test_a_closed_output_and_a_deleted_folder(world):
+    world.ok("dibs claim src >&-")
+    for command in ("status", "config", "doctor"):
+        assert "has been deleted" in world.exits(
+            1, f"mkdir gone && cd gone && rmdir ../gone && dibs {command}"
+        )

@@ -224,3 +224,34 @@ def test_tidying_removes_old_records_and_nothing_else(world):
     world.ok("dibs claim src", DIBS_STATE_DIR="../s")
     assert [path.name for path in (world.root / "s").glob("[n.]*/*")] == ["mine.md"]
     assert not (world.root / "s/.tmp-1").exists()
+
+
+@pytest.mark.parametrize("by", ["id", "agent"])
+def test_force_by_id_or_name_leaves_broad_claims_of_others_alone(world, by):
+    world.ok("dibs claim '**/*.py' --agent alice")
+    lease = world.json("dibs claim README.md --agent carol --json")["lease"]
+    assert world.ok(f"dibs release --force {lease[by]}") == "Released README.md from carol.\n"
+    assert "from alice" in world.ok("dibs release --force new.py")
+
+
+def test_a_file_claimed_in_a_subfolder_is_released_by_the_same_word_once_it_is_gone(world):
+    world.ok(
+        "dibs claim token.py && git mv token.py moved.py && dibs release token.py", world.repo / "src/auth"
+    )
+    assert world.json("dibs status --json")["leases"] == []
+
+
+def test_a_missing_folder_in_braces_is_a_subtree(world):
+    world.ok("dibs claim 'src/{auth,new}' --agent alice")
+    world.exits(2, "dibs check src/new/a.py")
+
+
+@pytest.mark.parametrize("inner_first", [False, True])
+def test_a_submodule_and_its_checkout_do_not_grant_one_file_twice(world, inner_first):
+    world.ok("git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib lib")
+    outer, inner = ("lib/src", world.repo), ("src", world.repo / "lib")
+    first, second = (inner, outer) if inner_first else (outer, inner)
+    world.ok(f"dibs claim {first[0]}/auth", first[1])
+    assert "claimed by" in world.exits(2, f"dibs claim {second[0]} --agent bob", second[1])
+    world.ok(f"dibs claim {second[0]}/api --agent bob", second[1])
+    assert not world.agent(second[1]).edit(f"{second[0]}/auth/token.py").blocked, "they are one worktree"

@@ -212,3 +212,14 @@ def test_a_command_that_cannot_start_leaves_no_claim(world):
 
 def test_an_explicit_name_is_the_commands_too(world):
     assert json.loads(world.ok("dibs run src --agent alice -- dibs whoami --json"))["name"] == "alice"
+
+
+@pytest.mark.parametrize("name", ["", "--agent ci"])
+def test_a_bare_release_by_the_command_leaves_the_runs_claim(world, name):
+    inside = "dibs claim docs && dibs release && dibs check docs --agent bob && dibs check src --agent bob"
+    assert "HELD" in world.exits(2, f"dibs run src {name} -- sh -c '{inside}'")
+
+
+def test_what_the_command_of_an_unnamed_run_claims_ends_with_it(world):
+    assert world.ok("dibs run src -- sh -c 'dibs claim docs && dibs status'").count(", seen ") == 1
+    assert leases(world) == []

@@ -148,3 +148,27 @@ Dibs(agent="alice").handoff("src", to="bob")
     assert world.sh(sys.executable, stdin=script).returncode == -signal.SIGKILL
     held = {lease["agent"]: lease["patterns"] for lease in world.json("dibs status --json")["leases"]}
     assert held == {"alice": ["docs/**"], "bob": ["src/**"]}
+
+
+def test_a_parent_is_held_up_by_its_subagents_wait(world):
+    parent = world.agent()
+    parent.shell("dibs claim src")
+    world.ok("dibs claim docs --agent bob")
+    wait(world, "bob", "src")
+    assert "deadlock" in parent.subagent().shell("dibs claim docs --timeout 10s").stdout
+
+
+def test_a_wait_ends_with_its_agents_process(world):
+    session = world.agent()
+    world.ok("dibs claim src --agent alice")
+    orphan = world.start("dibs claim src --wait", **session.env)
+    eventually(lambda: queue(world))
+    session.crash()
+    assert (orphan.wait(20), queue(world)) == (1, [])
+
+
+@pytest.mark.parametrize("command", ["dibs note hi", "dibs claim src && dibs handoff src"])
+def test_an_addressee_that_nobody_goes_by_is_pointed_out(world, command):
+    world.ok("dibs status --agent bob")
+    assert "No agent has used the name Bob" in world.ok(f"{command} --to Bob && dibs release --force")
+    assert "No agent" not in world.ok(f"{command} --to bob")

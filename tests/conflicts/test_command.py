@@ -20,3 +20,11 @@ def test_it_names_files_lines_branches_and_agents(world, other):
             "files": [{"path": TOKEN, "kind": "content", "our_lines": [[1, 2]], "their_lines": [[1, 1]]}],
         }
     ]
+
+
+def test_a_submodules_own_checkout_is_found_from_its_linked_worktree(world):
+    world.ok("git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib lib")
+    world.ok(
+        "git -C lib worktree add -q ../../linked && echo a > lib/README.md && echo b > ../linked/README.md"
+    )
+    assert "README.md" in world.exits(2, "dibs conflicts", world.root / "linked")

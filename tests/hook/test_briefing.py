@@ -21,13 +21,8 @@ def test_each_note_reaches_each_addressee_once(world, agent):
     a.shell(f"dibs note everyone && dibs note --to {b.label} private && dibs note --to carol hers")
     world.ok("for n in $(seq 12); do dibs note burst$n.; done")
     heard = "".join(b.edit(TOKEN).text for _ in range(3))
-    assert [heard.count(word) for word in ("everyone", "private", "hers", "burst1.", "burst12.")] == [
-        1,
-        1,
-        0,
-        1,
-        1,
-    ]
+    times = {"everyone": 1, "private": 1, "hers": 0, "burst1.": 1, "burst12.": 1}
+    assert {word: heard.count(word) for word in times} == times
     assert "everyone" not in a.edit(TOKEN).text
     notes = world.json("dibs notes --json --agent carol")
     assert [note["message"] for note in notes["unread"][:2]] == ["everyone", "hers"]
@@ -60,3 +55,14 @@ def test_a_coming_merge_conflict_is_told_once_and_a_claim_mentions_it(world, age
     assert all(part in heard.text for part in ("conflict", a.label, "branch main", "line 1"))
     assert b.edit(TOKEN, "BBB", "CCC").text == ""
     assert TOKEN in b.shell("dibs claim src").stdout
+
+
+def test_a_conflict_is_news_again_after_a_merge(world, agent):
+    a, b = agent(), agent(world.worktree())
+    a.edit(TOKEN, "one", "AAA")
+    assert "will now conflict" in b.edit(TOKEN, "one", "BBB").text
+    assert b.edit(TOKEN, "BBB", "BB").text == ""
+    world.ok("git commit -qam settled")
+    b.bash("git checkout . && git merge main")
+    a.edit(TOKEN, "three", "AAA")
+    assert "will now conflict" in b.edit(TOKEN, "three", "BBB").text

@@ -92,3 +92,11 @@ def test_a_conflict_from_a_stash_is_resolved_once(world, other):
     world.ok("dibs claim src --agent alice")
     world.ok(f"git stash pop; echo resolved > {TOKEN} && git add -u && git commit -m resolved", other)
     world.exits(1, f"echo more >> {TOKEN} && git commit -am more", other)
+
+
+def test_a_conflict_resolved_in_an_earlier_commit_excuses_nothing(world, other):
+    world.ok(f"echo theirs > {TOKEN} && git commit -qam theirs")
+    world.ok(f"echo ours > {TOKEN} && git commit -qam ours", other)
+    world.ok(f"git merge main; git checkout --ours {TOKEN} && git commit -qam merged", other)
+    world.ok("dibs claim src --agent alice")
+    assert "alice" in world.exits(1, f"echo more >> {TOKEN} && git commit -am more", other)

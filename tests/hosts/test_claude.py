@@ -177,3 +177,8 @@ def test_a_server_that_is_not_registered_is_warned_of(world, claude):
     assert not claude.run(["done"]).saw("NOT protected")
     world.ok("claude mcp remove --scope local dibs")
     assert claude.run(["done"]).saw("edits are NOT protected")
+
+
+@pytest.mark.parametrize("route", ["warm"])
+def test_a_session_that_leaves_the_server_out_is_warned(claude):
+    assert claude.run(["done"], args=["--strict-mcp-config"]).saw("edits are NOT protected")

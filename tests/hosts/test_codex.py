@@ -62,6 +62,7 @@ def test_in_the_sandbox_reading_works_and_writing_says_how_to_go_on(world, codex
             check := codex.shell("dibs check README.md"),
             lambda: world.ok("dibs note --agent alice hello"),
             notes := codex.shell("dibs notes && dibs log && dibs whoami"),
+            doctor := codex.shell("dibs doctor"),
             claim := codex.shell("dibs claim docs"),
             by_mcp := codex.mcp("dibs_claim", patterns=["docs"]),
             own := codex.shell("dibs check docs/guide.md"),
@@ -70,6 +71,7 @@ def test_in_the_sandbox_reading_works_and_writing_says_how_to_go_on(world, codex
     assert other.label in run.text(status)  # though its process cannot be seen from there
     assert "exited with code 2" in run.text(check)
     assert "exited with code 0" in run.text(notes)
+    assert "installed, runs" in run.text(doctor)
     assert "exited with code 1" in run.text(claim)
     assert "dibs_claim" in run.text(claim)
     assert "GRANTED" in run.text(by_mcp)

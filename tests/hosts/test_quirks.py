@@ -14,6 +14,7 @@ def test_gemini_finds_a_file_by_the_end_of_its_path(world):
     refused = [
         gemini.edit("token.py"),
         gemini.write(f"@{TOKEN}"),
+        gemini.write("src/%61uth/token.py"),
         call("run_shell_command", command="echo mine > token.py", dir_path="src/auth"),
     ]
     run = gemini.run(

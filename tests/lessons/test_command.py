@@ -46,3 +46,15 @@ def test_warnings_go_to_stderr_and_text_stays_text(world):
 def test_mistakes_name_their_cause_and_save_nothing(world, command, cause):
     assert cause in world.exits(1, command)
     assert not (world.repo / ".dibs/lessons").exists()
+
+
+def test_tags_and_paths_may_be_repeated_or_have_commas(world):
+    world.ok("dibs lesson add T --body B --tags a,b --tags c --paths 'docs,src/*.{c,h}'")
+    (lesson,) = world.json("dibs lesson list --json")
+    assert (lesson["tags"], lesson["paths"]) == (["a", "b", "c"], ["docs/**", "src/*.{c,h}"])
+
+
+@pytest.mark.parametrize("name", ["LOUD.MD", "long.markdown", "folder/deep.md"])
+def test_what_looks_like_a_lesson_but_is_not_loaded_is_named(world, name):
+    world.put(f".dibs/lessons/{name}", "text")
+    assert f"{name.partition('/')[0]} is passed over" in world.ok("dibs lesson list")

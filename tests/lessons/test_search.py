@@ -8,7 +8,7 @@ from dibs.lessons.lesson import Lesson
 from dibs.lessons.search import search
 
 BODIES = {
-    "code": "rateLimiter panics before auth_guard in HTTPServer; see sha256 and the URLs.",
+    "code": "rateLimiter panics before auth_guard in HTTPServer; see sha256, OAuth2 and the URLs.",
     "stems": "Webhooks are retried.",
     "accents": "La migración de Łódź, Straße und Ærø.",
     "chinese": "数据库迁移之前必须释放锁文件。",
@@ -27,7 +27,7 @@ def found(query, lessons=LESSONS, limit=5):
 @pytest.mark.parametrize(
     ("slug", "queries"),
     [
-        ("code", "limiter|ratelimiter|RATE_LIMITER|guard|authGuard|http|server|sha|SHA256|url"),
+        ("code", "limiter|ratelimiter|RATE_LIMITER|guard|authGuard|http|server|sha|SHA256|url|oauth"),
         ("stems", "webhook|retry|retrying"),
         ("accents", "migracion|MIGRACIO\u0301N|lodz|strasse|aero"),
         ("chinese", "锁文件|锁|迁移|数据库"),

@@ -116,3 +116,8 @@ def test_the_end_of_input_ends_a_wait_and_the_server(world, alice):
     alice.process.stdin.close()
     assert alice.process.wait(20) == 0
     assert not list(world.state.glob("waiters/*.json"))
+
+
+def test_a_long_note_can_be_read_whole_after_it_was_marked_read(world, alice):
+    world.ok(f"dibs note '{'x' * 3000} the end' --agent bob && dibs notes --agent alice")
+    assert "the end" in alice.call("dibs_notes")

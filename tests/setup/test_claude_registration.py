@@ -53,3 +53,26 @@ def test_a_failed_write_takes_the_registration_back(world):
     world.put(".claude", "a file where a folder is needed")
     assert "nothing was changed" in world.exits(1, INSTALL)
     assert not registered(world)
+
+
+def test_doctor_notices_a_disabled_server(world):
+    Claude(world)
+    world.ok(f"{INSTALL} && dibs hook install pre-commit")
+    user = json.loads(world.text("../home/.claude.json"))
+    user["projects"][str(world.repo)]["disabledMcpServers"] = ["dibs"]
+    world.put("../home/.claude.json", json.dumps(user))
+    assert "/mcp" in world.exits(1, "dibs doctor")
+
+
+def test_every_worktree_of_a_bare_repository_is_covered(world):
+    claude, one, two = Claude(world), world.root / "one", world.root / "two"
+    world.ok("git clone -q --bare . ../bare.git")
+    world.ok("git worktree add -q ../one && git worktree add -q ../two", world.root / "bare.git")
+    said = world.ok(f"{INSTALL} && dibs claim src --agent alice", one)
+    assert "After adding a worktree" in said
+    assert "did not work" not in said
+    write = claude.write(two / "src/new.py")
+    assert "alice" in claude.run([write], cwd=two).text(write)
+    world.ok("dibs uninstall", two)
+    assert '"dibs"' not in world.text("../home/.claude.json")
+    assert not list(world.root.glob("[ot]*/.claude"))

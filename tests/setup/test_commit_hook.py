@@ -64,6 +64,10 @@ EARLIER_HOOKS = {
         "printf '#!/bin/sh\\nexec \"$0.d/veto.sh\"' > .git/hooks/all && chmod +x .git/hooks/all && "
         f"ln -s all {HOOK}"
     ),
+    "dispatcher that finds its scripts": (
+        "mkdir .git/hooks/pre-commit.d && cp veto.sh .git/hooks/pre-commit.d/ && "
+        f"echo 'for each in $(find $0.d -type f); do $each || exit; done' > {HOOK} && chmod +x {HOOK}"
+    ),
     "linked folder": "mkdir own && cp veto.sh own/pre-commit && rm -r .git/hooks && ln -s ../own .git/hooks",
     "global folder": "mkdir ~/h && cp veto.sh ~/h/pre-commit && git config --global core.hooksPath '~/h'",
 }

@@ -75,6 +75,16 @@ def test_a_shared_hook_needs_dibs_on_the_path(world):
     assert "not on the PATH" in world.exits(1, "~/bin/dibs doctor", PATH="/usr/bin:/bin")
 
 
+def test_settings_with_comments_are_read_and_having_no_host_is_said(world):
+    world.ok("dibs hook install pre-commit")
+    assert "only commits are checked" in world.ok("dibs doctor")
+    world.put(
+        "../home/.gemini/settings.json",
+        '{"a": "//", // mine\n"security": {"folderTrust": {"enabled": false}}}',
+    )
+    world.ok("dibs hook install gemini && dibs doctor")
+
+
 def test_an_untrusted_folder_is_reported_and_never_trusted_for_the_user(world):
     world.ok("dibs hook install gemini && dibs hook install pre-commit")
     assert "trust" in findings(world)[0]

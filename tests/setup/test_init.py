@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -103,3 +104,21 @@ def test_an_unknown_host_is_named_with_the_choices(world, words):
     assert "emacs" in said
     assert "codex" in said
     assert said.count("\n") == 1
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_the_go_tools_claude_hook_is_upgraded_and_not_doubled(world, committed):
+    entry = {"matcher": "Edit|Write", "hooks": [{"type": "command", "command": "dibs hook claude"}]}
+    world.put(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [entry]}}))
+    if committed:
+        world.ok("git add -A && git commit -qm hook")
+    said = world.ok("dibs hook install claude")
+    (file,) = (world.repo / ".claude").iterdir()
+    hooks = json.loads(file.read_text())["hooks"]
+    assert (len(hooks["PreToolUse"]), "PostToolUse" in hooks) == (1, True)
+    assert (file.name == "settings.json") == ("in a subfolder" in said) == committed
+
+
+def test_init_takes_the_styles_of_hook_install(world):
+    world.ok("dibs init --claude-hook --shared")
+    assert "dibs hook claude" in world.text(".claude/settings.json")

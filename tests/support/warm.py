@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 
-from dibs.hosts.claude import hook_table
+from dibs.hosts.claude_setup import hook_table
 from tests.support.agent import Agent, Heard, heard_in
 
 TABLE = hook_table("dibs hook claude", server="dibs")

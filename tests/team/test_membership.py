@@ -170,3 +170,29 @@ def test_a_missing_psycopg_is_named(world, url):
         "import sys; sys.modules['psycopg'] = None; from dibs import cli; sys.exit(cli.main(sys.argv[1:]))"
     )
     assert "pydibs[postgres]" in world.exits(1, f'{sys.executable} -c "{script}" team join {url}')
+
+
+def test_a_copy_of_a_clone_is_another_machine(world, url):
+    world.ok(f"dibs team join {url} && dibs claim src && cp -a . ../copy")
+    world.ok("dibs team leave", world.root / "copy")
+    assert held(world) == ["src/**"]
+
+
+def test_a_named_claim_goes_with_the_clone_that_renewed_it(world, far):
+    for folder in (world.repo, far):
+        world.ok("dibs claim src --agent ci", folder)
+    world.ok("dibs team leave")
+    assert held(world, far) == ["src/**"]
+
+
+def test_purging_leaves_the_team_first(world, far):
+    world.ok("dibs claim src && dibs uninstall --purge")
+    assert held(world, far) == []
+    assert not world.state.exists()
+
+
+def test_a_name_may_be_copied_as_it_is_shown(world, far):
+    shown = world.ok("dibs status", far).partition("\n")[0].removeprefix("You are ").rstrip(".")
+    world.ok(f"dibs claim src && dibs handoff src --to '{shown}' && dibs note hello --to '{shown}'")
+    assert "Released src" in world.ok("dibs release", far)
+    assert "hello" in world.ok("dibs notes", far)

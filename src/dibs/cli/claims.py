@@ -81,15 +81,14 @@ def _release(call: Call) -> int:
     from dibs.services.claiming import releases
 
     options, workspace = call.options, call.workspace
-    named = () if options.all else (call.operands, options.resource or ())
-    selection = releases.select(workspace, *named)
+    words, resources = ([], []) if options.all else (call.operands, options.resource or [])
     actor = call.viewer if options.force else call.actor
-    freed = []
     if options.force:
-        from dibs.services.work import recovery
+        from dibs.services import forcing
 
-        freed = recovery.free(workspace, actor, selection)
-    released = releases.release(workspace, actor, selection, force=options.force)
+        released, freed = forcing.release(workspace, actor, words, resources)
+    else:
+        released, freed = releases.release(workspace, actor, releases.select(workspace, words, resources)), []
     if options.json:
         print_json({"released": [records.dump(lease) for lease in released], "freed": freed})
     else:
@@ -124,12 +123,14 @@ def _handoff(call: Call) -> int:
     options = call.options
     if not call.operands and not options.resource:
         raise DibsError("nothing to hand on; name a claim, as in `dibs handoff src/auth --to bob`")
+    if not options.to:
+        raise DibsError("say who gets the claim, with --to NAME; `dibs status` lists the agents")
     selection = releases.select(call.workspace, call.operands, options.resource or ())
-    given = releases.handoff(call.workspace, call.actor, selection, options.to or "", options.note or "")
+    given = releases.handoff(call.workspace, call.actor, selection, options.to, options.note or "")
     if options.json:
         print_json({"leases": [records.dump(lease) for lease in given]})
     else:
-        print("\n".join(wording.of_handoff(given)))
+        print("\n".join(wording.of_handoff(given) + hints.for_addressee(call.workspace, given[0].agent)))
     return OK
 
 

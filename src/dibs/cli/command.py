@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from dibs import hosts
+from dibs.errors import DibsError
 from dibs.rules.identity import Actor
 from dibs.rules.text import printable
 from dibs.services import callers
@@ -50,7 +51,7 @@ class Call:
     @cached_property
     def workspace(self) -> Workspace:
         """Broken settings must not keep a person from releasing or pausing, so they are only a warning."""
-        workspace = Workspace.open(os.getcwd(), lenient=True)
+        workspace = open_workspace()
         for problem in workspace.settings_problems:
             warn(problem)
         return workspace
@@ -68,6 +69,15 @@ class Call:
     def _identify(self, *, strict: bool) -> Actor:
         sessions = hosts.sessions_in(os.environ)
         return callers.of_command(self.workspace, self.options.agent, sessions, self.words, strict=strict)
+
+
+def open_workspace() -> Workspace:
+    """Whatever is wrong with its settings."""
+    try:
+        folder = os.getcwd()
+    except FileNotFoundError:
+        raise DibsError("the current folder has been deleted; go to one that exists") from None
+    return Workspace.open(folder, lenient=True)
 
 
 def print_json(value: Any) -> None:

@@ -36,7 +36,7 @@ def _demo(call: Call) -> int:
         claim = _run(repo, "claim", _FILE, "--reason", "rework the settings", "--agent", "alice")
         edit = _run(repo, "demo", "--play", "bob", stdin="\n")
         print(*(f"   {line}" for line in (claim.stdout + edit.stderr).splitlines()), sep="\n")
-    print("\nTo protect your own repository, run this in it: dibs init --all")
+    print("\nTo protect your own repository, install dibs and run this in it: dibs init --all")
     return OK if both_kept and edit.returncode == 2 else FAILED
 
 

@@ -7,7 +7,7 @@ from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json, warn
 from dibs.errors import DibsError
 from dibs.lessons import library
 from dibs.lessons.folder import LESSON_BYTES
-from dibs.lessons.lesson import UNDATED, Lesson
+from dibs.lessons.lesson import UNDATED, Lesson, items
 from dibs.lessons.search import DEFAULT_LIMIT, search
 from dibs.rules.text import clip, listing, printable, printable_lines
 from dibs.services import patterns
@@ -20,8 +20,10 @@ def add_lesson(call: Call) -> int:
         call.workspace.repo.root,
         " ".join(call.operands),
         options.body or _piped_body(),
-        tags=(options.tags or "").split(","),
-        paths=patterns.resolve(call.workspace, options.paths) if options.paths else (),
+        tags=items(",".join(options.tags or ())),
+        paths=patterns.resolve(
+            call.workspace, [each for word in options.paths or () for each in items(word)]
+        ),
         agent=call.viewer.name,
     )
     print(f"{styled('Saved', 'green')} {lesson.file}. Commit it to share it.")
@@ -113,7 +115,7 @@ COMMANDS = [
         "TITLE...",
         (
             Flag("--body", "the lesson, in Markdown (default: read from stdin)", "TEXT"),
-            Flag("--tags", "comma-separated tags", "A,B"),
+            Flag("--tags", "comma-separated tags", "A,B", repeats=True),
             Flag("--paths", "show it to agents that claim or edit these", "GLOB", many=True),
         ),
     ),

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dibs import limits
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import StoreUnavailable
-from dibs.services import alerts, notes, wording
+from dibs.services import alerts, hints, notes, wording
 
 
 def _note(call: Call) -> int:
@@ -13,7 +13,7 @@ def _note(call: Call) -> int:
     if call.options.json:
         print_json(note.to_json())
     else:
-        print(wording.of_sending(note))
+        print(wording.of_sending(note), *hints.for_addressee(call.workspace, note.to), sep="\n")
     return OK
 
 

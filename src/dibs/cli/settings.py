@@ -1,27 +1,25 @@
 """config and pause."""
 
 import json
-import os
 import time
 from typing import Any
 
 from dibs import limits
-from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
+from dibs.cli.command import JSON, OK, Call, Command, Flag, open_workspace, print_json
 from dibs.errors import DibsError
-from dibs.rules.text import printable
+from dibs.rules.text import printable, without_passwords
 from dibs.rules.times import format_duration, format_time, parse_duration
 from dibs.services import journal, settings
-from dibs.services.workspace import Workspace
 
 
 def _config(call: Call) -> int:
     # With no warning of a bad value: this command either sets it right or fails on it.
-    call.workspace = workspace = Workspace.open(os.getcwd(), lenient=True)
+    call.workspace = workspace = open_workspace()
     words = call.operands
     verb = words[0] if words and words[0] in ("get", "set", "unset", "list") else ""
     key, *values = words[bool(verb) :] or [""]
     if key and key not in settings.Settings._fields:
-        raise DibsError(f"there is no setting {key[:40]!r}; `dibs config` lists them")
+        raise DibsError(f"there is no setting {without_passwords(key)[:40]!r}; `dibs config` lists them")
     if values and verb not in ("", "set"):
         raise DibsError(f"`config {verb}` takes no value; to change it, run `dibs config {key} VALUE`")
     if key and (values or call.options.unset or verb == "unset"):

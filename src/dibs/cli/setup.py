@@ -4,20 +4,20 @@ import os
 import sys
 from collections.abc import Sequence
 
-from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, print_json
+from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, open_workspace, print_json
 from dibs.errors import DibsError
 from dibs.install import Site
 from dibs.install.commit import COMMIT_HOOK
 from dibs.install.guidance import AGENTS_MD, FOLDER
 from dibs.install.installer import Installer
 from dibs.rules.text import count, printable
-from dibs.services.workspace import Workspace
 from dibs.setup import display, doctor, purge, targets
 from dibs.system.console import styled
 
 
 def init(call: Call) -> int:
-    options, site = call.options, _site()
+    options = call.options
+    site = _site(shared=options.shared, mcp=not options.no_mcp)
     hosts = targets.hosts_in_use(site) if options.all else []
     if options.claude_hook and all(host.name != "claude" for host in hosts):
         hosts.insert(0, targets.hook("claude"))
@@ -51,13 +51,20 @@ def explain_hook(call: Call) -> int:
 def uninstall(call: Call) -> int:
     site, dry_run = _site(), call.options.dry_run
     code = _carry_out(call, targets.everything()[::-1], site, remove=True)
-    if call.options.purge and code == OK and purge.purge(site, dry_run=dry_run):
+    if not call.options.purge or code != OK:
+        return code
+    if not dry_run and not os.environ.get("DIBS_STORE") and call.workspace.team_url:
+        from dibs.services import membership
+
+        membership.leave(call.workspace, call.viewer)  # or its claims there would stand until they expire
+        print("team: left")
+    if purge.purge(site, dry_run=dry_run):
         print(f"state: {'would be removed' if dry_run else 'removed'}\n  {printable(site.state)}")
     return code
 
 
 def check_up(call: Call) -> int:
-    report = doctor.examine(Workspace.open(os.getcwd(), lenient=True))
+    report = doctor.examine(open_workspace())
     if call.options.json:
         print_json(display.report_json(report))
         return FAILED if report.findings else OK
@@ -65,6 +72,10 @@ def check_up(call: Call) -> int:
         print(f"{hook.name:12}{display.hook_summary(hook)}")
     if not report.findings:
         print(f"\n{styled('Protected.', 'green')} The hooks, the store and the settings are in order.")
+        if not any(host.installed for host in report.hooks[:-1]):
+            print(
+                "No agent host was found, so only commits are checked. Name yours: `dibs hook install HOST`."
+            )
         return OK
     print(f"\n{styled('Not fully protected', 'red')}: {count(len(report.findings), 'finding')}.")
     for subject, problem, fix in report.findings:
@@ -73,7 +84,7 @@ def check_up(call: Call) -> int:
 
 
 def _site(*, shared: bool = False, mcp: bool = True) -> Site:
-    workspace = Workspace.open(os.getcwd(), lenient=True)  # broken settings must not prevent uninstalling
+    workspace = open_workspace()
     return Site(workspace.repo, workspace.state, shared, mcp)
 
 
@@ -96,6 +107,10 @@ def _carry_out(call: Call, installers: Sequence[Installer], site: Site, *, remov
 
 
 _DRY_RUN = Flag("--dry-run", "show what would change, and change nothing")
+_STYLES = (
+    Flag("--shared", "write portable commands, to commit for the whole team"),
+    Flag("--no-mcp", "register no MCP server; each hook then starts a process"),
+)
 _HOSTS = f"HOST is one of: {', '.join(targets.HOOKS)}."
 
 COMMANDS = [
@@ -109,6 +124,7 @@ COMMANDS = [
             Flag("--agents-md", "add a section to AGENTS.md that teaches agents to use dibs"),
             Flag("--claude-hook", "install the Claude Code hook"),
             Flag("--pre-commit", "install the commit hook"),
+            *_STYLES,
             _DRY_RUN,
         ),
     ),
@@ -126,8 +142,7 @@ COMMANDS = [
         install_hook,
         "HOST",
         (
-            Flag("--shared", "write portable commands, to commit for the whole team"),
-            Flag("--no-mcp", "register no MCP server; each hook then starts a process"),
+            *_STYLES,
             _DRY_RUN,
         ),
     ),

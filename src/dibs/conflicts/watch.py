@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from dibs.conflicts.model import Conflict
+from dibs.conflicts.model import Conflict, Side
 from dibs.git.repo import Repo
 from dibs.system import files
 from dibs.system.files import Json, Signature
@@ -53,6 +53,14 @@ def after_edit(repo: Repo, state: str, path: str, earlier: bytes | None) -> list
     from dibs.conflicts.prediction import predict_file
 
     return predict_file(repo, rivals, path)
+
+
+def parting(repo: Repo, other: Side) -> str:
+    """The commit at which we last had the same history."""
+    from dibs.git.run import try_git
+    from dibs.git.status import commit_of
+
+    return (try_git(repo.root, "merge-base", "HEAD", commit_of(other.root, "HEAD")) or b"").decode().strip()
 
 
 def _registrations(repo: Repo) -> tuple[int, ...]:

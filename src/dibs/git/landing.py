@@ -32,21 +32,14 @@ def staged(repo: Repo, env: Env, against: tuple[str, ...] = ()) -> list[str]:
 
 def carried(repo: Repo, env: Env, paths: set[str]) -> set[str]:
     """Of these staged paths, those that git put there, or that were conflicts to resolve."""
-    # Git remembers the sides of each resolved conflict. It is this commit's if "ours" is still HEAD's.
-    resolved = [
-        line.replace("\t", " ", 1).split(" ", 3)
-        for line in split_z(git(repo.root, "ls-files", "--resolve-undo", "-z", env=env))
-    ]
-    if not in_progress(repo):  # such as after `git stash pop`
-        our_sides = {path: blob for _, blob, stage, path in resolved if stage == "2" and path in paths}
-        return {
-            path
-            for path, blob in our_sides.items()
-            if try_git(repo.root, "rev-parse", f"HEAD:{path}") == f"{blob}\n".encode()
-        }
-    found = {path for *_, path in resolved}
-    # Git's default strategy records its result. A fast-forward, an octopus and older gits do not.
+    # Git's default strategy records its result until the next commit. A fast-forward and an octopus do not.
     recorded = try_git(repo.root, "rev-parse", "--verify", "-q", "AUTO_MERGE")
+    if not recorded and not in_progress(repo):
+        return set()
+    resolved = split_z(git(repo.root, "ls-files", "--resolve-undo", "-z", env=env))
+    found = {line.partition("\t")[2] for line in resolved}
+    if not in_progress(repo):  # such as after `git stash pop`
+        return paths & found
     if recorded and not commit_of(repo.root, "REVERT_HEAD"):
         found |= paths - set(staged(repo, env, ("AUTO_MERGE",)))
     sides: Counter[str] = Counter()

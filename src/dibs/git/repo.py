@@ -34,9 +34,7 @@ class Repo(NamedTuple):
     def submodules(self) -> list[str]:
         """Their paths, as far as ``.gitmodules`` spells them plainly."""
         listing = self.file(".gitmodules")
-        lines = [] if os.path.islink(listing) else _line(listing).splitlines()
-        settings = (line.partition("=") for line in lines)
-        named = (value.strip() for key, _, value in settings if key.strip() == "path")
+        named = [] if os.path.islink(listing) else _values_of("path", listing)
         return [path for path in named if paths.relative(os.path.realpath(self.file(path)), self.root)]
 
     def has_linked_worktrees(self) -> bool:
@@ -44,7 +42,7 @@ class Repo(NamedTuple):
 
     def worktrees(self) -> list["Repo"]:
         """Every worktree that is on disk, the main one first."""
-        main = self if self.git_dir == self.common_dir else _at(os.path.dirname(self.common_dir))
+        main = self if self.git_dir == self.common_dir else _at(self._main_folder())
         found = [main] if main and main.git_dir == self.common_dir else []
         linked = os.path.join(self.common_dir, "worktrees")
         for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else ():
@@ -53,6 +51,16 @@ class Repo(NamedTuple):
             if os.path.isfile(link):
                 found.append(Repo(os.path.dirname(link), git_dir, self.common_dir))
         return found
+
+    def main_root(self) -> str:
+        """The main checkout; this worktree if the repository is bare."""
+        return next((each.root for each in self.worktrees() if each.git_dir == each.common_dir), self.root)
+
+    def _main_folder(self) -> str:
+        """A submodule's git folder is elsewhere, and names its checkout in ``core.worktree``."""
+        is_usual = os.path.basename(self.common_dir) == ".git"
+        named = [] if is_usual else _values_of("worktree", os.path.join(self.common_dir, "config"))
+        return os.path.realpath(os.path.join(self.common_dir, named[-1] if named else os.pardir))
 
 
 def enclosing(path: str) -> Iterator[Repo]:
@@ -90,6 +98,11 @@ def _at(root: str) -> Repo | None:
         )
     common = _line(os.path.join(git_dir, "commondir"))
     return Repo(root, git_dir, os.path.realpath(os.path.join(git_dir, common)) if common else git_dir)
+
+
+def _values_of(wanted: str, config: str) -> list[str]:
+    settings = (line.partition("=") for line in _line(config).splitlines())
+    return [value.strip() for key, _, value in settings if key.strip() == wanted]
 
 
 def _line(path: str) -> str:

@@ -13,7 +13,7 @@ from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.rules.records import Json
 from dibs.rules.times import parse_time
-from dibs.system import files, paths
+from dibs.system import paths
 
 if TYPE_CHECKING:
     from dibs.install import File, Part, Setup, Site
@@ -129,8 +129,9 @@ def _milliseconds(payload: Json) -> str:
 
 
 def _trusts(worktree: str, folder: str) -> bool:
-    lines = (files.read_bytes(os.path.join(folder, "config.json")) or b"").splitlines()
-    config = files.decode_record(b"\n".join(line for line in lines if not line.startswith(b"//"))) or {}
-    trusted = (os.path.realpath(each) for each in config.get("trustedFolders") or ())
+    from dibs.hosts import placement
+
+    listed, _ = placement.setting([os.path.join(folder, "config.json")], "trustedFolders")
+    trusted = map(os.path.realpath, listed if isinstance(listed, list) else ())
     allowed = os.environ.get("COPILOT_ALLOW_ALL") == "true"
     return allowed or any(paths.relative(worktree, each) is not None for each in trusted)

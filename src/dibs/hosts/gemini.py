@@ -94,6 +94,10 @@ def _call(payload: Json, cwd: str) -> ToolCall:
     response = as_object(payload.get("tool_response"))
     shown = "" if response.get("error") else text_at(response, "llmContent")
     path = text_at(arguments, "file_path")
+    if "%" in path or path.startswith("file://"):  # its tools read a path as a URL
+        from urllib.parse import unquote
+
+        path = paths.native(unquote(path.removeprefix("file://")))
     if path.startswith("@") and not os.path.lexists(os.path.join(cwd, path.partition("/")[0])):
         path = path[1:].lstrip("/")  # copied from a prompt's @mention, which the tools forgive
     if tool == "run_shell_command":
@@ -134,15 +138,16 @@ def _switched_off(settings: list[str]) -> str:
 
     enabled, file = placement.setting(settings, "hooksConfig", "enabled")
     if enabled is False:
-        return f"hooksConfig.enabled in {file}"
+        return f"remove hooksConfig.enabled in {file}"
     lists = (placement.setting([each], "hooksConfig", "disabled") for each in settings)  # these add up
     naming_us = (file for names, file in lists if isinstance(names, list) and "dibs" in names)
-    return next((f"hooksConfig.disabled in {file}" for file in naming_us), "")
+    return next((f"take dibs out of hooksConfig.disabled in {file}" for file in naming_us), "")
 
 
 def _trusts(worktree: str, home: str) -> bool:
-    security = as_object((files.read_record(os.path.join(home, _SETTINGS)) or {}).get("security"))
-    if as_object(security.get("folderTrust")).get("enabled") is False:
+    from dibs.hosts import placement
+
+    if placement.setting([os.path.join(home, _SETTINGS)], "security", "folderTrust", "enabled")[0] is False:
         return True
     if os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
         return True

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import resources
@@ -10,6 +11,8 @@ from dibs.install import MARK, Absent, File, OwnFile, Part, Site
 from dibs.rules.records import Json
 from dibs.system import commands, files
 from dibs.system.commands import Shell
+
+_STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def in_worktrees(site: Site, name: str, part: Callable[[File], Part], also: Sequence[str] = ()) -> list[Part]:
@@ -34,7 +37,8 @@ def worktree_step(site: Site, host: str) -> str:
 def setting(nearest_first: Sequence[str], *keys: str) -> tuple[object, str]:
     """A value in a host's layered settings, and the file that has the last word on it."""
     for path in nearest_first:
-        value: object = files.read_record(path) if os.path.isfile(path) else None
+        text = (files.read_bytes(path) or b"") if os.path.isfile(path) else b""
+        value: object = files.decode_record(_STRING_OR_COMMENT.sub(rb"\1", text))
         for key in keys:
             value = value.get(key) if isinstance(value, dict) else None
         if value is not None:

@@ -62,7 +62,8 @@ class Installer:
         for part in [*parts, self._exclusions(site, parts)]:
             part.add(plan)
         plan.notes += [
-            f"Your {file.name} now names this machine's Python, so git ignores it. To commit it, use --shared."
+            f"Your {file.name} now names this machine's Python, so git ignores it, and would replace it if "
+            "a pull brought one. To commit it, use --shared."
             for file in _machine_files(parts)
             if try_git(
                 file.root, "--literal-pathspecs", "ls-files", "--others", "--exclude-standard", file.name

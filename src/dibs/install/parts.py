@@ -43,7 +43,7 @@ class Setup:
     steps: Sequence[str] = ()
     # Whether the user has trusted this repository and its hooks; None if that cannot be read.
     trusted: Callable[[], bool | None] | None = None
-    # The setting and its file, if one of the host's own keeps the hooks from running.
+    # What to change, if a setting of the host's own keeps the hooks from running.
     switched_off: Callable[[], str] = str
 
 

@@ -66,9 +66,7 @@ class Site:
 
     @property
     def main(self) -> str:
-        """The main checkout; this worktree if the repository is bare."""
-        first = next(iter(self.repo.worktrees()), self.repo)
-        return first.root if first.git_dir == first.common_dir else self.worktree
+        return self.repo.main_root()
 
     @property
     def home(self) -> str:

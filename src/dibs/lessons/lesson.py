@@ -57,7 +57,7 @@ def parse(slug: str, text: str) -> tuple[Lesson, list[str]]:
         faults.append("has a date that cannot be read; write it like `created: 2026-01-31`")
     body = body.strip()
     title = _line(fields.get("title", "")) or _heading(body) or slug.replace("-", " ")
-    tags, paths = _items(fields.get("tags", "")), _items(fields.get("paths", ""))
+    tags, paths = items(fields.get("tags", "")), items(fields.get("paths", ""))
     return Lesson(slug, title, body, tags, paths, _line(fields.get("agent", "")), created), faults
 
 
@@ -77,10 +77,10 @@ def _line(value: str | list[str]) -> str:
     return " ".join((value if isinstance(value, str) else ", ".join(value)).split())
 
 
-def _items(value: str | list[str]) -> tuple[str, ...]:
+def items(value: str | list[str]) -> tuple[str, ...]:
     """A list, or a string that is split at the commas outside braces."""
-    items = re.findall(r"(?:\{[^{}]*\}|[^,\n])+", value) if isinstance(value, str) else value
-    return tuple(dict.fromkeys(filter(None, map(str.strip, items))))
+    found = re.findall(r"(?:\{[^{}]*\}|[^,\n])+", value) if isinstance(value, str) else value
+    return tuple(dict.fromkeys(filter(None, map(str.strip, found))))
 
 
 def _heading(body: str) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from glob import glob
 from typing import NamedTuple
 
 from dibs import limits
@@ -33,7 +34,7 @@ def load(root: str) -> Library:
         location = folder.locate(root)
     except DibsError as error:
         return Library([], [str(error)])
-    library = Library([], [])
+    library = Library([], _strays(location))
     for slug in _slugs(location):
         try:
             lesson, faults = _read(root, location, slug)
@@ -82,6 +83,17 @@ def _slugs(location: str) -> list[str]:
     names = os.listdir(location) if os.path.isdir(location) else []
     stems = (name.removesuffix(SUFFIX) for name in names if name.endswith(SUFFIX))
     return sorted(filter(folder.is_slug, stems))
+
+
+def _strays(location: str) -> list[str]:
+    """Warnings about what looks like a lesson, or a folder of them, but is not loaded."""
+    names = sorted(os.listdir(location)) if os.path.isdir(location) else []
+    others = (name for name in names if folder.is_slug(name) and not name.endswith(SUFFIX))
+    return [
+        printable(f"{FOLDER}/{name} is passed over; lessons are the files NAME{SUFFIX} directly in {FOLDER}")
+        for name in others
+        if name.lower().endswith((SUFFIX, ".markdown")) or glob(f"*{SUFFIX}", root_dir=f"{location}/{name}")
+    ]
 
 
 def _read(root: str, location: str, slug: str) -> tuple[Lesson, list[str]]:

@@ -70,7 +70,11 @@ class Analyzer(dict[str, list[str]]):
 
     def _stems(self, word: str) -> list[str]:
         """An identifier counts as its parts and as a whole."""
-        is_simple = word.isalpha() and word[1:].islower()
-        parts = [word.casefold()] if is_simple else [part.casefold() for part in _JOINT.split(word) if part]
-        stems: list[str] = self._stemmer.stemWords([*parts, "".join(parts)] if len(parts) > 1 else parts)
+        if word.isalpha() and word[1:].islower():
+            return [self._stemmer.stemWord(word.casefold())]
+        parts = [part.casefold() for part in _JOINT.split(word) if part]
+        whole = "".join(parts)
+        unnumbered = whole.rstrip("0123456789")  # OAuth2 is found by oauth
+        wholes = [each for each in dict.fromkeys([whole, unnumbered]) if each and each not in parts]
+        stems: list[str] = self._stemmer.stemWords([*parts, *wholes])
         return stems

@@ -88,7 +88,8 @@ def dibs_handoff(
     if not patterns and not resources:
         raise DibsError("nothing to hand on; give `patterns` or `resources`, as you claimed them")
     selection = releases.select(call.workspace, patterns, resources)
-    return wording.of_handoff(releases.handoff(call.workspace, call.actor, selection, to, note))
+    given = releases.handoff(call.workspace, call.actor, selection, to, note)
+    return wording.of_handoff(given) + hints.for_addressee(call.workspace, given[0].agent)
 
 
 def dibs_status(call: Call) -> list[str]:
@@ -100,14 +101,15 @@ def dibs_note(
     call: Call, message: str, to: Annotated[str, Field(description="One agent; default everyone")] = ""
 ) -> list[str]:
     """Tell other agents something they need to know now, such as a renamed function."""
-    return [wording.of_sending(notes.send(call.workspace, call.actor, message, to))]
+    note = notes.send(call.workspace, call.actor, message, to)
+    return [wording.of_sending(note), *hints.for_addressee(call.workspace, note.to)]
 
 
 def dibs_notes(call: Call) -> list[str]:
     """Read recent notes from other agents, which marks them read."""
     unread, every = notes.read(call.workspace, call.actor)
     earlier = [note for note in every[-_NOTES_SHOWN:] if note not in unread]
-    lines = [note.describe() for note in earlier]
+    lines = [note.describe(limits.NOTE_LENGTH) for note in earlier]
     if len(unread) > _NOTES_SHOWN:
         lines.append(f"`dibs notes` has {len(unread) - _NOTES_SHOWN} older notes.")
     lines += [f"New: {note.describe(limits.NOTE_LENGTH)}" for note in unread[-_NOTES_SHOWN:]]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from dibs.rules.identity import started
+from dibs.rules.identity import is_parent, started
 from dibs.rules.leases import Conflict, Lease
 
 Meet = Callable[[Lease, Iterable[Lease]], list[Conflict]]
@@ -54,5 +54,9 @@ def _chain(start: Conflict, is_goal: Callable[[Lease], bool], earlier: list[Stan
 
 
 def _is_held_up(claim: Lease, waiter: Lease) -> bool:
-    """Whether the claim's owner is busy with this wait: its own, or that of its ``dibs run``."""
-    return claim.owned_by(waiter.owner) or started(claim.owner, waiter.owner)
+    """Whether the claim's owner is busy with this wait: its own, its subagent's or its ``dibs run``'s."""
+    return (
+        claim.owned_by(waiter.owner)
+        or is_parent(claim.owner, waiter.owner)
+        or started(claim.owner, waiter.owner)
+    )

@@ -1,4 +1,4 @@
-"""What is worth knowing about the paths that an agent claims or edits: lessons, and other worktrees' work."""
+"""What is worth adding to an answer: lessons for a path, other worktrees' work on it, a doubtful name."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -27,6 +27,14 @@ def for_claim(workspace: Workspace, actor: Actor, lease: "Lease") -> list[str]:
     return [*_unmerged(workspace, claimed), *lessons]
 
 
+def for_addressee(workspace: Workspace, name: str) -> list[str]:
+    """Any name can be written to, so a misspelt one would go unnoticed."""
+    known = presence.everyone(workspace.store.snapshot()) if name else []
+    if not name or any(each.actor.answers_to(name) or name in each.aliases for each in known):
+        return []
+    return [f"No agent has used the name {clip(name, 200)} yet. `dibs status` lists those that are here."]
+
+
 def for_edit(actor: Actor, place: Place) -> list[str]:
     fold = place.workspace.fold
     return _lessons(place.workspace, actor, lambda tied: glob.matches(fold(tied), fold(place.path)))
@@ -44,7 +52,9 @@ def after_edit(actor: Actor, place: Place, earlier_content: str) -> list[str]:
     with suppress(DibsError):  # such as a git that is too old; `dibs conflicts` says so
         earlier = history.read(workspace.state, earlier_content)
         for _, other, clashes in watch.after_edit(workspace.repo, workspace.state, place.path, earlier):
-            found[f"conflict {other.root} {other.branch} {place.path}"] = (other, clashes[0])
+            # One more region is news, and so is a conflict that returns after a merge.
+            which = f"{len(clashes[0].our_lines)} since {watch.parting(workspace.repo, other)}"
+            found[f"conflict {other.root} {other.branch} {place.path} {which}"] = (other, clashes[0])
     lines = []
     for topic in once.untold(workspace, actor, found):
         other, clash = found[topic]

@@ -47,7 +47,7 @@ def send(workspace: Workspace, actor: Actor, message: str, to: str = "") -> Note
     with workspace.store.transaction() as transaction:
         presence.touch(workspace, transaction, actor)
         transaction.tidy()
-        return add(transaction, actor, message, explicit_name(to))
+        return add(transaction, actor, message, presence.addressee(transaction, explicit_name(to)))
 
 
 def add(transaction: Transaction, actor: Actor, message: str, to: str) -> Note:

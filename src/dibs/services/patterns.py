@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 from dibs import limits
 from dibs.errors import DibsError
@@ -15,6 +16,14 @@ def resolve(workspace: Workspace, words: list[str]) -> list[str]:
     if len(words) > limits.PATTERNS_PER_CLAIM:
         raise DibsError(f"a claim has at most {limits.PATTERNS_PER_CLAIM} patterns; use a folder or a glob")
     return list(dict.fromkeys(pattern for word in words for pattern in _patterns(workspace, word)))
+
+
+def missing_here(workspace: Workspace, words: Sequence[str]) -> list[str]:
+    """In a subfolder, the words that name nothing, each spelled so that it starts there."""
+    if workspace.cwd == workspace.repo.root:
+        return []
+    bare = (word for word in words if not os.path.isabs(word))
+    return [f"./{word}" for word in bare if not os.path.lexists(_anchored(workspace, word))]
 
 
 def locate(workspace: Workspace, word: str) -> list[Place]:
@@ -97,11 +106,15 @@ def _patterns(workspace: Workspace, word: str) -> list[str]:
         readings += [
             f"{glob.escape(path)}/**"
             for path in glob.spellings(readings[0])
-            if os.path.isdir(f"{existing}/{path}")
+            if _may_be_a_folder(f"{existing}/{path}")
         ]
         return [f"{start}/{reading}".lstrip("/") for reading in readings]
     subtree = "" if os.path.isfile(existing) else "/**"
     return [(glob.escape(place.path) + subtree).lstrip("/") for place in places]
+
+
+def _may_be_a_folder(path: str) -> bool:
+    return os.path.isdir(path) or not (os.path.lexists(path) or os.path.splitext(path)[1])
 
 
 def _readings(missing: str) -> list[str]:

@@ -51,6 +51,12 @@ def everyone(view: Snapshot) -> list[Presence]:
     return sorted(recent, key=lambda each: -each.last_seen)
 
 
+def addressee(view: Snapshot, typed: str) -> str:
+    """A name may be copied as it is shown, with a label or a machine after it."""
+    shown_so = (each for each in everyone(view) if each.actor.shown == typed) if " " in typed else ()
+    return next((each.label or each.name for each in shown_so), typed)
+
+
 def is_current(view: Snapshot, actor: Actor) -> bool:
     """Whether ``touch`` would add nothing worth a write."""
     known = of(view, actor)

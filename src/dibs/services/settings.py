@@ -103,8 +103,6 @@ def update(path: str, changes: Json, within: str | None = None) -> None:
 
 def checked(key: str, value: Any) -> Any:
     """The value as ``Settings`` holds it."""
-    if key not in Settings._fields:
-        raise DibsError(f"there is no setting {key[:40]!r}; `dibs config` lists them")
     if key == "generated":
         return _globs([value] if isinstance(value, str) else value)
     if not isinstance(value, str):

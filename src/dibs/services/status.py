@@ -39,7 +39,8 @@ class Status(NamedTuple):
 
     def lines(self, most: int | None = None) -> list[str]:
         lines = [f"You are {self.you.shown}.", *filter(None, [self.relaxed])]
-        agents = [self._agent(each) for each in self.agents if each.is_live(self.now)]
+        live = {each.actor.shown: each for each in reversed(self.agents) if each.is_live(self.now)}
+        agents = [self._agent(each) for each in reversed(live.values())]  # a run and its command are one
         claims = [self._claim(lease) for lease in self.leases]
         waiters = [self._waiter(standing) for standing in self.waiters]
         for title, rows in (("Agents", agents), ("Claims", claims), ("Waiting", waiters)):

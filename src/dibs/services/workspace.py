@@ -71,6 +71,10 @@ class Workspace:
                 seen.add(repo.common_dir)
                 yield Place(self.at(repo), relative)
 
+    def is_in_use(self) -> bool:
+        return bool(self.team_url) or os.path.isdir(self.state)
+
+    @cached_property
     def nested(self) -> list["Workspace"]:
         """This one, the repositories that have it as a submodule, and its own submodules."""
         inner = (self.at_root(os.path.normpath(self.repo.file(path))) for path in self.repo.submodules())
@@ -116,8 +120,9 @@ class Workspace:
             with suppress(DibsError, OSError), self.local.transaction():
                 if not files.read_record(marker):
                     files.write_record(marker, {"v": 1, "id": os.urandom(8).hex()})
-        host = process.host_name()
-        return f"{host}-{fingerprint(host + str((files.read_record(marker) or {}).get('id')))[:6]}"
+        host, known = process.host_name(), files.read_record(marker)
+        seed = f"{known.get('id')} {os.stat(marker).st_ino}" if known else ""  # a copy has another inode
+        return f"{host}-{fingerprint(host + seed)[:6]}"
 
 
 class Place(NamedTuple):

@@ -38,8 +38,8 @@ def hook_summary(hook: Hook) -> str:
     facts = ["installed"]
     if hook.runnable is not None:
         facts.append("runs" if hook.runnable else "cannot run")
-    if hook.trusted is not None:
-        facts.append("trusted" if hook.trusted else "not trusted")
+    if hook.needs_trust:
+        facts.append({True: "trusted", False: "not trusted", None: "its trust cannot be read"}[hook.trusted])
     fired = hook.last_fired
     facts.append(f"last fired {format_duration(time.time() - fired)} ago" if fired else "has not fired yet")
     if hook.faults:

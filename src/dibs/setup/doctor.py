@@ -41,6 +41,7 @@ class Hook:
     in_use: bool = False
     installed: bool = False
     runnable: bool | None = None
+    needs_trust: bool = False
     trusted: bool | None = None
     findings: list[Finding] = field(default_factory=list)
 
@@ -89,7 +90,10 @@ def _examine_installed(hook: Hook, installer: Installer, setup: Setup, plan: Pla
     argvs = {
         tuple(argv): None for part in installer.every_part(site) for argv in _to_try(part, plan, hook.name)
     }
-    failures = [failure for argv in argvs if (failure := probe.failure_of(argv, site.worktree))]
+    # A host starts its servers outside its sandbox, and in there one could not even start.
+    sandboxed = not os.access(site.repo.common_dir, os.W_OK)
+    tried = (argv for argv in argvs if not (sandboxed and is_our_server(argv)))
+    failures = [failure for argv in tried if (failure := probe.failure_of(argv, site.worktree))]
     hook.runnable = not failures if argvs else None
     if failures:
         portable = failures[0].startswith("dibs ")
@@ -99,8 +103,9 @@ def _examine_installed(hook: Hook, installer: Installer, setup: Setup, plan: Pla
         )
     elif not installer.is_current(site):
         hook.found("the set-up is incomplete, was edited, or comes from another copy of dibs")
-    if setting := setup.switched_off():
-        hook.found("the host's own settings turn the hook off", f"remove {setting}")
+    if fix := setup.switched_off():
+        hook.found("the host's own settings turn the hook off", fix)
+    hook.needs_trust = setup.trusted is not None
     hook.trusted = setup.trusted() if setup.trusted else None
     if hook.trusted is False:
         hook.found("it has not been told to trust the hook, so it skips it", " ".join(setup.steps))

@@ -7,7 +7,7 @@ import json
 import os
 from dataclasses import replace
 
-from dibs.hosts import claude, placement
+from dibs.hosts import claude_setup, placement
 from dibs.install import Absent, Part, Setup, Site, committed_hooks
 from dibs.install.invocation import hook_argv, mcp_argv
 from dibs.install.plan import Plan
@@ -20,12 +20,12 @@ _SERVER = "plugin:dibs:dibs"
 
 def hooks_file() -> str:
     command = commands.never_failing(hook_argv(HOST, "--json", portable=True))
-    return json.dumps({"hooks": claude.hook_table(command, server=_SERVER)}, indent=2) + "\n"
+    return json.dumps({"hooks": claude_setup.hook_table(command, server=_SERVER)}, indent=2) + "\n"
 
 
 def enabled(site: Site) -> bool:
     """Naming it in the settings is not enough: Claude Code must have installed it too."""
-    settings = claude.settings_files(site)
+    settings = claude_setup.settings_files(site)
     register = os.path.join(os.path.dirname(settings[-1]), "plugins", "installed_plugins.json")
     chosen, _ = placement.setting(settings, "enabledPlugins", _ID)
     installed, _ = placement.setting([register], "plugins", _ID)

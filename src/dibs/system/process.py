@@ -6,6 +6,7 @@ sandbox. So a process is named by a token, ``SPACE/PID/START``, that only its ow
 
 import os
 import sys
+from contextlib import suppress
 from functools import cache
 
 from dibs.system import files
@@ -28,6 +29,19 @@ def is_gone(token: str) -> bool:
         return space == _space() and _start_time(int(pid)) != start
     except (OSError, ValueError, OverflowError):
         return False
+
+
+def arguments(pid: int) -> list[str]:
+    """The command line of a process; empty if it cannot be seen."""
+    with suppress(OSError):
+        if sys.platform == "linux":
+            return os.fsdecode(files.read_bytes(f"/proc/{pid}/cmdline") or b"").split("\0")[:-1]
+        load_site_packages()
+        import psutil
+
+        with suppress(psutil.Error):
+            return psutil.Process(pid).cmdline()
+    return []
 
 
 def _proc_start_time(pid: int) -> str | None:

@@ -4,19 +4,20 @@ Each hook manager rewrites its own files at will, so each needs a place for us t
 
 - a plain hook is moved aside and called by ours; the pre-commit framework calls ours (``wrapper``);
 - lefthook reads a script of ours before it starts (``lefthook``);
-- where git looks for hooks elsewhere, as under husky, ours are put in front of that folder (``forwarders``).
+- where git looks for hooks elsewhere, as under husky, or a hook cannot be moved, ours are put in front of
+  that folder (``forwarders``).
 """
 
 from dibs.install.commit.forwarders import Forwarders, hooks_are_elsewhere
 from dibs.install.commit.lefthook import Lefthook
-from dibs.install.commit.wrapper import Wrapper
+from dibs.install.commit.wrapper import Wrapper, has_own_folder
 from dibs.install.installer import Installer
 from dibs.install.parts import Absent, Setup
 from dibs.install.site import Site
 
 
 def setup(site: Site) -> Setup:
-    if hooks_are_elsewhere(site):
+    if hooks_are_elsewhere(site) or has_own_folder(site):
         return Setup([Absent(Wrapper()), Absent(Lefthook()), Forwarders()])
     return Setup([Absent(Forwarders()), Wrapper(), Lefthook()])
 

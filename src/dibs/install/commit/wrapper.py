@@ -8,6 +8,7 @@ from dibs.install.commit import lefthook
 from dibs.install.commit.script import check_function, checks_in, hook_path, text_of, write_script
 from dibs.install.parts import Part
 from dibs.install.plan import Content, Plan
+from dibs.install.site import Site
 
 # An earlier hook may go by its own name, or find files beside or above itself. So it keeps its name and
 # depth in a twin folder, where its former neighbours are links.
@@ -83,6 +84,11 @@ class Wrapper(Part):
     def commands(self, plan: Plan) -> list[list[str]]:
         live = [path for path in _places(plan) if not path.endswith(_DISPLACED)]
         return [argv for path in live for argv in checks_in(text_of(plan, path))]
+
+
+def has_own_folder(site: Site) -> bool:
+    """Such a hook may ``find`` its scripts there, and ``find`` would not follow a link to it."""
+    return os.path.isdir(site.git_file(f"hooks/{_HOOK}.d").path)
 
 
 def retire_go_hook(plan: Plan, path: str) -> None:

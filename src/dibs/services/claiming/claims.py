@@ -13,7 +13,7 @@ from dibs.rules.leases import Conflict, Lease, stem
 from dibs.rules.text import listing
 from dibs.rules.times import parse_duration
 from dibs.services import alerts, journal, patterns, presence
-from dibs.services.claiming import leases
+from dibs.services.claiming import leases, nested
 from dibs.services.workspace import Place, Workspace
 from dibs.store import WAITERS, Transaction
 
@@ -75,14 +75,15 @@ def attempt(workspace: Workspace, transaction: Transaction, wanted: Lease) -> Ou
     place = next((at for at, waiter in enumerate(waiting) if waiter.id == wanted.id), len(waiting))
     standing = queue.standings([*waiting[:place], wanted], held, leases.meeting(workspace))[-1]
     transaction.tidy()
-    if standing.behind:
+    if behind := standing.behind or nested.conflicts(workspace, wanted):
         presence.touch(workspace, transaction, wanted.owner)
-        return Outcome(transaction.now, None, standing.behind, standing.deadlock)
+        return Outcome(transaction.now, None, behind, standing.deadlock)
     now = transaction.now
     if earlier := next((lease for lease in held if _repeats(wanted, lease)), None):
         earlier = earlier._replace(patterns=wanted.patterns, reason=wanted.reason or earlier.reason)
-        if wanted.session and not earlier.session:  # or the session's hooks would not know it for their own
-            earlier = earlier.given_to(wanted.owner)
+        # It moves to where it is renewed from, or a session's hooks would not know it for their own.
+        if not earlier.session and (wanted.session or earlier.named):
+            earlier = earlier.given_to(wanted.owner)._replace(branch=wanted.branch, git_dir=wanted.git_dir)
         lease = _renewed(earlier, now, wanted.ttl_ms)
     else:
         lease = wanted._replace(created_at=now, expires_at=now + wanted.ttl)

@@ -39,12 +39,20 @@ def covering(workspace: Workspace, view: Snapshot, paths: Sequence[str]) -> list
 
 
 def lets_in(workspace: Workspace, lease: Lease, actor: Actor) -> bool:
-    """Beyond those that it admits, a worktree's claim lets in the subagents of its actors, wherever they are."""
+    """Beyond those that it admits, a worktree's claim lets in its actors' subagents, wherever they are.
+
+    A checkout and its submodules count as one worktree.
+    """
     if lease.admits(actor):
         return True
-    if not actor.subagent or lease.session:
+    if lease.session or (lease.named and not actor.subagent):
         return False
-    parent = actors.life_of(workspace.local.snapshot(), actor._replace(subagent=""))
+    here = workspace.repo.root
+    if actor.worktree != here and any(each.repo.root == actor.worktree for each in workspace.nested):
+        return lets_in(workspace, lease, actor._replace(worktree=here))
+    parent = (
+        actors.life_of(workspace.local.snapshot(), actor._replace(subagent="")) if actor.subagent else None
+    )
     return parent is not None and lease.owned_by(parent.actor)
 
 

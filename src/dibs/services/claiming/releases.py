@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dibs.errors import DibsError
 from dibs.rules import glob
-from dibs.rules.identity import Actor, explicit_name, outside_host
+from dibs.rules.identity import RUN, Actor, explicit_name, outside_host
 from dibs.rules.leases import Lease, stem
 from dibs.rules.overlap import Comparer
 from dibs.rules.text import listing
@@ -52,6 +52,8 @@ class Selection(NamedTuple):
 
 def select(workspace: Workspace, words: Sequence[str] = (), resources: Sequence[str] = ()) -> Selection:
     resolved = patterns.resolve(workspace, list(words))
+    # A file that was claimed by its bare name in this folder may since have been deleted or renamed.
+    resolved += patterns.resolve(workspace, patterns.missing_here(workspace, words))
     return Selection(tuple(words), tuple(resolved), claims.resource_names(resources))
 
 
@@ -65,6 +67,8 @@ def release(workspace: Workspace, actor: Actor, selection: Selection, *, force: 
                 if lease.id in selection.words:
                     raise DibsError(f"claim {lease.id} is {lease.owner.shown}'s; ask them to release it")
                 continue
+            if selection.everything and not force and lease.host == RUN and lease.session != actor.session:
+                continue  # the command of a run is done with its own claims, not with the run's
             taken, rest = selection.split(lease, force=force)
             if not taken.held:
                 continue
@@ -91,7 +95,7 @@ def release_lease(workspace: Workspace, lease: Lease) -> None:
 def handoff(workspace: Workspace, actor: Actor, selection: Selection, to: str, note: str = "") -> list[Lease]:
     """Change the owner in one transaction, so that no waiter or newcomer gets in between."""
     with workspace.store.transaction() as transaction:
-        heir = _heir(workspace, transaction, explicit_name(to))
+        heir = _heir(workspace, transaction, presence.addressee(transaction, explicit_name(to)))
         held = leases.sweep(workspace, transaction)
         staying = [lease for lease in held if not lease.owned_by(actor)]
         given = []
@@ -119,7 +123,7 @@ def handoff(workspace: Workspace, actor: Actor, selection: Selection, to: str, n
 def _heir(workspace: Workspace, view: Snapshot, name: str) -> Actor:
     """A label means its actor or worktree. Anything else is a name, whether or not it has been seen yet."""
     if not name:
-        raise DibsError("say who gets the claim, with --to NAME; `dibs status` lists the agents")
+        raise DibsError("name the agent that gets the claim; `dibs status` lists the agents")
     for known in presence.everyone(view):
         if known.label == name and (known.session or not known.named):
             if known.session and not known.is_live(view.now):

@@ -13,7 +13,7 @@ from dibs.rules.text import listing
 from dibs.services.claiming import claims, leases, releases
 from dibs.services.claiming.releases import Selection
 from dibs.services.workspace import Workspace
-from dibs.store import AGENTS
+from dibs.store import AGENTS, LEASES
 from dibs.system import process
 
 _LOOK_EVERY = 2.0
@@ -25,10 +25,14 @@ def actor_for(starter: Actor) -> Actor:
 
 
 def leave(workspace: Workspace, actor: Actor) -> None:
-    """Nobody will use a run's name again, so it does not stay on the list of agents."""
+    """Nobody will use a run's own name again, so neither it nor what its command claimed under it stays."""
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
         transaction.delete(AGENTS, actor.key)
         if actor.name == actor.label:
+            for lease in leases.sweep(workspace, transaction):
+                if lease.agent == actor.name:
+                    transaction.delete(LEASES, lease.id)
+                    leases.log(transaction, "release", actor, lease, why="its run ended")
             transaction.delete(AGENTS, identity.outside_host(actor.name, actor.worktree).key)
 
 

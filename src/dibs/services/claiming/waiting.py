@@ -32,7 +32,7 @@ def wait(
     try:
         while True:
             life = actors.life_of(workspace.local.snapshot(), wanted.owner)
-            if life and life.ended:
+            if (life and life.ended) or process.is_gone(wanted.process):
                 raise DibsError("the agent that was waiting has ended, so nothing was claimed")
             try:
                 with workspace.store.transaction() as transaction:

@@ -16,7 +16,7 @@ _WORDS_TRIED = 50
 def others_have_one(turn: Turn) -> bool:
     """In this repository, in one that has it as a submodule, or in one of its own submodules."""
     since = turn.life.first_started_at
-    for workspace in turn.workspace.nested():
+    for workspace in turn.workspace.nested:
         view = turn.shared_of(workspace)
         if view and not all(lease.admits(turn.actor) for lease in leases.live(workspace, view)):
             return True

@@ -1,4 +1,4 @@
-"""A person's ways to put things right: bringing versions back, and freeing locks and authorship."""
+"""Bringing kept versions back."""
 
 import os
 import stat
@@ -6,18 +6,14 @@ from collections.abc import Sequence
 
 from dibs import limits
 from dibs.errors import DibsError
-from dibs.rules import glob, records
-from dibs.rules.authorship import Tracked
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Conflict
-from dibs.rules.text import listing
 from dibs.services import journal
 from dibs.services.claiming import leases
-from dibs.services.claiming.releases import Selection
-from dibs.services.work import calls, history, stashes, tracking
+from dibs.services.work import calls, history, tracking
 from dibs.services.work.calls import OpenCall
 from dibs.services.work.history import Version
-from dibs.services.workspace import CALLS, FILES, Place, Workspace
+from dibs.services.workspace import Place, Workspace
 from dibs.system import files, paths
 
 
@@ -77,33 +73,3 @@ def _write(file: str, data: bytes, *, executable: bool) -> None:
     files.write_atomic(file, data, 0o777 if executable else 0o666)
     if mode is not None:
         os.chmod(file, mode | (mode & 0o444) >> 2 if executable else mode & ~0o111)
-
-
-def free(workspace: Workspace, actor: Actor, selection: Selection) -> list[str]:
-    """Drop the edit locks and authorship on the selected paths, or of the selected agents. Says what went."""
-
-    def named(holder: Actor) -> bool:
-        return selection.everything or any(map(holder.answers_to, selection.words))
-
-    def selected(holder: Actor, path: str) -> bool:
-        fold = workspace.fold
-        return named(holder) or any(glob.matches(fold(each), fold(path)) for each in selection.patterns)
-
-    unlocked, disowned = [], []
-    with workspace.local.transaction() as transaction:
-        for call in calls.in_flight(transaction):
-            locked = [target.path for target in call.targets] + ["."] * bool(call.checkout)
-            if any(selected(call.actor, path) or path == "." for path in locked):
-                transaction.delete(CALLS, call.key)
-                unlocked += locked
-        for key, stored in transaction.all(FILES).items():
-            tracked = records.load(Tracked, stored) or Tracked()
-            kept = tuple(change for change in tracked.changes if not selected(change.author, tracked.path))
-            if kept != tracked.changes:
-                transaction.put(FILES, key, records.dump(tracked._replace(changes=kept, refusals=())))
-                disowned.append(tracked.path)
-        stashes.disown(transaction, named)
-    if unlocked or disowned:
-        journal.record(workspace, "force", actor, paths=sorted({*unlocked, *disowned})[:100])
-    freed = (("edit lock on", unlocked), ("authorship of", disowned))
-    return [f"{what} {listing(names)}" for what, names in freed if names]

@@ -1,0 +1,93 @@
+"""Where Claude Code's hooks go, and what they are."""
+
+import os
+
+from dibs.hosts import claude_server, placement
+from dibs.hosts.claude import FILE_TOOLS, OUR_TOOLS
+from dibs.hosts.claude_server import LOCAL_SETTINGS
+from dibs.install import Absent, File, JsonHooks, Part, Registration, Setup, Site, committed_hooks
+from dibs.rules.records import Json
+
+_TEAM_SETTINGS = ".claude/settings.json"
+_ONLY_AT_THE_TOP = "Start Claude Code at the top of a worktree: in a subfolder it does not read these hooks."
+
+
+def declare(site: Site) -> Setup:
+    # Claude Code finds the main checkout's settings from everywhere, but only by way of a folder named .git.
+    apart = os.path.basename(site.repo.common_dir) != ".git" and site.repo.has_linked_worktrees()
+
+    def hooks(file: File) -> Part:
+        server = "dibs" if site.mcp and not file.portable and not apart else ""
+        waiting, background = (file.hook_command("claude", flag) for flag in ("--json", "--background"))
+        return JsonHooks(file, "claude", hook_table(waiting, background, server=server))
+
+    team = site.committed_file(_TEAM_SETTINGS)
+    local = [site.file(LOCAL_SETTINGS, root) for root in (site.worktrees if apart else [site.main])]
+    # Teammates rely on hooks that are committed, so those are brought up to date where they are.
+    used, unused = ([team], local) if site.shared or committed_hooks(team, "claude") else (local, [team])
+    steps = ["Restart any Claude Code session that is open here."]
+    if apart or used == [team]:
+        steps.append(_ONLY_AT_THE_TOP)
+    if apart:
+        steps.append(placement.worktree_step(site, "claude"))
+    registration = Registration(
+        ["claude", "mcp", "add", "--scope", "local", "dibs", "--"],
+        ["claude", "mcp", "remove", "--scope", "local", "dibs"],
+        lambda: claude_server.entry(site.main, os.environ),
+    )
+    return Setup(
+        parts=[*map(hooks, used), *(Absent(JsonHooks(file, "claude")) for file in unused)],
+        mcp=[registration],
+        programs=["claude"],
+        markers=[".claude", "CLAUDE.md"],
+        steps=steps,
+        switched_off=lambda: _switched_off(site),
+    )
+
+
+def settings_files(site: Site) -> list[str]:
+    """The nearest first."""
+    user = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(site.home, ".claude")
+    project = os.path.join(site.worktree, _TEAM_SETTINGS)
+    return [os.path.join(site.main, LOCAL_SETTINGS), project, os.path.join(user, "settings.json")]
+
+
+def hook_table(command: str, background_command: str = "", *, server: str = "") -> dict[str, list[Json]]:
+    """With a ``server``, every event that can is sent to its hidden tool, and starts no process."""
+    spawned: Json = {"type": "command", "command": command, "timeout": 30}
+    lifecycle = ("Interrupt", "Stop", "SubagentStart", "SubagentStop")
+    if not server:
+        # Nothing else reports a refused call, but as a rule there is none, so the model need not wait.
+        batch = {**spawned, "command": background_command, "async": True} if background_command else spawned
+        watched = f"{FILE_TOOLS}|Bash|{OUR_TOOLS}"
+        return {
+            "PreToolUse": [{"matcher": watched, "hooks": [spawned]}],
+            "PostToolUse": [{"matcher": f"{watched}|Read", "hooks": [spawned]}],
+            "PostToolUseFailure": [{"matcher": watched, "hooks": [spawned]}],
+            "PostToolBatch": [{"hooks": [batch]}],
+            **{name: [{"hooks": [spawned]}] for name in (*lifecycle, "SessionStart", "SessionEnd")},
+        }
+
+    def warm(*fields: str) -> list[Json]:
+        names = ("hook_event_name", "session_id", "agent_id", "cwd", *fields)
+        arguments = {"host": "claude", **{name: f"${{{name}}}" for name in names}}
+        return [{"type": "mcp_tool", "server": server, "tool": "gate", "timeout": 30, "input": arguments}]
+
+    use = ("tool_name", "tool_input", "tool_use_id")
+    # An edit waits for two calls, not three: the end of its batch, or the next tool in it, frees its lock.
+    return {
+        "PreToolUse": [{"hooks": warm(*use)}],
+        "PostToolUse": [{"matcher": "Bash", "hooks": warm(*use, "tool_response")}],
+        "PostToolUseFailure": [{"matcher": "Bash", "hooks": warm(*use)}],
+        "PostToolBatch": [{"hooks": warm("tool_calls")}],
+        **{name: [{"hooks": warm()}] for name in lifecycle},
+        **{name: [{"hooks": [spawned]}] for name in ("SessionStart", "SessionEnd")},
+    }
+
+
+def _switched_off(site: Site) -> str:
+    disabled, file = placement.setting(settings_files(site), "disableAllHooks")
+    if disabled is True:
+        return f"remove disableAllHooks in {file}"
+    needed = claude_server.is_needed(site.main) and claude_server.is_disabled(site.main, os.environ)
+    return "enable the dibs server under /mcp in Claude Code" if needed else ""
