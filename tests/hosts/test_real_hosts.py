@@ -37,7 +37,7 @@ def test_claims_notes_and_clean_up(world, host):
             by_tool := host.edit(TOKEN),
             by_shell := host.shell(f"echo mine > {TOKEN}"),
             host.write("new.txt"),
-            host.mcp("dibs_claim", patterns=["docs"]),
+            by_mcp := host.mcp("dibs_claim", patterns=["docs"]),
             host.shell("dibs claim src/api"),
             lambda: kept_out.extend(other.edit(name).blocked for name in (GUIDE, ROUTES)),
             lambda: world.ok("dibs note --agent alice the schema has moved"),
@@ -63,7 +63,7 @@ def test_claims_notes_and_clean_up(world, host):
     assert world.text(TOKEN) == TEXT
     assert not (world.repo / "src/auth/new.py").exists()
     assert [world.text(name) for name in ("new.txt", "docs/inherited.md", "own.py")] == ["mine\n"] * 3
-    assert kept_out == [True, True]
+    assert kept_out == [True, True], run.text(by_mcp)
     assert (world.text(GUIDE), world.text(ROUTES)) == (EDITED, EDITED)
     assert run.saw("the schema has moved")
     assert holders(world) == ["alice"]

@@ -67,11 +67,13 @@ def setup(site: "Site") -> "Setup":
     from dibs.install import JsonServer, Setup
 
     servers = site.home_file(_server_list(os.environ))  # Cline has none for a project
+    # Without a timeout, Cline gives a server only ten seconds to start, and then goes on without its tools.
+    server = {**placement.server_entry(servers), "timeout": 60}
     return Setup(
         parts=placement.in_worktrees(
             site, ".cline/plugins/dibs.js", lambda file: placement.plugin(file, "cline", "--plugin")
         ),
-        mcp=[JsonServer(servers, "mcpServers", placement.server_entry(servers))],
+        mcp=[JsonServer(servers, "mcpServers", server)],
         programs=["cline"],
         markers=[".cline", ".clinerules"],
         steps=["Restart any Cline session that is open here.", placement.worktree_step(site, "cline")],
