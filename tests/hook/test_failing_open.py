@@ -72,7 +72,7 @@ def test_an_edit_imports_nothing_heavy_and_a_lone_command_no_grammar(world):
 
     world.put(".gitignore", "__pycache__/\n*.py[cod]\n/token.txt\n.idea/*\n")
     imported(write("README.md"))
-    heavy = {"argparse", "dataclasses", "pathlib", "site", "subprocess"}
+    heavy = {"argparse", "dataclasses", "pathlib", "site", "subprocess", "typing"}
     assert not imported(write(TOKEN)) & heavy
     world.put(TOKEN, "new\n")
     assert not imported(write(TOKEN).replace("PreToolUse", "PostToolUse")) & heavy

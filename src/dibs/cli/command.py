@@ -6,10 +6,10 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
 
 from dibs import hosts
 from dibs.errors import DibsError
+from dibs.lean import Any, NamedTuple
 from dibs.rules.identity import Actor
 from dibs.rules.text import printable
 from dibs.services import callers

@@ -1,6 +1,6 @@
 """What a prediction says. The hook imports this, so it stays lean."""
 
-from typing import NamedTuple
+from dibs.lean import NamedTuple
 
 Span = tuple[int, int]  # a first and a last line, counted from 1
 

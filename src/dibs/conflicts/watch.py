@@ -10,10 +10,10 @@ import time
 import zlib
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
 
 from dibs.conflicts.model import Conflict, Side
 from dibs.git.repo import Repo
+from dibs.lean import Any
 from dibs.system import files
 from dibs.system.files import Json, Signature
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 
 from dibs.errors import DibsError
+from dibs.lean import NamedTuple
 from dibs.system import files, paths
-from dibs.tuples import NamedTuple
 
 
 class Repo(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dibs import limits
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
-from dibs.tuples import NamedTuple
+from dibs.lean import NamedTuple
 
 INDEX = ":0"
 

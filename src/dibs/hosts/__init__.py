@@ -1,11 +1,10 @@
 """Agent hosts. Each is one module with the functions of ``Host``, and knows nothing but its host."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol, cast
 
+from dibs.lean import TYPE_CHECKING, NamedTuple, Protocol
 from dibs.rules.events import Event, Session, Verdict
 from dibs.rules.records import Json
-from dibs.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from dibs.install import Setup, Site
@@ -50,7 +49,8 @@ class Host(Protocol):
 
 
 def load(name: str) -> Host:
-    return cast(Host, __import__(f"dibs.hosts.{name}", fromlist=["parse"]))
+    host: Host = __import__(f"dibs.hosts.{name}", fromlist=["parse"])
+    return host
 
 
 def sessions_in(env: Env, meta: Json | None = None) -> list[Session]:

@@ -2,9 +2,9 @@
 
 import json
 import re
-from typing import TYPE_CHECKING, Any
 
 from dibs.hosts import Answer, Env, Request, denial, text_at
+from dibs.lean import TYPE_CHECKING, Any
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict, Write, mcp_ticket
 from dibs.rules.records import Json
 

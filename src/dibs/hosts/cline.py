@@ -6,12 +6,12 @@ can refuse just the one call, and which sends what a hook script would be given.
 
 import json
 import os
-from typing import TYPE_CHECKING
 
 from dibs.errors import DibsError
 from dibs.git.repo import discover
 from dibs.hosts import Answer, Env, Request, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching, unnumbered
+from dibs.lean import TYPE_CHECKING
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.rules.records import Json
 

@@ -2,10 +2,10 @@
 
 import json
 import re
-from typing import TYPE_CHECKING
 
 from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.hosts.payloads import as_object, host_pid, patching
+from dibs.lean import TYPE_CHECKING
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.rules.records import Json
 

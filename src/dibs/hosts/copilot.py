@@ -6,10 +6,10 @@ names. Both forms are read here, so that a call which arrives through both is kn
 
 import json
 import os
-from typing import TYPE_CHECKING
 
 from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching
+from dibs.lean import TYPE_CHECKING
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.rules.records import Json
 from dibs.rules.times import parse_time

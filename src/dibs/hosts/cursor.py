@@ -1,10 +1,10 @@
 """Cursor. It also runs Claude Code's hooks, and sends them these same payloads."""
 
 import json
-from typing import TYPE_CHECKING
 
 from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.hosts.payloads import as_object, calling, editing
+from dibs.lean import TYPE_CHECKING
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict, Write
 from dibs.rules.records import Json
 from dibs.system import paths

@@ -3,10 +3,10 @@
 import json
 import os
 import re
-from typing import TYPE_CHECKING
 
 from dibs.hosts import Answer, Env, Request, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid
+from dibs.lean import TYPE_CHECKING
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict, Write
 from dibs.rules.records import Json
 from dibs.system import files, paths

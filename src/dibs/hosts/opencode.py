@@ -1,10 +1,10 @@
 """OpenCode. Its hooks are JavaScript, so ``plugins/opencode.js`` passes their arguments on to us."""
 
 import json
-from typing import TYPE_CHECKING
 
 from dibs.hosts import Answer, Env, Request, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching, unnumbered
+from dibs.lean import TYPE_CHECKING
 from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.rules.records import Json
 from dibs.system import paths

@@ -2,9 +2,9 @@
 
 import os
 import zlib
-from typing import NamedTuple
 
 from dibs.errors import DibsError
+from dibs.lean import NamedTuple
 from dibs.lessons import folder, scope
 from dibs.system import folder_cache
 from dibs.system.files import Json

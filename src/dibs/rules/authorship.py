@@ -1,8 +1,8 @@
 """Who changed a file, and whose changes are protected from whom."""
 
 from dibs import limits
+from dibs.lean import NamedTuple
 from dibs.rules.identity import Actor, is_parent
-from dibs.tuples import NamedTuple
 
 ABSENT = ""  # the content id of a file that does not exist
 OUTSIDE = "outside"  # who made a change that no agent's call explains

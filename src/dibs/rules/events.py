@@ -1,8 +1,6 @@
 """What a host reports and what dibs answers, in no host's vocabulary."""
 
-from typing import Literal
-
-from dibs.tuples import NamedTuple
+from dibs.lean import Literal, NamedTuple
 
 # edit     changes part of a file in place: a replacement that names its text, a patch hunk
 # modify   the same by a shell command, whose result is unknown: an append, ``sed -i``

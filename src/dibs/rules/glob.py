@@ -7,11 +7,10 @@ doublestar libraries, ``a/**`` matches ``a`` itself, and ``*`` matches a leading
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TypeVar
 
 from dibs import limits
 from dibs.errors import DibsError
-from dibs.tuples import NamedTuple
+from dibs.lean import NamedTuple, TypeVar
 
 
 class CharSet(NamedTuple):

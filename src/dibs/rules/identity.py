@@ -6,9 +6,9 @@ import zlib
 
 from dibs import limits
 from dibs.errors import DibsError
+from dibs.lean import NamedTuple
 from dibs.rules.events import Session
 from dibs.rules.text import clip, printable
-from dibs.tuples import NamedTuple
 
 RUN = "run"  # the host of an actor that is one ``dibs run``
 

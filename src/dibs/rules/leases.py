@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
 from dibs import limits
+from dibs.lean import NamedTuple
 from dibs.rules import glob, identity, records
 from dibs.rules.identity import Actor
 from dibs.rules.overlap import Comparer

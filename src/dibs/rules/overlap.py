@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import product, starmap, takewhile
-from typing import NamedTuple
 
 from dibs import limits
+from dibs.lean import NamedTuple
 from dibs.rules import glob
 from dibs.rules.glob import ANY, CharSet, Name, Segments
 

@@ -6,8 +6,8 @@ waiter that waits for a claim which lets this one in does not count: making way 
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
 
+from dibs.lean import NamedTuple
 from dibs.rules.identity import is_parent, started
 from dibs.rules.leases import Conflict, Lease
 

@@ -5,8 +5,8 @@ default and an unknown one is ignored, so records of the Go tool and of later re
 """
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeVar
 
+from dibs.lean import Any, NamedTuple, TypeVar
 from dibs.rules.times import format_time, parse_time
 
 Json = dict[str, Any]

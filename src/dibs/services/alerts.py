@@ -1,9 +1,9 @@
 """What dibs itself has to tell an actor that is not the one calling. Each alert is heard once."""
 
 import os
-from typing import NamedTuple
 
 from dibs import limits
+from dibs.lean import NamedTuple
 from dibs.rules import records
 from dibs.rules.identity import Actor, fingerprint, owns
 from dibs.rules.text import printable_lines

@@ -5,10 +5,10 @@ import time
 from contextlib import suppress
 
 from dibs import limits
+from dibs.lean import NamedTuple
 from dibs.rules import records
 from dibs.rules.text import clip
 from dibs.system import files
-from dibs.tuples import NamedTuple
 
 _FAULT_BYTES = 64 * limits.KB
 

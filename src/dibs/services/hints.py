@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from dibs.errors import DibsError
+from dibs.lean import TYPE_CHECKING
 from dibs.rules import glob
 from dibs.rules.identity import Actor
 from dibs.rules.text import clip, listing, quoted

@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple
 
 from dibs.errors import StoreUnavailable
+from dibs.lean import Any, NamedTuple
 from dibs.rules import glob, records
 from dibs.rules.identity import Actor
 from dibs.rules.records import Json

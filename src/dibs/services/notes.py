@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from dibs import limits
 from dibs.errors import DibsError, StoreUnavailable
+from dibs.lean import NamedTuple
 from dibs.rules import records
 from dibs.rules.identity import Actor, explicit_name, outside_host, worktree_name
 from dibs.rules.records import Json

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from dibs.errors import StoreUnavailable
+from dibs.lean import NamedTuple
 from dibs.rules import records
 from dibs.rules.identity import Actor, fingerprint
 from dibs.services.workspace import MARKS, Workspace
 from dibs.store import Snapshot
-from dibs.tuples import NamedTuple
 
 _REMEMBERED = 2000
 

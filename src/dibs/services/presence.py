@@ -1,15 +1,13 @@
 """Who has been here lately, and how far each has read the notes."""
 
-from typing import Any
-
 from dibs import limits
+from dibs.lean import Any, NamedTuple
 from dibs.rules import records
 from dibs.rules.identity import Actor
 from dibs.rules.times import sortable_time
 from dibs.services.workspace import Workspace
 from dibs.store import AGENTS, NOTES, Snapshot, Transaction
 from dibs.system import process
-from dibs.tuples import NamedTuple
 
 _REFRESH = limits.MINUTE
 

@@ -3,15 +3,14 @@
 import json
 import os
 from collections.abc import Callable
-from typing import Any
 
 from dibs import limits
 from dibs.errors import DibsError
+from dibs.lean import Any, NamedTuple
 from dibs.rules import glob
 from dibs.rules.times import parse_duration, parse_time
 from dibs.system import files, paths
 from dibs.system.files import Json
-from dibs.tuples import NamedTuple
 
 _LOCKFILES = (
     "**/*.lock",

@@ -1,7 +1,6 @@
 """How results read. The command line and the MCP tools say the same."""
 
-from typing import TYPE_CHECKING
-
+from dibs.lean import TYPE_CHECKING
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Lease, describe_all
 from dibs.rules.records import Json

@@ -9,13 +9,13 @@ from functools import cached_property
 from dibs.errors import DibsError
 from dibs.git import repo as repos
 from dibs.git.repo import Repo
+from dibs.lean import NamedTuple
 from dibs.rules.identity import fingerprint
 from dibs.services import settings
 from dibs.services.settings import Settings
 from dibs.store import ALERTS, Store
 from dibs.store.files import FileStore
 from dibs.system import files, paths, process
-from dibs.tuples import NamedTuple
 
 # Kinds of record in the local store
 ACTORS = "actors"

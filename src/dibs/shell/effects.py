@@ -1,9 +1,7 @@
 """What a command can do to other people's work."""
 
-from typing import Literal
-
+from dibs.lean import Literal, NamedTuple
 from dibs.rules.events import Write
-from dibs.tuples import NamedTuple
 
 # reset_hard    resets the index and every tracked file to ``revision``
 # restore       puts ``pathspecs`` back from ``revision``, or from the index

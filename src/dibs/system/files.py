@@ -5,7 +5,8 @@ import os
 import sys
 import time
 from contextlib import suppress
-from typing import Any
+
+from dibs.lean import Any
 
 Json = dict[str, Any]
 

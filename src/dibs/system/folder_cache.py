@@ -8,11 +8,10 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
+from dibs.lean import Any, NamedTuple
 from dibs.system import files
 from dibs.system.files import Json, Signature
-from dibs.tuples import NamedTuple
 
 _FORMAT = 1
 _WORTH_A_FILE = 32

@@ -5,8 +5,8 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
+from dibs.lean import TYPE_CHECKING
 from dibs.system import files
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from dibs import limits
 from dibs.errors import DibsError, StoreUnavailable
+from dibs.lean import NamedTuple
 from dibs.rules import glob, queue
 from dibs.rules.identity import RUN, Actor, explicit_name
 from dibs.rules.leases import Conflict, Lease, stem

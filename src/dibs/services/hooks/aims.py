@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from dibs.lean import NamedTuple
 from dibs.rules.events import Write
 from dibs.services import patterns
 from dibs.services.work import tracking
 from dibs.services.workspace import Place, Workspace
 from dibs.system import paths
-from dibs.tuples import NamedTuple
 
 # Of a removed folder's files that have nothing uncommitted, only this many are locked and get an author.
 _CLEAN_FILES = 200

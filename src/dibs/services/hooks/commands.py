@@ -7,6 +7,7 @@ from contextlib import suppress
 from dibs import limits
 from dibs.git.repo import enclosing
 from dibs.git.run import GitError
+from dibs.lean import NamedTuple
 from dibs.rules import glob
 from dibs.rules.events import Write
 from dibs.rules.identity import Actor
@@ -21,7 +22,6 @@ from dibs.services.workspace import Place, Workspace
 from dibs.shell import glance
 from dibs.shell.effects import Effect, GitAction
 from dibs.system import paths
-from dibs.tuples import NamedTuple
 
 
 class _GitStep(NamedTuple):

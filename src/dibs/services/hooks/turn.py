@@ -3,16 +3,15 @@
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from dibs.errors import StoreUnavailable
+from dibs.lean import TYPE_CHECKING, NamedTuple
 from dibs.rules.authorship import Life
 from dibs.rules.events import Event
 from dibs.services import health
 from dibs.services.work import actors
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
-from dibs.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from dibs.rules.leases import Conflict

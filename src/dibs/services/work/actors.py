@@ -1,10 +1,10 @@
 """The actors at work on this machine: when each started, and whether it is still there."""
 
 from contextlib import suppress
-from typing import Any
 
 from dibs import limits
 from dibs.errors import StoreUnavailable
+from dibs.lean import Any, NamedTuple
 from dibs.rules import records
 from dibs.rules.authorship import Author, Life
 from dibs.rules.events import Moment
@@ -14,7 +14,6 @@ from dibs.rules.times import format_time
 from dibs.services.workspace import ACTORS, MARKS, Workspace
 from dibs.store import Snapshot, Transaction
 from dibs.system import process
-from dibs.tuples import NamedTuple
 
 _REFRESH = 30.0
 _LATEST_START = "latest-start"

@@ -7,13 +7,13 @@ command or an MCP request finds out who made it, and the suspect when a file cha
 import os
 
 from dibs import limits
+from dibs.lean import NamedTuple
 from dibs.rules import records
 from dibs.rules.events import ToolCall
 from dibs.rules.identity import Actor, fingerprint
 from dibs.services.workspace import CALLS, Place
 from dibs.store import Snapshot, Transaction
 from dibs.system import files, process
-from dibs.tuples import NamedTuple
 
 
 class Target(NamedTuple):

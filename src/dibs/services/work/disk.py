@@ -4,9 +4,9 @@ import os
 import stat
 
 from dibs import limits
+from dibs.lean import NamedTuple
 from dibs.services.workspace import Place
 from dibs.system import files
-from dibs.tuples import NamedTuple
 
 
 class OnDisk(NamedTuple):

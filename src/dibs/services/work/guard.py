@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
+from dibs.lean import TYPE_CHECKING, NamedTuple
 from dibs.rules.authorship import ABSENT, ALL_FACTS, Change, Life, Refusal, Tracked, must_be_seen
 from dibs.rules.events import ToolCall, Write
 from dibs.rules.identity import fingerprint

@@ -9,11 +9,11 @@ from contextlib import suppress
 
 from dibs import limits
 from dibs.errors import DibsError
+from dibs.lean import NamedTuple
 from dibs.rules import records
 from dibs.rules.identity import Actor
 from dibs.services.workspace import Place, Workspace
 from dibs.system import files
-from dibs.tuples import NamedTuple
 
 # Pruning reads the whole list, so it waits until that has grown by this much, or for a blob this large.
 _PRUNE_STEP = 64 * limits.KB

@@ -1,9 +1,9 @@
 """Whose stash is whose. The stash list is shared by all worktrees, and git does not record who pushed."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from dibs.git import status
+from dibs.lean import NamedTuple
 from dibs.rules import records
 from dibs.rules.authorship import Life, may_discard
 from dibs.rules.identity import Actor

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dibs.git import ignore
+from dibs.lean import NamedTuple
 from dibs.rules import glob, records
 from dibs.rules.authorship import ABSENT, NOBODY, Change, Tracked
 from dibs.rules.identity import Actor
@@ -14,7 +15,6 @@ from dibs.services.work.calls import OpenCall, Target
 from dibs.services.work.disk import OnDisk, on_disk, read_if_keepable
 from dibs.services.workspace import CALLS, FILES, Place, Workspace
 from dibs.store import Snapshot, Transaction
-from dibs.tuples import NamedTuple
 
 # A file that changes a little, this soon after an edit, was changed by that editor's formatter.
 _AT_ONCE = 2.0

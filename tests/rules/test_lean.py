@@ -3,10 +3,10 @@ import typing
 
 import pytest
 
-from dibs import tuples
+from dibs import lean
 
 
-class Ours(tuples.NamedTuple):
+class Ours(lean.NamedTuple):
     x: int
     y: str = "y"
 

@@ -1,16 +1,28 @@
-"""``typing.NamedTuple``, for the modules that every spawned hook imports.
+"""``typing``, for the modules on the route of a spawned hook or of ``dibs claim``.
 
-The standard one compiles a constructor for each class, and thirty of those are about 8% of a hook's
-time. This one has the same interface and compiles nothing, though it makes instances more slowly.
-Type checkers see the standard one.
+Type checkers see the standard names. Importing those, and compiling a constructor for each named tuple,
+would be a fifth of a hook's time, so at run time they are stand-ins. Only ``NamedTuple`` has work to do:
+it has the standard one's interface, though it makes instances more slowly.
 """
 
 from operator import itemgetter
-from typing import TYPE_CHECKING
+
+__all__ = ["TYPE_CHECKING", "Any", "Literal", "NamedTuple", "NoReturn", "Protocol", "TypeVar"]
+
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from typing import NamedTuple as NamedTuple
+    from typing import Any, Literal, NamedTuple, NoReturn, Protocol, TypeVar
 else:
+    Any = NoReturn = Protocol = object
+
+    class Literal:
+        def __class_getitem__(cls, texts):
+            return str
+
+    def TypeVar(name, bound=object):  # noqa: N802
+        return bound
+
     _REQUIRED = object()
 
     class _WithFields(type):
