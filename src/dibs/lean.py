@@ -44,6 +44,10 @@ else:
                 raise TypeError(f"{cls.__name__} takes {', '.join(cls._fields)}")
             return tuple.__new__(cls, values)
 
+        @classmethod
+        def _make(cls, values):
+            return tuple.__new__(cls, values)
+
         def _asdict(self):
             return dict(zip(self._fields, self, strict=True))
 

@@ -20,7 +20,7 @@ class Standard(typing.NamedTuple):
 def test_it_behaves_like_the_standard_one(point):
     made = point(1)
     assert (made, made.x, made.y, hash(made)) == ((1, "y"), 1, "y", hash((1, "y")))
-    assert made._replace(y="z") == point(y="z", x=1) == (1, "z")
+    assert made._replace(y="z") == point(y="z", x=1) == point._make([1, "z"]) == (1, "z")
     assert (made._asdict(), point._fields, point._field_defaults) == (
         {"x": 1, "y": "y"},
         ("x", "y"),

@@ -17,9 +17,9 @@ _UNUSUAL = ("\\", "{", "[!", "[^", "[:", "[]")
 
 def is_ignored(repo: Repo, state: str, path: str) -> bool:
     names = path.split("/")
-    lists = [repo.file("/".join([*names[:depth], ".gitignore"])) for depth in range(len(names))]
+    lists = ["/".join([repo.root, *names[:depth], ".gitignore"]) for depth in range(len(names))]
     lists = [each for each in lists if not os.path.islink(each)]  # git does not follow these either
-    lists += [os.path.join(repo.common_dir, "info", "exclude"), _users_list(repo, state)]
+    lists += [f"{repo.common_dir}/info/exclude", _users_list(repo, state)]
     rules, lowered = (rule for each in lists for rule in _rules(files.read_bytes(each) or b"")), path.lower()
     if not any(_comes_close(rule, lowered) for rule in rules):
         return False

@@ -3,6 +3,7 @@
 import os
 import re
 import zlib
+from functools import lru_cache
 
 from dibs import limits
 from dibs.errors import DibsError
@@ -37,7 +38,7 @@ class Actor(NamedTuple):
     def key(self) -> str:
         """What its records are filed under. A plain name is its own key, as in the Go tool."""
         if self.session:
-            return "@" + fingerprint(f"{self.session}/{self.subagent}")
+            return _session_key(self.session, self.subagent)
         plain = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", self.name)
         return self.name if plain else "~" + fingerprint(self.name)
 
@@ -55,6 +56,11 @@ def fingerprint(text: str) -> str:
     """Sixteen hex digits that tell names apart. Checksums, because hashlib is slow to import."""
     data = text.encode("utf-8", "surrogatepass")
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
+
+
+@lru_cache(maxsize=256)
+def _session_key(session: str, subagent: str) -> str:
+    return "@" + fingerprint(f"{session}/{subagent}")
 
 
 def explicit_name(text: str | None) -> str:

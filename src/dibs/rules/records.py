@@ -1,6 +1,6 @@
 """Named tuples to JSON objects and back.
 
-A field's default gives its type. Floats are instants, stored as RFC 3339. A missing key takes the
+Every field has a default, which gives its type. Floats are instants, stored as RFC 3339. A missing key takes the
 default and an unknown one is ignored, so records of the Go tool and of later releases both open.
 """
 
@@ -47,14 +47,15 @@ def _dumped(value: Any) -> Any:
 def _build(kind: Any, stored: Any) -> Any:
     if not isinstance(stored, dict):
         raise TypeError(stored)
-    values = {}
+    values = []
     for name, default in kind._field_defaults.items():
         value = stored.get(name)
-        if type(value) is type(default) and not isinstance(value, float):
-            values[name] = value
-        elif value is not None:
-            values[name] = _converted(value, default, kind.__annotations__[name])
-    return kind(**values)
+        if value is None:
+            value = default
+        elif type(value) is not type(default) or type(value) is float:
+            value = _converted(value, default, kind.__annotations__[name])
+        values.append(value)
+    return kind._make(values)
 
 
 def _converted(value: Any, default: Any, annotation: Any) -> Any:

@@ -34,6 +34,10 @@ class Presence(NamedTuple):
     def actor(self) -> Actor:
         return Actor(*(getattr(self, field) for field in Actor._fields))
 
+    def shows(self, actor: Actor, now: float) -> bool:
+        """Whether it has the actor as here, a moment ago."""
+        return not self.ended and self.worktree == actor.worktree and abs(now - self.last_seen) < _REFRESH
+
     def is_live(self, now: float) -> bool:
         return not self.ended and now - self.last_seen < limits.SILENCE and not process.is_gone(self.process)
 
@@ -57,23 +61,21 @@ def addressee(view: Snapshot, typed: str) -> str:
 
 def is_current(view: Snapshot, actor: Actor) -> bool:
     """Whether ``touch`` would add nothing worth a write."""
-    known = of(view, actor)
-    if known is None or known.ended or known.worktree != actor.worktree:
-        return False
-    return abs(view.now - known.last_seen) < _REFRESH
+    return (of(view, actor) or Presence()).shows(actor, view.now)
 
 
 def is_up_to_date(view: Snapshot, actor: Actor) -> bool:
     """Whether it is current, and no note at all is newer than the last that it read."""
-    read = (of(view, actor) or Presence()).last_note_read
-    return is_current(view, actor) and not view.keys(NOTES, after=sortable_time(read + 0.000_001))
+    known = of(view, actor) or Presence()
+    newer = sortable_time(known.last_note_read + 0.000_001)
+    return known.shows(actor, view.now) and not view.keys(NOTES, after=newer)
 
 
 def touch(workspace: Workspace, transaction: Transaction, actor: Actor, **changes: Any) -> None:
     known = of(transaction, actor) or Presence(first_seen=transaction.now)
     if known.session and actor.named and actor.name not in (known.name, *known.aliases):
         changes["aliases"] = (*known.aliases[-9:], actor.name)
-    if not changes and is_current(transaction, actor):
+    if not changes and known.shows(actor, transaction.now):
         return
     # A session that names itself for one command is still known by what it was before.
     same = {"name": known.name, "named": known.named} if known.session else {}

@@ -32,10 +32,11 @@ def everyone(view: Snapshot) -> list[Life]:
     return records.load_all(Life, view.all(ACTORS).values())
 
 
-def in_session(view: Snapshot, session: str) -> list[Life]:
-    """A session and its subagents, as far as they have not ended. The week's other actors are not decoded."""
-    running = (stored for stored in view.all(ACTORS).values() if not stored.get("ended"))
-    return records.load_all(Life, (stored for stored in running if _session_of(stored) == session))
+def ending_with(view: Snapshot, actor: Actor) -> list[Life]:
+    """A subagent, or a session and its subagents. The week's other actors are not decoded."""
+    every = [view.get(ACTORS, actor.key) or {}] if actor.subagent else view.all(ACTORS).values()
+    running = (stored for stored in every if not stored.get("ended"))
+    return records.load_all(Life, (stored for stored in running if _session_of(stored) == actor.session))
 
 
 def _session_of(stored: Json) -> object:

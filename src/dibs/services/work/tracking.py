@@ -53,16 +53,19 @@ class Watcher:
         """
         known = load(self.transaction, place)
         disk = on_disk(place.file, self.transaction.now)
-        if known and self.is_kept(known, disk):
-            return known
+        if known and self._is_kept(place, known, disk):
+            return known._replace(signature=disk.signature)
         if ignore.is_ignored(place.workspace.repo, self.workspace.state, place.path):
             if known:
                 self.transaction.delete(FILES, calls.file_key(place))
             return None
         return self.record(place, known, disk, closing, editor)
 
-    def is_kept(self, known: Tracked, disk: OnDisk) -> bool:
-        if not disk.signature or disk.signature != known.signature:
+    def _is_kept(self, place: Place, known: Tracked, disk: OnDisk) -> bool:
+        if not known.signature:  # it was recorded too soon after its write, so only its bytes can tell
+            data = read_if_keepable(place, disk)
+            return data is not None and data == history.read(self.workspace.state, known.content)
+        if disk.signature != known.signature:
             return False
         return not known.version or history.has(self.workspace.state, known.content, disk.size)
 
