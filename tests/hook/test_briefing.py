@@ -66,3 +66,10 @@ def test_a_conflict_is_news_again_after_a_merge(world, agent):
     b.bash("git checkout . && git merge main")
     a.edit(TOKEN, "three", "AAA")
     assert "will now conflict" in b.edit(TOKEN, "three", "BBB").text
+
+
+def test_a_note_passed_over_arrives_once_the_agent_takes_that_name(world, agent):
+    world.ok("dibs note --to bob 'for bob' --agent alice")
+    session = agent()
+    assert session.greeting == session.edit(TOKEN).text == ""
+    assert "for bob" in session.bash("dibs claim docs --agent bob").text

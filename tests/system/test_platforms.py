@@ -97,3 +97,13 @@ def test_the_folder_cache_follows_its_files_however_fast_they_change(tmp_path):
         assert folder_cache.scan(str(folder), ".json", files.read_record, cache, trust_folder=True) == {
             "a": {"n": number % 10}
         }
+
+
+def test_a_waiter_that_gave_up_does_not_keep_the_lock(tmp_path):
+    lock = str(tmp_path / "lock")
+    with locking.locked(lock, 5):
+        for _ in range(3):
+            with pytest.raises(TimeoutError), locking.locked(lock, 0.01):
+                pass
+    with locking.locked(lock, 5):
+        assert os.path.exists(lock)

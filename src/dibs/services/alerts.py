@@ -6,7 +6,9 @@ from dibs import limits
 from dibs.lean import NamedTuple
 from dibs.rules import records
 from dibs.rules.identity import Actor, fingerprint, owns
+from dibs.rules.records import Json
 from dibs.rules.text import printable_lines
+from dibs.rules.times import format_time
 from dibs.store import ALERTS, Snapshot, Transaction
 
 _KEPT = 500
@@ -26,17 +28,13 @@ def send(transaction: Transaction, to: Actor, text: str, topic: str = "") -> Non
     earlier = records.load(Alert, transaction.get(ALERTS, key))
     if earlier and transaction.now - earlier.created_at < limits.SILENCE:
         return
-    newest_first = sorted(_all(transaction).items(), key=lambda item: -item[1].created_at)
-    for rank, (old, alert) in enumerate(newest_first):
-        kept_for = limits.SILENCE if alert.heard else limits.DAY
-        if rank >= _KEPT or transaction.now - alert.created_at > kept_for:
-            transaction.delete(ALERTS, old)
+    _prune(transaction)
     transaction.put(ALERTS, key, records.dump(Alert(to, text, transaction.now)))
 
 
 def waiting(view: Snapshot, actor: Actor, *, exactly: bool = False) -> dict[str, Alert]:
     """Alerts to an owner reach whoever shares that ownership, or ``exactly`` that actor."""
-    unheard = {key: stored for key, stored in view.all(ALERTS).items() if not stored.get("heard")}
+    unheard = {key: stored for key, stored in view.all(ALERTS).items() if _could_reach(stored, actor)}
     loaded = ((key, records.load(Alert, stored)) for key, stored in unheard.items())
     return {
         key: alert
@@ -60,5 +58,18 @@ def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
         transaction.put(ALERTS, key, records.dump(passed))
 
 
-def _all(view: Snapshot) -> dict[str, Alert]:
-    return {key: records.load(Alert, stored) or Alert() for key, stored in view.all(ALERTS).items()}
+def _prune(transaction: Transaction) -> None:
+    """Times are compared as they are stored, since decoding every alert would keep others from the lock."""
+    heard_since, unheard_since = (format_time(transaction.now - age) for age in (limits.SILENCE, limits.DAY))
+    stored = transaction.all(ALERTS)
+    times = sorted(((str(alert.get("created_at")), key) for key, alert in stored.items()), reverse=True)
+    for rank, (created_at, key) in enumerate(times):
+        if rank >= _KEPT or created_at < (heard_since if stored[key].get("heard") else unheard_since):
+            transaction.delete(ALERTS, key)
+
+
+def _could_reach(stored: Json, actor: Actor) -> bool:
+    """Rules out, without decoding, what has been heard or is for another session."""
+    to = stored.get("to")
+    session = to.get("session") if isinstance(to, dict) else ""
+    return not stored.get("heard") and (actor.named or not session or session == actor.session)

@@ -3,7 +3,7 @@
 from dibs.rules.identity import Actor
 from dibs.services import alerts, notes, presence
 from dibs.services.workspace import Workspace
-from dibs.store import Snapshot
+from dibs.store import NOTES, Snapshot
 
 _NOTES_AT_ONCE = 5
 
@@ -18,15 +18,26 @@ def local(workspace: Workspace, actor: Actor) -> list[str]:
 
 def shared(workspace: Workspace, actor: Actor, view: Snapshot, started_at: float = 0.0) -> list[str]:
     """Unread notes, and whom its claims have stopped. It also shows the actor as present."""
-    if presence.is_current(view, actor) and not notes.unread(view, actor) and not alerts.waiting(view, actor):
+    # Read before taking the lock, since for a newcomer that is all of the week's notes.
+    basis, (unread, newest) = _basis(view, actor), notes.since_cursor(view, actor)
+    if presence.is_current(view, actor) and not unread and not alerts.waiting(view, actor):
         return []
     with workspace.store.transaction() as transaction:
-        unread = notes.unread(transaction, actor)
+        if _basis(transaction, actor) != basis:
+            unread, newest = notes.since_cursor(transaction, actor)
         # A newcomer gets the last few of the week's notes. What is sent while it works, it gets in full.
         backlog = [note for note in unread if note.created_at < started_at and not note.to]
         skipped = set(backlog[:-_NOTES_AT_ONCE])
-        shown = [note for note in unread if note not in skipped][: 2 * _NOTES_AT_ONCE]
-        presence.touch(workspace, transaction, actor)
+        due = [note for note in unread if note not in skipped]
+        shown = due[: 2 * _NOTES_AT_ONCE]
+        presence.touch(
+            workspace, transaction, actor, **({"checked_until": newest} if newest and shown == due else {})
+        )
         notes.mark_read(workspace, transaction, actor, shown)
         lines = [*alerts.take(transaction, actor), *(note.describe() for note in shown)]
     return [*lines, f"`dibs notes` has {len(skipped)} older notes."] if skipped else lines
+
+
+def _basis(view: Snapshot, actor: Actor) -> object:
+    """While this is unchanged, so are the actor's unread notes."""
+    return view.keys(NOTES), presence.of(view, actor)

@@ -68,9 +68,15 @@ def add(transaction: Transaction, actor: Actor, message: str, to: str) -> Note:
 
 
 def unread(view: Snapshot, actor: Actor) -> list[Note]:
+    return since_cursor(view, actor)[0]
+
+
+def since_cursor(view: Snapshot, actor: Actor) -> tuple[list[Note], float]:
+    """The unread notes, and the time of the newest that was looked at, whomever it is for."""
     known = presence.of(view, actor) or presence.Presence()
-    later = _since(view, known.last_note_read)
-    return [note for note in later if note.is_for(actor, known.aliases) and not note.is_from(actor)]
+    later = _since(view, known.cursor(actor))
+    own = [note for note in later if note.is_for(actor, known.aliases) and not note.is_from(actor)]
+    return own, later[-1].created_at if later else 0.0
 
 
 def read(workspace: Workspace, actor: Actor) -> tuple[list[Note], list[Note]]:

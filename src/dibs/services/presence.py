@@ -20,6 +20,7 @@ class Presence(NamedTuple):
     first_seen: float = 0.0
     last_seen: float = 0.0
     last_note_read: float = 0.0
+    checked_until: float = 0.0  # the notes since that one, and up to this time, are for others
     ended: bool = False
     named: bool = True  # the Go tool does not say, and its agents are known by name
     label: str = ""
@@ -33,6 +34,11 @@ class Presence(NamedTuple):
     @property
     def actor(self) -> Actor:
         return Actor(*(getattr(self, field) for field in Actor._fields))
+
+    def cursor(self, actor: Actor) -> float:
+        """Under another name or in another worktree, a note that was for others may be for it."""
+        unchanged = (self.name, self.worktree) == (actor.name, actor.worktree)
+        return max(self.last_note_read, self.checked_until if unchanged else 0.0)
 
     def shows(self, actor: Actor, now: float) -> bool:
         """Whether it has the actor as here, a moment ago."""
@@ -67,14 +73,16 @@ def is_current(view: Snapshot, actor: Actor) -> bool:
 def is_up_to_date(view: Snapshot, actor: Actor) -> bool:
     """Whether it is current, and no note at all is newer than the last that it read."""
     known = of(view, actor) or Presence()
-    newer = sortable_time(known.last_note_read + 0.000_001)
+    newer = sortable_time(known.cursor(actor) + 0.000_001)
     return known.shows(actor, view.now) and not view.keys(NOTES, after=newer)
 
 
 def touch(workspace: Workspace, transaction: Transaction, actor: Actor, **changes: Any) -> None:
     known = of(transaction, actor) or Presence(first_seen=transaction.now)
     if known.session and actor.named and actor.name not in (known.name, *known.aliases):
-        changes["aliases"] = (*known.aliases[-9:], actor.name)
+        changes |= {"aliases": (*known.aliases[-9:], actor.name), "checked_until": 0.0}
+    elif known.worktree != actor.worktree:
+        changes.setdefault("checked_until", 0.0)
     if not changes and known.shows(actor, transaction.now):
         return
     # A session that names itself for one command is still known by what it was before.

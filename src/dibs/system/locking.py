@@ -2,27 +2,27 @@
 
 import os
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dibs.lean import TYPE_CHECKING
 from dibs.system import files
-
-if TYPE_CHECKING:
-    import threading
-
-_queues: dict[str, "threading.Lock"] = {}
 
 if sys.platform == "win32":
     import msvcrt
+    import time
 
-    def _try_lock(descriptor: int) -> bool:
-        try:
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        except PermissionError:
-            return False
-        return True
+    def _lock(descriptor: int, timeout: float) -> bool:
+        """By polling, since Windows's own wait goes in whole seconds."""
+        deadline = time.monotonic() + timeout
+        while True:
+            try:
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            except PermissionError:
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.005)
+            else:
+                return True
 
     def _unlock(descriptor: int) -> None:
         msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
@@ -30,12 +30,27 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    def _try_lock(descriptor: int) -> bool:
+    def _lock(descriptor: int, timeout: float) -> bool:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            return False
+            return _wait_in_line(descriptor, timeout)
         return True
+
+    def _wait_in_line(descriptor: int, timeout: float) -> bool:
+        """Polling would starve some of a crowd. The kernel's queue has no timeout, so a thread stands in it."""
+        import threading
+
+        def wait(copy: int) -> None:
+            try:
+                fcntl.flock(copy, fcntl.LOCK_EX)
+                won.set()
+            finally:
+                os.close(copy)  # if the original has been closed meanwhile, this gives the lock up
+
+        won = threading.Event()
+        threading.Thread(target=wait, args=(os.dup(descriptor),), daemon=True).start()
+        return won.wait(timeout)
 
     def _unlock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_UN)
@@ -49,7 +64,7 @@ def locked(path: str, timeout: float) -> Iterator[None]:
     """
     descriptor = files.create(path, os.O_RDWR)
     try:
-        if not _try_lock(descriptor) and not _wait_for(descriptor, path, timeout):
+        if not _lock(descriptor, timeout):
             raise TimeoutError(f"another process has held {path} for over {timeout:g}s")
         try:
             yield
@@ -57,22 +72,3 @@ def locked(path: str, timeout: float) -> Iterator[None]:
             _unlock(descriptor)
     finally:
         os.close(descriptor)
-
-
-def _wait_for(descriptor: int, path: str, timeout: float) -> bool:
-    """Of a server's threads one polls and the rest queue, or their polling would starve the holder."""
-    import threading
-
-    deadline, pause = time.monotonic() + timeout, 0.0005
-    queue = _queues.setdefault(path, threading.Lock())
-    if not queue.acquire(timeout=max(timeout, 0)):
-        return False
-    try:
-        while not _try_lock(descriptor):
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(pause)
-            pause = min(pause * 1.5, 0.01)
-        return True
-    finally:
-        queue.release()
