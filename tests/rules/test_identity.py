@@ -49,7 +49,7 @@ def test_whose_claim_lets_whom_in(owner, caller, relation):
 
 
 def test_derived_names_differ_even_where_folders_share_a_name():
-    names = {worktree_name(f"/work/{number}/app") for number in range(300)}
+    names = {worktree_name(f"/src/{number}/app") for number in range(300)}
     assert len(names) == 300
     assert all(name.startswith("app-") for name in names)
 

@@ -5,16 +5,15 @@ import shlex
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from dibs.git import ignore, landing, status
+from dibs.git import landing, status
 from dibs.git.outlook import WORKTREE, Outlook
-from dibs.git.status import INDEX, Entry
+from dibs.git.status import INDEX
 from dibs.rules.authorship import Author, Life, may_commit, may_discard
 from dibs.rules.identity import Actor
 from dibs.rules.text import clip, listing
-from dibs.services.work import changes, stashes, tracking
+from dibs.services.work import changes, git_reach, stashes, tracking
 from dibs.services.workspace import Place, Workspace
 from dibs.shell.effects import GitAction
-from dibs.system.paths import relative
 
 Authors = dict[str, list[Author]]  # by path
 
@@ -72,9 +71,9 @@ class Review:
         return Finding(stashes.judge(self._workspace, self._writer, action))
 
     def _discard(self, action: GitAction, written: Collection[str]) -> Finding:
-        paths = self._discarded(action)
+        paths = git_reach.discarded(self._workspace.repo, self._outlook, action)
         if action.kind == "stash":
-            self._pushed += bool(paths) or self._would_stash(action, written)
+            self._pushed += bool(paths) or git_reach.would_stash(self._workspace, action, written)
         source = INDEX if action.kind == "stash" and "staged" in action.options else WORKTREE
         if not action.revision and (action.kind == "restore" or "keep-index" in action.options):
             found = self._unstaged_authors(paths)
@@ -85,76 +84,31 @@ class Review:
         own = [path for path in found if not theirs[path]]
         return _refusal(self._workspace, action, "discard", theirs, own)._replace(dropped=paths)
 
-    def _discarded(self, action: GitAction) -> list[str]:
-        entries = self._outlook.uncommitted(action.cwd, () if action.kind == "clean" else action.pathspecs)
-        untracked = [entry.path for entry in entries if entry.untracked]
-        if action.kind == "clean":
-            doomed = tuple(
-                os.path.join(path, "") for path in status.would_clean(action.cwd, action.arguments)
-            )
-            # Git's dry run cannot know of the files that will have left the index by then.
-            chosen = {
-                entry.path for entry in self._outlook.uncommitted(action.cwd, action.pathspecs or ["."])
-            }
-            left = {path for path in chosen if self._outlook.staged_version(path) == "HEAD"}
-            return [
-                each
-                for each in untracked
-                if each in left or os.path.join(self._file(each), "").startswith(doomed)
-            ]
-        if action.kind != "remove_worktree" and not _stashes_untracked(action):
-            in_the_way = status.contents(
-                self._workspace.repo, action.revision, untracked if action.revision else []
-            )
-            untracked = [path for path, data in in_the_way.items() if data is not None]
-        return [*(entry.path for entry in entries if not entry.untracked), *untracked]
-
-    def _would_stash(self, action: GitAction, written: Collection[str]) -> bool:
-        """Whether what the shell command has written gives the stash something to take."""
-        repo = self._workspace.repo
-        inside = list(filter(None, (relative(file, repo.root) for file in written)))
-        if _stashes_untracked(action):
-            return any(not ignore.is_ignored(repo, self._workspace.state, path) for path in inside)
-        return any(data is not None for data in status.contents(repo, INDEX, inside).values())
-
     def _sweep(self, action: GitAction, written: Collection[str]) -> Finding:
-        taken = [entry.path for entry in self._swept(action) if not entry.unmerged]
+        taken = git_reach.swept(self._outlook, action)
         landing_work = landing.in_progress(self._workspace.repo)
         if action.kind == "add" or landing_work:
             found = self._unstaged_authors(taken)
         else:
             found = changes.authors(self._workspace, taken)
         named = {os.path.normpath(os.path.join(action.cwd, spec)) for spec in action.pathspecs}
-        joint = {
-            path for path in found if self._file(path) in named and self._has_changed(path, found, written)
-        }
+        by_name = {path for path in found if self._file(path) in named}
         self._outlook.stage(taken)
         if action.kind == "commit":
-            staged = (
-                [entry for entry in self._outlook.uncommitted(action.cwd) if entry.staged]
-                if _takes_the_index(action)
-                else []
-            )
+            staged = git_reach.from_the_index(self._outlook, action)
             self._outlook.commit([*taken, *(entry.path for entry in staged if not entry.unstaged)])
             earlier = [entry.path for entry in staged if self._outlook.staged_version(entry.path) == INDEX]
             in_index = {} if landing_work else changes.authors(self._workspace, earlier, of=INDEX)
             found |= in_index
-            # Whoever staged a file with its own work in it has been through this check.
-            joint |= {path for path in in_index if self._has_changed(path, in_index, written)}
+            by_name |= {
+                *in_index
+            }  # whoever staged a file with its own work in it has been through this check
+        joint = {path for path in by_name if self._has_changed(path, found, written)}
         others = self._protected(found, may_commit)
         own = [path for path in found if others[path] != found[path]]
         theirs = {path: others[path] for path in found if path not in joint}
         shared = [(author.actor, path) for path in sorted(joint) for author in others[path]]
         return _refusal(self._workspace, action, "take", theirs, own)._replace(shared=shared)
-
-    def _swept(self, action: GitAction) -> list[Entry]:
-        """The files that the command takes from the working tree."""
-        if not action.pathspecs and not {"all", "update"} & action.options:
-            return []
-        entries = self._outlook.uncommitted(action.cwd, action.pathspecs)
-        if action.kind == "commit" or "update" in action.options:
-            entries = [entry for entry in entries if not entry.untracked]
-        return [entry for entry in entries if entry.unstaged or action.kind == "commit"]
 
     def _unstaged_authors(self, paths: Sequence[str]) -> Authors:
         """Who has work in these files that will be neither committed nor in the index."""
@@ -176,14 +130,6 @@ class Review:
         return os.path.normpath(self._workspace.repo.file(path))
 
 
-def _takes_the_index(commit: GitAction) -> bool:
-    return "include" in commit.options or not (commit.pathspecs or "only" in commit.options)
-
-
-def _stashes_untracked(action: GitAction) -> bool:
-    return bool({"include-untracked", "all"} & action.options)
-
-
 def _refusal(workspace: Workspace, action: GitAction, verb: str, theirs: Authors, own: list[str]) -> Finding:
     by_author: dict[str, list[str]] = {}
     for path, authors in theirs.items():
@@ -191,8 +137,8 @@ def _refusal(workspace: Workspace, action: GitAction, verb: str, theirs: Authors
             by_author.setdefault(author.actor.shown, []).append(path)
     if not by_author:
         return Finding()
-    from_here = [os.path.relpath(workspace.repo.file(path), action.cwd).replace(os.sep, "/") for path in own]
-    files = " ".join(shlex.quote(clip(path, 300)) for path in from_here[:30]) + " ..." * (len(own) > 30)
+    relative = [os.path.relpath(workspace.repo.file(path), action.cwd).replace(os.sep, "/") for path in own]
+    files = " ".join(shlex.quote(clip(path, 300)) for path in relative[:30]) + " ..." * (len(own) > 30)
     lines = [
         f"This git command would {verb} uncommitted work that is not yours:",
         *(f"  {name}: {listing(paths)}" for name, paths in list(by_author.items())[:5]),

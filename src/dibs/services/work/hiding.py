@@ -14,9 +14,8 @@ from dibs.services.workspace import Place, Workspace
 def warning(workspace: Workspace, actor: Actor, committer: Actor, read: Place | None) -> list[str]:
     """After the actor's command, or its read of one file. Nothing is said if no file is out of place."""
     displaced = []
-    unstaged = (
-        set() if read else {entry.path for entry in status.uncommitted(workspace.repo.root) if entry.unstaged}
-    )
+    entries = [] if read else status.uncommitted(workspace.repo.root)
+    unstaged = {entry.path for entry in entries if entry.unstaged}
     with workspace.local.transaction() as transaction:
         known = {each.path: each.content for each in tracking.in_checkout(transaction, workspace.repo.root)}
         for path in known.keys() & {read.path} if read else sorted(known.keys() | unstaged):
