@@ -21,7 +21,7 @@ from tests.soak.worker import Worker
 
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 # The limits are made small so that a short run reaches them too. This is what they then allow.
-SMALL_LIMITS = {"JOURNAL_FILE_BYTES": 128 * limits.KB, "HISTORY_VERSIONS": 300}
+SMALL_LIMITS = {"JOURNAL_FILE_BYTES": 128 * limits.KB, "HISTORY_VERSIONS": 300, "CHANGES_PER_FILE": 20}
 STATE_BYTES = 8 * limits.MB
 
 
