@@ -29,8 +29,10 @@ def for_claim(workspace: Workspace, actor: Actor, lease: "Lease") -> list[str]:
 
 def for_addressee(workspace: Workspace, name: str) -> list[str]:
     """Any name can be written to, so a misspelt one would go unnoticed."""
-    known = presence.everyone(workspace.store.snapshot()) if name else []
-    if not name or any(each.actor.answers_to(name) or name in each.aliases for each in known):
+    if not name:
+        return []
+    known = presence.everyone(workspace.store.snapshot())
+    if any(each.actor.answers_to(name) or name in each.aliases for each in known):
         return []
     return [f"No agent has used the name {clip(name, 200)} yet. `dibs status` lists those that are here."]
 

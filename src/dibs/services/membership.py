@@ -131,8 +131,7 @@ def _bring_home(workspace: Workspace, shared: Transaction, actor: Actor) -> list
 
 def _withdraw(workspace: Workspace, shared: Transaction, actor: Actor, ours: list[Lease]) -> None:
     for lease in ours:
-        shared.delete(LEASES, lease.id)
-        leases.log(shared, "release", lease.owner, lease, why="its clone left the team")
+        leases.end(shared, lease.owner, lease, "its clone left the team")
     for known in presence.everyone(shared):
         if known.machine == workspace.machine:
             shared.delete(AGENTS, known.actor.key)

@@ -50,9 +50,9 @@ def lets_in(workspace: Workspace, lease: Lease, actor: Actor) -> bool:
     here = workspace.repo.root
     if actor.worktree != here and any(each.repo.root == actor.worktree for each in workspace.nested):
         return lets_in(workspace, lease, actor._replace(worktree=here))
-    parent = (
-        actors.life_of(workspace.local.snapshot(), actor._replace(subagent="")) if actor.subagent else None
-    )
+    if not actor.subagent:
+        return False
+    parent = actors.life_of(workspace.local.snapshot(), actor._replace(subagent=""))
     return parent is not None and lease.owned_by(parent.actor)
 
 
@@ -83,6 +83,12 @@ def save(transaction: Transaction, lease: Lease, kind: str = LEASES) -> None:
         transaction.put(kind, lease.id, records.dump(lease))
     else:
         transaction.delete(kind, lease.id)
+
+
+def end(transaction: Transaction, actor: Actor, lease: Lease, why: str = "") -> None:
+    """Release all of it."""
+    transaction.delete(LEASES, lease.id)
+    log(transaction, "release", actor, lease, why=why)
 
 
 def log(transaction: Transaction, event: str, actor: Actor, lease: Lease, **details: object) -> None:

@@ -13,7 +13,7 @@ from dibs.rules.text import listing
 from dibs.services import alerts, notes, patterns, presence
 from dibs.services.claiming import claims, leases
 from dibs.services.workspace import Workspace
-from dibs.store import LEASES, Snapshot
+from dibs.store import Snapshot
 
 
 class Selection(NamedTuple):
@@ -88,8 +88,7 @@ def release_lease(workspace: Workspace, lease: Lease) -> None:
     with workspace.store.transaction() as transaction:
         for held in leases.sweep(workspace, transaction):
             if held.id == lease.id and held.owned_by(lease.owner):
-                transaction.delete(LEASES, held.id)
-                leases.log(transaction, "release", held.owner, held)
+                leases.end(transaction, held.owner, held)
 
 
 def handoff(workspace: Workspace, actor: Actor, selection: Selection, to: str, note: str = "") -> list[Lease]:

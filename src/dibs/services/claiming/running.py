@@ -13,7 +13,7 @@ from dibs.rules.text import listing
 from dibs.services.claiming import claims, leases, releases
 from dibs.services.claiming.releases import Selection
 from dibs.services.workspace import Workspace
-from dibs.store import AGENTS, LEASES
+from dibs.store import AGENTS
 from dibs.system import process
 
 _LOOK_EVERY = 2.0
@@ -31,8 +31,7 @@ def leave(workspace: Workspace, actor: Actor) -> None:
         if actor.name == actor.label:
             for lease in leases.sweep(workspace, transaction):
                 if lease.agent == actor.name:
-                    transaction.delete(LEASES, lease.id)
-                    leases.log(transaction, "release", actor, lease, why="its run ended")
+                    leases.end(transaction, actor, lease, "its run ended")
             transaction.delete(AGENTS, identity.outside_host(actor.name, actor.worktree).key)
 
 

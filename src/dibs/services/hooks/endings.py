@@ -13,7 +13,7 @@ from dibs.services.claiming import leases
 from dibs.services.presence import Presence
 from dibs.services.work import actors, tracking
 from dibs.services.workspace import Workspace
-from dibs.store import AGENTS, LEASES, WAITERS
+from dibs.store import AGENTS, WAITERS
 
 
 def end(workspace: Workspace, actor: Actor, home: str) -> None:
@@ -44,12 +44,12 @@ def _leave_checkout(workspace: Workspace, actor: Actor) -> None:
 
 def _leave_store(workspace: Workspace, actor: Actor) -> None:
     with workspace.store.transaction() as transaction:
-        for kind in (LEASES, WAITERS):
-            for lease in leases.sweep(workspace, transaction, kind):
-                if _ends_with(lease.owner, actor):
-                    transaction.delete(kind, lease.id)
-                    if kind == LEASES:
-                        leases.log(transaction, "release", lease.owner, lease, why="its agent ended")
+        for lease in leases.sweep(workspace, transaction):
+            if _ends_with(lease.owner, actor):
+                leases.end(transaction, lease.owner, lease, "its agent ended")
+        for waiter in leases.sweep(workspace, transaction, WAITERS):
+            if _ends_with(waiter.owner, actor):
+                transaction.delete(WAITERS, waiter.id)
         every = (
             [transaction.get(AGENTS, actor.key) or {}] if actor.subagent else transaction.all(AGENTS).values()
         )
