@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -107,3 +109,20 @@ def test_a_waiter_that_gave_up_does_not_keep_the_lock(tmp_path):
                 pass
     with locking.locked(lock, 5):
         assert os.path.exists(lock)
+
+
+def test_a_line_that_moves_is_waited_out_but_not_for_ever(tmp_path):
+    lock = str(tmp_path / "lock")
+
+    def take_a_turn(patience):
+        with locking.locked(lock, patience):
+            time.sleep(0.25)
+
+    with ThreadPoolExecutor(7) as crowd:  # the last waits for a second and a half
+        assert list(crowd.map(take_a_turn, [1.0] * 7)) == [None] * 7
+    with ThreadPoolExecutor(1) as crowd, locking.locked(lock, 5):
+        waiter = crowd.submit(take_a_turn, 0.5)
+        while not waiter.done():
+            os.utime(lock)  # as each winner does
+            time.sleep(0.01)
+    assert "busy for over 2s" in str(waiter.exception())

@@ -2,27 +2,37 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from dibs.system import files
+
+# How many times its patience a waiter gives a line that is moving. A host gives a whole hook 30 seconds.
+_ROUNDS = 4
+
+Wait = Callable[[float], bool]  # says whether the lock was won within so many seconds
 
 if sys.platform == "win32":
     import msvcrt
     import time
 
-    def _lock(descriptor: int, timeout: float) -> bool:
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return False
+        return True
+
+    def _line_up(descriptor: int) -> Wait:
         """By polling, since Windows's own wait goes in whole seconds."""
-        deadline = time.monotonic() + timeout
-        while True:
-            try:
-                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-            except PermissionError:
-                if time.monotonic() > deadline:
-                    return False
+
+        def wait(timeout: float) -> bool:
+            deadline = time.monotonic() + timeout
+            while not (won := _try_lock(descriptor)) and time.monotonic() < deadline:
                 time.sleep(0.005)
-            else:
-                return True
+            return won
+
+        return wait
 
     def _unlock(descriptor: int) -> None:
         msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
@@ -30,18 +40,18 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    def _lock(descriptor: int, timeout: float) -> bool:
+    def _try_lock(descriptor: int) -> bool:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            return _wait_in_line(descriptor, timeout)
+            return False
         return True
 
-    def _wait_in_line(descriptor: int, timeout: float) -> bool:
+    def _line_up(descriptor: int) -> Wait:
         """Polling would starve some of a crowd. The kernel's queue has no timeout, so a thread stands in it."""
         import threading
 
-        def wait(copy: int) -> None:
+        def stand(copy: int) -> None:
             try:
                 fcntl.flock(copy, fcntl.LOCK_EX)
                 won.set()
@@ -49,26 +59,40 @@ else:
                 os.close(copy)  # if the original has been closed meanwhile, this gives the lock up
 
         won = threading.Event()
-        threading.Thread(target=wait, args=(os.dup(descriptor),), daemon=True).start()
-        return won.wait(timeout)
+        threading.Thread(target=stand, args=(os.dup(descriptor),), daemon=True).start()
+        return won.wait
 
     def _unlock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_UN)
 
 
 @contextmanager
-def locked(path: str, timeout: float) -> Iterator[None]:
-    """Exclude other processes and threads, or raise TimeoutError.
+def locked(path: str, patience: float) -> Iterator[None]:
+    """Exclude other processes and threads. Raises TimeoutError if one holder outlasts ``patience`` seconds.
 
     The file is never removed: a waiter would then lock a file that a newcomer cannot see.
     """
     descriptor = files.create(path, os.O_RDWR)
     try:
-        if not _lock(descriptor, timeout):
-            raise TimeoutError(f"another process has held {path} for over {timeout:g}s")
+        if not _try_lock(descriptor):
+            _await_turn(path, descriptor, patience)
         try:
             yield
         finally:
             _unlock(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _await_turn(path: str, descriptor: int, patience: float) -> None:
+    """Each waiter that wins touches the file, by which the rest tell a busy machine from a stuck holder."""
+    wait = _line_up(descriptor)
+    for _ in range(_ROUNDS):
+        last_turn = os.fstat(descriptor).st_mtime_ns
+        if wait(patience):
+            with suppress(OSError):
+                os.utime(path)
+            return
+        if os.fstat(descriptor).st_mtime_ns == last_turn:
+            raise TimeoutError(f"another process has held {path} for over {patience:g}s")
+    raise TimeoutError(f"other processes have kept {path} busy for over {_ROUNDS * patience:g}s")
