@@ -164,3 +164,34 @@ def test_what_is_only_staged_is_kept_before_a_reset(world, agent):
     world.ok(f"echo staged > {TOKEN} && git add -u && echo later > {TOKEN}")
     agent().bash("git reset --hard")
     assert kept(world, TOKEN)[-2:] == [b"later\n", b"staged\n"]
+
+
+def test_a_full_history_is_pruned_now_and_then_and_not_on_every_edit(world, agent, monkeypatch):
+    prunings, prune = [], history.prune
+    monkeypatch.setattr(history, "prune", lambda *arguments: prunings.append(prune(*arguments)))
+    session = agent()
+    session.write("file", "first")
+    line = len((world.state / "history/versions.jsonl").read_bytes())
+    per_step = history._PRUNE_STEP // line
+    monkeypatch.setattr(
+        limits, "HISTORY_VERSIONS", per_step
+    )  # so that each pruning ends just short of a step
+    for number in range(3 * per_step):
+        session.write("file", f"{number:5}")
+    assert 2 <= len(prunings) <= 3
+    assert len(history.versions(str(world.state))) <= 2 * per_step + 1
+
+
+def test_large_versions_never_take_the_history_over_its_size(world, agent, monkeypatch):
+    monkeypatch.setattr(limits, "HISTORY_BYTES", limits.MB)
+    session = agent()
+    for number in range(10):
+        session.write("file", f"{number}" * 300_000)
+        assert len(list((world.state / "history/blobs").iterdir())) == min(number + 1, 3)
+
+
+def test_the_empty_pruning_marker_of_an_earlier_release_opens(world, agent):
+    agent().write("file", "kept")
+    (world.state / "history/pruned").write_bytes(b"")
+    agent().write("other", "too")
+    assert kept(world) == [b"too", b"kept"]

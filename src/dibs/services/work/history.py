@@ -15,8 +15,9 @@ from dibs.rules.identity import Actor
 from dibs.services.workspace import Place, Workspace
 from dibs.system import files
 
-# Pruning reads the whole list, so it waits until that has grown by this much, or for a blob this large.
+# Pruning decodes the whole list, so it waits until that has grown by this much, or a large blob overfills it.
 _PRUNE_STEP = 64 * limits.KB
+_LARGE = 256 * limits.KB
 
 
 class Version(NamedTuple):
@@ -29,6 +30,14 @@ class Version(NamedTuple):
     content: str = ""  # see ``content_id``
     size: int = 0
     executable: bool = False
+
+
+class _Pruning(NamedTuple):
+    """How the last one left things."""
+
+    at: float = 0.0
+    listed: int = 0  # the size of the list
+    kept: int = 0  # and of the blobs
 
 
 def content_id(data: bytes) -> str:
@@ -47,8 +56,8 @@ def keep(place: Place, data: bytes, content: str, author: Actor, now: float, *, 
                 os.makedirs(folder, 0o700)
         if read(state, content) != data:
             files.write_atomic(_blob(state, version.content), data, 0o600)
-        size = files.append_lines(_list(state), [records.dump(version)], 0o600)
-        if size % _PRUNE_STEP < 512 or len(data) > 4 * _PRUNE_STEP:
+        listed, last = files.append_lines(_list(state), [records.dump(version)], 0o600), _last_pruning(state)
+        if abs(listed - last.listed) > _PRUNE_STEP or (len(data) > _LARGE and _is_overfull(state, last)):
             prune(state, now)
     except OSError:
         return version._replace(id="")
@@ -121,16 +130,24 @@ def prune(state: str, now: float) -> None:
         for name in os.listdir(_blob(state, "")):
             if name not in sizes:
                 files.remove(_blob(state, name))
+        done = _Pruning(now, os.path.getsize(_list(state)), sum(sizes.values()))
+        files.write_record(_marker(state), records.dump(done))
 
 
 def prune_daily(state: str, now: float) -> None:
     """So that age alone removes versions where little is written."""
-    marker = os.path.join(_folder(state), "pruned")
     with suppress(OSError):
-        done_today = os.path.exists(marker) and now - os.path.getmtime(marker) < limits.DAY
-        if not done_today and os.path.exists(_list(state)):
+        if abs(now - _last_pruning(state).at) >= limits.DAY and os.path.exists(_list(state)):
             prune(state, now)
-            files.write_atomic(marker, b"", 0o600)
+
+
+def _last_pruning(state: str) -> _Pruning:
+    return records.load(_Pruning, files.read_record(_marker(state))) or _Pruning()
+
+
+def _is_overfull(state: str, last: _Pruning) -> bool:
+    since = files.decode_lines((files.read_bytes(_list(state)) or b"")[last.listed :])
+    return last.kept + sum(each.size for each in records.load_all(Version, since)) > limits.HISTORY_BYTES
 
 
 def _folder(state: str) -> str:
@@ -139,6 +156,10 @@ def _folder(state: str) -> str:
 
 def _list(state: str) -> str:
     return os.path.join(state, "history", "versions.jsonl")
+
+
+def _marker(state: str) -> str:
+    return os.path.join(state, "history", "pruned")
 
 
 def _blob(state: str, content: str) -> str:
