@@ -7,7 +7,9 @@ import time
 
 import pytest
 
+from dibs import cli
 from dibs.errors import StoreUnavailable
+from dibs.services import notes
 from dibs.store import LEASES
 from dibs.store.postgres import PostgresStore
 from tests.support.postgres import PASSWORD
@@ -105,3 +107,20 @@ def test_a_running_server_and_a_waiter_outlast_a_restart(world, postgres, url, t
     assert waiter.wait(30) == 0
     assert len(PostgresStore(url, "shop", str(tmp_path)).snapshot().all(LEASES)) == 1
     assert world.faults() == []
+
+
+def test_what_was_sent_is_not_reported_as_failed_when_the_database_then_goes(
+    world, link, monkeypatch, capsys
+):
+    world.ok(f"dibs team join {link.url}")
+    send = notes.send
+
+    def send_and_lose_the_database(*arguments):
+        note = send(*arguments)
+        link.cut_at = b"dibs."
+        return note
+
+    monkeypatch.setattr(notes, "send", send_and_lose_the_database)
+    monkeypatch.chdir(world.repo)
+    assert cli.main(["note", "hello", "--to", "bob"]) == 0
+    assert capsys.readouterr().out == "Sent to bob.\n"

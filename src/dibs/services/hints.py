@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from dibs.errors import DibsError
+from dibs.errors import DibsError, StoreUnavailable
 from dibs.lean import TYPE_CHECKING
 from dibs.rules import glob
 from dibs.rules.identity import Actor
@@ -31,7 +31,10 @@ def for_addressee(workspace: Workspace, name: str) -> list[str]:
     """Any name can be written to, so a misspelt one would go unnoticed."""
     if not name:
         return []
-    known = presence.everyone(workspace.store.snapshot())
+    try:
+        known = presence.everyone(workspace.store.snapshot())
+    except StoreUnavailable:  # what was sent has been, and must not be reported as failed
+        return []
     if any(each.actor.answers_to(name) or name in each.aliases for each in known):
         return []
     return [f"No agent has used the name {clip(name, 200)} yet. `dibs status` lists those that are here."]
