@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from dibs import cli
@@ -81,6 +83,8 @@ def test_help_has_an_example(command, capsys):
 
 def test_a_closed_output_and_a_deleted_folder(world):
     world.ok("dibs claim src >&-")
+    if os.path.exists("/dev/full"):
+        assert world.exits(1, "dibs status >/dev/full") == "dibs: [Errno 28] No space left on device\n"
     for command in ("status", "config", "doctor"):
         assert "has been deleted" in world.exits(
             1, f"mkdir gone && cd gone && rmdir ../gone && dibs {command}"

@@ -1,6 +1,5 @@
 """The command line. Each module lists its ``COMMANDS``, and only the one that is called is imported."""
 
-import os
 import sys
 from importlib import import_module
 
@@ -39,13 +38,12 @@ def main(words: list[str]) -> int:
     try:
         code = _dispatch(words)
         sys.stdout.flush()
-    except BrokenPipeError:  # as in `dibs log | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return FAILED
     except KeyboardInterrupt:
         return 130
     except (DibsError, OSError) as error:
-        print(f"dibs: {printable(str(error))}", file=sys.stderr)
+        console.flush_or_drop()
+        if not isinstance(error, BrokenPipeError):  # as in `dibs log | head`
+            print(f"dibs: {printable(str(error))}", file=sys.stderr)
         return FAILED
     return code
 
