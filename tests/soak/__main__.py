@@ -175,7 +175,8 @@ def main():
             board.skew_the_clock()
             began = time.monotonic()
             audit(board, largest := run(board, options))
-        print(*sorted(set(board.read("VIOLATION")))[:20], sep="\n")
+        one_of_each = {re.sub(r"\w*\d\w*", "", text): text for text in board.read("VIOLATION")}
+        print(*list(one_of_each.values())[-20:], sep="\n")
         tally = board.tally()
         print(
             f"{sum(board.done)} operations in {time.monotonic() - began:.0f} s; state at most {largest // 1024} KB"

@@ -6,23 +6,57 @@ from pathlib import Path
 
 import pytest
 
+from tests.soak.__main__ import PRIVATE_MOUNTS
+
+ROOT = Path(__file__).parents[2]
+BROKEN_SOAK = """
+import sys
+from dibs.services import health, notes
+from dibs.services.claiming import leases
+from dibs.services.hooks import precheck
+from dibs.system import files
+from tests.soak.__main__ import main
+{}
+sys.exit(main())
+"""
+
+
+@pytest.fixture(autouse=True)
+def own_disk():
+    if not shutil.which("unshare") or subprocess.run([*PRIVATE_MOUNTS, "true"]).returncode:
+        pytest.skip("filling a disk needs Linux with user namespaces")
+
+
+def soak(*command):
+    done = subprocess.run([*command, "--minutes=5"], cwd=ROOT, capture_output=True, text=True)
+    return done.returncode, done.stdout + done.stderr
+
 
 def test_a_short_soak_finds_nothing():
-    if (
-        not shutil.which("unshare")
-        or subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode
-    ):
-        pytest.skip("filling a disk needs Linux with user namespaces")
-    command = [
-        sys.executable,
-        "-m",
-        "tests.soak",
-        "--agents=12",
-        "--operations=4000",
-        "--calm=100",
-        "--minutes=5",
-    ]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    code, said = soak(sys.executable, "-m", "tests.soak", "--agents=12", "--operations=4000", "--calm=100")
+    assert code == 0, said
     for kind in ("granted", "denied", "edited", "blocked", "noted", "killed", "damaged", "jumped", "filled"):
-        assert re.search(rf"\d+ {kind}", done.stdout), f"nothing was {kind}"
+        assert re.search(rf"\d+ {kind}", said), f"nothing was {kind}"
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict"),
+    [
+        ("leases.overlaps = lambda *_: []", "was granted while process"),
+        ("leases.save = lambda *_: None", "the acknowledged claim"),
+        ("notes.send = lambda *_: notes.Note('1234')", "the acknowledged note"),
+        ("precheck.judge = lambda _: 'no'", "was blocked"),
+        (
+            "health.note_firing = lambda state, _: files.append_lines(f'{state}/log', ['x' * 40_000])",
+            "grew to",
+        ),
+    ],
+    ids=["overlap", "lost claim", "lost note", "false block", "growth"],
+)
+def test_the_soak_notices_a_broken_dibs(fault, verdict):
+    program = BROKEN_SOAK.format(fault)
+    code, said = soak(
+        *PRIVATE_MOUNTS, sys.executable, "-c", program, "--inside", "--agents=6", "--operations=600"
+    )
+    assert code == 1
+    assert verdict in said
