@@ -1,3 +1,6 @@
+from dibs.rules.identity import outside_host
+from dibs.services import alerts
+from dibs.store.files import FileStore
 from tests.support.world import TOKEN
 
 
@@ -73,3 +76,24 @@ def test_a_note_passed_over_arrives_once_the_agent_takes_that_name(world, agent)
     session = agent()
     assert session.greeting == session.edit(TOKEN).text == ""
     assert "for bob" in session.bash("dibs claim docs --agent bob").text
+
+
+def test_a_holder_of_many_claims_hears_once_of_a_denial_and_once_of_force(world):
+    world.ok("for n in 1 2 3; do dibs claim lib$n --agent alice; done; dibs claim docs --agent carol")
+    world.exits(2, "dibs claim '**' --agent bob || dibs claim '**' --agent bob")
+    world.ok("dibs release --force --all --agent bob")
+    claims = "lib1/**, lib2/**, lib3/**"
+    assert world.json("dibs notes --json --agent alice")["alerts"] == [
+        f"bob was denied **, which your claim on {claims} covers. Release it as soon as you are done.",
+        f"bob released your claim on {claims} by force.",
+    ]
+    assert len(world.json("dibs notes --json --agent carol")["alerts"]) == 2
+
+
+def test_an_alert_that_two_calls_find_is_heard_by_one(world):
+    world.exits(2, "dibs claim docs --agent alice && dibs claim docs --agent bob")
+    store = FileStore(str(world.state))
+    found = alerts.waiting(store.snapshot(), outside_host("alice", str(world.repo)))
+    for expected in (1, 0):
+        with store.transaction() as transaction:
+            assert len(alerts.take(transaction, found)) == expected

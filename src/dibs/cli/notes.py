@@ -22,7 +22,7 @@ def _notes(call: Call) -> int:
     unread, every = notes.read(workspace, actor)
     heard: list[str] = []
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
-        heard = alerts.take(transaction, actor)
+        heard = alerts.take(transaction, alerts.waiting(transaction, actor))
     if call.options.json:
         listed = {"unread": [note.to_json() for note in unread], "all": [note.to_json() for note in every]}
         print_json({**listed, "alerts": heard})

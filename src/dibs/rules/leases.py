@@ -131,6 +131,17 @@ def _folder_of(pattern: str) -> str:
     return start[: start.rfind("/") + 1]
 
 
+def by_owner(leases: Iterable[Lease]) -> dict[Actor, list[Lease]]:
+    grouped: dict[Actor, list[Lease]] = {}
+    for lease in leases:
+        grouped.setdefault(lease.owner, []).append(lease)
+    return grouped
+
+
+def held_by(leases: Iterable[Lease]) -> list[str]:
+    return [item for lease in leases for item in lease.held]
+
+
 def stem(pattern: str) -> str:
     """One spelling for a path that was claimed before it existed and named again after."""
     return pattern.removesuffix("/**")

@@ -1,6 +1,7 @@
 """What dibs itself has to tell an actor that is not the one calling. Each alert is heard once."""
 
 import os
+from collections.abc import Iterable, Mapping
 
 from dibs import limits
 from dibs.lean import NamedTuple
@@ -22,14 +23,28 @@ class Alert(NamedTuple):
     heard: bool = False
 
 
-def send(transaction: Transaction, to: Actor, text: str, topic: str = "") -> None:
-    """Nothing is sent on a ``topic`` that this actor was alerted to in the last half hour."""
-    key = fingerprint(f"{to.key} {topic}") if topic else os.urandom(8).hex()
-    earlier = records.load(Alert, transaction.get(ALERTS, key))
-    if earlier and transaction.now - earlier.created_at < limits.SILENCE:
-        return
-    _prune(transaction)
-    transaction.put(ALERTS, key, records.dump(Alert(to, text, transaction.now)))
+class Message(NamedTuple):
+    to: Actor
+    text: str
+    topic: str = ""  # it is not sent if its actor was alerted to this in the last half hour
+
+
+def send(transaction: Transaction, to: Actor, text: str) -> None:
+    send_all(transaction, [Message(to, text)])
+
+
+def send_all(transaction: Transaction, messages: Iterable[Message]) -> None:
+    """Makes room once for all of them, which takes a look at every alert."""
+    new = {}
+    for to, text, topic in messages:
+        key = fingerprint(f"{to.key} {topic}") if topic else os.urandom(8).hex()
+        earlier = records.load(Alert, transaction.get(ALERTS, key))
+        if not earlier or transaction.now - earlier.created_at >= limits.SILENCE:
+            new[key] = Alert(to, text, transaction.now)
+    if new:
+        _prune(transaction, keep=_KEPT - len(new))
+    for key, alert in new.items():
+        transaction.put(ALERTS, key, records.dump(alert))
 
 
 def waiting(view: Snapshot, actor: Actor, *, exactly: bool = False) -> dict[str, Alert]:
@@ -43,11 +58,14 @@ def waiting(view: Snapshot, actor: Actor, *, exactly: bool = False) -> dict[str,
     }
 
 
-def take(transaction: Transaction, actor: Actor, *, exactly: bool = False) -> list[str]:
-    oldest = sorted(waiting(transaction, actor, exactly=exactly).items(), key=lambda item: item[1].created_at)
-    for key, alert in oldest[:_AT_ONCE]:
-        transaction.put(ALERTS, key, records.dump(alert._replace(heard=True)))
-    return [printable_lines(alert.text) for _, alert in oldest[:_AT_ONCE]]
+def take(transaction: Transaction, found: Mapping[str, Alert]) -> list[str]:
+    """Hear the oldest of those that were found ``waiting``, unless someone else has meanwhile."""
+    heard = []
+    for key in sorted(found, key=lambda key: found[key].created_at)[:_AT_ONCE]:
+        if (alert := found[key]) == records.load(Alert, transaction.get(ALERTS, key)):
+            transaction.put(ALERTS, key, records.dump(alert._replace(heard=True)))
+            heard.append(printable_lines(alert.text))
+    return heard
 
 
 def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
@@ -58,13 +76,13 @@ def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
         transaction.put(ALERTS, key, records.dump(passed))
 
 
-def _prune(transaction: Transaction) -> None:
+def _prune(transaction: Transaction, keep: int) -> None:
     """Times are compared as they are stored, since decoding every alert would keep others from the lock."""
     heard_since, unheard_since = (format_time(transaction.now - age) for age in (limits.SILENCE, limits.DAY))
     stored = transaction.all(ALERTS)
     times = sorted(((str(alert.get("created_at")), key) for key, alert in stored.items()), reverse=True)
     for rank, (created_at, key) in enumerate(times):
-        if rank >= _KEPT or created_at < (heard_since if stored[key].get("heard") else unheard_since):
+        if rank >= keep or created_at < (heard_since if stored[key].get("heard") else unheard_since):
             transaction.delete(ALERTS, key)
 
 

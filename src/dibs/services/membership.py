@@ -93,13 +93,12 @@ def _admit(workspace: Workspace, shared: Transaction, arriving: list[Lease]) -> 
     """The team's claims stand. Of ours, every pattern and resource that they leave free moves in."""
     ids = {lease.id for lease in arriving}  # an interrupted join has left copies
     theirs = [lease for lease in leases.sweep(workspace, shared) if lease.id not in ids]
-    joined = Joined(shared.now, [], [])
+    joined, messages = Joined(shared.now, [], []), []
     for lease in arriving:
         conflicts = leases.meeting(workspace)(lease, theirs)
         lost = {conflict.pattern: conflict for conflict in conflicts}
-        for conflict in lost.values():
-            _tell_of_loss(shared, lease, conflict)
-            joined.refused.append((lease.owner, conflict))
+        joined.refused.extend((lease.owner, conflict) for conflict in lost.values())
+        messages += [_record_loss(shared, lease, conflict) for conflict in lost.values()]
         free = lease._replace(
             patterns=tuple(each for each in lease.patterns if each not in lost),
             resources=tuple(each for each in lease.resources if each not in lost),
@@ -108,15 +107,16 @@ def _admit(workspace: Workspace, shared: Transaction, arriving: list[Lease]) -> 
         if free.held:
             leases.log(shared, "claim", free.owner, free, reason=free.reason)
             joined.moved.append(free)
+    alerts.send_all(shared, messages)
     return joined
 
 
-def _tell_of_loss(shared: Transaction, lease: Lease, conflict: Conflict) -> None:
+def _record_loss(shared: Transaction, lease: Lease, conflict: Conflict) -> alerts.Message:
     kind = "resources" if conflict.pattern in lease.resources else "patterns"
     details = {kind: [conflict.pattern], "held_by": conflict.holder.agent, "why": "joined a team"}
     journal.add(shared, "deny", lease.owner, **details)
     text = f"This clone joined a team, which ended part of your claim: {conflict.describe(shared.now)}."
-    alerts.send(shared, lease.owner, f"{text} Wait for it with `dibs claim PATH --wait`.")
+    return alerts.Message(lease.owner, f"{text} Wait for it with `dibs claim PATH --wait`.")
 
 
 def _bring_home(workspace: Workspace, shared: Transaction, actor: Actor) -> list[Lease]:

@@ -59,6 +59,13 @@ def everyone(view: Snapshot) -> list[Presence]:
     return sorted(recent, key=lambda each: -each.last_seen)
 
 
+def ending_with(view: Snapshot, actor: Actor) -> list[Presence]:
+    """A subagent, or a session and its subagents. The week's other actors are not decoded."""
+    every = [view.get(AGENTS, actor.key) or {}] if actor.subagent else view.all(AGENTS).values()
+    own = (stored for stored in every if stored.get("session") == actor.session and not stored.get("ended"))
+    return records.load_all(Presence, own)
+
+
 def addressee(view: Snapshot, typed: str) -> str:
     """A name may be copied as it is shown, with a label or a machine after it."""
     shown_so = (each for each in everyone(view) if each.actor.shown == typed) if " " in typed else ()

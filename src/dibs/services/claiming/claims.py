@@ -9,7 +9,7 @@ from dibs.errors import DibsError, StoreUnavailable
 from dibs.lean import NamedTuple
 from dibs.rules import glob, queue
 from dibs.rules.identity import RUN, Actor, explicit_name
-from dibs.rules.leases import Conflict, Lease, stem
+from dibs.rules.leases import Conflict, Lease, by_owner, held_by, stem
 from dibs.rules.text import listing
 from dibs.rules.times import parse_duration
 from dibs.services import alerts, journal, patterns, presence
@@ -103,13 +103,16 @@ def record_denial(transaction: Transaction, wanted: Lease, outcome: Outcome) -> 
 
 
 def tell_holders(transaction: Transaction, blocked: Actor, conflicts: Sequence[Conflict], what: str) -> None:
-    """A holder hears once of each actor that a claim of its has stopped."""
-    for conflict in {conflict.holder.id: conflict for conflict in conflicts if not conflict.waiting}.values():
+    """A holder hears once of each actor that its claims have stopped."""
+    asked = {conflict.holder: conflict.pattern for conflict in conflicts if not conflict.waiting}
+    messages = []
+    for owner, own in by_owner(asked).items():
         text = (
-            f"{blocked.shown} {what} {listing([conflict.pattern])}, which your claim on "
-            f"{listing(conflict.holder.held)} covers. Release it as soon as you are done."
+            f"{blocked.shown} {what} {listing([asked[own[0]]])}, which your claim on "
+            f"{listing(held_by(own))} covers. Release it as soon as you are done."
         )
-        alerts.send(transaction, conflict.holder.owner, text, topic=f"{conflict.holder.id} {blocked.key}")
+        messages.append(alerts.Message(owner, text, " ".join([*(lease.id for lease in own), blocked.key])))
+    alerts.send_all(transaction, messages)
 
 
 def renew(workspace: Workspace, actor: Actor, ttl: str | None = None, only: str = "") -> list[Lease]:

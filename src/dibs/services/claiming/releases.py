@@ -7,13 +7,13 @@ from typing import NamedTuple
 from dibs.errors import DibsError
 from dibs.rules import glob
 from dibs.rules.identity import RUN, Actor, explicit_name, outside_host
-from dibs.rules.leases import Lease, stem
+from dibs.rules.leases import Lease, by_owner, held_by, stem
 from dibs.rules.overlap import Comparer
 from dibs.rules.text import listing
 from dibs.services import alerts, notes, patterns, presence
 from dibs.services.claiming import claims, leases
 from dibs.services.workspace import Workspace
-from dibs.store import Snapshot
+from dibs.store import Snapshot, Transaction
 
 
 class Selection(NamedTuple):
@@ -75,12 +75,18 @@ def release(workspace: Workspace, actor: Actor, selection: Selection, *, force: 
             leases.save(transaction, rest)
             how = {} if own else {"forced": True, "held_by": lease.agent}
             leases.log(transaction, "release", actor, taken, **how)
-            if not own:
-                text = f"{actor.shown} released your claim on {listing(taken.held)} by force."
-                alerts.send(transaction, lease.owner, text)
             released.append(taken)
+        _tell_of_force(transaction, actor, [lease for lease in released if not lease.owned_by(actor)])
         presence.touch(workspace, transaction, actor)
     return released
+
+
+def _tell_of_force(transaction: Transaction, actor: Actor, taken: list[Lease]) -> None:
+    messages = [
+        alerts.Message(owner, f"{actor.shown} released your claim on {listing(held_by(own))} by force.")
+        for owner, own in by_owner(taken).items()
+    ]
+    alerts.send_all(transaction, messages)
 
 
 def release_lease(workspace: Workspace, lease: Lease) -> None:
@@ -110,8 +116,7 @@ def handoff(workspace: Workspace, actor: Actor, selection: Selection, to: str, n
                 raise DibsError(f"{clash[0].describe(transaction.now)}; release that or hand it on too")
             leases.save(transaction, lease)
             leases.log(transaction, "handoff", actor, lease, to=heir.name)
-        what = listing(item for lease in given for item in lease.held)
-        alerts.send(transaction, heir, f"{actor.shown} handed you the claim on {what}.")
+        alerts.send(transaction, heir, f"{actor.shown} handed you the claim on {listing(held_by(given))}.")
         if note:
             addressee = heir.label if heir.session and not heir.named else heir.name
             notes.add(transaction, actor, note, to=addressee)

@@ -93,9 +93,10 @@ def _credit_formatter(turn: Turn, call: ToolCall) -> None:
 
 def _warn_if_edits_are_hidden(turn: Turn, call: ToolCall) -> None:
     workspace = turn.workspace
-    if turn.event.hears and (
-        commit := calls.committing(workspace.repo.root, turn.actor, workspace.local.snapshot())
-    ):
+    commit = turn.event.hears and calls.committing(
+        workspace.repo.root, turn.actor, workspace.local.snapshot()
+    )
+    if commit:
         from dibs.services.work import hiding
 
         read = patterns.places_of(workspace, paths.absolute(call.read, turn.event.cwd)) if call.read else []

@@ -82,7 +82,7 @@ class Command:
         for workspace, co_author, path in self._shared:
             text = f"{actor.shown} is staging or committing {clip(path, 200)}, with your change in it."
             with workspace.local.transaction() as transaction:
-                alerts.send(transaction, co_author, text, topic=f"{actor.key} stages {path}")
+                alerts.send_all(transaction, [alerts.Message(co_author, text, f"{actor.key} stages {path}")])
         if self._unparsed and (view := self._turn.shared):  # so every claim is its own
             named = [
                 lease
@@ -107,9 +107,8 @@ class Command:
 
         harmless = ("add", "unstage", "commit")
         discarding = [step.workspace for step in self._git if step.action.kind not in harmless]
-        for workspace in {
-            each.repo: each for each in (*discarding, *self._visits, self._turn.workspace)
-        }.values():
+        at_risk = {each.repo: each for each in (*discarding, *self._visits, self._turn.workspace)}
+        for workspace in at_risk.values():
             survey.look_if_possible(workspace, self._turn.actor)
 
     def _note(self, effect: Effect) -> None:

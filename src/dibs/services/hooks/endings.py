@@ -6,23 +6,20 @@ from itertools import islice
 
 from dibs.errors import StoreUnavailable
 from dibs.git.repo import enclosing
-from dibs.rules import records
 from dibs.rules.identity import Actor
 from dibs.services import alerts, presence
 from dibs.services.claiming import leases
-from dibs.services.presence import Presence
 from dibs.services.work import actors, tracking
 from dibs.services.workspace import Workspace
-from dibs.store import AGENTS, WAITERS
+from dibs.store import WAITERS
 
 
 def end(workspace: Workspace, actor: Actor, home: str) -> None:
     """A subagent ends, or a session with all its subagents."""
     if not actor.session:
         return
-    roots = {
-        root for life in actors.ending_with(workspace.local.snapshot(), actor) for root in life.elsewhere
-    }
+    ending = actors.ending_with(workspace.local.snapshot(), actor)
+    roots = {root for life in ending for root in life.elsewhere}
     roots |= {repo.root for repo in islice(enclosing(os.path.realpath(home)), 1)} if home else set()
     others = {each.state: each for each in map(workspace.at_root, roots) if each}
     others.pop(workspace.state, None)
@@ -50,12 +47,8 @@ def _leave_store(workspace: Workspace, actor: Actor) -> None:
         for waiter in leases.sweep(workspace, transaction, WAITERS):
             if _ends_with(waiter.owner, actor):
                 transaction.delete(WAITERS, waiter.id)
-        every = (
-            [transaction.get(AGENTS, actor.key) or {}] if actor.subagent else transaction.all(AGENTS).values()
-        )
-        for known in records.load_all(Presence, (stored for stored in every if not stored.get("ended"))):
-            if _ends_with(known.actor, actor):
-                presence.touch(workspace, transaction, known.actor, ended=True)
+        for known in presence.ending_with(transaction, actor):
+            presence.touch(workspace, transaction, known.actor, ended=True)
 
 
 def _ends_with(other: Actor, actor: Actor) -> bool:

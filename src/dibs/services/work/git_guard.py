@@ -100,9 +100,8 @@ class Review:
             earlier = [entry.path for entry in staged if self._outlook.staged_version(entry.path) == INDEX]
             in_index = {} if landing_work else changes.authors(self._workspace, earlier, of=INDEX)
             found |= in_index
-            by_name |= {
-                *in_index
-            }  # whoever staged a file with its own work in it has been through this check
+            # Whoever staged a file with its own work in it has been through this check.
+            by_name.update(in_index)
         joint = {path for path in by_name if self._has_changed(path, found, written)}
         others = self._protected(found, may_commit)
         own = [path for path in found if others[path] != found[path]]
