@@ -141,7 +141,14 @@ def test_of_many_at_once_exactly_one_wins(world):
     assert codes == [0] + [2] * 15
 
 
-@pytest.mark.parametrize("removal", ["git worktree remove ../other", "rm -r ../other"])
+@pytest.mark.parametrize(
+    "removal",
+    [
+        "git worktree remove ../other",
+        "rm -r ../other",
+        "git worktree remove ../other && git worktree add -q ../other -b next",
+    ],
+)
 def test_an_unnamed_claim_ends_with_its_worktree_and_a_named_one_does_not(world, removal):
     world.ok("dibs claim src && dibs claim docs --agent alice", world.worktree())
     world.exits(2, "dibs check src")

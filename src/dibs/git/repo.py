@@ -73,6 +73,14 @@ def enclosing(path: str) -> Iterator[Repo]:
             return
 
 
+def added_at(git_dir: str) -> float:
+    """When git made a linked worktree, which tells it from an earlier one at the same path. Otherwise 0."""
+    try:
+        return round(os.path.getmtime(os.path.join(git_dir, "commondir")), 3)
+    except OSError:
+        return 0.0
+
+
 def discover(folder: str) -> Repo:
     repo = next(enclosing(os.path.realpath(folder)), None)
     if repo is None:

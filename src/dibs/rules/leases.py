@@ -29,6 +29,7 @@ class Lease(NamedTuple):
     worktree: str = ""
     branch: str = ""
     git_dir: str = ""
+    worktree_added_at: float = 0.0
     ttl_ms: int = 0  # how long each renewal by an edit lasts; 0 marks a lease of the Go tool
     named: bool = False
     label: str = ""

@@ -46,10 +46,8 @@ def request(
         resources=resource_names(resources),
         reason=reason.strip(),
         ttl_ms=_milliseconds(ttl or workspace.settings.ttl),
-        branch=workspace.repo.branch(),
-        git_dir=workspace.repo.git_dir,
     )
-    return wanted.given_to(actor)
+    return leases.made_in(wanted.given_to(actor), workspace.repo)
 
 
 def resource_names(names: Sequence[str]) -> tuple[str, ...]:
@@ -83,7 +81,7 @@ def attempt(workspace: Workspace, transaction: Transaction, wanted: Lease) -> Ou
         earlier = earlier._replace(patterns=wanted.patterns, reason=wanted.reason or earlier.reason)
         # It moves to where it is renewed from, or a session's hooks would not know it for their own.
         if not earlier.session and (wanted.session or earlier.named):
-            earlier = earlier.given_to(wanted.owner)._replace(branch=wanted.branch, git_dir=wanted.git_dir)
+            earlier = leases.made_in(earlier.given_to(wanted.owner), workspace.repo)
         lease = _renewed(earlier, now, wanted.ttl_ms)
     else:
         lease = wanted._replace(created_at=now, expires_at=now + wanted.ttl)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 
 from dibs.errors import StoreUnavailable
+from dibs.git.repo import Repo, added_at
 from dibs.rules import records
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Conflict, Lease, load_lease, overlaps
@@ -78,6 +79,15 @@ def sweep_if_possible(workspace: Workspace) -> None:
             sweep(workspace, transaction, WAITERS)
 
 
+def made_in(lease: Lease, repo: Repo | None) -> Lease:
+    """None stands for a worktree that is not on this machine."""
+    if repo is None:
+        return lease._replace(branch="", git_dir="", worktree_added_at=0.0)
+    return lease._replace(
+        branch=repo.branch(), git_dir=repo.git_dir, worktree_added_at=added_at(repo.git_dir)
+    )
+
+
 def save(transaction: Transaction, lease: Lease, kind: str = LEASES) -> None:
     if lease.held:
         transaction.put(kind, lease.id, records.dump(lease))
@@ -147,6 +157,6 @@ def _lost_its_worktree(workspace: Workspace, lease: Lease) -> bool:
         return False
     if os.path.dirname(lease.git_dir) != os.path.join(workspace.repo.common_dir, "worktrees"):
         return False
-    if not os.path.exists(lease.git_dir):
+    if not os.path.exists(lease.git_dir) or 0 < lease.worktree_added_at < added_at(lease.git_dir):
         return True
     return os.path.isdir(os.path.dirname(lease.worktree)) and not os.path.exists(lease.worktree)

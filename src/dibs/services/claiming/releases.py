@@ -141,13 +141,11 @@ def _heir(workspace: Workspace, view: Snapshot, name: str) -> Actor:
 
 def _passed_on(workspace: Workspace, lease: Lease, heir: Actor, now: float, *, split: bool) -> Lease:
     there = workspace.at_root(heir.worktree) if heir.worktree and heir.machine == workspace.machine else None
-    return lease.given_to(heir)._replace(
+    return leases.made_in(lease.given_to(heir), there.repo if there else None)._replace(
         id=os.urandom(6).hex() if split else lease.id,
         expires_at=max(lease.expires_at, now + lease.ttl),
         ttl_ms=round(lease.ttl * 1000),
         patterns=tuple(lease.globs()),
-        branch=there.repo.branch() if there else "",
-        git_dir=there.repo.git_dir if there else "",
     )
 
 
