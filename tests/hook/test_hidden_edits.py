@@ -3,7 +3,7 @@
 import pytest
 
 from dibs import limits
-from tests.support.world import TEXT, TOKEN
+from tests.support.world import TEXT, TOKEN, eventually
 
 SCRIPT = f"perl -e 'system q(echo late >> {TOKEN})'"
 
@@ -94,3 +94,26 @@ def test_the_roll_back_of_a_command_that_began_earlier_is_reported(configured, a
     b.finish(committing)
     configured.ok(a.edit("README.md").text.split("`")[1])
     assert "late" in configured.text(TOKEN)
+
+
+@pytest.mark.parametrize("hooks", [".git/hooks", ".husky"])
+def test_with_the_commit_hook_others_edit_until_the_commit_itself_begins(configured, agent, hooks):
+    configured.put(
+        f"{hooks}/pre-commit", "#!/bin/sh\ntouch ../hiding; until [ -e ../done ]; do sleep 0.1; done\n"
+    ).chmod(0o755)
+    if hooks == ".husky":
+        configured.ok(f"git config core.hooksPath {hooks}")
+    a, b = agent(), agent()
+    a.begin("Bash", command="npm test && git commit -m x")
+    assert b.edit(TOKEN).blocked
+    configured.ok("dibs hook install pre-commit")
+    a.begin("Bash", command="cd . && git status && git commit -m x")
+    assert b.edit(TOKEN).blocked
+    a.begin("Bash", command="npm test && git commit -m x")
+    assert not b.edit(TOKEN).blocked
+    commit = configured.start("git commit --allow-empty -m x", **a.env)
+    eventually((configured.root / "hiding").exists)
+    assert "is committing here" in b.edit(TOKEN).text
+    (configured.root / "done").touch()
+    assert commit.wait(30) == 0
+    assert not b.edit(TOKEN).blocked

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from dibs.shell import bounds, builtins, finding, git, options, redirects, syntax, wrappers, writers
+from dibs.shell import bounds, builtins, finding, git, glance, options, redirects, syntax, wrappers, writers
 from dibs.shell.builtins import Status
 from dibs.shell.effects import Effect
 from dibs.shell.expansion import SEPARATOR, Expander
@@ -119,6 +119,7 @@ class _Walk:
                 self._run(command, UNKNOWN, scope.subshell())
         git.follow_hook_runner(argv, scope)
         writers.follow(name, arguments, stdin, scope)
+        scope.forecast.delayed |= not glance.is_quick(name)
         return builtins.follow(name, arguments, scope)
 
     def _script(self, script: str, scope: Scope) -> Status:

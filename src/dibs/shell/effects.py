@@ -39,6 +39,7 @@ class GitAction(NamedTuple):
     options: frozenset[str] = frozenset()  # long names, without dashes
     arguments: tuple[str, ...] = ()  # for "clean": what follows ``git clean -n`` in a dry run of it
     ambiguous: str = ""  # the word after ``git checkout`` that may be a revision or a path
+    delayed: bool = False  # it comes after a program that may run for long
 
     def settled(self, is_revision: bool) -> "GitAction | None":
         """The action, once git has said what ``ambiguous`` is. None for an ordinary change of branch."""

@@ -55,7 +55,7 @@ def _act(
         revision = revision if known(revision) else ""
         names = frozenset(filter(known, given.names()))
         action = GitAction(scope.cwd, kind, tuple(pathspecs), revision, names, tuple(arguments), ambiguous)
-        scope.forecast.effects.append(action)
+        scope.forecast.effects.append(action._replace(delayed=kind == "commit" and scope.forecast.delayed))
 
 
 def _first(words: Sequence[str]) -> str:

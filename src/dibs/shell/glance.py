@@ -46,6 +46,10 @@ def names_a_writer(command: str) -> bool:
     return any(word in WRITERS or word.removeprefix("g") in WRITERS for word in re.findall(r"\w+", text))
 
 
+def is_quick(program: str) -> bool:
+    return program != "sleep" and (program in WRITERS or bool(re.fullmatch(f"{_READERS}|set|mkdir", program)))
+
+
 def only_reads(command: str) -> bool:
     if len(command) > _LONGEST:
         return False

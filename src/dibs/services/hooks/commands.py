@@ -136,4 +136,6 @@ def _hides_edits(step: _GitStep) -> bool:
         return step.action.kind == "run_hooks"
     from dibs.services.hooks import commits
 
-    return commits.hides_unstaged_edits(step.workspace.repo)
+    repo = step.workspace.repo
+    # Others need not stay out while the tests run, if the commit will take the lock when it gets there.
+    return commits.hides_unstaged_edits(repo) and not (step.action.delayed and commits.locks_by_itself(repo))

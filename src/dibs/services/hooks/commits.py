@@ -18,7 +18,7 @@ from dibs.services.claiming import claims, leases
 from dibs.services.work import calls, survey, tracking
 from dibs.services.work.calls import OpenCall
 from dibs.services.workspace import Workspace
-from dibs.system import process
+from dibs.system import files, process
 
 
 def committer(workspace: Workspace, name: str | None, sessions: Sequence[Session]) -> tuple[Actor, bool]:
@@ -73,6 +73,14 @@ def hides_unstaged_edits(repo: Repo) -> bool:
     listed = ("ls-files", "-co", "--exclude-standard", "--", *(f":(glob){name}" for name in configs))
     in_manifests = ("grep", "--untracked", "-lF", '"lint-staged"', "--", ":(glob)**/package.json")
     return bool(try_git(repo.root, *listed) or try_git(repo.root, *in_manifests))
+
+
+def locks_by_itself(repo: Repo) -> bool:
+    """Whether a commit starts with our hook, in a form that holds the checkout. See ``install.commit``."""
+    folder = repo.file(os.fsdecode(try_git(repo.root, "rev-parse", "--git-path", "hooks") or b"").strip())
+    hooks = [os.path.join(folder, name) for name in ("pre-commit", "pre-commit.legacy")]
+    scripts = b"".join(files.read_bytes(hook) or b"" for hook in hooks if os.access(hook, os.X_OK))
+    return b"dibs_check --hold" in scripts or b"dibs-hooks/lefthook.sh" in scripts
 
 
 def hold_checkout(workspace: Workspace, actor: Actor, pid: int) -> None:
