@@ -195,3 +195,19 @@ def test_the_empty_pruning_marker_of_an_earlier_release_opens(world, agent):
     (world.state / "history/pruned").write_bytes(b"")
     agent().write("other", "too")
     assert kept(world) == [b"too", b"kept"]
+
+
+def test_restoring_by_author_takes_one_version_for_each_file_and_says_where_it_goes(world, agent):
+    gone, other = world.worktree("../gone"), world.worktree()
+    session = agent()
+    for file, text in (
+        (gone / TOKEN, "old"),
+        (gone / "new.py", "only there"),
+        (TOKEN, "newest"),
+        (other / TOKEN, "x"),
+    ):
+        session.write(file, text)
+    world.ok("git worktree remove --force ../gone && git checkout .")
+    said = world.ok(f"dibs restore --by {session.label}")
+    assert (world.text(TOKEN), world.text("new.py")) == ("newest", "only there")
+    assert all(part in said for part in ("3 files", f"Restored {other / TOKEN}.", f"new.py (from {gone},"))

@@ -13,6 +13,7 @@ from dibs.rules.times import local_time, parse_duration, parse_time
 from dibs.services import patterns
 from dibs.services.work import changes, history, recovery
 from dibs.services.work.history import Version
+from dibs.services.work.recovery import Kept
 
 
 def _changes(call: Call) -> int:
@@ -34,7 +35,7 @@ def _changes(call: Call) -> int:
 def _history(call: Call) -> int:
     workspace = call.workspace
     place = patterns.own_place(workspace, call.operands[0]) if call.operands else None
-    versions = history.versions_under(workspace, place)
+    versions = history.versions_under(place.workspace if place else workspace, place)
     if call.options.json:
         print_json([records.dump(version) for version in versions])
     else:
@@ -43,8 +44,7 @@ def _history(call: Call) -> int:
 
 
 def _show(call: Call) -> int:
-    state = call.workspace.state
-    data = history.read_checked(state, history.find(state, call.operands[0]))
+    data = recovery.find(call.workspace, call.operands[0]).read()
     if sys.stdout.isatty():
         print(printable_lines(data.decode("utf-8", "replace")))
     else:
@@ -54,30 +54,35 @@ def _show(call: Call) -> int:
 
 def _restore(call: Call) -> int:
     workspace, actor = call.workspace, call.viewer
-    versions = _chosen(call)
-    for version in versions:  # all or nothing, as far as can be known beforehand
-        recovery.destination(workspace, version)
-        history.read_checked(workspace.state, version)
-    if conflicts := recovery.claims_against(workspace, actor, versions):
+    chosen = _chosen(call)
+    for kept in chosen:  # all or nothing, as far as can be known beforehand
+        recovery.require_restorable(kept)
+    if conflicts := recovery.claims_against(workspace, actor, chosen):
         print("\n".join(["Nothing was restored:", *describe_all(conflicts, workspace.store.snapshot().now)]))
         return HELD
     if call.options.by or call.options.dry_run:
-        print("\n".join([f"To restore, {count(len(versions), 'file')}:", *map(_row, versions)]))
+        rows = [_row(kept.version._replace(path=_whereto(call, kept))) for kept in chosen]
+        print("\n".join([f"To restore, {count(len(chosen), 'file')}:", *rows]))
         if call.options.dry_run or not _confirmed(call):
             return OK
-    for version in versions:
-        kept = recovery.restore(workspace, actor, version)
-        replaced = f" What it replaced is version {kept}." if kept else ""
-        print(f"Restored {printable(version.path)}.{replaced}")
+    for kept in chosen:
+        replaced = recovery.restore(actor, kept)
+        way_back = f" What it replaced is version {replaced}." if replaced else ""
+        print(f"Restored {printable(_whereto(call, kept))}.{way_back}")
     return OK
 
 
-def _chosen(call: Call) -> list[Version]:
+def _whereto(call: Call, kept: Kept) -> str:
+    path, origin = kept.place.seen_from(call.workspace.repo.root), kept.version.worktree
+    return path if origin == kept.place.workspace.repo.root else f"{path} (from {origin}, which is gone)"
+
+
+def _chosen(call: Call) -> list[Kept]:
     name, before = explicit_name(call.options.by), call.options.before
     if bool(call.operands) == bool(name) or (before and not name):
         raise DibsError("name either versions, as in `dibs restore 1f3a9c07`, or --by NAME [--before TIME]")
     if call.operands:
-        return [history.find(call.workspace.state, each) for each in call.operands]
+        return [recovery.find(call.workspace, each) for each in call.operands]
     if versions := recovery.latest_by(call.workspace, name, _instant(before) if before else float("inf")):
         return versions
     raise DibsError(f"no version by {name} is kept from before then; `dibs history` lists them all")

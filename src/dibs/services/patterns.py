@@ -37,11 +37,11 @@ def places_of(workspace: Workspace, path: str) -> list[Place]:
 
 
 def own_place(workspace: Workspace, word: str) -> Place:
-    """A typed path, in whichever worktree of this repository it lies."""
-    for place in locate(workspace, word):
-        if place.workspace.state == workspace.state:
-            return place
-    raise _outside(word)
+    """A typed path, in whichever worktree or submodule of this repository it lies."""
+    places = locate(workspace, word)
+    if all(place.workspace.state != workspace.state for place in places):
+        raise _outside(word)
+    return places[0]
 
 
 def _real_names(path: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -74,11 +74,17 @@ class Workspace:
     def is_in_use(self) -> bool:
         return bool(self.team_url) or os.path.isdir(self.state)
 
+    def enclosing(self) -> list["Workspace"]:
+        """This one, and the repositories that have it as a submodule."""
+        return [place.workspace for place in self.places(self.repo.root)]
+
+    def submodules(self) -> list["Workspace"]:
+        inner = (self.at_root(os.path.normpath(self.repo.file(path))) for path in self.repo.submodules())
+        return list(filter(None, inner))
+
     @cached_property
     def nested(self) -> list["Workspace"]:
-        """This one, the repositories that have it as a submodule, and its own submodules."""
-        inner = (self.at_root(os.path.normpath(self.repo.file(path))) for path in self.repo.submodules())
-        return [*(place.workspace for place in self.places(self.repo.root)), *filter(None, inner)]
+        return [*self.enclosing(), *self.submodules()]
 
     @cached_property
     def _settings(self) -> tuple[Settings, list[str]]:
@@ -132,3 +138,14 @@ class Place(NamedTuple):
     @property
     def file(self) -> str:
         return self.workspace.repo.file(self.path)
+
+    def seen_from(self, root: str) -> str:
+        """For someone in that worktree, to whom the bare path may be another file."""
+        return paths.relative(os.path.normpath(self.file), root) or self.file
+
+
+def by_worktree(places: Iterable[Place]) -> list[tuple[Workspace, list[str]]]:
+    grouped: dict[Repo, tuple[Workspace, list[str]]] = {}
+    for workspace, path in places:
+        grouped.setdefault(workspace.repo, (workspace, []))[1].append(path)
+    return list(grouped.values())

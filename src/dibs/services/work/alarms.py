@@ -137,16 +137,20 @@ def _report_loss(workspace: Workspace, victim: Actor, cause: _Cause, lost: list[
         # The work of a subagent that has finished is now its parent's concern.
         inherited = bool(victim.subagent) and not actors.author(transaction, victim, 0).live
         whose = f"the change by your subagent {victim.shown}" if inherited else "your change"
-        text = f"{cause.describe()} undid {whose} to {listing(paths)}.{way_back}"
+        text = f"{cause.describe()} undid {whose} to {_files(lost, victim)}.{way_back}"
         concerned = victim._replace(subagent="") if inherited else victim
         if not (inherited and any(culprit.key == concerned.key for culprit in cause.actors)):
             alerts.send(transaction, concerned, text)
-        text = f"{cause.to_culprit()} undid the change by {victim.shown} to {listing(paths)}.{way_back}"
         for culprit in () if cause.deliberate else cause.actors:
             if culprit.key != victim.key:
-                alerts.send(transaction, culprit, text)
+                text = f"{cause.to_culprit()} undid the change by {victim.shown} to {_files(lost, culprit)}."
+                alerts.send(transaction, culprit, text + way_back)
     details = {"paths": paths[:100], "author": victim.name, "versions": versions[:100], **cause.details()}
     journal.record(workspace, "overwrite", cause.actor, **details)
+
+
+def _files(drifts: list[Drift], reader: Actor) -> str:
+    return listing(drift.place.seen_from(reader.worktree) for drift in drifts)
 
 
 def _report_crossings(workspace: Workspace, git: _Git, drifts: list[Drift]) -> None:

@@ -103,13 +103,6 @@ def versions_under(workspace: Workspace, place: Place | None) -> list[Version]:
     ]
 
 
-def find(state: str, version_id: str) -> Version:
-    for version in versions(state):
-        if version.id == version_id:
-            return version
-    raise DibsError(f"there is no version {version_id[:40]!r}; `dibs history` lists the ones that are kept")
-
-
 def prune(state: str, now: float) -> None:
     """Drop the oldest versions until the age, size and number limits hold."""
     every = versions(state)

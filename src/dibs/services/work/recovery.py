@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from dibs import limits
 from dibs.errors import DibsError
@@ -13,44 +14,70 @@ from dibs.services.claiming import leases
 from dibs.services.work import calls, history, tracking
 from dibs.services.work.calls import OpenCall
 from dibs.services.work.history import Version
-from dibs.services.workspace import Place, Workspace
+from dibs.services.workspace import Place, Workspace, by_worktree
 from dibs.system import files, paths
 
 
-def latest_by(workspace: Workspace, name: str, before: float) -> list[Version]:
+class Kept(NamedTuple):
+    version: Version
+    place: Place  # where it came from, or that path in this checkout if its worktree is gone
+
+    def read(self) -> bytes:
+        return history.read_checked(self.place.workspace.state, self.version)
+
+
+def find(workspace: Workspace, version_id: str) -> Kept:
+    """A submodule has a history of its own, but an agent is given the id wherever it is."""
+    for each in workspace.nested:
+        for version in history.versions(each.state):
+            if version.id == version_id:
+                return _kept(each, version)
+    raise DibsError(f"there is no version {version_id[:40]!r}; `dibs history` lists the ones that are kept")
+
+
+def latest_by(workspace: Workspace, name: str, before: float) -> list[Kept]:
     """For each file, the last version that this agent wrote before then."""
-    latest: dict[tuple[str, str], Version] = {}
-    for version in history.versions(workspace.state):
-        if name in (version.agent, version.label) and version.at < before:
-            latest.setdefault((version.worktree, version.path), version)
-    return sorted(latest.values(), key=lambda version: version.path)
+    latest: dict[str, Kept] = {}
+    for each in {each.state: each for each in (*workspace.submodules(), workspace)}.values():
+        for version in history.versions(each.state):
+            if name in (version.agent, version.label) and version.at < before:
+                kept = _kept(each, version)
+                latest.setdefault(kept.place.file, kept)
+    return sorted(latest.values(), key=lambda kept: kept.place.file)
 
 
-def destination(workspace: Workspace, version: Version) -> Place:
-    """Where the version came from, or this worktree if that one is gone."""
+def _kept(workspace: Workspace, version: Version) -> Kept:
     there = workspace.at_root(version.worktree)
-    place = Place(there if there and there.state == workspace.state else workspace, version.path)
-    file = os.path.normpath(place.file)
-    inside = os.path.realpath(file) == file and paths.relative(file, place.workspace.repo.root)
+    return Kept(
+        version, Place(there if there and there.state == workspace.state else workspace, version.path)
+    )
+
+
+def require_restorable(kept: Kept) -> None:
+    file = os.path.normpath(kept.place.file)
+    inside = os.path.realpath(file) == file and paths.relative(file, kept.place.workspace.repo.root)
     if not inside or os.path.isdir(file):
-        raise DibsError(f"{file} is now a link or a folder; move it, or use `dibs history show {version.id}`")
-    return place
+        raise DibsError(
+            f"{file} is now a link or a folder; move it, or use `dibs history show {kept.version.id}`"
+        )
+    kept.read()
 
 
-def claims_against(workspace: Workspace, actor: Actor, versions: Sequence[Version]) -> list[Conflict]:
-    held = leases.covering(workspace, workspace.store.snapshot(), [version.path for version in versions])
+def claims_against(workspace: Workspace, actor: Actor, chosen: Sequence[Kept]) -> list[Conflict]:
+    places = [place for kept in chosen for place in workspace.places(os.path.normpath(kept.place.file))]
     return [
         Conflict(path, lease)
-        for lease, covered in held
-        if not leases.lets_in(workspace, lease, actor)
+        for there, named in by_worktree(places)
+        for lease, covered in leases.covering(there, there.store.snapshot(), named)
+        if not leases.lets_in(there, lease, actor)
         for path in covered
     ]
 
 
-def restore(workspace: Workspace, actor: Actor, version: Version) -> str:
+def restore(actor: Actor, kept: Kept) -> str:
     """Returns the id of the version that keeps what was replaced; empty if there was no file."""
-    data = history.read_checked(workspace.state, version)
-    place = destination(workspace, version)
+    require_restorable(kept)
+    version, place, data = *kept, kept.read()
     target = calls.target_at(place, "restore")
     call = OpenCall(actor.key + calls.id_suffix(version.id), actor, targets=(target,))
     with tracking.when_unlocked(place.workspace, call, limits.EDIT_LOCK_WAIT) as (watcher, holder):
@@ -64,7 +91,7 @@ def restore(workspace: Workspace, actor: Actor, version: Version) -> str:
             )
         _write(place.file, data, executable=version.executable)
         watcher.close(call)
-    journal.record(workspace, "restore", actor, paths=[version.path], version=version.id)
+    journal.record(place.workspace, "restore", actor, paths=[version.path], version=version.id)
     return replaced.version if replaced else ""
 
 
