@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from dibs.errors import StoreUnavailable
@@ -12,7 +12,7 @@ from dibs.rules.identity import Actor
 from dibs.rules.leases import Lease
 from dibs.rules.text import listing
 from dibs.services import journal, presence
-from dibs.services.claiming import leases, releases
+from dibs.services.claiming import leases, nested, releases
 from dibs.services.claiming.releases import Selection
 from dibs.services.work import actors, calls, stashes
 from dibs.services.workspace import CALLS, FILES, Workspace
@@ -26,8 +26,24 @@ def release(
     """The parts of claims that were released, and in words what else was freed."""
     named = _paths_among(workspace, words)
     selection = releases.select(workspace, named, resources)._replace(words=tuple(words))
-    freed = _free(workspace, actor, selection)
-    return releases.release(workspace, actor, selection, force=True), freed
+    released, freed = [], []
+    for there, selected in [(workspace, selection), *_in_nested(workspace, selection)]:
+        freed += _free(there, actor, selected)
+        released += releases.release(there, actor, selected, force=True)
+    return released, freed
+
+
+def _in_nested(workspace: Workspace, selection: Selection) -> Iterator[tuple[Workspace, Selection]]:
+    """A submodule and its checkout have a store each, and a file may be held in either."""
+    for other in (*workspace.submodules(), *(workspace.enclosing() if selection.words else ())):
+        if other.state != workspace.state and other.is_in_use() and (selection.words or selection.everything):
+            patterns = tuple(
+                filter(None, (nested.respelled(each, workspace, other) for each in selection.patterns))
+            )
+            # As typed, a path would name another file there.
+            names = tuple(word for word in selection.words if not _paths_among(other, [word]))
+            if selection.everything or patterns or names:
+                yield other, Selection((*names, *patterns), patterns)
 
 
 def _paths_among(workspace: Workspace, words: Sequence[str]) -> list[str]:

@@ -23,16 +23,24 @@ def conflicts(workspace: Workspace, wanted: Lease) -> list[Conflict]:
     return found
 
 
+def respelled(pattern: str, source: Workspace, target: Workspace) -> str:
+    """The part of a pattern that lies in the other repository, as that one spells it. Empty if none plainly does."""
+    if folder := paths.relative(source.repo.root, target.repo.root):
+        return f"{glob.escape(folder)}/{pattern}"
+    inside = glob.escape(paths.relative(target.repo.root, source.repo.root) or "") + "/"
+    if pattern.startswith((inside, "**")):
+        return pattern.removeprefix(inside)
+    return "**" if pattern.endswith("/**") and inside.startswith(pattern.removesuffix("**")) else ""
+
+
 def _conflicts_in(other: Workspace, here: Workspace, wanted: Lease) -> Iterator[Conflict]:
-    outer = min(other.repo.root, here.repo.root, key=len)
+    outer = min(other, here, key=lambda each: len(each.repo.root))
     held = leases.live(other, other.store.snapshot())
     theirs = [_from(outer, other, lease) for lease in held if not leases.lets_in(other, lease, wanted.owner)]
     yield from leases.meeting(here)(_from(outer, here, wanted), theirs)
 
 
-def _from(outer: str, workspace: Workspace, lease: Lease) -> Lease:
+def _from(outer: Workspace, workspace: Workspace, lease: Lease) -> Lease:
     """With its patterns as the outer repository would spell them."""
-    prefix = glob.escape(paths.relative(workspace.repo.root, outer) or "")
-    return lease._replace(
-        patterns=tuple(f"{prefix}/{each}".lstrip("/") for each in lease.globs()), resources=()
-    )
+    patterns = (each if workspace is outer else respelled(each, workspace, outer) for each in lease.globs())
+    return lease._replace(patterns=tuple(patterns), resources=())

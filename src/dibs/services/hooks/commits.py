@@ -18,7 +18,7 @@ from dibs.services.claiming import claims, leases
 from dibs.services.work import calls, survey, tracking
 from dibs.services.work.calls import OpenCall
 from dibs.services.workspace import Workspace
-from dibs.system import files, process
+from dibs.system import files, paths, process
 
 
 def committer(workspace: Workspace, name: str | None, sessions: Sequence[Session]) -> tuple[Actor, bool]:
@@ -35,29 +35,43 @@ def judge(workspace: Workspace, actor: Actor, env: Mapping[str, str], *, known: 
         journal.record(workspace, "skip", actor)
         return Verdict()
     index = {"GIT_INDEX_FILE": os.path.abspath(env["GIT_INDEX_FILE"])} if env.get("GIT_INDEX_FILE") else {}
-    view = workspace.store.snapshot()
+    for holding in workspace.enclosing():
+        view = holding.store.snapshot()
+        others = [
+            each for each in leases.live(holding, view) if not _passes(holding, each, actor, known=known)
+        ]
+        if others and (conflicts := _conflicts(workspace.repo, index, holding, others)):
+            warns = any(each.settings.only_warns(time.time()) for each in workspace.enclosing())
+            _record(holding, actor, conflicts, "warn" if warns else "block")
+            return _verdict(conflicts, view.now, warns=warns)
+    return Verdict()
 
-    def passes(lease: Lease) -> bool:
-        made_here = (lease.worktree, lease.machine) == (workspace.repo.root, workspace.machine)
-        its_session = bool(actor.session) and lease.session == actor.session
-        could_be_its_own = not known and (its_session or (made_here and not lease.named))
-        return could_be_its_own or leases.lets_in(workspace, lease, actor)
 
-    others = [lease for lease in leases.live(workspace, view) if not passes(lease)]
-    staged = landing.staged(workspace.repo, index) if others else []
-    conflicts = [
-        Conflict(path, lease) for lease in others for path in staged if lease.covers(path, workspace.fold)
-    ]
-    claimed = {conflict.pattern for conflict in conflicts}
-    carried = landing.carried(workspace.repo, index, claimed) if claimed else set()
-    if not (conflicts := [each for each in conflicts if each.pattern not in carried]):
-        return Verdict()
-    warns = workspace.settings.only_warns(time.time())
+def _passes(workspace: Workspace, lease: Lease, actor: Actor, *, known: bool) -> bool:
+    made_here = (lease.worktree, lease.machine) == (workspace.repo.root, workspace.machine)
+    its_session = bool(actor.session) and lease.session == actor.session
+    could_be_its_own = not known and (its_session or (made_here and not lease.named))
+    return could_be_its_own or leases.lets_in(workspace, lease, actor)
+
+
+def _conflicts(repo: Repo, index: landing.Env, holding: Workspace, held: list[Lease]) -> list[Conflict]:
+    """``holding`` has the claims: it is the repository of the commit, or has that as a submodule."""
+    folder = paths.relative(repo.root, holding.repo.root)
+    staged = {f"{folder}/{path}".lstrip("/"): path for path in landing.staged(repo, index)}
+    found = [Conflict(path, lease) for lease in held for path in staged if lease.covers(path, holding.fold)]
+    carried = landing.carried(repo, index, {staged[each.pattern] for each in found}) if found else set()
+    return [each for each in found if staged[each.pattern] not in carried]
+
+
+def _record(workspace: Workspace, actor: Actor, conflicts: list[Conflict], event: str) -> None:
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
         details = {"paths": [each.pattern for each in conflicts[:100]], "held_by": conflicts[0].holder.agent}
-        journal.add(transaction, "warn" if warns else "block", actor, by="commit", **details)
+        journal.add(transaction, event, actor, by="commit", **details)
         claims.tell_holders(transaction, actor, conflicts, "tried to commit")
-    lines = "\n".join(f"  {line}" for line in describe_all(conflicts, view.now, most=20))
+
+
+def _verdict(conflicts: list[Conflict], now: float, *, warns: bool) -> Verdict:
+    lines = "\n".join(f"  {line}" for line in describe_all(conflicts, now, most=20))
     if warns:
         return Verdict(context=f"dibs: warning: this commit touches files that others have claimed:\n{lines}")
     return Verdict(

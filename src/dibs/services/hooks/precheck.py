@@ -6,7 +6,6 @@ Most edits meet no claim and no other author, so what handles those cases is imp
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby
 
 from dibs.errors import StoreUnavailable
 from dibs.rules.events import ToolCall
@@ -18,6 +17,7 @@ from dibs.services.hooks.aims import Aim
 from dibs.services.hooks.turn import Objection, Turn
 from dibs.services.work import calls
 from dibs.services.work.calls import OpenCall
+from dibs.services.workspace import by_worktree
 
 
 def judge(turn: Turn) -> str:
@@ -52,8 +52,8 @@ def _objections(turn: Turn, call: ToolCall) -> Iterator[Objection]:
         command = Command(turn, call.command)
         writes += command.writes
     aimed = aims.of_writes(turn.workspace, writes, turn.event.cwd)
-    target = next((place.workspace for aim in aimed for place in aim.names), turn.workspace)
-    turn.warns = target.settings.only_warns(now)
+    around = [place.workspace for place in aimed[0].names] if aimed else turn.workspace.enclosing()
+    turn.warns = any(each.settings.only_warns(now) for each in around)
     yield from _claim_objections(turn, aimed)
     if not turn.actor.session:  # nobody would release its lock
         return
@@ -68,10 +68,7 @@ def _objections(turn: Turn, call: ToolCall) -> Iterator[Objection]:
 
 
 def _claim_objections(turn: Turn, aimed: list[Aim]) -> Iterator[Objection]:
-    names = sorted((place for aim in aimed for place in aim.names), key=lambda place: place.workspace.repo)
-    for _, group in groupby(names, key=lambda place: place.workspace.repo):
-        places = list(group)
-        workspace, paths = places[0].workspace, [place.path for place in places]
+    for workspace, paths in by_worktree(place for aim in aimed for place in aim.names):
         view = turn.shared_of(workspace)
         if view and sieve.likely_leases(view, paths, workspace.fold):
             from dibs.services.hooks import enforcement
