@@ -28,3 +28,9 @@ def test_a_submodules_own_checkout_is_found_from_its_linked_worktree(world):
         "git -C lib worktree add -q ../../linked && echo a > lib/README.md && echo b > ../linked/README.md"
     )
     assert "README.md" in world.exits(2, "dibs conflicts", world.root / "linked")
+
+
+def test_the_folder_that_holds_a_bare_repositorys_worktrees_is_not_one_of_them(world):
+    world.ok("git clone -q --bare . ../nest/.bare && echo 'gitdir: ./.bare' > ../nest/.git")
+    world.ok("git worktree add -q main main && git worktree add -q feature", world.root / "nest")
+    assert "warning" not in world.ok("dibs conflicts", world.root / "nest/main")

@@ -57,7 +57,7 @@ def predict(repo: Repo, warn: Warn | None = None) -> list[Conflict]:
     Worktrees that share no history are never merged, so they have no conflict. ``warn`` hears of a
     worktree that git cannot read.
     """
-    others = [other for other in repo.worktrees() if other.git_dir != repo.git_dir]
+    others = repo.other_checkouts()
     if not others:
         return []
     git_version = merge_tree.version(repo.root)

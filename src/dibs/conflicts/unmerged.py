@@ -11,7 +11,7 @@ _PATHSPEC_LENGTH = 8000  # beyond this, looking everywhere is as quick, and fits
 
 def unmerged_under(repo: Repo, patterns: list[str]) -> list[Unmerged]:
     """For each other worktree that has any, its changed files that match a pattern."""
-    others = [other for other in repo.worktrees() if other.git_dir != repo.git_dir]
+    others = repo.other_checkouts()
     if not others or not patterns:
         return []
     found = []

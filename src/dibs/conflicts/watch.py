@@ -74,7 +74,7 @@ def _registrations(repo: Repo) -> tuple[int, ...]:
 
 @lru_cache(maxsize=64)
 def _others(repo: Repo, _as_of: tuple[int, ...]) -> list[Repo]:
-    return [other for other in repo.worktrees() if other.git_dir != repo.git_dir]
+    return repo.other_checkouts()
 
 
 def _current(saved: Any, key: str, moves: int, earlier: bytes | None) -> Json:

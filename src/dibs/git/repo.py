@@ -52,6 +52,12 @@ class Repo(NamedTuple):
                 found.append(Repo(os.path.dirname(link), git_dir, self.common_dir))
         return found
 
+    def other_checkouts(self) -> list["Repo"]:
+        """A folder whose ``.git`` is bare, or points at a bare one, only holds worktrees."""
+        bare = _values_of("bare", os.path.join(self.common_dir, "config"))[-1:] == ["true"]
+        left_out = {self.git_dir, self.common_dir} if bare else {self.git_dir}
+        return [each for each in self.worktrees() if each.git_dir not in left_out]
+
     def main_root(self) -> str:
         """The main checkout; this worktree if the repository is bare."""
         return next((each.root for each in self.worktrees() if each.git_dir == each.common_dir), self.root)
