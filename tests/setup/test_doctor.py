@@ -109,3 +109,13 @@ def test_a_read_only_state_folder(protected):
     said = protected.exits(1, "unshare -rm sh -c 'mount -o bind,ro .git .git && dibs doctor'")
     assert "1 finding" in said
     assert "sandbox" in said
+
+
+@pytest.mark.parametrize(
+    "harm", ["git clean -fdxq", "dibs config mode warn", "dibs config mode warn --local"]
+)
+def test_it_notices_what_turns_protection_off_and_its_fix_works(protected, harm):
+    protected.ok(harm)
+    [finding] = findings(protected)
+    protected.ok(finding.split("`")[1])
+    assert findings(protected) == []

@@ -51,6 +51,10 @@ class Installer:
                     return True
         return False
 
+    def was_installed(self, site: Site) -> bool:
+        """``git clean -x`` deletes the files that we had git ignore, but not the list of them."""
+        return self._excluded(site, "").present(Plan(site))
+
     def every_part(self, site: Site, *, mcp: bool = True) -> list[Part]:
         """What any choice of options would install."""
         setups = [self.declare(replace(site, shared=shared, mcp=True)) for shared in (False, True)]
@@ -76,10 +80,13 @@ class Installer:
         """Keep the files that name this machine's interpreter out of commits, in every worktree."""
         names = {paths.relative(file.target(), file.root) or file.name for file in _machine_files(parts)}
         lines = "\n".join("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", name) for name in sorted(names))
-        block = Block(
+        block = self._excluded(site, lines)
+        return block if names else Absent(block)
+
+    def _excluded(self, site: Site, lines: str) -> Block:
+        return Block(
             site.git_file("info/exclude"), lines, f"# dibs: {self.name}", f"# dibs: end of {self.name}"
         )
-        return block if names else Absent(block)
 
 
 def _serves_every_repository(part: Part, site: Site) -> bool:

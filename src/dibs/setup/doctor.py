@@ -18,9 +18,11 @@ from dibs.rules.text import count, listing, quoted
 from dibs.rules.times import format_duration, parse_time
 from dibs.services import health
 from dibs.services.health import Fault
+from dibs.services.settings import local_file
 from dibs.services.workspace import Workspace
 from dibs.setup import probe, targets
 from dibs.store.files import FileStore
+from dibs.system import files
 
 _RECENT = limits.DAY
 
@@ -74,7 +76,7 @@ def _examine_hook(installer: Installer, site: Site, faults: list[Fault]) -> Hook
     hook = Hook(name, health.last_fired(site.state, name), [fault for fault in faults if fault.host == name])
     try:
         setup, plan = installer.declare(site), Plan(site)
-        hook.in_use = installer is COMMIT_HOOK or targets.in_use(setup, site)
+        hook.in_use = installer is COMMIT_HOOK or targets.in_use(installer, site)
         hook.installed = any(part.present(plan) for part in installer.every_part(site, mcp=False))
         if hook.installed:
             _examine_installed(hook, installer, setup, plan)
@@ -151,10 +153,17 @@ def _settings_findings(workspace: Workspace, now: float) -> Iterator[Finding]:
     yield from (_from_error("settings", problem) for problem in workspace.settings_problems)
     settings = workspace.settings
     if settings.mode == "warn":
-        yield Finding("settings", "mode is warn, so nothing is refused", "run `dibs config mode enforce`")
+        where = " --local" if _is_set_locally(workspace, "mode") else ""
+        yield Finding(
+            "settings", "mode is warn, so nothing is refused", f"run `dibs config mode enforce{where}`"
+        )
     if settings.paused_until and (left := parse_time(settings.paused_until) - now) > 0:
         problem = f"dibs is paused for another {format_duration(left)}, so nothing is refused"
         yield Finding("settings", problem, "run `dibs pause off`")
+
+
+def _is_set_locally(workspace: Workspace, key: str) -> bool:
+    return key in (files.read_record(local_file(workspace.state)) or {})
 
 
 def _from_error(subject: str, message: str) -> Finding:
