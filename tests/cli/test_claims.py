@@ -262,3 +262,11 @@ def test_a_submodule_and_its_checkout_do_not_grant_one_file_twice(world, inner_f
     assert "claimed by" in world.exits(2, f"dibs claim {second[0]} --agent bob", second[1])
     world.ok(f"dibs claim {second[0]}/api --agent bob", second[1])
     assert not world.agent(second[1]).edit(f"{second[0]}/auth/token.py").blocked, "they are one worktree"
+
+
+def test_check_says_when_it_reads_a_name_from_the_root_that_is_here_too(world):
+    world.put("docs/README.md", "")
+    world.ok("dibs claim docs --agent alice")
+    assert "the root's README.md" in world.ok("dibs check README.md", world.repo / "docs")
+    assert "root's" not in world.exits(2, "dibs check ./README.md guide.md", world.repo / "docs")
+    assert world.ok("dibs check README.md") == "FREE to edit.\n"

@@ -9,7 +9,7 @@ from dibs.rules import records
 from dibs.rules.leases import Lease
 from dibs.rules.text import listing
 from dibs.rules.times import format_duration, parse_duration
-from dibs.services import hints, wording
+from dibs.services import hints, patterns, wording
 from dibs.services.claiming import claims
 from dibs.services.claiming.claims import Outcome
 from dibs.system.console import styled
@@ -113,8 +113,15 @@ def _check(call: Call) -> int:
     if call.options.json:
         print_json({"free": not outcome.conflicts, "conflicts": _conflicts_json(outcome)})
     else:
-        print_headed(wording.of_check(outcome), "red" if outcome.conflicts else "green")
+        print_headed([*wording.of_check(outcome), *_doubtful(call)], "red" if outcome.conflicts else "green")
     return HELD if outcome.conflicts else OK
+
+
+def _doubtful(call: Call) -> list[str]:
+    shadowed = patterns.shadowed_here(call.workspace, call.operands)
+    return (
+        [f"That is the root's {listing(shadowed)}. For this folder's, put ./ in front."] if shadowed else []
+    )
 
 
 def _handoff(call: Call) -> int:

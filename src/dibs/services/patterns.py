@@ -26,6 +26,14 @@ def missing_here(workspace: Workspace, words: Sequence[str]) -> list[str]:
     return [f"./{word}" for word in bare if not os.path.lexists(_anchored(workspace, word))]
 
 
+def shadowed_here(workspace: Workspace, words: Sequence[str]) -> list[str]:
+    """In a subfolder, the words that name something there, and yet are read from the root."""
+    here = {word: paths.absolute(word, workspace.cwd) for word in words}
+    return [
+        word for word, path in here.items() if os.path.lexists(path) and _anchored(workspace, word) != path
+    ]
+
+
 def locate(workspace: Workspace, word: str) -> list[Place]:
     """The places that a typed path stands for. It is data, never a glob."""
     return places_of(workspace, _anchored(workspace, _checked(word)))
