@@ -2,6 +2,7 @@
 
 import os
 import sys
+from glob import glob
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,10 @@ settings.load_profile("seeded")
 
 IN_CI = bool(os.environ.get("CI"))
 KEPT_VARIABLES = ("PYTEST_", "SYSTEMROOT", "COMPUTERNAME")  # Windows cannot do without the last two
+# The tests' commands are written for these, which on macOS come from Homebrew.
+GNU_TOOLS = [
+    folder for prefix in ("/opt/homebrew", "/usr/local") for folder in glob(f"{prefix}/opt/*/libexec/gnubin")
+]
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +30,7 @@ def sealed(tmp_path, monkeypatch):
     tools = home / "bin"
     tools.mkdir(parents=True)
     (tools / "dibs").symlink_to(Path(sys.executable).with_name("dibs"))
-    system = os.environ["PATH"] if sys.platform == "win32" else "/usr/bin:/bin"
+    system = os.environ["PATH"] if sys.platform == "win32" else ":".join([*GNU_TOOLS, "/usr/bin", "/bin"])
     (home / ".gitconfig").write_text("[user]\nname = t\nemail = t@example.com\n[gc]\nauto = 0\n")
     for name in list(os.environ):
         if not name.startswith(KEPT_VARIABLES):

@@ -48,7 +48,6 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.14"
-      # Not from the lock file, whose cryptography has no wheel for Intel Macs.
       - run: python -m pip install --prefer-binary "${{ matrix.install }}" pyinstaller
       - run: python -m PyInstaller packaging/dibs.spec
       - run: dist/dibs/dibs help && dist/dibs/dibs demo

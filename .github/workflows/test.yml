@@ -40,7 +40,9 @@ jobs:
       # Where CI is set a skipped test fails, and these machines have neither the hosts nor the database.
       - name: What needs no host or database
         if: runner.os == 'macOS'
-        run: env -u CI python3 dev.py test
+        run: |
+          brew install coreutils findutils gnu-sed
+          env -u CI python3 dev.py test
       - name: What needs no POSIX shell
         if: runner.os == 'Windows'
         run: |

@@ -129,3 +129,9 @@ def test_sorting_imports_undoes_nothing(agent):
     a.write(TOKEN, "import sys, os\nfrom b import z, y\n")
     sort = f"perl -e 'open F, q(>{TOKEN}); print F qq(import os\\nimport sys\\nfrom b import y, z\\n)'"
     assert b.bash(sort).text == a.edit("README.md").text == ""
+
+
+def test_claude_codes_powershell_tool_is_checked_like_bash(world, agent):
+    world.ok("dibs claim src/auth --agent alice")
+    assert agent().begin("PowerShell", command=f"rm {TOKEN}")[0].blocked
+    assert not agent().begin("PowerShell", command=f"Get-Content {TOKEN} | Select-Object -First 5")[0].blocked

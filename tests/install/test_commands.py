@@ -19,7 +19,7 @@ def test_a_removed_program_does_not_fail_the_line(argv):
     assert subprocess.run(["sh", "-c", commands.never_failing(argv)], check=False).returncode == 0
 
 
-@pytest.mark.parametrize("shell", ["posix", "cmd", "powershell"])
+@pytest.mark.parametrize("shell", ["posix", "powershell"])
 def test_a_line_reads_back(shell):
     argv = ["C:\\Program Files\\python.exe", "-I", *ODD]
     words = commands.split(commands.never_failing(argv, shell, "win32"))
@@ -29,3 +29,8 @@ def test_a_line_reads_back(shell):
 @pytest.mark.parametrize("line", ["a && b", "a | b", "a; b", "a > f", "a\nb", "a 'open"])
 def test_anything_but_one_command_has_no_words(line):
     assert commands.split(line) == []
+
+
+def test_the_native_shell_of_windows_is_powershell_and_a_line_for_cmd_still_reads():
+    assert commands.never_failing(["a b", "c"], commands.native_shell("win32")) == "& 'a b' c; exit 0"
+    assert commands.split('"C:\\a b\\python.exe" c || exit 0') == ["C:\\a b\\python.exe", "c"]

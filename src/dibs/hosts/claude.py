@@ -89,7 +89,7 @@ def _call(use: Json, event: str) -> ToolCall:
     call = ToolCall(text_at(use, "tool_use_id"))
     path = text_at(arguments, "file_path", "notebook_path", "path")
     response = use.get("tool_response") or ""
-    if tool == "Bash":
+    if tool in ("Bash", "PowerShell"):
         background = isinstance(arguments, dict) and arguments.get("run_in_background") is True
         output = f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}".strip()
         return call._replace(command=text_at(arguments, "command"), output=output, background=background)

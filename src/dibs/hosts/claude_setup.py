@@ -1,6 +1,7 @@
 """Where Claude Code's hooks go, and what they are."""
 
 import os
+import sys
 
 from dibs.hosts import claude_server, placement
 from dibs.hosts.claude import FILE_TOOLS, OUR_TOOLS
@@ -19,7 +20,8 @@ def declare(site: Site) -> Setup:
     def hooks(file: File) -> Part:
         server = "dibs" if site.mcp and not file.portable and not apart else ""
         waiting, background = (file.hook_command("claude", flag) for flag in ("--json", "--background"))
-        return JsonHooks(file, "claude", hook_table(waiting, background, server=server))
+        shells = "Bash|PowerShell" if sys.platform == "win32" and not file.portable else "Bash"
+        return JsonHooks(file, "claude", hook_table(waiting, background, server=server, shells=shells))
 
     team = site.committed_file(_TEAM_SETTINGS)
     local = [site.file(LOCAL_SETTINGS, root) for root in (site.worktrees if apart else [site.main])]
@@ -52,14 +54,16 @@ def settings_files(site: Site) -> list[str]:
     return [os.path.join(site.main, LOCAL_SETTINGS), project, os.path.join(user, "settings.json")]
 
 
-def hook_table(command: str, background_command: str = "", *, server: str = "") -> dict[str, list[Json]]:
+def hook_table(
+    command: str, background_command: str = "", *, server: str = "", shells: str = "Bash"
+) -> dict[str, list[Json]]:
     """With a ``server``, every event that can is sent to its hidden tool, and starts no process."""
     spawned: Json = {"type": "command", "command": command, "timeout": 30}
     lifecycle = ("Interrupt", "Stop", "SubagentStart", "SubagentStop")
     if not server:
         # Nothing else reports a refused call, but as a rule there is none, so the model need not wait.
         batch = {**spawned, "command": background_command, "async": True} if background_command else spawned
-        watched = f"{FILE_TOOLS}|Bash|{OUR_TOOLS}"
+        watched = f"{FILE_TOOLS}|{shells}|{OUR_TOOLS}"
         return {
             "PreToolUse": [{"matcher": watched, "hooks": [spawned]}],
             "PostToolUse": [{"matcher": f"{watched}|Read", "hooks": [spawned]}],
@@ -77,8 +81,8 @@ def hook_table(command: str, background_command: str = "", *, server: str = "") 
     # An edit waits for two calls, not three: the end of its batch, or the next tool in it, frees its lock.
     return {
         "PreToolUse": [{"hooks": warm(*use)}],
-        "PostToolUse": [{"matcher": "Bash", "hooks": warm(*use, "tool_response")}],
-        "PostToolUseFailure": [{"matcher": "Bash", "hooks": warm(*use)}],
+        "PostToolUse": [{"matcher": shells, "hooks": warm(*use, "tool_response")}],
+        "PostToolUseFailure": [{"matcher": shells, "hooks": warm(*use)}],
         "PostToolBatch": [{"hooks": warm("tool_calls")}],
         **{name: [{"hooks": warm()}] for name in lifecycle},
         **{name: [{"hooks": [spawned]}] for name in ("SessionStart", "SessionEnd")},

@@ -70,7 +70,7 @@ def setup(site: "Site") -> "Setup":
     from dibs.system.commands import native_shell
 
     def hooks(file: "File") -> "Part":
-        command = placement.hook_command(file, "codex", shell=native_shell("cmd"))
+        command = placement.hook_command(file, "codex", shell=native_shell())
         return JsonHooks(file, "codex", {name: [_hook(name, command, warm=site.mcp)] for name in _MOMENTS})
 
     def server(file: "File") -> "Part":

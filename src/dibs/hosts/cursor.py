@@ -56,7 +56,7 @@ def setup(site: "Site") -> "Setup":
     from dibs.system.commands import native_shell
 
     def hooks(file: "File") -> "Part":
-        hook: Json = {"command": file.hook_command("cursor", shell=native_shell("powershell")), "timeout": 30}
+        hook: Json = {"command": file.hook_command("cursor", shell=native_shell()), "timeout": 30}
         table = {
             name: [{**hook, "matcher": _MATCHERS[name]} if name in _MATCHERS else hook] for name in _MOMENTS
         }

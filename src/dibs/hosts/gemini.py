@@ -63,7 +63,7 @@ def setup(site: "Site") -> "Setup":
     from dibs.system.commands import native_shell
 
     def hooks(file: "File") -> "Part":
-        command = placement.hook_command(file, "gemini", shell=native_shell("powershell"))
+        command = placement.hook_command(file, "gemini", shell=native_shell())
         group: Json = {"hooks": [{"name": "dibs", "type": "command", "command": command, "timeout": 30_000}]}
         table = {
             name: [{"matcher": _MATCHERS[name], **group} if name in _MATCHERS else group] for name in _MOMENTS

@@ -2,25 +2,22 @@
 
 import re
 import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 from typing import Literal
 
-Shell = Literal["posix", "cmd", "powershell"]
+Shell = Literal["posix", "powershell"]
 
 # Several hosts refuse the edit when a hook fails, and Python exits 2 when its script is gone.
-_NEVER_FAIL: dict[Shell, str] = {"posix": " || true", "cmd": " || exit 0", "powershell": "; exit 0"}
+_NEVER_FAIL: dict[Shell, str] = {"posix": " || true", "powershell": "; exit 0"}
 
 
-def native_shell(on_windows: Shell, platform: str = sys.platform) -> Shell:
+def native_shell(platform: str = sys.platform) -> Shell:
     """For a host that runs hooks in the platform's own shell."""
-    return on_windows if platform == "win32" else "posix"
+    return "powershell" if platform == "win32" else "posix"
 
 
 def join(argv: Sequence[str], shell: Shell = "posix", platform: str = sys.platform) -> str:
-    if shell == "cmd":
-        return " ".join(_for_cmd(word) for word in argv)
     if shell == "powershell":
         return "& " + " ".join(_for_powershell(word) for word in argv)
     # Git Bash runs C:/tools/python.exe, but would look C:\tools\python.exe up on the PATH.
@@ -35,7 +32,7 @@ def never_failing(argv: Sequence[str], shell: Shell = "posix", platform: str = s
 def split(line: str) -> list[str]:
     """The words of a line that ``join`` or ``never_failing`` could have written; none for any other."""
     line = line.strip()
-    for suffix in _NEVER_FAIL.values():
+    for suffix in (*_NEVER_FAIL.values(), " || exit 0"):  # an installed line may also be for cmd.exe
         line = line.removesuffix(suffix)
     if line.startswith("& "):
         line = re.sub(r"'((?:[^']|'')*)'", lambda word: shlex.quote(word[1].replace("''", "'")), line[2:])
@@ -48,11 +45,6 @@ def split(line: str) -> list[str]:
     except ValueError:
         return []
     return [] if any(word and not word.strip(lexer.punctuation_chars) for word in words) else words
-
-
-def _for_cmd(word: str) -> str:
-    quoted = subprocess.list2cmdline([word])
-    return f'"{quoted}"' if quoted == word and re.search(r"[&|<>^();,']", word) else quoted
 
 
 def _for_powershell(word: str) -> str:

@@ -12,6 +12,9 @@ from functools import cache
 from dibs.system import files
 from dibs.system.interpreter import load_site_packages
 
+# Git for Windows runs hooks in a shell that numbers its processes in its own way.
+SHELL_KNOWS_PIDS = sys.platform != "win32"
+
 
 def identify(pid: int) -> str:
     """The token of a running process; empty if it cannot be seen from here."""

@@ -94,12 +94,14 @@ def locks_by_itself(repo: Repo) -> bool:
     folder = repo.file(os.fsdecode(try_git(repo.root, "rev-parse", "--git-path", "hooks") or b"").strip())
     hooks = [os.path.join(folder, name) for name in ("pre-commit", "pre-commit.legacy")]
     scripts = b"".join(files.read_bytes(hook) or b"" for hook in hooks if os.access(hook, os.X_OK))
-    return b"dibs_check --hold" in scripts or b"dibs-hooks/lefthook.sh" in scripts
+    return process.SHELL_KNOWS_PIDS and (
+        b"dibs_check --hold" in scripts or b"dibs-hooks/lefthook.sh" in scripts
+    )
 
 
 def hold_checkout(workspace: Workspace, actor: Actor, pid: int) -> None:
     """Keep others' edits out until that process is gone, and keep what they have written so far."""
-    token = process.identify(pid)
+    token = process.identify(pid) if process.SHELL_KNOWS_PIDS else ""
     if not token or not hides_unstaged_edits(workspace.repo):
         return
     holder = actor._replace(process=token)
