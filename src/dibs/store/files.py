@@ -125,6 +125,7 @@ class FileTransaction(FileSnapshot):
         self._changes: dict[str, dict[str, Json | None]] = {}
         self._events: list[Json] = []
         self._pending = store.path("pending.json")
+        self._progressed_at = time.monotonic()
         if os.access(self._pending, os.F_OK):
             self._finish_pending()
 
@@ -132,7 +133,14 @@ class FileTransaction(FileSnapshot):
     def revision(self) -> Any:
         return self._store.revision()
 
+    def keep_waiters_waiting(self) -> None:
+        """Call now and then during a long job, or hooks that need the lock give up and let their edits through."""
+        if (now := time.monotonic()) - self._progressed_at > limits.STORE_LOCK_WAIT / 10:
+            self._progressed_at = now
+            locking.show_progress(self._store.path("lock"))
+
     def get(self, kind: str, key: str) -> Json | None:
+        self.keep_waiters_waiting()
         changed = self._changes.get(kind, {})
         return changed[key] if key in changed else super().get(kind, key)
 
@@ -146,6 +154,7 @@ class FileTransaction(FileSnapshot):
         return sorted(kept + [key for key, record in changed.items() if record is not None and key > after])
 
     def put(self, kind: str, key: str, record: Json) -> None:
+        self.keep_waiters_waiting()
         self._changes.setdefault(kind, {})[key] = record
 
     def delete(self, kind: str, key: str) -> None:
@@ -183,6 +192,7 @@ class FileTransaction(FileSnapshot):
 
     def _apply(self, kind: str, changed: Mapping[str, Json | None]) -> None:
         for key, record in changed.items():
+            self.keep_waiters_waiting()
             if record is None:
                 files.remove(self._store.file(kind, key))
             else:

@@ -68,7 +68,7 @@ else:
 
 @contextmanager
 def locked(path: str, patience: float) -> Iterator[None]:
-    """Exclude other processes and threads. Raises TimeoutError if one holder outlasts ``patience`` seconds.
+    """Exclude other processes and threads. Raises TimeoutError after ``patience`` seconds without progress.
 
     The file is never removed: a waiter would then lock a file that a newcomer cannot see.
     """
@@ -84,15 +84,19 @@ def locked(path: str, patience: float) -> Iterator[None]:
         os.close(descriptor)
 
 
+def show_progress(path: str) -> None:
+    """By this, waiters tell a moving line or a long job from a holder that is stuck."""
+    with suppress(OSError):
+        os.utime(path)
+
+
 def _await_turn(path: str, descriptor: int, patience: float) -> None:
-    """Each waiter that wins touches the file, by which the rest tell a busy machine from a stuck holder."""
     wait = _line_up(descriptor)
     for _ in range(_ROUNDS):
-        last_turn = os.fstat(descriptor).st_mtime_ns
+        last_sign = os.fstat(descriptor).st_mtime_ns
         if wait(patience):
-            with suppress(OSError):
-                os.utime(path)
+            show_progress(path)
             return
-        if os.fstat(descriptor).st_mtime_ns == last_turn:
+        if os.fstat(descriptor).st_mtime_ns == last_sign:
             raise TimeoutError(f"another process has held {path} for over {patience:g}s")
     raise TimeoutError(f"other processes have kept {path} busy for over {_ROUNDS * patience:g}s")
