@@ -3,6 +3,9 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -12,6 +15,8 @@ from hypothesis import strategies as st
 import dibs
 from dibs import hook, hosts, limits
 from dibs.hosts import Request
+from dibs.services.work import history
+from dibs.system import files
 from tests.support.world import TOKEN
 
 pytestmark = pytest.mark.breaks_the_hook
@@ -109,3 +114,65 @@ def test_no_mangled_payload_of_any_host_crashes_the_hook_or_blocks(world, data):
         assert answer.code == 0
         assert "deny" not in answer.stdout
         assert "dibs:" not in answer.stdout
+
+
+def test_a_long_job_under_the_stores_lock_is_waited_out(world, agent, monkeypatch):
+    a, b, c = agent(), agent(), agent()
+    c.edit(TOKEN)
+    _, copying = a.begin("Bash", command="touch f{1..30}")
+    world.ok("touch f{1..30}")
+    keep, begun = history.keep, threading.Event()
+
+    def keep_slowly(*arguments, **options):
+        begun.set()
+        time.sleep(0.05)
+        return keep(*arguments, **options)
+
+    monkeypatch.setattr(history, "keep", keep_slowly)
+    monkeypatch.setattr(limits, "STORE_LOCK_WAIT", 1.0)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(a.finish, copying)
+        assert begun.wait(60)
+        assert b.write(TOKEN).blocked
+
+
+@pytest.fixture
+def locked_out(monkeypatch):
+    """Files called ``private`` cannot be opened, not even by root."""
+    read = files.read_bytes
+
+    def refusing(path):
+        if path.endswith("private"):
+            raise PermissionError(path)
+        return read(path)
+
+    monkeypatch.setattr(files, "read_bytes", refusing)
+
+
+@pytest.mark.parametrize(
+    "command", ["echo x > private", "ln -s loop loop; echo x > loop/f", f"echo x > {'n' * 300}"]
+)
+def test_a_target_that_cannot_be_read_costs_no_later_check(world, agent, locked_out, command):
+    a, b = agent(), agent()
+    b.edit(TOKEN)
+    a.bash(command)
+    assert a.bash(f"{command}; rm {TOKEN}").blocked
+    assert a.bash("git reset --hard").blocked
+
+
+def test_a_file_that_cannot_be_read_does_not_stop_the_others_being_kept(world, agent, locked_out):
+    world.put("a-private", "")
+    world.put("notes.txt", "a person's")
+    agent().bash("perl -e 'unlink q(notes.txt)'")
+    assert "notes.txt" in world.ok("dibs history")
+
+
+@pytest.mark.breaks_the_hook
+def test_a_call_that_cannot_be_recorded_is_closed_all_the_same(world, agent):
+    a, b = agent(), agent()
+    b.edit(TOKEN)
+    a.begin_edit("README.md")
+    [record] = (world.state / "local/calls").iterdir()
+    record.write_text(record.read_text().replace(str(world.repo), "/\\u0000"))
+    assert a.write(TOKEN).blocked
+    assert len(world.faults()) == 1

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -10,33 +11,57 @@ from dibs.git.repo import Repo
 from dibs.rules import glob
 from dibs.system import files
 
+_Rule = tuple[str, str]  # a piece of text that a match must contain, and a pattern that can ignore something
+
 _BREAKS = str.maketrans("*?\\", "///")
 # Git reads these otherwise than our globs do, or lower case changes their sense.
 _UNUSUAL = ("\\", "{", "[!", "[^", "[:", "[]")
 
 
 def is_ignored(repo: Repo, state: str, path: str) -> bool:
-    names = path.split("/")
-    lists = ["/".join([repo.root, *names[:depth], ".gitignore"]) for depth in range(len(names))]
-    lists = [each for each in lists if not os.path.islink(each)]  # git does not follow these either
-    lists += [f"{repo.common_dir}/info/exclude", _users_list(repo, state)]
-    rules, lowered = (rule for each in lists for rule in _rules(files.read_bytes(each) or b"")), path.lower()
-    if not any(_comes_close(rule, lowered) for rule in rules):
-        return False
-    from dibs.git.run import try_git
+    return bool(among(repo, state, [path]))
 
-    return try_git(repo.root, "check-ignore", "-q", "--", f"./{path}") is not None
+
+def among(repo: Repo, state: str, paths: Sequence[str]) -> set[str]:
+    """The ignored ones, for one start of git at most."""
+    general = (f"{repo.common_dir}/info/exclude", _users_list(repo, state))
+    by_folder = {"": [rule for each in (*general, _list_in(repo.root)) for rule in _rules_in(each)]}
+
+    def rules_for(folder: str) -> list[_Rule]:
+        if folder not in by_folder:
+            by_folder[folder] = rules_for(folder.rpartition("/")[0]) + _rules_in(_list_in(repo.file(folder)))
+        return by_folder[folder]
+
+    def comes_close(path: str) -> bool:
+        lowered = path.lower()
+        return any(_comes_close(rule, lowered) for rule in rules_for(path.rpartition("/")[0]))
+
+    if not any(map(comes_close, paths)):
+        return set()
+    from dibs.git.run import run_git, split_z
+
+    asked = b"".join(os.fsencode(f"./{path}\0") for path in paths)
+    answer = run_git(repo.root, "check-ignore", "--stdin", "-z", stdin=asked).stdout
+    return {path.removeprefix("./") for path in split_z(answer)}
+
+
+def _list_in(folder: str) -> str:
+    file = f"{folder}/.gitignore"
+    return "" if os.path.islink(file) else file  # git does not follow a link either
+
+
+def _rules_in(file: str) -> list[_Rule]:
+    return _rules(files.read_if_possible(file) or b"")
 
 
 @lru_cache(maxsize=64)
-def _rules(data: bytes) -> list[tuple[str, str]]:
-    """Each pattern that can ignore something, after a piece of text that a match must contain."""
+def _rules(data: bytes) -> list[_Rule]:
     lines = (line.strip() for line in os.fsdecode(data).lstrip("\ufeff").lower().splitlines())
     patterns = [line for line in lines if line and line[0] not in "#!"]
     return [(max(line.partition("[")[0].translate(_BREAKS).split("/"), key=len), line) for line in patterns]
 
 
-def _comes_close(rule: tuple[str, str], path: str) -> bool:
+def _comes_close(rule: _Rule, path: str) -> bool:
     """True at least whenever git would match: each part of the pattern fits some name in the path."""
     literal, pattern = rule
     if literal not in path:

@@ -7,6 +7,7 @@ Each line is reduced to its *key*: its words and symbols, without what formatter
 
 import re
 from functools import cached_property, lru_cache
+from itertools import compress
 
 _TOKEN = re.compile(r"\w+|[^\w\s,;()\\]")
 # Where formatters change the case of a literal, and where they add or drop a character: 0.5, 5.0, u"".
@@ -15,6 +16,7 @@ _LITERAL = re.compile(
     r'|(?<![\w.])0(?=\.\d)|(?<=\d\.)0(?![\w.])|(?<![\w"])[uU](?="[^ ])'
 )
 _MAYBE_LITERAL = re.compile(r'0[xXbBoO.]|\.0|E[-+0-9]|#[0-9A-F]|[RBFuU]"')  # ten times quicker to rule out
+_SHORT = 200  # lines whose keys are worth remembering
 _START, _END = "\x02", "\x03"
 
 # Characters that searches may scan in one content. After that only whole lines are matched,
@@ -25,7 +27,7 @@ _WORDS_COST = 2000  # taking a line apart is about as slow as scanning this many
 
 def key_of(line: str) -> str:
     # The versions of a file share most of their lines.
-    return _remembered_key(line) if len(line) < 200 else _key(line)
+    return _remembered_key(line) if len(line) < _SHORT else _key(line)
 
 
 def _key(line: str) -> str:
@@ -61,19 +63,25 @@ class Content:
         self._budget = _SEARCH_BUDGET
         self._last_found = 0
 
+    def is_same_as(self, other: "Content") -> bool:
+        return (self.exists, self._text) == (other.exists, other._text)
+
     @cached_property
-    def _keyed(self) -> list[tuple[str, str]]:
-        keyed = ((line, key_of(line)) for line in self._text.splitlines())
-        return [("", _START), *((line, key) for line, key in keyed if key), ("", _END)]
+    def _keyed(self) -> tuple[list[str], list[str]]:
+        """With no Python between the lines: judging a write may read hundreds of versions of a long file."""
+        lines = self._text.splitlines()
+        return lines, list(
+            map(_remembered_key if max(map(len, lines), default=0) < _SHORT else key_of, lines)
+        )
 
     @cached_property
     def lines(self) -> list[str]:
         """The lines that have a key, between a mark for the start and one for the end."""
-        return [line for line, _ in self._keyed]
+        return ["", *compress(*self._keyed), ""]
 
     @cached_property
     def keys(self) -> list[str]:
-        return [key for _, key in self._keyed]
+        return [_START, *filter(None, self._keyed[1]), _END]
 
     @cached_property
     def key_set(self) -> frozenset[str]:

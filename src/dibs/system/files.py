@@ -26,6 +26,14 @@ def read_bytes(path: str) -> bytes | None:
         return None
 
 
+def read_if_possible(path: str) -> bytes | None:
+    """For files that are not ours, where one that cannot be read must not cost the rest."""
+    try:
+        return read_bytes(path)
+    except (OSError, ValueError):
+        return None
+
+
 def read_record(path: str) -> Json | None:
     """A JSON object, or None if the file is missing or damaged."""
     return decode_record(read_bytes(path) or b"")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from dibs import limits
-from dibs.git import ignore
 from dibs.rules.authorship import Life
 from dibs.rules.events import ToolCall
 from dibs.rules.text import listing
@@ -22,8 +21,10 @@ def take(turn: Turn, call: ToolCall, opened: OpenCall, aimed: list[Aim]) -> Iter
     by_repository: dict[str, tuple[Workspace, list[tuple[Place, Aim]]]] = {}
     if call.command or call.mcp:
         by_repository[home.state] = (home, [])
+    # Such as a log that all append to.
+    ignored = tracking.ignored_among(aim.file for aim in aimed if aim.file) if call.command else set()
     for aim in aimed:
-        if aim.file and not (call.command and _is_ignored(aim.file)):  # such as a log that all append to
+        if aim.file and aim.file.file not in ignored:
             _, files = by_repository.setdefault(aim.file.workspace.state, (aim.file.workspace, []))
             files.append((aim.file, aim))
     for workspace, files in by_repository.values():
@@ -40,18 +41,15 @@ def take(turn: Turn, call: ToolCall, opened: OpenCall, aimed: list[Aim]) -> Iter
             yield objection
 
 
-def _is_ignored(place: Place) -> bool:
-    return ignore.is_ignored(place.workspace.repo, place.workspace.state, place.path)
-
-
 def _guard(
     watcher: Watcher, writer: Life, call: ToolCall, files: list[tuple[Place, Aim]]
 ) -> Objection | None:
     """Keeps what each file holds now, and has the guard judge the writes that take no notice of that."""
+    observed = watcher.observe_all([place for place, _ in files])
     overwrites = [
         (place, tracked, aim.write)
-        for place, aim in files
-        if (tracked := watcher.observe(place))
+        for (place, aim), tracked in zip(files, observed, strict=True)
+        if tracked
         and any(change.author.key != writer.actor.key for change in tracked.changes)
         and (aim.write.how == "replace" or (aim.write.how == "remove" and tracked.content))
     ]

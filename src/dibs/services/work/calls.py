@@ -47,6 +47,10 @@ class OpenCall(NamedTuple):
     def worktrees(self) -> tuple[str, ...]:
         return (self.actor.worktree, *self.visits)
 
+    def hows(self) -> dict[str, str]:
+        """How it writes each file, by its key: in the last way, unless it replaces the file at some point."""
+        return {each.key: each.how for each in sorted(self.targets, key=lambda each: each.how == "replace")}
+
     def locks_checkout(self, worktree: str) -> bool:
         """Not once its commit has landed, whatever the command goes on to do."""
         if not worktree or worktree != self.checkout:
@@ -98,9 +102,12 @@ def save(transaction: Transaction, call: OpenCall) -> None:
     transaction.put(CALLS, call.key, records.dump(call))
 
 
-def writing(target: Target, actor: Actor, others: list[OpenCall], now: float) -> OpenCall | None:
-    """Another actor's call that has locked this very file."""
-    return in_the_way(OpenCall(actor=actor, targets=(Target(target.key),)), others, now)
+def locked_by_others(actor: Actor, others: list[OpenCall], now: float) -> set[str]:
+    """The keys of the files that other actors' calls have locked one by one."""
+    holding = (
+        call for call in others if call.targets and call.actor.key != actor.key and call.holds_locks(now)
+    )
+    return {target.key for call in holding for target in call.targets}
 
 
 def committing(worktree: str, actor: Actor, view: Snapshot) -> OpenCall | None:

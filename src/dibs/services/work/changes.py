@@ -77,6 +77,8 @@ def authors(
 
 def missing(workspace: Workspace, tracked: Tracked, current: Content, others: list[Content]) -> list[Change]:
     """The changes that have something in ``current`` which none of the ``others`` has. Newest first."""
+    if any(map(current.is_same_as, others)):
+        return []
     return [
         change
         for change, facts in contents.own_facts(workspace.state, tracked, tracked.changes, current)
@@ -90,4 +92,4 @@ def _in_worktree(workspace: Workspace, tracked: Tracked) -> Content:
         return Content(None)
     if tracked.content.startswith("large:"):
         return contents.of_id(workspace.state, tracked.content)
-    return contents.of_bytes(files.read_bytes(file))
+    return contents.of_bytes(files.read_if_possible(file))

@@ -1,6 +1,7 @@
 """Kept contents, and the facts of the changes between them. Imported only where two actors meet in a file."""
 
 from collections.abc import Collection, Iterator
+from functools import lru_cache, partial
 from itertools import dropwhile
 
 from dibs.rules import lineage
@@ -33,11 +34,12 @@ def own_facts(
     A fact that a later change made true again is that one's. Nor does one count that its author took back.
     """
     remade: set[tuple[str, str]] = set()
+    read = lru_cache(maxsize=2)(partial(of_id, state))  # one change's start is the end of the one before
     for change in reversed(list(dropwhile(lambda each: each not in wanted, tracked.changes))):
         if not _is_whole(state, change):
             continue
-        after, author = of_id(state, change.after), change.author.key
-        found = facts_of(of_id(state, change.before), after, by_hand=change.by_hand)
+        after, author = read(change.after), change.author.key
+        found = facts_of(read(change.before), after, by_hand=change.by_hand)
         if change in wanted:
             own = {
                 bit: fact

@@ -17,10 +17,10 @@ class OnDisk(NamedTuple):
 
 
 def on_disk(file: str, now: float) -> OnDisk:
-    """Only regular files are watched. Anything else counts as absent."""
+    """Only regular files that can be reached are watched. Anything else counts as absent."""
     try:
         found = os.lstat(file)
-    except (FileNotFoundError, NotADirectoryError):
+    except (OSError, ValueError):
         return OnDisk("absent", None)
     if not stat.S_ISREG(found.st_mode):
         return OnDisk("absent", None)
@@ -29,8 +29,9 @@ def on_disk(file: str, now: float) -> OnDisk:
 
 
 def read_if_keepable(place: Place, disk: OnDisk) -> bytes | None:
+    """None also for a file that may not be read, such as one that a container has left."""
     if disk.changed_at is None or disk.size > limits.HISTORY_FILE_BYTES:
         return None
     # A checkout may have turned one of its folders into a link that leads out of the repository.
     behind_a_link = os.path.realpath(place.file) != os.path.normpath(place.file)
-    return None if behind_a_link else files.read_bytes(place.file)
+    return None if behind_a_link else files.read_if_possible(place.file)

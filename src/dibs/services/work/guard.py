@@ -82,6 +82,7 @@ def _judge_one(watcher: Watcher, writer: Life, call: ToolCall, overwrite: Overwr
     lines: list[str] = []
     marked = {}
     for change, facts in contents.own_facts(state, tracked, unseen, current):
+        watcher.transaction.keep_waiters_waiting()
         if not (undone := contents.undone(facts, current, proposed, change.seen_by(actor))):
             continue
         diff, shown = _excerpt(undone, room)

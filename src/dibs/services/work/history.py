@@ -67,12 +67,12 @@ def keep(place: Place, data: bytes, content: str, author: Actor, now: float, *, 
 def has(state: str, content: str, size: int | None = None) -> bool:
     try:
         return size in (os.path.getsize(_blob(state, content)), None)
-    except OSError:
+    except (OSError, ValueError):
         return False
 
 
 def read(state: str, content: str) -> bytes | None:
-    return files.read_bytes(_blob(state, content)) if content.isalnum() else None
+    return files.read_if_possible(_blob(state, content)) if content.isalnum() else None
 
 
 def read_checked(state: str, version: Version) -> bytes:

@@ -8,6 +8,7 @@ from dibs.rules.authorship import ABSENT
 from dibs.rules.content import mostly_same_words
 from dibs.services.work import changes, contents, history
 from dibs.services.work.tracking import Drift, Watcher
+from dibs.services.workspace import by_worktree
 
 _COMPARED = 20
 
@@ -16,15 +17,20 @@ def carry_authorship(watcher: Watcher) -> None:
     """A move shows as one call removing a content from one file and putting it in another."""
     written = (drift for drift in watcher.drifts if drift.writer and drift.after.content != ABSENT)
     arrivals = {drift.after.content: drift for drift in written}
-    for at, source in enumerate(watcher.drifts):
-        if source.how != "remove" or not source.before.changes:
-            continue
+    sources = {
+        at: each for at, each in enumerate(watcher.drifts) if each.how == "remove" and each.before.changes
+    }
+    in_head = {
+        workspace.repo: status.contents(workspace.repo, "HEAD", paths)
+        for workspace, paths in by_worktree(source.place for source in sources.values() if arrivals)
+    }
+    for at, source in sources.items():
         arrival = arrivals.get(source.before.content) or _edited_on_the_way(source, arrivals.values())
         if arrival is None:
             continue
         workspace, path = source.place
         moved = contents.of_id(workspace.state, source.before.content)
-        committed = contents.of_bytes(status.contents(workspace.repo, "HEAD", [path])[path])
+        committed = contents.of_bytes(in_head[workspace.repo][path])
         uncommitted = changes.missing(workspace, source.before, moved, [committed])
         # After the mover's own change, to which every line is new, so that their lines stay theirs.
         combined = (*arrival.after.changes, *reversed(uncommitted))

@@ -2,19 +2,22 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from dibs.errors import DibsError
 from dibs.git import ignore
 from dibs.lean import NamedTuple
 from dibs.rules import glob, records
 from dibs.rules.authorship import ABSENT, NOBODY, Change, Tracked
 from dibs.rules.identity import Actor
+from dibs.services import health
 from dibs.services.work import actors, calls, history
 from dibs.services.work.calls import OpenCall, Target
 from dibs.services.work.disk import OnDisk, on_disk, read_if_keepable
-from dibs.services.workspace import CALLS, FILES, Place, Workspace
-from dibs.store import Snapshot, Transaction
+from dibs.services.workspace import CALLS, FILES, Place, Workspace, by_worktree
+from dibs.store import Snapshot
+from dibs.store.files import FileTransaction
 
 # A file that changes a little, this soon after an edit, was changed by that editor's formatter.
 _AT_ONCE = 2.0
@@ -38,28 +41,40 @@ class Drift(NamedTuple):
 class Watcher:
     """Use through ``watching``, which holds the local store's lock."""
 
-    def __init__(self, workspace: Workspace, transaction: Transaction) -> None:
+    def __init__(self, workspace: Workspace, transaction: FileTransaction) -> None:
         self.workspace = workspace
         self.transaction = transaction
         self.calls = calls.in_flight(transaction)
         self.drifts: list[Drift] = []
+        self._hows: dict[tuple[str, int], dict[str, str]] = {}  # a call may have thousands of targets
 
     def observe(
         self, place: Place, closing: OpenCall | None = None, editor: Actor | None = None
     ) -> Tracked | None:
-        """Bring the file's record up to date. None for a file that git ignores.
+        return self.observe_all([place], closing, editor)[0]
+
+    def observe_all(
+        self, places: Sequence[Place], closing: OpenCall | None = None, editor: Actor | None = None
+    ) -> list[Tracked | None]:
+        """Bring each file's record up to date. None for a file that git ignores.
 
         ``closing`` is a call that has just ended, and ``editor`` an actor whose hooks have just run.
         """
-        known = load(self.transaction, place)
-        disk = on_disk(place.file, self.transaction.now)
-        if known and self._is_kept(place, known, disk):
-            return known._replace(signature=disk.signature)
-        if ignore.is_ignored(place.workspace.repo, self.workspace.state, place.path):
-            if known:
+        found: dict[str, Tracked | None] = {}
+        changed = []
+        for place in {place.file: place for place in places}.values():
+            known, disk = load(self.transaction, place), on_disk(place.file, self.transaction.now)
+            if known and self._is_kept(place, known, disk):
+                found[place.file] = known._replace(signature=disk.signature)
+            else:
+                changed.append((place, known, disk))
+        ignored = ignored_among(place for place, _, _ in changed)
+        for place, known, disk in changed:
+            if place.file not in ignored:
+                found[place.file] = self.record(place, known, disk, closing, editor)
+            elif known:
                 self.transaction.delete(FILES, calls.file_key(place))
-            return None
-        return self.record(place, known, disk, closing, editor)
+        return [found.get(place.file) for place in places]
 
     def _is_kept(self, place: Place, known: Tracked, disk: OnDisk) -> bool:
         if not known.signature:  # it was recorded too soon after its write, so only its bytes can tell
@@ -113,11 +128,14 @@ class Watcher:
         self.save(place, self._keep(place, tracked, data, on_disk(place.file, self.transaction.now), None))
 
     def observe_targets(self, call: OpenCall) -> None:
-        for target in call.targets:
-            # What it wrote under a commit's lock is recorded too, or a roll-back would lose it unnoticed.
-            rival = calls.writing(target, call.actor, self.calls, self.transaction.now)
-            if (place := self.place_of(target)) and not rival:
-                self.observe(place, call)
+        """A fault here costs the record of that call alone. Were it raised, the call could never be closed."""
+        # What it wrote under a commit's lock is recorded too, or a roll-back would lose it unnoticed.
+        taken = calls.locked_by_others(call.actor, self.calls, self.transaction.now)
+        try:
+            places = (self.place_of(target) for target in call.targets if target.key not in taken)
+            self.observe_all(list(filter(None, places)), call)
+        except (DibsError, OSError, ValueError) as error:
+            health.note_fault(self.workspace.state, call.actor.host, error)
 
     def close(self, call: OpenCall) -> None:
         """Record what a call wrote, and free its locks."""
@@ -157,8 +175,10 @@ class Watcher:
         """The actor whose open call has this file as a target, and how it writes it."""
         key = calls.file_key(place)
         for call in filter(None, [closing, *reversed(self.calls)]):
-            if hows := [target.how for target in call.targets if target.key == key]:
-                return call.actor, "replace" if "replace" in hows else hows[-1]
+            if (index := (call.key, len(call.targets))) not in self._hows:
+                self._hows[index] = call.hows()
+            if how := self._hows[index].get(key):
+                return call.actor, how
         return None, ""
 
     def _suspects(self, place: Place, disk: OnDisk) -> list[OpenCall]:
@@ -272,6 +292,15 @@ def in_checkout(view: Snapshot, root: str, *, authored: bool = False) -> list[Tr
     stored = view.all(FILES).values()
     here = (each for each in stored if each.get("worktree") == root and (each.get("changes") or not authored))
     return records.load_all(Tracked, here)
+
+
+def ignored_among(places: Iterable[Place]) -> set[str]:
+    """The files that git ignores."""
+    return {
+        workspace.repo.file(path)
+        for workspace, paths in by_worktree(places)
+        for path in ignore.among(workspace.repo, workspace.state, paths)
+    }
 
 
 def is_generated(place: Place) -> bool:
