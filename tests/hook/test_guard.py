@@ -376,3 +376,67 @@ def test_a_file_that_is_edited_as_it_is_moved_keeps_its_authors(world, agent):
 def test_a_lone_agents_loops_make_it_the_author_too(agent, command):
     agent().bash(command)
     assert agent().bash("git reset --hard && git clean -fd").blocked
+
+
+@pytest.mark.parametrize(
+    ("look", "seen"),
+    [
+        ("cat src/api/utils.py", False),
+        ("git show HEAD:src/api/utils.py", False),
+        ("grep -rn import src/api", False),
+        ("cat utils.py", False),
+        ("(cd src/api && cat utils.py)", False),
+        ("cat src/auth/utils.py", True),
+        ("cat $PWD/src/auth/utils.py", True),
+        ("cat src/*/utils.py", True),
+        ("(cd src/auth && cat utils.py)", True),
+        ("(cd src/api && cat ../auth/utils.py)", True),
+        ("grep -rn import .", True),
+        ("git diff", True),
+        ("git -C docs diff", True),
+    ],
+)
+def test_a_file_of_the_same_name_does_not_show_the_change(world, agent, look, seen):
+    for name, text in (
+        ("utils.py", "import os\n"),
+        ("src/api/utils.py", "import os\n"),
+        ("src/auth/utils.py", "x\n"),
+    ):
+        world.put(name, text)
+    world.ok("git add -A && git commit -qm utils")
+    a, b = agent(), agent()
+    a.edit("src/auth/utils.py", "x", "import os\nx")
+    b.bash(look)
+    assert b.write("src/auth/utils.py", "y\n").blocked is not seen
+
+
+@pytest.mark.parametrize("folder", ["../other", "../an other"])
+def test_a_command_shows_a_change_in_another_worktree(world, agent, folder):
+    there = world.worktree(folder)
+    a, b = agent(there), agent()
+    a.edit(TOKEN)
+    b.bash(f"cat '{there / TOKEN}'")
+    assert not b.write(there / TOKEN).blocked
+
+
+def test_an_editors_formatter_is_not_blamed_on_a_neighbours_running_tests(world, agent):
+    a, b = agent(), agent()
+    a.shell("dibs claim src/auth")
+    _, tests = b.begin("Bash", command="pytest -q")
+    _, call = a.begin_edit(TOKEN)
+    world.put(TOKEN, "f = x => x\n")
+    a.event("PostToolUse", **call)
+    world.put(TOKEN, "f = (x) => x;\n")
+    assert a.event("PostToolBatch", tool_calls=[call]).text == b.finish(tests) == ""
+    assert b.bash(f"git add {TOKEN}").blocked
+
+
+@pytest.mark.parametrize("read", [False, True])
+def test_the_name_of_a_scratch_file_is_free_to_one_who_never_saw_it(agent, read):
+    a, b = agent(), agent()
+    a.write("repro.py", "one\n")
+    if read:
+        b.read("repro.py")
+    a.bash("git commit -qm empty --allow-empty && git add README.md && touch .git/index")
+    a.bash("rm repro.py")
+    assert b.write("repro.py", "two\n").blocked is read

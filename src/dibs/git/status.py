@@ -101,6 +101,10 @@ def lasting_commits(repo: Repo) -> list[str]:
     return list(dict.fromkeys([*reachable, *listed.decode().split()]))
 
 
+def committed_at(repo: Repo, commit: str) -> int:
+    return int(try_git(repo.root, "show", "-s", "--format=%ct", commit, "--") or 0)
+
+
 def _is_reachable(repo: Repo, commit: str) -> bool:
     refs = ("refs/heads", "refs/remotes", "refs/tags")
     return bool(try_git(repo.root, "for-each-ref", "--count=1", "--contains", commit, *refs))

@@ -20,6 +20,7 @@ class Life(NamedTuple):
     ended: bool = False
     reports: bool = False  # its host has sent more than pre-tool events, so it will say when a call ends
     branch: str = ""  # as it last saw it in its worktree
+    reset_from: str = ""  # where HEAD was before its last `git reset`
     elsewhere: tuple[str, ...] = ()  # worktrees of other repositories that it has written in
 
 
@@ -84,6 +85,9 @@ class Tracked(NamedTuple):
             change = change._replace(before=last.before)
             changes.pop()
         return self._replace(changes=(*changes, change)[-limits.CHANGES_PER_FILE :])
+
+    def marked(self, seen: dict[Change, Change]) -> "Tracked":
+        return self._replace(changes=tuple(seen.get(change, change) for change in self.changes))
 
     def refusal_of(self, writer: Actor) -> Refusal | None:
         return next((each for each in self.refusals if each.writer == writer.key), None)

@@ -75,6 +75,12 @@ def _after_command(turn: Turn, workspace: Workspace, call: OpenCall) -> None:
         survey.look_if_possible(there, call.actor, call)
         if "stash" in call.command:
             stashes.note_new(there, call)
+    if re.search(r"\bgit\b.*\breset\b", call.command):
+        from dibs.git import status
+
+        left = status.commit_of(turn.workspace.repo.root, "ORIG_HEAD")
+        with turn.workspace.local.transaction() as transaction:
+            turn.life = actors.update(transaction, turn.life, reset_from=left)
     if re.search(_SWITCHES, call.command) and (branch := turn.workspace.repo.branch()) != turn.life.branch:
         with turn.workspace.local.transaction() as transaction:  # no news to whoever changed it
             turn.life = actors.update(transaction, turn.life, branch=branch)
@@ -104,11 +110,11 @@ def _warn_if_edits_are_hidden(turn: Turn, call: ToolCall) -> None:
 
 
 def _note_what_was_shown(turn: Turn, call: ToolCall) -> None:
-    from dibs.services.work import guard
+    from dibs.services.work import reading
 
     path = paths.absolute(call.read, turn.event.cwd)
     if call.output and os.path.isdir(path):  # a command, or a search through a folder
-        guard.note_output(turn.workspace, turn.life, call.command, call.output)
+        reading.note_output(turn.workspace, turn.life, turn.event.cwd, call.command, call.output)
     elif call.output != "":
         for place in patterns.places_of(turn.workspace, path)[:1]:
-            guard.note_read(place.workspace, turn.life, place, call.output)
+            reading.note_read(place.workspace, turn.life, place, call.output)

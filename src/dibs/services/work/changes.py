@@ -56,8 +56,9 @@ def authors(
 ) -> dict[str, list[Author]]:
     """For each path, who has work in one version ``of`` it that is missing from all these others."""
     view, wanted = workspace.local.snapshot(), set(paths)
-    authored = tracking.in_checkout(view, workspace.repo.root, authored=True) if wanted else []
-    records_of = {tracked.path: tracked for tracked in authored if tracked.path in wanted}
+    here = workspace.repo.root
+    authored = tracking.authored(view, lambda root, path: root == here and path in wanted) if wanted else []
+    records_of = {tracked.path: tracked for tracked in authored}
     if not records_of:
         return {}
     missing_from = [*missing_from, *landing.tips(workspace.repo)]  # what is being merged is committed
@@ -73,6 +74,29 @@ def authors(
         if latest:
             found[path] = [actors.author(view, change.author, change.at) for change in latest.values()]
     return found
+
+
+def safe_in(
+    workspace: Workspace, paths: Iterable[str], commits: Iterable[str], *, of: str = WORKTREE
+) -> set[str]:
+    """The paths whose version ``of`` them was committed, as it is, in one of these after its last change."""
+    repo, view, wanted = workspace.repo, workspace.local.snapshot(), set(paths)
+    left = {
+        each.path: each
+        for each in tracking.authored(view, lambda root, path: root == repo.root and path in wanted)
+    }
+    staged = status.contents(repo, of, list(left)) if of != WORKTREE else {}
+    safe = set()
+    for commit in commits:
+        at = status.committed_at(repo, commit) + 1  # git keeps whole seconds
+        earlier = [path for path, tracked in left.items() if tracked.changes[-1].at <= at]
+        for path, data in status.contents(repo, commit, earlier).items():
+            current = (
+                _in_worktree(workspace, left[path]) if of == WORKTREE else contents.of_bytes(staged[path])
+            )
+            if data and current.is_same_as(contents.of_bytes(data)):
+                safe.add(path)
+    return safe
 
 
 def missing(workspace: Workspace, tracked: Tracked, current: Content, others: list[Content]) -> list[Change]:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from dibs.errors import DibsError
@@ -105,8 +105,10 @@ class Watcher:
             return after
         writer, how = self.writer_of(place, closing)
         suspects = [] if writer else self._suspects(place, disk)
-        if not writer and not suspects:
+        # Beside a running command, only what a formatter plainly did is the editor's.
+        if not writer and (not suspects or _differ_in_layout_only(earlier, data)):
             writer, how = self._formatter_of(before, disk, data, editor), "format"
+            suspects = [] if writer else suspects
         author = writer
         if len(runners := {call.actor.key for call in suspects}) == 1:
             after = after._replace(touched=tuple(dict.fromkeys([*runners, *after.touched]))[:10])
@@ -287,11 +289,17 @@ def load(view: Snapshot, place: Place) -> Tracked | None:
     return tracked if tracked and tracked.path else None
 
 
-def in_checkout(view: Snapshot, root: str, *, authored: bool = False) -> list[Tracked]:
-    """The records of one worktree, or only those that have an author."""
-    stored = view.all(FILES).values()
-    here = (each for each in stored if each.get("worktree") == root and (each.get("changes") or not authored))
-    return records.load_all(Tracked, here)
+def in_checkout(view: Snapshot, root: str) -> list[Tracked]:
+    return records.load_all(
+        Tracked, (each for each in view.all(FILES).values() if each.get("worktree") == root)
+    )
+
+
+def authored(view: Snapshot, wanted: Callable[[str, str], bool]) -> list[Tracked]:
+    """The records that have an author, and whose worktree and path are wanted. The rest are not decoded."""
+    stored = (each for each in view.all(FILES).values() if each.get("changes") and each.get("path"))
+    chosen = (each for each in stored if wanted(str(each.get("worktree")), str(each["path"])))
+    return records.load_all(Tracked, chosen)
 
 
 def ignored_among(places: Iterable[Place]) -> set[str]:
