@@ -251,3 +251,103 @@ def test_dropping_ones_own_work_beside_a_running_command_alarms_nobody(agent, co
     a.edit(TOKEN)
     _, running = b.begin("Bash", command="make test")
     assert a.bash(command).text == b.finish(running) == ""
+
+
+@pytest.fixture
+def diverged(world):
+    """The branch ``side`` conflicts with ``main`` in README.md."""
+    world.ok("git switch -qc side && echo side > README.md && git commit -qam side")
+    world.ok("git switch -q main && echo main > README.md && git commit -qam main")
+
+
+def advice(heard):
+    assert heard.blocked
+    return re.search(r": (git [^`\n]*)\n", heard.text)[1]
+
+
+@pytest.mark.parametrize("leaving", ["git rebase --abort", "git rebase --skip"])
+def test_leaving_a_rebase_is_a_hard_reset(diverged, agent, leaving):
+    a, b = agent(), agent()
+    a.bash("git rebase side")
+    b.edit(TOKEN)
+    assert b.label in a.bash(leaving).text
+    b.shell(f"git add README.md && git stash push -- {TOKEN}")
+    assert not a.bash(leaving).blocked
+
+
+def test_the_advice_concludes_a_merge(world, diverged, agent):
+    a, b = agent(), agent()
+    b.edit(TOKEN)
+    a.bash("git merge side")
+    a.write("README.md", "both\n")
+    assert a.shell(advice(a.bash("git commit -am merge")) + " -m merge").returncode == 0
+    assert world.ok("git status --porcelain") == f" M {TOKEN}\n"
+
+
+def test_the_advice_covers_a_staged_removal_and_what_ones_script_made(world, pair):
+    _, b = pair
+    b.bash("git rm -q docs/guide.md; perl -e 'system q(echo x > migration.py)'")
+    assert "migration.py" in advice(b.bash("git add -A"))
+    assert b.shell(advice(b.bash("git stash"))).returncode == 0
+    assert (world.repo / "docs/guide.md").exists()
+
+
+@pytest.mark.parametrize(
+    "command", ["git clean -ffd", "git clean -ffdx .claude", "git worktree remove --force n"]
+)
+def test_other_ways_to_remove_a_worktree(world, agent, command):
+    a, b = agent(), agent(world.worktree(".claude/worktrees/n"))
+    b.edit(TOKEN)
+    assert not a.bash("git clean -fdx").blocked
+    assert b.label in a.bash(command).text
+
+
+@pytest.mark.parametrize("bringing", [f"git checkout main -- {TOKEN}", "git cherry-pick -n main"])
+@pytest.mark.parametrize("then", ["git commit -am port", "git commit -m port", "git reset --hard"])
+def test_what_is_committed_on_another_branch_is_not_uncommitted_work(agent, bringing, then):
+    a, b = agent(), agent()
+    a.bash("git branch release")
+    b.edit(TOKEN)
+    b.bash("git commit -qam theirs")
+    a.bash(f"git switch -q release && {bringing}")
+    assert a.bash(then).text == ""
+
+
+def test_going_back_to_what_an_old_branch_has_is_uncommitted_work(world, agent):
+    world.ok("git commit -q --amend --no-edit && git branch old", GIT_COMMITTER_DATE="2020-01-01T00:00")
+    world.ok(f"sed -i s/two/2/ {TOKEN} && git commit -qam later")
+    a, b = agent(), agent()
+    b.edit(TOKEN, "2", "two")
+    assert a.bash("git reset --hard").blocked
+
+
+@pytest.mark.parametrize("by_the_committer", [True, False])
+def test_one_may_squash_a_neighbours_commit_but_not_take_what_they_uncommitted(agent, by_the_committer):
+    a, b = agent(), agent()
+    b.edit(TOKEN)
+    b.bash("git commit -qam theirs")
+    (a if by_the_committer else b).bash("git reset --soft HEAD~1")
+    assert a.bash("git reset --hard").blocked
+    assert a.bash("git commit -m squashed").blocked is not by_the_committer
+
+
+@pytest.mark.parametrize(
+    ("command", "refused"),
+    [
+        ('git add src "$MORE"', True),
+        ('git add mine.txt "$MORE"', False),
+        ("git init -q && git add -A", True),
+        ("cd src && git init -q && git add -A", False),
+    ],
+)
+def test_partly_known_paths_and_new_repositories(pair, command, refused):
+    assert pair[1].begin("Bash", command=command)[0].blocked is refused
+
+
+def test_a_parent_hears_when_a_later_subagent_discards_an_earlier_ones_work(agent):
+    parent = agent()
+    implementer = parent.subagent()
+    implementer.edit(TOKEN)
+    implementer.end()
+    assert not parent.subagent().bash("git checkout .").blocked
+    assert "undid the change by your subagent" in parent.edit("README.md").text

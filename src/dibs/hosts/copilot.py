@@ -6,6 +6,7 @@ names. Both forms are read here, so that a call which arrives through both is kn
 
 import json
 import os
+from contextlib import suppress
 
 from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching
@@ -125,7 +126,9 @@ def _call(payload: Json) -> ToolCall:
 def _milliseconds(payload: Json) -> str:
     """Calls have no id, but every hook is given the same time for one."""
     time = payload.get("timestamp")
-    return str(round(parse_time(time) * 1000) if isinstance(time, str) else time or "")
+    with suppress(ValueError):
+        time = round(parse_time(time) * 1000) if isinstance(time, str) else time
+    return str(time or "")
 
 
 def _trusts(worktree: str, folder: str) -> bool:

@@ -4,6 +4,7 @@ from dibs.lean import Literal, NamedTuple
 from dibs.rules.events import Write
 
 # reset_hard    resets the index and every tracked file to ``revision``
+# abort         the same, to leave a rebase or one of its steps
 # restore       puts ``pathspecs`` back from ``revision``, or from the index
 # force_switch  changes to the branch ``revision``, dropping changes to tracked files
 # clean         deletes untracked files
@@ -16,6 +17,7 @@ from dibs.rules.events import Write
 # run_hooks     runs lint-staged or the pre-commit framework, which put unstaged edits aside
 GitKind = Literal[
     "reset_hard",
+    "abort",
     "restore",
     "force_switch",
     "clean",

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from itertools import dropwhile
 
+from dibs.git.repo import enclosing
 from dibs.shell import files, options
 from dibs.shell.effects import GitAction, GitKind
 from dibs.shell.options import Arguments
-from dibs.shell.scope import Scope, known
+from dibs.shell.scope import Scope, known, lineage
 
 _GLOBAL = "C= c= git-dir= work-tree= namespace= config-env= attr-source= h|help v|version"
 _COMMON = " h|help q|quiet pathspec-from-file="
@@ -51,7 +52,11 @@ def _act(
     arguments: Sequence[str] = (),
     ambiguous: str = "",
 ) -> None:
-    if known(scope.cwd, *pathspecs, *arguments):
+    if kind in ("add", "restore") and any(map(known, pathspecs)):
+        pathspecs = list(filter(known, pathspecs))  # those are reached, whatever the others turn out to be
+    if known(scope.cwd, *pathspecs, *arguments) and scope.forecast.repositories.isdisjoint(
+        lineage(scope.cwd)
+    ):
         revision = revision if known(revision) else ""
         names = frozenset(filter(known, given.names()))
         action = GitAction(scope.cwd, kind, tuple(pathspecs), revision, names, tuple(arguments), ambiguous)
@@ -78,7 +83,25 @@ def _reset(given: Arguments, scope: Scope) -> None:
 
 def _worktree(given: Arguments, scope: Scope) -> None:
     if given.has("force") and given.operands[:1] == ["remove"] and len(given.operands) == 2:
-        files.remove(given.operands[1], scope, recursive=True)
+        files.remove(_worktree_named(given.operands[1], scope), scope, recursive=True)
+
+
+def _worktree_named(word: str, scope: Scope) -> str:
+    """Git takes the end of a worktree's path too, if only one ends so."""
+    repo = next(enclosing(os.path.realpath(scope.cwd)), None) if known(scope.cwd) else None
+    roots = [each.root for each in repo.worktrees() if each.root.endswith(os.sep + word)] if repo else []
+    return roots[0] if len(roots) == 1 else word
+
+
+def _init(given: Arguments, scope: Scope) -> None:
+    folder = scope.path(_first(given.operands) or ".")
+    if folder and not os.path.lexists(os.path.join(folder, ".git")):
+        scope.forecast.repositories.add(folder)
+
+
+def _rebase(given: Arguments, scope: Scope) -> None:
+    if given.has("abort", "skip"):
+        _act(scope, "abort", given)
 
 
 def _read_tree(given: Arguments, scope: Scope) -> None:
@@ -188,9 +211,11 @@ _COMMANDS: dict[str, tuple[Callable[[Arguments, Scope], None], str]] = {
     "clean": (_clean, "f|force n|dry-run i|interactive|patch e|exclude="),
     "commit": (_commit, _COMMIT),
     "diff": (_report, "output="),
+    "init": (_init, "b|initial-branch= template= object-format="),
     "log": (_report, "output="),
     "mv": (_mv, "f|force n|dry-run"),
     "read-tree": (_read_tree, "reset n|dry-run"),
+    "rebase": (_rebase, "abort skip x|exec="),
     "reset": (_reset, "hard soft p|patch"),
     "restore": (_restore, "s|source= S|staged W|worktree p|patch m|merge 2|ours 3|theirs"),
     "rm": (_rm, "cached f|force n|dry-run"),

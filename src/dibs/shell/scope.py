@@ -28,6 +28,7 @@ class Forecast:
         self.files: set[str] = set()
         self.folders: set[str] = set()
         self.removed: set[str] = set()
+        self.repositories: set[str] = set()  # new ones, in which nobody has any work
         self.delayed = False  # by a program that may run for long, such as the tests
         self._steps = bounds.STEPS
         self._entries = bounds.FOLDER_ENTRIES

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from dibs import limits
+from dibs.git import status
 from dibs.git.repo import enclosing
 from dibs.git.run import GitError
 from dibs.lean import NamedTuple
@@ -112,7 +113,8 @@ class Command:
             survey.look_if_possible(workspace, self._turn.actor)
 
     def _note(self, effect: Effect) -> None:
-        actions = [effect] if isinstance(effect, GitAction) else self._worktrees_removed_by(effect)
+        actions = [effect] if isinstance(effect, GitAction) else []
+        actions += [action for folder in _folders_removed_by(effect) for action in self._worktrees_in(folder)]
         for action in actions:
             folder = os.path.realpath(action.cwd)
             if os.path.isdir(folder) and (repo := next(enclosing(folder), None)):
@@ -121,14 +123,20 @@ class Command:
         if isinstance(effect, Write):
             self.writes.append(effect)
 
-    def _worktrees_removed_by(self, write: Write) -> list[GitAction]:
-        if write.how != "remove" or os.path.islink(write.path) or not os.path.isdir(write.path):
-            return []
-        folder = os.path.realpath(write.path)
+    def _worktrees_in(self, folder: str) -> list[GitAction]:
         roots = (each.root for each in self._turn.workspace.repo.worktrees())
         return [
             GitAction(root, "remove_worktree") for root in roots if paths.relative(root, folder) is not None
         ]
+
+
+def _folders_removed_by(effect: Effect) -> list[str]:
+    if isinstance(effect, Write):
+        removed = [effect.path] if effect.how == "remove" else []
+    else:  # only a clean that is forced twice takes nested worktrees
+        twice = effect.kind == "clean" and effect.arguments.count("-f") > 1
+        removed = status.would_clean(effect.cwd, effect.arguments) if twice else []
+    return [os.path.realpath(path) for path in removed if os.path.isdir(path) and not os.path.islink(path)]
 
 
 def _hides_edits(step: _GitStep) -> bool:

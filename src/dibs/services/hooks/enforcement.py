@@ -12,7 +12,7 @@ from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
 
 _WAY_ON = (
-    "Work on something else for now, wait for it with `dibs claim PATH --wait`, "
+    "Work on something else for now, wait for it with `dibs claim PATH --wait` by itself, "
     "or ask the holder with `dibs note --to NAME`."
 )
 

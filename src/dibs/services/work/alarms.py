@@ -116,7 +116,14 @@ def _matters(view: Snapshot, drift: Drift, cause: _Cause, change: Change) -> boo
     culprits = [actors.life_of(view, actor) or Life(actor, view.now) for actor in cause.actors]
     if drift.writer:
         return must_be_seen(change, author, culprits[0], drift.how)
-    return any(not may_discard(culprit, author) for culprit in culprits) if culprits else author.live
+    if not culprits:
+        return author.live
+    # Another may discard what a finished subagent left, but its parent is still counting on it.
+    parent = actors.author(view, author.actor._replace(subagent=""), 0)
+    awaited = parent.live and all(culprit.actor.key != parent.actor.key for culprit in culprits)
+    return any(not may_discard(culprit, author) for culprit in culprits) or (
+        awaited and bool(author.actor.subagent)
+    )
 
 
 def _was_committed(git: _Git, drift: Drift) -> bool:

@@ -1,7 +1,6 @@
 """Git commands in a shared checkout: refused only when they would drop or take another actor's work."""
 
 import os
-import shlex
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
@@ -10,24 +9,11 @@ from dibs.git.outlook import WORKTREE, Outlook
 from dibs.git.status import INDEX
 from dibs.rules.authorship import Author, Life, may_commit, may_discard
 from dibs.rules.identity import Actor
-from dibs.rules.text import clip, listing
-from dibs.services.work import changes, git_reach, stashes, tracking
+from dibs.services.work import changes, git_advice, git_reach, stashes, tracking
 from dibs.services.workspace import Place, Workspace
 from dibs.shell.effects import GitAction
 
 Authors = dict[str, list[Author]]  # by path
-
-_NARROWER = {
-    "reset_hard": "To drop only your own changes: git restore --staged --worktree -- {}",
-    "restore": "To drop only your own changes: git restore -- {}",
-    "force_switch": "Switch without forcing, or take a checkout of your own with `git worktree add`. "
-    "To drop only your own changes first: git restore --staged --worktree -- {}",
-    "clean": "To delete only your own files: git clean -f -- {}",
-    "stash": "To stash only your own changes: git stash push -u -- {}",
-    "remove_worktree": "Leave that worktree until they have committed, or ask them with `dibs note`.",
-    "add": "Stage your own files by name: git add -- {}",
-    "commit": "Commit your own files by name (`git add` new ones first): git commit -m MESSAGE -- {}",
-}
 
 
 class Finding(NamedTuple):
@@ -80,9 +66,9 @@ class Review:
         else:
             kept_in = ["HEAD", action.revision or "HEAD"]
             found = changes.authors(self._workspace, paths, of=source, missing_from=kept_in)
-        theirs = self._protected(found, may_discard)
+        theirs = self._unless_committed(self._protected(found, may_discard), source)
         own = [path for path in found if not theirs[path]]
-        return _refusal(self._workspace, action, "discard", theirs, own)._replace(dropped=paths)
+        return _refusal(self._workspace, action, theirs, own)._replace(dropped=paths)
 
     def _sweep(self, action: GitAction, written: Collection[str]) -> Finding:
         taken = git_reach.swept(self._outlook, action)
@@ -103,11 +89,13 @@ class Review:
             # Whoever staged a file with its own work in it has been through this check.
             by_name.update(in_index)
         joint = {path for path in by_name if self._has_changed(path, found, written)}
-        others = self._protected(found, may_commit)
-        own = [path for path in found if others[path] != found[path]]
+        protected = self._protected(found, may_commit)
+        own = [path for path in found if protected[path] != found[path]]
+        own += [path for path in taken if path not in found and self._has_changed(path, {path: []}, written)]
+        others = self._unless_committed(protected, WORKTREE, self._writer.reset_from)
         theirs = {path: others[path] for path in found if path not in joint}
         shared = [(author.actor, path) for path in sorted(joint) for author in others[path]]
-        return _refusal(self._workspace, action, "take", theirs, own)._replace(shared=shared)
+        return _refusal(self._workspace, action, theirs, own)._replace(shared=shared)
 
     def _unstaged_authors(self, paths: Sequence[str]) -> Authors:
         """Who has work in these files that will be neither committed nor in the index."""
@@ -120,6 +108,15 @@ class Review:
     def _protected(self, found: Authors, may: Callable[[Life, Author], bool]) -> Authors:
         return {path: [each for each in found[path] if not may(self._writer, each)] for path in found}
 
+    def _unless_committed(self, found: Authors, version: str, *commits: str) -> Authors:
+        """A file that was brought over from another branch, or is being squashed, holds no uncommitted work."""
+        at_stake = [path for path, authors in found.items() if authors]
+        if not at_stake:
+            return found
+        lasting = [*filter(None, commits), *status.lasting_commits(self._workspace.repo)]
+        safe = changes.safe_in(self._workspace, at_stake, lasting, of=version)
+        return {path: [] if path in safe else authors for path, authors in found.items()}
+
     def _has_changed(self, path: str, authors: Authors, written: Collection[str]) -> bool:
         tracked = tracking.load(self._workspace.local.snapshot(), Place(self._workspace, path))
         keys = [*(each.actor.key for each in authors[path]), *(tracked.touched if tracked else ())]
@@ -129,21 +126,6 @@ class Review:
         return os.path.normpath(self._workspace.repo.file(path))
 
 
-def _refusal(workspace: Workspace, action: GitAction, verb: str, theirs: Authors, own: list[str]) -> Finding:
-    by_author: dict[str, list[str]] = {}
-    for path, authors in theirs.items():
-        for author in authors:
-            by_author.setdefault(author.actor.shown, []).append(path)
-    if not by_author:
-        return Finding()
-    relative = [os.path.relpath(workspace.repo.file(path), action.cwd).replace(os.sep, "/") for path in own]
-    files = " ".join(shlex.quote(clip(path, 300)) for path in relative[:30]) + " ..." * (len(own) > 30)
-    lines = [
-        f"This git command would {verb} uncommitted work that is not yours:",
-        *(f"  {name}: {listing(paths)}" for name, paths in list(by_author.items())[:5]),
-        _NARROWER[action.kind].format(files or "YOUR_FILES"),
-        "Repeating the command will not help. `dibs changes` shows whose each file is.",
-    ]
-    if verb == "discard":
-        lines[-1] += " In a file that you share, undo your own lines by editing them."
-    return Finding("\n".join(lines), [path for path, authors in theirs.items() if authors])
+def _refusal(workspace: Workspace, action: GitAction, theirs: Authors, own: list[str]) -> Finding:
+    paths = [path for path, authors in theirs.items() if authors]
+    return Finding(git_advice.refusal(workspace.repo, action, theirs, own), paths) if paths else Finding()
