@@ -173,6 +173,17 @@ def test_a_call_that_cannot_be_recorded_is_closed_all_the_same(world, agent):
     b.edit(TOKEN)
     a.begin_edit("README.md")
     [record] = (world.state / "local/calls").iterdir()
-    record.write_text(record.read_text().replace(str(world.repo), "/\\u0000"))
+    record.write_text(record.read_text().replace("README.md", "\\ud800"))
+    world.put(".gitignore", "*.log")
     assert a.write(TOKEN).blocked
     assert len(world.faults()) == 1
+
+
+def test_a_call_in_a_worktree_that_lost_its_git_folder_costs_nothing(world, agent):
+    a, b = agent(world.worktree()), agent()
+    a.begin("Bash", command="make")
+    world.ok("rm -r .git/worktrees")
+    a.cwd = world.repo
+    b.edit(TOKEN)
+    a.event("Stop")
+    assert a.write(TOKEN).blocked

@@ -58,8 +58,11 @@ class Workspace:
         return Workspace(repo, state, repo.root, self.hook_began)
 
     def at_root(self, root: str) -> "Workspace | None":
-        """None if that worktree is gone."""
-        repo = self.repo if root == self.repo.root else next(repos.enclosing(root), None)
+        """None if that worktree is gone, or has lost its git folder."""
+        try:
+            repo = self.repo if root == self.repo.root else next(repos.enclosing(root), None)
+        except (DibsError, ValueError):
+            return None
         return self.at(repo) if repo and repo.root == root else None
 
     def places(self, real_path: str) -> Iterator["Place"]:
