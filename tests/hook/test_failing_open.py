@@ -168,15 +168,15 @@ def test_a_file_that_cannot_be_read_does_not_stop_the_others_being_kept(world, a
 
 
 @pytest.mark.breaks_the_hook
-def test_a_call_that_cannot_be_recorded_is_closed_all_the_same(world, agent):
-    a, b = agent(), agent()
-    b.edit(TOKEN)
+def test_a_call_that_cannot_be_recorded_is_closed_all_the_same(world, agent, monkeypatch):
+    a = agent()
     a.begin_edit("README.md")
-    [record] = (world.state / "local/calls").iterdir()
-    record.write_text(record.read_text().replace("README.md", "\\ud800"))
-    world.put(".gitignore", "*.log")
-    assert a.write(TOKEN).blocked
-    assert len(world.faults()) == 1
+    world.put("README.md", "edited")
+    world.put(".gitignore", "README.md/")  # close enough for git to be asked
+    monkeypatch.setenv("PATH", "")
+    a.event("Stop")
+    assert world.faults() == ["GitError: git is not on the PATH; install it"]
+    assert not list((world.state / "local/calls").iterdir())
 
 
 def test_a_call_in_a_worktree_that_lost_its_git_folder_costs_nothing(world, agent):

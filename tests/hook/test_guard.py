@@ -3,7 +3,7 @@ import time
 import pytest
 
 from dibs import limits
-from dibs.services.work import tracking
+from dibs.services.work import blame
 from tests.support.world import TEXT, TOKEN
 
 BY_B = "BBB\ntwo\nthree\n"
@@ -176,7 +176,7 @@ def authors(world):
 
 
 def test_a_format_on_edit_hook_is_the_editor_and_a_later_change_is_outside(world, agent, monkeypatch):
-    monkeypatch.setattr(tracking, "_AT_ONCE", 0.3)
+    monkeypatch.setattr(blame, "_AT_ONCE", 0.3)
     a, b = agent(), agent()
     _, call = a.begin_edit(TOKEN)
     world.put(TOKEN, "one\nsmall\nthree\n")
@@ -197,7 +197,7 @@ def test_a_format_on_edit_hook_is_the_editor_and_a_later_change_is_outside(world
 def test_where_no_event_follows_the_formatter_a_small_change_at_once_is_the_editors(
     world, agent, monkeypatch, at_once, blocked
 ):
-    monkeypatch.setattr(tracking, "_AT_ONCE", 60)
+    monkeypatch.setattr(blame, "_AT_ONCE", 60)
     a, b = agent(), agent()
     a.edit(TOKEN, "two", "small")
     world.put(TOKEN, at_once)

@@ -1,4 +1,4 @@
-"""Watching working files: noticing that one has changed, keeping it, and saying who did it."""
+"""Watching working files: noticing that one has changed, and keeping it with its author."""
 
 import os
 import time
@@ -12,19 +12,12 @@ from dibs.rules import glob, records
 from dibs.rules.authorship import ABSENT, NOBODY, Change, Tracked
 from dibs.rules.identity import Actor
 from dibs.services import health
-from dibs.services.work import actors, calls, history
+from dibs.services.work import actors, blame, calls, history
 from dibs.services.work.calls import OpenCall, Target
 from dibs.services.work.disk import OnDisk, on_disk, read_if_keepable
 from dibs.services.workspace import CALLS, FILES, Place, Workspace, by_worktree
 from dibs.store import Snapshot
 from dibs.store.files import FileTransaction
-
-# A file that changes a little, this soon after an edit, was changed by that editor's formatter.
-_AT_ONCE = 2.0
-# The same, where the host says that the edit's hooks have only now finished.
-_WITHIN_HOOKS = 30.0
-_CLOCK_TICK = 0.02
-_LAYOUT = b" \t\r\n,;()'\"\\"
 
 
 class Drift(NamedTuple):
@@ -104,18 +97,18 @@ class Watcher:
                 self.save(place, after)
             return after
         writer, how = self.writer_of(place, closing)
-        suspects = [] if writer else self._suspects(place, disk)
+        suspects = [] if writer else blame.suspects(self.calls, place, disk, self.transaction.now)
         # Beside a running command, only what a formatter plainly did is the editor's.
-        if not writer and (not suspects or _differ_in_layout_only(earlier, data)):
-            writer, how = self._formatter_of(before, disk, data, editor), "format"
+        if not writer and (not suspects or blame.is_layout(earlier, data)):
+            writer, how = blame.formatter(before, earlier, data, disk, editor), "format"
             suspects = [] if writer else suspects
         author = writer
         if len(runners := {call.actor.key for call in suspects}) == 1:
             after = after._replace(touched=tuple(dict.fromkeys([*runners, *after.touched]))[:10])
-            author = self._tidier_of(before, data, *runners)
+            author = blame.tidier(before, earlier, data, *runners)
         after = self._keep(place, after, data, disk, author)
         if author and how != "restore" and not is_generated(place):
-            by_hand = how == "edit" and _differ_in_layout_only(earlier, data)
+            by_hand = how == "edit" and blame.is_layout(earlier, data)
             change = Change(author, self.transaction.now, before.content, content, by_hand)
             after = after.with_change(change, self._last_landmark(place)).without_refusal(author)
         self.save(place, after)
@@ -183,43 +176,10 @@ class Watcher:
                 return call.actor, how
         return None, ""
 
-    def _suspects(self, place: Place, disk: OnDisk) -> list[OpenCall]:
-        running = (
-            call for call in self.calls if call.may_write and not call.is_abandoned(self.transaction.now)
-        )
-        suspects = [
-            call
-            for call in running
-            if place.workspace.repo.root in call.worktrees
-            and (disk.changed_at is None or disk.changed_at >= call.started_at - _CLOCK_TICK)
-        ]
-        return [call for call in suspects if calls.file_key(place) in call.reverts] or suspects
-
-    def _formatter_of(
-        self, before: Tracked, disk: OnDisk, data: bytes | None, editor: Actor | None
-    ) -> Actor | None:
-        last = before.changes[-1] if before.changes else None
-        if last is None or data is None or disk.changed_at is None or last.after != before.content:
-            return None
-        if editor and editor.key == last.author.key and disk.changed_at - last.at < _WITHIN_HOOKS:
-            return last.author
-        at_once = disk.changed_at - last.at < _AT_ONCE
-        return self._tidier_of(before, data, last.author.key) if at_once else None
-
-    def _tidier_of(self, before: Tracked, data: bytes | None, key: str) -> Actor | None:
-        """That actor, if the file was as it had left it and has only been touched up, as by a formatter."""
-        last = before.changes[-1] if before.changes else Change()
-        if data is None or (last.author.key, last.after) != (key, before.content):
-            return None
-        from dibs.rules.content import mostly_same_words
-
-        left = history.read(self.workspace.state, last.after) or b""
-        return last.author if mostly_same_words(left, data) else None
-
     def _last_landmark(self, place: Place) -> float:
         """When an actor last started or the index last changed: edits on either side must stay apart."""
         index = os.path.join(place.workspace.repo.git_dir, "index")
-        staged_at = os.path.getmtime(index) + _CLOCK_TICK if os.path.exists(index) else 0.0
+        staged_at = os.path.getmtime(index) + blame.CLOCK_TICK if os.path.exists(index) else 0.0
         return max(actors.latest_start(self.transaction), staged_at)
 
 
@@ -270,11 +230,6 @@ def _identify(data: bytes | None, disk: OnDisk) -> str:
     if data is not None:
         return history.content_id(data)
     return ABSENT if disk.changed_at is None else f"large:{disk.size}:{disk.changed_at}"
-
-
-def _differ_in_layout_only(first: bytes | None, second: bytes | None) -> bool:
-    ours, theirs = ((data or b"").translate(None, _LAYOUT).lower() for data in (first, second))
-    return ours == theirs
 
 
 def _could_alarm(drift: Drift) -> bool:
