@@ -1,7 +1,9 @@
 import re
+import time
 
 import pytest
 
+from dibs.services.work import blame
 from tests.support.world import TOKEN
 
 
@@ -318,6 +320,9 @@ def test_going_back_to_what_an_old_branch_has_is_uncommitted_work(world, agent):
     world.ok(f"sed -i s/two/2/ {TOKEN} && git commit -qam later")
     a, b = agent(), agent()
     b.edit(TOKEN, "2", "two")
+    world.ok(
+        "git worktree add -q ../old old && cd ../old && echo x >> README.md && git commit -qam unrelated"
+    )
     assert a.bash("git reset --hard").blocked
 
 
@@ -328,6 +333,8 @@ def test_one_may_squash_a_neighbours_commit_but_not_take_what_they_uncommitted(a
     b.bash("git commit -qam theirs")
     (a if by_the_committer else b).bash("git reset --soft HEAD~1")
     assert a.bash("git reset --hard").blocked
+    time.sleep(2 * blame.CLOCK_TICK)
+    a.bash("git reset HEAD README.md")
     assert a.bash("git commit -m squashed").blocked is not by_the_committer
 
 
@@ -338,9 +345,11 @@ def test_one_may_squash_a_neighbours_commit_but_not_take_what_they_uncommitted(a
         ('git add mine.txt "$MORE"', False),
         ("git init -q && git add -A", True),
         ("cd src && git init -q && git add -A", False),
+        ("cd src && (git rev-parse --git-dir || git init) && git add -A", True),
+        ("git rebase --abort 2>/dev/null; git status", False),
     ],
 )
-def test_partly_known_paths_and_new_repositories(pair, command, refused):
+def test_partly_known_paths_new_repositories_and_a_rebase_that_is_not_there(pair, command, refused):
     assert pair[1].begin("Bash", command=command)[0].blocked is refused
 
 

@@ -394,6 +394,11 @@ def test_a_lone_agents_loops_make_it_the_author_too(agent, command):
         ("grep -rn import .", True),
         ("git diff", True),
         ("git -C docs diff", True),
+        ("git -c diff.mnemonicPrefix=true diff", True),
+        ("find src/auth -name utils.py -exec cat {} +", True),
+        ("grep -rh --include=utils.py '' src/auth", True),
+        ("for f in src/auth/*; do echo ---$f---; cat $f; done", True),
+        ("for f in src/api/*; do echo [$f]; cat $f; done", False),
     ],
 )
 def test_a_file_of_the_same_name_does_not_show_the_change(world, agent, look, seen):
@@ -440,3 +445,18 @@ def test_the_name_of_a_scratch_file_is_free_to_one_who_never_saw_it(agent, read)
     a.bash("git commit -qm empty --allow-empty && git add README.md && touch .git/index")
     a.bash("rm repro.py")
     assert b.write("repro.py", "two\n").blocked is read
+
+
+def test_an_escaped_name_shows_its_file(agent):
+    a, b = agent(), agent()
+    a.edit("app/[id]/page.tsx")
+    b.bash(r"cat app/\[id\]/page.tsx")
+    assert not b.write("app/[id]/page.tsx").blocked
+
+
+def test_a_script_that_at_once_undoes_an_indentation_is_no_formatter(world, agent):
+    a, b = agent(), agent()
+    _, script = b.begin("Bash", command="./regenerate")
+    a.edit(TOKEN, "two", "    two")
+    world.put(TOKEN, TEXT)
+    assert "undid" in b.finish(script)

@@ -117,3 +117,10 @@ def test_with_the_commit_hook_others_edit_until_the_commit_itself_begins(configu
     (configured.root / "done").touch()
     assert commit.wait(30) == 0
     assert not b.edit(TOKEN).blocked
+
+
+def test_a_teammates_line_for_lefthook_is_not_the_commit_hook(configured, agent):
+    configured.put(".git/hooks/pre-commit", "#!/bin/sh\n. .git/dibs-hooks/lefthook.sh\n").chmod(0o755)
+    a, b = agent(), agent()
+    a.begin("Bash", command="npm test && git commit -m x")
+    assert b.edit(TOKEN).blocked

@@ -55,3 +55,19 @@ def test_a_commit_in_a_submodule_meets_the_claims_of_its_checkout(world, lib):
     )
     assert f"{INNER} is claimed by alice" in world.exits(1, f"echo x >> {TOKEN}; git commit -am x", lib)
     world.ok("git commit -am x", lib, DIBS_AGENT="alice")
+
+
+def test_status_and_doctor_in_a_submodule_show_the_checkouts_pause(world, lib):
+    world.ok("dibs hook install pre-commit && dibs doctor", lib)
+    world.ok("dibs pause 15m")
+    assert not world.json("dibs status --json", lib)["enforcing"]
+    assert f"only warns in {world.repo}" in world.exits(1, "dibs doctor", lib)
+
+
+def test_a_clone_that_merely_lies_in_another_repository_keeps_its_own_overrides(world, agent):
+    world.ok("git clone -q . apart && dibs claim docs --agent alice && dibs pause 15m")
+    apart = world.repo / "apart"
+    world.ok("dibs claim src --agent alice", apart)
+    assert agent(apart).edit(TOKEN).blocked
+    world.ok("dibs release --force alice", apart)
+    world.exits(2, "dibs check docs")

@@ -10,7 +10,8 @@ from dibs.git.run import git, split_z, try_git
 from dibs.git.status import commit_of
 from dibs.system import files
 
-_MARKERS = ("MERGE_HEAD", "MERGE_MSG", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+_REBASING = ("rebase-merge", "rebase-apply")
+_MARKERS = ("MERGE_HEAD", "MERGE_MSG", "SQUASH_MSG", "CHERRY_PICK_HEAD", *_REBASING)
 _NAMES = ("--name-only", "--no-renames", "--no-ext-diff", "--no-relative", "--ignore-submodules=none", "-z")
 
 Env = Mapping[str, str]
@@ -18,6 +19,10 @@ Env = Mapping[str, str]
 
 def in_progress(repo: Repo) -> bool:
     return any(os.path.exists(os.path.join(repo.git_dir, marker)) for marker in _MARKERS)
+
+
+def is_rebasing(repo: Repo) -> bool:
+    return any(os.path.exists(os.path.join(repo.git_dir, marker)) for marker in _REBASING)
 
 
 def tips(repo: Repo) -> list[str]:

@@ -31,6 +31,11 @@ class Repo(NamedTuple):
             head = "ref: " + os.fsdecode(try_git(self.root, "symbolic-ref", "HEAD") or b"").strip()
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else "HEAD"
 
+    def head_left_since(self, instant: float) -> str:
+        """The commit that HEAD was at before a reset, if there has been one since then."""
+        file = os.path.join(self.git_dir, "ORIG_HEAD")
+        return _line(file) if os.path.exists(file) and os.path.getmtime(file) >= instant else ""
+
     def submodules(self) -> list[str]:
         """Their paths, as far as ``.gitmodules`` spells them plainly."""
         listing = self.file(".gitmodules")

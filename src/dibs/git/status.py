@@ -101,8 +101,24 @@ def lasting_commits(repo: Repo) -> list[str]:
     return list(dict.fromkeys([*reachable, *listed.decode().split()]))
 
 
-def committed_at(repo: Repo, commit: str) -> int:
-    return int(try_git(repo.root, "show", "-s", "--format=%ct", commit, "--") or 0)
+def committed_since(repo: Repo, tip: str, instant: float) -> dict[str, int]:
+    """The paths that commits leading to ``tip`` have changed since then, each with the second of the last."""
+    flags = (
+        f"--max-age={int(instant)}",
+        "--format=/%ct",
+        "--name-only",
+        "--no-renames",
+        "--no-show-signature",
+        "-z",
+    )
+    found: dict[str, int] = {}
+    second = 0
+    for field in split_z(try_git(repo.root, "log", *flags, tip, "--") or b""):
+        if field.startswith("/"):
+            second = int(field[1:])
+        else:
+            found.setdefault(field.removeprefix("\n"), second)
+    return found
 
 
 def _is_reachable(repo: Repo, commit: str) -> bool:

@@ -86,6 +86,10 @@ class Tracked(NamedTuple):
             changes.pop()
         return self._replace(changes=(*changes, change)[-limits.CHANGES_PER_FILE :])
 
+    def was_last(self, content: str) -> bool:
+        """Whether this is what the latest change replaced."""
+        return bool(self.changes) and self.changes[-1].before == content
+
     def marked(self, seen: dict[Change, Change]) -> "Tracked":
         return self._replace(changes=tuple(seen.get(change, change) for change in self.changes))
 

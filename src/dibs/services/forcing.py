@@ -26,16 +26,18 @@ def release(
     """The parts of claims that were released, and in words what else was freed."""
     named = _paths_among(workspace, words)
     selection = releases.select(workspace, named, resources)._replace(words=tuple(words))
-    released, freed = [], []
-    for there, selected in [(workspace, selection), *_in_nested(workspace, selection)]:
-        freed += _free(there, actor, selected)
-        released += releases.release(there, actor, selected, force=True)
+    freed = _free(workspace, actor, selection)
+    released = releases.release(workspace, actor, selection, force=True)
+    for there, selected in _in_nested(workspace, selection):
+        with suppress(StoreUnavailable):  # meanwhile its claims stop nobody
+            freed += _free(there, actor, selected)
+            released += releases.release(there, actor, selected, force=True)
     return released, freed
 
 
 def _in_nested(workspace: Workspace, selection: Selection) -> Iterator[tuple[Workspace, Selection]]:
     """A submodule and its checkout have a store each, and a file may be held in either."""
-    for other in (*workspace.submodules(), *(workspace.enclosing() if selection.words else ())):
+    for other in (*workspace.submodules(), *(workspace.with_superprojects() if selection.words else ())):
         if other.state != workspace.state and other.is_in_use() and (selection.words or selection.everything):
             patterns = tuple(
                 filter(None, (nested.respelled(each, workspace, other) for each in selection.patterns))

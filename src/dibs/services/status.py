@@ -92,7 +92,8 @@ def visit(workspace: Workspace, actor: Actor) -> Status:
 
 
 def _relaxed(workspace: Workspace) -> str:
-    settings, now = workspace.settings, workspace.local.snapshot().now
+    now = workspace.local.snapshot().now
+    settings = (workspace.relaxed_by(now) or workspace).settings
     if settings.mode == "warn":
         return "The mode is warn: hooks warn and do not refuse."
     if settings.only_warns(now):

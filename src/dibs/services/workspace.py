@@ -77,9 +77,17 @@ class Workspace:
     def is_in_use(self) -> bool:
         return bool(self.team_url) or os.path.isdir(self.state)
 
-    def enclosing(self) -> list["Workspace"]:
-        """This one, and the repositories that have it as a submodule."""
-        return [place.workspace for place in self.places(self.repo.root)]
+    def with_superprojects(self) -> list["Workspace"]:
+        """This one, and those that have it as a submodule. One that merely has it in a folder is a stranger."""
+        chain = [self]
+        for around in repos.enclosing(os.path.dirname(self.repo.root)):
+            if paths.relative(chain[-1].repo.root, around.root) in around.submodules():
+                chain.append(self.at(around))
+        return chain
+
+    def relaxed_by(self, now: float) -> "Workspace | None":
+        """The one whose pause or mode turns refusals here into warnings."""
+        return next((each for each in self.with_superprojects() if each.settings.only_warns(now)), None)
 
     def submodules(self) -> list["Workspace"]:
         inner = (self.at_root(os.path.normpath(self.repo.file(path))) for path in self.repo.submodules())
@@ -87,7 +95,8 @@ class Workspace:
 
     @cached_property
     def nested(self) -> list["Workspace"]:
-        return [*self.enclosing(), *self.submodules()]
+        """This one, the repositories that it lies in, and its own submodules."""
+        return [*(place.workspace for place in self.places(self.repo.root)), *self.submodules()]
 
     @cached_property
     def _settings(self) -> tuple[Settings, list[str]]:

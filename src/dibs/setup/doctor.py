@@ -152,6 +152,9 @@ def _store_findings(workspace: Workspace) -> Iterator[Finding]:
 def _settings_findings(workspace: Workspace, now: float) -> Iterator[Finding]:
     yield from (_from_error("settings", problem) for problem in workspace.settings_problems)
     settings = workspace.settings
+    if (relaxing := workspace.relaxed_by(now)) and relaxing is not workspace:
+        problem = f"dibs only warns in {relaxing.repo.root}, and so in this submodule of it"
+        yield Finding("settings", problem, "run `dibs doctor` there")
     if settings.mode == "warn":
         where = " --local" if _is_set_locally(workspace, "mode") else ""
         yield Finding(

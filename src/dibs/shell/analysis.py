@@ -58,7 +58,7 @@ class _Walk:
             elif status is None and needed:  # a command is expected to succeed
                 status = self._pipeline(pipeline, scope).status and None
             elif status is None:
-                fallback = scope.subshell()
+                fallback = scope.branch()
                 status = self._pipeline(pipeline, fallback).status or None
                 scope.join([scope, fallback])
         return _Result(status, UNKNOWN if others else output)
@@ -163,7 +163,7 @@ class _Walk:
             cut = next((at for at, part in enumerate(parts) if part.type == "then"), 0)
             holds = self.block(parts[:cut], scope).status if cut else True
             if holds is not False:
-                outcomes.append(scope.subshell())
+                outcomes.append(scope.branch())
                 self.block(parts[cut:], outcomes[-1])
             if holds:
                 break
@@ -177,7 +177,7 @@ class _Walk:
         for item in node.children:
             if item.type == "case_item":
                 labels = item.children_by_field_name("value")
-                outcomes.append(scope.subshell())
+                outcomes.append(scope.branch())
                 self.block([child for child in item.children if child not in labels], outcomes[-1])
         scope.join(outcomes)
 

@@ -95,7 +95,7 @@ def _worktree_named(word: str, scope: Scope) -> str:
 
 def _init(given: Arguments, scope: Scope) -> None:
     folder = scope.path(_first(given.operands) or ".")
-    if folder and not os.path.lexists(os.path.join(folder, ".git")):
+    if folder and scope.certain and not os.path.lexists(os.path.join(folder, ".git")):
         scope.forecast.repositories.add(folder)
 
 

@@ -10,30 +10,46 @@ from dibs.system import paths
 
 _BREAK = r"""[\s'"`=:<>|;&,]"""
 _LONGEST = 300  # characters of the folders before a name
+# A name that is searched for may be in any folder.
+_SEARCH = r"""(-i?name|--include|--glob|\s-g)[\s=]+['"]?"""
+# What is no part of the path: a variable, a diff's prefix, a way up, or decoration.
+_LEAD = r"^(.*[$(){}][^/]*/|[abciow]/|(\.\.?/)+|[^\w./*]+)"
 
 
 class Mentions:
     def __init__(self, command: str, output: str, cwd: str) -> None:
         self._command, self._cwd = command, cwd
-        self._text = f"{command}\n{output}"
+        unescaped = re.sub(r"\\([^\w.])", r"\1", command)
+        self._text = f"{re.sub(_SEARCH, ' */', unescaped)}\n{output}"
+        self._meanings: dict[str, tuple[set[str], set[str]]] = {}
+
+    def may_have(self, path: str) -> bool:
+        """A first look, which costs no system call."""
+        return os.path.basename(path) in self._text
 
     def __contains__(self, file: str) -> bool:
         """``file`` is a real path."""
         name = os.path.basename(file)
-        return any(self._means(word, file) for word in self._words_ending_in(name))
+        if name not in self._meanings:
+            self._meanings[name] = self._meant_by(name)
+        files, endings = self._meanings[name]
+        return file in files or any(fnmatchcase(file.replace(os.sep, "/"), f"*{end}") for end in endings)
 
-    def _words_ending_in(self, name: str) -> set[str]:
-        before = self._text.split(name)[:-1]
-        return {re.split(_BREAK, text[-_LONGEST:])[-1] + name for text in before}
-
-    def _means(self, word: str, file: str) -> bool:
+    def _meant_by(self, name: str) -> tuple[set[str], set[str]]:
         """A word that leads to some file means that one. Any other may mean each file whose path ends like it."""
+        files: set[str] = set()
+        endings: set[str] = set()
+        for word in {re.split(_BREAK, text[-_LONGEST:])[-1] + name for text in self._text.split(name)[:-1]}:
+            end = re.sub(_LEAD, "", word.replace("\\", "/"))
+            if found := self._existing(word) or ("$" not in word and self._existing(end)):
+                files.update(found)
+            else:
+                endings.add(end.replace("[", "[[]"))
+        return files, endings
+
+    def _existing(self, word: str) -> list[str]:
         tried = (paths.absolute(word, folder) for folder in self._folders)
-        if existing := [os.path.realpath(path) for path in tried if os.path.isfile(path)]:
-            return file in existing
-        # Such as a glob, a path after a variable or a space, or one in a diff.
-        end = re.sub(r"^(.*[$(){}][^/]*/|[ab]/|(\.\.?/)+)", "", word.replace("\\", "/"))
-        return fnmatchcase(file.replace(os.sep, "/"), "*" + end.replace("[", "[[]"))
+        return [os.path.realpath(path) for path in tried if os.path.isfile(path)]
 
     @cached_property
     def _folders(self) -> list[str]:

@@ -88,12 +88,20 @@ class Scope:
         self.variables = {"HOME": os.path.expanduser("~")}
         self.exported = {"HOME"}
         self.functions: dict[str, Node] = {}
+        self.certain = True  # to be reached, if the commands before succeed
 
     def subshell(self) -> "Scope":
         self.forecast.spend(len(self.variables) // 100)
         copy = Scope(self.cwd, self.forecast)
         copy.pushed, copy.exported = self.pushed.copy(), self.exported.copy()
         copy.variables, copy.functions = self.variables.copy(), self.functions.copy()
+        copy.certain = self.certain
+        return copy
+
+    def branch(self) -> "Scope":
+        """For commands that may not run."""
+        copy = self.subshell()
+        copy.certain = False
         return copy
 
     def new_shell(self) -> "Scope":

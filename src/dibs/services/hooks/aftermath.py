@@ -10,6 +10,7 @@ from dibs.rules.events import ToolCall
 from dibs.services import hints, patterns
 from dibs.services.hooks.turn import Turn
 from dibs.services.work import actors, calls, history, tracking
+from dibs.services.work.blame import CLOCK_TICK
 from dibs.services.work.calls import OpenCall
 from dibs.services.workspace import Workspace
 from dibs.system import paths
@@ -75,10 +76,9 @@ def _after_command(turn: Turn, workspace: Workspace, call: OpenCall) -> None:
         survey.look_if_possible(there, call.actor, call)
         if "stash" in call.command:
             stashes.note_new(there, call)
-    if re.search(r"\bgit\b.*\breset\b", call.command):
-        from dibs.git import status
-
-        left = status.commit_of(turn.workspace.repo.root, "ORIG_HEAD")
+    if "reset" in call.command and (
+        left := turn.workspace.repo.head_left_since(call.started_at - CLOCK_TICK)
+    ):
         with turn.workspace.local.transaction() as transaction:
             turn.life = actors.update(transaction, turn.life, reset_from=left)
     if re.search(_SWITCHES, call.command) and (branch := turn.workspace.repo.branch()) != turn.life.branch:

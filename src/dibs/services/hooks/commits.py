@@ -35,13 +35,13 @@ def judge(workspace: Workspace, actor: Actor, env: Mapping[str, str], *, known: 
         journal.record(workspace, "skip", actor)
         return Verdict()
     index = {"GIT_INDEX_FILE": os.path.abspath(env["GIT_INDEX_FILE"])} if env.get("GIT_INDEX_FILE") else {}
-    for holding in workspace.enclosing():
+    for holding in workspace.with_superprojects():
         view = holding.store.snapshot()
         others = [
             each for each in leases.live(holding, view) if not _passes(holding, each, actor, known=known)
         ]
         if others and (conflicts := _conflicts(workspace.repo, index, holding, others)):
-            warns = any(each.settings.only_warns(time.time()) for each in workspace.enclosing())
+            warns = workspace.relaxed_by(time.time()) is not None
             _record(holding, actor, conflicts, "warn" if warns else "block")
             return _verdict(conflicts, view.now, warns=warns)
     return Verdict()
@@ -94,9 +94,9 @@ def locks_by_itself(repo: Repo) -> bool:
     folder = repo.file(os.fsdecode(try_git(repo.root, "rev-parse", "--git-path", "hooks") or b"").strip())
     hooks = [os.path.join(folder, name) for name in ("pre-commit", "pre-commit.legacy")]
     scripts = b"".join(files.read_bytes(hook) or b"" for hook in hooks if os.access(hook, os.X_OK))
-    return process.SHELL_KNOWS_PIDS and (
-        b"dibs_check --hold" in scripts or b"dibs-hooks/lefthook.sh" in scripts
-    )
+    if b"dibs-hooks/lefthook.sh" in scripts:  # a teammate may have committed the line that reads it
+        scripts += files.read_bytes(os.path.join(repo.common_dir, "dibs-hooks", "lefthook.sh")) or b""
+    return process.SHELL_KNOWS_PIDS and b"dibs_check --hold" in scripts
 
 
 def hold_checkout(workspace: Workspace, actor: Actor, pid: int) -> None:

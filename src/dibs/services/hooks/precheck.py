@@ -52,9 +52,8 @@ def _objections(turn: Turn, call: ToolCall) -> Iterator[Objection]:
         command = Command(turn, call.command)
         writes += command.writes
     aimed = aims.of_writes(turn.workspace, writes, turn.event.cwd)
-    names = next((aim.names for aim in aimed if aim.names), [])
-    around = [place.workspace for place in names] or turn.workspace.enclosing()
-    turn.warns = any(each.settings.only_warns(now) for each in around)
+    target = next((place.workspace for aim in aimed for place in aim.names), turn.workspace)
+    turn.warns = target.relaxed_by(now) is not None
     yield from _claim_objections(turn, aimed)
     if not turn.actor.session:  # nobody would release its lock
         return

@@ -31,7 +31,9 @@ class Turn:
         self.life = life
         self.actor = life.actor._replace(worktree=workspace.repo.root)
         self.said: list[str] = []
-        self.warns = False  # by the settings of the repository that is being written to, or of one around it
+        self.warns = (
+            False  # by the settings of the repository that is being written to, or of its superproject
+        )
         self.looked_at = 0.0  # when ``shared`` was taken, by this machine's clock
 
     @cached_property

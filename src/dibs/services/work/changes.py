@@ -87,9 +87,12 @@ def safe_in(
     }
     staged = status.contents(repo, of, list(left)) if of != WORKTREE else {}
     safe = set()
-    for commit in commits:
-        at = status.committed_at(repo, commit) + 1  # git keeps whole seconds
-        earlier = [path for path, tracked in left.items() if tracked.changes[-1].at <= at]
+    changed_at = {
+        path: int(tracked.changes[-1].at) for path, tracked in left.items()
+    }  # git keeps whole seconds
+    for commit in commits if left else ():
+        committed_at = status.committed_since(repo, commit, min(changed_at.values()))
+        earlier = [path for path in left if changed_at[path] <= committed_at.get(path, 0)]
         for path, data in status.contents(repo, commit, earlier).items():
             current = (
                 _in_worktree(workspace, left[path]) if of == WORKTREE else contents.of_bytes(staged[path])

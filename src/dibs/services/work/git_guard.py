@@ -43,6 +43,8 @@ class Review:
                 entries = self._outlook.uncommitted(settled.cwd, settled.pathspecs)
                 self._outlook.unstage([entry.path for entry in entries])
                 return Finding()
+            case "abort" if not landing.is_rebasing(self._workspace.repo):
+                return Finding()
             case "unstash":
                 return self._unstash(settled)
             case "add" | "commit":

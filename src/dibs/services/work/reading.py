@@ -18,9 +18,12 @@ def note_read(workspace: Workspace, reader: Life, place: Place, shown: str | Non
 def note_output(workspace: Workspace, reader: Life, folder: str, command: str, output: str) -> None:
     """The output of a command that ran in ``folder`` counts as a read of each file that either of them names."""
     mentions = Mentions(command, output, folder)
-    named = tracking.authored(
-        workspace.local.snapshot(), lambda root, path: os.path.join(root, path) in mentions
-    )
+    named = [
+        each
+        for each in tracking.authored(workspace.local.snapshot(), lambda _, path: mentions.may_have(path))
+        if any(change.author.key != reader.actor.key for change in each.changes)
+        and os.path.normpath(os.path.join(each.worktree, each.path)) in mentions
+    ]
     worktrees = {root: workspace.at_root(root) for root in {each.worktree for each in named}}
     read = [(Place(there, each.path), each) for each in named if (there := worktrees[each.worktree])]
     _note_shown(workspace, reader, read, output)

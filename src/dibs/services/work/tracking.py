@@ -99,7 +99,7 @@ class Watcher:
         writer, how = self.writer_of(place, closing)
         suspects = [] if writer else blame.suspects(self.calls, place, disk, self.transaction.now)
         # Beside a running command, only what a formatter plainly did is the editor's.
-        if not writer and (not suspects or blame.is_layout(earlier, data)):
+        if not writer and (not suspects or (blame.is_layout(earlier, data) and not before.was_last(content))):
             writer, how = blame.formatter(before, earlier, data, disk, editor), "format"
             suspects = [] if writer else suspects
         author = writer
