@@ -187,3 +187,10 @@ def test_a_call_in_a_worktree_that_lost_its_git_folder_costs_nothing(world, agen
     b.edit(TOKEN)
     a.event("Stop")
     assert a.write(TOKEN).blocked
+
+
+def test_a_broken_repository_in_a_folder_above_costs_nothing(world, agent):
+    (world.root / ".git").write_text("gitdir: gone\n")
+    a, b = agent(), agent()
+    a.edit(TOKEN)
+    assert b.bash("git reset --hard").blocked

@@ -76,8 +76,16 @@ class Repo(NamedTuple):
 
 def enclosing(path: str) -> Iterator[Repo]:
     """The worktrees that contain a real path, innermost first. The path need not exist."""
+    found = False
     while True:
-        if repo := _at(path):
+        try:
+            repo = _at(path)
+        except DibsError:
+            if found:  # a broken one further out is no reason to give up the inner one
+                return
+            raise
+        if repo:
+            found = True
             yield repo
         path, name = os.path.split(path)
         if not name:

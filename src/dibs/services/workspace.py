@@ -80,7 +80,7 @@ class Workspace:
     def with_superprojects(self) -> list["Workspace"]:
         """This one, and those that have it as a submodule. One that merely has it in a folder is a stranger."""
         chain = [self]
-        for around in repos.enclosing(os.path.dirname(self.repo.root)):
+        for around in repos.enclosing(self.repo.root):
             if paths.relative(chain[-1].repo.root, around.root) in around.submodules():
                 chain.append(self.at(around))
         return chain
