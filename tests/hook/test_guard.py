@@ -460,3 +460,11 @@ def test_a_script_that_at_once_undoes_an_indentation_is_no_formatter(world, agen
     a.edit(TOKEN, "two", "    two")
     world.put(TOKEN, TEXT)
     assert "undid" in b.finish(script)
+
+
+def test_a_removed_line_is_not_safe_in_a_commit_from_before_its_file(world, agent):
+    world.put("new.py", TEXT)
+    world.ok("git add -A && git commit -qm new")
+    a, b = agent(), agent()
+    a.edit("new.py", "two\n", "")
+    assert "undid" in b.bash("perl -e 'system q(git checkout .)'").text

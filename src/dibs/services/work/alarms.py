@@ -105,7 +105,8 @@ def _victims(view: Snapshot, git: _Git, drift: Drift) -> list[Actor]:
         if not drift.writer and result.words == current.words:  # such as after sorting imports
             facts = {bit: fact for bit, fact in facts.items() if fact.kind != "added"}
         if lost := contents.undone(facts, current, result, known):
-            safe_in = [] if drift.writer else git.elsewhere(drift.place.path)
+            committed = [] if drift.writer else git.elsewhere(drift.place.path)
+            safe_in = (each for each in committed if each.exists == current.exists)
             if all(contents.undone(lost, current, version) for version in safe_in):
                 victims[change.author.key] = change.author
     return list(victims.values())
