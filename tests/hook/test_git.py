@@ -17,6 +17,11 @@ def pair(agent):
     return a, b
 
 
+def advice(heard):
+    assert heard.blocked
+    return re.search(r": (git [^`\n]*)\n", heard.text)[1]
+
+
 DANGEROUS = [
     "git reset --hard",
     "git checkout -- .",
@@ -45,7 +50,7 @@ def test_refused_with_the_owner_the_files_and_a_narrower_command_that_works(worl
     assert b.bash(command).blocked, "repeating does not help"
     assert a.label in heard.text
     assert TOKEN in heard.text or "src/new file.py" in heard.text
-    narrower = re.search(r": (git [^`\n]*)\n", heard.text)[1]
+    narrower = advice(heard)
     assert b.shell("cd docs && " * ("docs" in command) + narrower).returncode == 0
     assert world.ok("git status --porcelain src") == f' M {TOKEN}\n?? "src/new file.py"\n'
     assert "README.md" in narrower or "mine.txt" in narrower
@@ -260,11 +265,6 @@ def diverged(world):
     """The branch ``side`` conflicts with ``main`` in README.md."""
     world.ok("git switch -qc side && echo side > README.md && git commit -qam side")
     world.ok("git switch -q main && echo main > README.md && git commit -qam main")
-
-
-def advice(heard):
-    assert heard.blocked
-    return re.search(r": (git [^`\n]*)\n", heard.text)[1]
 
 
 @pytest.mark.parametrize("leaving", ["git rebase --abort", "git rebase --skip"])

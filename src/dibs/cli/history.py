@@ -56,7 +56,7 @@ def _restore(call: Call) -> int:
     workspace, actor = call.workspace, call.viewer
     chosen = _chosen(call)
     for kept in chosen:  # all or nothing, as far as can be known beforehand
-        recovery.require_restorable(kept)
+        recovery.restorable(kept)
     if conflicts := recovery.claims_against(workspace, actor, chosen):
         print("\n".join(["Nothing was restored:", *describe_all(conflicts, workspace.store.snapshot().now)]))
         return HELD

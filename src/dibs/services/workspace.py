@@ -81,7 +81,8 @@ class Workspace:
         """This one, and those that have it as a submodule. One that merely has it in a folder is a stranger."""
         chain = [self]
         for around in repos.enclosing(self.repo.root):
-            if paths.relative(chain[-1].repo.root, around.root) in around.submodules():
+            folder = paths.relative(chain[-1].repo.root, around.root)
+            if folder and folder in around.submodules():
                 chain.append(self.at(around))
         return chain
 

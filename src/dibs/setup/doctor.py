@@ -76,7 +76,7 @@ def _examine_hook(installer: Installer, site: Site, faults: list[Fault]) -> Hook
     hook = Hook(name, health.last_fired(site.state, name), [fault for fault in faults if fault.host == name])
     try:
         setup, plan = installer.declare(site), Plan(site)
-        hook.in_use = installer is COMMIT_HOOK or targets.in_use(installer, site)
+        hook.in_use = installer is COMMIT_HOOK or targets.in_use(installer, setup, site)
         hook.installed = any(part.present(plan) for part in installer.every_part(site, mcp=False))
         if hook.installed:
             _examine_installed(hook, installer, setup, plan)

@@ -41,15 +41,14 @@ def everything() -> list[Installer]:
     return [*map(hook, HOOKS), AGENTS_MD]
 
 
-def in_use(installer: Installer, site: Site) -> bool:
-    setup = installer.declare(site)
+def in_use(installer: Installer, setup: Setup, site: Site) -> bool:
     markers = [os.path.join(root, name) for root in (site.worktree, site.main) for name in setup.markers]
     at_hand = any(map(shutil.which, setup.programs)) or any(map(os.path.lexists, markers))
     return at_hand or installer.was_installed(site)
 
 
 def hosts_in_use(site: Site) -> list[Installer]:
-    return [installer for installer in map(hook, hosts.NAMES) if in_use(installer, site)]
+    return [each for each in map(hook, hosts.NAMES) if in_use(each, each.declare(site), site)]
 
 
 def carry_out(

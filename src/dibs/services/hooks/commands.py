@@ -80,10 +80,14 @@ class Command:
 
     def go_ahead(self) -> None:
         actor = self._turn.actor
+        messages: dict[Workspace, list[alerts.Message]] = {}
         for workspace, co_author, path in self._shared:
             text = f"{actor.shown} is staging or committing {clip(path, 200)}, with your change in it."
+            message = alerts.Message(co_author, text, f"{actor.key} stages {path}")
+            messages.setdefault(workspace, []).append(message)
+        for workspace, due in messages.items():
             with workspace.local.transaction() as transaction:
-                alerts.send_all(transaction, [alerts.Message(co_author, text, f"{actor.key} stages {path}")])
+                alerts.send_all(transaction, due)
         if self._unparsed and (view := self._turn.shared):  # so every claim is its own
             named = [
                 lease

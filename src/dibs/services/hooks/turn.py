@@ -31,9 +31,7 @@ class Turn:
         self.life = life
         self.actor = life.actor._replace(worktree=workspace.repo.root)
         self.said: list[str] = []
-        self.warns = (
-            False  # by the settings of the repository that is being written to, or of its superproject
-        )
+        self.warns = False  # see ``Workspace.relaxed_by``, of the repository that is being written to
         self.looked_at = 0.0  # when ``shared`` was taken, by this machine's clock
 
     @cached_property

@@ -119,12 +119,13 @@ def _matters(view: Snapshot, drift: Drift, cause: _Cause, change: Change) -> boo
         return must_be_seen(change, author, culprits[0], drift.how)
     if not culprits:
         return author.live
+    if any(not may_discard(culprit, author) for culprit in culprits):
+        return True
+    if not author.actor.subagent:
+        return False
     # Another may discard what a finished subagent left, but its parent is still counting on it.
     parent = actors.author(view, author.actor._replace(subagent=""), 0)
-    awaited = parent.live and all(culprit.actor.key != parent.actor.key for culprit in culprits)
-    return any(not may_discard(culprit, author) for culprit in culprits) or (
-        awaited and bool(author.actor.subagent)
-    )
+    return parent.live and all(culprit.actor.key != parent.actor.key for culprit in culprits)
 
 
 def _was_committed(git: _Git, drift: Drift) -> bool:

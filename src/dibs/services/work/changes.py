@@ -55,10 +55,7 @@ def authors(
     workspace: Workspace, paths: Iterable[str], *, of: str = WORKTREE, missing_from: Sequence[str] = ("HEAD",)
 ) -> dict[str, list[Author]]:
     """For each path, who has work in one version ``of`` it that is missing from all these others."""
-    view, wanted = workspace.local.snapshot(), set(paths)
-    here = workspace.repo.root
-    authored = tracking.authored(view, lambda root, path: root == here and path in wanted) if wanted else []
-    records_of = {tracked.path: tracked for tracked in authored}
+    view, records_of = workspace.local.snapshot(), _authored(workspace, paths)
     if not records_of:
         return {}
     missing_from = [*missing_from, *landing.tips(workspace.repo)]  # what is being merged is committed
@@ -80,26 +77,27 @@ def safe_in(
     workspace: Workspace, paths: Iterable[str], commits: Iterable[str], *, of: str = WORKTREE
 ) -> set[str]:
     """The paths whose version ``of`` them was committed, as it is, in one of these after its last change."""
-    repo, view, wanted = workspace.repo, workspace.local.snapshot(), set(paths)
-    left = {
-        each.path: each
-        for each in tracking.authored(view, lambda root, path: root == repo.root and path in wanted)
-    }
-    staged = status.contents(repo, of, list(left)) if of != WORKTREE else {}
-    safe = set()
-    changed_at = {
-        path: int(tracked.changes[-1].at) for path, tracked in left.items()
-    }  # git keeps whole seconds
-    for commit in commits if left else ():
+    repo, records_of = workspace.repo, _authored(workspace, paths)
+    if not records_of:
+        return set()
+    staged = status.contents(repo, of, list(records_of)) if of != WORKTREE else {}
+    # Git keeps whole seconds.
+    changed_at = {path: int(tracked.changes[-1].at) for path, tracked in records_of.items()}
+    safe: set[str] = set()
+    for commit in commits:
         committed_at = status.committed_since(repo, commit, min(changed_at.values()))
-        earlier = [path for path in left if changed_at[path] <= committed_at.get(path, 0)]
-        for path, data in status.contents(repo, commit, earlier).items():
-            current = (
-                _in_worktree(workspace, left[path]) if of == WORKTREE else contents.of_bytes(staged[path])
-            )
+        since = [path for path in records_of.keys() - safe if changed_at[path] <= committed_at.get(path, 0)]
+        for path, data in status.contents(repo, commit, since).items():
+            current = contents.of_bytes(staged[path]) if staged else _in_worktree(workspace, records_of[path])
             if data and current.is_same_as(contents.of_bytes(data)):
                 safe.add(path)
     return safe
+
+
+def _authored(workspace: Workspace, paths: Iterable[str]) -> dict[str, Tracked]:
+    view, here, wanted = workspace.local.snapshot(), workspace.repo.root, set(paths)
+    found = tracking.authored(view, lambda root, path: root == here and path in wanted) if wanted else []
+    return {tracked.path: tracked for tracked in found}
 
 
 def missing(workspace: Workspace, tracked: Tracked, current: Content, others: list[Content]) -> list[Change]:

@@ -44,7 +44,7 @@ def would_stash(workspace: Workspace, action: GitAction, written: Collection[str
     repo = workspace.repo
     inside = [path for file in written if (path := paths.relative(file, repo.root))]
     if _stashes_untracked(action):
-        return any(not ignore.is_ignored(repo, workspace.state, path) for path in inside)
+        return bool(set(inside) - ignore.among(repo, workspace.state, inside))
     return any(data is not None for data in status.contents(repo, INDEX, inside).values())
 
 

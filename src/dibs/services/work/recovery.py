@@ -53,14 +53,15 @@ def _kept(workspace: Workspace, version: Version) -> Kept:
     )
 
 
-def require_restorable(kept: Kept) -> None:
+def restorable(kept: Kept) -> bytes:
+    """Its content, or DibsError if that is damaged or cannot go back."""
     file = os.path.normpath(kept.place.file)
     inside = os.path.realpath(file) == file and paths.relative(file, kept.place.workspace.repo.root)
     if not inside or os.path.isdir(file):
         raise DibsError(
             f"{file} is now a link or a folder; move it, or use `dibs history show {kept.version.id}`"
         )
-    kept.read()
+    return kept.read()
 
 
 def claims_against(workspace: Workspace, actor: Actor, chosen: Sequence[Kept]) -> list[Conflict]:
@@ -76,8 +77,8 @@ def claims_against(workspace: Workspace, actor: Actor, chosen: Sequence[Kept]) -
 
 def restore(actor: Actor, kept: Kept) -> str:
     """Returns the id of the version that keeps what was replaced; empty if there was no file."""
-    require_restorable(kept)
-    version, place, data = *kept, kept.read()
+    version, place = kept
+    data = restorable(kept)
     target = calls.target_at(place, "restore")
     call = OpenCall(actor.key + calls.id_suffix(version.id), actor, targets=(target,))
     with tracking.when_unlocked(place.workspace, call, limits.EDIT_LOCK_WAIT) as (watcher, holder):
