@@ -1,6 +1,7 @@
 """Every test runs in a sealed environment: its own HOME and git configuration, and no host's variables."""
 
 import os
+import signal
 import sys
 from glob import glob
 from pathlib import Path
@@ -21,6 +22,13 @@ KEPT_VARIABLES = ("PYTEST_", "SYSTEMROOT", "COMPUTERNAME")  # Windows cannot do 
 GNU_TOOLS = [
     folder for prefix in ("/opt/homebrew", "/usr/local") for folder in glob(f"{prefix}/opt/*/libexec/gnubin")
 ]
+
+
+def pytest_configure():
+    """Under `nohup` or `&` some signals are ignored, and so they would be in every process that a test starts."""
+    for number in signal.Signals:
+        if number.name in ("SIGINT", "SIGHUP", "SIGQUIT") and signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)  # unlike ignoring, a handler is not inherited
 
 
 @pytest.fixture(autouse=True)
