@@ -3,6 +3,9 @@
 import math
 
 import pytest
+import snowballstemmer
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from dibs.lessons.lesson import Lesson
 from dibs.lessons.search import search
@@ -40,6 +43,13 @@ def found(query, lessons=LESSONS, limit=5):
 def test_a_query_finds_its_lesson_and_no_other(slug, queries):
     for query in queries.split("|"):
         assert found(query) == [slug], query
+
+
+@given(st.from_regex(r"[a-z]{1,4}(s|ies|ied|ing|ying|ed|eed|ly|ness|ation)?", fullmatch=True))
+@example("dying")
+@example("yyed")
+def test_a_stem_begins_like_its_word_which_search_relies_on(word):
+    assert snowballstemmer.stemmer("english").stemWord(word)[0] == word[0]
 
 
 @pytest.mark.parametrize("query", ["", "?!", "___", "absent", "を", ".*"])

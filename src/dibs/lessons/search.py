@@ -33,20 +33,19 @@ class _Tally(NamedTuple):
 
 def search(lessons: Sequence[Lesson], query: str, limit: int = DEFAULT_LIMIT) -> list[Hit]:
     """The best first; equals keep their order. A limit below 1 means the default."""
-    analyzer = Analyzer()
-    wanted = analyzer.query_terms(query)
-    if not wanted or not lessons:
+    analyzer = Analyzer(query)
+    if not analyzer.wanted or not lessons:
         return []
-    scores = _scores([_tally(analyzer, lesson, wanted) for lesson in lessons])
+    scores = _scores([_tally(analyzer, lesson) for lesson in lessons])
     best = heapq.nlargest(limit if limit > 0 else DEFAULT_LIMIT, scores, key=scores.__getitem__)
-    return [Hit(lessons[at], scores[at], _snippet(analyzer, lessons[at], wanted)) for at in best]
+    return [Hit(lessons[at], scores[at], _snippet(analyzer, lessons[at])) for at in best]
 
 
-def _tally(analyzer: Analyzer, lesson: Lesson, wanted: set[str]) -> _Tally:
+def _tally(analyzer: Analyzer, lesson: Lesson) -> _Tally:
     terms = list(analyzer.terms(lesson.body))
     terms += list(analyzer.terms(lesson.title)) * _TITLE_WEIGHT
     terms += list(analyzer.terms(" ".join(lesson.tags))) * _TAG_WEIGHT
-    return _Tally(len(terms), Counter(filter(wanted.__contains__, terms)))
+    return _Tally(len(terms), Counter(filter(analyzer.wanted.__contains__, terms)))
 
 
 def _scores(tallies: list[_Tally]) -> dict[int, float]:
@@ -62,9 +61,9 @@ def _scores(tallies: list[_Tally]) -> dict[int, float]:
     return {at: score(tally) for at, tally in enumerate(tallies) if tally.matches}
 
 
-def _snippet(analyzer: Analyzer, lesson: Lesson, wanted: set[str]) -> str:
+def _snippet(analyzer: Analyzer, lesson: Lesson) -> str:
     """The line with the most of the query in it, from shortly before its first match."""
-    lines = lesson.body.splitlines() or [""]
+    wanted, lines = analyzer.wanted, lesson.body.splitlines() or [""]
     words = max(lines, key=lambda line: len(wanted.intersection(analyzer.terms(line)))).split()
     first = next((at for at, word in enumerate(words) if not wanted.isdisjoint(analyzer.terms(word))), 0)
     if len(" ".join(words[: first + 1])) >= _SNIPPET_LENGTH and first > 5:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
-import Stemmer  # type: ignore[import-not-found]  # a bare extension module, with no stubs
+import snowballstemmer  # type: ignore[import-untyped]
 
 # Scripts that put no space between words, or glue endings on. Each run stays within one script.
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -40,41 +40,43 @@ def plain(text: str) -> str:
 
 
 class Analyzer(dict[str, list[str]]):
-    """Remembers the terms of each word, since most recur. Its stemmer must stay in one thread."""
+    """Finds the terms of texts for one query. It remembers those of each word, since most recur."""
 
-    def __init__(self) -> None:
-        self._stemmer = Stemmer.Stemmer("english", 0)
+    def __init__(self, query: str) -> None:
+        self._stem = snowballstemmer.stemmer("english").stemWord
+        # Single characters would match nearly anything, so a longer run asks for its pairs only.
+        parts = (part for word in plain(query).split() for part in _split(word, singles=False))
+        self.wanted: set[str] = set(map(self._stem, parts))
+        self._initials = {term[0] for term in self.wanted}
 
     def terms(self, text: str) -> Iterator[str]:
         return chain.from_iterable(map(self.__getitem__, plain(text).split()))
 
-    def query_terms(self, query: str) -> set[str]:
-        """Single characters would match nearly anything, so a longer run asks for its pairs only."""
-        return {term for word in plain(query).split() for term in self._split(word, singles=False)}
-
     def __missing__(self, word: str) -> list[str]:
-        terms = self[word] = self._split(word, singles=True)
+        # Stemming is slow and never changes the first letter, so most words cannot match and are spared it.
+        parts = _split(word, singles=True)
+        terms = self[word] = [self._stem(part) if part[0] in self._initials else part for part in parts]
         return terms
 
-    def _split(self, word: str, *, singles: bool) -> list[str]:
-        if word.isascii():
-            return self._stems(word)
-        pieces = re.split(_UNSPACED, word)
-        terms = [stem for piece in pieces[::2] if piece for stem in self._stems(piece)]
-        for run in pieces[1::2]:
-            terms += map(str.__add__, run, run[1:])
-            is_kana = "\u3041" <= run[0] <= "\u30ff"  # one of these is a sound or a particle, not a word
-            if (singles or len(run) == 1) and not is_kana:
-                terms += run
-        return terms
 
-    def _stems(self, word: str) -> list[str]:
-        """An identifier counts as its parts and as a whole."""
-        if word.isalpha() and word[1:].islower():
-            return [self._stemmer.stemWord(word.casefold())]
-        parts = [part.casefold() for part in _JOINT.split(word) if part]
-        whole = "".join(parts)
-        unnumbered = whole.rstrip("0123456789")  # OAuth2 is found by oauth
-        wholes = [each for each in dict.fromkeys([whole, unnumbered]) if each and each not in parts]
-        stems: list[str] = self._stemmer.stemWords([*parts, *wholes])
-        return stems
+def _split(word: str, *, singles: bool) -> list[str]:
+    if word.isascii():
+        return _readings(word)
+    pieces = re.split(_UNSPACED, word)
+    parts = [part for piece in pieces[::2] if piece for part in _readings(piece)]
+    for run in pieces[1::2]:
+        parts += map(str.__add__, run, run[1:])
+        is_kana = "\u3041" <= run[0] <= "\u30ff"  # one of these is a sound or a particle, not a word
+        if (singles or len(run) == 1) and not is_kana:
+            parts += run
+    return parts
+
+
+def _readings(word: str) -> list[str]:
+    """An identifier counts as its parts and as a whole."""
+    if word.isalpha() and word[1:].islower():
+        return [word.casefold()]
+    parts = [part.casefold() for part in _JOINT.split(word) if part]
+    whole = "".join(parts)
+    unnumbered = whole.rstrip("0123456789")  # OAuth2 is found by oauth
+    return [*parts, *(each for each in dict.fromkeys([whole, unnumbered]) if each and each not in parts)]
