@@ -100,3 +100,14 @@ def test_a_conflict_resolved_in_an_earlier_commit_excuses_nothing(world, other):
     world.ok(f"git merge main; git checkout --ours {TOKEN} && git commit -qam merged", other)
     world.ok("dibs claim src --agent alice")
     assert "alice" in world.exits(1, f"echo more >> {TOKEN} && git commit -am more", other)
+
+
+@pytest.mark.parametrize(
+    "reset", ["git reset --soft HEAD~2", "git reset -q HEAD~2 && git reset -q && git add -A"]
+)
+def test_squashing_by_a_reset_passes_a_later_claim_and_nothing_rides_along(world, other, reset):
+    world.ok(f"for n in 1 2; do echo $n >> {TOKEN} && git commit -qam $n; done", other)
+    world.ok("dibs claim src --agent alice")
+    world.exits(1, f"{reset} && echo x >> {TOKEN} && git commit -am squashed", other)
+    world.ok("git commit -m squashed", other)
+    world.exits(1, "git commit -am more", other)

@@ -360,3 +360,154 @@ def test_a_parent_hears_when_a_later_subagent_discards_an_earlier_ones_work(agen
     implementer.end()
     assert not parent.subagent().bash("git checkout .").blocked
     assert "undid the change by your subagent" in parent.edit("README.md").text
+
+
+BASELINE = "git stash && make test; git stash pop"
+
+
+@pytest.mark.parametrize(
+    ("so_far", "refused"), [("true", True), ("git stash", True), ("git stash && git stash pop", False)]
+)
+@pytest.mark.parametrize("command", [BASELINE, "git stash"])
+def test_a_stash_waits_for_a_running_command_that_would_pop_it(world, agent, so_far, refused, command):
+    a, b = agent(), agent(world.worktree())
+    a.edit(TOKEN)
+    b.edit("README.md")
+    _, running = a.begin("Bash", command=BASELINE)
+    world.ok(so_far)
+    heard, asked = b.begin("Bash", command=command)
+    assert heard.blocked is refused
+    assert ("one stash list" in heard.text) is refused
+    b.finish(asked)
+    a.finish(running)
+    assert not b.bash(command).blocked
+
+
+@pytest.mark.parametrize(
+    "running", ["git stash && make test", "git stash list; make test", "git stash; git stash apply"]
+)
+def test_a_running_command_that_ends_no_stash_holds_nobody_up(world, agent, running):
+    a, b = agent(), agent(world.worktree())
+    a.edit(TOKEN)
+    b.edit("README.md")
+    a.begin("Bash", command=running)
+    world.ok("git stash")
+    assert b.bash(BASELINE).text == ""
+
+
+@pytest.fixture
+def inherited(agent):
+    """A live session whose finished subagent has left uncommitted work."""
+    parent = agent()
+    implementer = parent.subagent()
+    implementer.edit(TOKEN)
+    implementer.end()
+    return parent
+
+
+@pytest.mark.parametrize("popped", [True, False])
+def test_a_parent_does_not_hear_of_a_stash_that_was_popped(inherited, popped):
+    reviewer = inherited.subagent()
+    reviewer.bash("git stash")
+    reviewer.bash("git stash pop" if popped else "true")
+    assert ("undid" in inherited.edit("README.md").text) is not popped
+
+
+@pytest.mark.parametrize("command", ["git add -A", "git commit -am x", "git checkout ."])
+def test_the_advice_leaves_out_the_work_of_another_sessions_subagent(inherited, agent, command):
+    inherited.edit("README.md")
+    neighbour = agent()
+    neighbour.edit("docs/guide.md")
+    assert advice(neighbour.bash(command)).endswith("-- docs/guide.md")
+    assert TOKEN in advice(inherited.bash(command))
+
+
+def test_a_parent_hears_when_its_subagents_worktree_is_removed(world, agent):
+    parent = agent()
+    child = parent.subagent(world.worktree())
+    child.edit(TOKEN)
+    child.end()
+    assert not agent().bash(f"git worktree remove --force {child.cwd}").blocked
+    assert f"your subagent's uncommitted {TOKEN}" in parent.edit("README.md").text
+
+
+@pytest.mark.parametrize("subagent_works", [True, False])
+def test_a_parent_that_waits_for_its_subagent_has_not_gone_silent(agent, monkeypatch, subagent_works):
+    parent = agent()
+    parent.edit(TOKEN)
+    child, really = parent.subagent(), time.time
+    for minutes in (20, 40):
+        monkeypatch.setattr(time, "time", lambda minutes=minutes: really() + 60 * minutes)
+        if subagent_works:
+            child.read("README.md")
+    assert agent().bash("git checkout .").blocked is subagent_works
+
+
+@pytest.mark.parametrize("then", ["true", "git commit -qam regenerated", "git commit -qa --amend --no-edit"])
+def test_committing_at_once_does_not_hide_what_a_script_undid(agent, then):
+    a, b = agent(), agent()
+    b.edit(TOKEN)
+    b.bash("git commit -qam theirs")
+    assert "undid" in a.bash(f"perl -e 'system q(echo generated > {TOKEN})' && {then}").text
+    assert "undid" in b.edit("README.md").text
+
+
+@pytest.mark.parametrize(
+    "then",
+    ["git commit -qam mine && git switch -q old", "git merge --squash later && git commit -qm squashed"],
+)
+def test_a_commit_beside_a_switch_or_a_squash_undoes_nothing(world, agent, then):
+    world.ok("git branch old")
+    a, b = agent(), agent()
+    b.edit(TOKEN, "two", "BBB")
+    b.bash("git commit -qam theirs")
+    world.ok(
+        f"git worktree add -q ../later && cd ../later && sed -i s/BBB/better/ {TOKEN} && git commit -qam x"
+    )
+    a.edit("README.md")
+    assert a.bash(then).text == ""
+    assert "BBB" not in world.text(TOKEN)
+
+
+def test_a_rebase_onto_upstreams_change_crosses_no_claim(world, agent):
+    world.ok(f"git clone -q . ../up && cd ../up && sed -i s/one/uno/ {TOKEN} && git commit -qam up")
+    a, b = agent(), agent()
+    b.shell("dibs claim src/auth")
+    b.edit(TOKEN, "three", "BBB")
+    b.bash("git commit -qam theirs")
+    assert a.bash("git pull -q --rebase ../up main").text == ""
+    assert world.text(TOKEN) == "uno\ntwo\nBBB\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "check"),
+    [
+        (
+            "git reset --hard HEAD~1",
+            "test $(git rev-list --count HEAD) = 1 && git diff --quiet HEAD README.md",
+        ),
+        ("git checkout HEAD~1 -- src", "grep -q two src/api/routes.py"),
+        ("git restore --source HEAD~1 .", "grep -q two src/api/routes.py"),
+        (
+            "git commit -a --amend --no-edit",
+            "test $(git rev-list --count HEAD) = 2 && git diff --quiet HEAD README.md",
+        ),
+    ],
+)
+def test_the_narrower_command_does_the_job_of_the_refused_one(world, agent, command, check):
+    world.ok("echo later > src/api/routes.py && git commit -qam later")
+    a, b = agent(), agent()
+    a.edit("README.md")
+    b.edit(TOKEN, "two", "BBB")
+    assert a.shell(advice(a.bash(command))).returncode == 0
+    world.ok(check)
+    assert world.ok("git status --porcelain src/auth") == f" M {TOKEN}\n"
+
+
+def test_the_advice_gives_up_a_merge(world, diverged, agent):
+    a, b = agent(), agent()
+    b.edit(TOKEN)
+    a.bash("git merge side")
+    assert a.shell(advice(a.bash("git reset --hard"))).returncode == 0
+    assert world.ok("git status --porcelain") == f" M {TOKEN}\n"
+    world.exits(1, "git rev-parse -q --verify MERGE_HEAD")

@@ -50,8 +50,22 @@ def test_a_stale_write_is_refused_with_the_diff_and_its_author(world, pair, mean
         lambda a: a.bash(f"cat {TOKEN}"),
         lambda a: a.bash("git diff"),
         lambda a: a.bash("grep -rn BBB src"),
+        lambda a: a.bash("grep -rn --color=always BB src"),
+        lambda a: a.bash("git diff --color"),
+        lambda a: a.bash("cat src/{auth,api}/token.py"),
+        lambda a: a.bash("cat src/auth/{token,other}.py"),
     ],
-    ids=["read", "its lines", "cat", "diff", "grep"],
+    ids=[
+        "read",
+        "its lines",
+        "cat",
+        "diff",
+        "grep",
+        "coloured grep",
+        "coloured diff",
+        "braces",
+        "braces in the name",
+    ],
 )
 def test_what_was_seen_may_be_replaced_without_a_word(pair, look):
     a, b = pair
@@ -468,3 +482,21 @@ def test_a_removed_line_is_not_safe_in_a_commit_from_before_its_file(world, agen
     a, b = agent(), agent()
     a.edit("new.py", "two\n", "")
     assert "undid" in b.bash("perl -e 'system q(git checkout .)'").text
+
+
+@pytest.mark.parametrize(
+    ("line", "wrapped"),
+    [
+        ("type S = 'up' | 'down' | 'left';\n", 'type S =\n  | "up"\n  | "down"\n  | "left";\n'),
+        ("from ways import up, down, left\n", "from ways import (\n    down,\n    left,\n    up,\n)\n"),
+    ],
+)
+def test_a_line_stays_its_authors_when_anothers_formatter_wraps_it(world, agent, line, wrapped):
+    a, b = agent(), agent()
+    b.write(TOKEN, line + TEXT)
+    _, formatting = a.begin("Bash", command="make format")
+    world.put(TOKEN, wrapped + TEXT)
+    assert a.finish(formatting) == ""
+    assert a.bash("git checkout .").blocked
+    assert a.write(TOKEN, TEXT + "mine\n").blocked
+    assert not agent().write(TOKEN, line + TEXT + "mine\n").blocked

@@ -135,3 +135,22 @@ def test_a_line_that_also_occurs_elsewhere_outlives_edits_to_its_neighbours(edit
     change = (before.format("b", "c"), after.format("b", "c"))
     assert undoes(*change, before.format(*edited), current=after.format(*edited))
     assert not undoes(*change, after.format("x", "y"), current=after.format(*edited))
+
+
+@pytest.mark.parametrize("name", ["precedence", "other brackets", "nesting"])
+def test_brackets_and_nesting_count_beside_another_change(name):
+    before, after = CHANGES[name]
+    change = (f"n = 1\n{before}", f"n = 3\n{after}")
+    assert undoes(*change, f"n = 3\n{before}")
+    assert not undoes(*change, f"n = 3\n{after}mine\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("if x:\n  a = 'q'\n  if y:\n    b()\n", 'if x:\n    a = "q"\n    if y:\n        b()\n'),
+        ("f(a,\n  b)\n", "f(\n    a,\n    b,\n)\n"),
+    ],
+)
+def test_formatting_does_not_count_beside_another_change(before, after):
+    assert not undoes(f"n = 1\n{before}", f"n = 3\n{after}", f"n = 3\n{before}")

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
+from dibs.git import reflog
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
 from dibs.git.status import commit_of
@@ -37,6 +38,16 @@ def staged(repo: Repo, env: Env, against: tuple[str, ...] = ()) -> list[str]:
 
 def carried(repo: Repo, env: Env, paths: set[str]) -> set[str]:
     """Of these staged paths, those that git put there, or that were conflicts to resolve."""
+    return _merged(repo, env, paths) | _squashed(repo, env, paths)
+
+
+def _squashed(repo: Repo, env: Env, paths: set[str]) -> set[str]:
+    """After ``git reset --soft``, what is staged exactly as it had been committed."""
+    last = reflog.moves(repo)[:1]
+    return paths - set(staged(repo, env, (last[0].before,))) if last and last[0].action == "reset" else set()
+
+
+def _merged(repo: Repo, env: Env, paths: set[str]) -> set[str]:
     # Git's default strategy records its result until the next commit. A fast-forward and an octopus do not.
     recorded = try_git(repo.root, "rev-parse", "--verify", "-q", "AUTO_MERGE")
     if not recorded and not in_progress(repo):

@@ -49,10 +49,18 @@ def words_of(key: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", key))
 
 
+def bracketing(text: str) -> str:
+    return re.sub(r"[^\w()]+", "", text).lower()
+
+
 def mostly_same_words(first: bytes, second: bytes) -> bool:
     """Whether a formatter or a linter's fixes could have made one from the other."""
     ours, theirs = (set(re.findall(rb"\w+", data.lower())) for data in (first, second))
     return len(ours & theirs) >= 0.7 * len(ours | theirs)
+
+
+def _indentation(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 class Content:
@@ -91,6 +99,19 @@ class Content:
     def exact_lines(self) -> dict[str, None]:
         """As they are spelled, in order."""
         return dict.fromkeys(filter(None, map(str.rstrip, self._text.splitlines())))
+
+    @cached_property
+    def blocks(self) -> dict[str, str]:
+        """For each exact line, the key of the nearest line above it that is indented less."""
+        found: dict[str, str] = {}
+        enclosing = [(-1, _START)]
+        for line, key in zip(self.lines[1:-1], self.keys[1:-1], strict=True):
+            width = _indentation(line)
+            while enclosing[-1][0] >= width:
+                enclosing.pop()
+            found.setdefault(line.rstrip(), enclosing[-1][1])
+            enclosing.append((width, key))
+        return found
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -138,11 +159,11 @@ class Content:
 
     def is_shaped_like(self, other: "Content") -> bool:
         """For contents with the same stream: whether they are also bracketed and nested alike."""
-        if re.sub(r"[^\w()]+", "", self._text).lower() != re.sub(r"[^\w()]+", "", other._text).lower():
+        if bracketing(self._text) != bracketing(other._text):
             return False
         return self.keys != other.keys or self._depths() == other._depths()
 
     def _depths(self) -> list[int]:
-        widths = [len(line) - len(line.lstrip()) for line in self.lines[1:-1]]
+        widths = list(map(_indentation, self.lines[1:-1]))
         ranks = {width: rank for rank, width in enumerate(sorted(set(widths)))}
         return [ranks[width] for width in widths]

@@ -8,19 +8,21 @@ whether the agent has seen it.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from dibs.rules import diff
-from dibs.rules.content import Content, key_of, words_of
+from dibs.rules.content import Content, bracketing, key_of, words_of
 
 # added     a line that was nowhere in the file before
+# wrapped   such a line, after a formatter has spread it over several and added or reordered something
 # removed   a line that is nowhere in it afterwards
 # placed    lines that were moved or repeated, known by their neighbours
 # unplaced  lines that were taken from between their neighbours, but still occur elsewhere
 # respelled a line that was changed only in what formatters change, but on purpose
 # created   an empty file
 # deleted   the file
-Kind = Literal["added", "removed", "placed", "unplaced", "respelled", "created", "deleted"]
+Kind = Literal["added", "wrapped", "removed", "placed", "unplaced", "respelled", "created", "deleted"]
 
 _LONG_LINE = 1000  # hosts cut longer lines short when they show a file
 
@@ -44,6 +46,8 @@ class Fact(NamedTuple):
                 return content.has(self.heir) or content.has_line_like(self.heir, self.words)
             case "added":
                 return content.has(self.key)
+            case "wrapped":
+                return content.has(self.heir) or content.has(self.key) or self.words <= content.words
             case "placed":
                 return any(map(content.has, self.anchors)) or (
                     content.searchable and content.count(self.key) > self.had
@@ -80,7 +84,7 @@ def facts_of(before: Content, after: Content, *, by_hand: bool) -> list[Fact]:
         return [Fact("deleted", ("(deleted the file)",))] if before.exists else []
     facts = [fact for hunk in diff.hunks(before.keys, after.keys) for fact in _of_hunk(before, after, hunk)]
     if facts:
-        return facts
+        return facts + [each for each in _respellings(before, after) if _reshapes(each, before, after)]
     if not before.exists:
         return [Fact("created", ("(created the file, empty)",))]
     return _respellings(before, after) if by_hand or not before.is_shaped_like(after) else []
@@ -157,8 +161,20 @@ def _streams(before: Content, after: Content, hunk: diff.Hunk) -> tuple[str, str
 
 
 def _respellings(before: Content, after: Content) -> list[Fact]:
-    spelled = {key_of(line): line for line in after.exact_lines if line not in before.exact_lines}
-    gone = (
-        (line, spelled.get(key_of(line), "")) for line in before.exact_lines if line not in after.exact_lines
-    )
+    was, became = before.exact_lines, after.exact_lines
+    spelled = {key_of(line): line for line in filterfalse(was.__contains__, became)}
+    gone = ((line, spelled.get(key_of(line), "")) for line in filterfalse(became.__contains__, was))
     return [Fact("respelled", (f"-{old}", f"+{new}"), old, (new,)) for old, new in gone]
+
+
+def _reshapes(respelling: Fact, before: Content, after: Content) -> bool:
+    """Whether it changes the line's brackets, or moves it from one block to another that was there already."""
+    old, (new,) = respelling.key, respelling.witnesses
+    if not key_of(new):
+        return False
+    if old.count("(") - old.count(")") == new.count("(") - new.count(")") and bracketing(old) != bracketing(
+        new
+    ):
+        return True
+    left, entered = before.blocks[old], after.blocks[new]
+    return left != entered and left in after.key_set and entered in before.key_set

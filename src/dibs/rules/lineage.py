@@ -1,12 +1,14 @@
 """Following an added line through later edits to the rest of it, such as a rename or another argument."""
 
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 
 from dibs.rules import diff
 from dibs.rules.content import Content, words_of
 from dibs.rules.facts import Fact
 
 _NEARBY = 5  # lines by which an edited line may have shifted within its hunk
+_WRAPPED = 100  # lines over which a formatter may have spread one
 
 
 def followed(facts: Mapping[int, Fact], after: Content, current: Content) -> dict[int, Fact]:
@@ -14,14 +16,10 @@ def followed(facts: Mapping[int, Fact], after: Content, current: Content) -> dic
     lost = {fact.key: bit for bit, fact in facts.items() if fact.words and not current.has(fact.key)}
     result = dict(facts)
     for key, candidates in _edited(after, current) if lost else ():
-        if (bit := lost.get(key)) is None:
-            continue
-        fact, whole = facts[bit], words_of(key)
-        at = max(candidates, key=lambda each: len(whole & words_of(current.keys[each])))
-        line, words = current.lines[at], words_of(current.keys[at])
-        if 2 * len(whole & words) > len(whole) and 2 * len(fact.words & words) >= len(fact.words):
-            result[bit] = fact._replace(
-                shown=(f"+{line}",), witnesses=(line,), words=fact.words & words, heir=current.keys[at]
+        if (bit := lost.get(key)) is not None:
+            fact = facts[bit]
+            result[bit] = (
+                _on_one_line(fact, current, candidates) or _wrapped(fact, current, candidates) or fact
             )
     return result
 
@@ -32,3 +30,27 @@ def _edited(after: Content, current: Content) -> Iterator[tuple[str, range]]:
         for offset, at in enumerate(hunk.old):
             if nearby := hunk.new[max(0, offset - _NEARBY) : offset + _NEARBY + 1]:
                 yield after.keys[at], nearby
+
+
+def _on_one_line(fact: Fact, current: Content, candidates: range) -> Fact | None:
+    whole = words_of(fact.key)
+    at = max(candidates, key=lambda each: len(whole & words_of(current.keys[each])))
+    line, words = current.lines[at], words_of(current.keys[at])
+    if 2 * len(whole & words) <= len(whole) or 2 * len(fact.words & words) < len(fact.words):
+        return None
+    return fact._replace(
+        shown=(f"+{line}",), witnesses=(line,), words=fact.words & words, heir=current.keys[at]
+    )
+
+
+def _wrapped(fact: Fact, current: Content, candidates: range) -> Fact | None:
+    """The successor is a run of lines that have its words and no others."""
+    whole = words_of(fact.key)
+    for start in candidates:
+        keys = list(takewhile(lambda key: words_of(key) <= whole, current.keys[start : start + _WRAPPED]))
+        if words_of(heir := "".join(keys)) == whole:
+            lines = tuple(filter(None, current.lines[start : start + len(keys)]))
+            return fact._replace(
+                kind="wrapped", shown=tuple(f"+{line}" for line in lines), witnesses=lines, heir=heir
+            )
+    return None

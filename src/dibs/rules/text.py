@@ -36,6 +36,10 @@ def without_passwords(text: str) -> str:
     return re.sub(r"""(?i)(postgres\S{0,16}://|password *= *)(\\?'[^']*'|"[^"]*"|[^\s"']+)""", r"\1***", text)
 
 
+def without_colours(output: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*[mK]", "", output) if "\x1b" in output else output
+
+
 def listing(items: Iterable[str], most: int = 5) -> str:
     """``a, b, c and 4 more``."""
     names = list(items)

@@ -10,10 +10,18 @@ from dibs.rules.identity import Actor, fingerprint, owns
 from dibs.rules.records import Json
 from dibs.rules.text import printable_lines
 from dibs.rules.times import format_time
+from dibs.services.workspace import FILES
 from dibs.store import ALERTS, Snapshot, Transaction
 
 _KEPT = 500
 _AT_ONCE = 10
+
+
+class Back(NamedTuple):
+    """A file that holds this content again."""
+
+    file: str = ""  # the key of its record
+    content: str = ""
 
 
 class Alert(NamedTuple):
@@ -21,12 +29,14 @@ class Alert(NamedTuple):
     text: str = ""
     created_at: float = 0.0
     heard: bool = False
+    unless: tuple[Back, ...] = ()  # it is moot if all this is so by the time that it is heard
 
 
 class Message(NamedTuple):
     to: Actor
     text: str
     topic: str = ""  # it is not sent if its actor was alerted to this in the last half hour
+    unless: tuple[Back, ...] = ()
 
 
 def send(transaction: Transaction, to: Actor, text: str) -> None:
@@ -36,11 +46,11 @@ def send(transaction: Transaction, to: Actor, text: str) -> None:
 def send_all(transaction: Transaction, messages: Iterable[Message]) -> None:
     """Makes room once for all of them, which takes a look at every alert."""
     new = {}
-    for to, text, topic in messages:
+    for to, text, topic, unless in messages:
         key = fingerprint(f"{to.key} {topic}") if topic else os.urandom(8).hex()
         earlier = records.load(Alert, transaction.get(ALERTS, key))
         if not earlier or transaction.now - earlier.created_at >= limits.SILENCE:
-            new[key] = Alert(to, text, transaction.now)
+            new[key] = Alert(to, text, transaction.now, unless=unless)
     if new:
         _prune(transaction, keep=_KEPT - len(new))
     for key, alert in new.items():
@@ -64,7 +74,7 @@ def take(transaction: Transaction, found: Mapping[str, Alert]) -> list[str]:
     for key in sorted(found, key=lambda key: found[key].created_at)[:_AT_ONCE]:
         if (alert := found[key]) == records.load(Alert, transaction.get(ALERTS, key)):
             transaction.put(ALERTS, key, records.dump(alert._replace(heard=True)))
-            heard.append(printable_lines(alert.text))
+            heard += [] if _is_moot(transaction, alert) else [printable_lines(alert.text)]
     return heard
 
 
@@ -74,6 +84,11 @@ def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
         text = f"For your subagent {subagent.shown}, which has ended: {alert.text}"
         passed = alert._replace(to=subagent._replace(subagent=""), text=text)
         transaction.put(ALERTS, key, records.dump(passed))
+
+
+def _is_moot(view: Snapshot, alert: Alert) -> bool:
+    held = (Back(each.file, (view.get(FILES, each.file) or {}).get("content", "")) for each in alert.unless)
+    return bool(alert.unless) and tuple(held) == alert.unless
 
 
 def _prune(transaction: Transaction, keep: int) -> None:

@@ -201,7 +201,7 @@ _ADD += "N|intent-to-add e|edit chmod="
 _COMMIT = (
     "a|all i|include o|only n|no-verify verify amend short|porcelain|long|dry-run p|interactive|patch "
     "m|message= F|file= C|reuse-message= c|reedit-message= t|template= author= date= cleanup= fixup= squash= "
-    "trailer= S|gpg-sign? u|untracked-files? s|signoff e|edit v|verbose allow-empty"
+    "trailer= S|gpg-sign? u|untracked-files? s|signoff e|edit no-edit v|verbose allow-empty"
 )
 _STASH = "u|include-untracked a|all S|staged k|keep-index m|message= p|patch index"
 _COMMANDS: dict[str, tuple[Callable[[Arguments, Scope], None], str]] = {

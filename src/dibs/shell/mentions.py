@@ -10,17 +10,26 @@ from dibs.system import paths
 
 _BREAK = r"""[\s'"`=:<>|;&,]"""
 _LONGEST = 300  # characters of the folders before a name
+_BRACES = r"(?<!\S)([^\s{}$]{0,300})\{([^\s{}]{1,300})\}([^\s{};|&]{0,300})"
 # A name that is searched for may be in any folder.
 _SEARCH = r"""(-i?name|--include|--glob|\s-g)[\s=]+['"]?"""
 # What is no part of the path: a variable, a diff's prefix, a way up, or decoration.
 _LEAD = r"^(.*[$(){}][^/]*/|[abciow]/|(\.\.?/)+|[^\w./*]+)"
 
 
+def _spelled_out(command: str) -> str:
+    """With its paths as output would have them: no escapes, and ``a.{c,h}`` as ``a.c a.h``."""
+    unescaped = re.sub(r"\\([^\w.])", r"\1", command)
+    expanded = re.sub(
+        _BRACES, lambda word: " ".join(word[1] + each + word[3] for each in word[2].split(",")), unescaped
+    )
+    return re.sub(_SEARCH, " */", expanded)
+
+
 class Mentions:
     def __init__(self, command: str, output: str, cwd: str) -> None:
         self._command, self._cwd = command, cwd
-        unescaped = re.sub(r"\\([^\w.])", r"\1", command)
-        self._text = f"{re.sub(_SEARCH, ' */', unescaped)}\n{output}"
+        self._text = f"{_spelled_out(command)}\n{output}"
         self._meanings: dict[str, tuple[set[str], set[str]]] = {}
 
     def may_have(self, path: str) -> bool:

@@ -11,8 +11,6 @@ from dibs.git.run import GitError
 from dibs.lean import NamedTuple
 from dibs.rules import glob
 from dibs.rules.events import Write
-from dibs.rules.identity import Actor
-from dibs.rules.text import clip
 from dibs.services import alerts
 from dibs.services.claiming import claims, leases
 from dibs.services.hooks import stakes
@@ -38,7 +36,7 @@ class Command:
         self._may_write = not glance.only_reads(text)
         self._visits = stakes.worktrees_named(turn, text) if self._may_write else []
         self._unparsed = self._may_write and not self._visits and not stakes.others_have_one(turn)
-        self._shared: list[tuple[Workspace, Actor, str]] = []
+        self._notices: dict[Workspace, list[alerts.Message]] = {}
         self._reverts: list[str] = []
         self._git: list[_GitStep] = []
         self.writes: list[Write] = []
@@ -63,7 +61,8 @@ class Command:
                 finding = reviews[workspace.repo].judge(action, set(written[:writes_before]))
                 if finding.refusal:
                     return Objection("git", finding.refusal, finding.paths)
-                self._shared += [(workspace, *each) for each in finding.shared]
+                if finding.notices:
+                    self._notices.setdefault(workspace, []).extend(finding.notices)
                 self._reverts += [calls.file_key(Place(workspace, path)) for path in finding.dropped]
         return None
 
@@ -79,13 +78,7 @@ class Command:
         )
 
     def go_ahead(self) -> None:
-        actor = self._turn.actor
-        messages: dict[Workspace, list[alerts.Message]] = {}
-        for workspace, co_author, path in self._shared:
-            text = f"{actor.shown} is staging or committing {clip(path, 200)}, with your change in it."
-            message = alerts.Message(co_author, text, f"{actor.key} stages {path}")
-            messages.setdefault(workspace, []).append(message)
-        for workspace, due in messages.items():
+        for workspace, due in self._notices.items():
             with workspace.local.transaction() as transaction:
                 alerts.send_all(transaction, due)
         if self._unparsed and (view := self._turn.shared):  # so every claim is its own

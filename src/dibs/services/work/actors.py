@@ -54,6 +54,14 @@ def author(view: Snapshot, actor: Actor, changed_at: float) -> Author:
     return Author(actor, is_live(life, view.now), max(life.worked_at, changed_at))
 
 
+def heir(view: Snapshot, actor: Actor) -> Actor | None:
+    """The live parent of a subagent that has finished, whose concern that work now is."""
+    if not actor.subagent or author(view, actor, 0).live:
+        return None
+    parent = life_of(view, actor._replace(subagent=""))
+    return parent.actor if parent and is_live(parent, view.now) else None
+
+
 def active_since(view: Snapshot, instant: float) -> list[Author]:
     """Those that are live or have worked since then, and perhaps a few more. The week's others are not decoded."""
     earliest = format_time(min(instant, view.now - limits.SILENCE))
@@ -79,6 +87,8 @@ def arrive(workspace: Workspace, actor: Actor, moment: Moment) -> Life:
     with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
         life = _continued(workspace, transaction, life_of(transaction, actor), actor, moment)
         transaction.put(ACTORS, actor.key, records.dump(life))
+        if actor.subagent:
+            _keep_parent_live(transaction, life)
         if life.started_at == transaction.now:
             transaction.put(MARKS, _LATEST_START, records.dump(_Mark(transaction.now)))
             transaction.tidy()
@@ -90,6 +100,13 @@ def update(transaction: Transaction, life: Life, **changes: Any) -> Life:
     if life.actor.session:
         transaction.put(ACTORS, life.actor.key, records.dump(life))
     return life
+
+
+def _keep_parent_live(transaction: Transaction, subagent: Life) -> None:
+    """A parent that waits for its subagent makes no calls, but has not gone silent."""
+    parent = life_of(transaction, subagent.actor._replace(subagent=""))
+    if parent and not parent.ended and subagent.worked_at - parent.worked_at >= _REFRESH:
+        update(transaction, parent, worked_at=subagent.worked_at)
 
 
 def _continued(

@@ -1,21 +1,20 @@
 """After the fact: telling both sides when work was undone or a claim was crossed."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
 from dibs.errors import StoreUnavailable
-from dibs.git import landing, status
+from dibs.git import landing
 from dibs.rules.authorship import OUTSIDE, Change, Life, may_discard, must_be_seen
-from dibs.rules.content import Content
 from dibs.rules.identity import Actor
 from dibs.rules.leases import Lease
 from dibs.rules.text import listing, quoted
 from dibs.services import alerts, journal
+from dibs.services.alerts import Back
 from dibs.services.claiming import leases
-from dibs.services.work import actors, contents
+from dibs.services.work import actors, calls, contents
+from dibs.services.work.hindsight import Hindsight
 from dibs.services.work.tracking import Drift
 from dibs.services.workspace import Workspace
 from dibs.store import Snapshot
@@ -52,31 +51,11 @@ class _Cause(NamedTuple):
         return self.actors[0] if len(self.actors) == 1 else Actor("uncertain" if self.actors else OUTSIDE)
 
 
-class _Git:
-    """What git knows of the changed files of one worktree. It is asked once for all, and only if need be."""
-
-    def __init__(self, workspace: Workspace, paths: list[str]) -> None:
-        self._repo, self._paths = workspace.repo, paths
-
-    @cached_property
-    def dirty(self) -> set[str]:
-        return {entry.path for entry in status.uncommitted(self._repo.root)}
-
-    @cached_property
-    def _committed(self) -> list[Mapping[str, bytes | None]]:
-        return [status.contents(self._repo, each, self._paths) for each in status.lasting_commits(self._repo)]
-
-    def elsewhere(self, path: str) -> list[Content]:
-        """If a switch, a pull or a merge may have replaced the file: the commits' versions of it."""
-        moved = path not in self.dirty or landing.in_progress(self._repo)
-        return [contents.of_bytes(data) for data in {each[path] for each in self._committed}] if moved else []
-
-
 def raise_for(drifts: list[Drift]) -> None:
     for repo in {drift.place.workspace.repo for drift in drifts}:
         there = [drift for drift in drifts if drift.place.workspace.repo == repo]
         workspace = there[0].place.workspace
-        view, git = workspace.local.snapshot(), _Git(workspace, [drift.place.path for drift in there])
+        view, git = workspace.local.snapshot(), Hindsight(workspace, there)
         losses: dict[tuple[Actor, _Cause], list[Drift]] = defaultdict(list)
         for drift in there:
             for victim in _victims(view, git, drift):
@@ -95,7 +74,7 @@ def _cause(drift: Drift) -> _Cause:
     return _Cause(tuple(call.actor for call in commands.values()), command)
 
 
-def _victims(view: Snapshot, git: _Git, drift: Drift) -> list[Actor]:
+def _victims(view: Snapshot, git: Hindsight, drift: Drift) -> list[Actor]:
     cause, state = _cause(drift), drift.place.workspace.state
     current, result = (contents.of_id(state, side.content) for side in (drift.before, drift.after))
     at_stake = [change for change in drift.before.changes if _matters(view, drift, cause, change)]
@@ -104,11 +83,9 @@ def _victims(view: Snapshot, git: _Git, drift: Drift) -> list[Actor]:
         known = change.seen_by(drift.writer) if drift.writer and not cause.deliberate else 0
         if not drift.writer and result.words == current.words:  # such as after sorting imports
             facts = {bit: fact for bit, fact in facts.items() if fact.kind != "added"}
-        if lost := contents.undone(facts, current, result, known):
-            committed = [] if drift.writer else git.elsewhere(drift.place.path)
-            safe_in = (each for each in committed if each.exists == current.exists)
-            if all(contents.undone(lost, current, version) for version in safe_in):
-                victims[change.author.key] = change.author
+        lost = contents.undone(facts, current, result, known)
+        if lost and (drift.writer or not git.only_moved_away(drift, lost, current)):
+            victims[change.author.key] = change.author
     return list(victims.values())
 
 
@@ -121,18 +98,9 @@ def _matters(view: Snapshot, drift: Drift, cause: _Cause, change: Change) -> boo
         return author.live
     if any(not may_discard(culprit, author) for culprit in culprits):
         return True
-    if not author.actor.subagent:
-        return False
     # Another may discard what a finished subagent left, but its parent is still counting on it.
-    parent = actors.author(view, author.actor._replace(subagent=""), 0)
-    return parent.live and all(culprit.actor.key != parent.actor.key for culprit in culprits)
-
-
-def _was_committed(git: _Git, drift: Drift) -> bool:
-    earlier = contents.of_id(drift.place.workspace.state, drift.before.content)
-    return any(
-        (each.exists, each.keys) == (earlier.exists, earlier.keys) for each in git.elsewhere(drift.place.path)
-    )
+    heir = actors.heir(view, author.actor)
+    return heir is not None and all(culprit.actor.key != heir.key for culprit in culprits)
 
 
 def _report_loss(workspace: Workspace, victim: Actor, cause: _Cause, lost: list[Drift]) -> None:
@@ -149,7 +117,11 @@ def _report_loss(workspace: Workspace, victim: Actor, cause: _Cause, lost: list[
         text = f"{cause.describe()} undid {whose} to {_files(lost, victim)}.{way_back}"
         concerned = victim._replace(subagent="") if inherited else victim
         if not (inherited and any(culprit.key == concerned.key for culprit in cause.actors)):
-            alerts.send(transaction, concerned, text)
+            # A parent hears only once its next subagent is done, by when a stash may have been popped.
+            unless = tuple(
+                Back(calls.file_key(each.place), each.before.content) for each in lost if inherited
+            )
+            alerts.send_all(transaction, [alerts.Message(concerned, text, unless=unless)])
         for culprit in () if cause.deliberate else cause.actors:
             if culprit.key != victim.key:
                 text = f"{cause.to_culprit()} undid the change by {victim.shown} to {_files(lost, culprit)}."
@@ -162,7 +134,7 @@ def _files(drifts: list[Drift], reader: Actor) -> str:
     return listing(drift.place.seen_from(reader.worktree) for drift in drifts)
 
 
-def _report_crossings(workspace: Workspace, git: _Git, drifts: list[Drift]) -> None:
+def _report_crossings(workspace: Workspace, git: Hindsight, drifts: list[Drift]) -> None:
     if not drifts or landing.in_progress(workspace.repo):
         return
     crossed = defaultdict(list)
@@ -179,7 +151,7 @@ def _report_crossings(workspace: Workspace, git: _Git, drifts: list[Drift]) -> N
         paths = [
             drift.place.path
             for drift in changed
-            if drift.place.path in git.dirty or (held_here and not _was_committed(git, drift))
+            if drift.place.path in git.dirty or (held_here and not git.was_committed(drift))
         ]
         if paths:
             _report_crossing(workspace, lease, cause, paths, unwatched=held_here and not lease.session)

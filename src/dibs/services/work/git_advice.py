@@ -22,7 +22,6 @@ _NARROWER = {
     "remove_worktree": "Leave that worktree until they have committed, or ask them with `dibs note`.",
     "add": "Stage your own files by name: git add -- {}",
     "commit": "Commit your own files by name (`git add` new ones first): git commit -m MESSAGE -- {}",
-    "conclude": "Git takes no file names in the commit of a merge. Stage your own first: git add -- {} && git commit",
 }
 
 
@@ -37,29 +36,67 @@ def refusal(repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], o
         [
             f"This git command would {'take' if takes else 'discard'} uncommitted work that is not yours:",
             *(f"  {name}: {listing(paths)}" for name, paths in list(by_author.items())[:5]),
-            _narrower(repo, action, own),
+            _narrower(repo, action, own, [path for path, authors in theirs.items() if authors]),
             f"Repeating the command will not help. `dibs changes` shows whose each file is.{shared}",
         ]
     )
 
 
-def _narrower(repo: Repo, action: GitAction, own: list[str]) -> str:
-    if action.kind == "commit" and any(
-        status.commit_of(repo.root, head) for head in ("MERGE_HEAD", "CHERRY_PICK_HEAD")
-    ):
-        conflicts = sorted(status.unmerged(repo) - {*own})
-        return _NARROWER["conclude"].format(_spelled(repo, action, [*own, *conflicts]))
-    advice = _NARROWER[action.kind].format(_spelled(repo, action, own))
-    if action.kind == "stash":  # it cannot name a file whose removal is staged
-        removed = [
-            each.path for each in status.uncommitted(repo.root) if each.code == "D " and each.path in own
-        ]
-        unstaging = f"git restore --staged -- {_spelled(repo, action, removed)} && " if removed else ""
-        return advice.replace("git stash", f"{unstaging}git stash", 1)
-    return advice
+def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) -> str:
+    files, revision = _spelled(repo, action, own), shlex.quote(clip(action.revision, 200))
+    goes_elsewhere = bool(action.revision) and _commit(repo, action.revision) != _commit(repo, "HEAD")
+    match action.kind:
+        case "commit" if _operation(repo):
+            conflicts = sorted(status.unmerged(repo) - {*own})
+            staging = f"git add -- {_spelled(repo, action, [*own, *conflicts])}"
+            return f"Git takes no file names in the commit of a merge. Stage your own first: {staging} && git commit"
+        case "commit" if "amend" in action.options:
+            message = "--no-edit" if "no-edit" in action.options else "-m MESSAGE"
+            return _NARROWER["commit"].format(files).replace("-m MESSAGE", f"--amend {message}", 1)
+        case "reset_hard" if operation := _operation(repo):
+            return f"To give up the {operation} and leave their files alone: git {operation} --abort"
+        case "reset_hard" if goes_elsewhere:
+            dropping = f"git restore --staged --worktree -- {files} && " if own else ""
+            return f"To go there and keep their changes: {dropping}git reset --keep {revision}"
+        case "restore" if goes_elsewhere:
+            return _taking_the_rest(repo, action, revision, theirs)
+        case "stash":  # it cannot name a file whose removal is staged
+            removed = [
+                each.path for each in status.uncommitted(repo.root) if each.code == "D " and each.path in own
+            ]
+            unstaging = f"git restore --staged -- {_spelled(repo, action, removed)} && " if removed else ""
+            return _NARROWER["stash"].format(files).replace("git stash", f"{unstaging}git stash", 1)
+        case _:
+            return _NARROWER[action.kind].format(files)
+
+
+def _taking_the_rest(repo: Repo, action: GitAction, revision: str, theirs: list[str]) -> str:
+    spared = [_relative(repo, action, path) for path in theirs]
+    by_hand = f"`git show {revision}:PATH` prints that version of a file of theirs, for you to edit it in."
+    if {*map(os.path.normpath, action.pathspecs)} <= {*map(os.path.normpath, spared)}:
+        return by_hand
+    pathspecs = _words([*action.pathspecs, *(f":(exclude,literal){path}" for path in spared)])
+    return f"{by_hand} To take the others from there: git checkout {revision} -- {pathspecs}"
+
+
+def _operation(repo: Repo) -> str:
+    """The one that is waiting to be committed, if any."""
+    heads = {"merge": "MERGE_HEAD", "cherry-pick": "CHERRY_PICK_HEAD"}
+    return next((name for name, head in heads.items() if _commit(repo, head)), "")
+
+
+def _commit(repo: Repo, revision: str) -> str:
+    return status.commit_of(repo.root, revision)
 
 
 def _spelled(repo: Repo, action: GitAction, paths: list[str]) -> str:
-    relative = [os.path.relpath(repo.file(path), action.cwd).replace(os.sep, "/") for path in paths]
-    words = [shlex.quote(clip(path, 300)) for path in relative[:_FILES_SHOWN]]
-    return " ".join([*words, "..."] if len(paths) > _FILES_SHOWN else words) or "YOUR_FILES"
+    return _words([_relative(repo, action, path) for path in paths]) or "YOUR_FILES"
+
+
+def _relative(repo: Repo, action: GitAction, path: str) -> str:
+    return os.path.relpath(repo.file(path), action.cwd).replace(os.sep, "/")
+
+
+def _words(paths: list[str]) -> str:
+    words = [shlex.quote(clip(path, 300)) for path in paths[:_FILES_SHOWN]]
+    return " ".join([*words, "..."] if len(paths) > _FILES_SHOWN else words)

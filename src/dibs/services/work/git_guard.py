@@ -9,7 +9,9 @@ from dibs.git.outlook import WORKTREE, Outlook
 from dibs.git.status import INDEX
 from dibs.rules.authorship import Author, Life, may_commit, may_discard
 from dibs.rules.identity import Actor
-from dibs.services.work import changes, git_advice, git_reach, stashes, tracking
+from dibs.rules.text import clip, listing
+from dibs.services.alerts import Message
+from dibs.services.work import actors, changes, git_advice, git_reach, stashes, tracking
 from dibs.services.workspace import Place, Workspace
 from dibs.shell.effects import GitAction
 
@@ -21,7 +23,7 @@ class Finding(NamedTuple):
 
     refusal: str = ""
     paths: Sequence[str] = ()  # their files, for which it is refused
-    shared: Sequence[tuple[Actor, str]] = ()  # co-authors whose work goes along, with the file
+    notices: Sequence[Message] = ()  # for those whose work it touches all the same, if it runs
     dropped: Sequence[str] = ()  # all the files whose changes it drops
 
 
@@ -47,13 +49,18 @@ class Review:
                 return Finding()
             case "unstash":
                 return self._unstash(settled)
+            case "stash":
+                finding = self._discard(settled, written)
+                return finding._replace(
+                    refusal=finding.refusal or stashes.judge_push(self._workspace, self._writer)
+                )
             case "add" | "commit":
                 return self._sweep(settled, written)
             case _:
                 return self._discard(settled, written)
 
     def _unstash(self, action: GitAction) -> Finding:
-        if self._pushed and action.revision in ("", "stash@{0}") and "clear" not in action.options:
+        if self._pushed and stashes.ends_the_newest(action) and "clear" not in action.options:
             self._pushed -= 1
             return Finding()
         return Finding(stashes.judge(self._workspace, self._writer, action))
@@ -69,8 +76,15 @@ class Review:
             kept_in = ["HEAD", action.revision or "HEAD"]
             found = changes.authors(self._workspace, paths, of=source, missing_from=kept_in)
         theirs = self._unless_committed(self._protected(found, may_discard), source)
-        own = [path for path in found if not theirs[path]]
-        return _refusal(self._workspace, action, theirs, own)._replace(dropped=paths)
+        inherited = self._inherited(found)
+        own = [
+            path
+            for path in found
+            if not theirs[path] and not any(path in each for each in inherited.values())
+        ]
+        # Other discards are reported afterwards, from what is left.
+        notices = self._losing_a_worktree(inherited) if action.kind == "remove_worktree" else []
+        return _refusal(self._workspace, action, theirs, own)._replace(notices=notices, dropped=paths)
 
     def _sweep(self, action: GitAction, written: Collection[str]) -> Finding:
         taken = git_reach.swept(self._outlook, action)
@@ -92,12 +106,45 @@ class Review:
             by_name.update(in_index)
         joint = {path for path in by_name if self._has_changed(path, found, written)}
         protected = self._protected(found, may_commit)
-        own = [path for path in found if protected[path] != found[path]]
+        inherited = {path for paths in self._inherited(found).values() for path in paths}
+        own = [
+            path
+            for path in found
+            if protected[path] != found[path]
+            and (path not in inherited or self._has_changed(path, found, written))
+        ]
         own += [path for path in taken if path not in found and self._has_changed(path, {path: []}, written)]
         others = self._unless_committed(protected, WORKTREE, self._writer.reset_from)
         theirs = {path: others[path] for path in found if path not in joint}
-        shared = [(author.actor, path) for path in sorted(joint) for author in others[path]]
-        return _refusal(self._workspace, action, theirs, own)._replace(shared=shared)
+        notices = [
+            self._taking_along(author.actor, path) for path in sorted(joint) for author in others[path]
+        ]
+        return _refusal(self._workspace, action, theirs, own)._replace(notices=notices)
+
+    def _taking_along(self, co_author: Actor, path: str) -> Message:
+        actor = self._writer.actor
+        text = f"{actor.shown} is staging or committing {clip(path, 200)}, with your change in it."
+        return Message(co_author, text, f"{actor.key} stages {path}")
+
+    def _losing_a_worktree(self, inherited: dict[Actor, list[str]]) -> list[Message]:
+        removing = (
+            f"{self._writer.actor.shown} is removing the worktree {clip(self._workspace.repo.root, 300)}"
+        )
+        way_back = "`dibs history` lists the versions, and `dibs restore ID` brings one back."
+        return [
+            Message(heir, f"{removing}, with your subagent's uncommitted {listing(paths)}. {way_back}")
+            for heir, paths in inherited.items()
+        ]
+
+    def _inherited(self, found: Authors) -> dict[Actor, list[str]]:
+        """The work of finished subagents, by the parent that counts on it, unless that is the writer."""
+        view = self._workspace.local.snapshot()
+        by_heir: dict[Actor, list[str]] = {}
+        for path, authors in found.items():
+            for heir in {actors.heir(view, author.actor) for author in authors}:
+                if heir and heir.key != self._writer.actor.key:
+                    by_heir.setdefault(heir, []).append(path)
+        return by_heir
 
     def _unstaged_authors(self, paths: Sequence[str]) -> Authors:
         """Who has work in these files that will be neither committed nor in the index."""

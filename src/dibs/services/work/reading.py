@@ -3,6 +3,7 @@
 import os
 
 from dibs.rules.authorship import ABSENT, ALL_FACTS, Life, Tracked
+from dibs.rules.text import without_colours
 from dibs.services.work import guard, tracking
 from dibs.services.workspace import Place, Workspace
 from dibs.shell.mentions import Mentions
@@ -17,6 +18,7 @@ def note_read(workspace: Workspace, reader: Life, place: Place, shown: str | Non
 
 def note_output(workspace: Workspace, reader: Life, folder: str, command: str, output: str) -> None:
     """The output of a command that ran in ``folder`` counts as a read of each file that either of them names."""
+    output = without_colours(output)
     mentions = Mentions(command, output, folder)
     named = [
         each

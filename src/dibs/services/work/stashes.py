@@ -1,13 +1,17 @@
 """Whose stash is whose. The stash list is shared by all worktrees, and git does not record who pushed."""
 
+import os
 from collections.abc import Callable
 
 from dibs.git import status
+from dibs.git.repo import enclosing
 from dibs.lean import NamedTuple
 from dibs.rules import records
 from dibs.rules.authorship import Life, may_discard
 from dibs.rules.identity import Actor
+from dibs.rules.text import quoted
 from dibs.services.work import actors, calls
+from dibs.services.work.blame import CLOCK_TICK
 from dibs.services.work.calls import OpenCall
 from dibs.services.workspace import MARKS, Workspace
 from dibs.shell.effects import GitAction
@@ -49,6 +53,40 @@ def judge(workspace: Workspace, writer: Life, action: GitAction) -> str:
                 f"{way_on}\n`git stash show -p` and `git stash apply` leave a stash in place."
             )
     return ""
+
+
+def judge_push(workspace: Workspace, writer: Life) -> str:
+    """Why a new stash is refused: another's running command is yet to end whichever is the newest."""
+    view = workspace.local.snapshot()
+    for call in calls.in_flight(view):
+        is_rival = call.may_write and "stash" in call.command and call.actor.key != writer.actor.key
+        if is_rival and not call.is_abandoned(view.now) and _is_yet_to_pop(workspace, view, call):
+            return (
+                f"{call.actor.shown} is running {quoted(call.command, 80)}. All worktrees share one stash list, "
+                "so that would take your stash for its own.\n"
+                "Try again once it has ended. To try the committed code meanwhile: git worktree add --detach FOLDER"
+            )
+    return ""
+
+
+def ends_the_newest(action: GitAction) -> bool:
+    return action.kind == "unstash" and action.revision in ("", "stash@{0}")
+
+
+def _is_yet_to_pop(workspace: Workspace, view: Snapshot, call: OpenCall) -> bool:
+    from dibs.shell.analysis import analyse
+
+    actions = [effect for effect in analyse(call.command, call.cwd) if isinstance(effect, GitAction)]
+    if not any(map(ends_the_newest, actions)):
+        return False
+    newest = (_owner(view, stash) for stash in status.stashes(workspace.repo)[:1])
+    if any(owner and owner.actor.key == call.actor.key for owner in newest):
+        return True
+    # Then it has popped already, or is yet to push. A push ends with a reset.
+    pushing_in = (
+        next(enclosing(os.path.realpath(each.cwd)), None) for each in actions if each.kind == "stash"
+    )
+    return any(repo and not repo.head_left_since(call.started_at - CLOCK_TICK) for repo in pushing_in)
 
 
 def _owner(view: Snapshot, stash: status.Stash) -> _Owner | None:

@@ -1,0 +1,30 @@
+"""Where HEAD has been lately, and what moved it."""
+
+import os
+import re
+from itertools import pairwise
+
+from dibs.git.repo import Repo
+from dibs.git.run import try_git
+from dibs.lean import NamedTuple
+
+_LOOKED_AT = 200  # a rebase leaves an entry for each commit
+
+
+class Move(NamedTuple):
+    before: str
+    after: str
+    second: int
+    action: str  # such as "reset", "commit (amend)" or "pull --rebase (start)"
+
+
+def moves(repo: Repo) -> list[Move]:
+    """Newest first, without those that left HEAD where it was."""
+    flags = (f"--max-count={_LOOKED_AT}", "--date=unix", "--format=%H %gd %gs", "--no-show-signature")
+    listed = os.fsdecode(try_git(repo.root, "log", "--walk-reflogs", *flags, "HEAD", "--") or b"")
+    entries = re.findall(r"(?m)^(\w+) HEAD@\{(\d+)\} ?(.*?)(?:: |$)", listed)
+    return [
+        Move(before, after, int(second), action)
+        for (after, second, action), (before, _, _) in pairwise(entries)
+        if before != after
+    ]
