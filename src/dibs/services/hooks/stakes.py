@@ -20,8 +20,7 @@ def others_have_one(turn: Turn) -> bool:
         view = turn.shared_of(workspace)
         if view and not all(lease.admits(turn.actor) for lease in leases.live(workspace, view)):
             return True
-        active = actors.active_since(workspace.local.snapshot(), since)
-        if any(each.live or each.worked_at >= since for each in active if each.actor.key != turn.actor.key):
+        if actors.others_active_since(workspace.local.snapshot(), turn.actor, since):
             return True
     return False
 

@@ -62,13 +62,16 @@ def heir(view: Snapshot, actor: Actor) -> Actor | None:
     return parent.actor if parent and is_live(parent, view.now) else None
 
 
-def active_since(view: Snapshot, instant: float) -> list[Author]:
-    """Those that are live or have worked since then, and perhaps a few more. The week's others are not decoded."""
-    earliest = format_time(min(instant, view.now - limits.SILENCE))
-    recent = (stored for stored in view.all(ACTORS).values() if str(stored.get("worked_at")) >= earliest)
-    return [
-        Author(life.actor, is_live(life, view.now), life.worked_at) for life in records.load_all(Life, recent)
-    ]
+def others_active_since(view: Snapshot, actor: Actor, instant: float) -> bool:
+    """Whether anyone else is live or has worked since then. The week's other actors are not decoded."""
+    since, heard_since = format_time(instant), format_time(min(instant, view.now - limits.SILENCE))
+    recent = (
+        records.load(Life, stored)
+        for key, stored in view.all(ACTORS).items()
+        if key != actor.key
+        and str(stored.get("worked_at")) >= (since if stored.get("ended") else heard_since)
+    )
+    return any(life.worked_at >= instant or is_live(life, view.now) for life in recent if life)
 
 
 def latest_start(view: Snapshot) -> float:
