@@ -270,3 +270,35 @@ def test_check_says_when_it_reads_a_name_from_the_root_that_is_here_too(world):
     assert "the root's README.md" in world.ok("dibs check README.md", world.repo / "docs")
     assert "root's" not in world.exits(2, "dibs check ./README.md guide.md", world.repo / "docs")
     assert world.ok("dibs check README.md") == "FREE to edit.\n"
+
+
+@pytest.mark.parametrize(("spelled", "meant"), [("../state", "state"), ("~/state", "home/state")])
+def test_a_moved_state_folder_is_the_same_from_everywhere(world, spelled, meant):
+    world.ok("dibs claim src --agent alice", world.repo / "docs", DIBS_STATE_DIR=spelled)
+    world.exits(2, "dibs claim src --agent bob", world.worktree("../deep/other"), DIBS_STATE_DIR=spelled)
+    assert (world.root / meant / "leases").is_dir()
+
+
+def test_a_container_does_not_end_the_claims_of_a_worktree_that_it_lacks(world):
+    if world.sh("unshare -rm true").returncode:
+        pytest.skip("user namespaces are not available")
+    world.ok("mkdir ../code ../aside && git clone -q . ../code/shop")
+    shop = world.root / "code/shop"
+    world.ok("git worktree add -q ../shop-b && cd ../shop-b && dibs claim src", shop)
+    only_shop = (
+        "mount -B code/shop aside && mount -t tmpfs none code && mkdir code/shop && mount -B aside code/shop"
+    )
+    world.exits(
+        2, f"unshare -rm sh -c '{only_shop} && cd code/shop && dibs claim src --agent alice'", world.root
+    )
+    world.ok("rm -r ../shop-b && dibs claim src --agent alice", shop)
+
+
+def test_forcing_all_and_naming_some_is_refused(world):
+    world.ok("dibs claim src --agent alice && dibs claim docs --agent bob")
+    world.exits(1, "dibs release --force --all src")
+    world.exits(2, "dibs check docs")
+
+
+def test_a_name_that_is_no_text_does_not_read_as_the_whole_repository(world):
+    assert "GRANTED \ufffd\ufffd/**" in world.ok(r"dibs claim $'\xff\xfe'")

@@ -27,6 +27,9 @@ CASES = {
     "hook ins": "hook install",
     "hook install clau": "hook install claude",
     "hook install claude --sha": "hook install claude --shared",
+    "hook install --shared clau": "hook install --shared claude",
+    "hook install claude clau": "hook install claude clau",
+    "config overl": "config overlap",
     "completion fi": "completion fish",
     "run src -- unam": "run src -- uname",
     "run src -- cat REA": "run src -- cat README.md",
@@ -78,7 +81,11 @@ def test_fish_offers_the_same(world):
 def test_every_flag_of_every_command_is_offered(world):
     commands = {f"{command.name} -": command for command in cli.all_commands()}
     for line, offered in fish_offers(world, commands).items():
-        assert set(offered) == {"--agent", "--help", *(flag.name for flag in commands[line].flags)}
+        assert set(offered) == {
+            "--agent",
+            "--help",
+            *(flag.name for flag in commands[line].flags if flag.help),
+        }
 
 
 def test_another_shell_is_refused(world):

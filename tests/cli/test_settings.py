@@ -59,3 +59,17 @@ def test_a_committed_file_cannot_name_a_server_or_lead_outside(world):
     world.ok("echo {} > ../outside.json && ln -sf ../../outside.json .dibs/config.json")
     assert "outside" in world.exits(1, "dibs config mode warn")
     assert (world.root / "outside.json").read_text() == "{}\n"
+
+
+def test_a_value_beside_unset_changes_nothing(world):
+    world.exits(1, "dibs config mode warn --unset")
+    assert not (world.repo / ".dibs").exists()
+
+
+def test_a_change_is_reported_as_json_too(world):
+    assert world.json("dibs config mode warn --json") == {"mode": "warn"}
+    assert (
+        world.json("dibs config mode --unset --json")
+        == world.json("dibs config mode --json")
+        != {"mode": "warn"}
+    )

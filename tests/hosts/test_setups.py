@@ -1,9 +1,13 @@
 """The files that each host's set-up writes, and reading the trust that is left to the user."""
 
 import json
+import re
 import sys
 
 import pytest
+
+from dibs import cli
+from dibs.system import commands
 
 HOSTS = ["codex", "gemini", "opencode", "copilot", "cline", "cursor"]
 
@@ -64,3 +68,23 @@ def test_doctor_reads_trust(world, host, file, content, trusted):
     world.ok(f"dibs hook install {host} --no-mcp")
     [report] = [each for each in world.json("dibs doctor --json")["hosts"] if each["name"] == host]
     assert (report["installed"], report["runnable"], report["trusted"]) == (True, True, trusted)
+
+
+@pytest.mark.parametrize(
+    ("host", "name"),
+    [("codex", ".codex/hooks.json"), ("gemini", ".gemini/settings.json"), ("cursor", ".cursor/hooks.json")],
+)
+def test_a_shared_hook_is_the_same_on_every_platform(world, monkeypatch, host, name):
+    world.ok(f"dibs hook install {host} --shared --no-mcp")
+    written = world.text(name)
+    assert re.search(f'"dibs hook {host}( --pid=.PPID)?; exit 0"', written)
+
+    monkeypatch.chdir(world.repo)
+    monkeypatch.setattr(commands, "native_shell", lambda: "powershell")
+    assert cli.main(["hook", "install", host, "--shared", "--no-mcp"]) == 0
+    assert world.text(name) == written
+
+    # One for POSIX shells alone is left as it is there, since a host may have to approve it again.
+    world.put(name, posix := written.replace("; exit 0", " || true"))
+    world.ok(f"dibs hook install {host} --shared --no-mcp")
+    assert world.text(name) == posix

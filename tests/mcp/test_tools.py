@@ -121,3 +121,17 @@ def test_the_end_of_input_ends_a_wait_and_the_server(world, alice):
 def test_a_long_note_can_be_read_whole_after_it_was_marked_read(world, alice):
     world.ok(f"dibs note '{'x' * 3000} the end' --agent bob && dibs notes --agent alice")
     assert "the end" in alice.call("dibs_notes")
+
+
+def test_a_server_that_cannot_see_the_callers_folder_still_acts_for_it(world, alice):
+    """As in a container, where the repository has another path."""
+    (world.repo / "unseen").mkdir()
+    agent = world.agent(world.repo / "unseen")
+    _, call = agent.begin("mcp__dibs__dibs_claim", patterns=["src"])
+    agent.cwd.rmdir()
+    assert alice.call(
+        "dibs_claim", {"claudecode/toolUseId": call["tool_use_id"]}, patterns=["src"]
+    ).startswith("GRANTED")
+    agent.cwd = world.repo
+    assert not agent.edit(TOKEN).blocked
+    assert world.agent().edit(TOKEN).blocked

@@ -6,6 +6,9 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pkgutil import resolve_name
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
@@ -126,3 +129,26 @@ def test_a_line_that_moves_is_waited_out_but_not_for_ever(tmp_path):
             os.utime(lock)  # as each winner does
             time.sleep(0.01)
     assert "busy for over 2s" in str(waiter.exception())
+
+
+def test_on_windows_a_file_has_changed_when_it_was_last_written_or_made():
+    rewritten, copied = SimpleNamespace(st_ctime=1, st_mtime=5), SimpleNamespace(st_ctime=5, st_mtime=1)
+    assert files.changed_at(rewritten, "win32") == files.changed_at(copied, "win32") == 5
+    assert files.changed_at(rewritten, "linux") == 1, "anyone can set a modification time"
+
+
+@pytest.mark.parametrize(
+    ("call", "use"),
+    [
+        ("builtins.open", files.read_bytes),
+        ("os.unlink", files.remove),
+        ("os.replace", lambda path: files.replace(path, path + "2")),
+    ],
+)
+def test_a_file_that_windows_finds_in_use_is_tried_again(tmp_path, monkeypatch, call, use):
+    path = tmp_path / "record"
+    path.write_bytes(b"{}")
+    with mock.patch(call, wraps=resolve_name(call), side_effect=[PermissionError, mock.DEFAULT]) as system:
+        monkeypatch.setattr(files, "_SHARING_RETRIES", 50)
+        use(str(path))
+    assert system.call_count == 2

@@ -81,6 +81,10 @@ def _release(call: Call) -> int:
     from dibs.services.claiming import releases
 
     options, workspace = call.options, call.workspace
+    if options.force and options.all and (call.operands or options.resource):
+        raise DibsError(
+            "with --force, --all frees everything of everyone; to free only what you name, leave it out"
+        )
     words, resources = ([], []) if options.all else (call.operands, options.resource or [])
     actor = call.viewer if options.force else call.actor
     if options.force:

@@ -8,6 +8,7 @@ from dibs import cli, hosts
 from dibs.cli.command import OK, Call, Command, Flag
 from dibs.cli.parsing import AGENT
 from dibs.errors import DibsError
+from dibs.services import settings
 
 _FILES = re.compile("PATH|PATTERN|GLOB|FILE")
 
@@ -37,7 +38,8 @@ def _positions(commands: list[Command]) -> list[_Position]:
     positions = []
     for name, words in following.items():
         known = by_name.get(name)
-        flags = (*((*known.flags, AGENT) if known else ()), Flag("--help", "show the options and an example"))
+        listed = (*(flag for flag in known.flags if flag.help), AGENT) if known else ()
+        flags = (*listed, Flag("--help", "show the options and an example"))
         positions.append(_Position(name, words, flags, bool(known and _FILES.search(known.operands))))
     return positions
 
@@ -46,6 +48,8 @@ def _choices(command: Command) -> list[str]:
     """A usage line writes in lower case what is typed as it stands."""
     if "HOST" in command.operands:
         return [*hosts.NAMES, "pre-commit"]
+    if "KEY" in command.operands:
+        return [key for key in settings.Settings._fields if key not in settings.LOCAL_ONLY]
     return re.findall(r"[a-z][a-z-]*", command.operands)
 
 
@@ -115,7 +119,8 @@ _dibs() {
   elif [[ " $typed" == *" -- "* || " $takes_file " == *" $previous "* ]]; then files=1
   elif [[ " $takes_text " == *" $previous "* ]]; then files=0
   elif [[ $current == -* ]]; then _dibs_offer -W "${flags[*]}" -- "$current"
-  elif ((COMP_CWORD == depth + 1)); then _dibs_offer -W "${operands[*]}" -- "$current"
+  elif [[ " ${COMP_WORDS[*]:depth+1:COMP_CWORD-depth-1}" != *" "[!-]* ]]; then
+    _dibs_offer -W "${operands[*]}" -- "$current"
   fi
   if ((files)); then compopt -o default 2>/dev/null; fi
   return 0
@@ -144,7 +149,7 @@ _dibs() {
   elif [[ $PREFIX == -* ]]; then _describe option flags
   else
     local found=1
-    ((CURRENT == depth + 2)) && _describe command operands && found=0
+    [[ " ${words[depth+2,CURRENT-1]}" != *" "[^-]* ]] && _describe command operands && found=0
     ((files)) && _files && found=0
     return found
   fi
@@ -157,7 +162,8 @@ function __dibs_typed
     echo "$words[2..]"
 end
 function __dibs_after -a name
-    test (__dibs_typed) = "$name"
+    set -l words (string match -v -- '-*' (commandline -opc))
+    test "$words[2..]" = "$name"
 end
 function __dibs_in -a name
     contains -- -- (commandline -opc); and return 1

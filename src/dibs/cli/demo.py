@@ -19,7 +19,7 @@ _DIBS = [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, 
 
 
 def _demo(call: Call) -> int:
-    if call.options.play:
+    if call.options.play in _EDITS:
         return _play(call.options.play, hooked=not call.options.unprotected)
     import tempfile
 

@@ -47,7 +47,7 @@ def parse(command: Command, words: list[str]) -> Call:
     call = Call(words, options, options.operands, rest)
     expected = command.operands.split()
     if len(call.operands) < sum(word[0].isalpha() for word in expected):
-        parser.error(f"expected {command.operands}, as in `{command.example}`")
+        raise DibsError(f"expected {command.operands}, as in `{command.example}`; see `{parser.prog} --help`")
     if len(call.operands) > len(expected) and "..." not in command.operands:
         parser.error(f"unexpected argument {call.operands[len(expected)][:80]!r}")
     return call

@@ -22,6 +22,8 @@ def _config(call: Call) -> int:
         raise DibsError(f"there is no setting {without_passwords(key)[:40]!r}; `dibs config` lists them")
     if values and verb not in ("", "set"):
         raise DibsError(f"`config {verb}` takes no value; to change it, run `dibs config {key} VALUE`")
+    if values and call.options.unset:
+        raise DibsError(f"--unset takes no value; run `dibs config {key} --unset`, or leave --unset out")
     if key and (values or call.options.unset or verb == "unset"):
         _change(call, key, values)
         return OK
@@ -49,6 +51,9 @@ def _change(call: Call, key: str, values: list[str]) -> None:
     path = settings.team_file(within) if within else settings.local_file(workspace.state)
     settings.update(path, {key: value}, within)
     journal.record(workspace, "config", call.viewer, key=key, value=_spelled(value or "(default)"))
+    if call.options.json:
+        print_json({key: getattr(open_workspace().settings, key)})
+        return
     done = f"{key} = {_spelled(value)} in" if values else f"Removed {key} from"
     print(done, printable(path))
     if within and key in settings.read(settings.local_file(workspace.state)):

@@ -67,7 +67,7 @@ def _registrations(repo: Repo) -> tuple[int, ...]:
     """Changes when a worktree is added, moved or removed, and is far cheaper than listing them."""
     folder = f"{repo.common_dir}/worktrees"
     try:
-        return tuple(os.stat(f"{folder}/{name}/gitdir").st_ctime_ns for name in os.listdir(folder))
+        return tuple(os.stat(f"{folder}/{name}/gitdir").st_mtime_ns for name in os.listdir(folder))
     except OSError:  # there are none, or one is half made: look afresh
         return (time.time_ns(),) if os.path.isdir(folder) else ()
 

@@ -67,10 +67,9 @@ def session_in(env: Env, meta: Json) -> Session | None:
 def setup(site: "Site") -> "Setup":
     from dibs.hosts import codex_trust, placement
     from dibs.install import JsonHooks, Setup, TomlServer
-    from dibs.system.commands import native_shell
 
     def hooks(file: "File") -> "Part":
-        command = placement.hook_command(file, "codex", shell=native_shell())
+        command = placement.hook_command(file, "codex", shell=file.native_shell)
         return JsonHooks(file, "codex", {name: [_hook(name, command, warm=site.mcp)] for name in _MOMENTS})
 
     def server(file: "File") -> "Part":

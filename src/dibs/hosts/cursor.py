@@ -53,10 +53,9 @@ def session_in(env: Env, meta: Json) -> Session | None:
 def setup(site: "Site") -> "Setup":
     from dibs.hosts import placement
     from dibs.install import JsonHooks, JsonServer, Setup
-    from dibs.system.commands import native_shell
 
     def hooks(file: "File") -> "Part":
-        hook: Json = {"command": file.hook_command("cursor", shell=native_shell()), "timeout": 30}
+        hook: Json = {"command": file.hook_command("cursor", shell=file.native_shell), "timeout": 30}
         table = {
             name: [{**hook, "matcher": _MATCHERS[name]} if name in _MATCHERS else hook] for name in _MOMENTS
         }

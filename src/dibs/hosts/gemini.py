@@ -60,10 +60,9 @@ def session_in(env: Env, meta: Json) -> Session | None:
 def setup(site: "Site") -> "Setup":
     from dibs.hosts import placement
     from dibs.install import JsonHooks, JsonServer, Setup
-    from dibs.system.commands import native_shell
 
     def hooks(file: "File") -> "Part":
-        command = placement.hook_command(file, "gemini", shell=native_shell())
+        command = placement.hook_command(file, "gemini", shell=file.native_shell)
         group: Json = {"hooks": [{"name": "dibs", "type": "command", "command": command, "timeout": 30_000}]}
         table = {
             name: [{"matcher": _MATCHERS[name], **group} if name in _MATCHERS else group] for name in _MOMENTS

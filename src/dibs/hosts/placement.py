@@ -48,9 +48,7 @@ def setting(nearest_first: Sequence[str], *keys: str) -> tuple[object, str]:
 
 def hook_command(file: File, host: str, *flags: str, shell: Shell) -> str:
     """The shell's parent is the host, and knowing it frees a killed agent's claims at once."""
-    if shell != "posix":
-        return file.hook_command(host, *flags, shell=shell)
-    return f"{commands.join(file.hook_argv(host, *flags))} --pid=$PPID || true"
+    return commands.naming_the_parent(file.hook_argv(host, *flags), shell)
 
 
 def server_entry(file: File) -> Json:

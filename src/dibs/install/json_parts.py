@@ -1,5 +1,6 @@
 """Our entries in a JSON file. They are known by what they run, so an older dibs's are replaced."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -50,7 +51,7 @@ class JsonHooks(TextPart):
         for event, items in list(events.items()):
             wanted = list(table.get(event, ()))
             # Entries that are right stay where they are: some hosts tie their approval to the position.
-            if isinstance(items, list) and [item for item in items if self._ours_in(item)] != wanted:
+            if isinstance(items, list) and not _act_alike(list(filter(self._ours_in, items)), wanted):
                 events[event] = [*self._without_ours(items), *wanted]
                 if not events[event]:
                     del events[event]
@@ -122,6 +123,10 @@ def committed_hooks(file: File, host: str) -> bool:
         return False
     versions = (files.decode_record(data or b"") for data in (tracked, files.read_bytes(file.target())))
     return all(JsonHooks(file, host)._our_handlers(document or {}) for document in versions)
+
+
+def _act_alike(*entries: Sequence[Json]) -> bool:
+    return len({commands.as_run_here(json.dumps(each, sort_keys=True)) for each in entries}) == 1
 
 
 def _handlers(item: Any) -> list[Any]:

@@ -24,6 +24,11 @@ class File:
     def path(self) -> str:
         return os.path.normpath(os.path.join(self.root, self.name))
 
+    @property
+    def native_shell(self) -> Shell:
+        """For a host that runs hooks in the platform's own shell. A teammate's may be the other one."""
+        return "either" if self.portable else commands.native_shell()
+
     def hook_command(self, host: str, *flags: str, shell: Shell = "posix") -> str:
         """For a shell. It exits 0 even when dibs or its interpreter is gone."""
         return commands.never_failing(self.hook_argv(host, *flags), shell)

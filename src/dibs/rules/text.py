@@ -8,9 +8,10 @@ _JOINERS = "\u200c\u200d"
 
 
 def printable(text: str) -> str:
-    """One line without control characters, direction overrides or lone surrogates."""
+    """One line without control characters or direction overrides. A byte that was no text leaves a mark."""
     if text.isprintable():
         return text
+    text = re.sub(r"[\udc80-\udcff]", "\ufffd", text)
     return "".join(c if c.isprintable() or c in _JOINERS else " " if c.isspace() else "" for c in text)
 
 

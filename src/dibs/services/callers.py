@@ -84,7 +84,8 @@ def of_mcp_call(
     if found := by_id or ([] if call_id and session and session.id else alike):
         if len({call.actor.key for call in found}) > 1:
             raise AmbiguousCaller("call the tool again")
-        return _renamed(found[0].actor, name), found[0].cwd
+        # A server in a container has the repository at another path than the hook does.
+        return _renamed(found[0].actor, name), found[0].cwd if os.path.isdir(found[0].cwd) else workspace.cwd
     if session and session.parent and not session.subagent:
         # The id in a server's environment goes stale when its client starts a new session.
         view, token = workspace.local.snapshot(), process.identify(session.parent)

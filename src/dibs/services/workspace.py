@@ -43,7 +43,7 @@ class Workspace:
         """
         repo = repos.discover(cwd)
         moved = os.environ.get("DIBS_STATE_DIR")
-        state = os.path.abspath(moved) if moved else os.path.join(repo.common_dir, "dibs")
+        state = _state_at(moved, repo) if moved else os.path.join(repo.common_dir, "dibs")
         workspace = cls(repo, state, os.path.realpath(cwd), time.monotonic() if for_hook else None)
         if not lenient and workspace.settings_problems:
             raise DibsError(workspace.settings_problems[0])
@@ -142,6 +142,12 @@ class Workspace:
         host, known = process.host_name(), files.read_record(marker)
         seed = f"{known.get('id')} {os.stat(marker).st_ino}" if known else ""  # a copy has another inode
         return f"{host}-{fingerprint(host + seed)[:6]}"
+
+
+def _state_at(spelled: str, repo: Repo) -> str:
+    """A relative path starts at the main checkout, or each folder would have claims of its own."""
+    path = os.path.expanduser(spelled)
+    return os.path.abspath(path if os.path.isabs(path) else os.path.join(repo.main_root(), path))
 
 
 class Place(NamedTuple):

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 from typing import Literal
 
-Shell = Literal["posix", "powershell"]
+Shell = Literal["posix", "powershell", "either"]  # the last is for words that need no quotes
 
 # Several hosts refuse the edit when a hook fails, and Python exits 2 when its script is gone.
-_NEVER_FAIL: dict[Shell, str] = {"posix": " || true", "powershell": "; exit 0"}
+_NEVER_FAIL: dict[Shell, str] = {"posix": " || true", "powershell": "; exit 0", "either": "; exit 0"}
 
 
 def native_shell(platform: str = sys.platform) -> Shell:
@@ -27,6 +27,16 @@ def join(argv: Sequence[str], shell: Shell = "posix", platform: str = sys.platfo
 def never_failing(argv: Sequence[str], shell: Shell = "posix", platform: str = sys.platform) -> str:
     """A command line that exits 0 whatever becomes of the program."""
     return join(argv, shell, platform) + _NEVER_FAIL[shell]
+
+
+def naming_the_parent(argv: Sequence[str], shell: Shell) -> str:
+    """The same, with ``--pid=`` and the shell's parent. PowerShell does not know that one."""
+    return join(argv, shell) + " --pid=$PPID" * (shell != "powershell") + _NEVER_FAIL[shell]
+
+
+def as_run_here(text: str, platform: str = sys.platform) -> str:
+    """For comparing lines: a POSIX shell makes no difference between the two ways of never failing."""
+    return text if platform == "win32" else text.replace(_NEVER_FAIL["posix"], _NEVER_FAIL["either"])
 
 
 def split(line: str) -> list[str]:

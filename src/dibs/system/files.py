@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from dibs.lean import Any
@@ -15,13 +16,16 @@ Signature = list[int]
 
 _DRAFT = ".tmp-"
 _DRAFT_AGE = 600  # seconds after which its writer is surely gone
+# Windows refuses to replace or remove a file that is open, or to open one meanwhile. Neither lasts long.
+_SHARING_RETRIES = 50 if sys.platform == "win32" else 0
 
 
 def read_bytes(path: str) -> bytes | None:
     """None if there is no such file."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
+        with _once_free(open, path, "rb", 0) as file:
+            data: bytes = file.read()
+            return data
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
 
@@ -77,17 +81,20 @@ def create(path: str, flags: int, mode: int = 0o666) -> int:
 
 
 def replace(source: str, target: str) -> None:
-    # Windows refuses while any reader has the target open, which is never for long.
-    for _ in range(50 if sys.platform == "win32" else 0):
-        with suppress(PermissionError):
-            return os.replace(source, target)
-        time.sleep(0.005)
-    return os.replace(source, target)
+    _once_free(os.replace, source, target)
 
 
 def remove(path: str) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
-        os.unlink(path)
+        _once_free(os.unlink, path)
+
+
+def _once_free(use: Callable[..., Any], *arguments: object) -> Any:
+    for _ in range(_SHARING_RETRIES):
+        with suppress(PermissionError):
+            return use(*arguments)
+        time.sleep(0.005)
+    return use(*arguments)
 
 
 def remove_stale(folder: str, now: float, age: float = float("inf")) -> None:
@@ -122,6 +129,11 @@ def decode_lines(data: bytes) -> list[Json]:
 
 def signature(stat: os.stat_result) -> Signature:
     return [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+
+
+def changed_at(stat: os.stat_result, platform: str = sys.platform) -> float:
+    """A copy or a move keeps the modification time, but not this one. Windows has the file's birth in its place."""
+    return max(stat.st_mtime, stat.st_ctime) if platform == "win32" else stat.st_ctime
 
 
 def settled(stat: os.stat_result, now: float) -> bool:

@@ -18,7 +18,7 @@ from dibs.services.claiming import sieve
 from dibs.services.work import actors
 from dibs.services.workspace import Workspace
 from dibs.store import LEASES, WAITERS, Snapshot, Transaction
-from dibs.system import process
+from dibs.system import paths, process
 
 
 def live(workspace: Workspace, view: Snapshot, kind: str = LEASES) -> list[Lease]:
@@ -159,4 +159,16 @@ def _lost_its_worktree(workspace: Workspace, lease: Lease) -> bool:
         return False
     if not os.path.exists(lease.git_dir) or 0 < lease.worktree_added_at < added_at(lease.git_dir):
         return True
-    return os.path.isdir(os.path.dirname(lease.worktree)) and not os.path.exists(lease.worktree)
+    around = os.path.dirname(lease.worktree)
+    return (
+        os.path.isdir(around)
+        and not os.path.exists(lease.worktree)
+        and not _holds_a_mount(around, workspace.repo)
+    )
+
+
+def _holds_a_mount(folder: str, repo: Repo) -> bool:
+    """A container makes the folders above what it mounts, with nothing else in them."""
+    mounted = (repo.common_dir, *(each.root for each in repo.worktrees()))
+    device = os.stat(folder).st_dev
+    return any(paths.relative(each, folder) and os.stat(each).st_dev != device for each in mounted)

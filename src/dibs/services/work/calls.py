@@ -69,7 +69,7 @@ class OpenCall(NamedTuple):
 
     def _has_written(self, target: Target) -> bool:
         file = os.path.join(target.worktree, target.path)
-        return os.path.exists(file) and os.path.getctime(file) > self.started_at
+        return os.path.exists(file) and files.changed_at(os.stat(file)) > self.started_at
 
 
 def file_key(place: Place) -> str:

@@ -25,7 +25,7 @@ def on_disk(file: str, now: float) -> OnDisk:
     if not stat.S_ISREG(found.st_mode):
         return OnDisk("absent", None)
     signature = str(files.signature(found)) if files.settled(found, now) else ""
-    return OnDisk(signature, found.st_ctime, found.st_size, bool(found.st_mode & stat.S_IXUSR))
+    return OnDisk(signature, files.changed_at(found), found.st_size, bool(found.st_mode & stat.S_IXUSR))
 
 
 def read_if_keepable(place: Place, disk: OnDisk) -> bytes | None:

@@ -114,7 +114,8 @@ class PostgresStore:
         except ImportError:
             lacking = "libpq" if find_spec("psycopg") else "psycopg"
             raise StoreUnavailable(
-                f"sharing claims needs {lacking}, which is not installed; install dibs with its extra, pydibs[postgres]"
+                f"sharing claims needs {lacking}, which is not installed; install dibs again with its extra: "
+                "'.[postgres]' from a clone, or 'pydibs[postgres] @ git+URL'"
             ) from None
         if time.monotonic() - began > _SLOW_IMPORT:
             self._least_wait = _OVERLOADED_WAIT
