@@ -1,6 +1,5 @@
 """The hook's first look at the claims: which might matter, without decoding or parsing any."""
 
-import os
 from collections.abc import Sequence
 
 from dibs.rules import glob
@@ -11,7 +10,7 @@ from dibs.system.paths import Fold
 def likely_leases(view: Snapshot, paths: Sequence[str], fold: Fold) -> set[str]:
     """The keys of all that cover one of the paths, and perhaps of a few more."""
     folded = [fold(path) for path in paths]
-    start = os.path.commonprefix(folded)  # noqa: RUF071 (letters are what is wanted)
+    start = _common_start(folded)
     return {
         key
         for key, stored in view.all(LEASES).items()
@@ -21,3 +20,10 @@ def likely_leases(view: Snapshot, paths: Sequence[str], fold: Fold) -> set[str]:
         and glob.could_meet(spelled := fold(pattern), start)
         and any(glob.could_match(spelled, path) for path in folded)
     }
+
+
+def _common_start(texts: Sequence[str]) -> str:
+    first, last = min(texts, default=""), max(texts, default="")
+    while not last.startswith(first):
+        first = first[:-1]
+    return first
