@@ -223,3 +223,24 @@ def test_a_bare_release_by_the_command_leaves_the_runs_claim(world, name):
 def test_what_the_command_of_an_unnamed_run_claims_ends_with_it(world):
     assert world.ok("dibs run src -- sh -c 'dibs claim docs && dibs status'").count(", seen ") == 1
     assert leases(world) == []
+
+
+def test_a_subagents_claim_lets_in_its_parents_run_but_not_its_siblings(world):
+    parent = world.agent()
+    holder, sibling = parent.subagent(), parent.subagent()
+    holder.shell("dibs claim src")
+    assert [each.shell("dibs run src -- true").returncode for each in (holder, parent, sibling)] == [0, 0, 2]
+
+
+@pytest.mark.parametrize("by_an_agent", [True, False])
+def test_what_a_run_changes_under_its_claim_is_not_laid_at_a_neighbours_door(world, by_an_agent):
+    starter, neighbour = world.agent(), world.agent()
+    command = "dibs run src -- perl -e 'system q(echo x >> src/api/routes.py); sleep 600'"
+    if by_an_agent:
+        starter.begin("Bash", command=command)
+    _, testing = neighbour.begin("Bash", command="make test")
+    run = world.start(command, **(starter.env if by_an_agent else {}))
+    eventually(lambda: "x" in world.text("src/api/routes.py"))
+    heard = neighbour.finish(testing)
+    run.terminate()
+    assert heard == "" if by_an_agent else "unless they did that themselves" in heard

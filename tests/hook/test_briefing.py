@@ -97,3 +97,31 @@ def test_an_alert_that_two_calls_find_is_heard_by_one(world):
     for expected in (1, 0):
         with store.transaction() as transaction:
             assert len(alerts.take(transaction, found)) == expected
+
+
+def test_a_refusal_does_not_swallow_the_news_of_the_edit_before_it(world, agent):
+    agent(world.worktree()).edit(TOKEN, "two", "theirs")
+    world.ok("dibs claim docs --agent alice")
+    batching = agent()
+    batching.begin_edit(TOKEN)
+    world.put(TOKEN, "one\nmine\nthree\n")
+    heard, _ = batching.begin_edit("docs/guide.md")
+    assert heard.blocked
+    assert "will now conflict" in heard.text
+
+
+def test_a_note_to_a_run_reaches_whoever_started_it(world, agent):
+    starter, other = agent(), agent()
+    run = starter.shell("dibs run src -- printenv DIBS_AGENT").stdout.strip()
+    world.ok(f"dibs note --to {run} hurry --agent carol")
+    assert ["hurry" in each.edit("README.md", "", "").text for each in (starter, other)] == [True, False]
+
+
+def test_a_note_to_a_subagent_that_ends_goes_to_its_parent_and_a_later_sender_is_told(world, agent):
+    parent = agent()
+    child = parent.subagent()
+    label = child.label
+    assert "ended" not in world.ok(f"dibs note --to {label} early --agent carol")
+    child.end()
+    assert "early" in parent.edit(TOKEN).text
+    assert f"has ended.\nIts parent {parent.label}" in world.ok(f"dibs note --to {label} late --agent carol")

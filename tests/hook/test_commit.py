@@ -103,7 +103,12 @@ def test_a_conflict_resolved_in_an_earlier_commit_excuses_nothing(world, other):
 
 
 @pytest.mark.parametrize(
-    "reset", ["git reset --soft HEAD~2", "git reset -q HEAD~2 && git reset -q && git add -A"]
+    "reset",
+    [
+        "git reset --soft HEAD~2",
+        "git reset --soft HEAD~1 && git reset --soft HEAD~1",
+        "git reset -q HEAD~2 && git reset -q && git add -A",
+    ],
 )
 def test_squashing_by_a_reset_passes_a_later_claim_and_nothing_rides_along(world, other, reset):
     world.ok(f"for n in 1 2; do echo $n >> {TOKEN} && git commit -qam $n; done", other)

@@ -511,3 +511,20 @@ def test_the_advice_gives_up_a_merge(world, diverged, agent):
     assert a.shell(advice(a.bash("git reset --hard"))).returncode == 0
     assert world.ok("git status --porcelain") == f" M {TOKEN}\n"
     world.exits(1, "git rev-parse -q --verify MERGE_HEAD")
+
+
+def test_reverting_a_neighbours_commit_is_reported_and_ones_own_is_not(agent):
+    a, b = agent(), agent()
+    b.edit(TOKEN)
+    b.bash("git commit -qam theirs")
+    a.edit("README.md")
+    assert a.bash("git commit -qam mine && git revert --no-edit HEAD").text == ""
+    assert "undid" in a.bash("git revert --no-edit HEAD~2").text
+    assert "undid" in b.edit("docs/guide.md").text
+
+
+def test_a_lesson_is_the_work_of_the_agent_that_added_it(agent):
+    a, b = agent(), agent()
+    a.shell("dibs lesson add 'Tokens are cached' --body Flush.")
+    assert "tokens-are-cached.md" in b.bash("git clean -fd").text
+    assert a.bash("git add -A && git commit -qm lesson").text == ""

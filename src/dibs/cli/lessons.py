@@ -11,6 +11,7 @@ from dibs.lessons.lesson import UNDATED, Lesson, items
 from dibs.lessons.search import DEFAULT_LIMIT, search
 from dibs.rules.text import clip, listing, printable, printable_lines
 from dibs.services import patterns
+from dibs.services.work import crediting
 from dibs.system.console import styled
 
 
@@ -26,6 +27,7 @@ def add_lesson(call: Call) -> int:
         ),
         agent=call.viewer.name,
     )
+    crediting.note_written(call.workspace, call.viewer, lesson.file)
     print(f"{styled('Saved', 'green')} {lesson.file}. Commit it to share it.")
     if lesson.paths:
         print(f"Agents see it when they claim or edit {listing(lesson.paths)}.")

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping
+from itertools import takewhile
 
 from dibs.git import reflog
 from dibs.git.repo import Repo
@@ -43,8 +44,8 @@ def carried(repo: Repo, env: Env, paths: set[str]) -> set[str]:
 
 def _squashed(repo: Repo, env: Env, paths: set[str]) -> set[str]:
     """After ``git reset --soft``, what is staged exactly as it had been committed."""
-    last = reflog.moves(repo)[:1]
-    return paths - set(staged(repo, env, (last[0].before,))) if last and last[0].action == "reset" else set()
+    resets = takewhile(lambda move: move.action == "reset", reflog.moves(repo))
+    return {path for move in resets for path in paths.difference(staged(repo, env, (move.before,)))}
 
 
 def _merged(repo: Repo, env: Env, paths: set[str]) -> set[str]:

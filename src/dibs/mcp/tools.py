@@ -19,6 +19,7 @@ from dibs.services import hints, news, notes, status, wording
 from dibs.services.claiming import claims, releases, waiting
 from dibs.services.claiming.claims import Outcome
 from dibs.services.patterns import resolve
+from dibs.services.work import crediting
 
 INSTRUCTIONS = (
     "Other agents may be working in this repository. Before editing, claim the files with dibs_claim. "
@@ -128,6 +129,7 @@ def dibs_lesson_add(
     """Record something that the next agent should not have to rediscover. It is shared through git."""
     tied = resolve(call.workspace, list(paths))
     lesson = library.add(call.workspace.repo.root, title, body, tags=tags, paths=tied, agent=call.actor.name)
+    crediting.note_written(call.workspace, call.actor, lesson.file)
     return [f"Saved {lesson.file}. Commit it to share it."]
 
 

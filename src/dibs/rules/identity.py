@@ -105,7 +105,7 @@ def run_by(starter: Actor, run_id: str, process: str) -> Actor:
     actor = inside_host(starter.name, starter.worktree, starter.machine, Session(RUN, run_id), process)
     lineage = [starter.name, f"{RUN}-{run_id[:6]}"]
     if starter.subagent and not starter.named:
-        lineage.insert(0, _readable(starter.host, f"{starter.session}/"))
+        lineage.insert(0, _parents_label(starter))
     name = "/".join(lineage)
     if (starter.named and not _is_run(starter)) or len(name) > limits.NAME_LENGTH:
         return actor
@@ -115,6 +115,10 @@ def run_by(starter: Actor, run_id: str, process: str) -> Actor:
 def worktree_name(worktree: str, machine: str = "") -> str:
     folder = re.sub(r"[^\w.-]+", "-", os.path.basename(worktree))[:32].strip("-._")
     return _readable(folder or "worktree", machine + worktree)
+
+
+def _parents_label(subagent: Actor) -> str:
+    return _readable(subagent.host, f"{subagent.session}/")
 
 
 def _readable(prefix: str, seed: str) -> str:
@@ -139,6 +143,8 @@ def admits(owner: Actor, caller: Actor) -> bool:
     """Whether the owner's claim lets the caller in: its own, its starter's, its parent's or its subagent's."""
     if owns(caller, owner) or started(owner, caller):
         return True
+    if owner.subagent and not owner.named and _is_run(caller):
+        return caller.name.startswith(f"{_parents_label(owner)}/{RUN}-")
     return not _strangers(caller, owner) and (is_parent(owner, caller) or is_parent(caller, owner))
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.lean import TYPE_CHECKING
 from dibs.rules import glob
-from dibs.rules.identity import Actor
+from dibs.rules.identity import Actor, is_parent
 from dibs.rules.text import clip, listing, quoted
 from dibs.services import once, presence
 from dibs.services.work import history
@@ -28,16 +28,20 @@ def for_claim(workspace: Workspace, actor: Actor, lease: "Lease") -> list[str]:
 
 
 def for_addressee(workspace: Workspace, name: str) -> list[str]:
-    """Any name can be written to, so a misspelt one would go unnoticed."""
+    """Any name can be written to, so one that is misspelt or has ended would go unnoticed."""
     if not name:
         return []
     try:
         known = presence.everyone(workspace.store.snapshot())
     except StoreUnavailable:  # what was sent has been, and must not be reported as failed
         return []
-    if any(each.actor.answers_to(name) or name in each.aliases for each in known):
+    meant = [each for each in known if each.actor.answers_to(name) or name in each.aliases]
+    if not meant:
+        return [f"No agent has used the name {clip(name, 200)} yet. `dibs status` lists those that are here."]
+    if not all(each.ended and each.label == name for each in meant):
         return []
-    return [f"No agent has used the name {clip(name, 200)} yet. `dibs status` lists those that are here."]
+    parents = [each.actor.shown for each in known if is_parent(each.actor, meant[0].actor) and not each.ended]
+    return [f"{clip(name, 200)} has ended.", *(f"Its parent {parent} is still here." for parent in parents)]
 
 
 def for_edit(actor: Actor, place: Place) -> list[str]:

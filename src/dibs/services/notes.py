@@ -8,11 +8,11 @@ from dibs import limits
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.lean import NamedTuple
 from dibs.rules import records
-from dibs.rules.identity import Actor, explicit_name, outside_host, worktree_name
+from dibs.rules.identity import Actor, explicit_name, outside_host, started, worktree_name
 from dibs.rules.records import Json
 from dibs.rules.text import clip, quoted
 from dibs.rules.times import sortable_time
-from dibs.services import journal, presence
+from dibs.services import alerts, journal, presence
 from dibs.services.workspace import Workspace
 from dibs.store import NOTES, Snapshot, Transaction
 
@@ -33,7 +33,8 @@ class Note(NamedTuple):
 
     def is_for(self, actor: Actor, aliases: Sequence[str] = ()) -> bool:
         shares_worktree = not actor.named and self.to == worktree_name(actor.worktree, actor.machine)
-        return not self.to or actor.answers_to(self.to) or self.to in aliases or shares_worktree
+        its_run = started(actor, Actor(self.to))  # which has no ears of its own
+        return not self.to or actor.answers_to(self.to) or self.to in aliases or shares_worktree or its_run
 
     def describe(self, length: int = 1000) -> str:
         rest = " (`dibs notes` has the rest)" if len(self.message) > length else ""
@@ -69,6 +70,13 @@ def add(transaction: Transaction, actor: Actor, message: str, to: str) -> Note:
 
 def unread(view: Snapshot, actor: Actor) -> list[Note]:
     return since_cursor(view, actor)[0]
+
+
+def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
+    """Those to a subagent alone that it did not live to read."""
+    missed = (note for note in unread(transaction, subagent) if note.to == subagent.label)
+    texts = (f"For your subagent {subagent.shown}, which has ended: {note.describe()}" for note in missed)
+    alerts.send_all(transaction, (alerts.Message(subagent._replace(subagent=""), text) for text in texts))
 
 
 def since_cursor(view: Snapshot, actor: Actor) -> tuple[list[Note], float]:

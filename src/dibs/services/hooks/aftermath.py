@@ -15,6 +15,9 @@ from dibs.services.work.calls import OpenCall
 from dibs.services.workspace import Workspace
 from dibs.system import paths
 
+# A host may apply a patch that was sent through its shell as a call of its own, and report only the end of that.
+_PATCH = "*** Begin Patch"
+_FILES_HINTED = 50
 _SWITCHES = r"\b(?:git|gh)\b.*\b(?:switch|checkout|rebase|bisect|branch|pull)\b"
 
 
@@ -39,7 +42,7 @@ def settle(turn: Turn) -> None:
 
 def close_earlier_edits(turn: Turn) -> None:
     """An actor that makes a new call is done with its last edit, whether or not the host said so."""
-    _close(turn, lambda call: bool(call.targets or call.checkout))
+    _close(turn, lambda call: bool(call.targets or call.checkout) or _PATCH in call.command)
 
 
 def _close(turn: Turn, is_over: Callable[[OpenCall], bool]) -> set[str]:
@@ -62,7 +65,7 @@ def _finish(turn: Turn, workspace: Workspace, over: Sequence[OpenCall]) -> None:
         _after_command(turn, workspace, call)
         with tracking.watching(workspace) as closing:
             closing.close(call)
-    for drift in watcher.drifts[:10]:
+    for drift in watcher.drifts[:_FILES_HINTED]:
         if drift.writer and drift.writer.key == turn.actor.key and turn.event.hears:
             turn.said += hints.after_edit(turn.actor, drift.place, drift.before.content)
             turn.said += hints.for_edit(turn.actor, drift.place)

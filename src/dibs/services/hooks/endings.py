@@ -7,7 +7,7 @@ from itertools import islice
 from dibs.errors import StoreUnavailable
 from dibs.git.repo import enclosing
 from dibs.rules.identity import Actor
-from dibs.services import alerts, presence
+from dibs.services import alerts, notes, presence
 from dibs.services.claiming import leases
 from dibs.services.work import actors, tracking
 from dibs.services.workspace import Workspace
@@ -48,6 +48,8 @@ def _leave_store(workspace: Workspace, actor: Actor) -> None:
             if _ends_with(waiter.owner, actor):
                 transaction.delete(WAITERS, waiter.id)
         for known in presence.ending_with(transaction, actor):
+            if actor.subagent:
+                notes.pass_to_parent(transaction, known.actor)
             presence.touch(workspace, transaction, known.actor, ended=True)
 
 

@@ -39,7 +39,7 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
         from dibs.services.hooks import precheck
 
         if refusal := precheck.judge(turn):
-            return Verdict(refusal=f"dibs: {refusal}")
+            return Verdict(refusal="dibs: " + "\n".join([refusal, *turn.said]))  # those count as told by now
     elif actor.session:
         aftermath.settle(turn)
     lines = briefing.compose(turn)

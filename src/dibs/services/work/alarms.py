@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dibs.errors import StoreUnavailable
 from dibs.git import landing
 from dibs.rules.authorship import OUTSIDE, Change, Life, may_discard, must_be_seen
-from dibs.rules.identity import Actor
+from dibs.rules.identity import RUN, Actor, started
 from dibs.rules.leases import Lease
 from dibs.rules.text import listing, quoted
 from dibs.services import alerts, journal
@@ -143,7 +143,10 @@ def _report_crossings(workspace: Workspace, git: Hindsight, drifts: list[Drift])
     for lease, covered in leases.covering(workspace, view, list(by_path)):
         for drift in (by_path[path] for path in covered):
             cause = _cause(drift)
-            if not all(map(lease.admits, cause.actors)):
+            # The command of a run is there to change what the run holds.
+            if not all(map(lease.admits, cause.actors)) and not any(
+                started(each, lease.owner) for each in cause.actors
+            ):
                 crossed[lease, cause].append(drift)
     for (lease, cause), changed in crossed.items():
         # Bringing a file back in line with git crosses a claim only where the holder's own work was in it.
@@ -154,7 +157,7 @@ def _report_crossings(workspace: Workspace, git: Hindsight, drifts: list[Drift])
             if drift.place.path in git.dirty or (held_here and not git.was_committed(drift))
         ]
         if paths:
-            _report_crossing(workspace, lease, cause, paths, unwatched=held_here and not lease.session)
+            _report_crossing(workspace, lease, cause, paths, unwatched=held_here and lease.host in ("", RUN))
 
 
 def _report_crossing(

@@ -13,7 +13,7 @@ from dibs.services.work.tracking import Drift
 from dibs.services.workspace import Workspace
 
 # What these leave to be committed comes from other commits.
-_LANDS = r"\bgit\b[^;&|\n]*\s(merge|pull|cherry-pick|revert|rebase)\s"
+_LANDS = r"\bgit\b[^;&|\n]*\s(merge|pull|cherry-pick|rebase)\s"
 
 
 class Hindsight:
@@ -50,7 +50,11 @@ class Hindsight:
     def _commits_made(self, drift: Drift) -> list[Move]:
         if any(re.search(_LANDS, call.command) for call in drift.suspects):
             return []
-        return [move for move in self._moves_during(drift) if move.action in ("commit", "commit (amend)")]
+        return [
+            move
+            for move in self._moves_during(drift)
+            if move.action in ("commit", "commit (amend)", "revert")
+        ]
 
     def _moves_during(self, drift: Drift) -> list[Move]:
         starts = [int(call.started_at) for call in drift.suspects]

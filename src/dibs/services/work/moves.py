@@ -17,15 +17,18 @@ def carry_authorship(watcher: Watcher) -> None:
     """A move shows as one call removing a content from one file and putting it in another."""
     written = (drift for drift in watcher.drifts if drift.writer and drift.after.content != ABSENT)
     arrivals = {drift.after.content: drift for drift in written}
-    sources = {
-        at: each for at, each in enumerate(watcher.drifts) if each.how == "remove" and each.before.changes
-    }
+    sources = {at: each for at, each in enumerate(watcher.drifts) if each.may_move_work}
     in_head = {
         workspace.repo: status.contents(workspace.repo, "HEAD", paths)
         for workspace, paths in by_worktree(source.place for source in sources.values() if arrivals)
     }
     for at, source in sources.items():
-        arrival = arrivals.get(source.before.content) or _edited_on_the_way(source, arrivals.values())
+        if source.how == "edit":  # a patch names the destination next
+            arrival = next(
+                (each for each in watcher.drifts[at + 1 : at + 2] if each in arrivals.values()), None
+            )
+        else:
+            arrival = arrivals.get(source.before.content) or _edited_on_the_way(source, arrivals.values())
         if arrival is None:
             continue
         workspace, path = source.place

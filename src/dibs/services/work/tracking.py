@@ -30,6 +30,12 @@ class Drift(NamedTuple):
     how: str
     suspects: list[OpenCall]  # otherwise, the commands that were running
 
+    @property
+    def may_move_work(self) -> bool:
+        """Whether a call has removed a file with authors. An edit does that only as a patch's "Move to"."""
+        removed = self.how == "remove" or (self.how == "edit" and self.after.content == ABSENT)
+        return removed and bool(self.before.changes)
+
 
 class Watcher:
     """Use through ``watching``, which holds the local store's lock."""
@@ -189,7 +195,7 @@ def watching(workspace: Workspace) -> Iterator[Watcher]:
     with workspace.local.transaction() as transaction:
         watcher = Watcher(workspace, transaction)
         yield watcher
-        if any(drift.how == "remove" and drift.before.changes for drift in watcher.drifts):
+        if any(drift.may_move_work for drift in watcher.drifts):
             from dibs.services.work import moves
 
             moves.carry_authorship(watcher)
