@@ -116,3 +116,10 @@ def test_squashing_by_a_reset_passes_a_later_claim_and_nothing_rides_along(world
     world.exits(1, f"{reset} && echo x >> {TOKEN} && git commit -am squashed", other)
     world.ok("git commit -m squashed", other)
     world.exits(1, "git commit -am more", other)
+
+
+@pytest.mark.parametrize("ours", ["README.md", TOKEN])
+def test_a_soft_reset_onto_a_branch_that_has_moved_does_not_revert_the_holders_work(world, other, ours):
+    world.ok(f"echo ours >> {ours} && git commit -qam ours", other)
+    world.ok(f"echo theirs > {TOKEN} && git commit -qam theirs && dibs claim src --agent alice")
+    assert TOKEN in world.exits(1, "git reset --soft main && git commit -m squashed", other)

@@ -384,15 +384,31 @@ def test_a_stash_waits_for_a_running_command_that_would_pop_it(world, agent, so_
 
 
 @pytest.mark.parametrize(
-    "running", ["git stash && make test", "git stash list; make test", "git stash; git stash apply"]
+    ("running", "so_far"),
+    [
+        ("git stash && make test", "git stash"),
+        ("git stash; make test; git stash apply", "git stash"),
+        ("git stash && git stash pop && make test", "git stash"),
+        (f"git stash push {TOKEN}; make; git stash pop; make test", f"git stash push {TOKEN}; git stash pop"),
+        ("make test && git stash && make && git stash pop", "true"),
+        (f"cd ../clone && {BASELINE}", "true"),
+    ],
 )
-def test_a_running_command_that_ends_no_stash_holds_nobody_up(world, agent, running):
+def test_a_running_command_that_will_pop_nothing_of_others_holds_nobody_up(world, agent, running, so_far):
+    world.ok("git clone -q . ../clone")
     a, b = agent(), agent(world.worktree())
     a.edit(TOKEN)
     b.edit("README.md")
     a.begin("Bash", command=running)
-    world.ok("git stash")
+    world.ok(so_far)
     assert b.bash(BASELINE).text == ""
+
+
+def test_stashing_nothing_waits_for_nobody(world, agent):
+    a, b = agent(), agent(world.worktree())
+    a.edit(TOKEN)
+    a.begin("Bash", command=BASELINE)
+    assert b.bash("git stash").text == ""
 
 
 @pytest.fixture
@@ -420,15 +436,19 @@ def test_the_advice_leaves_out_the_work_of_another_sessions_subagent(inherited, 
     neighbour.edit("docs/guide.md")
     assert advice(neighbour.bash(command)).endswith("-- docs/guide.md")
     assert TOKEN in advice(inherited.bash(command))
+    assert TOKEN in advice(inherited.subagent().bash("git add -A"))
 
 
-def test_a_parent_hears_when_its_subagents_worktree_is_removed(world, agent):
+@pytest.mark.parametrize("landed", [False, True])
+def test_a_parent_hears_when_its_subagents_worktree_is_removed(world, agent, landed):
     parent = agent()
     child = parent.subagent(world.worktree())
     child.edit(TOKEN)
     child.end()
+    if landed:
+        parent.bash(f"cp {child.cwd}/{TOKEN} {TOKEN} && git commit -qam landed")
     assert not agent().bash(f"git worktree remove --force {child.cwd}").blocked
-    assert f"your subagent's uncommitted {TOKEN}" in parent.edit("README.md").text
+    assert (f"your subagent's uncommitted {TOKEN}" in parent.edit("README.md").text) is not landed
 
 
 @pytest.mark.parametrize("subagent_works", [True, False])
@@ -443,7 +463,9 @@ def test_a_parent_that_waits_for_its_subagent_has_not_gone_silent(agent, monkeyp
     assert agent().bash("git checkout .").blocked is subagent_works
 
 
-@pytest.mark.parametrize("then", ["true", "git commit -qam regenerated", "git commit -qa --amend --no-edit"])
+@pytest.mark.parametrize(
+    "then", ["true", "git commit -qam 'after merge of api'", "git commit -qa --amend --no-edit"]
+)
 def test_committing_at_once_does_not_hide_what_a_script_undid(agent, then):
     a, b = agent(), agent()
     b.edit(TOKEN)
@@ -454,10 +476,14 @@ def test_committing_at_once_does_not_hide_what_a_script_undid(agent, then):
 
 @pytest.mark.parametrize(
     "then",
-    ["git commit -qam mine && git switch -q old", "git merge --squash later && git commit -qm squashed"],
+    [
+        "git commit -qam mine && git switch -q old",
+        "git merge --squash later && git commit -qm squashed",
+        "sh ../land.sh",
+    ],
 )
 def test_a_commit_beside_a_switch_or_a_squash_undoes_nothing(world, agent, then):
-    world.ok("git branch old")
+    world.ok("git branch old && echo 'git merge --squash later && git commit -qm x' > ../land.sh")
     a, b = agent(), agent()
     b.edit(TOKEN, "two", "BBB")
     b.bash("git commit -qam theirs")
@@ -528,3 +554,27 @@ def test_a_lesson_is_the_work_of_the_agent_that_added_it(agent):
     a.shell("dibs lesson add 'Tokens are cached' --body Flush.")
     assert "tokens-are-cached.md" in b.bash("git clean -fd").text
     assert a.bash("git add -A && git commit -qm lesson").text == ""
+
+
+@pytest.mark.parametrize("path", [TOKEN, "README.md"])
+def test_giving_up_a_merge_is_not_advised_over_what_another_has_staged(diverged, agent, path):
+    a, b = agent(), agent()
+    a.bash("git merge side")
+    b.write(path, "theirs\n")
+    b.shell(f"git add {path}")
+    heard = a.bash("git reset --hard")
+    assert heard.blocked
+    assert "--abort" not in heard.text
+
+
+@pytest.mark.parametrize(
+    ("command", "instead"),
+    [("git reset --hard HEAD~1", "git worktree add"), ("git checkout HEAD~1 -- src/auth", "git show")],
+)
+def test_no_command_is_advised_that_git_would_refuse(world, agent, command, instead):
+    world.ok(f"echo later >> {TOKEN} && git commit -qam later")
+    a, b = agent(), agent()
+    b.edit(TOKEN)
+    heard = a.bash(command)
+    assert instead in heard.text
+    assert ": git " not in heard.text

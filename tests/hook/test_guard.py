@@ -500,3 +500,14 @@ def test_a_line_stays_its_authors_when_anothers_formatter_wraps_it(world, agent,
     assert a.bash("git checkout .").blocked
     assert a.write(TOKEN, TEXT + "mine\n").blocked
     assert not agent().write(TOKEN, line + TEXT + "mine\n").blocked
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("api/{id}.yaml", "BBB"), ("api/{a,b}.yaml", "BBB"), ("snapshot.txt", "\x1b[31merror\x1b[0m")],
+)
+def test_braces_in_a_name_and_colours_in_a_file_are_read_as_they_are(agent, name, line):
+    a, b = agent(), agent()
+    b.write(name, f"{line}\n")
+    a.bash(f"cat '{name}'")
+    assert not a.write(name).blocked

@@ -154,3 +154,8 @@ def test_brackets_and_nesting_count_beside_another_change(name):
 )
 def test_formatting_does_not_count_beside_another_change(before, after):
     assert not undoes(f"n = 1\n{before}", f"n = 3\n{after}", f"n = 3\n{before}")
+
+
+def test_a_new_line_that_is_spelled_like_the_old_one_undoes_no_nesting():
+    before, after = (f"n = {n}\n{text}" for n, text in enumerate(CHANGES["nesting"]))
+    assert not undoes(before, after, after + "for y:\n    b()\n")

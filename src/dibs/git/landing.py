@@ -44,8 +44,12 @@ def carried(repo: Repo, env: Env, paths: set[str]) -> set[str]:
 
 def _squashed(repo: Repo, env: Env, paths: set[str]) -> set[str]:
     """After ``git reset --soft``, what is staged exactly as it had been committed."""
-    resets = takewhile(lambda move: move.action == "reset", reflog.moves(repo))
-    return {path for move in resets for path in paths.difference(staged(repo, env, (move.before,)))}
+    found = set()
+    for move in takewhile(lambda move: move.action == "reset", reflog.moves(repo)):
+        # What HEAD has gained since they parted, the commit would revert.
+        gained = _changed(repo, _parting(repo, move.before), "HEAD")
+        found |= paths.difference(staged(repo, env, (move.before,)), gained)
+    return found
 
 
 def _merged(repo: Repo, env: Env, paths: set[str]) -> set[str]:
@@ -77,12 +81,14 @@ def _incoming(repo: Repo) -> list[tuple[str, str]]:
     squash = files.read_bytes(os.path.join(repo.git_dir, "SQUASH_MSG")) or b""
     if squashed := [found.decode() for found in re.findall(rb"(?m)^commit ([0-9a-f]{40,})", squash)[:200]]:
         merging += git(repo.root, "merge-base", "--independent", *squashed).decode().split()
-    pairs = [
-        ((try_git(repo.root, "merge-base", "HEAD", tip) or b"").decode().strip(), tip) for tip in merging
-    ]
+    pairs = [(_parting(repo, tip), tip) for tip in merging]
     picked = filter(None, (commit_of(repo.root, name) for name in ("CHERRY_PICK_HEAD", "REBASE_HEAD")))
     pairs += [(commit_of(repo.root, f"{tip}^"), tip) for tip in picked]
     return [(base or _empty_tree(repo), tip) for base, tip in pairs]
+
+
+def _parting(repo: Repo, tip: str) -> str:
+    return (try_git(repo.root, "merge-base", "HEAD", tip) or b"").decode().strip() or _empty_tree(repo)
 
 
 def _changed(repo: Repo, base: str, tip: str) -> set[str]:

@@ -57,7 +57,8 @@ class Fact(NamedTuple):
             case "unplaced":
                 return content.exists and not content.has(self.key)
             case "respelled":
-                return content.exists and self.key not in content.exact_lines
+                lines = content.exact_lines
+                return content.exists and (self.key not in lines or self.witnesses[0] in lines)
             case "created" | "deleted":
                 return content.exists == (self.kind == "created")
 
@@ -172,9 +173,15 @@ def _reshapes(respelling: Fact, before: Content, after: Content) -> bool:
     old, (new,) = respelling.key, respelling.witnesses
     if not key_of(new):
         return False
-    if old.count("(") - old.count(")") == new.count("(") - new.count(")") and bracketing(old) != bracketing(
-        new
+    if (
+        old.lstrip() != new.lstrip()
+        and _unclosed(old) == _unclosed(new)
+        and bracketing(old) != bracketing(new)
     ):
         return True
     left, entered = before.blocks[old], after.blocks[new]
     return left != entered and left in after.key_set and entered in before.key_set
+
+
+def _unclosed(line: str) -> int:
+    return line.count("(") - line.count(")")

@@ -15,6 +15,7 @@ from dibs.shell.scope import Scope, known, lineage
 _GLOBAL = "C= c= git-dir= work-tree= namespace= config-env= attr-source= h|help v|version"
 _COMMON = " h|help q|quiet pathspec-from-file="
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_TIMED = ("commit", "stash", "unstash")  # others have to know whether these come at once
 _LAUNCHERS = r"npx|npm|pnpm|yarn|bunx?|uvx|pipx|python[\d.]*|exec|run|dlx"
 
 
@@ -60,7 +61,7 @@ def _act(
         revision = revision if known(revision) else ""
         names = frozenset(filter(known, given.names()))
         action = GitAction(scope.cwd, kind, tuple(pathspecs), revision, names, tuple(arguments), ambiguous)
-        scope.forecast.effects.append(action._replace(delayed=kind == "commit" and scope.forecast.delayed))
+        scope.forecast.effects.append(action._replace(delayed=kind in _TIMED and scope.forecast.delayed))
 
 
 def _first(words: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from dibs.system import paths
 
 _BREAK = r"""[\s'"`=:<>|;&,]"""
 _LONGEST = 300  # characters of the folders before a name
-_BRACES = r"(?<!\S)([^\s{}$]{0,300})\{([^\s{}]{1,300})\}([^\s{};|&]{0,300})"
+_BRACES = r"(?<!\S)([^\s{}$]{0,300})\{([^\s{},]{0,300},[^\s{}]{0,300})\}([^\s{};|&]{0,300})"
 # A name that is searched for may be in any folder.
 _SEARCH = r"""(-i?name|--include|--glob|\s-g)[\s=]+['"]?"""
 # What is no part of the path: a variable, a diff's prefix, a way up, or decoration.
@@ -18,12 +18,12 @@ _LEAD = r"^(.*[$(){}][^/]*/|[abciow]/|(\.\.?/)+|[^\w./*]+)"
 
 
 def _spelled_out(command: str) -> str:
-    """With its paths as output would have them: no escapes, and ``a.{c,h}`` as ``a.c a.h``."""
+    """With its paths as output would have them: no escapes, and ``a.{c,h}`` also as ``a.c a.h``."""
     unescaped = re.sub(r"\\([^\w.])", r"\1", command)
-    expanded = re.sub(
-        _BRACES, lambda word: " ".join(word[1] + each + word[3] for each in word[2].split(",")), unescaped
+    expanded = (
+        start + each + end for start, some, end in re.findall(_BRACES, unescaped) for each in some.split(",")
     )
-    return re.sub(_SEARCH, " */", expanded)
+    return " ".join([re.sub(_SEARCH, " */", unescaped), *expanded])
 
 
 class Mentions:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from dibs.git import status
 from dibs.git.repo import Repo
+from dibs.git.run import split_z, try_git
 from dibs.rules.authorship import Author
 from dibs.rules.text import clip, listing
 from dibs.shell.effects import GitAction
@@ -44,7 +45,7 @@ def refusal(repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], o
 
 def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) -> str:
     files, revision = _spelled(repo, action, own), shlex.quote(clip(action.revision, 200))
-    goes_elsewhere = bool(action.revision) and _commit(repo, action.revision) != _commit(repo, "HEAD")
+    goes_elsewhere = _commit(repo, action.revision or "HEAD") not in ("", _commit(repo, "HEAD"))
     match action.kind:
         case "commit" if _operation(repo):
             conflicts = sorted(status.unmerged(repo) - {*own})
@@ -54,8 +55,12 @@ def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) 
             message = "--no-edit" if "no-edit" in action.options else "-m MESSAGE"
             return _NARROWER["commit"].format(files).replace("-m MESSAGE", f"--amend {message}", 1)
         case "reset_hard" if operation := _operation(repo):
+            if any(each.staged for each in status.uncommitted(repo.root) if each.path in theirs):
+                return f"Giving up the {operation} drops what they have staged too. Ask them with `dibs note` first."
             return f"To give up the {operation} and leave their files alone: git {operation} --abort"
-        case "reset_hard" if goes_elsewhere:
+        case "reset_hard" if goes_elsewhere and "hard" in action.options:
+            if _differing(repo.root, "HEAD", _commit(repo, action.revision), "--") & {*theirs}:
+                return "Their files differ there, so take a checkout of your own with `git worktree add`."
             dropping = f"git restore --staged --worktree -- {files} && " if own else ""
             return f"To go there and keep their changes: {dropping}git reset --keep {revision}"
         case "restore" if goes_elsewhere:
@@ -71,12 +76,15 @@ def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) 
 
 
 def _taking_the_rest(repo: Repo, action: GitAction, revision: str, theirs: list[str]) -> str:
-    spared = [_relative(repo, action, path) for path in theirs]
     by_hand = f"`git show {revision}:PATH` prints that version of a file of theirs, for you to edit it in."
-    if {*map(os.path.normpath, action.pathspecs)} <= {*map(os.path.normpath, spared)}:
+    rest = [*action.pathspecs, *(f":(exclude,literal){_relative(repo, action, path)}" for path in theirs)]
+    if not _differing(action.cwd, "--diff-filter=a", _commit(repo, action.revision), "--", *rest):
         return by_hand
-    pathspecs = _words([*action.pathspecs, *(f":(exclude,literal){path}" for path in spared)])
-    return f"{by_hand} To take the others from there: git checkout {revision} -- {pathspecs}"
+    return f"{by_hand} To take the others from there: git checkout {revision} -- {_words(rest)}"
+
+
+def _differing(folder: str, *arguments: str) -> set[str]:
+    return set(split_z(try_git(folder, "diff", "--name-only", "--no-renames", "-z", *arguments) or b""))
 
 
 def _operation(repo: Repo) -> str:

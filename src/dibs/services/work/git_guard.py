@@ -8,10 +8,8 @@ from dibs.git import landing, status
 from dibs.git.outlook import WORKTREE, Outlook
 from dibs.git.status import INDEX
 from dibs.rules.authorship import Author, Life, may_commit, may_discard
-from dibs.rules.identity import Actor
-from dibs.rules.text import clip, listing
 from dibs.services.alerts import Message
-from dibs.services.work import actors, changes, git_advice, git_reach, stashes, tracking
+from dibs.services.work import changes, git_advice, git_notices, git_reach, stashes, tracking
 from dibs.services.workspace import Place, Workspace
 from dibs.shell.effects import GitAction
 
@@ -50,14 +48,20 @@ class Review:
             case "unstash":
                 return self._unstash(settled)
             case "stash":
-                finding = self._discard(settled, written)
-                return finding._replace(
-                    refusal=finding.refusal or stashes.judge_push(self._workspace, self._writer)
-                )
+                return self._stash(settled, written)
             case "add" | "commit":
                 return self._sweep(settled, written)
             case _:
-                return self._discard(settled, written)
+                return self._discard(settled)
+
+    def _stash(self, action: GitAction, written: Collection[str]) -> Finding:
+        finding = self._discard(action)
+        if finding.refusal or not (
+            finding.dropped or git_reach.would_stash(self._workspace, action, written)
+        ):
+            return finding
+        self._pushed += 1
+        return finding._replace(refusal=stashes.judge_push(self._workspace, self._writer))
 
     def _unstash(self, action: GitAction) -> Finding:
         if self._pushed and stashes.ends_the_newest(action) and "clear" not in action.options:
@@ -65,10 +69,8 @@ class Review:
             return Finding()
         return Finding(stashes.judge(self._workspace, self._writer, action))
 
-    def _discard(self, action: GitAction, written: Collection[str]) -> Finding:
+    def _discard(self, action: GitAction) -> Finding:
         paths = git_reach.discarded(self._workspace.repo, self._outlook, action)
-        if action.kind == "stash":
-            self._pushed += bool(paths) or git_reach.would_stash(self._workspace, action, written)
         source = INDEX if action.kind == "stash" and "staged" in action.options else WORKTREE
         if not action.revision and (action.kind == "restore" or "keep-index" in action.options):
             found = self._unstaged_authors(paths)
@@ -76,14 +78,12 @@ class Review:
             kept_in = ["HEAD", action.revision or "HEAD"]
             found = changes.authors(self._workspace, paths, of=source, missing_from=kept_in)
         theirs = self._unless_committed(self._protected(found, may_discard), source)
-        inherited = self._inherited(found)
-        own = [
-            path
-            for path in found
-            if not theirs[path] and not any(path in each for each in inherited.values())
-        ]
-        # Other discards are reported afterwards, from what is left.
-        notices = self._losing_a_worktree(inherited) if action.kind == "remove_worktree" else []
+        foreign = self._of_other_sessions(found)
+        own = [path for path in found if not theirs[path] and path not in foreign]
+        notices = []
+        if action.kind == "remove_worktree":
+            lost = self._unless_committed(found, WORKTREE)
+            notices = git_notices.losing_a_worktree(self._workspace, self._writer.actor, lost)
         return _refusal(self._workspace, action, theirs, own)._replace(notices=notices, dropped=paths)
 
     def _sweep(self, action: GitAction, written: Collection[str]) -> Finding:
@@ -106,45 +106,26 @@ class Review:
             by_name.update(in_index)
         joint = {path for path in by_name if self._has_changed(path, found, written)}
         protected = self._protected(found, may_commit)
-        inherited = {path for paths in self._inherited(found).values() for path in paths}
-        own = [
-            path
-            for path in found
-            if protected[path] != found[path]
-            and (path not in inherited or self._has_changed(path, found, written))
-        ]
+        foreign = {
+            path for path in self._of_other_sessions(found) if not self._has_changed(path, found, written)
+        }
+        own = [path for path in found if protected[path] != found[path] and path not in foreign]
         own += [path for path in taken if path not in found and self._has_changed(path, {path: []}, written)]
         others = self._unless_committed(protected, WORKTREE, self._writer.reset_from)
         theirs = {path: others[path] for path in found if path not in joint}
         notices = [
-            self._taking_along(author.actor, path) for path in sorted(joint) for author in others[path]
+            git_notices.taking_along(self._writer.actor, author.actor, path)
+            for path in sorted(joint)
+            for author in others[path]
         ]
         return _refusal(self._workspace, action, theirs, own)._replace(notices=notices)
 
-    def _taking_along(self, co_author: Actor, path: str) -> Message:
-        actor = self._writer.actor
-        text = f"{actor.shown} is staging or committing {clip(path, 200)}, with your change in it."
-        return Message(co_author, text, f"{actor.key} stages {path}")
-
-    def _losing_a_worktree(self, inherited: dict[Actor, list[str]]) -> list[Message]:
-        removing = (
-            f"{self._writer.actor.shown} is removing the worktree {clip(self._workspace.repo.root, 300)}"
-        )
-        way_back = "`dibs history` lists the versions, and `dibs restore ID` brings one back."
-        return [
-            Message(heir, f"{removing}, with your subagent's uncommitted {listing(paths)}. {way_back}")
-            for heir, paths in inherited.items()
-        ]
-
-    def _inherited(self, found: Authors) -> dict[Actor, list[str]]:
-        """The work of finished subagents, by the parent that counts on it, unless that is the writer."""
-        view = self._workspace.local.snapshot()
-        by_heir: dict[Actor, list[str]] = {}
-        for path, authors in found.items():
-            for heir in {actors.heir(view, author.actor) for author in authors}:
-                if heir and heir.key != self._writer.actor.key:
-                    by_heir.setdefault(heir, []).append(path)
-        return by_heir
+    def _of_other_sessions(self, found: Authors) -> set[str]:
+        """What their finished subagents left is not defended, but is not to be advised as the writer's own."""
+        inherited = git_notices.by_heir(self._workspace, found).items()
+        return {
+            path for heir, paths in inherited if heir.session != self._writer.actor.session for path in paths
+        }
 
     def _unstaged_authors(self, paths: Sequence[str]) -> Authors:
         """Who has work in these files that will be neither committed nor in the index."""

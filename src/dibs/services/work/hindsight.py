@@ -12,8 +12,10 @@ from dibs.services.work import contents
 from dibs.services.work.tracking import Drift
 from dibs.services.workspace import Workspace
 
+_QUOTED = r"""(['"]).*?\1"""
+_GIT_VERB = r"\bgit\b(?:\s+-[Cc]\s+\S+)*\s+([\w-]+)"
 # What these leave to be committed comes from other commits.
-_LANDS = r"\bgit\b[^;&|\n]*\s(merge|pull|cherry-pick|rebase)\s"
+_LANDS = {"merge", "pull", "cherry-pick", "rebase"}
 
 
 class Hindsight:
@@ -48,7 +50,13 @@ class Hindsight:
         return self._lasting if moved else []
 
     def _commits_made(self, drift: Drift) -> list[Move]:
-        if any(re.search(_LANDS, call.command) for call in drift.suspects):
+        """Only by a command that says so: of a script's commits, or a person's, nothing is known."""
+        verbs = {
+            verb
+            for call in drift.suspects
+            for verb in re.findall(_GIT_VERB, re.sub(_QUOTED, "_", call.command, flags=re.DOTALL))
+        }
+        if verbs & _LANDS or not verbs & {"commit", "revert"}:
             return []
         return [
             move

@@ -18,7 +18,8 @@ def note_read(workspace: Workspace, reader: Life, place: Place, shown: str | Non
 
 def note_output(workspace: Workspace, reader: Life, folder: str, command: str, output: str) -> None:
     """The output of a command that ran in ``folder`` counts as a read of each file that either of them names."""
-    output = without_colours(output)
+    if (plain := without_colours(output)) != output:  # the codes may be the program's, or the file's own
+        output += f"\n{plain}"
     mentions = Mentions(command, output, folder)
     named = [
         each

@@ -77,16 +77,22 @@ def _is_yet_to_pop(workspace: Workspace, view: Snapshot, call: OpenCall) -> bool
     from dibs.shell.analysis import analyse
 
     actions = [effect for effect in analyse(call.command, call.cwd) if isinstance(effect, GitAction)]
-    if not any(map(ends_the_newest, actions)):
+    repos = {action: next(enclosing(os.path.realpath(action.cwd)), None) for action in actions}
+    here = {
+        action: repo
+        for action, repo in repos.items()
+        if repo and repo.common_dir == workspace.repo.common_dir
+    }
+    if not any(ends_the_newest(action) and action.delayed for action in here):
         return False
     newest = (_owner(view, stash) for stash in status.stashes(workspace.repo)[:1])
     if any(owner and owner.actor.key == call.actor.key for owner in newest):
         return True
-    # Then it has popped already, or is yet to push. A push ends with a reset.
-    pushing_in = (
-        next(enclosing(os.path.realpath(each.cwd)), None) for each in actions if each.kind == "stash"
+    # Then it has popped already, or is about to push. Pushing a whole worktree ends with a reset.
+    pushes = (
+        action for action in here if action.kind == "stash" and not (action.delayed or action.pathspecs)
     )
-    return any(repo and not repo.head_left_since(call.started_at - CLOCK_TICK) for repo in pushing_in)
+    return any(not here[push].head_left_since(call.started_at - CLOCK_TICK) for push in pushes)
 
 
 def _owner(view: Snapshot, stash: status.Stash) -> _Owner | None:
