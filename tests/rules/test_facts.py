@@ -159,3 +159,9 @@ def test_formatting_does_not_count_beside_another_change(before, after):
 def test_a_new_line_that_is_spelled_like_the_old_one_undoes_no_nesting():
     before, after = (f"n = {n}\n{text}" for n, text in enumerate(CHANGES["nesting"]))
     assert not undoes(before, after, after + "for y:\n    b()\n")
+
+
+def test_the_brackets_that_wrapping_takes_are_no_change():
+    joined, wrapped = "x = a if b else c\n", "x = (\n    a\n    if b\n    else c\n)\n"
+    assert not undoes(joined, wrapped, joined)
+    assert not undoes(wrapped, joined, wrapped)

@@ -158,10 +158,8 @@ class Content:
         return self.has(keys.strip(_START + _END))
 
     def is_shaped_like(self, other: "Content") -> bool:
-        """For contents with the same stream: whether they are also bracketed and nested alike."""
-        if bracketing(self._text) != bracketing(other._text):
-            return False
-        return self.keys != other.keys or self._depths() == other._depths()
+        """For contents with the same keys: whether they are also bracketed and nested alike."""
+        return bracketing(self._text) == bracketing(other._text) and self._depths() == other._depths()
 
     def _depths(self) -> list[int]:
         widths = list(map(_indentation, self.lines[1:-1]))

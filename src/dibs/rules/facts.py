@@ -85,10 +85,14 @@ def facts_of(before: Content, after: Content, *, by_hand: bool) -> list[Fact]:
         return [Fact("deleted", ("(deleted the file)",))] if before.exists else []
     facts = [fact for hunk in diff.hunks(before.keys, after.keys) for fact in _of_hunk(before, after, hunk)]
     if facts:
-        return facts + [each for each in _respellings(before, after) if _reshapes(each, before, after)]
+        return facts + _reshapings(before, after)
     if not before.exists:
         return [Fact("created", ("(created the file, empty)",))]
-    return _respellings(before, after) if by_hand or not before.is_shaped_like(after) else []
+    if by_hand:
+        return _respellings(before, after)
+    if before.keys != after.keys:  # lines were wrapped or joined, for which formatters add and drop brackets
+        return _reshapings(before, after)
+    return [] if before.is_shaped_like(after) else _respellings(before, after)
 
 
 def seen_in(facts: Mapping[int, Fact], current: Content, shown: Content | None) -> int:
@@ -166,6 +170,10 @@ def _respellings(before: Content, after: Content) -> list[Fact]:
     spelled = {key_of(line): line for line in filterfalse(was.__contains__, became)}
     gone = ((line, spelled.get(key_of(line), "")) for line in filterfalse(became.__contains__, was))
     return [Fact("respelled", (f"-{old}", f"+{new}"), old, (new,)) for old, new in gone]
+
+
+def _reshapings(before: Content, after: Content) -> list[Fact]:
+    return [each for each in _respellings(before, after) if _reshapes(each, before, after)]
 
 
 def _reshapes(respelling: Fact, before: Content, after: Content) -> bool:
