@@ -125,10 +125,9 @@ def test_a_long_note_can_be_read_whole_after_it_was_marked_read(world, alice):
 
 def test_a_server_that_cannot_see_the_callers_folder_still_acts_for_it(world, alice):
     """As in a container, where the repository has another path."""
-    (world.repo / "unseen").mkdir()
-    agent = world.agent(world.repo / "unseen")
+    agent = world.agent(world.worktree())
     _, call = agent.begin("mcp__dibs__dibs_claim", patterns=["src"])
-    agent.cwd.rmdir()
+    agent.cwd.rename(world.root / "unseen")
     assert alice.call(
         "dibs_claim", {"claudecode/toolUseId": call["tool_use_id"]}, patterns=["src"]
     ).startswith("GRANTED")
