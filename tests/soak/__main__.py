@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import multiprocessing
 import os
 import random
@@ -119,13 +120,15 @@ def run(board, options):
     saboteur = Saboteur(board, options.seed)
     faults = [saboteur.kill] * 6 + [saboteur.damage] * 6 + [saboteur.jump] * 2 + [saboteur.fill_the_disk]
     deadline, largest = time.monotonic() + options.minutes * 60, 0
-    for at, due in enumerate(range(0, options.operations + 1, options.calm)):
-        while sum(board.done) < due and time.monotonic() < deadline:
-            time.sleep(0.01)
+    for at in range(math.ceil(options.operations / options.calm)):
         if at % len(faults) == 0:
             saboteur.chance.shuffle(faults)
             largest = max(largest, size_of(board.state))
         faults[at % len(faults)]()
+        # Counted from the fault's end: on a full disk, operations fail so fast that they would use it all up.
+        due = sum(board.done) + options.calm
+        while sum(board.done) < due and time.monotonic() < deadline:
+            time.sleep(0.01)
         if time.monotonic() >= deadline:
             board.write("VIOLATION", f"only {sum(board.done)} operations were done in time")
             break
