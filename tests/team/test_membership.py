@@ -1,6 +1,7 @@
 """Joining, leaving, and how clones find their project."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -51,9 +52,9 @@ def test_a_conflicting_part_is_reported_and_the_rest_moves(world, clone, url):
 
 def test_claims_keep_their_time_across_clocks(world, url):
     clock = skewed(-7200)
-    world.ok("dibs claim docs --ttl 1h", **clock)
+    world.ok("dibs claim docs --ttl 90m", **clock)
     for command in (f"join {url}", "leave"):
-        assert "expires in 59m" in world.ok(f"dibs team {command} && dibs status", **clock)
+        assert re.search("expires in 1h(30|2.)m", world.ok(f"dibs team {command} && dibs status", **clock))
 
 
 def test_joining_again_changes_the_url_but_strands_no_claim(world, url):

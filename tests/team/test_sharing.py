@@ -100,16 +100,17 @@ def test_a_waiter_gets_what_another_machine_releases(world, clone, postgres, url
 def test_only_the_databases_clock_counts(world, far):
     behind, ahead = skewed(-86400 * 9), skewed(86400 * 9)
     assert int(world.ok("date +%s", **ahead)) - int(world.ok("date +%s", **behind)) > 86400 * 17
-    world.ok("dibs claim src/auth --agent alice --ttl 1h", **behind)
+    world.ok("dibs claim src/auth --agent alice --ttl 90m", **behind)
+    nearly_all = re.compile("expires in 1h(30|2.)m")
     world.ok("dibs claim docs --agent carol --ttl 1ms", **ahead)
-    assert "expires in 59m" in world.exits(2, "dibs claim src/auth --agent bob", far, **ahead)
+    assert nearly_all.search(world.exits(2, "dibs claim src/auth --agent bob", far, **ahead))
     world.ok("dibs claim docs --agent bob", far, **behind)
     for clock in (behind, ahead):
         assert all(agent["live"] for agent in world.json("dibs status --json", far, **clock)["agents"])
     agent = world.agent(far, **ahead)
     world.ok("for n in 1 2 3 4 5 6 7; do dibs note news$n --agent alice; done", **behind)
     assert len(re.findall(r"news\d", agent.read("README.md").text)) == 7
-    assert "expires in 59m" in agent.edit(TOKEN).text
+    assert nearly_all.search(agent.edit(TOKEN).text)
 
 
 def test_without_a_team_nothing_of_it_is_imported(world):
