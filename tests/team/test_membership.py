@@ -54,7 +54,7 @@ def test_claims_keep_their_time_across_clocks(world, url):
     clock = skewed(-7200)
     world.ok("dibs claim docs --ttl 90m", **clock)
     for command in (f"join {url}", "leave"):
-        assert re.search("expires in 1h(30|2.)m", world.ok(f"dibs team {command} && dibs status", **clock))
+        assert re.search("expires in 1h(30|29)m", world.ok(f"dibs team {command} && dibs status", **clock))
 
 
 def test_joining_again_changes_the_url_but_strands_no_claim(world, url):

@@ -101,7 +101,7 @@ def test_only_the_databases_clock_counts(world, far):
     behind, ahead = skewed(-86400 * 9), skewed(86400 * 9)
     assert int(world.ok("date +%s", **ahead)) - int(world.ok("date +%s", **behind)) > 86400 * 17
     world.ok("dibs claim src/auth --agent alice --ttl 90m", **behind)
-    nearly_all = re.compile("expires in 1h(30|2.)m")
+    nearly_all = re.compile("expires in 1h(30|29)m")
     world.ok("dibs claim docs --agent carol --ttl 1ms", **ahead)
     assert nearly_all.search(world.exits(2, "dibs claim src/auth --agent bob", far, **ahead))
     world.ok("dibs claim docs --agent bob", far, **behind)
