@@ -578,3 +578,10 @@ def test_no_command_is_advised_that_git_would_refuse(world, agent, command, inst
     heard = a.bash(command)
     assert instead in heard.text
     assert ": git " not in heard.text
+
+
+def test_a_hard_reset_is_refused_on_a_branch_with_no_commit_yet(world, agent):
+    world.ok("git checkout -q --orphan fresh")
+    a, b = agent(), agent()
+    b.edit(TOKEN)
+    assert a.bash("git reset --hard main").blocked

@@ -37,6 +37,10 @@ def staged(repo: Repo, env: Env, against: tuple[str, ...] = ()) -> list[str]:
     return split_z(git(repo.root, "diff", "--cached", *_NAMES, *against, "--", env=env))
 
 
+def changed(repo: Repo, base: str, tip: str) -> set[str]:
+    return set(split_z(git(repo.root, "diff", *_NAMES, base, tip, "--")))
+
+
 def carried(repo: Repo, env: Env, paths: set[str]) -> set[str]:
     """Of these staged paths, those that git put there, or that were conflicts to resolve."""
     return _merged(repo, env, paths) | _squashed(repo, env, paths)
@@ -47,7 +51,7 @@ def _squashed(repo: Repo, env: Env, paths: set[str]) -> set[str]:
     found = set()
     for move in takewhile(lambda move: move.action == "reset", reflog.moves(repo)):
         # What HEAD has gained since they parted, the commit would revert.
-        gained = _changed(repo, _parting(repo, move.before), "HEAD")
+        gained = changed(repo, _parting(repo, move.before), "HEAD")
         found |= paths.difference(staged(repo, env, (move.before,)), gained)
     return found
 
@@ -66,10 +70,10 @@ def _merged(repo: Repo, env: Env, paths: set[str]) -> set[str]:
     sides: Counter[str] = Counter()
     ours: set[str] = set()
     for base, tip in _incoming(repo):
-        theirs = _changed(repo, base, tip)
+        theirs = changed(repo, base, tip)
         found |= theirs - set(staged(repo, env, (tip,)))
         sides.update(theirs)
-        ours |= _changed(repo, base, "HEAD")
+        ours |= changed(repo, base, "HEAD")
     if not recorded:
         found |= {path for path, count in sides.items() if count + (path in ours) > 1}
     return paths & found
@@ -83,16 +87,11 @@ def _incoming(repo: Repo) -> list[tuple[str, str]]:
         merging += git(repo.root, "merge-base", "--independent", *squashed).decode().split()
     pairs = [(_parting(repo, tip), tip) for tip in merging]
     picked = filter(None, (commit_of(repo.root, name) for name in ("CHERRY_PICK_HEAD", "REBASE_HEAD")))
-    pairs += [(commit_of(repo.root, f"{tip}^"), tip) for tip in picked]
-    return [(base or _empty_tree(repo), tip) for base, tip in pairs]
+    return pairs + [(commit_of(repo.root, f"{tip}^") or _empty_tree(repo), tip) for tip in picked]
 
 
 def _parting(repo: Repo, tip: str) -> str:
     return (try_git(repo.root, "merge-base", "HEAD", tip) or b"").decode().strip() or _empty_tree(repo)
-
-
-def _changed(repo: Repo, base: str, tip: str) -> set[str]:
-    return set(split_z(git(repo.root, "diff", *_NAMES, base, tip, "--")))
 
 
 def _empty_tree(repo: Repo) -> str:

@@ -4,9 +4,9 @@ import os
 import shlex
 from collections.abc import Mapping
 
-from dibs.git import status
+from dibs.git import landing, status
 from dibs.git.repo import Repo
-from dibs.git.run import split_z, try_git
+from dibs.git.run import try_git
 from dibs.rules.authorship import Author
 from dibs.rules.text import clip, listing
 from dibs.shell.effects import GitAction
@@ -45,7 +45,6 @@ def refusal(repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], o
 
 def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) -> str:
     files, revision = _spelled(repo, action, own), shlex.quote(clip(action.revision, 200))
-    goes_elsewhere = _commit(repo, action.revision or "HEAD") not in ("", _commit(repo, "HEAD"))
     match action.kind:
         case "commit" if _operation(repo):
             conflicts = sorted(status.unmerged(repo) - {*own})
@@ -58,13 +57,13 @@ def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) 
             if any(each.staged for each in status.uncommitted(repo.root) if each.path in theirs):
                 return f"Giving up the {operation} drops what they have staged too. Ask them with `dibs note` first."
             return f"To give up the {operation} and leave their files alone: git {operation} --abort"
-        case "reset_hard" if goes_elsewhere and "hard" in action.options:
-            if _differing(repo.root, "HEAD", _commit(repo, action.revision), "--") & {*theirs}:
+        case "reset_hard" if "hard" in action.options and (commit := _elsewhere(repo, action)):
+            if _commit(repo, "HEAD") and landing.changed(repo, "HEAD", commit) & {*theirs}:
                 return "Their files differ there, so take a checkout of your own with `git worktree add`."
             dropping = f"git restore --staged --worktree -- {files} && " if own else ""
             return f"To go there and keep their changes: {dropping}git reset --keep {revision}"
-        case "restore" if goes_elsewhere:
-            return _taking_the_rest(repo, action, revision, theirs)
+        case "restore" if commit := _elsewhere(repo, action):
+            return _taking_the_rest(repo, action, revision, commit, theirs)
         case "stash":  # it cannot name a file whose removal is staged
             removed = [
                 each.path for each in status.uncommitted(repo.root) if each.code == "D " and each.path in own
@@ -75,16 +74,18 @@ def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) 
             return _NARROWER[action.kind].format(files)
 
 
-def _taking_the_rest(repo: Repo, action: GitAction, revision: str, theirs: list[str]) -> str:
+def _taking_the_rest(repo: Repo, action: GitAction, revision: str, commit: str, theirs: list[str]) -> str:
     by_hand = f"`git show {revision}:PATH` prints that version of a file of theirs, for you to edit it in."
     rest = [*action.pathspecs, *(f":(exclude,literal){_relative(repo, action, path)}" for path in theirs)]
-    if not _differing(action.cwd, "--diff-filter=a", _commit(repo, action.revision), "--", *rest):
+    if not try_git(action.cwd, "diff", "--name-only", "--no-renames", "--diff-filter=a", commit, "--", *rest):
         return by_hand
     return f"{by_hand} To take the others from there: git checkout {revision} -- {_words(rest)}"
 
 
-def _differing(folder: str, *arguments: str) -> set[str]:
-    return set(split_z(try_git(folder, "diff", "--name-only", "--no-renames", "-z", *arguments) or b""))
+def _elsewhere(repo: Repo, action: GitAction) -> str:
+    """The commit that it names, unless that is the one checked out."""
+    commit = _commit(repo, action.revision) if action.revision else ""
+    return commit if commit and commit != _commit(repo, "HEAD") else ""
 
 
 def _operation(repo: Repo) -> str:
