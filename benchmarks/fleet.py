@@ -16,11 +16,11 @@ from typing import Any
 import psutil
 
 from benchmarks.timing import DIBS, Row, bare_python, report, repository, run, sealed
+from dibs.agents.identity import outside_host
+from dibs.claims import claiming, releases
 from dibs.dashboard.feeds import IDLE_SHARE
-from dibs.rules.identity import outside_host
-from dibs.services import status
-from dibs.services.claiming import claims, releases
-from dibs.services.workspace import Workspace
+from dibs.fleet import status
+from dibs.workspace import Workspace
 
 FILES, WORKTREES, WAITERS = 5000, 20, 3
 HANDOVERS = 21
@@ -42,7 +42,7 @@ def handover(root: Path) -> list[Row]:
     workspace, holder = Workspace.open(str(root)), outside_host("holder", str(root))
     delays, units = [], []
     for turn in range(HANDOVERS):
-        claims.claim(workspace, claims.request(workspace, holder, ["README.md"]))
+        claiming.claim(workspace, claiming.request(workspace, holder, ["README.md"]))
         with started(
             root, "claim", "README.md", "--wait", "--agent", "next", stdout=subprocess.PIPE
         ) as waiter:

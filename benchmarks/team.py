@@ -13,10 +13,11 @@ from pathlib import Path
 import dibs
 from benchmarks.timing import Row, medians, report, repository, run, sealed
 from dibs import hook
+from dibs.agents import callers
+from dibs.claims import claiming, releases
 from dibs.hosts import Request
-from dibs.services import callers, notes
-from dibs.services.claiming import claims, releases
-from dibs.services.workspace import Workspace
+from dibs.inbox import notes
+from dibs.workspace import Workspace
 from tests.support.postgres import PROGRAMS, Link, running, sql
 
 STANDING = 10  # claims, and notes, that each project holds throughout
@@ -42,7 +43,7 @@ class Client:
     def claim(self, path: str, name: str) -> None:
         workspace = self.workspace()
         actor = callers.of_session(workspace, name, None)
-        assert claims.claim(workspace, claims.request(workspace, actor, [path])).lease
+        assert claiming.claim(workspace, claiming.request(workspace, actor, [path])).lease
 
     def timed_claim(self) -> float:
         """Of a new path. Its release is not timed."""

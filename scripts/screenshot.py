@@ -12,9 +12,9 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.timing import sealed
+from dibs.agents import callers
 from dibs.dashboard.app import Dashboard
-from dibs.services import callers
-from dibs.services.workspace import Workspace
+from dibs.workspace import Workspace
 from tests.support.world import TOKEN, World, eventually
 
 ROUTES = "src/api/routes.py"

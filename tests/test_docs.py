@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from dibs import cli, limits
-from dibs.rules.leases import Lease
-from dibs.services import settings
+from dibs.claims.lease import Lease
+from dibs.workspace import settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -64,9 +64,7 @@ def test_every_command_setting_and_lease_key_is_in_the_manual():
     assert [
         each.name for each in cli.all_commands() if f"`dibs {each.name.split()[0]}" not in reference
     ] == []
-    assert {key for key in settings.Settings._fields if f"| `{key}` |" not in reference} == {
-        *settings.LOCAL_ONLY
-    }
+    assert {key for key in settings.KEYS if f"| `{key}` |" not in reference} == {*settings.LOCAL_ONLY}
     assert set(Lease._fields) <= set(re.findall(r"\w+", re.search(r".*leases/ID.*", formats)[0]))
 
 

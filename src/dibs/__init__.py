@@ -3,7 +3,7 @@
 The names in ``__all__`` are the public API; see docs/python.md. All modules below are private.
 """
 
-from dibs.lean import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dibs.api import Claim, Conflict, Denied, Dibs, DibsError, Lease, Note, Status

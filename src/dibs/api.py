@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Self
 
-from dibs import hosts
+from dibs import hosts, journal
+from dibs.agents import callers
+from dibs.agents.identity import Actor, explicit_name
+from dibs.claims import claiming, leases, releases, waiting, wording
+from dibs.claims.lease import Conflict, Lease
 from dibs.errors import DibsError
-from dibs.rules.identity import Actor, explicit_name
-from dibs.rules.leases import Conflict, Lease
-from dibs.rules.records import Json
-from dibs.rules.times import parse_duration
-from dibs.services import callers, forcing, journal, notes, patterns, status, wording
-from dibs.services.claiming import claims, leases, releases, waiting
-from dibs.services.notes import Note
-from dibs.services.status import Status
-from dibs.services.workspace import Workspace
+from dibs.fleet import forcing, status
+from dibs.fleet.status import Status
+from dibs.inbox import notes
+from dibs.inbox.notes import Note
+from dibs.store.records import Json
+from dibs.times import parse_duration
+from dibs.workspace import Workspace, patterns
 
 __all__ = ["Claim", "Conflict", "Denied", "Dibs", "DibsError", "Lease", "Note", "Status"]
 
@@ -26,14 +28,14 @@ Duration = str | float | timedelta  # "1h30m", or seconds
 class Denied(DibsError):
     """Someone else holds what was asked for, the wait timed out, or it would have been a deadlock."""
 
-    def __init__(self, outcome: claims.Outcome) -> None:
+    def __init__(self, outcome: claiming.Outcome) -> None:
         super().__init__("\n".join(wording.of_claim(outcome)))
         self.conflicts = list(outcome.conflicts)
         self.deadlock = list(outcome.deadlock)
         self.timed_out = outcome.timed_out
         self._outcome = outcome
 
-    def __reduce__(self) -> tuple[type[Self], tuple[claims.Outcome]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[claiming.Outcome]]:
         return type(self), (self._outcome,)  # so that it can cross from a worker process
 
 
@@ -46,7 +48,7 @@ class Claim:
         self._was_held_before = lease.renewals > 0
 
     def renew(self, ttl: Duration | None = None) -> None:
-        renewed = claims.renew(self._dibs._workspace(), self.lease.owner, _spelled(ttl), only=self.lease.id)
+        renewed = claiming.renew(self._dibs._workspace(), self.lease.owner, _spelled(ttl), only=self.lease.id)
         if not renewed:
             raise DibsError(f"claim {self.lease.id} has ended; claim it again")
         self.lease = renewed[0]
@@ -88,13 +90,13 @@ class Dibs:
     ) -> Claim:
         """All or nothing. Raises ``Denied``. A ``timeout`` implies ``wait``."""
         workspace, actor = self._caller()
-        wanted = claims.request(
+        wanted = claiming.request(
             workspace, actor, _words(patterns), resources=_names(resources), reason=reason, ttl=_spelled(ttl)
         )
         if timeout is not None:
             outcome = waiting.wait(workspace, wanted, _seconds(timeout))
         else:
-            outcome = (waiting.wait if wait else claims.claim)(workspace, wanted)
+            outcome = (waiting.wait if wait else claiming.claim)(workspace, wanted)
         if outcome.lease is None:
             raise Denied(outcome)
         return Claim(self, outcome.lease)
@@ -108,7 +110,7 @@ class Dibs:
         return releases.release(workspace, actor, selection)
 
     def renew(self, ttl: Duration | None = None) -> list[Lease]:
-        return claims.renew(*self._caller(), _spelled(ttl))
+        return claiming.renew(*self._caller(), _spelled(ttl))
 
     def handoff(
         self, *patterns: PathLike, to: str, resources: Sequence[str] = (), note: str = ""
@@ -119,7 +121,7 @@ class Dibs:
 
     def check(self, *paths: PathLike, resources: Sequence[str] = ()) -> list[Conflict]:
         """The claims that keep this agent out. Empty means free."""
-        return list(claims.check(*self._caller(strict=False), _words(paths), _names(resources)).conflicts)
+        return list(claiming.check(*self._caller(strict=False), _words(paths), _names(resources)).conflicts)
 
     def status(self) -> Status:
         return status.visit(*self._caller(strict=False))

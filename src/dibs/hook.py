@@ -5,13 +5,13 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from dibs import hosts, limits
+from dibs import health, hosts, limits
+from dibs.events import Verdict
+from dibs.hooks import gate
 from dibs.hosts import Answer, Request
-from dibs.rules.events import Verdict
-from dibs.services import health
-from dibs.services.hooks import gate
-from dibs.services.workspace import Workspace
+from dibs.workspace import Workspace
 
 _COMMIT = "pre-commit"
 
@@ -38,14 +38,14 @@ def respond(name: str, request: Request) -> Answer:
     """The part that a spawned hook and the MCP server share."""
     sender = hosts.sender_of(name, request)
     if sender != name:
-        request = request._replace(flags=[*request.flags, "--as-claude"])
+        request = replace(request, flags=[*request.flags, "--as-claude"])
     host = hosts.load(sender)
     workspace, verdict = None, Verdict()
     try:
         event = host.parse(request)
         workspace = gate.workspace_of(event) if event else None
         if event and workspace:
-            event = event._replace(session=event.session._replace(parent=request.parent))
+            event = replace(event, session=replace(event.session, parent=request.parent))
             verdict = gate.handle(workspace, event, _value_of("--agent", request.flags))
     except Exception as error:
         leave_trace(workspace, sender, error)
@@ -64,12 +64,12 @@ def _spawned(name: str, flags: list[str]) -> Answer:
     except (ValueError, TypeError, RecursionError) as error:
         leave_trace(None, name, error)
         return hosts.load(name).answer(request, Verdict())
-    return respond(name, request._replace(payload=payload))
+    return respond(name, replace(request, payload=payload))
 
 
 def _commit(flags: list[str]) -> Answer:
     from dibs.errors import StoreUnavailable
-    from dibs.services.hooks import commits
+    from dibs.hooks import commits
 
     workspace = Workspace.open(os.getcwd(), lenient=True, for_hook=True)
     health.note_firing(workspace.state, _COMMIT)

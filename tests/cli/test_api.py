@@ -6,10 +6,11 @@ from itertools import combinations
 import pytest
 
 from dibs import Denied, Dibs, DibsError
-from dibs.rules import glob, identity
-from dibs.rules.events import Session
-from dibs.services.claiming import claims, leases, releases
-from dibs.services.workspace import Workspace
+from dibs.agents import identity
+from dibs.claims import claiming, leases, releases
+from dibs.events import Session
+from dibs.globs import glob
+from dibs.workspace import Workspace
 from tests.support.world import FILES, TOKEN
 
 
@@ -72,14 +73,14 @@ def test_no_sequence_of_operations_leaves_two_unrelated_owners_on_one_path(world
             chance.random(),
         )
         if roll < 0.55:
-            wanted = claims.request(workspace, actor, chosen, ttl=chance.choice(["20ms", "1h"]))
-            grants += claims.claim(workspace, wanted).lease is not None
+            wanted = claiming.request(workspace, actor, chosen, ttl=chance.choice(["20ms", "1h"]))
+            grants += claiming.claim(workspace, wanted).lease is not None
         elif roll < 0.8:
             releases.release(
                 workspace, actor, releases.select(workspace, chosen * (roll < 0.65)), force=roll < 0.58
             )
         elif roll < 0.9:
-            claims.renew(workspace, actor)
+            claiming.renew(workspace, actor)
         else:
             try:
                 releases.handoff(workspace, actor, releases.Selection(), chance.choice(people).label)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dibs.rules.times import parse_time
+from dibs.times import parse_time
 from tests.support.world import TOKEN
 
 

@@ -1,8 +1,7 @@
 import json
 
-from dibs import Dibs, limits
-from dibs.services import journal
-from dibs.services.workspace import Workspace
+from dibs import Dibs, journal, limits
+from dibs.workspace import Workspace
 
 
 def test_filters(world):

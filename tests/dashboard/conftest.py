@@ -3,9 +3,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from dibs.agents import callers
 from dibs.dashboard.app import Dashboard
-from dibs.services import callers
-from dibs.services.workspace import Workspace
+from dibs.workspace import Workspace
 from tests.support.postgres import postgres, url
 
 __all__ = ["postgres", "url"]

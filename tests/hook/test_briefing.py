@@ -1,5 +1,5 @@
-from dibs.rules.identity import outside_host
-from dibs.services import alerts
+from dibs.agents.identity import outside_host
+from dibs.inbox import alerts
 from dibs.store.files import FileStore
 from tests.support.world import TOKEN
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from dibs.rules.times import parse_time
+from dibs.times import parse_time
 from tests.support.world import TOKEN
 
 

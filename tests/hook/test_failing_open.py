@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 import dibs
 from dibs import hook, hosts, limits
 from dibs.hosts import Request
-from dibs.services.work import history
 from dibs.system import files
+from dibs.worklog import history
 from tests.support.world import TOKEN
 
 pytestmark = pytest.mark.breaks_the_hook

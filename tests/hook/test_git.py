@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from dibs.services.work import blame
+from dibs.worklog import blame
 from tests.support.world import TOKEN
 
 

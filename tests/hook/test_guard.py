@@ -3,7 +3,7 @@ import time
 import pytest
 
 from dibs import limits
-from dibs.services.work import blame
+from dibs.worklog import blame
 from tests.support.world import TEXT, TOKEN
 
 BY_B = "BBB\ntwo\nthree\n"

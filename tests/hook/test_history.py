@@ -7,7 +7,7 @@ import pytest
 from dibs import limits
 from dibs.git import ignore
 from dibs.git.repo import discover
-from dibs.services.work import history
+from dibs.worklog import history
 from tests.support.world import TEXT, TOKEN
 
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from dibs.services.work import history
+from dibs.worklog import history
 
 FILES = ["README.md", "docs/guide.md", "fresh.txt"]
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from dibs import health
 from dibs.install.invocation import LAUNCHER
-from dibs.services import health
 from tests.support.hosts.claude import Claude
 from tests.support.hosts.script import call
 from tests.support.world import TEXT, TOKEN, eventually

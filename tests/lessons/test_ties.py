@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import dibs
+from dibs.globs import glob
 from dibs.lessons.ties import Tie, tied_lessons
-from dibs.rules import glob
 from tests.support.world import TOKEN
 
 

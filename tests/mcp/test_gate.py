@@ -8,8 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from dibs import limits
-from dibs.services import health
+from dibs import health, limits
 from tests.support.agent import heard_in
 from tests.support.warm import Server, warm_agent
 from tests.support.world import TOKEN

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dibs.rules import diff
-from dibs.rules.content import Content
-from dibs.rules.facts import facts_of, seen_in
+from dibs.worklog import diff
+from dibs.worklog.content import Content
+from dibs.worklog.facts import facts_of, seen_in
 
 
 def undoes(before, after, proposed, *, current=..., by_hand=False):

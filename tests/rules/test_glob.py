@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dibs.errors import DibsError
-from dibs.rules import glob
+from dibs.globs import glob
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
+from dibs.agents.identity import admits, explicit_name, inside_host, outside_host, owns, worktree_name
 from dibs.errors import DibsError
-from dibs.rules.events import Session
-from dibs.rules.identity import admits, explicit_name, inside_host, outside_host, owns, worktree_name
+from dibs.events import Session
 
 
 def session(session_id, subagent="", name="", worktree="/a"):

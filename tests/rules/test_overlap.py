@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dibs.rules.overlap import Comparer
+from dibs.globs.overlap import Comparer
 
 TOKENS = {
     "a": "a",

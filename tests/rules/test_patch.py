@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from dibs.rules.events import Write
-from dibs.rules.patch import parse
+from dibs.events import Write
+from dibs.shell.patch import parse
 
 PATCH = """*** Begin Patch
 *** Add File: new.txt

@@ -1,11 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dibs.rules import records
-from dibs.rules.authorship import Change, Seen, Tracked
-from dibs.rules.identity import Actor
-from dibs.rules.leases import Lease
-from dibs.rules.text import printable, quoted
+from dibs.agents.identity import Actor
+from dibs.claims.lease import Lease
+from dibs.store import records
+from dibs.text import printable, quoted
+from dibs.worklog.authorship import Change, Seen, Tracked
 
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dibs.errors import DibsError
-from dibs.rules.times import format_duration, format_time, parse_duration, parse_time
+from dibs.times import format_duration, format_time, parse_duration, parse_time
 
 
 @pytest.mark.parametrize(

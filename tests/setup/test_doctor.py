@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from dibs.services import health
+from dibs import health
 from tests.support.world import TOKEN
 
 LOCAL = ".claude/settings.local.json"

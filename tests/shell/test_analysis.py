@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from dibs.rules.events import Write
+from dibs.events import Write
 from dibs.shell import bounds, glance, writers
 from dibs.shell.analysis import analyse
 from dibs.shell.effects import GitAction
@@ -38,7 +38,7 @@ def test_writing_commands_are_foreseen_as_bash_runs_them(world):
         after = token.read_text() if token.exists() else None
         assert after != world.text(TOKEN), command
         assert foreseen, command
-        assert (foreseen[-1].how == "remove") == (after is None), command
+        assert (foreseen[-1].kind == "remove") == (after is None), command
         assert foreseen[-1].content in (None, after), command
 
 

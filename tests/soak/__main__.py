@@ -14,8 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.timing import repository, sealed
-from dibs import Dibs, limits
-from dibs.services import health
+from dibs import Dibs, health, limits
 from tests import soak
 from tests.soak.board import AREAS, JUMPS, SHARED_FILES, Board
 from tests.soak.worker import Worker

@@ -12,10 +12,11 @@ import sys
 import time
 from contextlib import suppress
 
+from dibs.agents import callers
+from dibs.claims import claiming, releases
 from dibs.errors import StoreUnavailable
-from dibs.services import callers, notes
-from dibs.services.claiming import claims, releases
-from dibs.services.workspace import Workspace
+from dibs.inbox import notes
+from dibs.workspace import Workspace
 
 SHORT, LONG = 6, 3600
 
@@ -59,8 +60,8 @@ class Client:
 
     def claim(self, path, ttl):
         asked = time.monotonic()
-        wanted = claims.request(self.workspace, self.actor, [path], ttl=f"{ttl}s")
-        if lease := claims.claim(self.workspace, wanted).lease:
+        wanted = claiming.request(self.workspace, self.actor, [path], ttl=f"{ttl}s")
+        if lease := claiming.claim(self.workspace, wanted).lease:
             self.record("grant", id=lease.id, path=path, until=asked + ttl)
         else:
             self.record("denial")

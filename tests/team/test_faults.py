@@ -9,7 +9,7 @@ import pytest
 
 from dibs import cli
 from dibs.errors import StoreUnavailable
-from dibs.services import notes
+from dibs.inbox import notes
 from dibs.store import LEASES
 from dibs.store.postgres import PostgresStore
 from tests.support.postgres import PASSWORD

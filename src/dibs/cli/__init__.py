@@ -6,8 +6,8 @@ from importlib import import_module
 from dibs.cli import parsing
 from dibs.cli.command import FAILED, OK, Command
 from dibs.errors import DibsError
-from dibs.rules.text import printable
 from dibs.system import console
+from dibs.text import printable
 
 # In the order of the help: module -> the first words of its commands.
 _MODULES = {

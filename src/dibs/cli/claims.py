@@ -3,16 +3,17 @@
 import sys
 import time
 
+from dibs.claims import claiming, wording
+from dibs.claims.claiming import Outcome
+from dibs.claims.lease import Lease
 from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
-from dibs.rules import records
-from dibs.rules.leases import Lease
-from dibs.rules.text import listing
-from dibs.rules.times import format_duration, parse_duration
-from dibs.services import hints, patterns, wording
-from dibs.services.claiming import claims
-from dibs.services.claiming.claims import Outcome
+from dibs.fleet import hints
+from dibs.store import records
 from dibs.system.console import styled
+from dibs.text import listing
+from dibs.times import format_duration, parse_duration
+from dibs.workspace import patterns
 
 REASON = Flag("--reason", "what you are doing, shown to others", "TEXT")
 TTL = Flag("--ttl", "how long it lasts: 90s, 30m, 1h30m (default 30m, at most 24h)", "DURATION")
@@ -26,10 +27,10 @@ TIMEOUT = Flag("--timeout", "give up waiting after this long, with exit code 2",
 def obtain(call: Call, wanted: Lease) -> Outcome:
     """Claim, waiting if the command asked for that."""
     if not call.options.wait and not call.options.timeout:
-        return claims.claim(call.workspace, wanted)
+        return claiming.claim(call.workspace, wanted)
     import signal
 
-    from dibs.services.claiming import waiting
+    from dibs.claims import waiting
 
     timeout = parse_duration(call.options.timeout) if call.options.timeout else float("inf")
     began = time.monotonic()
@@ -57,7 +58,7 @@ def print_headed(lines: list[str], style: str) -> None:
 
 def _claim(call: Call) -> int:
     options, workspace = call.options, call.workspace
-    wanted = claims.request(
+    wanted = claiming.request(
         workspace,
         call.actor,
         call.operands,
@@ -78,7 +79,7 @@ def _claim(call: Call) -> int:
 
 
 def _release(call: Call) -> int:
-    from dibs.services.claiming import releases
+    from dibs.claims import releases
 
     options, workspace = call.options, call.workspace
     if options.force and options.all and (call.operands or options.resource):
@@ -88,7 +89,7 @@ def _release(call: Call) -> int:
     words, resources = ([], []) if options.all else (call.operands, options.resource or [])
     actor = call.viewer if options.force else call.actor
     if options.force:
-        from dibs.services import forcing
+        from dibs.fleet import forcing
 
         released, freed = forcing.release(workspace, actor, words, resources)
     else:
@@ -102,7 +103,7 @@ def _release(call: Call) -> int:
 
 def _renew(call: Call) -> int:
     # Like the Go tool, it takes no notice of patterns after it.
-    renewed = claims.renew(call.workspace, call.actor, call.options.ttl)
+    renewed = claiming.renew(call.workspace, call.actor, call.options.ttl)
     if call.options.json:
         print_json({"renewed": [records.dump(lease) for lease in renewed]})
     else:
@@ -113,7 +114,7 @@ def _renew(call: Call) -> int:
 def _check(call: Call) -> int:
     if not call.operands and not call.options.resource:
         raise DibsError("nothing to check; name a path, as in `dibs check src/auth/token.py`")
-    outcome = claims.check(call.workspace, call.viewer, call.operands, call.options.resource or ())
+    outcome = claiming.check(call.workspace, call.viewer, call.operands, call.options.resource or ())
     if call.options.json:
         print_json({"free": not outcome.conflicts, "conflicts": _conflicts_json(outcome)})
     else:
@@ -129,7 +130,7 @@ def _doubtful(call: Call) -> list[str]:
 
 
 def _handoff(call: Call) -> int:
-    from dibs.services.claiming import releases
+    from dibs.claims import releases
 
     options = call.options
     if not call.operands and not options.resource:

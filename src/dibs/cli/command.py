@@ -5,20 +5,22 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from dibs import hosts
+from dibs.agents import callers
+from dibs.agents.identity import Actor
 from dibs.errors import DibsError
-from dibs.lean import Any, NamedTuple
-from dibs.rules.identity import Actor
-from dibs.rules.text import printable
-from dibs.services import callers
-from dibs.services.workspace import Workspace
+from dibs.text import printable
+from dibs.workspace import Workspace
 
 OK, FAILED, HELD = 0, 1, 2
 
 
-class Flag(NamedTuple):
+@dataclass(frozen=True)
+class Flag:
     name: str  # "--ttl", "-n"
     help: str  # empty to hide it
     value: str = ""  # what its value is called in the help; empty for a switch
@@ -29,7 +31,8 @@ class Flag(NamedTuple):
 JSON = Flag("--json", "print JSON")
 
 
-class Command(NamedTuple):
+@dataclass(frozen=True)
+class Command:
     name: str  # one or two words
     summary: str
     example: str

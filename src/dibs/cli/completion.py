@@ -2,18 +2,19 @@
 
 import re
 import shlex
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from dibs import cli, hosts
 from dibs.cli.command import OK, Call, Command, Flag
 from dibs.cli.parsing import AGENT
 from dibs.errors import DibsError
-from dibs.services import settings
+from dibs.workspace import settings
 
 _FILES = re.compile("PATH|PATTERN|GLOB|FILE")
 
 
-class _Position(NamedTuple):
+@dataclass(frozen=True)
+class _Position:
     """What may follow ``dibs`` and the words of ``name``."""
 
     name: str
@@ -49,7 +50,7 @@ def _choices(command: Command) -> list[str]:
     if "HOST" in command.operands:
         return [*hosts.NAMES, "pre-commit"]
     if "KEY" in command.operands:
-        return [key for key in settings.Settings._fields if key not in settings.LOCAL_ONLY]
+        return [key for key in settings.KEYS if key not in settings.LOCAL_ONLY]
     return re.findall(r"[a-z][a-z-]*", command.operands)
 
 

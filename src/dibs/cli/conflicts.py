@@ -1,12 +1,14 @@
 """``dibs conflicts``: which worktrees would not merge."""
 
+from dataclasses import asdict
+
+from dibs.agents.presence import agents_in
 from dibs.cli.command import HELD, JSON, OK, Call, Command, print_json, warn
 from dibs.conflicts.model import Clash, Conflict, Side, format_lines
 from dibs.conflicts.prediction import predict
-from dibs.rules.text import count, listing, printable
-from dibs.services.presence import agents_in
 from dibs.system.console import styled
 from dibs.system.files import Json
+from dibs.text import count, listing, printable
 
 Agents = dict[str, list[str]]  # by worktree
 
@@ -29,7 +31,7 @@ def _as_json(conflict: Conflict, agents: Agents) -> Json:
     def side(side: Side) -> Json:
         return {"worktree": side.root, "branch": side.branch, "agents": agents[side.root]}
 
-    files = [clash._asdict() for clash in conflict.files]
+    files = [asdict(clash) for clash in conflict.files]
     return {"ours": side(conflict.ours), "theirs": side(conflict.theirs), "files": files}
 
 

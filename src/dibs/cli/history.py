@@ -2,18 +2,19 @@
 
 import sys
 import time
+from dataclasses import replace
 
+from dibs.agents.identity import explicit_name
+from dibs.claims.lease import describe_all
 from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
-from dibs.rules import records
-from dibs.rules.identity import explicit_name
-from dibs.rules.leases import describe_all
-from dibs.rules.text import clip, count, printable, printable_lines
-from dibs.rules.times import local_time, parse_duration, parse_time
-from dibs.services import patterns
-from dibs.services.work import changes, history, recovery
-from dibs.services.work.history import Version
-from dibs.services.work.recovery import Kept
+from dibs.store import records
+from dibs.text import clip, count, printable, printable_lines
+from dibs.times import local_time, parse_duration, parse_time
+from dibs.worklog import changes, history, recovery
+from dibs.worklog.history import Version
+from dibs.worklog.recovery import Kept
+from dibs.workspace import patterns
 
 
 def _changes(call: Call) -> int:
@@ -61,7 +62,7 @@ def _restore(call: Call) -> int:
         print("\n".join(["Nothing was restored:", *describe_all(conflicts, workspace.store.snapshot().now)]))
         return HELD
     if call.options.by or call.options.dry_run:
-        rows = [_row(kept.version._replace(path=_whereto(call, kept))) for kept in chosen]
+        rows = [_row(replace(kept.version, path=_whereto(call, kept))) for kept in chosen]
         print("\n".join([f"To restore, {count(len(chosen), 'file')}:", *rows]))
         if call.options.dry_run or not _confirmed(call):
             return OK

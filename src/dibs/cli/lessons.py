@@ -9,10 +9,10 @@ from dibs.lessons import library
 from dibs.lessons.folder import LESSON_BYTES
 from dibs.lessons.lesson import UNDATED, Lesson, items
 from dibs.lessons.search import DEFAULT_LIMIT, search
-from dibs.rules.text import clip, listing, printable, printable_lines
-from dibs.services import patterns
-from dibs.services.work import crediting
 from dibs.system.console import styled
+from dibs.text import clip, listing, printable, printable_lines
+from dibs.worklog import crediting
+from dibs.workspace import patterns
 
 
 def add_lesson(call: Call) -> int:
@@ -85,10 +85,10 @@ def search_lessons(call: Call) -> int:
 
 
 def _load(call: Call) -> list[Lesson]:
-    lessons, warnings = library.load(call.workspace.repo.root)
-    for warning in warnings:
+    found = library.load(call.workspace.repo.root)
+    for warning in found.warnings:
         warn(warning)
-    return lessons
+    return found.lessons
 
 
 def _piped_body() -> str:

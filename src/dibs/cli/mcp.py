@@ -1,7 +1,7 @@
 """``dibs mcp``."""
 
+from dibs.agents.identity import explicit_name
 from dibs.cli.command import OK, Call, Command
-from dibs.rules.identity import explicit_name
 
 
 def _serve(call: Call) -> int:

@@ -3,9 +3,11 @@
 from contextlib import suppress
 
 from dibs import limits
+from dibs.claims import wording
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import StoreUnavailable
-from dibs.services import alerts, hints, notes, wording
+from dibs.fleet import hints
+from dibs.inbox import alerts, notes
 
 
 def _note(call: Call) -> int:

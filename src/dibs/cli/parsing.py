@@ -1,11 +1,11 @@
 """From words to a ``Call``, accepting what the Go tool's flag parser accepts."""
 
 import argparse
+from typing import NoReturn
 
 from dibs.cli.command import Call, Command, Flag
 from dibs.errors import DibsError
-from dibs.lean import NoReturn
-from dibs.rules.text import without_passwords
+from dibs.text import without_passwords
 
 AGENT = Flag("--agent", "act under this name (default: $DIBS_AGENT, else a derived one)", "NAME")
 

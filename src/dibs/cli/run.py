@@ -5,19 +5,18 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
+from dibs.claims import claiming, wording
 from dibs.cli.claims import REASON, RESOURCE, TIMEOUT, WAIT, obtain
 from dibs.cli.command import HELD, Call, Command, Flag
 from dibs.errors import DibsError
-from dibs.rules.text import clip, printable
-from dibs.services import wording
-from dibs.services.claiming import claims
+from dibs.text import clip, printable
 
 _EXAMPLE = "dibs run src --resource test-db --wait -- npm run format"
 _CANNOT_RUN, _NOT_FOUND = 126, 127  # as in a shell
 
 
 def _run(call: Call) -> int:
-    from dibs.services.claiming import running
+    from dibs.claims import running
     from dibs.system import child
 
     if not call.rest:
@@ -26,7 +25,7 @@ def _run(call: Call) -> int:
     # Subagents that start the same run at once need not be told apart: each run is its own actor.
     actor = running.actor_for(call.viewer)
     reason = options.reason or clip(f"running {os.path.basename(call.rest[0])}", 200)
-    wanted = claims.request(
+    wanted = claiming.request(
         workspace, actor, call.leading, resources=options.resource or (), reason=reason, ttl=options.ttl
     )
     try:

@@ -2,14 +2,15 @@
 
 import json
 import time
+from dataclasses import asdict
 from typing import Any
 
-from dibs import limits
+from dibs import journal, limits
 from dibs.cli.command import JSON, OK, Call, Command, Flag, open_workspace, print_json
 from dibs.errors import DibsError
-from dibs.rules.text import printable, without_passwords
-from dibs.rules.times import format_duration, format_time, parse_duration
-from dibs.services import journal, settings
+from dibs.text import printable, without_passwords
+from dibs.times import format_duration, format_time, parse_duration
+from dibs.workspace import settings
 
 
 def _config(call: Call) -> int:
@@ -18,7 +19,7 @@ def _config(call: Call) -> int:
     words = call.operands
     verb = words[0] if words and words[0] in ("get", "set", "unset", "list") else ""
     key, *values = words[bool(verb) :] or [""]
-    if key and key not in settings.Settings._fields:
+    if key and key not in settings.KEYS:
         raise DibsError(f"there is no setting {without_passwords(key)[:40]!r}; `dibs config` lists them")
     if values and verb not in ("", "set"):
         raise DibsError(f"`config {verb}` takes no value; to change it, run `dibs config {key} VALUE`")
@@ -29,7 +30,7 @@ def _config(call: Call) -> int:
         return OK
     if workspace.settings_problems:
         raise DibsError(workspace.settings_problems[0])
-    shown = workspace.settings._asdict()
+    shown = asdict(workspace.settings)
     shown["store"] = "(set; see `dibs team status`)" if workspace.team_url else ""
     if call.options.json:
         print_json({key: shown[key]} if key else shown)

@@ -10,9 +10,9 @@ from dibs.install import Site
 from dibs.install.commit import COMMIT_HOOK
 from dibs.install.guidance import AGENTS_MD, FOLDER
 from dibs.install.installer import Installer
-from dibs.rules.text import count, printable
 from dibs.setup import display, doctor, purge, targets
 from dibs.system.console import styled
+from dibs.text import count, printable
 
 
 def init(call: Call) -> int:
@@ -54,7 +54,7 @@ def uninstall(call: Call) -> int:
     if not call.options.purge or code != OK:
         return code
     if not dry_run and not os.environ.get("DIBS_STORE") and call.workspace.team_url:
-        from dibs.services import membership
+        from dibs.team import membership
 
         membership.leave(call.workspace, call.viewer)  # or its claims there would stand until they expire
         print("team: left")
@@ -78,8 +78,10 @@ def check_up(call: Call) -> int:
             )
         return OK
     print(f"\n{styled('Not fully protected', 'red')}: {count(len(report.findings), 'finding')}.")
-    for subject, problem, fix in report.findings:
-        print(f"- {printable(subject)}: {printable(problem)}\n  Fix: {printable(fix)}")
+    for finding in report.findings:
+        print(
+            f"- {printable(finding.subject)}: {printable(finding.problem)}\n  Fix: {printable(finding.fix)}"
+        )
     return FAILED
 
 
@@ -91,9 +93,10 @@ def _site(*, shared: bool = False, mcp: bool = True) -> Site:
 def _carry_out(call: Call, installers: Sequence[Installer], site: Site, *, remove: bool = False) -> int:
     dry_run, code, said = call.options.dry_run, OK, False
     done, unchanged = ("removed", "unchanged") if remove else ("installed", "up to date")
-    for name, plan, error in targets.carry_out(installers, site, remove=remove, dry_run=dry_run):
+    for outcome in targets.carry_out(installers, site, remove=remove, dry_run=dry_run):
+        name, plan = outcome.name, outcome.plan
         if plan is None:
-            print(f"dibs: {name}: {printable(error)}", file=sys.stderr)
+            print(f"dibs: {name}: {printable(outcome.error)}", file=sys.stderr)
             code = FAILED
         elif not (remove and plan.empty and not plan.notes):
             state = unchanged if plan.empty else f"would be {done}" if dry_run else styled(done, "green")

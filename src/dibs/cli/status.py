@@ -1,17 +1,19 @@
 """status, log, whoami and version."""
 
 import json
+from dataclasses import asdict
 
-from dibs import __version__
+from dibs import __version__, journal
+from dibs.agents.identity import explicit_name
+from dibs.claims import leases, wording
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
-from dibs.rules.identity import explicit_name
-from dibs.rules.records import Json
-from dibs.rules.text import clip
-from dibs.rules.times import local_time, parse_time
-from dibs.services import journal, patterns, status, wording
-from dibs.services.claiming import leases
+from dibs.fleet import status
+from dibs.store.records import Json
 from dibs.system.console import styled
+from dibs.text import clip
+from dibs.times import local_time, parse_time
+from dibs.workspace import patterns
 
 
 def _status(call: Call) -> int:
@@ -54,7 +56,7 @@ def _line(event: Json) -> str:
 def _whoami(call: Call) -> int:
     actor = call.viewer
     if call.options.json:
-        print_json(actor._asdict())
+        print_json(asdict(actor))
     else:
         print(actor.name)
     return OK

@@ -1,13 +1,14 @@
 """team join, team status and team leave."""
 
 import os
+from dataclasses import asdict
 
+from dibs.claims.lease import Lease
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
-from dibs.rules import records
-from dibs.rules.leases import Lease
-from dibs.rules.text import count, listing, printable
-from dibs.services import membership, team
-from dibs.services.workspace import Workspace
+from dibs.store import records
+from dibs.team import membership
+from dibs.text import count, listing, printable
+from dibs.workspace import Workspace, team
 
 
 def _join(call: Call) -> int:
@@ -33,7 +34,7 @@ def _join(call: Call) -> int:
 def _status(call: Call) -> int:
     found = membership.describe(call.workspace)
     if call.options.json:
-        print_json({"joined": bool(found), **(found._asdict() if found else {})})
+        print_json({"joined": bool(found), **(asdict(found) if found else {})})
     elif found is None:
         print("This clone is in no team: its claims stay on this machine. See `dibs team join --help`.")
     else:
@@ -49,7 +50,7 @@ def _status(call: Call) -> int:
 def _leave(call: Call) -> int:
     left = membership.leave(call.workspace, call.viewer)
     if call.options.json:
-        moved, trouble = left or membership.Left([])
+        moved, trouble = (left.moved, left.trouble) if left else ([], "")
         print_json({"left": bool(left), "moved": [records.dump(each) for each in moved], "trouble": trouble})
     elif left is None:
         print("This clone is in no team.")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from dibs.conflicts.history import Pair
 from dibs.conflicts.scratch import Scratch
@@ -23,7 +23,8 @@ _KINDS = {
 }
 
 
-class Failure(NamedTuple):
+@dataclass(frozen=True)
+class Failure:
     path: str
     kind: str
     blobs: dict[str, str]  # by stage

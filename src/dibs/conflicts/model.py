@@ -1,16 +1,19 @@
 """What a prediction says. The hook imports this, so it stays lean."""
 
-from dibs.lean import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 Span = tuple[int, int]  # a first and a last line, counted from 1
 
 
-class Side(NamedTuple):
+@dataclass(frozen=True)
+class Side:
     root: str
     branch: str
 
 
-class Clash(NamedTuple):
+@dataclass(frozen=True)
+class Clash:
     """One file that would not merge. The spans pair up, and are empty unless lines are the cause."""
 
     path: str
@@ -25,7 +28,8 @@ class Conflict(NamedTuple):
     files: tuple[Clash, ...]
 
 
-class Unmerged(NamedTuple):
+@dataclass(frozen=True)
+class Unmerged:
     """Files that another worktree has changed since it parted from ours."""
 
     worktree: Side

@@ -7,8 +7,8 @@ worktree's files become a scratch commit, and git's own merge decides.
 import io
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import NamedTuple
 
 from dibs.conflicts import history, lines, merge_tree
 from dibs.conflicts.changes import Changes, contested, within
@@ -44,7 +44,8 @@ class _Party:
         return scratch.snapshot(work, self.tip, sorted((matter & work.unstaged) | work.unresolved))
 
 
-class _Merge(NamedTuple):
+@dataclass(frozen=True)
+class _Merge:
     ours: Work
     theirs: Work
     commits: history.Pair
@@ -122,7 +123,7 @@ def _narrow(scratch: Scratch, merge: _Merge, path: str) -> _Merge:
         moved = failure.blobs.get(OURS) == blob and not os.path.lexists(merge.ours.repo.file(failure.path))
         return moved or within(path, {failure.path})
 
-    return merge._replace(failures=list(filter(is_the_file, merge.failures)))
+    return replace(merge, failures=list(filter(is_the_file, merge.failures)))
 
 
 def _describe(scratch: Scratch, merges: list[_Merge]) -> list[Conflict]:
@@ -137,7 +138,7 @@ def _describe(scratch: Scratch, merges: list[_Merge]) -> list[Conflict]:
 
     def clashes(merge: _Merge) -> tuple[Clash, ...]:
         by_path = {failure.path: clash(merge, failure) for failure in merge.failures}
-        return tuple(sorted(by_path.values()))
+        return tuple(by_path[path] for path in sorted(by_path))
 
     return [
         Conflict(merge.ours.side, merge.theirs.side, clashes(merge)) for merge in merges if merge.failures

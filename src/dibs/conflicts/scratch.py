@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dibs.conflicts.work import Work
 from dibs.git.repo import Repo
 from dibs.git.run import git
-from dibs.system import files
+from dibs.system import environment, files
 
 _SETTINGS = {
     "core.hooksPath": os.devnull,  # writing an index would run post-index-change
@@ -70,7 +70,7 @@ def _identity() -> dict[str, str]:
 
 def _settings() -> dict[str, str]:
     """After those that the environment already gives, such as a container's ``safe.directory``."""
-    given = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    given = int(environment.variables().get("GIT_CONFIG_COUNT") or 0)
     env = {"GIT_CONFIG_COUNT": str(given + len(_SETTINGS))}
     for number, (key, value) in enumerate(_SETTINGS.items(), given):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}

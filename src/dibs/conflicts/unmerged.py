@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dibs.conflicts.model import Unmerged
 from dibs.git.repo import Repo
-from dibs.rules import glob
+from dibs.globs import glob
 
 _PATHSPEC_LENGTH = 8000  # beyond this, looking everywhere is as quick, and fits any command line
 
@@ -15,7 +15,8 @@ def unmerged_under(repo: Repo, patterns: list[str]) -> list[Unmerged]:
     if not others or not patterns:
         return []
     found = []
-    for worktree, changed in changed_in(repo, others, _pathspecs(patterns)):
+    for unmerged in changed_in(repo, others, _pathspecs(patterns)):
+        worktree, changed = unmerged.worktree, unmerged.paths
         if paths := tuple(path for path in changed if any(glob.matches(one, path) for one in patterns)):
             found.append(Unmerged(worktree, paths))
     return found

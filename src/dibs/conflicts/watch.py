@@ -10,10 +10,10 @@ import time
 import zlib
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 from dibs.conflicts.model import Conflict, Side
 from dibs.git.repo import Repo
-from dibs.lean import Any
 from dibs.system import files
 from dibs.system.files import Json, Signature
 
@@ -130,5 +130,5 @@ def _rivals(repo: Repo, suspects: list[Repo], path: str) -> list[Repo]:
     # A file that stands where we have a folder shows only from further up.
     has_folder = all(os.path.isdir(os.path.dirname(other.file(path))) for other in suspects)
     found = changed_in(repo, suspects, [path if has_folder else path.partition("/")[0]])
-    cleared = {worktree.root for worktree, changed in found if not any(map(meets, changed))}
+    cleared = {each.worktree.root for each in found if not any(map(meets, each.paths))}
     return [other for other in suspects if other.root not in cleared]

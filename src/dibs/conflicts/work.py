@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 from dibs.conflicts.changes import Changes
 from dibs.conflicts.model import Side
@@ -22,7 +23,8 @@ _STATUS = (
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10}
 
 
-class Work(NamedTuple):
+@dataclass(frozen=True)
+class Work:
     repo: Repo
     head: str  # empty on an unborn branch
     merging: list[str]  # the commits of a merge in progress

@@ -12,6 +12,9 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Footer, Static
 
+from dibs.agents.identity import Actor
+from dibs.claims import releases
+from dibs.claims.releases import Selection
 from dibs.dashboard import rows
 from dibs.dashboard.board import Board
 from dibs.dashboard.dialogs import Confirm, Details, NoteForm
@@ -20,13 +23,10 @@ from dibs.dashboard.pane import Pane
 from dibs.dashboard.rows import Row
 from dibs.dashboard.versions import Versions
 from dibs.errors import DibsError
-from dibs.rules.identity import Actor
-from dibs.rules.text import clip, listing, printable
-from dibs.services import notes
-from dibs.services.claiming import releases
-from dibs.services.claiming.releases import Selection
-from dibs.services.work import history
-from dibs.services.workspace import Place, Workspace
+from dibs.inbox import notes
+from dibs.text import clip, listing, printable
+from dibs.worklog import history
+from dibs.workspace import Place, Workspace
 
 
 class Dashboard(App[None]):

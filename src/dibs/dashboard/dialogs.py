@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from dibs.errors import DibsError
-from dibs.rules.text import printable_lines
+from dibs.text import printable_lines
 
 
 def plain(text: str, classes: str = "") -> Static:

@@ -6,19 +6,21 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
+from dibs import journal
+from dibs.agents.identity import Actor
+from dibs.claims import leases
 from dibs.conflicts.model import Conflict, Side
 from dibs.conflicts.prediction import predict
 from dibs.errors import DibsError
-from dibs.rules.identity import Actor
-from dibs.rules.records import Json
-from dibs.services import journal, status
-from dibs.services.claiming import leases
-from dibs.services.status import Status
-from dibs.services.work import changes
-from dibs.services.work.changes import Uncommitted
-from dibs.services.workspace import FILES, Workspace
+from dibs.fleet import status
+from dibs.fleet.status import Status
+from dibs.store.records import Json
+from dibs.worklog import changes
+from dibs.worklog.changes import Uncommitted
+from dibs.workspace import FILES, Workspace
 
 _EVENTS_KEPT = 500
 _TICK = 1.0
@@ -30,7 +32,8 @@ IDLE_SHARE, _BUSY_SHARE = 0.004, 0.1
 _SHORTEST_IDLE_REST = 5.0
 
 
-class Live(NamedTuple):
+@dataclass(frozen=True)
+class Live:
     """What the store says. With a problem, it is what it last said."""
 
     status: Status | None = None
@@ -38,7 +41,8 @@ class Live(NamedTuple):
     problem: str = ""
 
 
-class Work(NamedTuple):
+@dataclass(frozen=True)
+class Work:
     """What git says."""
 
     at: float
@@ -83,7 +87,7 @@ class Feeds:
             try:
                 live = self._read_store(live)
             except Exception as error:  # whatever it is, the screen must not freeze in silence
-                live = live._replace(problem=f"Not up to date: {explain(error)}")
+                live = replace(live, problem=f"Not up to date: {explain(error)}")
             self._deliver(live)
             ticks = 2 if min(costs) > _DEAR_TICK else 1
             self._store_due.wait(ticks * _TICK - time.time() % _TICK)

@@ -17,7 +17,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from dibs.dashboard.rows import Cell, Row, Tone
-from dibs.rules.text import clip, printable
+from dibs.text import clip, printable
 
 _GAP = 2
 _LONGEST_CELL = 500

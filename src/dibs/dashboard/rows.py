@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from dibs import limits
+from dibs.agents.presence import Presence
+from dibs.claims import wording
+from dibs.claims.lease import Lease
 from dibs.conflicts.model import Conflict, Side, format_lines
-from dibs.rules import glob
-from dibs.rules.leases import Lease
-from dibs.rules.records import Json
-from dibs.rules.text import listing, quoted
-from dibs.rules.times import local_time, parse_time
-from dibs.services import wording
-from dibs.services.presence import Presence
-from dibs.services.status import Status, waits_for
-from dibs.services.work.changes import Uncommitted
-from dibs.services.work.history import Version
+from dibs.fleet.status import Status, waits_for
+from dibs.globs import glob
+from dibs.store.records import Json
+from dibs.text import listing, quoted
+from dibs.times import local_time, parse_time
+from dibs.worklog.changes import Uncommitted
+from dibs.worklog.history import Version
 
 Tone = Literal["plain", "name", "path", "quiet", "good", "warning", "bad"]
 
@@ -28,12 +29,14 @@ _EVENT_TONES: dict[str, Tone] = {
 }
 
 
-class Cell(NamedTuple):
+@dataclass(frozen=True)
+class Cell:
     text: str
     tone: Tone = "plain"
 
 
-class Row(NamedTuple):
+@dataclass(frozen=True)
+class Row:
     key: object  # the cursor stays with it when rows move
     cells: tuple[Cell, ...]
     agent: str = ""  # whom a note would go to

@@ -17,9 +17,9 @@ from textual.widgets import Footer, Static
 from dibs.dashboard import rows
 from dibs.dashboard.pane import Pane
 from dibs.errors import DibsError
-from dibs.rules.text import clip
-from dibs.services.work import history
-from dibs.services.work.history import Version
+from dibs.text import clip
+from dibs.worklog import history
+from dibs.worklog.history import Version
 
 _LINES_COMPARED = 20_000
 _LINES_SHOWN = 500

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from dibs import limits
 from dibs.git.repo import Repo
-from dibs.rules import glob
+from dibs.globs import glob
 from dibs.system import files
 
 _Rule = tuple[str, str]  # a piece of text that a match must contain, and a pattern that can ignore something

@@ -1,6 +1,7 @@
 """What ``git status`` will say part of the way through a shell command, before any of it has run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from dibs.git import status
 from dibs.git.status import INDEX, Entry
@@ -36,5 +37,5 @@ class Outlook:
     def _by_then(self, entry: Entry) -> Entry:
         is_new, version = entry.code[0] in "A?", self.staged_version(entry.path)
         if version == WORKTREE:
-            return entry._replace(code="A " if is_new else "M ")
-        return entry if version == INDEX else entry._replace(code="??" if is_new else " M")
+            return replace(entry, code="A " if is_new else "M ")
+        return entry if version == INDEX else replace(entry, code="??" if is_new else " M")

@@ -2,16 +2,17 @@
 
 import os
 import re
+from dataclasses import dataclass
 from itertools import pairwise
 
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
-from dibs.lean import NamedTuple
 
 _LOOKED_AT = 200  # a rebase leaves an entry for each commit
 
 
-class Move(NamedTuple):
+@dataclass(frozen=True)
+class Move:
     before: str
     after: str
     second: int

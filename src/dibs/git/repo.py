@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from dibs.errors import DibsError
-from dibs.lean import NamedTuple
 from dibs.system import files, paths
 
 
-class Repo(NamedTuple):
+@dataclass(frozen=True)
+class Repo:
     """One worktree of a repository. All three paths are real: no symlink is left in them."""
 
     root: str

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Mapping
 
 from dibs.errors import DibsError
+from dibs.system import environment
 
 # Git exports these to its hooks. Inherited, they would aim every call at that one worktree.
 _LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -18,7 +19,7 @@ def run_git(
     folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 60
 ) -> subprocess.CompletedProcess[bytes]:
     """For callers to whom the exit code means something."""
-    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
+    inherited = {name: value for name, value in environment.variables().items() if name not in _LOCATORS}
     try:
         return subprocess.run(
             ["git", "-C", folder, *args],

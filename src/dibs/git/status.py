@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from dibs import limits
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
-from dibs.lean import NamedTuple
 
 INDEX = ":0"
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True)
+class Entry:
     """One line of ``git status``."""
 
     path: str
@@ -34,7 +35,8 @@ class Entry(NamedTuple):
         return "U" in self.code or self.code in ("AA", "DD")
 
 
-class Stash(NamedTuple):
+@dataclass(frozen=True)
+class Stash:
     commit: str
     made_at: int
 

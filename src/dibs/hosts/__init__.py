@@ -1,10 +1,11 @@
 """Agent hosts. Each is one module with the functions of ``Host``, and knows nothing but its host."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
 
-from dibs.lean import TYPE_CHECKING, NamedTuple, Protocol
-from dibs.rules.events import Event, Session, Verdict
-from dibs.rules.records import Json
+from dibs.events import Event, Session, Verdict
+from dibs.store.records import Json
 
 if TYPE_CHECKING:
     from dibs.install import Setup, Site
@@ -14,7 +15,8 @@ NAMES = ("claude", "codex", "gemini", "opencode", "copilot", "cline", "cursor")
 Env = Mapping[str, str]
 
 
-class Request(NamedTuple):
+@dataclass(frozen=True)
+class Request:
     """One call of a hook."""
 
     payload: Json
@@ -29,7 +31,8 @@ class Request(NamedTuple):
         return text_at(self.payload, "cwd") or self.cwd
 
 
-class Answer(NamedTuple):
+@dataclass(frozen=True)
+class Answer:
     stdout: str = ""
     stderr: str = ""
     code: int = 0

@@ -2,27 +2,28 @@
 
 import json
 import re
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+from dibs.events import Event, Moment, Session, ToolCall, Verdict, Write, WriteKind, mcp_ticket
 from dibs.hosts import Answer, Env, Request, denial, text_at
-from dibs.lean import TYPE_CHECKING, Any
-from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict, Write, mcp_ticket
-from dibs.rules.records import Json
+from dibs.store.records import Json
 
 if TYPE_CHECKING:
     from dibs.install import Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
-    "SessionStart": "start",
-    "SubagentStart": "start",
-    "PreToolUse": "before",
-    "PostToolUse": "after",
-    "PostToolUseFailure": "after",
-    "PostToolBatch": "after",
-    "Interrupt": "idle",
-    "Stop": "idle",
-    "StopFailure": "idle",
-    "SubagentStop": "end",
-    "SessionEnd": "end",
+    "SessionStart": Moment.START,
+    "SubagentStart": Moment.START,
+    "PreToolUse": Moment.BEFORE,
+    "PostToolUse": Moment.AFTER,
+    "PostToolUseFailure": Moment.AFTER,
+    "PostToolBatch": Moment.AFTER,
+    "Interrupt": Moment.IDLE,
+    "Stop": Moment.IDLE,
+    "StopFailure": Moment.IDLE,
+    "SubagentStop": Moment.END,
+    "SessionEnd": Moment.END,
 }
 FILE_TOOLS = "Write|Edit|MultiEdit|NotebookEdit"
 OUR_TOOLS = "mcp__(plugin_dibs_)?dibs__.*"
@@ -37,7 +38,7 @@ def parse(request: Request) -> Event | None:
     session = Session("claude", session_id, text_at(payload, "agent_id"), _pid(request.env))
     uses = payload.get("tool_calls") if name == "PostToolBatch" else [payload] if "ToolUse" in name else []
     calls = tuple(_call(use, name) for use in uses or () if isinstance(use, dict))
-    hears = _MOMENTS[name] not in ("idle", "end") and "--background" not in request.flags
+    hears = _MOMENTS[name] not in (Moment.IDLE, Moment.END) and "--background" not in request.flags
     home = request.env.get("CLAUDE_PROJECT_DIR", "")
     return Event(_MOMENTS[name], session, request.folder, calls, hears, home=home)
 
@@ -92,25 +93,25 @@ def _call(use: Json, event: str) -> ToolCall:
     if tool in ("Bash", "PowerShell"):
         background = isinstance(arguments, dict) and arguments.get("run_in_background") is True
         output = f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}".strip()
-        return call._replace(command=text_at(arguments, "command"), output=output, background=background)
+        return replace(call, command=text_at(arguments, "command"), output=output, background=background)
     if tool == "Read" and event != "PreToolUse":
-        return call._replace(read=path, output=_text_read(path, response))
+        return replace(call, read=path, output=_text_read(path, response))
     if tool == "Grep" and event != "PreToolUse":
         found = response if isinstance(response, str) else text_at(response, "content")
-        return call._replace(read=path or ".", output=found)
+        return replace(call, read=path or ".", output=found)
     if tool.startswith("mcp__") and re.fullmatch(OUR_TOOLS, tool):
-        return call._replace(mcp=mcp_ticket(tool.rpartition("__")[2], arguments))
+        return replace(call, mcp=mcp_ticket(tool.rpartition("__")[2], arguments))
     if path and isinstance(arguments, dict) and tool in ("", *FILE_TOOLS.split("|")):
-        return call._replace(writes=(_write(tool, path, arguments),))
+        return replace(call, writes=(_write(tool, path, arguments),))
     return call
 
 
 def _write(tool: str, path: str, arguments: Json) -> Write:
     if tool == "Write":
-        return Write(path, "replace", text_at(arguments, "content"))
+        return Write(path, WriteKind.REPLACE, text_at(arguments, "content"))
     if arguments.get("old_string") == "":  # how Edit creates a file
-        return Write(path, "replace", text_at(arguments, "new_string"))
-    return Write(path, "modify" if tool == "NotebookEdit" else "edit")
+        return Write(path, WriteKind.REPLACE, text_at(arguments, "new_string"))
+    return Write(path, WriteKind.MODIFY if tool == "NotebookEdit" else WriteKind.EDIT)
 
 
 def _text_read(path: str, response: Any) -> str | None:

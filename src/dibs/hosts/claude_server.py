@@ -5,7 +5,7 @@ import re
 
 from dibs.git.repo import discover, enclosing
 from dibs.hosts import Env
-from dibs.rules.records import Json
+from dibs.store.records import Json
 from dibs.system import files, process
 
 LOCAL_SETTINGS = ".claude/settings.local.json"

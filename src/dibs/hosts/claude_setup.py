@@ -7,7 +7,7 @@ from dibs.hosts import claude_server, placement
 from dibs.hosts.claude import FILE_TOOLS, OUR_TOOLS
 from dibs.hosts.claude_server import LOCAL_SETTINGS
 from dibs.install import Absent, File, JsonHooks, Part, Registration, Setup, Site, committed_hooks
-from dibs.rules.records import Json
+from dibs.store.records import Json
 
 _TEAM_SETTINGS = ".claude/settings.json"
 _ONLY_AT_THE_TOP = "Start Claude Code at the top of a worktree: in a subfolder it does not read these hooks."

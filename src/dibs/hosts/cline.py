@@ -6,24 +6,24 @@ can refuse just the one call, and which sends what a hook script would be given.
 
 import json
 import os
+from typing import TYPE_CHECKING
 
 from dibs.errors import DibsError
+from dibs.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.git.repo import discover
 from dibs.hosts import Answer, Env, Request, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching, unnumbered
-from dibs.lean import TYPE_CHECKING
-from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
-from dibs.rules.records import Json
+from dibs.store.records import Json
 
 if TYPE_CHECKING:
     from dibs.install import Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
-    "agent_start": "start",
-    "tool_call": "before",
-    "tool_result": "after",
-    "agent_end": "idle",
-    "session_shutdown": "end",
+    "agent_start": Moment.START,
+    "tool_call": Moment.BEFORE,
+    "tool_result": Moment.AFTER,
+    "agent_end": Moment.IDLE,
+    "session_shutdown": Moment.END,
 }
 _PATIENCE = 1.0  # after three seconds Cline stops waiting for a plugin, and makes the edit
 _WRONG_SERVER = (
@@ -39,9 +39,9 @@ def parse(request: Request) -> Event | None:
     subagent = text_at(payload, "agent_id") if payload.get("parent_agent_id") else ""
     root = text_at(payload.get("sessionContext"), "rootSessionId") or text_at(payload, "taskId")
     session = Session("cline", root, subagent, host_pid(request), anonymous=True)
-    moment = "end" if subagent and name == "agent_end" else _MOMENTS[name]
-    calls = _calls(as_object(payload.get(name))) if moment in ("before", "after") else ()
-    hears = moment not in ("idle", "end")
+    moment = Moment.END if subagent and name == "agent_end" else _MOMENTS[name]
+    calls = _calls(as_object(payload.get(name))) if moment in (Moment.BEFORE, Moment.AFTER) else ()
+    hears = moment not in (Moment.IDLE, Moment.END)
     return Event(moment, session, _cwd(request), calls, hears, patience=_PATIENCE)
 
 

@@ -2,25 +2,26 @@
 
 import json
 import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from dibs.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.hosts.payloads import as_object, host_pid, patching
-from dibs.lean import TYPE_CHECKING
-from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
-from dibs.rules.records import Json
+from dibs.store.records import Json
 
 if TYPE_CHECKING:
     from dibs.install import File, Part, Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
-    "SessionStart": "start",
-    "SubagentStart": "start",
-    "PreToolUse": "before",
-    "PostToolUse": "after",
-    "Interrupt": "idle",
-    "Stop": "idle",
-    "SubagentStop": "end",
-    "SessionEnd": "end",
+    "SessionStart": Moment.START,
+    "SubagentStart": Moment.START,
+    "PreToolUse": Moment.BEFORE,
+    "PostToolUse": Moment.AFTER,
+    "Interrupt": Moment.IDLE,
+    "Stop": Moment.IDLE,
+    "SubagentStop": Moment.END,
+    "SessionEnd": Moment.END,
 }
 # The events that are sent to the MCP server, and the payload's field behind each of their arguments.
 _THREAD = {"thread_log": "transcript_path"}
@@ -40,9 +41,9 @@ def parse(request: Request) -> Event | None:
     moment = _MOMENTS.get(text_at(payload, "hook_event_name"))
     if moment is None:
         return None
-    session = _session(text_at(payload, "session_id"), _thread(payload))._replace(pid=host_pid(request))
-    calls = (_call(payload),) if moment in ("before", "after") else ()
-    return Event(moment, session, request.folder, calls, hears=moment not in ("idle", "end"))
+    session = replace(_session(text_at(payload, "session_id"), _thread(payload)), pid=host_pid(request))
+    calls = (_call(payload),) if moment in (Moment.BEFORE, Moment.AFTER) else ()
+    return Event(moment, session, request.folder, calls, hears=moment not in (Moment.IDLE, Moment.END))
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:

@@ -4,7 +4,7 @@ import os
 import shutil
 
 from dibs.install.invocation import SERVER, dibs_arguments
-from dibs.rules.records import Json
+from dibs.store.records import Json
 from dibs.system import commands, dialogue
 
 

@@ -7,27 +7,28 @@ names. Both forms are read here, so that a call which arrives through both is kn
 import json
 import os
 from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from dibs.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching
-from dibs.lean import TYPE_CHECKING
-from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
-from dibs.rules.records import Json
-from dibs.rules.times import parse_time
+from dibs.store.records import Json
 from dibs.system import paths
+from dibs.times import parse_time
 
 if TYPE_CHECKING:
     from dibs.install import File, Part, Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
-    "sessionStart": "start",
-    "subagentStart": "start",
-    "preToolUse": "before",
-    "postToolUse": "after",
-    "postToolUseFailure": "after",
-    "agentStop": "idle",
-    "subagentStop": "end",
-    "sessionEnd": "end",
+    "sessionStart": Moment.START,
+    "subagentStart": Moment.START,
+    "preToolUse": Moment.BEFORE,
+    "postToolUse": Moment.AFTER,
+    "postToolUseFailure": Moment.AFTER,
+    "agentStop": Moment.IDLE,
+    "subagentStop": Moment.END,
+    "sessionEnd": Moment.END,
 }
 _WATCHED = "create|edit|str_replace_editor|apply_patch|bash|powershell|dibs-.*"
 _MATCHERS = {"preToolUse": _WATCHED, "postToolUse": f"{_WATCHED}|view", "postToolUseFailure": _WATCHED}
@@ -41,8 +42,8 @@ def parse(request: Request) -> Event | None:
     # A subagent's own `sessionId` is not its parent's.
     parent = text_at(payload, "parentAgentId", "parent_agent_id", "sessionId", "session_id")
     session = Session("copilot", parent, subagent, host_pid(request))
-    calls = (_call(payload)._replace(stamp=_milliseconds(payload)),) if "ToolUse" in name else ()
-    hears = _MOMENTS[name] in ("start", "before") or name == "postToolUse"
+    calls = (replace(_call(payload), stamp=_milliseconds(payload)),) if "ToolUse" in name else ()
+    hears = _MOMENTS[name] in (Moment.START, Moment.BEFORE) or name == "postToolUse"
     return Event(_MOMENTS[name], session, request.folder, calls, hears)
 
 

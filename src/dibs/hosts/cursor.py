@@ -1,24 +1,24 @@
 """Cursor. It also runs Claude Code's hooks, and sends them these same payloads."""
 
 import json
+from typing import TYPE_CHECKING
 
+from dibs.events import Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
 from dibs.hosts import Answer, Env, Request, denial, text_at
 from dibs.hosts.payloads import as_object, calling, editing
-from dibs.lean import TYPE_CHECKING
-from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict, Write
-from dibs.rules.records import Json
+from dibs.store.records import Json
 from dibs.system import paths
 
 if TYPE_CHECKING:
     from dibs.install import File, Part, Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
-    "sessionStart": "start",
-    "preToolUse": "before",
-    "postToolUse": "after",
-    "postToolUseFailure": "after",
-    "stop": "idle",
-    "sessionEnd": "end",
+    "sessionStart": Moment.START,
+    "preToolUse": Moment.BEFORE,
+    "postToolUse": Moment.AFTER,
+    "postToolUseFailure": Moment.AFTER,
+    "stop": Moment.IDLE,
+    "sessionEnd": Moment.END,
 }
 _WATCHED = "Write|Delete|Shell|MCP:dibs_.*"
 _MATCHERS = {"preToolUse": _WATCHED, "postToolUse": f"{_WATCHED}|Read", "postToolUseFailure": _WATCHED}
@@ -95,7 +95,7 @@ def _call(payload: Json, *, succeeded: bool) -> ToolCall:
         whole = succeeded and not (arguments.get("offset") or arguments.get("limit"))
         return ToolCall(call_id, read=path, output=None if whole else text_at(result, "content"))
     if tool == "Delete" and path:
-        return ToolCall(call_id, (Write(path, "remove"),))
+        return ToolCall(call_id, (Write(path, WriteKind.REMOVE),))
     if tool == "Write":  # which also stands for its edits
         whole = not arguments.get("old_string")
         return editing(call_id, path, arguments.get("content", arguments.get("contents")) if whole else None)

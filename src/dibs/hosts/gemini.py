@@ -3,23 +3,23 @@
 import json
 import os
 import re
+from typing import TYPE_CHECKING
 
+from dibs.events import Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
 from dibs.hosts import Answer, Env, Request, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid
-from dibs.lean import TYPE_CHECKING
-from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict, Write
-from dibs.rules.records import Json
+from dibs.store.records import Json
 from dibs.system import files, paths
 
 if TYPE_CHECKING:
     from dibs.install import File, Part, Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
-    "SessionStart": "start",
-    "BeforeTool": "before",
-    "AfterTool": "after",
-    "AfterAgent": "idle",
-    "SessionEnd": "end",
+    "SessionStart": Moment.START,
+    "BeforeTool": Moment.BEFORE,
+    "AfterTool": Moment.AFTER,
+    "AfterAgent": Moment.IDLE,
+    "SessionEnd": Moment.END,
 }
 _OURS = "mcp_dibs_"
 _WATCHED = f"write_file|replace|run_shell_command|{_OURS}.*"
@@ -36,10 +36,10 @@ def parse(request: Request) -> Event | None:
         return None
     session = Session("gemini", text_at(payload, "session_id"), pid=host_pid(request))
     cwd = request.folder
-    calls = (_call(payload, cwd),) if moment in ("before", "after") else ()
+    calls = (_call(payload, cwd),) if moment in (Moment.BEFORE, Moment.AFTER) else ()
     if folder := text_at(payload.get("tool_input"), "dir_path"):
         cwd = paths.absolute(folder, cwd)
-    return Event(moment, session, cwd, calls, hears=moment in ("start", "after"))
+    return Event(moment, session, cwd, calls, hears=moment in (Moment.START, Moment.AFTER))
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
@@ -110,7 +110,7 @@ def _call(payload: Json, cwd: str) -> ToolCall:
     if tool == "replace" and arguments.get("old_string") == "":  # how it creates a file
         return editing("", path, arguments.get("new_string"))
     if tool == "replace" and path:
-        return ToolCall(writes=tuple(Write(each, "edit") for each in _meant_by(path, cwd)))
+        return ToolCall(writes=tuple(Write(each, WriteKind.EDIT) for each in _meant_by(path, cwd)))
     return calling("", tool, _OURS, arguments)
 
 

@@ -1,23 +1,24 @@
 """OpenCode. Its hooks are JavaScript, so ``plugins/opencode.js`` passes their arguments on to us."""
 
 import json
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from dibs.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.hosts import Answer, Env, Request, text_at
 from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching, unnumbered
-from dibs.lean import TYPE_CHECKING
-from dibs.rules.events import Event, Moment, Session, ToolCall, Verdict
-from dibs.rules.records import Json
+from dibs.store.records import Json
 from dibs.system import paths
 
 if TYPE_CHECKING:
     from dibs.install import File, Part, Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
-    "session.created": "start",
-    "tool.execute.before": "before",
-    "tool.execute.after": "after",
-    "session.idle": "idle",
-    "session.deleted": "end",
+    "session.created": Moment.START,
+    "tool.execute.before": Moment.BEFORE,
+    "tool.execute.after": Moment.AFTER,
+    "session.idle": Moment.IDLE,
+    "session.deleted": Moment.END,
 }
 
 
@@ -29,15 +30,15 @@ def parse(request: Request) -> Event | None:
     moment = _MOMENTS.get(text_at(payload, "hook") or implied)
     if moment is None:
         return None
-    session = _session(text_at(given, "sessionID"), text_at(payload, "root"))._replace(pid=host_pid(request))
-    if moment == "idle" and session.subagent:  # which is how a subagent's task ends
-        moment = "end"
+    session = replace(_session(text_at(given, "sessionID"), text_at(payload, "root")), pid=host_pid(request))
+    if moment == Moment.IDLE and session.subagent:  # which is how a subagent's task ends
+        moment = Moment.END
     arguments = as_object(given.get("args") or output.get("args"))
     cwd = request.folder
     if given.get("tool") == "bash" and (folder := text_at(arguments, "workdir")):
         cwd = paths.absolute(folder, cwd)
-    calls = (_call(given, arguments, output),) if moment in ("before", "after") else ()
-    return Event(moment, session, cwd, calls, hears=moment not in ("idle", "end"))
+    calls = (_call(given, arguments, output),) if moment in (Moment.BEFORE, Moment.AFTER) else ()
+    return Event(moment, session, cwd, calls, hears=moment not in (Moment.IDLE, Moment.END))
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:

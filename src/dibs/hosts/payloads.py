@@ -3,9 +3,9 @@
 import json
 import re
 
+from dibs.events import ToolCall, Write, WriteKind, mcp_ticket
 from dibs.hosts import Request
-from dibs.rules.events import ToolCall, Write, mcp_ticket
-from dibs.rules.records import Json
+from dibs.store.records import Json
 
 
 def as_object(value: object) -> Json:
@@ -26,12 +26,14 @@ def host_pid(request: Request) -> int:
 
 def editing(call_id: str, path: str, content: object = None) -> ToolCall:
     """A file tool: it replaces the file if it brings a whole ``content``, and otherwise edits it."""
-    write = Write(path, "replace", content) if isinstance(content, str) else Write(path, "edit")
+    write = (
+        Write(path, WriteKind.REPLACE, content) if isinstance(content, str) else Write(path, WriteKind.EDIT)
+    )
     return ToolCall(call_id, writes=(write,) if path else ())
 
 
 def patching(call_id: str, text: str) -> ToolCall:
-    from dibs.rules import patch
+    from dibs.shell import patch
 
     return ToolCall(call_id, writes=patch.parse(text))
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from importlib import resources
 
 from dibs.install import MARK, Absent, File, OwnFile, Part, Site
-from dibs.rules.records import Json
+from dibs.store.records import Json
 from dibs.system import commands, files
 from dibs.system.commands import Shell
 

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from dibs.install.parts import Unexpected, newline_of
 from dibs.system.files import Json
@@ -12,7 +13,8 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder()
 
 
-class _Member(NamedTuple):
+@dataclass(frozen=True)
+class _Member:
     """One item of an object or a list."""
 
     key: str | None
@@ -47,7 +49,8 @@ def rewrite(text: str, document: Json) -> str:
     return text.replace(body, writer.edited(body, json.loads(body), document, writer.newline), 1)
 
 
-class _Writer(NamedTuple):
+@dataclass(frozen=True)
+class _Writer:
     """``lead`` is the space before a value's line. If it has no line break, neither has the value."""
 
     indent: str

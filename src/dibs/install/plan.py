@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from dibs.errors import DibsError
 from dibs.install.receipts import Receipts
@@ -12,19 +12,22 @@ from dibs.install.site import Site
 from dibs.system import files
 
 
-class Content(NamedTuple):
+@dataclass(frozen=True)
+class Content:
     data: bytes  # for a symlink, where it points
     mode: int | None = None  # None leaves a new file to the umask
     link: bool = False
 
 
-class Change(NamedTuple):
+@dataclass(frozen=True)
+class Change:
     path: str
     before: Content | None
     after: Content | None
 
 
-class Action(NamedTuple):
+@dataclass(frozen=True)
+class Action:
     """A change that another program makes for us."""
 
     command: str
@@ -50,7 +53,7 @@ class Plan:
 
     def put(self, path: str, content: Content | None) -> None:
         self.get(path)
-        self._files[path] = self._files[path]._replace(after=content)
+        self._files[path] = replace(self._files[path], after=content)
 
     def read(self, path: str) -> bytes | None:
         content = self.get(path)
@@ -64,7 +67,7 @@ class Plan:
     def make_executable(self, path: str) -> None:
         content = self.get(path)
         if content and (content.mode is None or (os.name == "posix" and not content.mode & stat.S_IXUSR)):
-            self.put(path, content._replace(mode=(content.mode or 0o644) | 0o111))
+            self.put(path, replace(content, mode=(content.mode or 0o644) | 0o111))
 
     @property
     def changes(self) -> list[Change]:
@@ -80,7 +83,8 @@ class Plan:
                 action.do()
                 undo.callback(action.undo)
             # Removals come last, so that a file being moved is never without a copy.
-            for path, before, after in sorted(self.changes, key=_creations_first):
+            for change in sorted(self.changes, key=_creations_first):
+                path, before, after = change.path, change.before, change.after
                 if _load(path) != before:
                     raise DibsError(f"{path} changed while dibs was editing it; try again")
                 undo.callback(self._put_back, path, before)

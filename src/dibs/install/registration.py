@@ -11,8 +11,8 @@ from dibs.errors import DibsError
 from dibs.install.invocation import is_our_server, server_argv
 from dibs.install.parts import Part
 from dibs.install.plan import Action, Plan
-from dibs.rules.text import clip
 from dibs.system import commands
+from dibs.text import clip
 
 _PATIENCE = 60
 

@@ -1,20 +1,21 @@
 """A lesson, and its spelling as Markdown with front matter. Nothing here touches a file."""
 
 import re
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 from dibs.errors import DibsError
 from dibs.lessons import front_matter
 from dibs.lessons.folder import FOLDER, SUFFIX
-from dibs.rules.text import clip
 from dibs.system.files import Json
+from dibs.text import clip
 
 UNDATED = datetime.min.replace(tzinfo=UTC)  # which is also how the Go tool prints a missing date
 _FORMAT = "1"
 
 
-class Lesson(NamedTuple):
+@dataclass(frozen=True)
+class Lesson:
     slug: str
     title: str
     body: str

@@ -5,25 +5,26 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from glob import glob
-from typing import NamedTuple
 
 from dibs import limits
 from dibs.errors import DibsError
+from dibs.globs.glob import BadPattern
 from dibs.lessons import folder, scope, terms
 from dibs.lessons.folder import FOLDER, LESSON_BYTES, SUFFIX
 from dibs.lessons.lesson import Lesson, parse, render
-from dibs.rules.glob import BadPattern
-from dibs.rules.text import printable, quoted
 from dibs.system import files
+from dibs.text import printable, quoted
 
 TITLE_LENGTH = 300
 _SLUG_LENGTH = 60
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
 
 
-class Library(NamedTuple):
+@dataclass(frozen=True)
+class Library:
     lessons: list[Lesson]  # newest first
     warnings: list[str]  # printable lines, each naming a file, its fault and the fix
 
@@ -76,7 +77,7 @@ def add(
     tidy_tags = tuple(dict.fromkeys(filter(None, (printable(tag).strip() for tag in tags))))
     lesson = Lesson("", title, body, tidy_tags, tuple(paths), agent, datetime.now(UTC))
     data = _encode(lesson)
-    return lesson._replace(slug=_create(folder.locate(root), _slug(title) or "lesson", data))
+    return replace(lesson, slug=_create(folder.locate(root), _slug(title) or "lesson", data))
 
 
 def _slugs(location: str) -> list[str]:

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from dibs import limits
-from dibs.rules import glob
+from dibs.globs import glob
 
 
 def patterns(root: str, written: str) -> list[str]:

@@ -4,12 +4,12 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from dibs.lessons.lesson import Lesson
 from dibs.lessons.terms import Analyzer
-from dibs.rules.text import clip
 from dibs.system.files import Json
+from dibs.text import clip
 
 DEFAULT_LIMIT = 5
 _TITLE_WEIGHT, _TAG_WEIGHT = 3, 2
@@ -17,7 +17,8 @@ _SATURATION, _LENGTH_BIAS = 1.2, 0.75  # BM25's k1 and b
 _SNIPPET_LENGTH = 160
 
 
-class Hit(NamedTuple):
+@dataclass(frozen=True)
+class Hit:
     lesson: Lesson
     score: float
     snippet: str  # printable, and one line
@@ -26,7 +27,8 @@ class Hit(NamedTuple):
         return {"lesson": self.lesson.to_json(), "score": self.score, "snippet": self.snippet}
 
 
-class _Tally(NamedTuple):
+@dataclass(frozen=True)
+class _Tally:
     length: int
     matches: Counter[str]
 

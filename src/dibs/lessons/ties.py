@@ -2,16 +2,17 @@
 
 import os
 import zlib
+from dataclasses import dataclass
 
 from dibs.errors import DibsError
-from dibs.lean import NamedTuple
 from dibs.lessons import folder, scope
 from dibs.system import folder_cache
 from dibs.system.files import Json
 from dibs.system.interpreter import load_site_packages
 
 
-class Tie(NamedTuple):
+@dataclass(frozen=True)
+class Tie:
     slug: str
     title: str  # as its author wrote it: quote it before showing it
     summary: str

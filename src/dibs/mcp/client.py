@@ -3,14 +3,15 @@
 import os
 import threading
 from collections import deque
+from dataclasses import replace
 from functools import cached_property
 
 from dibs import hosts
-from dibs.rules.events import Session
-from dibs.rules.identity import Actor
-from dibs.rules.records import Json
-from dibs.services import callers
-from dibs.services.workspace import Workspace
+from dibs.agents import callers
+from dibs.agents.identity import Actor
+from dibs.events import Session
+from dibs.store.records import Json
+from dibs.workspace import Workspace
 
 _CALLS_REMEMBERED = 256
 
@@ -59,4 +60,4 @@ class Call:
 
     def _session(self) -> Session | None:
         session = next(iter(hosts.sessions_in(self._client.env, self._meta)), None)
-        return session and session._replace(parent=self._client.pid)
+        return session and replace(session, parent=self._client.pid)

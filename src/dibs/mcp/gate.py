@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from dibs import hook, hosts
 from dibs.mcp.client import Client
-from dibs.rules.records import Json
+from dibs.store.records import Json
 
 NAME = "gate"
 

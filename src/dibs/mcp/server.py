@@ -15,12 +15,12 @@ from mcp.server.stdio import stdio_server
 
 from dibs import __version__
 from dibs.errors import DibsError
+from dibs.events import mcp_ticket
 from dibs.mcp import gate
 from dibs.mcp.client import Call, Client
 from dibs.mcp.tools import INSTRUCTIONS, TOOLS
 from dibs.mcp.wire import Wire
-from dibs.rules.events import mcp_ticket
-from dibs.rules.text import printable, quoted
+from dibs.text import printable, quoted
 
 
 def serve(name: str | None) -> None:

@@ -9,8 +9,8 @@ from pydantic import ConfigDict, ValidationError, create_model
 
 from dibs.errors import DibsError
 from dibs.mcp.client import Call
-from dibs.rules.records import Json
-from dibs.rules.text import clip
+from dibs.store.records import Json
+from dibs.text import clip
 
 Handler = Callable[..., list[str]]  # takes the ``Call``, then the arguments; returns the lines of its answer
 

@@ -7,19 +7,20 @@ from typing import Annotated
 from pydantic import Field
 
 from dibs import limits
+from dibs.claims import claiming, releases, waiting, wording
+from dibs.claims.claiming import Outcome
+from dibs.claims.lease import Lease
 from dibs.errors import DibsError, StoreUnavailable
+from dibs.fleet import hints, status
+from dibs.inbox import delivery, notes
 from dibs.lessons import library
 from dibs.lessons.search import DEFAULT_LIMIT, search
 from dibs.mcp.client import Call
 from dibs.mcp.toolbox import Tool
-from dibs.rules.leases import Lease
-from dibs.rules.text import clip, listing, printable, printable_lines, quoted
-from dibs.rules.times import parse_duration
-from dibs.services import hints, news, notes, status, wording
-from dibs.services.claiming import claims, releases, waiting
-from dibs.services.claiming.claims import Outcome
-from dibs.services.patterns import resolve
-from dibs.services.work import crediting
+from dibs.text import clip, listing, printable, printable_lines, quoted
+from dibs.times import parse_duration
+from dibs.worklog import crediting
+from dibs.workspace.patterns import resolve
 
 INSTRUCTIONS = (
     "Other agents may be working in this repository. Before editing, claim the files with dibs_claim. "
@@ -52,8 +53,10 @@ def dibs_claim(
     if not patterns and not resources:
         raise DibsError('nothing to claim; give `patterns`, such as ["src/auth"], or `resources`')
     patience = min(parse_duration(wait), LONGEST_WAIT) if wait else 0
-    wanted = claims.request(call.workspace, call.actor, patterns, resources=resources, reason=reason, ttl=ttl)
-    outcome = _wait(call, wanted, patience) if patience else claims.claim(call.workspace, wanted)
+    wanted = claiming.request(
+        call.workspace, call.actor, patterns, resources=resources, reason=reason, ttl=ttl
+    )
+    outcome = _wait(call, wanted, patience) if patience else claiming.claim(call.workspace, wanted)
     notices = hints.for_claim(call.workspace, call.actor, outcome.lease) if outcome.lease else []
     return [*wording.of_claim(outcome), *notices]
 
@@ -62,7 +65,7 @@ def dibs_check(call: Call, paths: Sequence[str]) -> list[str]:
     """See whether others have claimed these files or folders. Answers FREE or HELD, and claims nothing."""
     if not paths:
         raise DibsError('nothing to check; give `paths`, such as ["src/auth/token.py"]')
-    return wording.of_check(claims.check(call.workspace, call.actor, paths))
+    return wording.of_check(claiming.check(call.workspace, call.actor, paths))
 
 
 def dibs_release(
@@ -75,7 +78,7 @@ def dibs_release(
 
 def dibs_renew(call: Call, ttl: Ttl = "") -> list[str]:
     """Extend all of your claims, counting from now."""
-    return wording.of_renewal(claims.renew(call.workspace, call.actor, ttl))
+    return wording.of_renewal(claiming.renew(call.workspace, call.actor, ttl))
 
 
 def dibs_handoff(
@@ -115,7 +118,7 @@ def dibs_notes(call: Call) -> list[str]:
         lines.append(f"`dibs notes` has {len(unread) - _NOTES_SHOWN} older notes.")
     lines += [f"New: {note.describe(limits.NOTE_LENGTH)}" for note in unread[-_NOTES_SHOWN:]]
     with suppress(StoreUnavailable):
-        lines += news.shared(call.workspace, call.actor, call.workspace.store.snapshot())
+        lines += delivery.shared(call.workspace, call.actor, call.workspace.store.snapshot())
     return lines or ["No notes."]
 
 
@@ -135,12 +138,12 @@ def dibs_lesson_add(
 
 def dibs_lesson_search(call: Call, query: str, limit: int = DEFAULT_LIMIT) -> list[str]:
     """Find lessons that earlier agents recorded, by keywords, best first."""
-    lessons, warnings = library.load(call.workspace.repo.root)
+    found = library.load(call.workspace.repo.root)
     lines = [
         f"[{printable(hit.lesson.slug)}] {quoted(hit.lesson.title, library.TITLE_LENGTH)}: {quoted(hit.snippet)}"
-        for hit in search(lessons, query, min(limit or DEFAULT_LIMIT, _MOST_HITS))
+        for hit in search(found.lessons, query, min(limit or DEFAULT_LIMIT, _MOST_HITS))
     ]
-    return [*(lines or ["No matches."]), *(f"Warning: {warning}" for warning in warnings[:5])]
+    return [*(lines or ["No matches."]), *(f"Warning: {warning}" for warning in found.warnings[:5])]
 
 
 def dibs_lesson_show(call: Call, slug: str) -> list[str]:

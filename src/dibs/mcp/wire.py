@@ -14,7 +14,7 @@ from contextlib import suppress
 from mcp.types import PROTOCOL_VERSION_META_KEY
 
 from dibs.mcp import gate
-from dibs.rules.records import Json
+from dibs.store.records import Json
 from dibs.system import files
 
 _LAST_ANSWERS = 1.0  # seconds for the requests that are still open at the end of input

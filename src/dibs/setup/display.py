@@ -4,14 +4,15 @@ import difflib
 import os
 import time
 from collections.abc import Iterator
+from dataclasses import asdict
 from itertools import groupby
 
 from dibs.install.plan import Change, Content, Plan
-from dibs.rules.text import count, printable
-from dibs.rules.times import format_duration, format_time
 from dibs.setup.doctor import Hook, Report
 from dibs.system import paths
 from dibs.system.files import Json
+from dibs.text import count, printable
+from dibs.times import format_duration, format_time
 
 _MANY_FILES = 5
 
@@ -53,7 +54,7 @@ def report_json(report: Report) -> Json:
         "protected": not report.findings,
         "hosts": hosts,
         "commit_hook": commit_hook,
-        "findings": [finding._asdict() for finding in report.findings],
+        "findings": [asdict(finding) for finding in report.findings],
     }
 
 

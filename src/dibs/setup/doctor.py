@@ -4,30 +4,29 @@ import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from dibs import limits
+from dibs import health, limits
 from dibs.errors import DibsError
+from dibs.health import Fault
 from dibs.install import Absent, Part, Setup, Site
 from dibs.install.commit import COMMIT_HOOK
 from dibs.install.installer import Installer
 from dibs.install.invocation import hook_argv, is_our_server, mcp_argv
 from dibs.install.parts import TextPart
 from dibs.install.plan import Plan
-from dibs.rules.text import count, listing, quoted
-from dibs.rules.times import format_duration, parse_time
-from dibs.services import health
-from dibs.services.health import Fault
-from dibs.services.settings import local_file
-from dibs.services.workspace import Workspace
 from dibs.setup import probe, targets
 from dibs.store.files import FileStore
 from dibs.system import files
+from dibs.text import count, listing, quoted
+from dibs.times import format_duration, parse_time
+from dibs.workspace import Workspace
+from dibs.workspace.settings import local_file
 
 _RECENT = limits.DAY
 
 
-class Finding(NamedTuple):
+@dataclass(frozen=True)
+class Finding:
     subject: str
     problem: str
     fix: str
@@ -51,7 +50,8 @@ class Hook:
         self.findings.append(Finding(self.name, problem, fix or f"run `dibs hook install {self.name}`"))
 
 
-class Report(NamedTuple):
+@dataclass(frozen=True)
+class Report:
     hooks: list[Hook]
     findings: list[Finding]
 

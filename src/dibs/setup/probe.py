@@ -6,8 +6,8 @@ import subprocess
 from functools import cache
 
 from dibs.install.invocation import is_our_server
-from dibs.rules.text import clip
 from dibs.system import commands, dialogue
+from dibs.text import clip
 
 _PATIENCE = 30
 _HELLO = {

@@ -3,8 +3,8 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from dibs import hosts
 from dibs.errors import DibsError
@@ -18,7 +18,8 @@ from dibs.setup import plugin
 HOOKS = (*hosts.NAMES, COMMIT_HOOK.name)
 
 
-class Outcome(NamedTuple):
+@dataclass(frozen=True)
+class Outcome:
     name: str
     plan: Plan | None = None
     error: str = ""  # why there is no plan

@@ -5,7 +5,8 @@ A branch counts unless it is certain not to run. What only the running shell can
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from dibs.shell import bounds, builtins, finding, git, glance, options, redirects, syntax, wrappers, writers
 from dibs.shell.builtins import Status
@@ -27,7 +28,8 @@ def analyse(command: str, cwd: str) -> list[Effect]:
     return []
 
 
-class _Result(NamedTuple):
+@dataclass(frozen=True)
+class _Result:
     status: Status = None
     output: str = UNKNOWN
 
@@ -50,7 +52,8 @@ class _Walk:
 
     def _statement(self, node: "Node", scope: Scope) -> _Result:
         first, *others = syntax.pipelines(node)
-        status, output = self._pipeline(first, scope)
+        result = self._pipeline(first, scope)
+        status = result.status
         for pipeline in others:
             needed = pipeline.joint == "&&"
             if status is needed:
@@ -61,14 +64,14 @@ class _Walk:
                 fallback = scope.branch()
                 status = self._pipeline(pipeline, fallback).status or None
                 scope.join([scope, fallback])
-        return _Result(status, UNKNOWN if others else output)
+        return _Result(status, UNKNOWN if others else result.output)
 
     def _pipeline(self, pipeline: syntax.Pipeline, scope: Scope) -> _Result:
         result = _Result()
         for stage in pipeline.stages:
             result = self._stage(stage, result.output, scope.subshell() if pipeline.stages[1:] else scope)
         negates = pipeline.negated and result.status is not None
-        return result._replace(status=not result.status) if negates else result
+        return replace(result, status=not result.status) if negates else result
 
     def _stage(self, stage: syntax.Stage, piped: str, scope: Scope) -> _Result:
         scope.forecast.spend()

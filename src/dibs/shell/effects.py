@@ -1,7 +1,9 @@
 """What a command can do to other people's work."""
 
-from dibs.lean import Literal, NamedTuple
-from dibs.rules.events import Write
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from dibs.events import Write
 
 # reset_hard    resets the index and every tracked file to ``revision``
 # abort         the same, to leave a rebase or one of its steps
@@ -31,7 +33,8 @@ GitKind = Literal[
 ]
 
 
-class GitAction(NamedTuple):
+@dataclass(frozen=True)
+class GitAction:
     """A git command that may drop or take work."""
 
     cwd: str
@@ -52,7 +55,7 @@ class GitAction(NamedTuple):
             return GitAction(self.cwd, "restore", (self.ambiguous, *others), "", self.options)
         if others:
             return GitAction(self.cwd, "restore", others, self.ambiguous, self.options)
-        return self._replace(ambiguous="") if self.kind == "force_switch" else None
+        return replace(self, ambiguous="") if self.kind == "force_switch" else None
 
 
 Effect = Write | GitAction

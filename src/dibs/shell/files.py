@@ -3,6 +3,7 @@
 import os
 import re
 
+from dibs.events import WriteKind
 from dibs.shell import options
 from dibs.shell.options import Arguments
 from dibs.shell.scope import Scope, lineage
@@ -23,11 +24,11 @@ def remove(word: str, scope: Scope, *, recursive: bool) -> None:
         return
     if not _is_real_folder(path, scope):
         if os.path.islink(path):
-            scope.forecast.record(path, "remove")
+            scope.forecast.record(path, WriteKind.REMOVE)
         else:
-            scope.write(word, "remove")
+            scope.write(word, WriteKind.REMOVE)
     elif recursive:
-        scope.forecast.record(path, "remove")
+        scope.forecast.record(path, WriteKind.REMOVE)
 
 
 def is_unmatched_glob(word: str, scope: Scope) -> bool:
@@ -64,7 +65,7 @@ def install(arguments: list[str], scope: Scope) -> None:
         mkdir(["--", *given.operands], scope)
         return
     for _, destination in _placements(given, scope):
-        scope.write(destination, "replace")
+        scope.write(destination, WriteKind.REPLACE)
 
 
 def ln(arguments: list[str], scope: Scope) -> None:
@@ -128,9 +129,9 @@ def _place(source: str, destination: str, scope: Scope, *, overwrites: bool) -> 
 
 def _put(destination: str, scope: Scope, *, overwrites: bool) -> None:
     if overwrites:
-        scope.write(destination, "replace")
+        scope.write(destination, WriteKind.REPLACE)
     elif not scope.forecast.exists(scope.path(destination)):
-        scope.write(destination, "modify")
+        scope.write(destination, WriteKind.MODIFY)
 
 
 def _is_real_folder(path: str, scope: Scope) -> bool:

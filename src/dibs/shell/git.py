@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import dropwhile
 
+from dibs.events import WriteKind
 from dibs.git.repo import enclosing
 from dibs.shell import files, options
 from dibs.shell.effects import GitAction, GitKind
@@ -61,7 +63,7 @@ def _act(
         revision = revision if known(revision) else ""
         names = frozenset(filter(known, given.names()))
         action = GitAction(scope.cwd, kind, tuple(pathspecs), revision, names, tuple(arguments), ambiguous)
-        scope.forecast.effects.append(action._replace(delayed=kind in _TIMED and scope.forecast.delayed))
+        scope.forecast.effects.append(replace(action, delayed=kind in _TIMED and scope.forecast.delayed))
 
 
 def _first(words: Sequence[str]) -> str:
@@ -176,7 +178,7 @@ def _rm(given: Arguments, scope: Scope) -> None:
     for word in [] if given.has("cached") else given.operands:
         if files.is_unmatched_glob(word, scope) and known(scope.cwd, word):
             for name in _matching(word, scope):
-                scope.write(name, "remove")
+                scope.write(name, WriteKind.REMOVE)
         elif not word.startswith(":"):
             files.remove(word, scope, recursive=given.has("r"))
 
@@ -193,7 +195,7 @@ def _mv(given: Arguments, scope: Scope) -> None:
 
 
 def _report(given: Arguments, scope: Scope) -> None:
-    scope.write(given.value("output"), "replace")
+    scope.write(given.value("output"), WriteKind.REPLACE)
 
 
 # Options that only show what would happen are all called "dry-run", and those that ask first "patch".

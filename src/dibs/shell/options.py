@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 
-class Arguments(NamedTuple):
+@dataclass(frozen=True)
+class Arguments:
     given: list[tuple[str, str]]  # each option by its last name in the description, with its value
     operands: list[str]
     before_dashes: int | None  # how many operands precede ``--``, if it is there

@@ -1,7 +1,9 @@
 """Where a command's input comes from and where its output goes."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from dibs.events import WriteKind
 from dibs.shell import syntax
 from dibs.shell.expansion import Expander
 from dibs.shell.scope import UNKNOWN, Scope
@@ -11,7 +13,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-class Redirect(NamedTuple):
+@dataclass(frozen=True)
+class Redirect:
     descriptor: str
     operator: str
     target: str  # a path, a descriptor, or the text of a here-document
@@ -41,9 +44,9 @@ def read(node: "Node", expander: Expander) -> Redirect:
 
 
 def input_of(redirects: list[Redirect], piped: str) -> str:
-    for descriptor, operator, target in reversed(redirects):
-        if operator.startswith("<") and not descriptor:
-            return target if operator == "<<" else UNKNOWN
+    for redirect in reversed(redirects):
+        if redirect.operator.startswith("<") and not redirect.descriptor:
+            return redirect.target if redirect.operator == "<<" else UNKNOWN
     return piped
 
 
@@ -51,9 +54,9 @@ def follow(redirects: list[Redirect], output: str, scope: Scope) -> None:
     takers = [redirect for redirect in redirects if redirect.takes_output]
     for redirect in redirects:
         if redirect.writes_file and redirect.operator.endswith(">>"):
-            scope.write(redirect.target, "modify")
+            scope.write(redirect.target, WriteKind.MODIFY)
         elif redirect.writes_file:
-            scope.write(redirect.target, "replace", output if takers == [redirect] else None)
+            scope.write(redirect.target, WriteKind.REPLACE, output if takers == [redirect] else None)
 
 
 def _operator(node: "Node") -> str:

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from dibs.rules.events import How, Write
+from dibs.events import Write, WriteKind
 from dibs.shell import bounds
 from dibs.shell.effects import Effect
+from dibs.system import environment
 from dibs.system.paths import native
 
 if TYPE_CHECKING:
@@ -38,9 +39,9 @@ class Forecast:
         if self._steps < 0:
             raise bounds.Unreadable
 
-    def record(self, path: str, how: How, content: str | None = None) -> None:
-        self.effects.append(Write(path, how, content))
-        if how == "remove":
+    def record(self, path: str, kind: WriteKind, content: str | None = None) -> None:
+        self.effects.append(Write(path, kind, content))
+        if kind == WriteKind.REMOVE:
             self.files.discard(path)
             self.folders.discard(path)
             self.removed.add(path)
@@ -85,7 +86,7 @@ class Scope:
         self.cwd = cwd
         self.forecast = forecast
         self.pushed: list[str] = []
-        self.variables = {"HOME": os.path.expanduser("~")}
+        self.variables = {"HOME": environment.home()}
         self.exported = {"HOME"}
         self.functions: dict[str, Node] = {}
         self.certain = True  # to be reached, if the commands before succeed
@@ -139,11 +140,11 @@ class Scope:
         head, dots, tail = f"{path}/".rpartition("/../")
         return os.path.normpath(f"{os.path.realpath(head + dots)}/{tail}" if dots else path)
 
-    def write(self, word: str, how: How, content: str | None = None) -> None:
+    def write(self, word: str, kind: WriteKind, content: str | None = None) -> None:
         """Record a write to a single file. The shell and its tools refuse to write over a folder."""
         path = self.path(word)
         if path and not _is_device(word) and not _is_device(path) and not self.forecast.is_folder(path):
-            self.forecast.record(path, how, content if content is not None and known(content) else None)
+            self.forecast.record(path, kind, content if content is not None and known(content) else None)
 
 
 def lineage(path: str) -> Iterator[str]:

@@ -1,9 +1,10 @@
 """The doorway to tree-sitter-bash."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from dibs.shell import bounds
 from dibs.shell.spelling import respell
@@ -15,14 +16,16 @@ if TYPE_CHECKING:
 Word = list["Node"]  # nodes with no space between them
 
 
-class Stage(NamedTuple):
+@dataclass(frozen=True)
+class Stage:
     """One command or block of a pipeline."""
 
     node: "Node | None"  # None where there are only redirects
     redirects: list["Node"]
 
 
-class Pipeline(NamedTuple):
+@dataclass(frozen=True)
+class Pipeline:
     joint: str  # ``&&`` or ``||`` before it, if any
     stages: list[Stage]
     negated: bool
@@ -86,7 +89,7 @@ def pipelines(statement: "Node") -> list[Pipeline]:
         elif node.type in ("&&", "||"):
             found.append(Pipeline(node.type, [], False))
         elif node.type == "!":
-            found[-1] = found[-1]._replace(negated=True)
+            found[-1] = replace(found[-1], negated=True)
         elif node.type == "file_redirect" and stages:
             stages[-1].redirects.append(node)
         elif node.type == "function_definition":  # its redirects wait for a call

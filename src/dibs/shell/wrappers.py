@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from dibs.shell import options
 from dibs.shell.scope import Scope
@@ -10,7 +10,8 @@ from dibs.shell.scope import Scope
 SHELLS = ("bash", "sh", "zsh", "dash", "ksh", "ash")
 
 
-class _Wrapper(NamedTuple):
+@dataclass(frozen=True)
+class _Wrapper:
     options: str = ""  # one named "inert" means that no command runs, or none that can be followed
     operands: int = 0  # its own, before the command
 

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Callable
 
-from dibs.rules import patch
-from dibs.shell import files, git, options
+from dibs.events import WriteKind
+from dibs.shell import files, git, options, patch
 from dibs.shell.scope import Scope, known
 
 _CURL = (
@@ -27,7 +27,7 @@ def follow(name: str, arguments: list[str], stdin: str, scope: Scope) -> None:
         _tee(arguments, stdin, scope)
     elif name in ("apply_patch", "applypatch"):
         for write in patch.parse(arguments[0] if arguments else stdin):
-            scope.write(*write)
+            scope.write(write.path, write.kind, write.content)
     elif name in _PROGRAMS:
         _PROGRAMS[name](arguments, scope)
 
@@ -36,16 +36,16 @@ def _tee(arguments: list[str], stdin: str, scope: Scope) -> None:
     given = options.parse(arguments, "a|append")
     for word in given.operands:
         if given.has("append"):
-            scope.write(word, "modify")
+            scope.write(word, WriteKind.MODIFY)
         else:
-            scope.write(word, "replace", stdin)
+            scope.write(word, WriteKind.REPLACE, stdin)
 
 
 def _touch(arguments: list[str], scope: Scope) -> None:
     given = options.parse(arguments, "c|no-create d|date= r|reference= t= time=")
     for word in given.operands:
         if not given.has("no-create") and not scope.forecast.exists(scope.path(word)):
-            scope.write(word, "modify")
+            scope.write(word, WriteKind.MODIFY)
 
 
 def _truncate(arguments: list[str], scope: Scope) -> None:
@@ -54,20 +54,23 @@ def _truncate(arguments: list[str], scope: Scope) -> None:
         if given.has("no-create") and not scope.forecast.exists(scope.path(word)):
             continue
         if given.value("size").startswith(("+", ">", "%")):  # it can only grow
-            scope.write(word, "modify")
+            scope.write(word, WriteKind.MODIFY)
         elif given.has("size", "reference"):
-            scope.write(word, "replace", "" if given.value("size") == "0" else None)
+            scope.write(word, WriteKind.REPLACE, "" if given.value("size") == "0" else None)
 
 
 def _dd(arguments: list[str], scope: Scope) -> None:
     settings = dict(word.split("=", 1) for word in arguments if "=" in word)
-    scope.write(settings.get("of", ""), "modify" if "notrunc" in settings.get("conv", "") else "replace")
+    scope.write(
+        settings.get("of", ""),
+        WriteKind.MODIFY if "notrunc" in settings.get("conv", "") else WriteKind.REPLACE,
+    )
 
 
 def _shred(arguments: list[str], scope: Scope) -> None:
     given = options.parse(arguments, "n|iterations= s|size= u|remove random-source=")
     for word in given.operands:
-        scope.write(word, "remove" if given.has("remove") else "replace")
+        scope.write(word, WriteKind.REMOVE if given.has("remove") else WriteKind.REPLACE)
 
 
 def _sed(arguments: list[str], scope: Scope) -> None:
@@ -101,7 +104,7 @@ def _awk(arguments: list[str], scope: Scope) -> None:
 def _edit(words: list[str], scope: Scope) -> None:
     for word in words:
         if word != "-" and not files.is_unmatched_glob(word, scope):
-            scope.write(word, "modify")
+            scope.write(word, WriteKind.MODIFY)
 
 
 def _curl(arguments: list[str], scope: Scope) -> None:
@@ -127,7 +130,7 @@ def _with_output(description: str) -> Callable[[list[str], Scope], None]:
 def _replace(words: list[str], scope: Scope) -> None:
     for word in words:
         if word != "-":
-            scope.write(word, "replace")
+            scope.write(word, WriteKind.REPLACE)
 
 
 _PROGRAMS: dict[str, Callable[[list[str], Scope], None]] = {

@@ -13,9 +13,9 @@ Callers must not change the objects that they are given.
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
-from dibs.lean import Any, Protocol
-from dibs.rules.records import Json
+from dibs.store.records import Json
 
 LEASES = "leases"
 WAITERS = "waiters"

@@ -9,10 +9,10 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 from dibs import limits
 from dibs.errors import StoreUnavailable
-from dibs.lean import Any
 from dibs.store import AGENTS, ALERTS, LEASES, NOTES, WAITERS, journal_files
 from dibs.system import files, folder_cache, locking
 from dibs.system.files import Json

@@ -6,8 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-
-from dibs.lean import Any
+from typing import Any
 
 Json = dict[str, Any]
 

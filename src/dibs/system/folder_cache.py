@@ -8,8 +8,9 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
-from dibs.lean import Any, NamedTuple
 from dibs.system import files
 from dibs.system.files import Json, Signature
 
@@ -18,7 +19,8 @@ _WORTH_A_FILE = 32
 _FOLDERS_REMEMBERED = 256
 
 
-class _Scan(NamedTuple):
+@dataclass(frozen=True)
+class _Scan:
     folder: Signature | None  # None while the folder or a file in it is too fresh to trust
     signatures: dict[str, Signature]
     records: dict[str, Json]
@@ -55,7 +57,7 @@ def scan(
         # A long-lived process leaves the file to those who need it.
         if cache_file and folder not in _scans and len(fresh.records) >= worth_a_file and fresh != known:
             with suppress(OSError):
-                files.write_record(cache_file, {"v": _FORMAT, **fresh._asdict()})
+                files.write_record(cache_file, {"v": _FORMAT, **vars(fresh)})
     if len(_scans) >= _FOLDERS_REMEMBERED:
         _scans.clear()
     _scans[folder] = fresh

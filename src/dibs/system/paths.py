@@ -5,6 +5,8 @@ import re
 import sys
 from collections.abc import Callable
 
+from dibs.system import environment
+
 Fold = Callable[[str], str]
 
 
@@ -17,9 +19,7 @@ def native(path: str, platform: str = sys.platform) -> str:
 
 def absolute(path: str, cwd: str) -> str:
     """Not normalised: ``link/..`` is for the file system to resolve."""
-    if path == "~" or path.startswith("~/"):
-        path = os.path.expanduser(path)
-    return os.path.join(cwd, native(path))
+    return os.path.join(cwd, native(environment.expand_home(path)))
 
 
 def relative(path: str, root: str) -> str | None:

@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING, Any
 
 from dibs import limits
 from dibs.errors import StoreUnavailable
-from dibs.rules.records import Json
 from dibs.store.postgres import mirror
 from dibs.store.postgres.failures import Declined, Outage
 from dibs.store.postgres.mirror import Mirror, MirrorSnapshot, MirrorTransaction
+from dibs.store.records import Json
 from dibs.system.interpreter import load_site_packages
 
 if TYPE_CHECKING:

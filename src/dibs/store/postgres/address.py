@@ -11,7 +11,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from dibs.errors import StoreUnavailable
-from dibs.rules.text import clip
+from dibs.text import clip
 
 _MALFORMED = (
     "the team's URL is malformed (it is not shown, as it may hold a password); write it like "

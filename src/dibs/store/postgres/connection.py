@@ -21,9 +21,9 @@ from psycopg import pq
 
 from dibs import limits
 from dibs.errors import StoreUnavailable
-from dibs.rules.text import clip
 from dibs.store.postgres import address
 from dibs.store.postgres.failures import Declined, Disconnected, NoSchema
+from dibs.text import clip
 
 Rows = list[list[bytes]]  # NULL reads as empty
 Value = str | int | float | bool

@@ -2,12 +2,12 @@
 
 import time
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from dibs import limits
+from dibs.agents.identity import fingerprint
 from dibs.errors import StoreUnavailable
-from dibs.rules import records
-from dibs.rules.identity import fingerprint
+from dibs.store import records
 from dibs.system import files
 
 # Hooks stay away for as long as the outage has lasted, within these bounds.
@@ -26,7 +26,8 @@ class NoSchema(StoreUnavailable):
     """The tables are missing, or are not those of this version."""
 
 
-class _Record(NamedTuple):
+@dataclass(frozen=True)
+class _Record:
     database: str = ""
     since: float = 0.0
     tried_at: float = 0.0
@@ -45,7 +46,7 @@ class Outage:
         pause = min(max(known.tried_at - known.since, _SHORTEST_PAUSE), _LONGEST_PAUSE)
         if 0 <= time.time() - known.tried_at < pause:
             raise StoreUnavailable(known.reason, known.since)
-        self._save(known._replace(tried_at=time.time()))  # so that one hook pays for the try, not all
+        self._save(replace(known, tried_at=time.time()))  # so that one hook pays for the try, not all
 
     def note(self, reason: str) -> float:
         """Returns when the outage began."""

@@ -1,16 +1,18 @@
 """A copy of a project's records at one revision, and the snapshots and transactions over it."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from dibs.rules.records import Json
+from dibs.store.records import Json
 from dibs.system import files
 
 Records = Mapping[str, Mapping[str, Json]]  # by kind, then by key
 Change = tuple[str, str, Json | None]  # a kind, a key, and the record, or None if it was deleted
 
 
-class News(NamedTuple):
+@dataclass(frozen=True)
+class News:
     """The database's answer to "what has changed since my mirror?"."""
 
     now: float
@@ -22,13 +24,15 @@ class News(NamedTuple):
     records: list[Change]
 
 
-class Writes(NamedTuple):
+@dataclass(frozen=True)
+class Writes:
     records: list[Change]
     events: list[Json]
     tidy: bool
 
 
-class Mirror(NamedTuple):
+@dataclass(frozen=True)
+class Mirror:
     epoch: str
     revision: int
     records: Records
@@ -56,7 +60,7 @@ def load(path: str) -> Mirror:
 
 
 def save(path: str, mirror: Mirror) -> None:
-    files.write_record(path, {"v": 1, **mirror._asdict()})
+    files.write_record(path, {"v": 1, **vars(mirror)})
 
 
 class MirrorSnapshot:

@@ -4,17 +4,18 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from dibs import limits
+from dibs.agents.identity import fingerprint
 from dibs.errors import StoreUnavailable
-from dibs.rules.identity import fingerprint
-from dibs.rules.records import Json
 from dibs.store import LEASES, WAITERS
 from dibs.store.postgres import schema
 from dibs.store.postgres.connection import Connection, Rows, Value, pool_of
 from dibs.store.postgres.failures import Declined, Disconnected, NoSchema
 from dibs.store.postgres.mirror import Mirror, News, Writes
+from dibs.store.records import Json
 from dibs.system import files
 
 _POLL = 0.1
@@ -52,7 +53,7 @@ class Project:
         return connection, _news(rows)
 
     def commit(self, connection: Connection, writes: Writes) -> None:
-        if not any(writes):
+        if not (writes.records or writes.events or writes.tidy):
             return
         changes = [
             (_escaped(kind), _escaped(key), None if record is None else json.dumps(record))
@@ -166,11 +167,12 @@ class Project:
 def _news(rows: Rows) -> News:
     news = News(*json.loads(rows[0][0]))
     changes: list[Any] = news.records
-    return news._replace(
+    return replace(
+        news,
         records=[
             (_unescaped(kind), _unescaped(key), files.decode_record((body or "").encode()))
             for kind, key, body in changes
-        ]
+        ],
     )
 
 

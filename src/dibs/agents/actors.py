@@ -1,0 +1,132 @@
+"""The actors at work on this machine: when each started, and whether it is still there."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dibs import limits
+from dibs.agents.identity import Actor
+from dibs.errors import StoreUnavailable
+from dibs.events import Moment
+from dibs.store import Snapshot, Transaction, records
+from dibs.store.records import Json
+from dibs.system import process
+from dibs.times import format_time
+from dibs.worklog.authorship import Author, Life
+from dibs.workspace import ACTORS, MARKS, Workspace
+
+_REFRESH = 30.0
+_LATEST_START = "latest-start"
+
+
+@dataclass(frozen=True)
+class _Mark:
+    at: float = 0.0
+
+
+def life_of(view: Snapshot, actor: Actor) -> Life | None:
+    life = records.load(Life, view.get(ACTORS, actor.key))
+    return life if life and life.started_at else None
+
+
+def everyone(view: Snapshot) -> list[Life]:
+    return records.load_all(Life, view.all(ACTORS).values())
+
+
+def ending_with(view: Snapshot, actor: Actor) -> list[Life]:
+    """A subagent, or a session and its subagents. The week's other actors are not decoded."""
+    every = [view.get(ACTORS, actor.key) or {}] if actor.subagent else view.all(ACTORS).values()
+    running = (stored for stored in every if not stored.get("ended"))
+    return records.load_all(Life, (stored for stored in running if _session_of(stored) == actor.session))
+
+
+def _session_of(stored: Json) -> object:
+    actor = stored.get("actor")
+    return actor.get("session") if isinstance(actor, dict) else None
+
+
+def is_live(life: Life, now: float) -> bool:
+    silent = now - life.worked_at >= limits.SILENCE
+    return not (life.ended or silent or process.is_gone(life.actor.process))
+
+
+def author(view: Snapshot, actor: Actor, changed_at: float) -> Author:
+    life = life_of(view, actor) or Life(actor, ended=True)
+    return Author(actor, is_live(life, view.now), max(life.worked_at, changed_at))
+
+
+def heir(view: Snapshot, actor: Actor) -> Actor | None:
+    """The live parent of a subagent that has finished, whose concern that work now is."""
+    if not actor.subagent or author(view, actor, 0).live:
+        return None
+    parent = life_of(view, replace(actor, subagent=""))
+    return parent.actor if parent and is_live(parent, view.now) else None
+
+
+def others_active_since(view: Snapshot, actor: Actor, instant: float) -> bool:
+    """Whether anyone else is live or has worked since then. The week's other actors are not decoded."""
+    since, heard_since = format_time(instant), format_time(min(instant, view.now - limits.SILENCE))
+    recent = (
+        records.load(Life, stored)
+        for key, stored in view.all(ACTORS).items()
+        if key != actor.key
+        and str(stored.get("worked_at")) >= (since if stored.get("ended") else heard_since)
+    )
+    return any(life.worked_at >= instant or is_live(life, view.now) for life in recent if life)
+
+
+def latest_start(view: Snapshot) -> float:
+    return (records.load(_Mark, view.get(MARKS, _LATEST_START)) or _Mark()).at
+
+
+def arrive(workspace: Workspace, actor: Actor, moment: Moment) -> Life:
+    """Note a sign of life. Replacing a file is slow, so that is done only when it tells someone something."""
+    view = workspace.local.snapshot()
+    known = life_of(view, actor)
+    life = _continued(workspace, view, known, actor, moment)
+    # Whether it "has worked since" another actor started must be exact. Its silence need not be.
+    recent = known and abs(view.now - known.worked_at) < _REFRESH and known.worked_at >= latest_start(view)
+    if not actor.session or (known and recent and replace(life, worked_at=known.worked_at) == known):
+        return life
+    with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
+        life = _continued(workspace, transaction, life_of(transaction, actor), actor, moment)
+        transaction.put(ACTORS, actor.key, records.dump(life))
+        if actor.subagent:
+            _keep_parent_live(transaction, life)
+        if life.started_at == transaction.now:
+            transaction.put(MARKS, _LATEST_START, records.dump(_Mark(transaction.now)))
+            transaction.tidy()
+    return life
+
+
+def update(transaction: Transaction, life: Life, **changes: Any) -> Life:
+    life = replace((life_of(transaction, life.actor) or life), **changes)
+    if life.actor.session:
+        transaction.put(ACTORS, life.actor.key, records.dump(life))
+    return life
+
+
+def _keep_parent_live(transaction: Transaction, subagent: Life) -> None:
+    """A parent that waits for its subagent makes no calls, but has not gone silent."""
+    parent = life_of(transaction, replace(subagent.actor, subagent=""))
+    if parent and not parent.ended and subagent.worked_at - parent.worked_at >= _REFRESH:
+        update(transaction, parent, worked_at=subagent.worked_at)
+
+
+def _continued(
+    workspace: Workspace, view: Snapshot, known: Life | None, actor: Actor, moment: Moment
+) -> Life:
+    resumed = known is not None and known.ended and moment in (Moment.START, Moment.BEFORE)
+    if known is None or resumed:
+        parent = life_of(view, replace(actor, subagent=""))
+        first = known.first_started_at if known else view.now
+        reports, branch = bool(parent and parent.reports), workspace.repo.branch()
+        known = Life(actor, view.now, first, view.now, reports=reports, branch=branch)
+    if known.actor.worktree != actor.worktree:
+        known = replace(known, branch=workspace.repo.branch())
+    return replace(
+        known,
+        actor=replace(actor, process=actor.process or known.actor.process),
+        worked_at=known.worked_at if moment == Moment.IDLE else view.now,
+        reports=known.reports or moment != Moment.BEFORE,
+    )

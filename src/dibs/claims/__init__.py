@@ -1,0 +1,1 @@
+"""Claims on paths and resources, and the queue for them."""

@@ -1,0 +1,200 @@
+"""Taking, checking and renewing claims."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dibs import journal, limits
+from dibs.agents import presence
+from dibs.agents.identity import RUN, Actor, explicit_name
+from dibs.claims import leases, nested, queue
+from dibs.claims.lease import Conflict, Lease, by_owner, held_by, stem
+from dibs.errors import DibsError, StoreUnavailable
+from dibs.globs import glob
+from dibs.inbox import alerts
+from dibs.store import WAITERS, Transaction
+from dibs.text import listing
+from dibs.times import parse_duration
+from dibs.workspace import Place, Workspace, patterns
+
+
+@dataclass(frozen=True)
+class Outcome:
+    now: float
+    lease: Lease | None = None  # set when granted
+    conflicts: Sequence[Conflict] = ()
+    deadlock: Sequence[str] = ()  # see ``queue.Standing``
+    timed_out: bool = False
+
+
+def request(
+    workspace: Workspace,
+    actor: Actor,
+    words: Sequence[str],
+    *,
+    resources: Sequence[str] = (),
+    reason: str = "",
+    ttl: str | None = None,
+) -> Lease:
+    """Check what was asked for, and shape it as a lease that has not begun."""
+    if not words and not resources:
+        raise DibsError("nothing to claim; name a path, a glob or a resource, as in `dibs claim src/auth`")
+    if len(reason) > limits.REASON_LENGTH:
+        raise DibsError(f"a reason has at most {limits.REASON_LENGTH} characters; put the rest in a note")
+    wanted = Lease(
+        id=os.urandom(6).hex(),
+        patterns=tuple(patterns.resolve(workspace, list(words))),
+        resources=resource_names(resources),
+        reason=reason.strip(),
+        ttl_ms=_milliseconds(ttl or workspace.settings.ttl),
+    )
+    return leases.made_in(wanted.given_to(actor), workspace.repo)
+
+
+def resource_names(names: Sequence[str]) -> tuple[str, ...]:
+    checked = tuple(dict.fromkeys(map(explicit_name, names)))
+    if "" in checked or len(checked) > limits.PATTERNS_PER_CLAIM:
+        raise DibsError(f"give 1 to {limits.PATTERNS_PER_CLAIM} resources a name each, such as test-db")
+    return checked
+
+
+def claim(workspace: Workspace, wanted: Lease) -> Outcome:
+    """All or nothing, at once."""
+    with workspace.store.transaction() as transaction:
+        outcome = attempt(workspace, transaction, wanted)
+        if outcome.lease is None:
+            record_denial(transaction, wanted, outcome)
+        return outcome
+
+
+def attempt(workspace: Workspace, transaction: Transaction, wanted: Lease) -> Outcome:
+    """Grant the lease if nothing is in its way. If it is in the queue, it keeps its place there."""
+    held = leases.sweep(workspace, transaction)
+    waiting = leases.sweep(workspace, transaction, WAITERS)
+    place = next((at for at, waiter in enumerate(waiting) if waiter.id == wanted.id), len(waiting))
+    standing = queue.standings([*waiting[:place], wanted], held, leases.meeting(workspace))[-1]
+    transaction.tidy()
+    if behind := standing.behind or nested.conflicts(workspace, wanted):
+        presence.touch(workspace, transaction, wanted.owner)
+        return Outcome(transaction.now, None, behind, standing.deadlock)
+    now = transaction.now
+    if earlier := next((lease for lease in held if _repeats(wanted, lease)), None):
+        earlier = earlier._replace(patterns=wanted.patterns, reason=wanted.reason or earlier.reason)
+        # It moves to where it is renewed from, or a session's hooks would not know it for their own.
+        if not earlier.session and (wanted.session or earlier.named):
+            earlier = leases.made_in(earlier.given_to(wanted.owner), workspace.repo)
+        lease = _renewed(earlier, now, wanted.ttl_ms)
+    else:
+        lease = wanted._replace(created_at=now, expires_at=now + wanted.ttl)
+    leases.save(transaction, lease)
+    leases.log(transaction, "claim", wanted.owner, lease, reason=lease.reason, renewed=bool(earlier))
+    news = {"last_reason": lease.reason} if lease.reason else {}
+    presence.touch(workspace, transaction, wanted.owner, **news)
+    return Outcome(now, lease)
+
+
+def record_denial(transaction: Transaction, wanted: Lease, outcome: Outcome) -> None:
+    why = "deadlock" if outcome.deadlock else "timeout" if outcome.timed_out else ""
+    holder = outcome.conflicts[0].holder.agent
+    asked = {"patterns": list(wanted.patterns), "resources": list(wanted.resources)}
+    journal.add(transaction, "deny", wanted.owner, held_by=holder, **asked, why=why)
+    tell_holders(transaction, wanted.owner, outcome.conflicts, "was denied")
+
+
+def tell_holders(transaction: Transaction, blocked: Actor, conflicts: Sequence[Conflict], what: str) -> None:
+    """A holder hears once of each actor that its claims have stopped."""
+    asked = {conflict.holder: conflict.pattern for conflict in conflicts if not conflict.waiting}
+    messages = []
+    for owner, own in by_owner(asked).items():
+        text = (
+            f"{blocked.shown} {what} {listing([asked[own[0]]])}, which your claim on "
+            f"{listing(held_by(own))} covers. Release it as soon as you are done."
+        )
+        messages.append(alerts.Message(owner, text, " ".join([*(lease.id for lease in own), blocked.key])))
+    alerts.send_all(transaction, messages)
+
+
+def renew(workspace: Workspace, actor: Actor, ttl: str | None = None, only: str = "") -> list[Lease]:
+    """All of the actor's own, or ``only`` the one with that id. With no ``ttl``, none gets shorter."""
+    asked = _milliseconds(ttl or workspace.settings.ttl)
+    with workspace.store.transaction() as transaction:
+        renewed = [
+            _renewed(lease, transaction.now, asked if ttl else max(asked, lease.ttl_ms))
+            for lease in leases.sweep(workspace, transaction)
+            if lease.owned_by(actor) and only in ("", lease.id)
+        ]
+        for lease in renewed:
+            leases.save(transaction, lease)
+        presence.touch(workspace, transaction, actor)
+        return renewed
+
+
+def keep_alive(workspace: Workspace, in_use: Sequence[Lease], now: float) -> None:
+    """Extend claims that are being edited under. To spare a write, not in the first tenth of their time."""
+    due = {lease.id for lease in in_use if lease.expires_at - now < 0.9 * lease.ttl}
+    if not due:
+        return
+    with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
+        for lease in leases.sweep(workspace, transaction):
+            if lease.id in due:
+                leases.save(transaction, lease._replace(expires_at=transaction.now + lease.ttl))
+
+
+def check(workspace: Workspace, actor: Actor, words: Sequence[str], resources: Sequence[str] = ()) -> Outcome:
+    """The claims that would keep the actor out of these paths and resources."""
+    by_repository: dict[str, list[Place]] = {workspace.state: []}
+    for word in words:
+        for place in patterns.locate(workspace, word):
+            by_repository.setdefault(place.workspace.state, []).append(place)
+    conflicts: dict[tuple[str, str], Conflict] = {}
+    for state, places in by_repository.items():
+        there = workspace if state == workspace.state else places[0].workspace
+        leases.sweep_if_possible(there)
+        view = there.store.snapshot()
+        others = [lease for lease in leases.live(there, view) if not leases.lets_in(there, lease, actor)]
+        found = [conflict for place in places for conflict in _holding(place, actor, others)]
+        if there is workspace:
+            now = view.now
+            found += leases.meeting(there)(Lease(resources=resource_names(resources)).given_to(actor), others)
+        conflicts |= {(conflict.pattern, conflict.holder.id): conflict for conflict in found}
+    return Outcome(now, conflicts=list(conflicts.values()))
+
+
+def _holding(place: Place, actor: Actor, others: list[Lease]) -> list[Conflict]:
+    fold = place.workspace.fold
+    if os.path.isdir(place.file):
+        subtree = Lease(patterns=(f"{glob.escape(place.path)}/**".lstrip("/"),), ttl_ms=1).given_to(actor)
+        found = leases.meeting(place.workspace)(subtree, others)
+        return [conflict._replace(pattern=place.path or ".") for conflict in found]
+    inside = fold(glob.escape(place.path) + "/")
+    return [
+        Conflict(place.path, lease)
+        for lease in others
+        if lease.covers(place.path, fold) or any(fold(each).startswith(inside) for each in lease.patterns)
+    ]
+
+
+def _repeats(wanted: Lease, lease: Lease) -> bool:
+    """Whether this is the same set, claimed again by the same owner.
+
+    A session does not renew a claim that it merely shares, which would not keep its namesakes out.
+    A run's claim ends with its command, so it is never merged with another.
+    """
+    ours, theirs = (({*map(stem, each.patterns)}, {*each.resources}) for each in (wanted, lease))
+    if ours != theirs or RUN in (wanted.host, lease.host):
+        return False
+    same_actor = not wanted.session or lease.session == wanted.session or (lease.named and not lease.session)
+    same_name = lease.agent == wanted.agent or not lease.ttl_ms
+    return same_actor and same_name and lease.owned_by(wanted.owner)
+
+
+def _renewed(lease: Lease, now: float, ttl_ms: int) -> Lease:
+    return lease._replace(
+        expires_at=now + ttl_ms / 1000, renewals=lease.renewals + 1, ttl_ms=ttl_ms if lease.ttl_ms else 0
+    )
+
+
+def _milliseconds(ttl: str) -> int:
+    seconds = parse_duration(ttl) or limits.DEFAULT_TTL  # the Go tool reads 0 as "the default"
+    return max(1, round(min(seconds, limits.MAX_TTL) * 1000))

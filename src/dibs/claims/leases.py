@@ -1,0 +1,174 @@
+"""Reading the claims that still hold, and clearing away those that do not."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+
+from dibs import journal
+from dibs.agents import actors
+from dibs.agents.identity import Actor
+from dibs.claims import sieve
+from dibs.claims.lease import Conflict, Lease, load_lease, overlaps
+from dibs.claims.queue import Meet
+from dibs.errors import StoreUnavailable
+from dibs.git.repo import Repo, added_at
+from dibs.globs.overlap import Comparer
+from dibs.store import LEASES, WAITERS, Snapshot, Transaction, records
+from dibs.store.records import Json
+from dibs.system import paths, process
+from dibs.workspace import Workspace
+
+
+def live(workspace: Workspace, view: Snapshot, kind: str = LEASES) -> list[Lease]:
+    """Oldest first."""
+    return _oldest_first(lease for lease, end in _judged(workspace, view, view.all(kind).items()) if not end)
+
+
+def covering(workspace: Workspace, view: Snapshot, paths: Sequence[str]) -> list[tuple[Lease, list[str]]]:
+    """The live leases that cover any of the paths, each with those paths."""
+    fold = workspace.fold
+    # Read afresh, so that nobody is stopped on the word of a cache.
+    current = ((key, view.get(LEASES, key) or {}) for key in sieve.likely_leases(view, paths, fold))
+    held = _oldest_first(lease for lease, end in _judged(workspace, view, current) if not end)
+    return [
+        (lease, covered)
+        for lease in held
+        if (covered := [path for path in paths if lease.covers(path, fold)])
+    ]
+
+
+def lets_in(workspace: Workspace, lease: Lease, actor: Actor) -> bool:
+    """Beyond those that it admits, a worktree's claim lets in its actors' subagents, wherever they are.
+
+    A checkout and its submodules count as one worktree.
+    """
+    if lease.admits(actor):
+        return True
+    if lease.session or (lease.named and not actor.subagent):
+        return False
+    here = workspace.repo.root
+    if actor.worktree != here and any(each.repo.root == actor.worktree for each in workspace.nested):
+        return lets_in(workspace, lease, replace(actor, worktree=here))
+    if not actor.subagent:
+        return False
+    parent = actors.life_of(workspace.local.snapshot(), replace(actor, subagent=""))
+    return parent is not None and lease.owned_by(parent.actor)
+
+
+def sweep(workspace: Workspace, transaction: Transaction, kind: str = LEASES) -> list[Lease]:
+    """Like ``live``, and each lease that has ended is removed and journaled, so only once."""
+    kept = []
+    for lease, end in _judged(workspace, transaction, transaction.all(kind).items()):
+        if not end:
+            kept.append(lease)
+            continue
+        transaction.delete(kind, lease.id)
+        if kind == LEASES:
+            log(transaction, "expire", lease.owner, lease, why=end)
+    return _oldest_first(kept)
+
+
+def sweep_if_possible(workspace: Workspace) -> None:
+    """For commands that only read: they work where the store cannot be written."""
+    view = workspace.store.snapshot()
+    if any(end for _, end in _judged(workspace, view, view.all(LEASES).items())):
+        with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
+            sweep(workspace, transaction)
+            sweep(workspace, transaction, WAITERS)
+
+
+def made_in(lease: Lease, repo: Repo | None) -> Lease:
+    """None stands for a worktree that is not on this machine."""
+    if repo is None:
+        return lease._replace(branch="", git_dir="", worktree_added_at=0.0)
+    return lease._replace(
+        branch=repo.branch(), git_dir=repo.git_dir, worktree_added_at=added_at(repo.git_dir)
+    )
+
+
+def save(transaction: Transaction, lease: Lease, kind: str = LEASES) -> None:
+    if lease.held:
+        transaction.put(kind, lease.id, records.dump(lease))
+    else:
+        transaction.delete(kind, lease.id)
+
+
+def end(transaction: Transaction, actor: Actor, lease: Lease, why: str = "") -> None:
+    """Release all of it."""
+    transaction.delete(LEASES, lease.id)
+    log(transaction, "release", actor, lease, why=why)
+
+
+def log(transaction: Transaction, event: str, actor: Actor, lease: Lease, **details: object) -> None:
+    held = {"patterns": list(lease.patterns), "resources": list(lease.resources)}
+    journal.add(transaction, event, actor, lease=lease.id, **held, **details)
+
+
+def meeting(workspace: Workspace) -> Meet:
+    """How claims are compared here. All uses of the result share one work allowance."""
+    comparer = Comparer(exact=workspace.settings.overlap == "exact")
+
+    def meet(wanted: Lease, held: Iterable[Lease]) -> list[Conflict]:
+        return overlaps(wanted, held, comparer, workspace.fold)
+
+    return meet
+
+
+def _oldest_first(leases: Iterable[Lease]) -> list[Lease]:
+    return sorted(leases, key=lambda lease: (lease.created_at, lease.id))
+
+
+def _judged(
+    workspace: Workspace, view: Snapshot, stored: Iterable[tuple[str, Json]]
+) -> Iterator[tuple[Lease, str]]:
+    """Each readable lease, with why it has ended; empty while it holds."""
+    is_gone = cache(process.is_gone)
+    for key, record in stored:
+        if lease := load_lease(key, record):
+            lease = _followed(workspace, lease)
+            if lease.expires_at <= view.now:
+                yield lease, "time ran out"
+            elif lease.process and is_gone(lease.process):
+                yield lease, "its process is gone"
+            else:
+                yield lease, "its worktree is gone" if _lost_its_worktree(workspace, lease) else ""
+
+
+def _is_a_worktrees(workspace: Workspace, lease: Lease) -> bool:
+    return bool(lease.git_dir) and not (lease.named or lease.session) and lease.machine == workspace.machine
+
+
+def _followed(workspace: Workspace, lease: Lease) -> Lease:
+    """A worktree keeps its claims when it is moved, or mounted elsewhere. Git knows it by its git folder."""
+    if not _is_a_worktrees(workspace, lease) or os.path.exists(lease.worktree):
+        return lease
+    folder, name = os.path.split(lease.git_dir)
+    common = workspace.repo.common_dir
+    git_dir = os.path.join(common, "worktrees", name) if os.path.basename(folder) == "worktrees" else common
+    moved = (repo for repo in (workspace.repo, *workspace.repo.worktrees()) if repo.git_dir == git_dir)
+    return next((lease._replace(worktree=repo.root, git_dir=git_dir) for repo in moved), lease)
+
+
+def _lost_its_worktree(workspace: Workspace, lease: Lease) -> bool:
+    """Only with proof: from inside a container, a worktree that is not mounted is missing too."""
+    if not _is_a_worktrees(workspace, lease):
+        return False
+    if os.path.dirname(lease.git_dir) != os.path.join(workspace.repo.common_dir, "worktrees"):
+        return False
+    if not os.path.exists(lease.git_dir) or 0 < lease.worktree_added_at < added_at(lease.git_dir):
+        return True
+    around = os.path.dirname(lease.worktree)
+    return (
+        os.path.isdir(around)
+        and not os.path.exists(lease.worktree)
+        and not _holds_a_mount(around, workspace.repo)
+    )
+
+
+def _holds_a_mount(folder: str, repo: Repo) -> bool:
+    """A container makes the folders above what it mounts, with nothing else in them."""
+    mounted = (repo.common_dir, *(each.root for each in repo.worktrees()))
+    device = os.stat(folder).st_dev
+    return any(paths.relative(each, folder) and os.stat(each).st_dev != device for each in mounted)

@@ -1,0 +1,64 @@
+"""First come, first served, without deadlock.
+
+A waiter is held back by the claims in its way and by earlier waiters that it overlaps. An earlier
+waiter that waits for a claim which lets this one in does not count: making way for it would stop both.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from dibs.agents.identity import is_parent, started
+from dibs.claims.lease import Conflict, Lease
+
+Meet = Callable[[Lease, Iterable[Lease]], list[Conflict]]
+
+
+@dataclass(frozen=True)
+class Standing:
+    waiter: Lease
+    behind: list[Conflict]
+    deadlock: list[str]  # the names round the cycle that this wait would close, if any
+
+
+def standings(queue: list[Lease], held: list[Lease], meet: Meet) -> list[Standing]:
+    """Where each of ``queue``, oldest first, stands."""
+    result: list[Standing] = []
+    for waiter in queue:
+        behind = meet(waiter, held)
+        own = partial(_is_held_up, waiter=waiter)
+        cycle = next(filter(None, (_chain(conflict, own, result) for conflict in behind)), [])
+        for conflict in meet(waiter, [earlier.waiter for earlier in result]):
+            queued = conflict._replace(waiting=True)
+            if not _chain(queued, partial(Lease.admits, caller=waiter.owner), result):
+                behind.append(queued)
+        name = waiter.owner.shown
+        result.append(Standing(waiter, behind, [name, *cycle, name] if cycle else []))
+    return result
+
+
+def _chain(start: Conflict, is_goal: Callable[[Lease], bool], earlier: list[Standing]) -> list[str]:
+    """The waiters through which ``start`` depends on such a claim; empty if it does not."""
+    pending: list[tuple[Conflict, list[str]]] = [(start, [])]
+    visited = set()
+    while pending:
+        conflict, names = pending.pop()
+        holder = conflict.holder
+        if not conflict.waiting and is_goal(holder):
+            return names
+        for standing in earlier:
+            waiter, behind = standing.waiter, standing.behind
+            stuck = waiter.id == holder.id if conflict.waiting else _is_held_up(holder, waiter)
+            if stuck and waiter.id not in visited:
+                visited.add(waiter.id)
+                pending += [(further, [*names, waiter.owner.shown]) for further in behind]
+    return []
+
+
+def _is_held_up(claim: Lease, waiter: Lease) -> bool:
+    """Whether the claim's owner is busy with this wait: its own, its subagent's or its ``dibs run``'s."""
+    return (
+        claim.owned_by(waiter.owner)
+        or is_parent(claim.owner, waiter.owner)
+        or started(claim.owner, waiter.owner)
+    )

@@ -1,0 +1,86 @@
+"""What a host reports and what dibs answers, in words that belong to no one host."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+
+class Moment(StrEnum):
+    START = auto()  # a session or a subagent begins
+    BEFORE = auto()  # a tool call is about to run; only this moment can be refused
+    AFTER = auto()  # tool calls are over: done, failed or refused
+    IDLE = auto()  # the actor's turn is over or was interrupted, so none of its calls is running
+    END = auto()  # a subagent ends, or a session with all its subagents
+
+
+class WriteKind(StrEnum):
+    EDIT = auto()  # changes text that the call names, as a replacement or a patch hunk does
+    MODIFY = auto()  # changes the file in place with an unknown result, as an append or ``sed -i`` does
+    REPLACE = auto()  # puts a whole new content there, whatever was there before
+    REMOVE = auto()  # deletes the file, or a folder with everything in it
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """The text that an editing tool looks for, and what it puts in its place."""
+
+    old: str = ""
+    new: str = ""
+    everywhere: bool = False
+
+
+@dataclass(frozen=True)
+class Write:
+    path: str  # absolute, or relative to the event's ``cwd``
+    kind: WriteKind
+    content: str | None = None  # for REPLACE, where it is known
+    replacements: tuple[Replacement, ...] = ()  # for EDIT, where the tool gives them, in order
+
+
+@dataclass(frozen=True)
+class Session:
+    """Who is acting, as far as the host says."""
+
+    host: str
+    id: str  # the top-level session; empty if unknown
+    subagent: str = ""
+    pid: int = 0  # the host's process, where the host gives it
+    anonymous: bool = False  # nothing in its shell's environment shows the host, so only a ticket can
+    unsure: bool = False  # in a subagent's shell, ``id`` is one that no hook has seen
+    parent: int = 0  # what started our MCP server: the host, unless a launcher such as uvx stands between
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str = ""  # empty where the host has none
+    writes: tuple[Write, ...] = ()
+    command: str = ""  # a shell command, which runs in the event's ``cwd``
+    read: str = ""  # the path of a file that was read
+    output: str | None = None  # afterwards, the text shown to the model; None: a read showed it all
+    mcp: str = ""  # a call to one of our own tools, as ``mcp_ticket`` spells it
+    stamp: str = ""  # in place of an id, what is the same when two hooks announce one call
+    background: bool = False  # the command goes on after the call has ended
+    first_line: int = 0  # the line of the file at which a read's ``output`` begins; 0 if unknown
+
+
+@dataclass(frozen=True)
+class Event:
+    moment: Moment
+    session: Session
+    cwd: str
+    calls: tuple[ToolCall, ...] = ()
+    hears: bool = True  # whether context in the answer reaches the model
+    patience: float = float("inf")  # how long the host lets a hook wait for a lock
+    home: str = ""  # where the session began, for when it has moved out of every repository
+    delivery: str = ""  # the same when one run of a hook reaches both a server and a new process
+
+
+@dataclass(frozen=True)
+class Verdict:
+    refusal: str = ""
+    context: str = ""
+
+
+def mcp_ticket(tool: str, arguments: object) -> str:
+    """Spell an MCP call so that the hook which announces it and the server which gets it agree."""
+    return f"{tool} {json.dumps(arguments or {}, sort_keys=True)}"[:2000]

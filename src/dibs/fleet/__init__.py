@@ -1,0 +1,1 @@
+"""What concerns several features at once: the status, hints, and releasing by force."""

@@ -1,0 +1,1 @@
+"""Glob patterns: what one matches, and whether two can match the same path."""

@@ -1,0 +1,60 @@
+"""The traces that hooks leave for ``dibs doctor``. Leaving one never fails."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dibs import limits
+from dibs.store import records
+from dibs.system import files
+from dibs.text import clip
+
+_FAULT_BYTES = 64 * limits.KB
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A time that a hook broke and let the action through."""
+
+    at: float = 0.0
+    host: str = ""
+    error: str = ""
+
+
+def note_firing(state: str, host: str) -> None:
+    with suppress(OSError):
+        try:
+            os.utime(_marker(state, host))
+        except FileNotFoundError:
+            files.write_atomic(_marker(state, host), b"")
+
+
+def last_fired(state: str, host: str) -> float | None:
+    try:
+        return os.path.getmtime(_marker(state, host))
+    except OSError:
+        return None
+
+
+def note_fault(state: str, host: str, error: BaseException | str) -> None:
+    text = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
+    current, older = _fault_files(state)
+    fault = Fault(time.time(), host, clip(text, 500))
+    with suppress(OSError):
+        if files.append_lines(current, [records.dump(fault)]) > _FAULT_BYTES:
+            files.replace(current, older)
+
+
+def faults(state: str) -> list[Fault]:
+    """Oldest first."""
+    data = b"\n".join(files.read_bytes(path) or b"" for path in reversed(_fault_files(state)))
+    return records.load_all(Fault, files.decode_lines(data))
+
+
+def _marker(state: str, host: str) -> str:
+    return os.path.join(state, "health", f"{host}.fired")
+
+
+def _fault_files(state: str) -> tuple[str, str]:
+    return os.path.join(state, "health", "faults.jsonl"), os.path.join(state, "health", "faults.1.jsonl")

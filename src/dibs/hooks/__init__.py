@@ -1,0 +1,1 @@
+"""What dibs does when a host reports an event."""

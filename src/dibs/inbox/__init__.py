@@ -1,0 +1,1 @@
+"""What an agent is told: other agents' notes, and notices from dibs itself."""

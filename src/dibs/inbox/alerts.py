@@ -1,0 +1,111 @@
+"""What dibs itself has to tell an actor that is not the one calling. Each alert is heard once."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from dibs import limits
+from dibs.agents.identity import Actor, fingerprint, owns
+from dibs.store import ALERTS, Snapshot, Transaction, records
+from dibs.store.records import Json
+from dibs.text import printable_lines
+from dibs.times import format_time
+from dibs.workspace import FILES
+
+_KEPT = 500
+_AT_ONCE = 10
+
+
+@dataclass(frozen=True)
+class Back:
+    """A file that holds this content again."""
+
+    file: str = ""  # the key of its record
+    content: str = ""
+
+
+@dataclass(frozen=True)
+class Alert:
+    to: Actor = Actor()
+    text: str = ""
+    created_at: float = 0.0
+    heard: bool = False
+    unless: tuple[Back, ...] = ()  # it is moot if all this is so by the time that it is heard
+
+
+@dataclass(frozen=True)
+class Message:
+    to: Actor
+    text: str
+    topic: str = ""  # it is not sent if its actor was alerted to this in the last half hour
+    unless: tuple[Back, ...] = ()
+
+
+def send(transaction: Transaction, to: Actor, text: str) -> None:
+    send_all(transaction, [Message(to, text)])
+
+
+def send_all(transaction: Transaction, messages: Iterable[Message]) -> None:
+    """Makes room once for all of them, which takes a look at every alert."""
+    new = {}
+    for message in messages:
+        to, topic = message.to, message.topic
+        key = fingerprint(f"{to.key} {topic}") if topic else os.urandom(8).hex()
+        earlier = records.load(Alert, transaction.get(ALERTS, key))
+        if not earlier or transaction.now - earlier.created_at >= limits.SILENCE:
+            new[key] = Alert(to, message.text, transaction.now, unless=message.unless)
+    if new:
+        _prune(transaction, keep=_KEPT - len(new))
+    for key, alert in new.items():
+        transaction.put(ALERTS, key, records.dump(alert))
+
+
+def waiting(view: Snapshot, actor: Actor, *, exactly: bool = False) -> dict[str, Alert]:
+    """Alerts to an owner reach whoever shares that ownership, or ``exactly`` that actor."""
+    unheard = {key: stored for key, stored in view.all(ALERTS).items() if _could_reach(stored, actor)}
+    loaded = ((key, records.load(Alert, stored)) for key, stored in unheard.items())
+    return {
+        key: alert
+        for key, alert in loaded
+        if alert and (alert.to.key == actor.key if exactly else owns(actor, alert.to))
+    }
+
+
+def take(transaction: Transaction, found: Mapping[str, Alert]) -> list[str]:
+    """Hear the oldest of those that were found ``waiting``, unless someone else has meanwhile."""
+    heard = []
+    for key in sorted(found, key=lambda key: found[key].created_at)[:_AT_ONCE]:
+        if (alert := found[key]) == records.load(Alert, transaction.get(ALERTS, key)):
+            transaction.put(ALERTS, key, records.dump(replace(alert, heard=True)))
+            heard += [] if _is_moot(transaction, alert) else [printable_lines(alert.text)]
+    return heard
+
+
+def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
+    """What a subagent did not live to hear."""
+    for key, alert in waiting(transaction, subagent, exactly=True).items():
+        text = f"For your subagent {subagent.shown}, which has ended: {alert.text}"
+        passed = replace(alert, to=replace(subagent, subagent=""), text=text)
+        transaction.put(ALERTS, key, records.dump(passed))
+
+
+def _is_moot(view: Snapshot, alert: Alert) -> bool:
+    held = (Back(each.file, (view.get(FILES, each.file) or {}).get("content", "")) for each in alert.unless)
+    return bool(alert.unless) and tuple(held) == alert.unless
+
+
+def _prune(transaction: Transaction, keep: int) -> None:
+    """Times are compared as they are stored, since decoding every alert would keep others from the lock."""
+    heard_since, unheard_since = (format_time(transaction.now - age) for age in (limits.SILENCE, limits.DAY))
+    stored = transaction.all(ALERTS)
+    times = sorted(((str(alert.get("created_at")), key) for key, alert in stored.items()), reverse=True)
+    for rank, (created_at, key) in enumerate(times):
+        if rank >= keep or created_at < (heard_since if stored[key].get("heard") else unheard_since):
+            transaction.delete(ALERTS, key)
+
+
+def _could_reach(stored: Json, actor: Actor) -> bool:
+    """Rules out, without decoding, what has been heard or is for another session."""
+    to = stored.get("to")
+    session = to.get("session") if isinstance(to, dict) else ""
+    return not stored.get("heard") and (actor.named or not session or session == actor.session)

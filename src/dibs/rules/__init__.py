@@ -1,1 +1,0 @@
-"""Decisions without I/O: everything here takes values and returns values."""

@@ -1,1 +1,0 @@
-"""What dibs does. Nothing here prints, or knows how any host spells things."""

@@ -1,1 +1,0 @@
-"""The shared side: claims, and the queue for them."""

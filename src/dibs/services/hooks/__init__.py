@@ -1,1 +1,0 @@
-"""The steps that a hook event goes through, starting at ``gate``."""

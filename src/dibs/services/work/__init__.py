@@ -1,1 +1,0 @@
-"""The local side: who is at work, what each has written, and keeping it from being lost."""

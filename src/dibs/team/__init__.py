@@ -1,0 +1,1 @@
+"""Sharing claims between machines through a database."""
