@@ -46,7 +46,7 @@ jobs:
       - name: What needs no POSIX shell
         if: runner.os == 'Windows'
         run: |
-          env -u CI python dev.py test tests/rules tests/system
+          env -u CI python dev.py test tests/globs tests/system tests/agents/test_identity.py tests/store/test_records.py tests/test_text.py tests/test_times.py
           python dev.py demo
 
   image:

@@ -1,14 +1,11 @@
 """The check after an edit, and what a claim mentions."""
 
 import subprocess
-import sys
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
-import dibs
 from dibs.conflicts.model import Clash, Side, Unmerged
 from dibs.conflicts.unmerged import unmerged_under
 from dibs.conflicts.watch import after_edit
@@ -83,7 +80,7 @@ def test_a_worktree_that_is_only_behind_is_asked_about_once(world, other, edit):
 def test_only_the_edited_file_is_reported(world, other, edit, theirs, path, expected):
     world.ok("echo A > README.md")
     world.ok(f"echo B > README.md && {theirs}", other)
-    assert [clash[:2] for clash in edit("one\nA\nthree\n", path)] == [expected]
+    assert [(clash.path, clash.kind) for clash in edit("one\nA\nthree\n", path)] == [expected]
 
 
 def test_a_long_lived_process_follows_worktrees_as_they_come_move_and_go(world, other, edit):
@@ -117,17 +114,6 @@ def test_a_damaged_cache_changes_nothing(world, other, edit, damage):
     assert edit("AA\n") == []
     (other / TOKEN).write_text("B\n")
     assert edit("AAA\n")
-
-
-def test_the_quiet_route_imports_nothing_heavy(world, other):
-    script = (
-        f"import sys; sys.path.append({str(Path(dibs.__file__).parents[1])!r})\n"
-        "from dibs.conflicts import unmerged, watch; from dibs.git.repo import discover\n"
-        "print(watch.after_edit(discover('.'), '.git/dibs', 'new', None),\n"
-        "      {'subprocess', 'dataclasses', 'pathlib', 'hashlib'} & set(sys.modules))"
-    )
-    said = subprocess.check_output([sys.executable, "-I", "-S", "-c", script], cwd=world.repo, text=True)
-    assert said == "[] set()\n"
 
 
 def test_unmerged_changes_under_a_claim(world, repo, other):

@@ -43,7 +43,7 @@ def put(root, slug, content):
 )
 def test_a_file_reads_the_same_however_it_was_saved(root, saved):
     put(root, "a", saved)
-    assert library.load(str(root)) == ([parse("a", CLEAN)[0]], [])
+    assert library.load(str(root)) == library.Library([parse("a", CLEAN)[0]], [])
 
 
 @pytest.mark.parametrize(
@@ -80,8 +80,9 @@ def test_titles(text, title):
 def test_a_broken_file_is_named_and_the_rest_load(root, content, cause):
     put(root, "good", CLEAN)
     put(root, "bad", content)
-    lessons, (warning,) = library.load(str(root))
-    assert [lesson.slug for lesson in lessons] == ["good"]
+    found = library.load(str(root))
+    (warning,) = found.warnings
+    assert [lesson.slug for lesson in found.lessons] == ["good"]
     assert warning.startswith(".dibs/lessons/bad.md ")
     assert cause in warning
     with pytest.raises(DibsError, match=cause):
@@ -90,7 +91,8 @@ def test_a_broken_file_is_named_and_the_rest_load(root, content, cause):
 
 def test_a_bad_date_or_path_costs_only_that_field(root):
     put(root, "a", "---\ncreated: 01/02/2026\npaths: 'src/{a'\n---\nBody.")
-    (lesson,), (date, path) = library.load(str(root))
+    found = library.load(str(root))
+    (lesson,), (date, path) = found.lessons, found.warnings
     assert lesson.body == "Body."
     assert "date" in date
     assert "never closed" in path
@@ -101,8 +103,8 @@ def test_newest_first_across_time_zones_and_undated_last(root):
     put(root, "b", "---\ncreated: 2026-03-01T12:00:00+09:00\n---\n")
     put(root, "c", "---\ncreated: 2026-03-01T05:00:00Z\n---\n")
     put(root, "._c", b"\0\5\x16\7")
-    lessons, warnings = library.load(str(root))
-    assert ([lesson.slug for lesson in lessons], warnings) == (["c", "b", "a"], [])
+    found = library.load(str(root))
+    assert ([lesson.slug for lesson in found.lessons], found.warnings) == (["c", "b", "a"], [])
 
 
 def test_only_regular_files_inside_the_worktree_are_read(root):
@@ -112,8 +114,8 @@ def test_only_regular_files_inside_the_worktree_are_read(root):
         (root / target).write_text(name)
         (folder / f"{name}.md").symlink_to(root / target)
     os.mkfifo(folder / "pipe.md")
-    lessons, warnings = library.load(str(root))
-    assert ([lesson.body for lesson in lessons], len(warnings)) == (["in"], 3)
+    found = library.load(str(root))
+    assert ([lesson.body for lesson in found.lessons], len(found.warnings)) == (["in"], 3)
     with pytest.raises(DibsError, match="no lesson"):
         library.find(str(root), "../../../private")
 

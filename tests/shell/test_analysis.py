@@ -95,7 +95,9 @@ def test_spliced_commands_never_raise(tmp_path):
         a, b = chance.choices(HARMLESS + WRITING, k=2)
         command = a[: chance.randint(0, len(a))] + chance.choice(noise) + b[chance.randint(0, len(b)) :]
         effects = analyse(command, str(tmp_path))
-        assert all(Path(effect[0]).is_absolute() for effect in effects), command
+        assert all(
+            Path(effect.path if isinstance(effect, Write) else effect.cwd).is_absolute() for effect in effects
+        ), command
         assert not (effects and only_reads(command)), command
 
 

@@ -1,7 +1,6 @@
-"""What a prediction says. The hook imports this, so it stays lean."""
+"""The values that describe a predicted merge conflict."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 Span = tuple[int, int]  # a first and a last line, counted from 1
 
@@ -22,7 +21,10 @@ class Clash:
     their_lines: tuple[Span, ...] = ()
 
 
-class Conflict(NamedTuple):
+@dataclass(frozen=True)
+class Conflict:
+    """Two worktrees, and the files on which merging them would fail."""
+
     ours: Side
     theirs: Side
     files: tuple[Clash, ...]

@@ -131,9 +131,10 @@ def conflicts(found: Sequence[Conflict], known: Sequence[Presence]) -> list[Row]
         return f"{side.branch} in {side.root}" + f" ({names})" * bool(names)
 
     rows: list[Row] = []
-    for ours, theirs, clashes in found:
+    for conflict in found:
+        ours, theirs = conflict.ours, conflict.theirs
         more = f"{whose(ours)}\n{whose(theirs)}"
-        for clash in clashes[: _MOST_ROWS - len(rows)]:
+        for clash in conflict.files[: _MOST_ROWS - len(rows)]:
             cells = (
                 Cell(f"{ours.branch} × {theirs.branch}", "bad"),
                 Cell(clash.path, "path"),

@@ -61,7 +61,8 @@ def after_edit(actor: Actor, place: Place, earlier_content: str) -> list[str]:
     found = {}
     with suppress(DibsError):  # such as a git that is too old; `dibs conflicts` says so
         earlier = history.read(workspace.state, earlier_content)
-        for _, other, clashes in watch.after_edit(workspace.repo, workspace.state, place.path, earlier):
+        for conflict in watch.after_edit(workspace.repo, workspace.state, place.path, earlier):
+            other, clashes = conflict.theirs, conflict.files
             # One more region is news, and so is a conflict that returns after a merge.
             which = f"{len(clashes[0].our_lines)} since {watch.parting(workspace.repo, other)}"
             found[f"conflict {other.root} {other.branch} {place.path} {which}"] = (other, clashes[0])

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dibs.globs.overlap import Comparer
+from dibs.globs.overlap import Comparer, Overlap
 
 TOKENS = {
     "a": "a",
@@ -77,10 +77,10 @@ def test_examples(first, second, example):
 
 def test_the_prefix_rule_is_conservative_but_not_blind():
     prefix = Comparer(exact=False)
-    assert prefix.overlap("src/**/*.py", "src/**/*.css") == ("",)
+    assert prefix.overlap("src/**/*.py", "src/**/*.css") == Overlap("")
     assert prefix.overlap("src/a*", "src/b*")
     assert not prefix.overlap("src/a/**", "src/b/**")
 
 
 def test_past_the_work_limit_the_prefix_rule_decides():
-    assert Comparer().overlap("*a" * 1000 + "[b]", "*a" * 1000 + "[c]") == ("",)
+    assert Comparer().overlap("*a" * 1000 + "[b]", "*a" * 1000 + "[c]") == Overlap("")

@@ -1,11 +1,11 @@
+from dataclasses import dataclass
+
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dibs.agents.identity import Actor
 from dibs.claims.lease import Lease
 from dibs.store import records
-from dibs.text import printable, quoted
-from dibs.worklog.authorship import Change, Seen, Tracked
 
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
@@ -13,9 +13,21 @@ json_values = st.recursive(
 )
 
 
+@dataclass(frozen=True)
+class Edit:
+    by: Actor | None = None
+    at: float = 0.0
+
+
+@dataclass(frozen=True)
+class File:
+    path: str = ""
+    edits: tuple[Edit, ...] = ()
+
+
 def test_nested_records_read_back():
-    tracked = Tracked("/a", "f", changes=(Change(Actor("alice", True), 1.5, seen=(Seen("bob", "f"),)),))
-    assert records.load(Tracked, records.dump(tracked)) == tracked
+    file = File("f", (Edit(Actor("alice", True), 1.5), Edit()))
+    assert records.load(File, records.dump(file)) == file
 
 
 def test_keys_of_a_later_release_are_passed_over():
@@ -26,15 +38,3 @@ def test_keys_of_a_later_release_are_passed_over():
 def test_a_damaged_record_is_none_or_has_the_right_types(stored):
     lease = records.load(Lease, stored)
     assert lease is None or [*map(type, lease)] == [*map(type, Lease())]
-
-
-@given(st.text(st.characters() | st.sampled_from('\x1b\n\r\u202e\x9b"\ud800')))
-def test_quoted_text_cannot_escape_its_quotes_or_its_line(text):
-    shown = quoted(text, 50)
-    assert shown.count('"') == 2
-    assert len(shown) <= 52
-    assert not set(shown) & set("\x1b\n\r\u202e\x9b\ud800")
-
-
-def test_real_text_is_left_as_it_is():
-    assert printable("می‌خواهم 👩‍💻 señal") == "می‌خواهم 👩‍💻 señal"
