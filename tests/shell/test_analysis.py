@@ -5,12 +5,15 @@ from pathlib import Path
 import pytest
 
 from dibs.events import Write
-from dibs.shell import bounds, glance, writers
-from dibs.shell.analysis import analyse
+from dibs.shell import bounds
+from dibs.shell.command import parse
 from dibs.shell.effects import GitAction
-from dibs.shell.glance import only_reads
 from tests.support.commands import HARMLESS, WRITING
 from tests.support.world import TOKEN
+
+
+def analyse(command, cwd):
+    return list(parse(command, cwd).effects)
 
 
 def writes(command, repo):
@@ -40,15 +43,6 @@ def test_writing_commands_are_foreseen_as_bash_runs_them(world):
         assert foreseen, command
         assert (foreseen[-1].kind == "remove") == (after is None), command
         assert foreseen[-1].content in (None, after), command
-
-
-def test_a_glance_passes_reads_and_nothing_with_an_effect(world):
-    risky = ["sed -n '1w a' b", "find . -delete", "git diff --output=a", "sort -ro a b", "git branch -D a"]
-    assert not any(map(only_reads, WRITING + risky))
-    assert not any(analyse(command, str(world.repo)) for command in filter(only_reads, HARMLESS))
-    assert all(
-        map(only_reads, ["ls | wc -l", "git -C a diff 2>&1", "sed -n '1,9p' a", "rg 'a>b' >/dev/null"])
-    )
 
 
 @pytest.mark.parametrize(
@@ -94,14 +88,7 @@ def test_spliced_commands_never_raise(tmp_path):
     for _ in range(4000):
         a, b = chance.choices(HARMLESS + WRITING, k=2)
         command = a[: chance.randint(0, len(a))] + chance.choice(noise) + b[chance.randint(0, len(b)) :]
-        effects = analyse(command, str(tmp_path))
-        assert all(
-            Path(effect.path if isinstance(effect, Write) else effect.cwd).is_absolute() for effect in effects
-        ), command
-        assert not (effects and only_reads(command)), command
-
-
-def test_the_glance_lets_no_known_writer_go_unparsed():
-    assert set(writers._PROGRAMS) - glance.WRITERS == {"mkdir"}
-    assert [command for command in WRITING if not glance.names_a_writer(command)] == []
-    assert not any(map(glance.names_a_writer, ["npm test 2>&1 | tail", "make >/dev/null && pytest -q"]))
+        parsed = parse(command, str(tmp_path))
+        places = [effect.path if isinstance(effect, Write) else effect.cwd for effect in parsed.effects]
+        assert all(Path(place).is_absolute() for place in (*places, *parsed.paths)), command
+        assert not (parsed.effects and parsed.only_reads), command

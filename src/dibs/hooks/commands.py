@@ -1,24 +1,21 @@
 """A shell command that is about to run."""
 
 import os
-import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dibs import limits
 from dibs.agents import calls
 from dibs.agents.calls import OpenCall
-from dibs.claims import claiming, leases
 from dibs.events import Write
 from dibs.git import status
 from dibs.git.repo import enclosing
 from dibs.git.run import GitError
-from dibs.globs import glob
 from dibs.hooks import stakes
 from dibs.hooks.turn import Objection, Turn
 from dibs.inbox import alerts
-from dibs.shell import glance
-from dibs.shell.effects import Effect, GitAction
+from dibs.shell.command import parse
+from dibs.shell.effects import Effect, GitAction, GitKind
 from dibs.system import paths
 from dibs.workspace import Place, Workspace
 
@@ -33,19 +30,15 @@ class _GitStep:
 class Command:
     def __init__(self, turn: Turn, text: str) -> None:
         self._turn = turn
-        self._text = text
-        self._may_write = not glance.only_reads(text)
-        self._visits = stakes.worktrees_named(turn, text) if self._may_write else []
-        self._unparsed = self._may_write and not self._visits and not stakes.others_have_one(turn)
+        self._parsed = parse(text, turn.event.cwd)
+        self._may_write = not self._parsed.only_reads
+        self._visits = stakes.worktrees_named(turn, self._parsed.paths) if self._may_write else []
         self._notices: dict[Workspace, list[alerts.Message]] = {}
         self._reverts: list[str] = []
         self._git: list[_GitStep] = []
         self.writes: list[Write] = []
-        if self._may_write and not self._unparsed and glance.names_a_writer(text):
-            from dibs.shell.analysis import analyse
-
-            for effect in analyse(text, turn.event.cwd):
-                self._note(effect)
+        for effect in self._parsed.effects:
+            self._note(effect)
         if self._may_write and turn.actor.session:
             self._keep_uncommitted_work()
 
@@ -73,12 +66,10 @@ class Command:
 
     def described_in(self, call: OpenCall) -> OpenCall:
         """The record of its call, with what others need to know while it runs."""
-        detaches = self._may_write and bool(re.search(r"(?<![&>|])&(?![&>])", self._text))
         return replace(
             self._with_checkout_lock(call),
             may_write=self._may_write,
-            unparsed=self._unparsed,
-            background=call.background or detaches,
+            background=call.background or self._parsed.detaches,
             visits=tuple(each.repo.root for each in self._visits),
             reverts=tuple(self._reverts[: limits.SURVEYED_FILES]),
         )
@@ -87,13 +78,6 @@ class Command:
         for workspace, due in self._notices.items():
             with workspace.local.transaction() as transaction:
                 alerts.send_all(transaction, due)
-        if self._unparsed and (view := self._turn.shared):  # so every claim is its own
-            named = [
-                lease
-                for lease in leases.live(self._turn.workspace, view)
-                if any(glob.literal_start(pattern).rstrip("/") in self._text for pattern in lease.patterns)
-            ]
-            claiming.keep_alive(self._turn.workspace, named, view.now)
 
     def _with_checkout_lock(self, call: OpenCall) -> OpenCall:
         """If it runs hooks that put unstaged edits aside, by itself or by committing."""
@@ -129,7 +113,9 @@ class Command:
     def _worktrees_in(self, folder: str) -> list[GitAction]:
         roots = (each.root for each in self._turn.workspace.repo.worktrees())
         return [
-            GitAction(root, "remove_worktree") for root in roots if paths.relative(root, folder) is not None
+            GitAction(root, GitKind.REMOVE_WORKTREE)
+            for root in roots
+            if paths.relative(root, folder) is not None
         ]
 
 

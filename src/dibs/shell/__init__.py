@@ -1,1 +1,1 @@
-"""What a shell command will do. Nothing here takes a decision or starts a process."""
+"""Reading a shell command without running it. ``command.parse`` is the way in."""

@@ -1,31 +1,60 @@
-"""Follows a command as the shell would, without running it.
+"""Walks through a command as the shell would, without running it.
 
 A branch counts unless it is certain not to run. What only the running shell can know gives no effect.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from dibs.shell import bounds, builtins, finding, git, glance, options, redirects, syntax, wrappers, writers
+from dibs.shell import (
+    bounds,
+    builtins,
+    finding,
+    git,
+    named_paths,
+    options,
+    readers,
+    redirects,
+    syntax,
+    wrappers,
+    writers,
+)
 from dibs.shell.builtins import Status
-from dibs.shell.effects import Effect
 from dibs.shell.expansion import SEPARATOR, Expander
 from dibs.shell.scope import UNKNOWN, Forecast, Scope, known
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+# Statements that can be trusted to run nothing but the commands that the walk finds in them.
+_FULLY_WALKED = {
+    *("subshell", "compound_statement", "do_group", "test_command"),
+    *("if_statement", "for_statement", "while_statement"),
+}
 
-def analyse(command: str, cwd: str) -> list[Effect]:
-    """What ``command`` will do, in order, with absolute paths. Nothing if it is past ``bounds``."""
+
+def analyse(command: str, cwd: str) -> Forecast:
+    """What ``command`` will do when it starts in ``cwd``."""
     forecast = Forecast()
+    try:
+        _Walk().script(command, Scope(cwd, forecast))
     # The last two come from paths that the operating system cannot express.
-    with suppress(bounds.Unreadable, RecursionError, OSError, ValueError):
-        _Walk().block(syntax.parse(command), Scope(cwd, forecast))
-        return forecast.effects
-    return []
+    except (bounds.Unreadable, RecursionError, OSError, ValueError):
+        forecast.effects.clear()
+        forecast.only_reads = False
+    return forecast
+
+
+def _shown(name: str, argv: list[str]) -> tuple[str, ...]:
+    """A program's arguments as ``Command.programs`` has them."""
+    return (name or argv[0], *(git.global_options(argv[1:]).operands if name == "git" else argv[1:]))
+
+
+def _may_run_for_long(name: str) -> bool:
+    return name == "sleep" or not (
+        writers.is_known(name) or name in readers.ALWAYS or name in ("find", "set")
+    )
 
 
 @dataclass(frozen=True)
@@ -38,7 +67,12 @@ class _Walk:
     def __init__(self) -> None:
         self._depth = 0
 
-    def block(self, nodes: Sequence["Node"], scope: Scope) -> _Result:
+    def script(self, text: str, scope: Scope) -> Status:
+        parsed = syntax.parse(text)
+        scope.forecast.only_reads &= parsed.complete
+        return self._block(parsed.nodes, scope).status
+
+    def _block(self, nodes: Sequence["Node"], scope: Scope) -> _Result:
         self._depth += 1
         if self._depth > bounds.NESTING:
             raise bounds.Unreadable
@@ -46,6 +80,8 @@ class _Walk:
         for node, following in zip(nodes, [*nodes[1:], None], strict=False):
             if node.is_named:
                 in_background = following is not None and following.type == "&"
+                if in_background:
+                    scope.forecast.detaches, scope.forecast.only_reads = True, False
                 results.append(self._statement(node, scope.subshell() if in_background else scope))
         self._depth -= 1
         return results[0] if len(results) == 1 else _Result()
@@ -85,18 +121,19 @@ class _Walk:
         stdin = redirects.input_of(streams, piped)
         opaque = block or (argv and argv[0] in scope.functions)
         output = UNKNOWN if opaque else builtins.output(argv, stdin, scope)
-        redirects.follow(streams, output, scope)
+        redirects.record_effects(streams, output, scope)
         status = self._compound(block, scope) if block else self._command(node, argv, stdin, scope)
         return _Result(status, UNKNOWN if any(stream.takes_output for stream in streams) else output)
 
     def _command(self, node: "Node | None", argv: list[str], stdin: str, scope: Scope) -> Status:
         settings = [child for child in node.children if child.type == "variable_assignment"] if node else []
         if settings:
+            scope.forecast.only_reads = False  # a variable such as GIT_PAGER can name any program
             scope = scope.subshell()
             scope.exported.update([self._assign(setting, scope) for setting in settings])
         if argv and argv[0] in scope.functions:
             builtins.set_arguments(argv[1:], scope)
-            self.block([scope.functions[argv[0]]], scope)
+            self._block([scope.functions[argv[0]]], scope)
             builtins.set_arguments(None, scope)
             return None
         return self._run(argv, stdin, scope)
@@ -104,37 +141,46 @@ class _Walk:
     def _run(self, argv: list[str], stdin: str, scope: Scope) -> Status:
         if not argv:
             return None
-        name, arguments = wrappers.program_name(argv[0]), argv[1:]
+        name, arguments, forecast = wrappers.program_name(argv[0]), argv[1:], scope.forecast
+        forecast.programs.append(_shown(name, argv))
         if name in ("command", "builtin"):
             given = options.parse(arguments, "", mixed=False)
             return None if given.has("v", "V") else self._run(given.operands, stdin, scope)
         if name == "eval":
-            return self._script(" ".join(arguments), scope)
+            return self._inner_script(" ".join(arguments), scope)
         if name in wrappers.SHELLS:
             script, own = wrappers.script_of(arguments, stdin)
+            if not script:  # it is in a file, and may do anything
+                forecast.only_reads = False
+                named_paths.record(name, argv, stdin, scope)
             builtins.set_arguments(own, shell := scope.new_shell())
-            return self._script(script, shell)
+            return self._inner_script(script, shell)
         if (command := wrappers.unwrap(name, arguments, inner := scope.subshell())) is not None:
+            forecast.only_reads &= name in wrappers.HARMLESS
+            forecast.detaches |= name == "setsid"
             return self._run(command, stdin, inner)
+        named_paths.record(name, argv, stdin, scope)
         if name in ("find", "xargs"):
-            for command in finding.commands(name, arguments, stdin, scope):
-                scope.forecast.spend()
-                self._run(command, UNKNOWN, scope.subshell())
-        git.follow_hook_runner(argv, scope)
-        writers.follow(name, arguments, stdin, scope)
-        scope.forecast.delayed |= not glance.is_quick(name)
-        return builtins.follow(name, arguments, scope)
+            for command in finding.commands(name, arguments, stdin, inner):
+                forecast.spend()
+                self._run(command, UNKNOWN, inner.subshell())
+        git.record_hook_runner(argv, scope)
+        writers.record_effects(name, arguments, stdin, scope)
+        forecast.only_reads &= readers.only_reads(name, arguments)
+        forecast.delayed |= _may_run_for_long(name)
+        return builtins.apply(name, arguments, scope)
 
-    def _script(self, script: str, scope: Scope) -> Status:
-        scope.forecast.spend(len(script) // 200)
-        return self.block(syntax.parse(script), scope).status
+    def _inner_script(self, text: str, scope: Scope) -> Status:
+        scope.forecast.spend(len(text) // 200)
+        return self.script(text, scope)
 
     def _compound(self, node: "Node", scope: Scope) -> Status:
+        scope.forecast.only_reads &= node.type in _FULLY_WALKED
         match node.type:
             case "subshell":
-                return self.block(node.children, scope.subshell()).status
+                return self._block(node.children, scope.subshell()).status
             case "compound_statement" | "do_group" | "variable_assignments" if node.children[0].type != "((":
-                return self.block(node.children, scope).status
+                return self._block(node.children, scope).status
             case "variable_assignment":
                 self._assign(node, scope)
             case "declaration_command" | "unset_command":
@@ -149,13 +195,13 @@ class _Walk:
             case "for_statement":
                 self._for(node, scope)
             case "while_statement":
-                self.block(node.children, scope)
+                self._block(node.children, scope)
             case "c_style_for_statement":
-                self.block(node.children_by_field_name("body"), scope)
+                self._block(node.children_by_field_name("body"), scope)
             case "test_command":
                 return self._test(node, scope)
             case _:
-                self._expander(scope).follow_substitutions(node)
+                self._expander(scope).walk_substitutions(node)
         return None
 
     def _if(self, node: "Node", scope: Scope) -> None:
@@ -164,10 +210,10 @@ class _Walk:
         for clause in [node, *later]:
             parts = [child for child in clause.children if child not in later]
             cut = next((at for at, part in enumerate(parts) if part.type == "then"), 0)
-            holds = self.block(parts[:cut], scope).status if cut else True
+            holds = self._block(parts[:cut], scope).status if cut else True
             if holds is not False:
                 outcomes.append(scope.branch())
-                self.block(parts[cut:], outcomes[-1])
+                self._block(parts[cut:], outcomes[-1])
             if holds:
                 break
         else:
@@ -181,19 +227,21 @@ class _Walk:
             if item.type == "case_item":
                 labels = item.children_by_field_name("value")
                 outcomes.append(scope.branch())
-                self.block([child for child in item.children if child not in labels], outcomes[-1])
+                self._block([child for child in item.children if child not in labels], outcomes[-1])
         scope.join(outcomes)
 
     def _for(self, node: "Node", scope: Scope) -> None:
         listed = syntax.words(node.children_by_field_name("value"))
         for value in self._expander(scope).fields(listed) if listed else [UNKNOWN]:
             scope.assign(syntax.text(node.child_by_field_name("variable")), value)
-            self.block(node.children_by_field_name("body"), scope)
+            self._block(node.children_by_field_name("body"), scope)
 
     def _test(self, node: "Node", scope: Scope) -> Status:
         parts = node.children[1:-1]
         while parts and parts[-1].type == "unary_expression":
             parts[-1:] = parts[-1].children
+        for part in parts[:-1]:
+            self._expander(scope).walk_substitutions(part)
         operands = self._expander(scope).fields([parts[-1:]]) if parts else []
         return builtins.test([*map(syntax.text, parts[:-1]), *operands], scope)
 
@@ -221,5 +269,5 @@ class _Walk:
         return Expander(scope, self._substitute)
 
     def _substitute(self, node: "Node", scope: Scope) -> str:
-        output = self.block(node.children, scope.subshell()).output
+        output = self._block(node.children, scope.subshell()).output
         return output.rstrip("\n") if known(output) else UNKNOWN

@@ -1,12 +1,13 @@
-"""How much work one command may cost. What lies beyond is left to the comparison afterwards."""
+"""Limits on the work of reading one command. What a larger one writes is only found after it has run."""
 
 from dibs import limits
 
 COMMAND_CHARACTERS = 4 * limits.MB  # with its here-documents; a longer command has no known effect
 TOKENS = 20_000  # without them
 NESTING = 40  # of brackets, blocks, scripts and functions
-STEPS = 20_000  # statements followed and words made, with loops unrolled
+STEPS = 20_000  # statements read and words made, with loops unrolled
 FOLDER_ENTRIES = 20_000  # looked at for globs and folder copies, in all
+FOUND_FILES = 1000  # taken from one search, such as ``find``
 WORD_CHARACTERS = 16 * limits.KB  # a longer variable or pattern is unknown
 
 

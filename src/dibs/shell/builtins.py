@@ -1,17 +1,17 @@
 """Commands that change the shell itself, and those whose output or success is certain."""
 
-import os
 import re
 
 from dibs.shell import options
 from dibs.shell.expansion import SEPARATOR, unescape
-from dibs.shell.scope import UNKNOWN, Scope, known, lineage
+from dibs.shell.scope import UNKNOWN, Scope
 
 # Whether a command succeeds; None if only running it will tell.
 Status = bool | None
 
 
-def follow(name: str, arguments: list[str], scope: Scope) -> Status:
+def apply(name: str, arguments: list[str], scope: Scope) -> Status:
+    """Change the scope as the builtin ``name`` would. Any other program leaves it alone."""
     if name in ("cd", "pushd", "popd"):
         return _change_folder(name, arguments, scope)
     if name == "test":
@@ -47,11 +47,12 @@ def _change_folder(name: str, arguments: list[str], scope: Scope) -> Status:
 
 
 def test(arguments: list[str], scope: Scope) -> Status:
-    """Knows that a file is there, as in ``[ -f a ] || echo > a``, and nothing else."""
+    """The status of ``test``. It is known only for a file that exists, as in ``[ -f a ] || echo > a``."""
     negated = arguments[:1] == ["!"]
     if len(arguments) != 2 + negated:
         return None
     operator, path = arguments[-2], scope.path(arguments[-1])
+    scope.name(arguments[-1])
     is_folder = scope.forecast.is_folder(path)
     holds = scope.forecast.exists(path) and {"-e": True, "-f": not is_folder, "-d": is_folder}.get(operator)
     return not negated if holds else None
@@ -72,9 +73,8 @@ def output(argv: list[str], stdin: str, scope: Scope) -> str:
             return _printf(template, words)
         case ["pwd"]:
             return f"{scope.cwd}\n"
-        case ["git", "rev-parse", "--show-toplevel"] if known(scope.cwd):
-            roots = (folder for folder in lineage(scope.cwd) if os.path.exists(os.path.join(folder, ".git")))
-            return f"{next(roots, UNKNOWN)}\n"
+        case ["git", "rev-parse", "--show-toplevel"]:
+            return f"{scope.worktree_root()}\n"
     return UNKNOWN
 
 

@@ -1,17 +1,19 @@
 """Everything that hooks need to know about one shell command."""
 
-import os
-import re
 from dataclasses import dataclass
 
-from dibs.shell import glance
-from dibs.shell.analysis import analyse
+from dibs.shell import analysis
 from dibs.shell.effects import Effect
-from dibs.system import paths
 
 
 @dataclass(frozen=True)
 class Command:
+    """What a command will do, as far as its text and the files on disk tell.
+
+    ``programs`` has a wrapper and then the program that it runs, git without its global options, and an
+    installed program by its bare name. ``scope.UNKNOWN`` stands for text that only the running shell will know.
+    """
+
     effects: tuple[Effect, ...] = ()  # the writes and git actions that can be foreseen, in order
     only_reads: bool = False  # it is certain to change no file
     detaches: bool = False  # it leaves a process running in the background
@@ -20,10 +22,11 @@ class Command:
 
 
 def parse(text: str, cwd: str) -> Command:
-    programs = tuple(tuple(part.split()) for part in re.split(r"[;&|\n()]+", text[:4000]) if part.strip())
-    words = dict.fromkeys([*glance.path_words(text), *(word for argv in programs for word in argv[1:])])
-    named = tuple(os.path.normpath(paths.absolute(word, cwd)) for word in words if "\0" not in word)
-    if glance.only_reads(text):
-        return Command((), True, False, programs, named)
-    detaches = bool(re.search(r"(?<![&>|])&(?![&>])", text))
-    return Command(tuple(analyse(text, cwd)), False, detaches, programs, named)
+    """Read a command that will start in the folder ``cwd``. Never raises, and is safe on several threads.
+
+    A command that is past ``bounds`` has no known effects, and may write anything.
+    """
+    found = analysis.analyse(text, cwd)
+    return Command(
+        tuple(found.effects), found.only_reads, found.detaches, tuple(found.programs), tuple(found.paths)
+    )

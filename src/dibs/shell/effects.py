@@ -1,36 +1,24 @@
-"""What a command can do to other people's work."""
+"""The effects that a shell command can have on other people's work: writes to files, and git actions."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from enum import StrEnum
 
 from dibs.events import Write
 
-# reset_hard    resets the index and every tracked file to ``revision``
-# abort         the same, to leave a rebase or one of its steps
-# restore       puts ``pathspecs`` back from ``revision``, or from the index
-# force_switch  changes to the branch ``revision``, dropping changes to tracked files
-# clean         deletes untracked files
-# stash         moves changes into a stash; options: include-untracked, all, staged, keep-index
-# unstash       ends the stash ``revision``; options: one of pop, drop, clear, branch
-# add           stages files; options: all, update, force, no-all
-# unstage       takes ``pathspecs`` out of the next commit; none means everything
-# remove_worktree  deletes the worktree at ``cwd``, with all that is uncommitted in it
-# commit        options: all, include, only, no-verify, amend
-# run_hooks     runs lint-staged or the pre-commit framework, which put unstaged edits aside
-GitKind = Literal[
-    "reset_hard",
-    "abort",
-    "restore",
-    "force_switch",
-    "clean",
-    "stash",
-    "unstash",
-    "add",
-    "unstage",
-    "commit",
-    "run_hooks",
-    "remove_worktree",
-]
+
+class GitKind(StrEnum):
+    RESET_HARD = "reset_hard"  # resets the index and every tracked file to ``revision``
+    ABORT = "abort"  # the same, to leave a rebase or one of its steps
+    RESTORE = "restore"  # puts ``pathspecs`` back from ``revision``, or from the index
+    FORCE_SWITCH = "force_switch"  # changes to the branch ``revision``, dropping changes to tracked files
+    CLEAN = "clean"  # deletes untracked files
+    STASH = "stash"  # moves changes into a stash; options: include-untracked, all, staged, keep-index
+    UNSTASH = "unstash"  # ends the stash ``revision``; options: one of pop, drop, clear, branch
+    ADD = "add"  # stages files; options: all, update, force, no-all
+    UNSTAGE = "unstage"  # takes ``pathspecs`` out of the next commit; none means everything
+    COMMIT = "commit"  # options: all, include, only, no-verify, amend
+    RUN_HOOKS = "run_hooks"  # runs lint-staged or the pre-commit framework, which put unstaged edits aside
+    REMOVE_WORKTREE = "remove_worktree"  # deletes the worktree at ``cwd``, with all that is uncommitted in it
 
 
 @dataclass(frozen=True)
@@ -52,10 +40,10 @@ class GitAction:
             return self
         others = self.pathspecs[1:]
         if not is_revision:
-            return GitAction(self.cwd, "restore", (self.ambiguous, *others), "", self.options)
+            return GitAction(self.cwd, GitKind.RESTORE, (self.ambiguous, *others), "", self.options)
         if others:
-            return GitAction(self.cwd, "restore", others, self.ambiguous, self.options)
-        return replace(self, ambiguous="") if self.kind == "force_switch" else None
+            return GitAction(self.cwd, GitKind.RESTORE, others, self.ambiguous, self.options)
+        return replace(self, ambiguous="") if self.kind == GitKind.FORCE_SWITCH else None
 
 
 Effect = Write | GitAction

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
+from enum import Enum, auto
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from dibs.shell import bounds, patterns
 from dibs.shell.scope import UNKNOWN, Scope, known
@@ -12,11 +13,19 @@ from dibs.shell.syntax import Word, text
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# Parts the items of an array, and the fields of a word. No argument can contain it.
+# Separates the items of an array, and the fields of a word. No argument can contain it.
 SEPARATOR = "\0"
 
-# A part of a word: written bare, quoted, or the result of an unquoted expansion.
-_Part = tuple[Literal["bare", "quoted", "result"], str]
+
+class _Kind(Enum):
+    """How one part of a word was written."""
+
+    BARE = auto()
+    QUOTED = auto()
+    RESULT = auto()  # of an expansion outside quotes
+
+
+_Part = tuple[_Kind, str]
 
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _PARAMETER = re.compile(r"\$\{(\w+|@)(\[@\])?(?:(%%?|##?|//?|:[-?])([^$`'\"\\{}]*))?\}")
@@ -37,7 +46,7 @@ def unescape(escaped: str) -> str:
 class Expander:
     def __init__(self, scope: Scope, substitute: Callable[["Node", Scope], str]) -> None:
         self._scope = scope
-        self._substitute = substitute  # follows the commands of ``$(...)`` and gives their output
+        self._substitute = substitute  # walks the commands of ``$(...)`` and gives their output
 
     def fields(self, words: list[Word]) -> list[str]:
         found = []
@@ -48,10 +57,10 @@ class Expander:
         return found
 
     def text(self, word: Word) -> str:
-        """As in an assignment: no splitting, braces or globs."""
+        """Expand a word as an assignment does: with no splitting, braces or globs."""
         return "".join(value for _, value in self._word(word)).replace(SEPARATOR, " ")
 
-    def follow_substitutions(self, node: "Node") -> None:
+    def walk_substitutions(self, node: "Node") -> None:
         pending = [node]
         while pending:
             inner = pending.pop()
@@ -62,7 +71,7 @@ class Expander:
 
     def _fields(self, word: Word) -> list[str]:
         parts = self._word(word)
-        if all(kind == "quoted" for kind, _ in parts):
+        if all(kind == _Kind.QUOTED for kind, _ in parts):
             return "".join(value for _, value in parts).split(SEPARATOR)
         pattern = "".join(map(_as_pattern, parts))
         if len(pattern) > bounds.WORD_CHARACTERS:
@@ -72,10 +81,10 @@ class Expander:
 
     def _word(self, word: Word) -> list[_Part]:
         parts = [part for node in word for part in self._parts(node)]
-        if parts and parts[0][0] == "bare" and parts[0][1].startswith("~"):
+        if parts and parts[0][0] == _Kind.BARE and parts[0][1].startswith("~"):
             user, slash, rest = parts[0][1][1:].partition("/")
             home = self._scope.value({"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user, ""))
-            parts[:1] = [("quoted", home), ("bare", slash + rest)]
+            parts[:1] = [(_Kind.QUOTED, home), (_Kind.BARE, slash + rest)]
         return parts
 
     def _parts(self, node: "Node") -> Iterator[_Part]:
@@ -83,15 +92,15 @@ class Expander:
             for child in node.children:
                 yield from self._parts(child)
         elif node.type == "raw_string":
-            yield "quoted", text(node)[1:-1]
+            yield _Kind.QUOTED, text(node)[1:-1]
         elif node.type == "ansi_c_string":
-            yield "quoted", unescape(text(node)[2:-1])
+            yield _Kind.QUOTED, unescape(text(node)[2:-1])
         elif node.type == "string":
-            yield "quoted", "".join(self._inside_quotes(node))
+            yield _Kind.QUOTED, "".join(self._inside_quotes(node))
         elif node.type == "brace_expression" or not node.children:
-            yield "bare", text(node)
+            yield _Kind.BARE, text(node)
         else:
-            yield "result", self._result(node)
+            yield _Kind.RESULT, self._result(node)
 
     def _inside_quotes(self, string: "Node") -> Iterator[str]:
         source, at = string.text or b"", 1
@@ -109,7 +118,9 @@ class Expander:
             return self._substitute(node, self._scope)
         parameter = _PARAMETER.fullmatch(text(node).lstrip())
         if not parameter:
-            self.follow_substitutions(node)
+            # The grammar leaves some commands inside ``${...}`` unparsed.
+            self._scope.forecast.only_reads &= node.type == "process_substitution"
+            self.walk_substitutions(node)
             return UNKNOWN
         name, all_items, operator, operand = parameter.groups()
         value = self._scope.value(name)
@@ -125,13 +136,13 @@ def _unquoted(inside: bytes) -> str:
 
 def _as_pattern(part: _Part) -> str:
     kind, value = part
-    if kind == "result":
+    if kind == _Kind.RESULT:
         return re.sub(r"[ \t\n]+", SEPARATOR, re.sub(r"[\\{},]", r"\\\g<0>", value))
-    return patterns.quote(value) if kind == "quoted" else value
+    return patterns.quote(value) if kind == _Kind.QUOTED else value
 
 
 def _edited(value: str, operator: str, operand: str) -> str:
-    """``${name%.py}`` and its relatives."""
+    """Apply the operator of an expansion such as ``${name%.py}`` to the variable's value."""
     if not known(value) or SEPARATOR in value or len(value) > 500:
         return UNKNOWN
     if operator[0] == ":":

@@ -6,7 +6,8 @@ import re
 from dibs.events import WriteKind
 from dibs.shell import options
 from dibs.shell.options import Arguments
-from dibs.shell.scope import Scope, lineage
+from dibs.shell.scope import Scope
+from dibs.system import paths
 
 _PLACING = "t|target-directory= T|no-target-directory S|suffix= f|force i|interactive "
 
@@ -37,7 +38,7 @@ def is_unmatched_glob(word: str, scope: Scope) -> bool:
 
 def mkdir(arguments: list[str], scope: Scope) -> None:
     for path in filter(None, map(scope.path, options.parse(arguments, "m|mode=").operands)):
-        scope.forecast.folders.update(lineage(path))
+        scope.forecast.folders.update(paths.ancestors(path))
 
 
 def cp(arguments: list[str], scope: Scope) -> None:
@@ -79,7 +80,7 @@ def ln(arguments: list[str], scope: Scope) -> None:
 
 
 def rsync(arguments: list[str], scope: Scope) -> None:
-    """Only a plain local copy: with filters, which files it writes is for rsync to say."""
+    """Record the writes of a plain local copy. With filters, only rsync knows which files it writes."""
     given = options.parse(arguments, "r|a|archive|recursive")
     plain = {"recursive", "v", "z", "h", "q", "P", "t", "p", "c", "I", "progress", "verbose", "delete"}
     if len(given.operands) < 2 or given.names() - plain or any(":" in word for word in given.operands):
@@ -92,7 +93,7 @@ def rsync(arguments: list[str], scope: Scope) -> None:
 
 
 def _overwrites(given: Arguments) -> bool:
-    """An agent has no terminal, so ``-i`` is answered with no."""
+    """Whether ``cp`` or ``mv`` replaces a file that exists. An agent has no terminal, so ``-i`` means no."""
     last = ["force", *(name for name, _ in given.given if name in ("force", "interactive"))][-1]
     return last == "force" and not given.has("no-clobber") and not given.value("update").startswith("none")
 

@@ -1,45 +1,73 @@
-"""The commands that ``find`` and ``xargs`` run, where the files that they will pass are certain."""
+"""The commands that ``find`` and ``xargs`` run. A file that they will pass is ``UNKNOWN`` unless it is certain."""
 
 import os
 import re
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
-from dibs.shell import options
-from dibs.shell.scope import Scope, known
+from dibs.shell import bounds, options
+from dibs.shell.scope import UNKNOWN, Scope, known
 
 _TESTS = ("-name", "-path", "-type")
+_ACTIONS = ("-delete", "-exec", "-execdir", "-ok", "-okdir")
+_XARGS = (
+    "n|max-args= P|max-procs= r|no-run-if-empty I= i|replace? a|arg-file= d|delimiter= E= L= s|max-chars="
+)
 
 
 def commands(name: str, arguments: list[str], stdin: str, scope: Scope) -> list[list[str]]:
-    if name == "xargs":
-        given = options.parse(arguments, "n= P= r|no-run-if-empty", mixed=False)
-        plain = given.names() <= {"n", "P", "no-run-if-empty"} and not re.search(r"""['"\\]""", stdin)
-        return [[*given.operands, *stdin.split()]] if plain and given.operands else []
-    selection = list(takewhile(lambda word: word not in ("-delete", "-exec"), arguments))
-    action = arguments[len(selection) :]
-    command = list(takewhile(lambda word: word not in (";", "+"), action[1:]))
-    if action == ["-delete"]:
-        command = ["rm", "{}"]
-    elif action[:1] != ["-exec"] or not known(*selection):
+    """The commands to run in ``scope``, whose folder becomes unknown if they run in each file's own."""
+    return _of_xargs(arguments, stdin) if name == "xargs" else _of_find(arguments, scope)
+
+
+def starting_points(arguments: list[str]) -> list[str]:
+    """The paths that ``find`` searches."""
+    return list(takewhile(lambda word: word[:1] not in "-!(", arguments)) or ["."]
+
+
+def _of_xargs(arguments: list[str], stdin: str) -> list[list[str]]:
+    given = options.parse(arguments, _XARGS, mixed=False)
+    if not given.operands:
         return []
-    return [[word.replace("{}", path) for word in command] for path in _found(selection, scope)]
+    if given.has("I", "replace"):
+        slot = given.value("I") or given.value("replace") or "{}"
+        return [[word.replace(slot, UNKNOWN) for word in given.operands]]
+    plain = given.names() <= {"max-args", "max-procs", "no-run-if-empty"} and not re.search(
+        r"""['"\\]""", stdin
+    )
+    return [[*given.operands, *(stdin.split() if plain else [UNKNOWN])]]
 
 
-def _found(selection: list[str], scope: Scope) -> list[str]:
-    """Files only, and none unless every test is one that is understood here."""
-    starts = list(takewhile(lambda word: word[:1] not in "-!(", selection))
-    words = selection[len(starts) :]
+def _of_find(arguments: list[str], scope: Scope) -> list[list[str]]:
+    actions = [at for at, word in enumerate(arguments) if word in _ACTIONS]
+    found = []
+    for at in actions:
+        action, *rest = arguments[at:]
+        command = (
+            ["rm", "{}"] if action == "-delete" else list(takewhile(lambda w: w not in (";", "+"), rest))
+        )
+        certain = action == "-exec" or (action == "-delete" and not rest)
+        paths = _selected(arguments[:at], scope) if certain else [UNKNOWN]
+        found += [[word.replace("{}", path) for word in command] for path in paths]
+    if any(arguments[at].endswith("dir") for at in actions):
+        scope.enter(UNKNOWN)
+    return found
+
+
+def _selected(selection: list[str], scope: Scope) -> list[str]:
+    """The files that ``find`` selects, without folders. Unknown unless every test is in ``_TESTS``."""
+    starts = starting_points(selection)
+    words = selection[len(starts) :] if selection[: len(starts)] == starts else selection
     tests = list(zip(words[::2], words[1::2], strict=False))
-    if len(words) % 2 or any(test not in _TESTS for test, _ in tests):
-        return []
+    if len(words) % 2 or any(test not in _TESTS for test, _ in tests) or not known(*selection):
+        return [UNKNOWN]
     paths = []
-    for start in filter(scope.path, starts or ["."]):
+    for start in filter(scope.path, starts):
         if os.path.isfile(scope.path(start)):
             paths.append(start)
         elif not os.path.islink(scope.path(start)):
             paths += [os.path.join(start, name) for name in scope.forecast.below(scope.path(start))]
-    return [path for path in paths if all(_passes(path, *test) for test in tests)][:1000]
+    return [path for path in paths if all(_passes(path, *test) for test in tests)][: bounds.FOUND_FILES]
 
 
 def _passes(path: str, test: str, wanted: str) -> bool:

@@ -12,40 +12,51 @@ from dibs.git.repo import enclosing
 from dibs.shell import files, options
 from dibs.shell.effects import GitAction, GitKind
 from dibs.shell.options import Arguments
-from dibs.shell.scope import Scope, known, lineage
+from dibs.shell.scope import Scope, known
+from dibs.system import paths
 
 _GLOBAL = "C= c= git-dir= work-tree= namespace= config-env= attr-source= h|help v|version"
 _COMMON = " h|help q|quiet pathspec-from-file="
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-_TIMED = ("commit", "stash", "unstash")  # others have to know whether these come at once
+_TIMED = (GitKind.COMMIT, GitKind.STASH, GitKind.UNSTASH)  # for these, ``GitAction.delayed`` is set
 _LAUNCHERS = r"npx|npm|pnpm|yarn|bunx?|uvx|pipx|python[\d.]*|exec|run|dlx"
 
 
-def follow(arguments: list[str], scope: Scope) -> None:
-    given = options.parse(arguments, _GLOBAL, mixed=False)
-    elsewhere = given.has("git-dir", "work-tree", "bare") or scope.exported.intersection(_REDIRECTING)
-    if elsewhere or given.asks_for_help() or not given.operands or given.operands[0] not in _COMMANDS:
-        return
+def global_options(arguments: list[str]) -> Arguments:
+    """The options before git's subcommand. The operands are that subcommand and its arguments."""
+    return options.parse(arguments, _GLOBAL, mixed=False)
+
+
+def scope_after(given: Arguments, scope: Scope) -> Scope:
+    """The scope in which git's subcommand runs, once ``-C`` has changed the folder."""
     scope = scope.subshell()
     for folder in filter(None, given.values("C")):
         scope.enter(folder)
+    return scope
+
+
+def record_effects(arguments: list[str], scope: Scope) -> None:
+    given = global_options(arguments)
+    elsewhere = given.has("git-dir", "work-tree", "bare") or scope.exported.intersection(_REDIRECTING)
+    if elsewhere or given.asks_for_help() or not given.operands or given.operands[0] not in _COMMANDS:
+        return
     read, description = _COMMANDS[given.operands[0]]
     own = options.parse(given.operands[1:], description + _COMMON)
     if not own.has("help", "dry-run", "patch", "pathspec-from-file"):
-        read(own, scope)
+        read(own, scope_after(given, scope))
 
 
-def follow_hook_runner(argv: list[str], scope: Scope) -> None:
-    """However lint-staged or ``pre-commit run`` is reached: by its path, or through a package manager."""
+def record_hook_runner(argv: list[str], scope: Scope) -> None:
+    """Record a run of lint-staged or ``pre-commit run``, whether by its path or through a package manager."""
     words = [os.path.basename(word).partition("@")[0] for word in argv]
     match list(dropwhile(lambda word: word.startswith("-") or re.fullmatch(_LAUNCHERS, word), words)):
         case ["lint-staged", *rest] if not {"--help", "-h", "--version", "-V"} & {*rest}:
-            _act(scope, "run_hooks", Arguments([], [], None))
+            _record_action(scope, GitKind.RUN_HOOKS, Arguments([], [], None))
         case ["pre-commit" | "pre_commit", "run", *rest] if not {"-a", "--all-files", "--files"} & {*rest}:
-            _act(scope, "run_hooks", Arguments([], [], None))
+            _record_action(scope, GitKind.RUN_HOOKS, Arguments([], [], None))
 
 
-def _act(
+def _record_action(
     scope: Scope,
     kind: GitKind,
     given: Arguments,
@@ -55,10 +66,10 @@ def _act(
     arguments: Sequence[str] = (),
     ambiguous: str = "",
 ) -> None:
-    if kind in ("add", "restore") and any(map(known, pathspecs)):
+    if kind in (GitKind.ADD, GitKind.RESTORE) and any(map(known, pathspecs)):
         pathspecs = list(filter(known, pathspecs))  # those are reached, whatever the others turn out to be
     if known(scope.cwd, *pathspecs, *arguments) and scope.forecast.repositories.isdisjoint(
-        lineage(scope.cwd)
+        paths.ancestors(scope.cwd)
     ):
         revision = revision if known(revision) else ""
         names = frozenset(filter(known, given.names()))
@@ -77,11 +88,11 @@ def _branch(word: str) -> str:
 def _reset(given: Arguments, scope: Scope) -> None:
     has_paths = len(given.operands) > (1 if given.before_dashes is None else given.before_dashes)
     if given.has("hard") and not has_paths:  # git refuses a hard reset of paths
-        _act(scope, "reset_hard", given, revision=_first(given.operands))
+        _record_action(scope, GitKind.RESET_HARD, given, revision=_first(given.operands))
     elif not given.has("hard", "soft"):
         # A first word that is a revision matches no path, so it can stay among the pathspecs.
         whole = not has_paths and bool(re.match(r"HEAD|@|$", _first(given.operands)))
-        _act(scope, "unstage", given, () if whole else given.operands)
+        _record_action(scope, GitKind.UNSTAGE, given, () if whole else given.operands)
 
 
 def _worktree(given: Arguments, scope: Scope) -> None:
@@ -90,7 +101,7 @@ def _worktree(given: Arguments, scope: Scope) -> None:
 
 
 def _worktree_named(word: str, scope: Scope) -> str:
-    """Git takes the end of a worktree's path too, if only one ends so."""
+    """The root of the worktree that ``word`` names. Git accepts the end of a path, if it fits one worktree."""
     repo = next(enclosing(os.path.realpath(scope.cwd)), None) if known(scope.cwd) else None
     roots = [each.root for each in repo.worktrees() if each.root.endswith(os.sep + word)] if repo else []
     return roots[0] if len(roots) == 1 else word
@@ -104,77 +115,81 @@ def _init(given: Arguments, scope: Scope) -> None:
 
 def _rebase(given: Arguments, scope: Scope) -> None:
     if given.has("abort", "skip"):
-        _act(scope, "abort", given)
+        _record_action(scope, GitKind.ABORT, given)
 
 
 def _read_tree(given: Arguments, scope: Scope) -> None:
     if given.has("reset") and given.has("u"):
-        _act(scope, "reset_hard", given, revision=_first(given.operands))
+        _record_action(scope, GitKind.RESET_HARD, given, revision=_first(given.operands))
 
 
 def _checkout(given: Arguments, scope: Scope) -> None:
     words, cut = given.operands, given.before_dashes
     first = _branch(_first(words))
     if cut is not None and words[cut:]:
-        _act(scope, "restore", given, words[cut:], first if cut else "")
+        _record_action(scope, GitKind.RESTORE, given, words[cut:], first if cut else "")
     elif cut is not None or not words or first == "@{-1}" or given.has("create", "detach", "track"):
         _switch(given, scope)
     elif re.search(r"^(\.\.?(/|$)|/|:[^/])|[*?\[]|/$", first):  # no revision is spelled so
-        _act(scope, "restore", given, words)
+        _record_action(scope, GitKind.RESTORE, given, words)
     elif len(words) == 1 and given.has("force"):
-        _act(scope, "force_switch", given, revision=first, ambiguous=first if known(first) else "")
+        _record_action(
+            scope, GitKind.FORCE_SWITCH, given, revision=first, ambiguous=first if known(first) else ""
+        )
     else:
-        _act(scope, "restore", given, words, ambiguous=first)
+        _record_action(scope, GitKind.RESTORE, given, words, ambiguous=first)
 
 
 def _checkout_index(given: Arguments, scope: Scope) -> None:
     if given.has("force") and not given.has("prefix", "temp") and (given.operands or given.has("all")):
-        _act(scope, "restore", given, given.operands or ["."])
+        _record_action(scope, GitKind.RESTORE, given, given.operands or ["."])
 
 
 def _switch(given: Arguments, scope: Scope) -> None:
     if given.has("force"):
-        _act(scope, "force_switch", given, revision=_branch(_first(given.operands)))
+        _record_action(scope, GitKind.FORCE_SWITCH, given, revision=_branch(_first(given.operands)))
 
 
 def _restore(given: Arguments, scope: Scope) -> None:
     if given.operands and (given.has("worktree") or not given.has("staged")):
         source = given.value("source") or ("HEAD" if given.has("staged") else "")
-        _act(scope, "restore", given, given.operands, source)
+        _record_action(scope, GitKind.RESTORE, given, given.operands, source)
     if given.operands and given.has("staged"):
-        _act(scope, "unstage", given, given.operands)
+        _record_action(scope, GitKind.UNSTAGE, given, given.operands)
 
 
 def _clean(given: Arguments, scope: Scope) -> None:
     # ``-q`` would silence the dry run. A second ``-f`` widens it to nested repositories.
     flags = [f"-{name[0]}" for name, _ in given.given if name in ("force", "d", "x", "X")]
     excluded = [f"--exclude={pattern}" for pattern in given.values("exclude")]
-    _act(scope, "clean", given, given.operands, arguments=[*flags, *excluded, "--", *given.operands])
+    _record_action(
+        scope, GitKind.CLEAN, given, given.operands, arguments=[*flags, *excluded, "--", *given.operands]
+    )
 
 
 def _stash(given: Arguments, scope: Scope) -> None:
     verb, *rest = given.operands if given.operands and given.before_dashes != 0 else ["push", *given.operands]
     if verb in ("push", "save"):
-        _act(scope, "stash", given, rest if verb == "push" else ())
+        _record_action(scope, GitKind.STASH, given, rest if verb == "push" else ())
     elif verb in ("pop", "drop", "clear", "branch"):
         stash = _first(rest[1:] if verb == "branch" else rest)
         if known(stash):
             revision = f"stash@{{{stash}}}" if stash.isdigit() else stash
-            _act(scope, "unstash", Arguments([(verb, "")], [], None), revision=revision)
+            _record_action(scope, GitKind.UNSTASH, Arguments([(verb, "")], [], None), revision=revision)
 
 
 def _add(given: Arguments, scope: Scope) -> None:
     if (given.operands or given.has("all", "update")) and not given.has("intent-to-add", "refresh", "edit"):
-        _act(scope, "add", given, given.operands)
+        _record_action(scope, GitKind.ADD, given, given.operands)
 
 
 def _commit(given: Arguments, scope: Scope) -> None:
-    _act(scope, "commit", given, given.operands)
+    _record_action(scope, GitKind.COMMIT, given, given.operands)
 
 
 def _rm(given: Arguments, scope: Scope) -> None:
     if given.has("cached") and given.operands:
-        _act(scope, "unstage", given, given.operands)
+        _record_action(scope, GitKind.UNSTAGE, given, given.operands)
     for word in [] if given.has("cached") else given.operands:
         if files.is_unmatched_glob(word, scope) and known(scope.cwd, word):
             for name in _matching(word, scope):
@@ -186,15 +201,15 @@ def _rm(given: Arguments, scope: Scope) -> None:
 def _matching(pathspec: str, scope: Scope) -> list[str]:
     """Git expands a glob itself, and its ``*`` crosses folders."""
     folder = os.path.dirname(re.split(r"[*?\[]", pathspec)[0])
-    paths = (os.path.join(folder, name) for name in scope.forecast.below(scope.path(folder or ".")))
-    return [path for path in paths if fnmatchcase(path, pathspec) and ".git" not in path.split(os.sep)]
+    found = (os.path.join(folder, name) for name in scope.forecast.below(scope.path(folder or ".")))
+    return [path for path in found if fnmatchcase(path, pathspec) and ".git" not in path.split(os.sep)]
 
 
 def _mv(given: Arguments, scope: Scope) -> None:
     files.move(given, scope, overwrites=given.has("force"))
 
 
-def _report(given: Arguments, scope: Scope) -> None:
+def _output_option(given: Arguments, scope: Scope) -> None:
     scope.write(given.value("output"), WriteKind.REPLACE)
 
 
@@ -213,16 +228,16 @@ _COMMANDS: dict[str, tuple[Callable[[Arguments, Scope], None], str]] = {
     "checkout-index": (_checkout_index, "f|force a|all prefix="),
     "clean": (_clean, "f|force n|dry-run i|interactive|patch e|exclude="),
     "commit": (_commit, _COMMIT),
-    "diff": (_report, "output="),
+    "diff": (_output_option, "output="),
     "init": (_init, "b|initial-branch= template= object-format="),
-    "log": (_report, "output="),
+    "log": (_output_option, "output="),
     "mv": (_mv, "f|force n|dry-run"),
     "read-tree": (_read_tree, "reset n|dry-run"),
     "rebase": (_rebase, "abort skip x|exec="),
     "reset": (_reset, "hard soft p|patch"),
     "restore": (_restore, "s|source= S|staged W|worktree p|patch m|merge 2|ours 3|theirs"),
     "rm": (_rm, "cached f|force n|dry-run"),
-    "show": (_report, "output="),
+    "show": (_output_option, "output="),
     "stage": (_add, _ADD),
     "stash": (_stash, _STASH),
     "switch": (_switch, "f|discard-changes|force c|C|force-create|orphan|create= d|detach t|track?"),

@@ -4,40 +4,39 @@ import os
 import re
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import islice
 
-from dibs.shell import glance
+from dibs.shell.command import Command
+from dibs.shell.scope import UNKNOWN
 from dibs.system import paths
 
 _BREAK = r"""[\s'"`=:<>|;&,]"""
 _LONGEST = 300  # characters of the folders before a name
-_BRACES = r"(?<!\S)([^\s{}$]{0,300})\{([^\s{},]{0,300},[^\s{}]{0,300})\}([^\s{};|&]{0,300})"
-# A name that is searched for may be in any folder.
-_SEARCH = r"""(-i?name|--include|--glob|\s-g)[\s=]+['"]?"""
-# What is no part of the path: a variable, a diff's prefix, a way up, or decoration.
+_FOLDERS_TRIED = 50
+# What is no part of a path in output: a variable, a diff's prefix, a way up, or decoration.
 _LEAD = r"^(.*[$(){}][^/]*/|[abciow]/|(\.\.?/)+|[^\w./*]+)"
 
 
-def _spelled_out(command: str) -> str:
-    """With its paths as output would have them: no escapes, and ``a.{c,h}`` also as ``a.c a.h``."""
-    unescaped = re.sub(r"\\([^\w.])", r"\1", command)
-    expanded = (
-        start + each + end for start, some, end in re.findall(_BRACES, unescaped) for each in some.split(",")
-    )
-    return " ".join([re.sub(_SEARCH, " */", unescaped), *expanded])
-
-
 class Mentions:
-    def __init__(self, command: str, output: str, cwd: str) -> None:
-        self._command, self._cwd = command, cwd
-        self._text = f"{_spelled_out(command)}\n{output}"
+    """The files named by a command that started in ``cwd``, or by what it printed."""
+
+    def __init__(self, command: Command, output: str, cwd: str) -> None:
+        self._paths, self._cwd = command.paths, cwd
+        self._paths_by_name: dict[str, list[str]] = {}
+        for path in command.paths:
+            self._paths_by_name.setdefault(os.path.basename(path), []).append(path)
+        # Of an argument like ``$DIR/a/b.py`` only the end is known. That is read like a word of the output.
+        partly_known = (word for argv in command.programs for word in argv if f"{UNKNOWN}/" in word)
+        self._text = "\n".join([output, *(f"$/{word.rpartition(f'{UNKNOWN}/')[2]}" for word in partly_known)])
         self._meanings: dict[str, tuple[set[str], set[str]]] = {}
 
     def may_have(self, path: str) -> bool:
-        """A first look, which costs no system call."""
-        return os.path.basename(path) in self._text
+        """Whether a file of the same name is mentioned. Unlike ``in``, this makes no system call."""
+        name = os.path.basename(path)
+        return name in self._paths_by_name or name in self._text
 
     def __contains__(self, file: str) -> bool:
-        """``file`` is a real path."""
+        """Whether the file with this real path is mentioned."""
         name = os.path.basename(file)
         if name not in self._meanings:
             self._meanings[name] = self._meant_by(name)
@@ -45,8 +44,12 @@ class Mentions:
         return file in files or any(fnmatchcase(file.replace(os.sep, "/"), f"*{end}") for end in endings)
 
     def _meant_by(self, name: str) -> tuple[set[str], set[str]]:
-        """A word that leads to some file means that one. Any other may mean each file whose path ends like it."""
-        files: set[str] = set()
+        """The mentioned files of this name: the real paths of some, and how the paths of the others end.
+
+        A word of the output that leads to an existing file means that one. Any other word may mean each file
+        whose path ends like it.
+        """
+        files = set(map(os.path.realpath, self._paths_by_name.get(name, ())))
         endings: set[str] = set()
         for word in {re.split(_BREAK, text[-_LONGEST:])[-1] + name for text in self._text.split(name)[:-1]}:
             end = re.sub(_LEAD, "", word.replace("\\", "/"))
@@ -62,6 +65,5 @@ class Mentions:
 
     @cached_property
     def _folders(self) -> list[str]:
-        """Where a relative path may start."""
-        named = (paths.absolute(word, self._cwd) for word in glance.path_words(self._command))
-        return [self._cwd, *filter(os.path.isdir, named)]
+        """The folders at which a relative path in the output may start."""
+        return [self._cwd, *islice(filter(os.path.isdir, self._paths), _FOLDERS_TRIED)]

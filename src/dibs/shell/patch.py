@@ -37,7 +37,7 @@ def _sections(text: str) -> list[tuple[str, str, list[str]]]:
 
 
 def _added(body: list[str]) -> str | None:
-    """None if a line lacks its ``+``, since hosts differ on what becomes of it."""
+    """The content of an added file. None if a line lacks its ``+``, since hosts differ on what becomes of it."""
     while body and not body[-1].strip():
         body.pop()
     return "".join(f"{line[1:]}\n" for line in body) if all(line[:1] == "+" for line in body) else None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from dibs.events import WriteKind
 from dibs.shell import syntax
 from dibs.shell.expansion import Expander
-from dibs.shell.scope import UNKNOWN, Scope
+from dibs.shell.scope import UNKNOWN, Scope, is_device, known
 from dibs.shell.spelling import HERE_DOCUMENT, HERE_STRING
 
 if TYPE_CHECKING:
@@ -50,9 +50,14 @@ def input_of(redirects: list[Redirect], piped: str) -> str:
     return piped
 
 
-def follow(redirects: list[Redirect], output: str, scope: Scope) -> None:
+def record_effects(redirects: list[Redirect], output: str, scope: Scope) -> None:
+    """Record the files that the redirects name and write. ``output`` is what their command prints."""
     takers = [redirect for redirect in redirects if redirect.takes_output]
     for redirect in redirects:
+        if redirect.writes_file or redirect.operator == "<":
+            scope.name(redirect.target)
+        if redirect.writes_file and not (known(redirect.target) and is_device(redirect.target)):
+            scope.forecast.only_reads = False
         if redirect.writes_file and redirect.operator.endswith(">>"):
             scope.write(redirect.target, WriteKind.MODIFY)
         elif redirect.writes_file:

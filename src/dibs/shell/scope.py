@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from dibs.events import Write, WriteKind
 from dibs.shell import bounds
 from dibs.shell.effects import Effect
-from dibs.system import environment
-from dibs.system.paths import native
+from dibs.system import environment, paths
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -22,24 +21,33 @@ def known(*texts: str) -> bool:
 
 
 class Forecast:
-    """The effects so far, and the file system as they will leave it. Shared by all subshells."""
+    """What the command has been found to do so far, and how that will leave the files. All subshells share one."""
 
     def __init__(self) -> None:
         self.effects: list[Effect] = []
+        self.programs: list[tuple[str, ...]] = []
+        self.paths: dict[str, None] = {}  # a set that keeps its order
+        self.only_reads = True
+        self.detaches = False
         self.files: set[str] = set()
         self.folders: set[str] = set()
         self.removed: set[str] = set()
         self.repositories: set[str] = set()  # new ones, in which nobody has any work
         self.delayed = False  # by a program that may run for long, such as the tests
+        self.searchable_entries = (
+            bounds.FOLDER_ENTRIES
+        )  # left for ``named_paths``, apart from those for effects
         self._steps = bounds.STEPS
         self._entries = bounds.FOLDER_ENTRIES
 
     def spend(self, steps: int = 1) -> None:
+        """Count work against ``bounds.STEPS``, and give up on the command when none is left."""
         self._steps -= steps
         if self._steps < 0:
             raise bounds.Unreadable
 
     def record(self, path: str, kind: WriteKind, content: str | None = None) -> None:
+        self.only_reads = False
         self.effects.append(Write(path, kind, content))
         if kind == WriteKind.REMOVE:
             self.files.discard(path)
@@ -76,7 +84,7 @@ class Forecast:
                     yield entry
 
     def _gone(self, path: str) -> bool:
-        return bool(self.removed) and any(place in self.removed for place in lineage(path))
+        return bool(self.removed) and any(place in self.removed for place in paths.ancestors(path))
 
 
 class Scope:
@@ -100,7 +108,7 @@ class Scope:
         return copy
 
     def branch(self) -> "Scope":
-        """For commands that may not run."""
+        """A copy of this scope, for commands that may not run."""
         copy = self.subshell()
         copy.certain = False
         return copy
@@ -129,11 +137,24 @@ class Scope:
 
     def enter(self, folder: str) -> None:
         self.variables["OLDPWD"] = self.cwd
-        self.cwd = os.path.normpath(os.path.join(self.cwd, native(folder))) if self.path(folder) else UNKNOWN
+        self.cwd = (
+            os.path.normpath(os.path.join(self.cwd, paths.native(folder))) if self.path(folder) else UNKNOWN
+        )
+        self.name(self.cwd)
+
+    def worktree_root(self) -> str:
+        """The root of the git worktree that the shell is in, or ``UNKNOWN``."""
+        folders = paths.ancestors(self.cwd) if known(self.cwd) else ()
+        return next((folder for folder in folders if os.path.exists(os.path.join(folder, ".git"))), UNKNOWN)
+
+    def name(self, word: str) -> None:
+        """Record the path that a word may name. A word of several lines is a message or code."""
+        if "\n" not in word and (path := self.path(word)) and not is_device(path):
+            self.forecast.paths[path] = None
 
     def path(self, word: str) -> str:
         """The absolute path that a word names, or nothing if that is unknown."""
-        path = os.path.join(self.cwd, native(word))
+        path = os.path.join(self.cwd, paths.native(word))
         if not word or not known(path) or "\0" in path or len(path) > bounds.WORD_CHARACTERS:
             return ""
         # ``link/..`` is the parent of the link's target, so that part is for the file system to resolve.
@@ -143,20 +164,13 @@ class Scope:
     def write(self, word: str, kind: WriteKind, content: str | None = None) -> None:
         """Record a write to a single file. The shell and its tools refuse to write over a folder."""
         path = self.path(word)
-        if path and not _is_device(word) and not _is_device(path) and not self.forecast.is_folder(path):
+        if path and not is_device(word) and not is_device(path) and not self.forecast.is_folder(path):
             self.forecast.record(path, kind, content if content is not None and known(content) else None)
-
-
-def lineage(path: str) -> Iterator[str]:
-    """A path and each folder above it."""
-    yield path
-    while (parent := os.path.dirname(path)) != path:
-        yield (path := parent)
 
 
 def _agreed(values: set[str]) -> str:
     return values.pop() if len(values) == 1 else UNKNOWN
 
 
-def _is_device(path: str) -> bool:
+def is_device(path: str) -> bool:
     return path.startswith(("/dev/", "/proc/")) and not path.startswith("/dev/shm/")

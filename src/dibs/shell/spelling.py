@@ -35,8 +35,8 @@ _IN_DOCUMENT = re.compile(
 )
 
 
-def respell(command: str) -> str:
-    """If a quote is never closed, only the lines before it."""
+def respell(command: str) -> tuple[str, bool]:
+    """The new spelling, and whether it is whole. It ends before a line with a quote that is never closed."""
     return _Speller(command).run()
 
 
@@ -51,14 +51,14 @@ class _Speller:
         self.last = "\n"  # the latest token that is not space
         self.piped = False
 
-    def run(self) -> str:
+    def run(self) -> tuple[str, bool]:
         while self.at < len(self.source):
             if len(self.pieces) > bounds.TOKENS or len(self.opened) > bounds.NESTING:
                 raise bounds.Unreadable
             if not self._step():
-                return "".join(self.pieces[: self.whole_lines])
+                return "".join(self.pieces[: self.whole_lines]), False
         self._read_documents()
-        return "".join(self.pieces)
+        return "".join(self.pieces), True
 
     def _step(self) -> bool:
         inside = self.opened[-1] if self.opened else ""

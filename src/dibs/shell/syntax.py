@@ -1,17 +1,18 @@
-"""The doorway to tree-sitter-bash."""
+"""Parsing with tree-sitter-bash, and regrouping its nodes as the shell would."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from dibs.shell import bounds
+from dibs.shell.scope import known
 from dibs.shell.spelling import respell
 from dibs.system.interpreter import load_site_packages
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node, Parser
 
 Word = list["Node"]  # nodes with no space between them
 
@@ -31,30 +32,35 @@ class Pipeline:
     negated: bool
 
 
+@dataclass(frozen=True)
+class Script:
+    nodes: list["Node"]  # the top-level ones
+    complete: bool  # no part of the text was left out
+
+
 @cache
-def _bash() -> "Language":
+def _bash_parser_factory() -> Callable[[], "Parser"]:
+    """Loads tree-sitter, which is slow, when the first command is read. Threads must not share a parser."""
     load_site_packages()
     import tree_sitter
     import tree_sitter_bash
 
-    return tree_sitter.Language(tree_sitter_bash.language())
+    return partial(tree_sitter.Parser, tree_sitter.Language(tree_sitter_bash.language()))
 
 
-def parse(script: str) -> list["Node"]:
-    """The top-level nodes. Like the shell, this gives up at the first line with an error."""
+def parse(script: str) -> Script:
+    """Like the shell, this gives up at the first line with an error."""
     if len(script) > bounds.COMMAND_CHARACTERS:
         raise bounds.Unreadable
-    language = _bash()
-    from tree_sitter import Parser
-
-    source = f"{respell(script)}\n".encode(errors="replace")
-    root = Parser(language).parse(source).root_node
+    respelled, whole = respell(script)
+    source = f"{respelled}\n".encode(errors="replace")
+    root = _bash_parser_factory()().parse(source).root_node
     if not root.has_error:
-        return root.children
+        return Script(root.children, whole and known(respelled))
     sound = list(takewhile(lambda node: not node.has_error, [] if root.is_error else root.children))
     while sound and not source[sound[-1].end_byte :].lstrip(b" ").startswith(b"\n"):
         sound.pop()
-    return sound
+    return Script(sound, complete=False)
 
 
 def text(node: "Node | None") -> str:

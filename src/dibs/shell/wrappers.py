@@ -12,7 +12,7 @@ SHELLS = ("bash", "sh", "zsh", "dash", "ksh", "ash")
 
 @dataclass(frozen=True)
 class _Wrapper:
-    options: str = ""  # one named "inert" means that no command runs, or none that can be followed
+    options: str = ""  # one named "inert" means that no command runs, or none that can be known
     operands: int = 0  # its own, before the command
 
 
@@ -33,11 +33,13 @@ _WRAPPERS = {
     "time": _Wrapper("f|format= o|output="),
     "timeout": _Wrapper("s|signal= k|kill-after=", 1),
 }
+# These wrappers write nothing themselves, and pass on the environment as it is.
+HARMLESS = ("busybox", "gtimeout", "ionice", "nice", "stdbuf", "timeout")
 _RUNNERS = ("uv", "poetry", "pipenv", "pdm")  # followed by ``run``
 
 
 def program_name(word: str) -> str:
-    """Empty for a project's own script, which may do anything whatever it is called."""
+    """The bare name of an installed program. Empty for a project's own script, which may do anything."""
     folder, name = os.path.split(word)
     installed = not folder or (word.startswith("/") and os.path.basename(folder) in ("bin", "sbin"))
     return name.removesuffix(".exe") if installed else ""

@@ -16,11 +16,16 @@ _CURL = (
 _GNU_TOOLS = {"gsed", "gcp", "gmv", "grm", "gln", "gtruncate", "ginstall", "gsort", "gawk"}
 
 
-def follow(name: str, arguments: list[str], stdin: str, scope: Scope) -> None:
+def is_known(name: str) -> bool:
+    """Whether this module knows what the program writes."""
+    return name in _PROGRAMS or name in ("git", "tee", "sponge", "apply_patch", "applypatch")
+
+
+def record_effects(name: str, arguments: list[str], stdin: str, scope: Scope) -> None:
     """Record what one program will do. Most programs are not known to write anything."""
     name = name[1:] if name in _GNU_TOOLS else name
     if name == "git":
-        git.follow(arguments, scope)
+        git.record_effects(arguments, scope)
     elif options.parse(arguments, "").asks_for_help():
         return
     elif name in ("tee", "sponge"):

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from dibs.system import environment
 
@@ -28,6 +28,13 @@ def relative(path: str, root: str) -> str | None:
     if not os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(folder)):
         return None
     return path[len(folder) :].replace(os.sep, "/")
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The path itself, then each folder above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
 
 
 def folding(root: str, platform: str = sys.platform) -> Fold:

@@ -2,6 +2,7 @@
 
 import os
 
+from dibs.shell.command import parse
 from dibs.shell.mentions import Mentions
 from dibs.text import without_colours
 from dibs.worklog import guard, tracking
@@ -20,7 +21,7 @@ def note_output(workspace: Workspace, reader: Life, folder: str, command: str, o
     """The output of a command that ran in ``folder`` counts as a read of each file that either of them names."""
     if (plain := without_colours(output)) != output:  # the codes may be the program's, or the file's own
         output += f"\n{plain}"
-    mentions = Mentions(command, output, folder)
+    mentions = Mentions(parse(command, folder), output, folder)
     named = [
         each
         for each in tracking.authored(workspace.local.snapshot(), lambda _, path: mentions.may_have(path))

@@ -74,9 +74,9 @@ def ends_the_newest(action: GitAction) -> bool:
 
 
 def _is_yet_to_pop(workspace: Workspace, view: Snapshot, call: OpenCall) -> bool:
-    from dibs.shell.analysis import analyse
+    from dibs.shell.command import parse
 
-    actions = [effect for effect in analyse(call.command, call.cwd) if isinstance(effect, GitAction)]
+    actions = [effect for effect in parse(call.command, call.cwd).effects if isinstance(effect, GitAction)]
     repos = {action: next(enclosing(os.path.realpath(action.cwd)), None) for action in actions}
     here = {
         action: repo

@@ -3,11 +3,8 @@
 The survey before keeps all uncommitted content. Whatever differs in the survey after, the command did.
 """
 
-import os
 import time
 from collections.abc import Iterator
-from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from dibs import health, limits
 from dibs.agents import calls
@@ -15,7 +12,6 @@ from dibs.agents.calls import OpenCall
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.git import ignore, status
-from dibs.shell import glance
 from dibs.store.records import Json
 from dibs.worklog import history, tracking
 from dibs.worklog.authorship import NOBODY, Tracked
@@ -41,8 +37,6 @@ def look(workspace: Workspace, actor: Actor, ended: OpenCall | None = None) -> N
         _keep_staged(workspace, entries)
     dirty = {entry.path for entry in entries}
     changed = list(_changed(workspace, entries))
-    if ended and ended.unparsed:
-        ended = _with_named_targets(workspace, ended, [path for path in changed if path in dirty])
     for start in range(0, len(changed), _BATCH):
         with tracking.watching(workspace) as watcher:
             for path in changed[start : start + _BATCH]:
@@ -101,32 +95,3 @@ def _look_at(watcher: Watcher, place: Place, actor: Actor, ended: OpenCall | Non
         tracked = watcher.observe(place, ended)
     if tracked and tracked != known:
         watcher.save(place, tracked)
-
-
-def _with_named_targets(workspace: Workspace, call: OpenCall, changed: list[str]) -> OpenCall:
-    """The commands of an agent that is alone are not parsed, yet its work must be known when another arrives.
-
-    So the changed files that its redirects and writing programs name are taken for its targets.
-    """
-    named = glance.written_words(call.command)
-    places = [
-        Place(workspace, path)
-        for path in changed
-        if any(_names(word, workspace.repo.file(path)) for word in named)
-    ]
-    if not places:
-        return call
-    view = workspace.local.snapshot()
-    new = [place for place in places if tracking.load(view, place) is None]
-    committed = status.contents(workspace.repo, "HEAD", [place.path for place in new])
-    with tracking.watching(workspace) as watcher:
-        for place in new:
-            if tracking.load(watcher.transaction, place) is None:
-                watcher.remember(place, committed[place.path])
-    return replace(call, targets=tuple(calls.target_at(place, "modify") for place in places))
-
-
-def _names(word: str, file: str) -> bool:
-    """Whether the word is that file or a folder above it, from whichever folder the command was in."""
-    word, file = os.path.normpath(word).lstrip("./"), f"{file}/".replace(os.sep, "/").replace("/.", "/")
-    return bool(word) and (f"/{word}/" in file or fnmatchcase(file, f"*/{word}/*"))
