@@ -14,9 +14,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.timing import DIBS, Row, bare_python, medians, report, repository, run, sealed
-from dibs import Dibs, hook
+from dibs import Dibs, launch
 from dibs.hosts import Request
 from dibs.install.invocation import hook_argv
+from dibs.server import answering
 
 HOOK = hook_argv("claude", "--json", portable=False)
 SOURCE = "".join(f"value_{number} = compute({number}, 'text')\n" for number in range(200))
@@ -104,7 +105,7 @@ def spawned(scratch: Path, peer: str | None) -> list[Row]:
 
 
 def warm(repo: Path, text: str) -> str:
-    return hook.respond("claude", Request(json.loads(text), ["--json"], os.environ, str(repo))).stdout
+    return answering.respond("claude", Request(json.loads(text), ["--json"], os.environ, str(repo))).stdout
 
 
 def around_a_command(scratch: Path) -> list[Row]:
@@ -165,7 +166,7 @@ def main() -> int:
     parser.add_argument("--peer", type=os.path.abspath, help="the Go tool's binary")
     parser.add_argument("--only", choices=["spawned", "command", "diff"])
     options = parser.parse_args()
-    subprocess.run([sys.executable, "-m", "compileall", "-q", Path(hook.__file__).parent], check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", Path(launch.__file__).parent], check=True)
     with sealed() as scratch:
         parts = {
             "spawned": lambda: spawned(scratch, options.peer),

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import dibs
 from benchmarks.timing import Row, medians, report, repository, run, sealed
-from dibs import hook
 from dibs.agents import callers
 from dibs.claims import claiming, releases
 from dibs.hosts import Request
 from dibs.inbox import notes
+from dibs.server import answering
 from dibs.workspace import Workspace
 from tests.support.postgres import PROGRAMS, Link, running, sql
 
@@ -59,7 +59,7 @@ class Client:
     def decide(self) -> None:
         """Let an edit through."""
         os.environ.update(self.env)
-        answer = hook.respond("claude", Request(self._edit(), [], os.environ, str(self.root)))
+        answer = answering.respond("claude", Request(self._edit(), [], os.environ, str(self.root)))
         assert answer.code == 0
         assert "not being enforced" not in answer.stdout
 

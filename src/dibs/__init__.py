@@ -3,8 +3,7 @@
 The names in ``__all__`` are the public API; see docs/python.md. All modules below are private.
 """
 
-from typing import TYPE_CHECKING, Any
-
+TYPE_CHECKING = False  # as in ``typing``, which a hook's client would otherwise have to import
 if TYPE_CHECKING:
     from dibs.api import Claim, Conflict, Denied, Dibs, DibsError, Lease, Note, Status
 
@@ -12,7 +11,7 @@ __version__ = "0.2.0"
 __all__ = ["Claim", "Conflict", "Denied", "Dibs", "DibsError", "Lease", "Note", "Status"]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     # Imported on first use, because every hook imports this package and needs none of them.
     if name in __all__:
         from dibs import api

@@ -2,17 +2,15 @@
 
 import sys
 
+from dibs import client, launch
+
 
 def main() -> int:
     arguments = sys.argv[1:]
-    if arguments[:1] == ["hook"]:
-        from dibs import hook
+    if arguments[:1] == ["hook"] and client.is_hook_call(arguments[1:]):
+        return launch.main(arguments[1:])
 
-        # Hosts call this on every edit, so it goes around the argument parser.
-        if hook.is_invocation(arguments[1:]):
-            return hook.main(arguments[1:])
-
-    from dibs import cli
+    from dibs import cli  # a hook, which hosts run on every edit, must not wait for this
 
     return cli.main(arguments)
 

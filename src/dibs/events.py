@@ -1,6 +1,7 @@
 """What a host reports and what dibs answers, in words that belong to no one host."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
@@ -79,6 +80,9 @@ class Event:
 class Verdict:
     refusal: str = ""
     context: str = ""
+    # Work that the answer does not depend on. A server does it after answering, so it may overlap the
+    # actor's next hook, and it is lost if the server is killed.
+    follow_up: Callable[[], None] | None = None
 
 
 def mcp_ticket(tool: str, arguments: object) -> str:

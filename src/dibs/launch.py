@@ -1,6 +1,6 @@
-"""What an installed hook runs: ``python -I -S /path/to/dibs/launch.py HOST [FLAG...]``.
+"""Runs one hook: ``python -I -S /path/to/dibs/launch.py HOST [FLAG...]``. ``dibs hook HOST`` comes here too.
 
-With ``-S`` Python does not look for packages, so this script names the folder that holds ours.
+With ``-S`` Python does not look for packages, so as a script this names the folder that holds ours.
 """
 
 import gc
@@ -10,9 +10,25 @@ import sys
 if __name__ == "__main__":
     gc.disable()  # this process is over before there is anything worth collecting
     sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    from dibs import hook
 
-    code = hook.main(sys.argv[1:])
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(code)  # the host is waiting, and tearing the interpreter down would take a tenth longer
+from dibs import client
+
+
+def main(words: list[str]) -> int:
+    """Print a server's answer, or failing that work the answer out here. Returns the exit code."""
+    run = client.this_run(words)
+    if output := client.forward(run):
+        client.show(output)
+        return output.code
+
+    from dibs.server import answering  # most of dibs, which a forwarded hook must not wait for
+
+    answer = answering.answer_run(words, run)
+    client.show(answering.output_of(answer))
+    if answer.follow_up:
+        answer.follow_up()
+    return answer.code
+
+
+if __name__ == "__main__":
+    os._exit(main(sys.argv[1:]))  # the host is waiting, and tearing the interpreter down takes a tenth longer

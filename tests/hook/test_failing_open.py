@@ -13,8 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dibs
-from dibs import hook, hosts, limits
+from dibs import hosts, limits
 from dibs.hosts import Request
+from dibs.server import answering
 from dibs.system import files
 from dibs.worklog import history
 from tests.support.world import TOKEN
@@ -110,7 +111,7 @@ def test_no_mangled_payload_of_any_host_crashes_the_hook_or_blocks(world, data):
     payload = mutated(json.loads(sample.read_text().replace("/repo", str(world.repo))), data)
     if isinstance(payload, dict) and sample.parent.name in hosts.NAMES:
         shutil.rmtree(world.state, ignore_errors=True)
-        answer = hook.respond(sample.parent.name, Request(payload, [], os.environ, str(world.repo)))
+        answer = answering.respond(sample.parent.name, Request(payload, [], os.environ, str(world.repo)))
         assert answer.code == 0
         assert "deny" not in answer.stdout
         assert "dibs:" not in answer.stdout

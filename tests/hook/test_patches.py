@@ -4,8 +4,8 @@ import uuid
 
 import pytest
 
-from dibs import hook
 from dibs.hosts import Request
+from dibs.server import answering
 from tests.support.world import TOKEN
 
 MOVED = "src/auth/moved.py"
@@ -14,7 +14,7 @@ MOVED = "src/auth/moved.py"
 def codex_says(world, event, tool, text, call_id):
     payload = {"session_id": "codex-1", "cwd": str(world.repo), "hook_event_name": event}
     payload |= {"tool_name": tool, "tool_input": {"command": text}, "tool_use_id": call_id}
-    return hook.respond("codex", Request(payload, [], world.env, str(world.repo))).stdout
+    return answering.respond("codex", Request(payload, [], world.env, str(world.repo))).stdout
 
 
 def codex_patches(world, body, effect, *, through_the_shell):

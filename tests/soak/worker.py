@@ -4,9 +4,10 @@ import os
 import random
 import traceback
 
-from dibs import Denied, Dibs, hook
+from dibs import Denied, Dibs
 from dibs.errors import StoreUnavailable
 from dibs.hosts import Request
+from dibs.server import answering
 from tests.soak.board import AREAS, SHARED_FILES, is_running
 from tests.support.agent import heard_in
 
@@ -38,7 +39,7 @@ class Worker:
 
     def event(self, name, **call):
         payload = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.board.repo), **call}
-        return heard_in(hook.respond("claude", Request(payload, ["--json"], os.environ, ".")).stdout)
+        return heard_in(answering.respond("claude", Request(payload, ["--json"], os.environ, ".")).stdout)
 
     def claim(self):
         area = self.chance.randrange(AREAS)

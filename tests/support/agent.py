@@ -5,8 +5,8 @@ import uuid
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dibs import hook
 from dibs.hosts import Request
+from dibs.server import answering
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,10 @@ class InProcessAgent(Agent):
     """Calls the hook as a function, for tests that need thousands of calls."""
 
     def send(self, payload):
-        return heard_in(hook.respond("claude", Request(payload, ["--json"], self.env, str(self.cwd))).stdout)
+        answer = answering.respond("claude", Request(payload, ["--json"], self.env, str(self.cwd)))
+        if answer.follow_up:
+            answer.follow_up()
+        return heard_in(answer.stdout)
 
 
 def heard_in(output):

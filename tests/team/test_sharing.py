@@ -115,7 +115,7 @@ def test_only_the_databases_clock_counts(world, far):
 
 def test_without_a_team_nothing_of_it_is_imported(world):
     script = (
-        "import sys; from dibs import cli, hook; cli.main(['claim', 'x']); hook.main(['claude']);"
+        "import sys; from dibs import cli, launch; cli.main(['claim', 'x']); launch.main(['claude']);"
         "assert not [name for name in sys.modules if 'psycopg' in name or 'postgres' in name]"
     )
     subprocess.run(

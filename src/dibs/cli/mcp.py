@@ -1,13 +1,18 @@
 """``dibs mcp``."""
 
+import os
+
 from dibs.agents.identity import explicit_name
 from dibs.cli.command import OK, Call, Command
+from dibs.server.listening import answering_hooks
 
 
 def _serve(call: Call) -> int:
-    from dibs.mcp import server
+    name = explicit_name(call.options.agent) or None
+    with answering_hooks(os.getcwd()):
+        from dibs.mcp import server  # the MCP SDK takes a second to load, and hooks are answered meanwhile
 
-    server.serve(explicit_name(call.options.agent) or None)
+        server.serve(name)
     return OK
 
 

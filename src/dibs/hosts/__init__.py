@@ -1,16 +1,17 @@
 """Agent hosts. Each is one module with the functions of ``Host``, and knows nothing but its host."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from dibs import client
 from dibs.events import Event, Session, Verdict
 from dibs.store.records import Json
 
 if TYPE_CHECKING:
     from dibs.install import Setup, Site
 
-NAMES = ("claude", "codex", "gemini", "opencode", "copilot", "cline", "cursor")
+NAMES = client.HOSTS
 
 Env = Mapping[str, str]
 
@@ -24,6 +25,7 @@ class Request:
     env: Env
     cwd: str  # of the process, for payloads that have none
     parent: int = 0  # see ``Session.parent``
+    delivery: str = ""  # see ``Event.delivery``
 
     @property
     def folder(self) -> str:
@@ -36,6 +38,7 @@ class Answer:
     stdout: str = ""
     stderr: str = ""
     code: int = 0
+    follow_up: Callable[[], None] | None = None  # to call once the host has the answer; it never raises
 
 
 class Host(Protocol):

@@ -1,10 +1,15 @@
-"""The hidden tool that a host calls in place of a spawned hook."""
+"""The hidden tool that a host can call as a hook, which saves starting the client.
+
+A host skips such a hook while the server is down, so it is installed only for events that refuse nothing.
+Hook lines from version 0.2 send it every event.
+"""
 
 import json
 from contextlib import suppress
 
-from dibs import hook, hosts
+from dibs import hosts
 from dibs.mcp.client import Client
+from dibs.server import answering
 from dibs.store.records import Json
 
 NAME = "gate"
@@ -13,8 +18,8 @@ NAME = "gate"
 _STRUCTURED = ("tool_input", "tool_response", "tool_calls")
 
 
-def answer(client: Client, arguments: Json) -> str:
-    """What the spawned hook would print. Like it, this lets the action through whatever goes wrong."""
+def answer(client: Client, arguments: Json) -> hosts.Answer:
+    """Like any hook, this lets the action through whatever goes wrong."""
     host = hosts.text_at(arguments, "host") or "claude"
     flags = ["--json", *(["--agent", client.name] if client.name else [])]
     try:
@@ -22,10 +27,10 @@ def answer(client: Client, arguments: Json) -> str:
             raise ValueError(f"there is no host {host[:80]!r}")
         payload = _payload(arguments)
         client.note_folder(hosts.text_at(payload, "tool_use_id"), hosts.text_at(payload, "cwd"))
-        return hook.respond(host, hosts.Request(payload, flags, client.env, client.cwd, client.pid)).stdout
+        return answering.respond(host, hosts.Request(payload, flags, client.env, client.cwd, client.pid))
     except Exception as error:
-        hook.leave_trace(None, NAME, error)
-        return ""
+        answering.record_fault(client.cwd, NAME, error)
+        return hosts.Answer()
 
 
 def _payload(arguments: Json) -> Json:

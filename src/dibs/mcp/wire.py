@@ -1,6 +1,6 @@
 """Standard input and output as the SDK sees them: with the calls of the hook gate taken out.
 
-An agent waits for the gate twice on every edit, and the SDK's trip through its event loop and its
+An agent waits for the gate on every edit, and the SDK's trip through its event loop and its
 models takes longer than the decision does. So those calls are answered here. All else is the SDK's.
 """
 
@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from mcp.types import PROTOCOL_VERSION_META_KEY
 
+from dibs.hosts import Answer
 from dibs.mcp import gate
 from dibs.store.records import Json
 from dibs.system import files
@@ -23,7 +24,7 @@ _LAST_ANSWERS = 1.0  # seconds for the requests that are still open at the end o
 class Wire:
     """A text file of one JSON-RPC message a line. Its methods block, and are called from many threads."""
 
-    def __init__(self, answer_hook: Callable[[Json], str], threads: Executor) -> None:
+    def __init__(self, answer_hook: Callable[[Json], Answer], threads: Executor) -> None:
         self._answer_hook = answer_hook
         self._threads = threads
         self._writing = threading.Condition()
@@ -56,11 +57,13 @@ class Wire:
 
     def _pass_gate(self, request: str | int, params: Json) -> None:
         arguments, meta = params.get("arguments"), params.get("_meta")
-        text = self._answer_hook(arguments if isinstance(arguments, dict) else {})
-        result: Json = {"content": [{"type": "text", "text": text}], "isError": False}
+        answer = self._answer_hook(arguments if isinstance(arguments, dict) else {})
+        result: Json = {"content": [{"type": "text", "text": answer.stdout}], "isError": False}
         if isinstance(meta, dict) and PROTOCOL_VERSION_META_KEY in meta:  # revisions from 2026 on
             result["resultType"] = "complete"
         self._send(json.dumps({"jsonrpc": "2.0", "id": request, "result": result}) + "\n")
+        if answer.follow_up:
+            answer.follow_up()
 
     def _send(self, line: str) -> None:
         with self._writing, suppress(OSError):  # if the client has gone, the end of input follows

@@ -5,13 +5,18 @@ hook can reach reads ``variables()``, never ``os.environ``.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 Env = Mapping[str, str]
 
 _variables: ContextVar[Env] = ContextVar("variables", default=os.environ)
+_has_left: ContextVar[Callable[[], bool]] = ContextVar("has_left", default=bool)
+
+
+class CallerLeft(BaseException):
+    """The hook's client has stopped waiting. Like an interrupt, this passes through ``except Exception``."""
 
 
 def variables() -> Env:
@@ -19,13 +24,20 @@ def variables() -> Env:
 
 
 @contextmanager
-def of_caller(env: Env) -> Iterator[None]:
+def of_caller(env: Env, has_left: Callable[[], bool] = bool) -> Iterator[None]:
     """Use these variables on the current thread."""
-    token = _variables.set(env)
+    variables_token, has_left_token = _variables.set(env), _has_left.set(has_left)
     try:
         yield
     finally:
-        _variables.reset(token)
+        _variables.reset(variables_token)
+        _has_left.reset(has_left_token)
+
+
+def stop_if_caller_left() -> None:
+    """Call before writing. A client that gave up has had its answer elsewhere, and its tool call may be over."""
+    if _has_left.get()():
+        raise CallerLeft
 
 
 def home() -> str:

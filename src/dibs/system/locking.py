@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from dibs.system import files
+from dibs.system import environment, files
 
 # How many times its patience a waiter gives a line that is moving. A host gives a whole hook 30 seconds.
 _ROUNDS = 4
@@ -77,6 +77,7 @@ def locked(path: str, patience: float) -> Iterator[None]:
         if not _try_lock(descriptor):
             _await_turn(path, descriptor, patience)
         try:
+            environment.stop_if_caller_left()
             yield
         finally:
             _unlock(descriptor)

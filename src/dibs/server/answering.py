@@ -1,0 +1,112 @@
+"""From one run of a hook to its answer, in a server or a new process. If this fails, the action goes ahead."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from dibs import client, health, hosts, limits
+from dibs.client.protocol import HookRun, Output
+from dibs.errors import StoreUnavailable
+from dibs.events import Verdict
+from dibs.hooks import commits, gate
+from dibs.hosts import Answer, Request
+from dibs.workspace import Workspace
+
+
+def answer_run(words: Sequence[str], run: HookRun) -> Answer:
+    """``words`` are the host's name, or ``pre-commit``, and then the flags."""
+    name, *flags = words
+    request = Request({}, flags, run.env, run.cwd, delivery=run.delivery)
+    is_commit = name == client.COMMIT_HOOK
+    try:
+        return _answer_commit(request) if is_commit else _answer_host(name, request, run.stdin)
+    except Exception as error:
+        record_fault(run.cwd, name, error)
+        return Answer(stderr=f"dibs: the commit was not checked: {error}" if is_commit else "")
+
+
+def output_of(answer: Answer) -> Output:
+    stdout, stderr = (
+        text.encode("utf-8", "backslashreplace") + b"\n" if text else b""
+        for text in (answer.stdout, answer.stderr)
+    )
+    return Output(answer.code, stdout, stderr)
+
+
+def respond(name: str, request: Request) -> Answer:
+    """Answer a host's payload in that host's own format."""
+    sender = hosts.sender_of(name, request)
+    if sender != name:
+        request = replace(request, flags=[*request.flags, "--as-claude"])
+    host = hosts.load(sender)
+    folder, verdict = request.cwd, Verdict()
+    try:
+        event = host.parse(request)
+        workspace = gate.workspace_of(event) if event else None
+        if event and workspace:
+            folder = workspace.repo.root
+            session = replace(event.session, parent=request.parent)
+            event = replace(event, session=session, delivery=request.delivery)
+            verdict = gate.handle(workspace, event, _value_of("--agent", request.flags))
+    except Exception as error:
+        record_fault(folder, sender, error)
+    answer = host.answer(request, verdict)
+    if verdict.follow_up:
+        return replace(answer, follow_up=partial(_follow_up, verdict.follow_up, folder, sender))
+    return answer
+
+
+def record_fault(folder: str, host: str, error: Exception) -> None:
+    """Leave the error for ``dibs doctor`` in the repository around ``folder``, if that can be done."""
+    with suppress(Exception):
+        health.note_fault(Workspace.open(folder, lenient=True).state, host, error)
+
+
+def _follow_up(work: Callable[[], None], folder: str, host: str) -> None:
+    try:
+        work()
+    except Exception as error:
+        record_fault(folder, host, error)
+
+
+def _answer_host(name: str, request: Request, stdin: bytes) -> Answer:
+    try:
+        if len(stdin) > limits.PAYLOAD_BYTES:
+            raise ValueError(f"the payload is over the limit of {limits.PAYLOAD_BYTES // limits.MB} MB")
+        payload = json.loads(stdin.decode("utf-8-sig", "surrogateescape"))
+        if not isinstance(payload, dict):
+            raise TypeError("the payload is not a JSON object")
+    except (ValueError, TypeError, RecursionError) as error:
+        record_fault(request.cwd, name, error)
+        return hosts.load(name).answer(request, Verdict())
+    return respond(name, replace(request, payload=payload))
+
+
+def _answer_commit(request: Request) -> Answer:
+    env, flags = dict(request.env), request.flags
+    if index := env.get("GIT_INDEX_FILE"):  # git gives it relative to the hook's folder
+        env["GIT_INDEX_FILE"] = os.path.join(request.cwd, index)
+    workspace = Workspace.open(request.cwd, lenient=True, for_hook=True)
+    health.note_firing(workspace.state, client.COMMIT_HOOK)
+    actor, known = commits.committer(workspace, _value_of("--agent", flags), hosts.sessions_in(env))
+    try:
+        verdict = commits.judge(workspace, actor, env, known=known)
+    except StoreUnavailable as error:
+        health.note_fault(workspace.state, client.COMMIT_HOOK, error)
+        verdict = Verdict(context=f"dibs: claims were not checked: {error}")
+    if verdict.refusal:
+        return Answer(stderr=verdict.refusal, code=2)
+    if pid := _value_of("--hold", flags):
+        commits.hold_checkout(workspace, actor, int(pid))
+    return Answer(stderr=verdict.context)
+
+
+def _value_of(flag: str, words: Sequence[str]) -> str | None:
+    for word, following in zip(words, [*words[1:], None], strict=False):
+        name, equals, value = word.partition("=")
+        if name in (flag, flag[1:]):
+            return value if equals else following
+    return None

@@ -1,0 +1,125 @@
+"""Answers hooks on a local socket for as long as ``dibs mcp`` runs. Each request has a thread to itself."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+
+from dibs.client import protocol, sockets
+from dibs.client.sockets import Connection
+from dibs.server import answering, transport
+from dibs.server.eligibility import Eligibility, InstalledCode, hook_words
+from dibs.system import environment
+
+_TICK = protocol.SILENCE / 4
+_REQUEST_WAIT = 5.0  # for a client that has connected and stops sending
+# After this long a request counts as hung, which leaves a new process a third of the host's 30 seconds.
+_LONGEST_ANSWER = 20.0
+
+
+@contextmanager
+def answering_hooks(cwd: str) -> Iterator[None]:
+    """Listen for the hooks of the repository around ``cwd``. Outside any repository, do nothing."""
+    prefixes = sockets.name_prefixes(cwd)
+    if not prefixes:
+        yield
+        return
+    with closing(HookServer(prefixes[0])):
+        yield
+
+
+class HookServer:
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+        self._code = InstalledCode()
+        self._eligibility = Eligibility()
+        # With any limit, writers that wait could take every thread from the release that they wait for.
+        self._threads = ThreadPoolExecutor(max_workers=sys.maxsize)
+        self._lock = threading.Lock()
+        self._waiting: dict[Connection, float] = {}  # the clients that await an answer, and since when
+        self._listener: transport.Listener | None = None
+        self._stopped = threading.Event()
+        try:
+            self._listen()
+            transport.remove_stale_sockets()
+        except OSError as error:
+            print(f"dibs: hooks will be slower, as this server cannot listen: {error}", file=sys.stderr)
+        threading.Thread(target=self._tick, daemon=True).start()
+
+    def close(self) -> None:
+        """Take no more requests, and finish those that have begun."""
+        self._stop_listening()
+        self._threads.shutdown()
+
+    def _listen(self) -> None:
+        self._listener = transport.listen(self._prefix)
+        threading.Thread(target=self._accept, args=(self._listener,), daemon=True).start()
+
+    def _stop_listening(self) -> None:
+        with self._lock:
+            self._stopped.set()
+            if self._listener:
+                sockets.unlist(self._listener.path)
+            self._listener = None
+
+    def _accept(self, listener: transport.Listener) -> None:
+        with closing(listener):
+            while listener is self._listener:
+                try:
+                    self._threads.submit(self._serve, listener.accept())
+                except TimeoutError:
+                    continue
+                except (OSError, RuntimeError):  # out of descriptors or threads, or closing
+                    time.sleep(_TICK)
+
+    def _tick(self) -> None:
+        """Show waiting clients that this server is alive, and listen anew if its socket has been removed."""
+        while True:
+            time.sleep(_TICK)
+            with self._lock:
+                for client, since in self._waiting.items():
+                    if time.monotonic() - since < _LONGEST_ANSWER:
+                        with suppress(OSError):
+                            client.sendall(protocol.WORKING)
+                if not self._stopped.is_set() and not (
+                    self._listener and os.path.exists(self._listener.path)
+                ):
+                    with suppress(OSError):
+                        self._listen()
+
+    def _serve(self, client: Connection) -> None:
+        with closing(client), suppress(OSError, protocol.BadMessage, environment.CallerLeft):
+            client.settimeout(_REQUEST_WAIT)
+            run = protocol.receive_run(client)
+            if self._code.has_changed():
+                self._stop_listening()
+            words = hook_words(run)
+            if self._stopped.is_set() or not words or not self._eligibility.accepts(client, run):
+                client.sendall(protocol.DECLINED)
+                return
+            with (
+                self._kept_waiting(client),
+                environment.of_caller(run.env, partial(transport.has_left, client)),
+            ):
+                environment.stop_if_caller_left()
+                answer = answering.answer_run(words, run)
+            with suppress(OSError):
+                protocol.send_output(client, answering.output_of(answer))
+            client.close()
+            if answer.follow_up:
+                with environment.of_caller(run.env):
+                    answer.follow_up()
+
+    @contextmanager
+    def _kept_waiting(self, client: Connection) -> Iterator[None]:
+        with self._lock:
+            self._waiting[client] = time.monotonic()
+        try:
+            yield
+        finally:
+            with self._lock:
+                del self._waiting[client]
