@@ -1,4 +1,5 @@
 FROM python:3.14-slim AS build
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev
 COPY . /source
 RUN python -m venv --without-pip /opt/dibs \
     && python -m pip --python /opt/dibs/bin/python install --no-cache-dir "/source[postgres]"

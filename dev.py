@@ -26,7 +26,13 @@ def run(tool, *arguments):
 
 
 def install():
-    inputs = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "requirements.lock"))
+    sources = (
+        "pyproject.toml",
+        "requirements.lock",
+        "packaging/build_client.py",
+        "src/dibs/client/dibs-hook.c",
+    )
+    inputs = b"".join((ROOT / name).read_bytes() for name in sources)
     wanted = hashlib.sha256(inputs + os.fsencode(ROOT)).hexdigest()
     stamp = VENV / "installed"
     if stamp.exists() and stamp.read_text() == wanted:

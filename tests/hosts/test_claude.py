@@ -1,4 +1,4 @@
-"""Real Claude Code, on both routes: hooks that the MCP server answers, and hooks that are spawned."""
+"""Real Claude Code, with a server that answers its hooks and without one."""
 
 import json
 import threading
@@ -7,9 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dibs import health
-from dibs.install.invocation import LAUNCHER
+from dibs.client import PACKAGE
+from tests.support import released
 from tests.support.hosts.claude import Claude
 from tests.support.hosts.script import call
+from tests.support.servers import kill_servers, new_processes
 from tests.support.world import TEXT, TOKEN, eventually
 
 SETTINGS = ".claude/settings.local.json"
@@ -165,7 +167,7 @@ def test_a_read_lets_a_write_replace_what_another_agent_wrote(world, claude):
 
 def test_edits_go_on_once_dibs_is_gone(world, claude):
     world.ok("dibs claim src --agent alice")
-    world.put(SETTINGS, world.text(SETTINGS).replace(LAUNCHER, "/gone/dibs/launch.py"))
+    world.put(SETTINGS, world.text(SETTINGS).replace(PACKAGE, "/gone/dibs"))
     if (user := claude.home / ".claude.json").exists():
         user.write_text(user.read_text().replace('"-m"', '"-S", "-m"'))  # Python is there, the package is not
     run = claude.run([claude.write("src/new.py"), claude.shell("touch ran")])
@@ -173,12 +175,41 @@ def test_edits_go_on_once_dibs_is_gone(world, claude):
 
 
 @pytest.mark.parametrize("route", ["warm"])
-def test_a_server_that_is_not_registered_is_warned_of(world, claude):
-    assert not claude.run(["done"]).saw("NOT protected")
-    world.ok("claude mcp remove --scope local dibs")
-    assert claude.run(["done"]).saw("edits are NOT protected")
+def test_a_claim_holds_when_the_server_is_killed_between_two_calls(world, claude):
+    world.ok("dibs claim src/auth --agent alice")
+    started, counts = new_processes(world, SETTINGS), []
+    first, second = claude.write("src/auth/first.py"), claude.write("src/auth/second.py")
+
+    def count():
+        counts.append(started())
+
+    run = claude.run(
+        [count, first, count, lambda: kill_servers(world), second, count, claude.write("free.py")]
+    )
+    assert "alice" in run.text(first)
+    assert "alice" in run.text(second)
+    assert counts[0] == counts[1] < counts[2]  # the server answered the first, and a new process the second
+    assert world.ok("git status --short").split() == ["??", "free.py"]
 
 
 @pytest.mark.parametrize("route", ["warm"])
-def test_a_session_that_leaves_the_server_out_is_warned(claude):
+def test_a_session_that_leaves_the_server_out_is_protected_all_the_same(world, claude):
+    world.ok("dibs claim src/auth --agent alice")
+    held, informed = claude.write("src/auth/new.py"), claude.write("README.md")
+    script = [held, lambda: world.agent().write("README.md", "theirs\n"), claude.read("README.md"), informed]
+    run = claude.run(script, args=["--strict-mcp-config"])
+    assert "alice" in run.text(held)
+    assert world.text("README.md") == "mine\n"
+    assert not run.saw("NOT protected")
+
+
+@pytest.mark.parametrize("route", ["warm"])
+def test_the_lines_of_version_0_2_still_refuse_and_warn_when_their_server_is_missing(world, claude):
+    world.put(SETTINGS, released.claude_settings(server=True))
+    world.ok("dibs claim src/auth --agent alice")
+    run = claude.run([held := claude.write("src/auth/new.py")])
+    assert "alice" in run.text(held)
+    assert not run.saw("NOT protected")
     assert claude.run(["done"], args=["--strict-mcp-config"]).saw("edits are NOT protected")
+    world.ok("claude mcp remove --scope local dibs")
+    assert claude.run(["done"]).saw("edits are NOT protected")

@@ -25,10 +25,10 @@ def through_shell(codex, folder, *lines):
     return codex.shell(f"cd {folder} && apply_patch <<'EOF'\n{patch(*lines)}EOF")
 
 
-@pytest.mark.parametrize(("flag", "route"), [("", "mcp_tool"), ("--no-mcp", "command")])
-def test_patches_are_checked_whole_however_they_are_sent(world, codex, flag, route):
+@pytest.mark.parametrize("flag", ["", "--no-mcp"])
+def test_patches_are_checked_whole_however_they_are_sent(world, codex, flag):
     world.ok(f"dibs hook install codex {flag}")
-    assert json.loads(world.text(".codex/hooks.json"))["hooks"]["PreToolUse"][0]["hooks"][0]["type"] == route
+    assert "mcp_tool" not in world.text(".codex/hooks.json")
     other = world.agent()
     refused = [
         codex.patch("*** Add File: new.txt", "+x", f"*** Delete File: {TOKEN}"),
@@ -127,7 +127,7 @@ def test_approval_is_left_to_the_user_and_can_be_read(world, codex):
     ]
     settings.write_text("\n".join([before, *approvals]))
     assert codex_trust.approves_hooks(str(world.repo)) is True
-    world.ok("dibs hook install codex --no-mcp")
+    world.ok("dibs hook install codex --shared")
     assert codex_trust.approves_hooks(str(world.repo)) is False
 
 

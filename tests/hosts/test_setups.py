@@ -77,7 +77,9 @@ def test_doctor_reads_trust(world, host, file, content, trusted):
 def test_a_shared_hook_is_the_same_on_every_platform(world, monkeypatch, host, name):
     world.ok(f"dibs hook install {host} --shared --no-mcp")
     written = world.text(name)
-    assert re.search(f'"dibs hook {host}( --pid=.PPID)?; exit 0"', written)
+    assert re.search(
+        '"dibs hook cursor"' if host == "cursor" else f'"dibs hook {host} --pid=.PPID; exit 0"', written
+    )
 
     monkeypatch.chdir(world.repo)
     monkeypatch.setattr(commands, "native_shell", lambda: "powershell")

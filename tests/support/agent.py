@@ -46,7 +46,10 @@ class Agent:
         return self.send(payload)
 
     def send(self, payload):
-        done = self.world.sh("dibs hook claude", self.cwd, json.dumps(payload), **self.env)
+        return self.run_hook("dibs hook claude", payload)
+
+    def run_hook(self, command, payload):
+        done = self.world.sh(command, self.cwd, json.dumps(payload), **self.env)
         if done.returncode == 2:
             return Heard(True, done.stderr)
         assert (done.returncode, done.stderr) == (0, ""), done.stderr

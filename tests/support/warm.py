@@ -1,4 +1,4 @@
-"""A real ``dibs mcp``, and a played Claude Code session whose hooks go through it."""
+"""A real ``dibs mcp``, and a played Claude Code session whose hooks go through it, as installed."""
 
 import itertools
 import json
@@ -11,18 +11,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dibs.hosts.claude_setup import hook_table
+from dibs.install.invocation import client_argv
+from dibs.system import commands
 from tests.support.agent import Agent, Heard, heard_in
 
-TABLE = hook_table("dibs hook claude", server="dibs")
+TABLE = hook_table(commands.never_failing(client_argv("claude", "--json", portable=False)), server="dibs")
 CURRENT = "2026-07-28"  # the protocol revision that Claude Code speaks, which has no handshake
 
 
 class Server:
     """Speaks JSON-RPC to the server, with any number of requests in flight. It ends with the world."""
 
-    def __init__(self, world, cwd=None, *flags, revision=CURRENT, **env):
+    def __init__(self, world, cwd=None, *flags, revision=CURRENT, command=("dibs",), **env):
         self.process = subprocess.Popen(
-            ["dibs", "mcp", *flags],
+            [*command, "mcp", *flags],
             cwd=cwd or world.repo,
             env={**world.env, **env},
             stdin=subprocess.PIPE,
@@ -94,7 +96,7 @@ class WarmAgent(Agent):
             if re.fullmatch(entry.get("matcher", ".*"), payload.get("tool_name", "")):
                 [hook] = entry["hooks"]
                 if hook["type"] == "command":
-                    return super().send(payload)
+                    return self.run_hook(hook["command"], payload)
                 return heard_in(self.server.call(hook["tool"], **filled_in(hook["input"], payload)))
         return Heard(False, "")
 

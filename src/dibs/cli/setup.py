@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, open_workspace, print_json
 from dibs.errors import DibsError
-from dibs.install import Site
+from dibs.hosts import installers
+from dibs.install import Site, display, doctor, purge
 from dibs.install.commit import COMMIT_HOOK
 from dibs.install.guidance import AGENTS_MD, FOLDER
 from dibs.install.installer import Installer
-from dibs.setup import display, doctor, purge, targets
 from dibs.system.console import styled
 from dibs.text import count, printable
 
@@ -18,13 +18,19 @@ from dibs.text import count, printable
 def init(call: Call) -> int:
     options = call.options
     site = _site(shared=options.shared, mcp=not options.no_mcp)
-    hosts = targets.hosts_in_use(site) if options.all else []
+    hosts = installers.hosts_in_use(site) if options.all else []
     if options.claude_hook and all(host.name != "claude" for host in hosts):
-        hosts.insert(0, targets.hook("claude"))
+        hosts.insert(0, installers.hook("claude"))
     extras = [(AGENTS_MD, options.agents_md), (COMMIT_HOOK, options.pre_commit)]
     chosen = [*hosts, *(installer for installer, wanted in extras if wanted or options.all)]
     code = _carry_out(call, [FOLDER, *chosen], site)
-    if not chosen:
+    names = {installer.name for installer in chosen}
+    present = [
+        each for each in installers.every_hook() if each.name not in names and _is_installed(each, site)
+    ]
+    for installer in present:
+        code = _upgrade(call, installer, site) or code
+    if not chosen and not present:
         print("Claims are only advice until a hook enforces them. `dibs init --all` installs the hooks.")
     elif options.all and not hosts:
         print("No agent host was found here. Name yours: `dibs hook install HOST`.")
@@ -32,25 +38,25 @@ def init(call: Call) -> int:
 
 
 def install_hook(call: Call) -> int:
-    installer = targets.hook(call.operands[0])
+    installer = installers.hook(call.operands[0])
     if call.options.shared and installer is COMMIT_HOOK:
         raise DibsError("git does not share hooks; leave out --shared, and have each clone run this command")
     return _carry_out(call, [installer], _site(shared=call.options.shared, mcp=not call.options.no_mcp))
 
 
 def uninstall_hook(call: Call) -> int:
-    return _carry_out(call, [targets.hook(call.operands[0])], _site(), remove=True)
+    return _carry_out(call, [installers.hook(call.operands[0])], _site(), remove=True)
 
 
 def explain_hook(call: Call) -> int:
     """A real hook call never gets as far as the parser."""
-    name = targets.hook(call.operands[0]).name
+    name = installers.hook(call.operands[0]).name
     raise DibsError(f"the name comes first, as in `dibs hook {name}`")
 
 
 def uninstall(call: Call) -> int:
     site, dry_run = _site(), call.options.dry_run
-    code = _carry_out(call, targets.everything()[::-1], site, remove=True)
+    code = _carry_out(call, installers.everything()[::-1], site, remove=True)
     if not call.options.purge or code != OK:
         return code
     if not dry_run and not os.environ.get("DIBS_STORE") and call.workspace.team_url:
@@ -64,12 +70,13 @@ def uninstall(call: Call) -> int:
 
 
 def check_up(call: Call) -> int:
-    report = doctor.examine(open_workspace())
+    report = doctor.examine(open_workspace(), installers.every_hook())
     if call.options.json:
         print_json(display.report_json(report))
         return FAILED if report.findings else OK
     for hook in report.hooks:
         print(f"{hook.name:12}{display.hook_summary(hook)}")
+    print(f"{'servers':12}{display.servers_summary(report)}")
     if not report.findings:
         print(f"\n{styled('Protected.', 'green')} The hooks, the store and the settings are in order.")
         if not any(host.installed for host in report.hooks[:-1]):
@@ -85,20 +92,36 @@ def check_up(call: Call) -> int:
     return FAILED
 
 
+def _is_installed(installer: Installer, site: Site) -> bool:
+    try:
+        return installer.is_installed(site)
+    except (DibsError, OSError):  # a broken file of a host that was not asked for is left to `dibs doctor`
+        return False
+
+
+def _upgrade(call: Call, installer: Installer, site: Site) -> int:
+    """Bring the lines of an earlier install up to date, with the options that it used."""
+    return OK if installer.is_current(site) else _carry_out(call, [installer], installer.as_installed(site))
+
+
 def _site(*, shared: bool = False, mcp: bool = True) -> Site:
     workspace = open_workspace()
     return Site(workspace.repo, workspace.state, shared, mcp)
 
 
-def _carry_out(call: Call, installers: Sequence[Installer], site: Site, *, remove: bool = False) -> int:
+def _carry_out(call: Call, chosen: Sequence[Installer], site: Site, *, remove: bool = False) -> int:
+    """Each installer succeeds or fails whole, so that one tool's broken file does not hold up the others."""
     dry_run, code, said = call.options.dry_run, OK, False
     done, unchanged = ("removed", "unchanged") if remove else ("installed", "up to date")
-    for outcome in targets.carry_out(installers, site, remove=remove, dry_run=dry_run):
-        name, plan = outcome.name, outcome.plan
-        if plan is None:
-            print(f"dibs: {name}: {printable(outcome.error)}", file=sys.stderr)
+    for installer in chosen:
+        name = installer.name
+        try:
+            plan = (installer.uninstall if remove else installer.install)(site, dry_run=dry_run)
+        except (DibsError, OSError) as error:
+            print(f"dibs: {name}: {printable(str(error))}", file=sys.stderr)
             code = FAILED
-        elif not (remove and plan.empty and not plan.notes):
+            continue
+        if not (remove and plan.empty and not plan.notes):
             state = unchanged if plan.empty else f"would be {done}" if dry_run else styled(done, "green")
             print(f"{name}: {state}")
             for line in display.plan_lines(plan, dry_run=dry_run):
@@ -114,12 +137,12 @@ _STYLES = (
     Flag("--shared", "write portable commands, to commit for the whole team"),
     Flag("--no-mcp", "register no MCP server; each hook then starts a process"),
 )
-_HOSTS = f"HOST is one of: {', '.join(targets.HOOKS)}."
+_HOSTS = f"HOST is one of: {', '.join(installers.HOOKS)}."
 
 COMMANDS = [
     Command(
         "init",
-        "Create .dibs/ and, if asked, turn protection on.",
+        "Create .dibs/, upgrade installed hooks and, if asked, turn protection on.",
         "dibs init --all",
         init,
         flags=(

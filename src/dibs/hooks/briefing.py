@@ -12,7 +12,7 @@ _CLAIMS_SHOWN = 8
 
 
 def compose(turn: Turn) -> list[str]:
-    if not turn.event.hears or not turn.actor.session:
+    if not turn.event.hears or turn.event.moment == "idle" or not turn.actor.session:
         return turn.said
     lines: list[str] = []
     with suppress(StoreUnavailable):

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from importlib import import_module
+from typing import Protocol, cast
 
 from dibs import client
 from dibs.events import Event, Session, Verdict
+from dibs.install import Setup, Site
 from dibs.store.records import Json
-
-if TYPE_CHECKING:
-    from dibs.install import Setup, Site
 
 NAMES = client.HOSTS
 
@@ -51,12 +50,11 @@ class Host(Protocol):
     def session_in(self, env: Env, meta: Json) -> Session | None:
         """The caller, if a shell command's environment or an MCP request's ``_meta`` shows this host."""
 
-    def setup(self, site: "Site") -> "Setup": ...
+    def setup(self, site: Site) -> Setup: ...
 
 
 def load(name: str) -> Host:
-    host: Host = __import__(f"dibs.hosts.{name}", fromlist=["parse"])
-    return host
+    return cast(Host, import_module(f"dibs.hosts.{name}"))
 
 
 def sessions_in(env: Env, meta: Json | None = None) -> list[Session]:

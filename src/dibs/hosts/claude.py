@@ -3,14 +3,13 @@
 import json
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 from dibs.events import Event, Moment, Session, ToolCall, Verdict, Write, WriteKind, mcp_ticket
-from dibs.hosts import Answer, Env, Request, denial, text_at
+from dibs.hosts import Answer, Env, Request, claude_server, claude_setup, denial, text_at
+from dibs.hosts.claude_setup import FILE_TOOLS, OUR_TOOLS
+from dibs.hosts.payloads import as_object, can_be_continued, line_number, reading_numbered, replacements_in
+from dibs.install import Setup, Site
 from dibs.store.records import Json
-
-if TYPE_CHECKING:
-    from dibs.install import Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": Moment.START,
@@ -25,8 +24,6 @@ _MOMENTS: dict[str, Moment] = {
     "SubagentStop": Moment.END,
     "SessionEnd": Moment.END,
 }
-FILE_TOOLS = "Write|Edit|MultiEdit|NotebookEdit"
-OUR_TOOLS = "mcp__(plugin_dibs_)?dibs__.*"
 
 
 def parse(request: Request) -> Event | None:
@@ -39,6 +36,8 @@ def parse(request: Request) -> Event | None:
     uses = payload.get("tool_calls") if name == "PostToolBatch" else [payload] if "ToolUse" in name else []
     calls = tuple(_call(use, name) for use in uses or () if isinstance(use, dict))
     hears = _MOMENTS[name] not in (Moment.IDLE, Moment.END) and "--background" not in request.flags
+    if name == "Stop":
+        hears = can_be_continued(payload)
     home = request.env.get("CLAUDE_PROJECT_DIR", "")
     return Event(_MOMENTS[name], session, request.folder, calls, hears, home=home)
 
@@ -48,11 +47,15 @@ def answer(request: Request, verdict: Verdict) -> Answer:
     if verdict.refusal and "--json" not in request.flags:
         return Answer(stderr=verdict.refusal, code=2)
     name = _event_name(request)
+    if name == "Stop" and verdict.context:  # the one way to reach the model before it goes idle
+        return Answer(json.dumps({"decision": "block", "reason": verdict.context}))
     output: Json = {}
     specific = {"additionalContext": verdict.context} if verdict.context else {}
     if verdict.refusal:
         specific = denial(verdict.refusal)
-    elif name == "SessionStart" and (warning := _warning(request)):
+    elif name == "SessionStart" and (
+        warning := claude_server.warning(request.folder, request.env, _pid(request.env))
+    ):
         output = {"systemMessage": warning}
         specific = {"additionalContext": f"{warning}\n{verdict.context}".strip()}
     if specific:
@@ -65,16 +68,8 @@ def session_in(env: Env, meta: Json) -> Session | None:
     return Session("claude", session, pid=_pid(env)) if session else None
 
 
-def setup(site: "Site") -> "Setup":
-    from dibs.hosts import claude_setup
-
+def setup(site: Site) -> Setup:
     return claude_setup.declare(site)
-
-
-def _warning(request: Request) -> str:
-    from dibs.hosts import claude_server
-
-    return claude_server.warning(request.folder, request.env, _pid(request.env))
 
 
 def _event_name(request: Request) -> str:
@@ -95,7 +90,7 @@ def _call(use: Json, event: str) -> ToolCall:
         output = f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}".strip()
         return replace(call, command=text_at(arguments, "command"), output=output, background=background)
     if tool == "Read" and event != "PreToolUse":
-        return replace(call, read=path, output=_text_read(path, response))
+        return _read(call.id, path, response)
     if tool == "Grep" and event != "PreToolUse":
         found = response if isinstance(response, str) else text_at(response, "content")
         return replace(call, read=path or ".", output=found)
@@ -111,14 +106,18 @@ def _write(tool: str, path: str, arguments: Json) -> Write:
         return Write(path, WriteKind.REPLACE, text_at(arguments, "content"))
     if arguments.get("old_string") == "":  # how Edit creates a file
         return Write(path, WriteKind.REPLACE, text_at(arguments, "new_string"))
-    return Write(path, WriteKind.MODIFY if tool == "NotebookEdit" else WriteKind.EDIT)
+    if tool == "NotebookEdit":
+        return Write(path, WriteKind.MODIFY)
+    replacements = replacements_in(arguments, "old_string", "new_string", "replace_all")
+    return Write(path, WriteKind.EDIT, replacements=replacements)
 
 
-def _text_read(path: str, response: Any) -> str | None:
-    """None where the file was shown whole but not as its own text: an image, a PDF, a notebook."""
-    if isinstance(response, dict):
-        is_text = response.get("type") in ("text", "file_unchanged")
-        return text_at(response.get("file"), "content") if is_text else None
+def _read(call_id: str, path: str, response: object) -> ToolCall:
+    """An image, a PDF or a notebook is shown whole, but not as its own text, so it has no output."""
+    if isinstance(response, dict) and response.get("type") in ("text", "file_unchanged"):
+        file = as_object(response.get("file"))
+        first_line = line_number(file.get("startLine"))
+        return ToolCall(call_id, read=path, output=text_at(file, "content"), first_line=first_line)
     if not isinstance(response, str) or (path.endswith(".ipynb") and "<cell" in response):
-        return None
-    return "\n".join(re.findall(r"(?m)^ *[0-9]+[\t→](.*)$", response))
+        return ToolCall(call_id, read=path)
+    return reading_numbered(call_id, path, response, "[\t→]")

@@ -1,12 +1,14 @@
-"""Whether Claude Code will start ``dibs mcp``. Hooks sent to a server that is not there let every edit through."""
+"""Whether Claude Code will start ``dibs mcp``.
+
+Version 0.2 installed hooks that only call that server, and without it they let every edit through.
+"""
 
 import os
-import re
 
 from dibs.git.repo import discover, enclosing
 from dibs.hosts import Env
 from dibs.store.records import Json
-from dibs.system import files, process
+from dibs.system import environment, files, process
 
 LOCAL_SETTINGS = ".claude/settings.local.json"
 
@@ -20,20 +22,29 @@ def warning(folder: str, env: Env, pid: int) -> str:
     if is_disabled(main, env) or not any("dibs" in (scope.get("mcpServers") or ()) for scope in scopes):
         return (
             "dibs: edits are NOT protected, because the dibs MCP server is not registered or is disabled. "
-            "Run `dibs hook install claude`, then restart Claude Code."
+            "Run `dibs init`, then restart Claude Code."
         )
     if "--strict-mcp-config" in process.arguments(pid):
         return (
             "dibs: under --strict-mcp-config edits are NOT protected, unless --mcp-config has the dibs server. "
-            "After `dibs hook install claude --no-mcp`, the hooks need no server."
+            "After `dibs init`, the hooks need no server."
         )
     return ""
 
 
 def is_needed(main: str) -> bool:
-    return bool(
-        re.search(rb'"server":\s*"dibs"', files.read_bytes(os.path.join(main, LOCAL_SETTINGS)) or b"")
-    )
+    """Whether the hook before every tool, file tools included, is a call of the server."""
+    match files.read_record(os.path.join(main, LOCAL_SETTINGS)):
+        case {"hooks": {"PreToolUse": [*groups]}}:
+            return any(map(_sends_every_tool_to_the_server, groups))
+    return False
+
+
+def _sends_every_tool_to_the_server(group: object) -> bool:
+    match group:
+        case {"hooks": [{"server": "dibs"}], **rest}:
+            return "matcher" not in rest
+    return False
 
 
 def is_disabled(main: str, env: Env) -> bool:
@@ -45,7 +56,7 @@ def entry(main: str, env: Env) -> object:
 
 
 def _user_file(env: Env) -> Json:
-    folder = env.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")
+    folder = env.get("CLAUDE_CONFIG_DIR") or environment.home()
     return files.read_record(os.path.join(folder, ".claude.json")) or {}
 
 

@@ -4,10 +4,12 @@ import os
 import sys
 
 from dibs.hosts import claude_server, placement
-from dibs.hosts.claude import FILE_TOOLS, OUR_TOOLS
 from dibs.hosts.claude_server import LOCAL_SETTINGS
 from dibs.install import Absent, File, JsonHooks, Part, Registration, Setup, Site, committed_hooks
 from dibs.store.records import Json
+
+FILE_TOOLS = "Write|Edit|MultiEdit|NotebookEdit"
+OUR_TOOLS = "mcp__(plugin_dibs_)?dibs__.*"
 
 _TEAM_SETTINGS = ".claude/settings.json"
 _ONLY_AT_THE_TOP = "Start Claude Code at the top of a worktree: in a subfolder it does not read these hooks."
@@ -57,35 +59,45 @@ def settings_files(site: Site) -> list[str]:
 def hook_table(
     command: str, background_command: str = "", *, server: str = "", shells: str = "Bash"
 ) -> dict[str, list[Json]]:
-    """With a ``server``, every event that can is sent to its hidden tool, and starts no process."""
-    spawned: Json = {"type": "command", "command": command, "timeout": 30}
-    lifecycle = ("Interrupt", "Stop", "SubagentStart", "SubagentStop")
+    """Whatever can be refused, and whatever must not be missed, runs ``command``.
+
+    With a ``server``, two hooks that only free an edit lock early are calls of its hidden tool, which are
+    quicker still. Claude Code skips those while the server is down, and the agent's next hook does their work.
+    """
+    run: Json = {"type": "command", "command": command, "timeout": 30}
+    lifecycle = ("Interrupt", "Stop", "SubagentStart", "SubagentStop", "SessionStart", "SessionEnd")
+    table: dict[str, list[Json]] = {name: [{"hooks": [run]}] for name in lifecycle}
     if not server:
         # Nothing else reports a refused call, but as a rule there is none, so the model need not wait.
-        batch = {**spawned, "command": background_command, "async": True} if background_command else spawned
+        batch = {**run, "command": background_command, "async": True} if background_command else run
         watched = f"{FILE_TOOLS}|{shells}|{OUR_TOOLS}"
         return {
-            "PreToolUse": [{"matcher": watched, "hooks": [spawned]}],
-            "PostToolUse": [{"matcher": f"{watched}|Read", "hooks": [spawned]}],
-            "PostToolUseFailure": [{"matcher": watched, "hooks": [spawned]}],
+            "PreToolUse": [{"matcher": watched, "hooks": [run]}],
+            "PostToolUse": [{"matcher": f"{watched}|Read", "hooks": [run]}],
+            "PostToolUseFailure": [{"matcher": watched, "hooks": [run]}],
             "PostToolBatch": [{"hooks": [batch]}],
-            **{name: [{"hooks": [spawned]}] for name in (*lifecycle, "SessionStart", "SessionEnd")},
+            **table,
         }
 
-    def warm(*fields: str) -> list[Json]:
+    def call_server(*fields: str) -> list[Json]:
         names = ("hook_event_name", "session_id", "agent_id", "cwd", *fields)
         arguments = {"host": "claude", **{name: f"${{{name}}}" for name in names}}
         return [{"type": "mcp_tool", "server": server, "tool": "gate", "timeout": 30, "input": arguments}]
 
-    use = ("tool_name", "tool_input", "tool_use_id")
-    # An edit waits for two calls, not three: the end of its batch, or the next tool in it, frees its lock.
+    refusable = f"{FILE_TOOLS}|{shells}"
+    # An edit waits for two hooks, not three: the end of its batch, or the next tool in it, frees its lock.
     return {
-        "PreToolUse": [{"hooks": warm(*use)}],
-        "PostToolUse": [{"matcher": shells, "hooks": warm(*use, "tool_response")}],
-        "PostToolUseFailure": [{"matcher": shells, "hooks": warm(*use)}],
-        "PostToolBatch": [{"hooks": warm("tool_calls")}],
-        **{name: [{"hooks": warm()}] for name in lifecycle},
-        **{name: [{"hooks": [spawned]}] for name in ("SessionStart", "SessionEnd")},
+        "PreToolUse": [
+            {"matcher": refusable, "hooks": [run]},
+            {
+                "matcher": f"^(?!({refusable})$).*",
+                "hooks": call_server("tool_name", "tool_input", "tool_use_id"),
+            },
+        ],
+        "PostToolUse": [{"matcher": f"{shells}|Read", "hooks": [run]}],
+        "PostToolUseFailure": [{"matcher": shells, "hooks": [run]}],
+        "PostToolBatch": [{"hooks": call_server("tool_calls")}],
+        **table,
     }
 
 

@@ -6,17 +6,24 @@ can refuse just the one call, and which sends what a hook script would be given.
 
 import json
 import os
-from typing import TYPE_CHECKING
+import shlex
 
 from dibs.errors import DibsError
 from dibs.events import Event, Moment, Session, ToolCall, Verdict
 from dibs.git.repo import discover
-from dibs.hosts import Answer, Env, Request, text_at
-from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching, unnumbered
+from dibs.hosts import Answer, Env, Request, placement, text_at
+from dibs.hosts.payloads import (
+    as_object,
+    calling,
+    editing,
+    host_pid,
+    patching,
+    reading_numbered,
+    replacements_in,
+    writing,
+)
+from dibs.install import JsonServer, Setup, Site
 from dibs.store.records import Json
-
-if TYPE_CHECKING:
-    from dibs.install import Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
     "agent_start": Moment.START,
@@ -62,10 +69,7 @@ def session_in(env: Env, meta: Json) -> Session | None:
     return Session("cline", "") if env.get("CLINE_CONNECTOR_CLI_LAUNCH") else None
 
 
-def setup(site: "Site") -> "Setup":
-    from dibs.hosts import placement
-    from dibs.install import JsonServer, Setup
-
+def setup(site: Site) -> Setup:
     servers = site.home_file(_server_list(os.environ))  # Cline has none for a project
     # Without a timeout, Cline gives a server only ten seconds to start, and then goes on without its tools.
     server = {**placement.server_entry(servers), "timeout": 60}
@@ -111,18 +115,24 @@ def _calls(use: Json) -> tuple[ToolCall, ...]:
     if tool == "apply_patch":
         return (patching(call_id, text_at(given, "input") or text_at(use, "input")),)
     if tool == "editor":
-        arguments = as_object(given)
-        in_place = arguments.get("old_text") or arguments.get("insert_line") is not None
-        content = None if in_place else arguments.get("new_text")
-        return (editing(call_id, text_at(arguments, "path"), content),)
+        return (_edit(call_id, as_object(given)),)
     return (calling(call_id, tool, "dibs__", given),)
+
+
+def _edit(call_id: str, arguments: Json) -> ToolCall:
+    path = text_at(arguments, "path")
+    if arguments.get("insert_line") is not None:
+        return editing(call_id, path)
+    if arguments.get("old_text"):
+        return editing(call_id, path, replacements_in(arguments, "old_text", "new_text"))
+    return writing(call_id, path, arguments.get("new_text"))
 
 
 def _read(call_id: str, result: Json) -> ToolCall:
     path, colon, lines = text_at(result, "query").rpartition(":")
     if not (colon and lines.replace("-", "").replace("EOF", "").isdigit()):  # no range, as in "a.py:10-20"
         path += colon + lines
-    return ToolCall(call_id, read=path, output=unnumbered(text_at(result, "result"), " |"))
+    return reading_numbered(call_id, path, text_at(result, "result"), r" \| ?")
 
 
 def _script(given: object) -> str:
@@ -137,8 +147,6 @@ def _command(given: object) -> str:
     program, arguments = text_at(given, "command", "cmd"), as_object(given).get("args")
     if not arguments:
         return program
-    import shlex
-
     return shlex.join([program, *arguments])
 
 

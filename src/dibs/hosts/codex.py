@@ -1,17 +1,15 @@
 """OpenAI's Codex CLI."""
 
 import json
+import os
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dibs.events import Event, Moment, Session, ToolCall, Verdict
-from dibs.hosts import Answer, Env, Request, denial, text_at
-from dibs.hosts.payloads import as_object, host_pid, patching
+from dibs.hosts import Answer, Env, Request, codex_trust, denial, placement, text_at
+from dibs.hosts.payloads import as_object, can_be_continued, host_pid, patching
+from dibs.install import File, JsonHooks, Part, Setup, Site, TomlServer
 from dibs.store.records import Json
-
-if TYPE_CHECKING:
-    from dibs.install import File, Part, Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": Moment.START,
@@ -23,17 +21,12 @@ _MOMENTS: dict[str, Moment] = {
     "SubagentStop": Moment.END,
     "SessionEnd": Moment.END,
 }
-# The events that are sent to the MCP server, and the payload's field behind each of their arguments.
-_THREAD = {"thread_log": "transcript_path"}
-_USE = {**_THREAD, **{name: name for name in ("tool_name", "tool_input", "tool_use_id")}}
-_WARM = {
-    "SubagentStart": {"agent_id": "agent_id"},
-    "PreToolUse": _USE,
-    "PostToolUse": {**_USE, "output": "tool_response"},  # under its own name, JSON output would be parsed
-    "Interrupt": _THREAD,
-    "Stop": _THREAD,
-    "SubagentStop": {"agent_id": "agent_id"},
-}
+# A command that is only a patch. Codex applies it as a call of its own, and reports the end of that call alone.
+_PATCH_COMMAND = re.compile(
+    r"""\s*(?:cd +(?P<folder>[\w./-]+|'[^']*'|"[^"$`\\]*") *&& *)?apply_?patch *<< *(['"]?)(?P<end>\w+)\2\n"""
+    r"(?P<patch>\*\*\* Begin Patch(?:\n(?!(?P=end)$).*)*)\n(?P=end)\s*",
+    re.MULTILINE,
+)
 
 
 def parse(request: Request) -> Event | None:
@@ -43,18 +36,22 @@ def parse(request: Request) -> Event | None:
         return None
     session = replace(_session(text_at(payload, "session_id"), _thread(payload)), pid=host_pid(request))
     calls = (_call(payload),) if moment in (Moment.BEFORE, Moment.AFTER) else ()
-    return Event(moment, session, request.folder, calls, hears=moment not in (Moment.IDLE, Moment.END))
+    is_stop = payload["hook_event_name"] == "Stop"
+    hears = can_be_continued(payload) if is_stop else moment not in (Moment.IDLE, Moment.END)
+    return Event(moment, session, request.folder, calls, hears)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
     """One key that Codex does not know would void a refusal."""
+    event = text_at(request.payload, "hook_event_name")
+    if event == "Stop" and verdict.context:
+        return Answer(json.dumps({"decision": "block", "reason": verdict.context}))
     if verdict.refusal:
         said = denial(verdict.refusal)
     elif verdict.context:
         said = {"additionalContext": verdict.context}
     else:
         return Answer()
-    event = text_at(request.payload, "hook_event_name")
     return Answer(json.dumps({"hookSpecificOutput": {"hookEventName": event, **said}}))
 
 
@@ -65,16 +62,13 @@ def session_in(env: Env, meta: Json) -> Session | None:
     return _session(session, env.get("CODEX_THREAD_ID", "")) if session else None
 
 
-def setup(site: "Site") -> "Setup":
-    from dibs.hosts import codex_trust, placement
-    from dibs.install import JsonHooks, Setup, TomlServer
-
-    def hooks(file: "File") -> "Part":
+def setup(site: Site) -> Setup:
+    def hooks(file: File) -> Part:
         command = placement.hook_command(file, "codex", shell=file.native_shell)
-        return JsonHooks(file, "codex", {name: [_hook(name, command, warm=site.mcp)] for name in _MOMENTS})
+        return JsonHooks(file, "codex", {name: [_hook(name, command)] for name in _MOMENTS})
 
-    def server(file: "File") -> "Part":
-        # Codex strips its servers' environment, and this one answers the hooks.
+    def server(file: File) -> Part:
+        # Codex strips its servers' environment, and the tools must see the state that the hooks see.
         passed = ["DIBS_AGENT", "DIBS_STATE_DIR", "DIBS_STORE", "DIBS_PROJECT"]
         return TomlServer(file, "mcp_servers", {**placement.server_entry(file), "env_vars": passed})
 
@@ -93,13 +87,9 @@ def setup(site: "Site") -> "Setup":
     )
 
 
-def _hook(event: str, command: str, *, warm: bool) -> Json:
-    handler: Json = {"type": "command", "command": command}
-    if warm and event in _WARM:
-        fields = {name: name for name in ("hook_event_name", "session_id", "cwd")} | _WARM[event]
-        arguments = {"host": "codex", **{name: f"${{{field}}}" for name, field in fields.items()}}
-        handler = {"type": "mcp_tool", "server": "dibs", "tool": "gate", "input": arguments}
-    handler["timeout"] = 3 if event in ("Interrupt", "SessionEnd") else 30  # Codex allows those two no more
+def _hook(event: str, command: str) -> Json:
+    timeout = 3 if event in ("Interrupt", "SessionEnd") else 30  # Codex allows those two no more
+    handler: Json = {"type": "command", "command": command, "timeout": timeout}
     matcher = {"matcher": "apply_patch|Bash"} if event.endswith("ToolUse") else {}
     return {**matcher, "hooks": [handler]}
 
@@ -109,7 +99,7 @@ def _session(session: str, thread: str) -> Session:
 
 
 def _thread(payload: Json) -> str:
-    """A warm hook fails if it asks for a field that is absent, as ``agent_id`` is outside a subagent."""
+    """The hooks of version 0.2, which are MCP calls, show a subagent only by its transcript's name."""
     named = re.search(r"([0-9a-f-]{36})\.jsonl$", text_at(payload, "thread_log"))
     return text_at(payload, "agent_id") or (named[1] if named else "")
 
@@ -120,5 +110,10 @@ def _call(payload: Json) -> ToolCall:
     tool, text = text_at(payload, "tool_name"), text_at(as_object(payload.get("tool_input")), "command")
     if tool == "apply_patch":
         return patching(call_id, text)
+    if tool == "Bash" and (lone := _PATCH_COMMAND.fullmatch(text)):
+        folder, writes = (lone["folder"] or "").strip("'\""), patching(call_id, lone["patch"]).writes
+        return ToolCall(
+            call_id, tuple(replace(each, path=os.path.join(folder, each.path)) for each in writes)
+        )
     shown = text_at(payload, "tool_response", "output")
     return ToolCall(call_id, command=text if tool == "Bash" else "", output=shown)

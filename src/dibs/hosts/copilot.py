@@ -8,17 +8,24 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dibs.events import Event, Moment, Session, ToolCall, Verdict
-from dibs.hosts import Answer, Env, Request, denial, text_at
-from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching
+from dibs.hosts import Answer, Env, Request, denial, placement, text_at
+from dibs.hosts.payloads import (
+    as_object,
+    calling,
+    can_be_continued,
+    editing,
+    host_pid,
+    line_number,
+    patching,
+    replacements_in,
+    writing,
+)
+from dibs.install import File, JsonHooks, JsonServer, Part, Setup, Site
 from dibs.store.records import Json
 from dibs.system import paths
 from dibs.times import parse_time
-
-if TYPE_CHECKING:
-    from dibs.install import File, Part, Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
     "sessionStart": Moment.START,
@@ -44,12 +51,16 @@ def parse(request: Request) -> Event | None:
     session = Session("copilot", parent, subagent, host_pid(request))
     calls = (replace(_call(payload), stamp=_milliseconds(payload)),) if "ToolUse" in name else ()
     hears = _MOMENTS[name] in (Moment.START, Moment.BEFORE) or name == "postToolUse"
+    if name == "agentStop":
+        hears = can_be_continued(payload) and "--as-claude" not in request.flags
     return Event(_MOMENTS[name], session, request.folder, calls, hears)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
     """Any exit code but 0 would refuse the call, and the model would not learn why."""
     said: Json = {"additionalContext": verdict.context} if verdict.context else {}
+    if verdict.context and _event_name(request) == "agentStop":
+        said = {"decision": "block", "reason": verdict.context}
     if verdict.refusal:
         said = denial(verdict.refusal)
         if "--as-claude" in request.flags:
@@ -62,11 +73,8 @@ def session_in(env: Env, meta: Json) -> Session | None:
     return Session("copilot", session, unsure=True) if session else None
 
 
-def setup(site: "Site") -> "Setup":
-    from dibs.hosts import placement
-    from dibs.install import JsonHooks, JsonServer, Setup
-
-    def handler(file: "File", event: str) -> Json:
+def setup(site: Site) -> Setup:
+    def handler(file: File, event: str) -> Json:
         return {
             "type": "command",
             **({"matcher": _MATCHERS[event]} if event in _MATCHERS else {}),
@@ -75,10 +83,10 @@ def setup(site: "Site") -> "Setup":
             "timeoutSec": 30,
         }
 
-    def hooks(file: "File") -> "Part":
+    def hooks(file: File) -> Part:
         return JsonHooks(file, "copilot", {name: [handler(file, name)] for name in _MOMENTS}, {"version": 1})
 
-    def server(file: "File") -> "Part":
+    def server(file: File) -> Part:
         return JsonServer(file, "mcpServers", placement.server_entry(file))
 
     return Setup(
@@ -115,12 +123,17 @@ def _call(payload: Json) -> ToolCall:
     if tool in ("bash", "powershell", "Bash"):
         return ToolCall(command=text_at(arguments, "command"), output=shown)
     if tool in ("view", "Read") or arguments.get("command") == "view":
-        return ToolCall(read=path, output=shown)
+        lines = arguments.get("view_range") or [1]
+        return ToolCall(
+            read=path, output=shown, first_line=line_number(lines[0]) if isinstance(lines, list) else 0
+        )
     if tool == "apply_patch" or (tool == "Edit" and not path):
-        patch = text_at(arguments, "input", "patch") or text_at(payload, "toolArgs", "tool_input")
-        return patching("", patch)
+        text = text_at(arguments, "input", "patch") or text_at(payload, "toolArgs", "tool_input")
+        return patching("", text)
     if tool in ("create", "edit", "str_replace_editor", "Write", "Edit"):
-        return editing("", path, arguments.get("file_text"))
+        if isinstance(content := arguments.get("file_text"), str):
+            return writing("", path, content)
+        return editing("", path, replacements_in(arguments, "old_str", "new_str"))
     return calling("", tool, "dibs-", arguments)
 
 
@@ -133,8 +146,6 @@ def _milliseconds(payload: Json) -> str:
 
 
 def _trusts(worktree: str, folder: str) -> bool:
-    from dibs.hosts import placement
-
     listed, _ = placement.setting([os.path.join(folder, "config.json")], "trustedFolders")
     trusted = map(os.path.realpath, listed if isinstance(listed, list) else ())
     allowed = os.environ.get("COPILOT_ALLOW_ALL") == "true"

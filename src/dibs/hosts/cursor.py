@@ -1,16 +1,13 @@
 """Cursor. It also runs Claude Code's hooks, and sends them these same payloads."""
 
 import json
-from typing import TYPE_CHECKING
 
 from dibs.events import Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
-from dibs.hosts import Answer, Env, Request, denial, text_at
-from dibs.hosts.payloads import as_object, calling, editing
+from dibs.hosts import Answer, Env, Request, denial, placement, text_at
+from dibs.hosts.payloads import as_object, calling, editing, line_number, replacements_in, writing
+from dibs.install import File, JsonHooks, JsonServer, Part, Setup, Site
 from dibs.store.records import Json
-from dibs.system import paths
-
-if TYPE_CHECKING:
-    from dibs.install import File, Part, Setup, Site
+from dibs.system import commands, paths
 
 _MOMENTS: dict[str, Moment] = {
     "sessionStart": Moment.START,
@@ -32,12 +29,15 @@ def parse(request: Request) -> Event | None:
         return None
     session = Session("cursor", text_at(payload, "conversation_id", "session_id"), anonymous=True)
     calls = (_call(payload, succeeded=name == "postToolUse"),) if "ToolUse" in name else ()
-    return Event(_MOMENTS[name], session, _cwd(request), calls, hears=name in ("sessionStart", "postToolUse"))
+    hears = name in ("sessionStart", "postToolUse") or (name == "stop" and _takes_a_follow_up(request))
+    return Event(_MOMENTS[name], session, _cwd(request), calls, hears)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
     """Always valid JSON, since anything else may refuse the call. Never "allow"."""
     said: Json = {"additional_context": verdict.context} if verdict.context else {}
+    if verdict.context and _takes_a_follow_up(request):
+        said = {"followup_message": verdict.context}
     if verdict.refusal:
         said = {"permission": "deny", "agent_message": verdict.refusal, "user_message": verdict.refusal}
         if "--as-claude" in request.flags:
@@ -50,18 +50,15 @@ def session_in(env: Env, meta: Json) -> Session | None:
     return Session("cursor", session) if session or env.get("CURSOR_AGENT") else None
 
 
-def setup(site: "Site") -> "Setup":
-    from dibs.hosts import placement
-    from dibs.install import JsonHooks, JsonServer, Setup
-
-    def hooks(file: "File") -> "Part":
-        hook: Json = {"command": file.hook_command("cursor", shell=file.native_shell), "timeout": 30}
+def setup(site: Site) -> Setup:
+    def hooks(file: File) -> Part:
+        hook: Json = {"command": _hook_command(file), "timeout": 30}
         table = {
             name: [{**hook, "matcher": _MATCHERS[name]} if name in _MATCHERS else hook] for name in _MOMENTS
         }
         return JsonHooks(file, "cursor", table, {"version": 1})
 
-    def server(file: "File") -> "Part":
+    def server(file: File) -> Part:
         return JsonServer(file, "mcpServers", {"type": "stdio", **placement.server_entry(file)})
 
     return Setup(
@@ -74,6 +71,24 @@ def setup(site: "Site") -> "Setup":
             placement.worktree_step(site, "cursor"),
         ],
     )
+
+
+def _takes_a_follow_up(request: Request) -> bool:
+    """Whether this is the end of a turn that ran its course, and that no hook has prolonged."""
+    match request.payload:
+        case {"hook_event_name": "stop", "status": "completed", "loop_count": 0}:
+            return "--as-claude" not in request.flags
+    return False
+
+
+def _hook_command(file: File) -> str:
+    """Cursor appends a here-document to the line, or on Windows puts ``& `` before it.
+
+    No way of ignoring a failure suits both, so a shared line has none: Cursor refuses only on exit 2.
+    """
+    if file.portable:
+        return commands.join(file.hook_argv("cursor"))
+    return file.hook_command("cursor", shell=file.native_shell).removeprefix("& ")
 
 
 def _cwd(request: Request) -> str:
@@ -93,10 +108,13 @@ def _call(payload: Json, *, succeeded: bool) -> ToolCall:
         return ToolCall(call_id, command=text_at(arguments, "command"), output=shown)
     if tool == "Read":
         whole = succeeded and not (arguments.get("offset") or arguments.get("limit"))
-        return ToolCall(call_id, read=path, output=None if whole else text_at(result, "content"))
+        part = None if whole else text_at(result, "content")
+        return ToolCall(call_id, read=path, output=part, first_line=line_number(arguments.get("offset")))
     if tool == "Delete" and path:
         return ToolCall(call_id, (Write(path, WriteKind.REMOVE),))
     if tool == "Write":  # which also stands for its edits
-        whole = not arguments.get("old_string")
-        return editing(call_id, path, arguments.get("content", arguments.get("contents")) if whole else None)
+        content = arguments.get("content", arguments.get("contents"))
+        if isinstance(content, str) and not arguments.get("old_string"):
+            return writing(call_id, path, content)
+        return editing(call_id, path, replacements_in(arguments, "old_string", "new_string", "replace_all"))
     return calling(call_id, tool, "MCP:", arguments) if tool.startswith("MCP:dibs_") else ToolCall(call_id)

@@ -3,16 +3,15 @@
 import json
 import os
 import re
-from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from dibs.events import Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
-from dibs.hosts import Answer, Env, Request, text_at
-from dibs.hosts.payloads import as_object, calling, editing, host_pid
+from dibs.git.run import split_z, try_git
+from dibs.hosts import Answer, Env, Request, placement, text_at
+from dibs.hosts.payloads import as_object, calling, can_be_continued, host_pid, replacements_in, writing
+from dibs.install import File, JsonHooks, JsonServer, Part, Setup, Site
 from dibs.store.records import Json
 from dibs.system import files, paths
-
-if TYPE_CHECKING:
-    from dibs.install import File, Part, Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": Moment.START,
@@ -24,6 +23,9 @@ _MOMENTS: dict[str, Moment] = {
 _OURS = "mcp_dibs_"
 _WATCHED = f"write_file|replace|run_shell_command|{_OURS}.*"
 _MATCHERS = {"BeforeTool": f"^({_WATCHED})$", "AfterTool": f"^({_WATCHED}|read_file)$"}
+_PARTIAL_READ = re.compile(
+    r"\s*IMPORTANT: .*\nStatus: Showing lines ([0-9]{1,9})-.*\n(?:.*\n)*?--- FILE CONTENT \(truncated\) ---\n"
+)
 _SETTINGS = ".gemini/settings.json"
 # Gemini offers the model this argument on every tool, and would pass it on to ours, which do not take it.
 _SCHEDULING = "wait_for_previous"
@@ -39,13 +41,16 @@ def parse(request: Request) -> Event | None:
     calls = (_call(payload, cwd),) if moment in (Moment.BEFORE, Moment.AFTER) else ()
     if folder := text_at(payload.get("tool_input"), "dir_path"):
         cwd = paths.absolute(folder, cwd)
-    return Event(moment, session, cwd, calls, hears=moment in (Moment.START, Moment.AFTER))
+    hears = can_be_continued(payload) if moment == Moment.IDLE else moment in (Moment.START, Moment.AFTER)
+    return Event(moment, session, cwd, calls, hears)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
     if verdict.refusal:
         return Answer(json.dumps({"decision": "deny", "reason": verdict.refusal}))
     event, given = text_at(request.payload, "hook_event_name"), as_object(request.payload.get("tool_input"))
+    if event == "AfterAgent" and verdict.context:  # the reason becomes the agent's next prompt
+        return Answer(json.dumps({"decision": "deny", "reason": verdict.context}))
     said: Json = {"additionalContext": verdict.context} if verdict.context else {}
     is_ours = text_at(request.payload, "tool_name").startswith(_OURS)
     if event == "BeforeTool" and is_ours and _SCHEDULING in given:
@@ -57,11 +62,8 @@ def session_in(env: Env, meta: Json) -> Session | None:
     return Session("gemini", "") if env.get("GEMINI_CLI") else None
 
 
-def setup(site: "Site") -> "Setup":
-    from dibs.hosts import placement
-    from dibs.install import JsonHooks, JsonServer, Setup
-
-    def hooks(file: "File") -> "Part":
+def setup(site: Site) -> Setup:
+    def hooks(file: File) -> Part:
         command = placement.hook_command(file, "gemini", shell=file.native_shell)
         group: Json = {"hooks": [{"name": "dibs", "type": "command", "command": command, "timeout": 30_000}]}
         table = {
@@ -69,7 +71,7 @@ def setup(site: "Site") -> "Setup":
         }
         return JsonHooks(file, "gemini", table)
 
-    def server(file: "File") -> "Part":
+    def server(file: File) -> Part:
         return JsonServer(file, "mcpServers", placement.server_entry(file))
 
     home = os.environ.get("GEMINI_CLI_HOME") or site.home
@@ -94,8 +96,6 @@ def _call(payload: Json, cwd: str) -> ToolCall:
     shown = "" if response.get("error") else text_at(response, "llmContent")
     path = text_at(arguments, "file_path")
     if "%" in path or path.startswith("file://"):  # its tools read a path as a URL
-        from urllib.parse import unquote
-
         path = paths.native(unquote(path.removeprefix("file://")))
     if path.startswith("@") and not os.path.lexists(os.path.join(cwd, path.partition("/")[0])):
         path = path[1:].lstrip("/")  # copied from a prompt's @mention, which the tools forgive
@@ -104,14 +104,23 @@ def _call(payload: Json, cwd: str) -> ToolCall:
         return ToolCall(command=text_at(arguments, "command"), output=output)
     if tool == "read_file":
         is_media = isinstance(response.get("llmContent"), dict)
-        return ToolCall(read=path, output=None if is_media else shown)
+        return ToolCall(read=path) if is_media else _read(path, shown)
     if tool == "write_file":
-        return editing("", path, arguments.get("content", ""))
+        return writing("", path, arguments.get("content", ""))
     if tool == "replace" and arguments.get("old_string") == "":  # how it creates a file
-        return editing("", path, arguments.get("new_string"))
+        return writing("", path, arguments.get("new_string"))
     if tool == "replace" and path:
-        return ToolCall(writes=tuple(Write(each, WriteKind.EDIT) for each in _meant_by(path, cwd)))
+        replacements = replacements_in(arguments, "old_string", "new_string", "allow_multiple")
+        writes = (Write(each, WriteKind.EDIT, replacements=replacements) for each in _meant_by(path, cwd))
+        return ToolCall(writes=tuple(writes))
     return calling("", tool, _OURS, arguments)
+
+
+def _read(path: str, shown: str) -> ToolCall:
+    """A part of a file comes after a notice that says which lines these are."""
+    if part := _PARTIAL_READ.match(shown):
+        return ToolCall(read=path, output=shown[part.end() :], first_line=int(part[1]))
+    return ToolCall(read=path, output=shown, first_line=1 if shown else 0)
 
 
 def _arguments(payload: Json) -> Json:
@@ -122,8 +131,6 @@ def _meant_by(path: str, cwd: str) -> list[str]:
     """For a relative path that is not there, ``replace`` searches breadth first for one that ends like it."""
     if os.path.isabs(path) or os.path.exists(os.path.join(cwd, path)):
         return [path]
-    from dibs.git.run import split_z, try_git
-
     listed = split_z(try_git(cwd, "ls-files", "-z", "--cached", "--others", "--exclude-standard") or b"")
     name, ending = os.path.basename(path), path.replace("\\", "/")
     alike = [each for each in listed if each.endswith(ending) and os.path.basename(each) == name]
@@ -133,8 +140,6 @@ def _meant_by(path: str, cwd: str) -> list[str]:
 
 
 def _switched_off(settings: list[str]) -> str:
-    from dibs.hosts import placement
-
     enabled, file = placement.setting(settings, "hooksConfig", "enabled")
     if enabled is False:
         return f"remove hooksConfig.enabled in {file}"
@@ -144,8 +149,6 @@ def _switched_off(settings: list[str]) -> str:
 
 
 def _trusts(worktree: str, home: str) -> bool:
-    from dibs.hosts import placement
-
     if placement.setting([os.path.join(home, _SETTINGS)], "security", "folderTrust", "enabled")[0] is False:
         return True
     if os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":

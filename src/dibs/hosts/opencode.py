@@ -2,16 +2,22 @@
 
 import json
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dibs.events import Event, Moment, Session, ToolCall, Verdict
-from dibs.hosts import Answer, Env, Request, text_at
-from dibs.hosts.payloads import as_object, calling, editing, host_pid, patching, unnumbered
+from dibs.hosts import Answer, Env, Request, placement, text_at
+from dibs.hosts.payloads import (
+    as_object,
+    calling,
+    editing,
+    host_pid,
+    patching,
+    reading_numbered,
+    replacements_in,
+    writing,
+)
+from dibs.install import File, JsonServer, Part, Setup, Site
 from dibs.store.records import Json
 from dibs.system import paths
-
-if TYPE_CHECKING:
-    from dibs.install import File, Part, Setup, Site
 
 _MOMENTS: dict[str, Moment] = {
     "session.created": Moment.START,
@@ -52,11 +58,8 @@ def session_in(env: Env, meta: Json) -> Session | None:
     return _session(own, env.get("DIBS_OPENCODE_ROOT", "")) if own else None
 
 
-def setup(site: "Site") -> "Setup":
-    from dibs.hosts import placement
-    from dibs.install import JsonServer, Setup
-
-    def server(file: "File") -> "Part":
+def setup(site: Site) -> Setup:
+    def server(file: File) -> Part:
         schema = {"$schema": "https://opencode.ai/config.json"}  # or OpenCode rewrites the file to add it
         return JsonServer(file, "mcp", {"type": "local", "command": file.mcp_argv()}, schema)
 
@@ -82,12 +85,13 @@ def _call(given: Json, arguments: Json, output: Json) -> ToolCall:
         return ToolCall(call_id, command=text_at(arguments, "command"), output=shown)
     if tool == "read":
         is_media = bool(output.get("attachments"))
-        return ToolCall(call_id, read=path, output=None if is_media else unnumbered(shown, ":"))
+        return ToolCall(call_id, read=path) if is_media else reading_numbered(call_id, path, shown, ": ?")
     if tool == "write":
-        return editing(call_id, path, arguments.get("content", ""))
+        return writing(call_id, path, arguments.get("content", ""))
     if tool in ("edit", "multiedit"):
-        whole = arguments.get("oldString") == ""  # with nothing to look for, it writes the whole file
-        return editing(call_id, path, arguments.get("newString") if whole else None)
+        if arguments.get("oldString") == "":  # with nothing to look for, it writes the whole file
+            return writing(call_id, path, arguments.get("newString"))
+        return editing(call_id, path, replacements_in(arguments, "oldString", "newString", "replaceAll"))
     if tool in ("apply_patch", "patch"):
         return patching(call_id, text_at(arguments, "patchText"))
     return calling(call_id, tool, "dibs_", arguments)

@@ -3,8 +3,9 @@
 import json
 import re
 
-from dibs.events import ToolCall, Write, WriteKind, mcp_ticket
+from dibs.events import Replacement, ToolCall, Write, WriteKind, mcp_ticket
 from dibs.hosts import Request
+from dibs.shell import patch
 from dibs.store.records import Json
 
 
@@ -24,17 +25,30 @@ def host_pid(request: Request) -> int:
     return next((int(match[1]) for match in found if match), 0)
 
 
-def editing(call_id: str, path: str, content: object = None) -> ToolCall:
-    """A file tool: it replaces the file if it brings a whole ``content``, and otherwise edits it."""
-    write = (
-        Write(path, WriteKind.REPLACE, content) if isinstance(content, str) else Write(path, WriteKind.EDIT)
-    )
+def writing(call_id: str, path: str, content: object) -> ToolCall:
+    """A file tool that puts a whole content in the file."""
+    write = Write(path, WriteKind.REPLACE, content if isinstance(content, str) else None)
     return ToolCall(call_id, writes=(write,) if path else ())
 
 
-def patching(call_id: str, text: str) -> ToolCall:
-    from dibs.shell import patch
+def editing(call_id: str, path: str, replacements: tuple[Replacement, ...] = ()) -> ToolCall:
+    """A file tool that changes a part of the file."""
+    return ToolCall(call_id, writes=(Write(path, WriteKind.EDIT, replacements=replacements),) if path else ())
 
+
+def replacements_in(arguments: Json, old: str, new: str, everywhere: str = "") -> tuple[Replacement, ...]:
+    """An edit tool's one replacement, or its list of ``edits``. The strings are the host's names for the fields.
+
+    There are none unless every one can be read, since a part of the list would describe another edit.
+    """
+    listed = arguments.get("edits")
+    edits = [as_object(edit) for edit in listed] if isinstance(listed, list) else [arguments]
+    if not all(isinstance(edit.get(key), str) for edit in edits for key in (old, new)):
+        return ()
+    return tuple(Replacement(edit[old], edit[new], edit.get(everywhere) is True) for edit in edits)
+
+
+def patching(call_id: str, text: str) -> ToolCall:
     return ToolCall(call_id, writes=patch.parse(text))
 
 
@@ -44,6 +58,18 @@ def calling(call_id: str, tool: str, prefix: str, arguments: object) -> ToolCall
     return ToolCall(call_id, mcp=mcp_ticket(tool.removeprefix(prefix), arguments) if ours else "")
 
 
-def unnumbered(text: str, separator: str) -> str:
-    """The file's own lines in a listing that numbers them."""
-    return "\n".join(re.findall(rf"(?m)^ *[0-9]+{re.escape(separator)} ?(.*)$", text))
+def reading_numbered(call_id: str, path: str, listing: str, separator: str) -> ToolCall:
+    """A read whose output has a number before each line. ``separator`` matches what follows the number."""
+    lines = re.findall(rf"(?m)^ *([0-9]{{1,9}}){separator}(.*)$", listing)
+    shown = "\n".join(text for _, text in lines)
+    return ToolCall(call_id, read=path, output=shown, first_line=int(lines[0][0]) if lines else 0)
+
+
+def line_number(value: object) -> int:
+    """0, for unknown, unless the value is a line's number."""
+    return value if type(value) is int and value > 0 else 0
+
+
+def can_be_continued(payload: Json) -> bool:
+    """Whether a hook may keep the agent going at the end of its turn: only if no hook has just done so."""
+    return payload.get("stop_hook_active") not in (True, "true")

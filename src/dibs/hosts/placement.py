@@ -1,13 +1,12 @@
-"""What the set-ups of several hosts have in common. The hook itself never imports this."""
+"""What the set-ups of several hosts have in common."""
 
 import json
 import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from importlib import resources
 
-from dibs.install import MARK, Absent, File, OwnFile, Part, Site
+from dibs.install import MARK, Absent, File, OwnFile, Part, Site, invocation
 from dibs.store.records import Json
 from dibs.system import commands, files
 from dibs.system.commands import Shell
@@ -57,7 +56,12 @@ def server_entry(file: File) -> Json:
 
 
 def plugin(file: File, host: str, *flags: str) -> OwnFile:
-    argv = file.hook_argv(host, *flags)
-    folder = resources.files("dibs.hosts") / "plugins"
-    sources = [(folder / name).read_text("utf-8") for name in ("ask.js", f"{host}.js")]
-    return OwnFile(file, "\n".join([f"// {MARK}\nconst HOOK = {json.dumps(argv)}\n", *sources]), argv)
+    """A JavaScript plugin, which is its own client. ``HOOK`` is what it runs when no server answers."""
+    argv = invocation.hook_argv(host, *flags, portable=file.portable)
+    sources = [_plugin_source(name) for name in ("ask.js", f"{host}.js")]
+    return OwnFile(file, "\n".join([f"// {MARK}\nconst HOOK = {json.dumps(argv)}\n", *sources]))
+
+
+def _plugin_source(name: str) -> str:
+    with open(os.path.join(os.path.dirname(__file__), "plugins", name), encoding="utf-8") as source:
+        return source.read()

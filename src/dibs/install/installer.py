@@ -1,6 +1,8 @@
 """From a declaration to a plan, and from a plan to the disk."""
 
+import os
 import re
+import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,6 +10,7 @@ from itertools import product
 
 from dibs.errors import DibsError
 from dibs.git.run import try_git
+from dibs.install.invocation import is_our_server
 from dibs.install.parts import Absent, Part, Setup, TextPart
 from dibs.install.plan import Plan
 from dibs.install.registration import RegistrationFailed
@@ -51,7 +54,26 @@ class Installer:
                     return True
         return False
 
-    def was_installed(self, site: Site) -> bool:
+    def is_installed(self, site: Site) -> bool:
+        plan = Plan(site)
+        return any(part.present(plan) for part in self.every_part(site, mcp=False))
+
+    def is_in_use(self, site: Site) -> bool:
+        """Whether the host is on the PATH, has left its files here, or has had our hooks."""
+        setup = self.declare(site)
+        markers = [os.path.join(root, name) for root in (site.worktree, site.main) for name in setup.markers]
+        at_hand = any(map(shutil.which, setup.programs)) or any(map(os.path.lexists, markers))
+        return at_hand or self._was_installed(site)
+
+    def as_installed(self, site: Site) -> Site:
+        """The site with the options that the present lines were installed with, by any version."""
+        plan, parts = Plan(site), self.every_part(site)
+        has_server = any(is_our_server(argv) for part in parts for argv in part.commands(plan))
+        files = (part for part in self.every_part(site, mcp=False) if isinstance(part, TextPart))
+        programs = {argv[0] for part in files for argv in part.commands(plan)}
+        return replace(site, shared=programs == {"dibs"}, mcp=has_server)
+
+    def _was_installed(self, site: Site) -> bool:
         """``git clean -x`` deletes the files that we had git ignore, but not the list of them."""
         return self._excluded(site, "").present(Plan(site))
 

@@ -8,21 +8,35 @@ from collections.abc import Mapping, Sequence
 from itertools import dropwhile
 from typing import Any
 
+from dibs import client
+from dibs.client import LAUNCHER, STANDALONE
+
 SERVER = "dibs"
-_STANDALONE = getattr(sys, "frozen", False)  # then ``sys.executable`` is dibs itself, and no interpreter
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-LAUNCHER = sys.executable if _STANDALONE else os.path.join(_PACKAGE, "launch.py")
+CLIENT = os.path.basename(client.PROGRAM)
 _RUNNERS = ("uv", "uvx", "pipx", "poetry")
 
 
 def hook_argv(host: str, *flags: str, portable: bool) -> list[str]:
-    if portable or _STANDALONE:
-        return ["dibs" if portable else sys.executable, "hook", host, *flags]
-    return [sys.executable, "-I", "-S", LAUNCHER, host, *flags]
+    """The command that starts Python for a hook, and forwards it to a server from there."""
+    return [*(["dibs", "hook"] if portable else client.COMMAND), host, *flags]
+
+
+def client_argv(host: str, *flags: str, portable: bool) -> list[str]:
+    """The same behind the C client, which runs that command only if no server answers."""
+    program = [] if portable or not os.access(client.PROGRAM, os.X_OK) else [client.PROGRAM]
+    return [*program, *hook_argv(host, *flags, portable=portable)]
+
+
+def starts_compiled_client(argv: Sequence[str]) -> bool:
+    """An install without a compiler has a shell script in the client's place, so that lines stay valid."""
+    if not argv or os.path.basename(argv[0]) != CLIENT or not os.path.isfile(argv[0]):
+        return False
+    with open(argv[0], "rb") as program:
+        return program.read(2) != b"#!"
 
 
 def mcp_argv(*, portable: bool) -> list[str]:
-    if portable or _STANDALONE:
+    if portable or STANDALONE:
         return ["dibs" if portable else sys.executable, "mcp"]
     # Either keeps a repository's own `dibs` folder from being imported, but -I hides `pip install --user`.
     isolation = ["-E", "-P"] if LAUNCHER.startswith(site.getusersitepackages()) else ["-I"]
@@ -31,7 +45,7 @@ def mcp_argv(*, portable: bool) -> list[str]:
 
 def dibs_arguments(argv: Sequence[str]) -> list[str]:
     """What ``argv`` asks of dibs, such as ``["hook", "claude"]``. Empty if it runs something else."""
-    words = list(dropwhile(re.compile(r"\w+=|(exec|env)$").match, argv))
+    words = list(dropwhile(re.compile(rf"\w+=|(exec|env|(.*/)?{CLIENT})$").match, argv))
     for at, word in enumerate(words):
         path = "/" + word.replace("\\", "/")
         if path.endswith("/dibs/launch.py"):

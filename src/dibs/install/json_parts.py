@@ -47,6 +47,12 @@ class JsonHooks(TextPart):
         handlers = self._our_handlers(json_text.parse(self.text(plan))) if self.present(plan) else []
         return [argv for handler in handlers if (argv := _argv(handler))]
 
+    def checks_only_by_mcp(self, plan: Plan) -> bool:
+        """Whether our hooks before a tool are all MCP calls, as version 0.2 installed them."""
+        before = json_text.parse(self.text(plan))["hooks"].get("PreToolUse")
+        handlers = self._our_handlers({"hooks": {"PreToolUse": before}})
+        return {handler.get("type") for handler in handlers} == {"mcp_tool"}
+
     def _set(self, events: Json, table: Mapping[str, Sequence[Json]]) -> None:
         for event, items in list(events.items()):
             wanted = list(table.get(event, ()))

@@ -34,8 +34,7 @@ class File:
         return commands.never_failing(self.hook_argv(host, *flags), shell)
 
     def hook_argv(self, host: str, *flags: str) -> list[str]:
-        """For a plugin that starts the hook itself. It must ignore the exit code."""
-        return invocation.hook_argv(host, *flags, portable=self.portable)
+        return invocation.client_argv(host, *flags, portable=self.portable)
 
     def mcp_argv(self) -> list[str]:
         return invocation.mcp_argv(portable=self.portable)

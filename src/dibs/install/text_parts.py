@@ -1,7 +1,7 @@
 """A whole file of ours, and a marked block in someone else's."""
 
+import json
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dibs.install.parts import TextPart, Unexpected, newline_of
@@ -12,10 +12,9 @@ MARK = "Written by dibs, which will replace or remove this file."
 
 @dataclass(frozen=True)
 class OwnFile(TextPart):
-    """``content`` must have ``MARK`` in a comment. ``runs`` is the command in it, for ``dibs doctor``."""
+    """``content`` must have ``MARK`` in a comment. A line ``const HOOK = [...]`` is the command that it runs."""
 
     content: str
-    runs: Sequence[str] = ()
     executable: bool = False
 
     def __post_init__(self) -> None:
@@ -36,9 +35,11 @@ class OwnFile(TextPart):
         return "" if MARK in text else text
 
     def commands(self, plan: Plan) -> list[list[str]]:
-        # What another version's file runs is unknown.
-        current = self.text(plan).replace("\r\n", "\n") == self.content
-        return [list(self.runs)] if self.runs and current else []
+        lines = re.findall(r"(?m)^const HOOK = (\[.*\])\r?$", self.text(plan)) if self.present(plan) else []
+        try:
+            return [argv for line in lines if (argv := [str(word) for word in json.loads(line)])]
+        except ValueError:
+            return []
 
 
 @dataclass(frozen=True)

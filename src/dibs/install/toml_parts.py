@@ -4,8 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from itertools import takewhile
-
-import tomlkit
+from types import ModuleType
 
 from dibs.install.invocation import SERVER, is_our_server, server_argv
 from dibs.install.parts import TextPart, Unexpected, newline_of
@@ -28,21 +27,21 @@ class TomlServer(TextPart):
             return self._appended(text)
         if not self._argv_in(text):
             raise Unexpected(f"has an MCP server named {SERVER} that does not run `dibs mcp`")
-        document: Json = tomlkit.parse(text)
+        document: Json = _tomlkit().parse(text)
         for key, value in self.entry.items():
             if servers[SERVER].get(key) != value:
                 document[self.section][SERVER][key] = value
-        return re.sub(r"\r?\n", newline_of(text), tomlkit.dumps(document))
+        return re.sub(r"\r?\n", newline_of(text), _tomlkit().dumps(document))
 
     def removed(self, text: str) -> str:
         if not self._argv_in(text):
             return text
-        document: Json = tomlkit.parse(text)
+        document: Json = _tomlkit().parse(text)
         # tomlkit counts the comments before the next table as part of ours.
-        ours = tomlkit.dumps({SERVER: document[self.section][SERVER]})
+        ours = _tomlkit().dumps({SERVER: document[self.section][SERVER]})
         remarks = re.search(r"(?m)(^#.*\n\s*)+\Z", ours)
         del document[self.section][SERVER]
-        rest = tomlkit.dumps(document)
+        rest: str = _tomlkit().dumps(document)
         if remarks and remarks[0] not in rest:
             at = len(_common_lines(text, rest))
             rest = rest[:at] + remarks[0] + rest[at:]
@@ -53,7 +52,7 @@ class TomlServer(TextPart):
 
     def _appended(self, text: str) -> str:
         newline = newline_of(text)
-        table = tomlkit.dumps({self.section: {SERVER: self.entry}}).replace("\n", newline)
+        table: str = _tomlkit().dumps({self.section: {SERVER: self.entry}}).replace("\n", newline)
         longer = text.rstrip() + 2 * newline + table if text.strip() else table
         try:
             tomllib.loads(longer)
@@ -65,6 +64,13 @@ class TomlServer(TextPart):
         servers = _parse(text).get(self.section)
         argv = server_argv(servers.get(SERVER)) if isinstance(servers, dict) else []
         return argv if is_our_server(argv) else []
+
+
+def _tomlkit() -> ModuleType:
+    """Every hook imports its host's set-up, and none needs this library."""
+    import tomlkit
+
+    return tomlkit
 
 
 def _parse(text: str) -> Json:

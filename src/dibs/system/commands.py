@@ -9,7 +9,14 @@ from typing import Literal
 Shell = Literal["posix", "powershell", "either"]  # the last is for words that need no quotes
 
 # Several hosts refuse the edit when a hook fails, and Python exits 2 when its script is gone.
-_NEVER_FAIL: dict[Shell, str] = {"posix": " || true", "powershell": "; exit 0", "either": "; exit 0"}
+# Inside the braces, a here-document that the host appends to the line still reaches the command.
+_NEVER_FAIL: dict[Shell, str] = {
+    "posix": "{{ {} || true; }}",
+    "powershell": "{}; exit 0",
+    "either": "{}; exit 0",
+}
+# What any version has put around a command, cmd.exe's way included.
+_WRAPPED = re.compile(r"\A(?:\{ )?(.*?)(?: \|\| true(?:; \})?|; exit 0| \|\| exit 0)\Z", re.DOTALL)
 
 
 def native_shell(platform: str = sys.platform) -> Shell:
@@ -26,24 +33,22 @@ def join(argv: Sequence[str], shell: Shell = "posix", platform: str = sys.platfo
 
 def never_failing(argv: Sequence[str], shell: Shell = "posix", platform: str = sys.platform) -> str:
     """A command line that exits 0 whatever becomes of the program."""
-    return join(argv, shell, platform) + _NEVER_FAIL[shell]
+    return _NEVER_FAIL[shell].format(join(argv, shell, platform))
 
 
 def naming_the_parent(argv: Sequence[str], shell: Shell) -> str:
     """The same, with ``--pid=`` and the shell's parent. PowerShell does not know that one."""
-    return join(argv, shell) + " --pid=$PPID" * (shell != "powershell") + _NEVER_FAIL[shell]
+    return _NEVER_FAIL[shell].format(join(argv, shell) + " --pid=$PPID" * (shell != "powershell"))
 
 
 def as_run_here(text: str, platform: str = sys.platform) -> str:
-    """For comparing lines: a POSIX shell makes no difference between the two ways of never failing."""
-    return text if platform == "win32" else text.replace(_NEVER_FAIL["posix"], _NEVER_FAIL["either"])
+    """For comparing lines: a POSIX shell makes no difference between ``|| true`` and ``; exit 0``."""
+    return text if platform == "win32" else text.replace(" || true", "; exit 0")
 
 
 def split(line: str) -> list[str]:
     """The words of a line that ``join`` or ``never_failing`` could have written; none for any other."""
-    line = line.strip()
-    for suffix in (*_NEVER_FAIL.values(), " || exit 0"):  # an installed line may also be for cmd.exe
-        line = line.removesuffix(suffix)
+    line = _WRAPPED.sub(r"\1", line.strip())
     if line.startswith("& "):
         line = re.sub(r"'((?:[^']|'')*)'", lambda word: shlex.quote(word[1].replace("''", "'")), line[2:])
     lexer = shlex.shlex(line, posix=True, punctuation_chars="();<>|&\n")

@@ -3,6 +3,7 @@
 import os
 import re
 
+from dibs import client
 from dibs.install import invocation
 from dibs.install.plan import Plan
 from dibs.system import commands
@@ -13,7 +14,7 @@ FOLDER = "dibs-hooks"  # in git's common folder; not in the state folder, which 
 def check_function() -> str:
     """``dibs_check [--hold PID]``, which fails only if dibs itself refuses the commit."""
     argv = invocation.hook_argv("pre-commit", portable=False)
-    python, launcher = (commands.join([path]) for path in (argv[0], invocation.LAUNCHER))
+    python, launcher = (commands.join([path]) for path in (argv[0], client.LAUNCHER))
     return f"""\
 dibs_check() {{
   # Exit 2 is a refusal, but it is also what Python says to a missing script.

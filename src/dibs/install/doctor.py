@@ -2,19 +2,21 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dibs import health, limits
+from dibs.client import sockets
 from dibs.errors import DibsError
 from dibs.health import Fault
-from dibs.install import Absent, Part, Setup, Site
+from dibs.install import Absent, Part, Setup, Site, probe, routes
 from dibs.install.commit import COMMIT_HOOK
 from dibs.install.installer import Installer
 from dibs.install.invocation import hook_argv, is_our_server, mcp_argv
 from dibs.install.parts import TextPart
 from dibs.install.plan import Plan
-from dibs.setup import probe, targets
+from dibs.install.routes import Route
 from dibs.store.files import FileStore
 from dibs.system import files
 from dibs.text import count, listing, quoted
@@ -42,6 +44,8 @@ class Hook:
     in_use: bool = False
     installed: bool = False
     runnable: bool | None = None
+    route: Route | None = None
+    better_route: Route | None = None  # the one that `dibs init` would install
     needs_trust: bool = False
     trusted: bool | None = None
     findings: list[Finding] = field(default_factory=list)
@@ -54,12 +58,14 @@ class Hook:
 class Report:
     hooks: list[Hook]
     findings: list[Finding]
+    servers: int  # how many are listed as answering this repository's hooks
 
 
-def examine(workspace: Workspace) -> Report:
+def examine(workspace: Workspace, installers: Sequence[Installer]) -> Report:
+    """``installers`` are those of every host, and last that of the commit hook."""
     site, now = Site(workspace.repo, workspace.state), time.time()
     faults = [fault for fault in health.faults(site.state) if now - fault.at < _RECENT]
-    hooks = [_examine_hook(targets.hook(name), site, faults) for name in targets.HOOKS]
+    hooks = [_examine_hook(installer, site, faults) for installer in installers]
     return Report(
         hooks,
         [
@@ -68,6 +74,7 @@ def examine(workspace: Workspace) -> Report:
             *_store_findings(workspace),
             *_settings_findings(workspace, now),
         ],
+        len(sockets.servers_for(site.worktree)),
     )
 
 
@@ -76,8 +83,8 @@ def _examine_hook(installer: Installer, site: Site, faults: list[Fault]) -> Hook
     hook = Hook(name, health.last_fired(site.state, name), [fault for fault in faults if fault.host == name])
     try:
         setup, plan = installer.declare(site), Plan(site)
-        hook.in_use = installer is COMMIT_HOOK or targets.in_use(installer, setup, site)
-        hook.installed = any(part.present(plan) for part in installer.every_part(site, mcp=False))
+        hook.in_use = installer is COMMIT_HOOK or installer.is_in_use(site)
+        hook.installed = installer.is_installed(site)
         if hook.installed:
             _examine_installed(hook, installer, setup, plan)
         elif hook.in_use:
@@ -96,12 +103,23 @@ def _examine_installed(hook: Hook, installer: Installer, setup: Setup, plan: Pla
     sandboxed = not os.access(site.repo.common_dir, os.W_OK)
     tried = (argv for argv in argvs if not (sandboxed and is_our_server(argv)))
     failures = [failure for argv in tried if (failure := probe.failure_of(argv, site.worktree))]
+    hook.route = routes.installed(installer, site)
+    with suppress(DibsError):  # what keeps it from being installed again is reported below
+        hook.better_route = routes.better(installer, site)
     hook.runnable = not failures if argvs else None
     if failures:
         portable = failures[0].startswith("dibs ")
         hook.found(
             f"it cannot run: {failures[0]}",
             "install dibs on the PATH that your agents use" if portable else "",
+        )
+    elif hook.route == Route.MCP:
+        hook.found(
+            "its hooks are MCP calls, which the host skips while the server is down", "run `dibs init`"
+        )
+    elif hook.better_route:
+        hook.found(
+            f"its hooks start Python, and the faster {hook.better_route} route is there", "run `dibs init`"
         )
     elif not installer.is_current(site):
         hook.found("the set-up is incomplete, was edited, or comes from another copy of dibs")

@@ -7,14 +7,21 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import groupby
 
+from dibs.install.doctor import Hook, Report
 from dibs.install.plan import Change, Content, Plan
-from dibs.setup.doctor import Hook, Report
+from dibs.install.routes import Route
 from dibs.system import paths
 from dibs.system.files import Json
 from dibs.text import count, printable
 from dibs.times import format_duration, format_time
 
 _MANY_FILES = 5
+_ROUTES = {
+    Route.SOCKET: "by the server's socket",
+    Route.CLIENT: "by the C client",
+    Route.PYTHON: "by the Python client",
+    Route.MCP: "by MCP calls",
+}
 
 
 def plan_lines(plan: Plan, *, dry_run: bool) -> Iterator[str]:
@@ -39,6 +46,8 @@ def hook_summary(hook: Hook) -> str:
     facts = ["installed"]
     if hook.runnable is not None:
         facts.append("runs" if hook.runnable else "cannot run")
+    if hook.route:
+        facts.append(_ROUTES[hook.route])
     if hook.needs_trust:
         facts.append({True: "trusted", False: "not trusted", None: "its trust cannot be read"}[hook.trusted])
     fired = hook.last_fired
@@ -48,12 +57,19 @@ def hook_summary(hook: Hook) -> str:
     return ", ".join(facts)
 
 
+def servers_summary(report: Report) -> str:
+    if report.servers:
+        return f"{report.servers} listening for hooks"
+    return "none is running here, so each hook starts a process"
+
+
 def report_json(report: Report) -> Json:
     *hosts, commit_hook = map(_hook_json, report.hooks)
     return {
         "protected": not report.findings,
         "hosts": hosts,
         "commit_hook": commit_hook,
+        "servers": report.servers,
         "findings": [asdict(finding) for finding in report.findings],
     }
 
@@ -64,6 +80,8 @@ def _hook_json(hook: Hook) -> Json:
         "in_use": hook.in_use,
         "installed": hook.installed,
         "runnable": hook.runnable,
+        "route": hook.route,
+        "better_route": hook.better_route,
         "trusted": hook.trusted,
         "last_fired": format_time(hook.last_fired) if hook.last_fired else None,
         "errors": [{"at": format_time(fault.at), "error": fault.error} for fault in hook.faults],

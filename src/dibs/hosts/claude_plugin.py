@@ -1,15 +1,16 @@
 """The Claude Code plugin, which does the job of ``dibs hook install claude`` where it is enabled.
 
-After a change to the hook table, run ``python -m dibs.setup.plugin > plugin/hooks/hooks.json``.
+After a change to the hook table, run ``python -m dibs.hosts.claude_plugin > plugin/hooks/hooks.json``.
 """
 
 import json
 import os
+import shutil
 from dataclasses import replace
 
 from dibs.hosts import claude_setup, placement
 from dibs.install import Absent, Part, Setup, Site, committed_hooks
-from dibs.install.invocation import hook_argv, mcp_argv
+from dibs.install.invocation import CLIENT, hook_argv, mcp_argv
 from dibs.install.plan import Plan
 from dibs.system import commands
 
@@ -19,7 +20,9 @@ _SERVER = "plugin:dibs:dibs"
 
 
 def hooks_file() -> str:
-    command = commands.never_failing(hook_argv(HOST, "--json", portable=True))
+    # Not every installer puts the C client on the PATH. It exits 0 whatever the answer, so only one of them runs.
+    hook = commands.join(hook_argv(HOST, "--json", portable=True))
+    command = f"{{ {CLIENT} {hook} 2>/dev/null || {hook} || true; }}"
     return json.dumps({"hooks": claude_setup.hook_table(command, server=_SERVER)}, indent=2) + "\n"
 
 
@@ -54,7 +57,8 @@ class _Plugin(Part):
         return enabled(plan.site)
 
     def commands(self, plan: Plan) -> list[list[str]]:
-        return [hook_argv(HOST, portable=True), mcp_argv(portable=True)]
+        program = shutil.which(CLIENT)
+        return [[*filter(None, [program]), *hook_argv(HOST, portable=True)], mcp_argv(portable=True)]
 
 
 if __name__ == "__main__":

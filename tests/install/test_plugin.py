@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import dibs
-from dibs.setup import plugin
+from dibs.hosts import claude_plugin
 from tests.support.hosts.claude import Claude
 from tests.support.world import TEXT, TOKEN
 
@@ -22,7 +22,7 @@ def marketplace(world):
 
 
 def test_the_committed_plugin_matches_the_code():
-    assert (ROOT / "plugin/hooks/hooks.json").read_text() == plugin.hooks_file()
+    assert (ROOT / "plugin/hooks/hooks.json").read_text() == claude_plugin.hooks_file()
     assert json.loads((ROOT / "plugin/.claude-plugin/plugin.json").read_text())["version"] == dibs.__version__
 
 

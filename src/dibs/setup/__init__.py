@@ -1,1 +1,0 @@
-"""Setting a repository up as a whole, undoing that, and saying whether it works."""
