@@ -7,7 +7,7 @@ from typing import Self
 
 from dibs import hosts, journal
 from dibs.agents import callers
-from dibs.agents.identity import Actor, explicit_name
+from dibs.agents.identity import Actor
 from dibs.claims import claiming, leases, releases, waiting, wording
 from dibs.claims.lease import Conflict, Lease
 from dibs.errors import DibsError
@@ -15,6 +15,7 @@ from dibs.fleet import forcing, status
 from dibs.fleet.status import Status
 from dibs.inbox import notes
 from dibs.inbox.notes import Note
+from dibs.names import explicit_name
 from dibs.store.records import Json
 from dibs.times import parse_duration
 from dibs.workspace import Workspace, patterns

@@ -10,6 +10,7 @@ from typing import Any
 from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
 from dibs.globs import glob
+from dibs.globs.overlap import Comparer
 from dibs.store import Transaction, records
 from dibs.store.records import Json
 from dibs.times import format_time
@@ -26,8 +27,6 @@ class Filter:
             return False
         if self.by and self.by not in (event["agent"], event.get("label")):
             return False
-        from dibs.globs.overlap import Comparer
-
         comparer = Comparer()
         return not self.patterns or any(
             comparer.overlap(ours, theirs) for theirs in _globs(event) for ours in self.patterns

@@ -1,8 +1,9 @@
 import pytest
 
-from dibs.agents.identity import admits, explicit_name, inside_host, outside_host, owns, worktree_name
+from dibs.agents.identity import admits, inside_host, outside_host, owns, worktree_name
 from dibs.errors import DibsError
 from dibs.events import Session
+from dibs.names import explicit_name
 
 
 def session(session_id, subagent="", name="", worktree="/a"):

@@ -10,6 +10,7 @@ from dibs.conflicts.model import Clash, Side, Unmerged
 from dibs.conflicts.unmerged import unmerged_under
 from dibs.conflicts.watch import after_edit
 from dibs.git.repo import discover
+from dibs.system import environment
 from tests.support.world import TEXT, TOKEN
 
 
@@ -114,6 +115,13 @@ def test_a_damaged_cache_changes_nothing(world, other, edit, damage):
     assert edit("AA\n") == []
     (other / TOKEN).write_text("B\n")
     assert edit("AAA\n")
+
+
+def test_git_runs_in_the_callers_environment_on_every_thread(world, other, edit):
+    (other / TOKEN).write_text("B\n")
+    with environment.of_caller({**world.env, "GIT_TRACE": str(world.root / "trace")}):
+        assert edit("A\n")
+    assert "git status" in (world.root / "trace").read_text()
 
 
 def test_unmerged_changes_under_a_claim(world, repo, other):

@@ -140,7 +140,7 @@ def test_on_windows_a_file_has_changed_when_it_was_last_written_or_made():
 @pytest.mark.parametrize(
     ("call", "use"),
     [
-        ("builtins.open", files.read_bytes),
+        ("os.open", files.read_bytes),
         ("os.unlink", files.remove),
         ("os.replace", lambda path: files.replace(path, path + "2")),
     ],

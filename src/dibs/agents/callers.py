@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from dibs.agents import actors, calls
 from dibs.agents.calls import OpenCall
-from dibs.agents.identity import Actor, explicit_name, inside_host, outside_host
+from dibs.agents.identity import Actor, inside_host, outside_host
 from dibs.errors import DibsError
 from dibs.events import Session
+from dibs.names import explicit_name
 from dibs.system import environment, process
 from dibs.text import without_passwords
 from dibs.workspace import Workspace

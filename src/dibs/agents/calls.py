@@ -8,8 +8,9 @@ import os
 from dataclasses import dataclass, replace
 
 from dibs import limits
-from dibs.agents.identity import Actor, fingerprint
+from dibs.agents.identity import Actor
 from dibs.events import ToolCall
+from dibs.names import fingerprint
 from dibs.store import Snapshot, Transaction, records
 from dibs.system import files, process
 from dibs.workspace import CALLS, Place

@@ -2,14 +2,13 @@
 
 import os
 import re
-import zlib
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 
 from dibs import limits
-from dibs.errors import DibsError
 from dibs.events import Session
-from dibs.text import clip, printable
+from dibs.names import fingerprint
+from dibs.text import clip
 
 RUN = "run"  # the host of an actor that is one ``dibs run``
 
@@ -56,29 +55,9 @@ class Actor:
 ACTOR_FIELDS = tuple(field.name for field in fields(Actor))
 
 
-def fingerprint(text: str) -> str:
-    """Sixteen hex digits that tell names apart. Checksums, because hashlib is slow to import."""
-    data = text.encode("utf-8", "surrogatepass")
-    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
-
-
 @lru_cache(maxsize=256)
 def _session_key(session: str, subagent: str) -> str:
     return "@" + fingerprint(f"{session}/{subagent}")
-
-
-def explicit_name(text: str | None) -> str:
-    """The name as it is stored; empty if none was given."""
-    name = (text or "").strip()
-    if len(name) > limits.NAME_LENGTH:
-        raise DibsError(f"a name has at most {limits.NAME_LENGTH} characters; choose a shorter one")
-    if printable(name) != name:
-        raise DibsError(f"the name {name!r} has a control character; choose another")
-    if name.isascii():
-        return name
-    import unicodedata
-
-    return unicodedata.normalize("NFC", name)
 
 
 def outside_host(name: str, worktree: str, machine: str = "") -> Actor:
@@ -107,10 +86,10 @@ def run_by(starter: Actor, run_id: str, process: str) -> Actor:
     An explicit name stays as it is. Any other grows, as in ``shop-kea-1a2b/run-3f9c07``.
     """
     actor = inside_host(starter.name, starter.worktree, starter.machine, Session(RUN, run_id), process)
-    lineage = [starter.name, f"{RUN}-{run_id[:6]}"]
+    parts = [starter.name, f"{RUN}-{run_id[:6]}"]
     if starter.subagent and not starter.named:
-        lineage.insert(0, _parents_label(starter))
-    name = "/".join(lineage)
+        parts.insert(0, _parents_label(starter))
+    name = "/".join(parts)
     if (starter.named and not _is_run(starter)) or len(name) > limits.NAME_LENGTH:
         return actor
     return replace(actor, name=name, label=name)

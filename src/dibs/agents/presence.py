@@ -1,6 +1,6 @@
 """Who has been here lately, and how far each has read the notes."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dibs import limits
@@ -98,7 +98,7 @@ def touch(workspace: Workspace, transaction: Transaction, actor: Actor, **change
     same = {"name": known.name, "named": known.named} if known.session else {}
     branch = workspace.repo.branch() if actor.worktree == workspace.repo.root else known.branch
     fields: dict[str, Any] = {
-        **asdict(actor),
+        **vars(actor),
         **same,
         "branch": branch,
         "last_seen": transaction.now,

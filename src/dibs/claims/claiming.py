@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from dibs import journal, limits
 from dibs.agents import presence
-from dibs.agents.identity import RUN, Actor, explicit_name
+from dibs.agents.identity import RUN, Actor
 from dibs.claims import leases, nested, queue
 from dibs.claims.lease import Conflict, Lease, by_owner, held_by, stem
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.globs import glob
 from dibs.inbox import alerts
+from dibs.names import explicit_name
 from dibs.store import WAITERS, Transaction
 from dibs.text import listing
 from dibs.times import parse_duration
@@ -136,9 +137,8 @@ def keep_alive(workspace: Workspace, in_use: Sequence[Lease], now: float) -> Non
     if not due:
         return
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
-        for lease in leases.sweep(workspace, transaction):
-            if lease.id in due:
-                leases.save(transaction, lease._replace(expires_at=transaction.now + lease.ttl))
+        for lease in leases.live_with_ids(workspace, transaction, due):
+            leases.save(transaction, lease._replace(expires_at=transaction.now + lease.ttl))
 
 
 def check(workspace: Workspace, actor: Actor, words: Sequence[str], resources: Sequence[str] = ()) -> Outcome:

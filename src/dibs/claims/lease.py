@@ -1,8 +1,7 @@
 """A claim, and when two of them conflict."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dibs import limits
@@ -12,10 +11,9 @@ from dibs.globs import glob
 from dibs.globs.overlap import Comparer
 from dibs.store import records
 from dibs.store.records import Json
+from dibs.system.paths import Fold
 from dibs.text import clip, listing, quoted
 from dibs.times import format_duration
-
-Fold = Callable[[str], str]
 
 
 class Lease(NamedTuple):
@@ -55,7 +53,7 @@ class Lease(NamedTuple):
         return [*self.patterns, *(f"resource {name}" for name in self.resources)]
 
     def given_to(self, actor: Actor) -> "Lease":
-        fields = asdict(actor)
+        fields = dict(vars(actor))
         return self._replace(agent=fields.pop("name"), **fields)
 
     def owned_by(self, caller: Actor) -> bool:

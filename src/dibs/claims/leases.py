@@ -9,7 +9,7 @@ from functools import cache
 from dibs import journal
 from dibs.agents import actors
 from dibs.agents.identity import Actor
-from dibs.claims import sieve
+from dibs.claims.index import index_of
 from dibs.claims.lease import Conflict, Lease, load_lease, overlaps
 from dibs.claims.queue import Meet
 from dibs.errors import StoreUnavailable
@@ -22,20 +22,27 @@ from dibs.workspace import Workspace
 
 
 def live(workspace: Workspace, view: Snapshot, kind: str = LEASES) -> list[Lease]:
-    """Oldest first."""
-    return _oldest_first(lease for lease, end in _judged(workspace, view, view.all(kind).items()) if not end)
+    """The leases, or the waiters, that have not ended. Oldest first."""
+    stored = view.all(kind)
+    found = (
+        index_of(workspace.state, workspace.fold).all(stored) if kind == LEASES else _decoded(stored.items())
+    )
+    return _still_held(workspace, view, found)
+
+
+def live_with_ids(workspace: Workspace, view: Snapshot, ids: Iterable[str]) -> list[Lease]:
+    """Those of these leases that have not ended, each read from the store itself and not from a cache."""
+    return _still_held(workspace, view, _decoded((key, view.get(LEASES, key) or {}) for key in ids))
 
 
 def covering(workspace: Workspace, view: Snapshot, paths: Sequence[str]) -> list[tuple[Lease, list[str]]]:
-    """The live leases that cover any of the paths, each with those paths."""
-    fold = workspace.fold
-    # Read afresh, so that nobody is stopped on the word of a cache.
-    current = ((key, view.get(LEASES, key) or {}) for key in sieve.likely_leases(view, paths, fold))
-    held = _oldest_first(lease for lease, end in _judged(workspace, view, current) if not end)
+    """The live leases that cover any of the paths, each with those paths. Other leases add nothing to the cost."""
+    stored = view.all(LEASES)
+    likely = index_of(workspace.state, workspace.fold).covering(stored, paths) if stored else {}
     return [
         (lease, covered)
-        for lease in held
-        if (covered := [path for path in paths if lease.covers(path, fold)])
+        for lease in (live_with_ids(workspace, view, likely) if likely else ())
+        if (covered := [path for path in likely[lease.id] if lease.covers(path, workspace.fold)])
     ]
 
 
@@ -60,7 +67,7 @@ def lets_in(workspace: Workspace, lease: Lease, actor: Actor) -> bool:
 def sweep(workspace: Workspace, transaction: Transaction, kind: str = LEASES) -> list[Lease]:
     """Like ``live``, and each lease that has ended is removed and journaled, so only once."""
     kept = []
-    for lease, end in _judged(workspace, transaction, transaction.all(kind).items()):
+    for lease, end in _with_end_reasons(workspace, transaction, _decoded(transaction.all(kind).items())):
         if not end:
             kept.append(lease)
             continue
@@ -73,7 +80,7 @@ def sweep(workspace: Workspace, transaction: Transaction, kind: str = LEASES) ->
 def sweep_if_possible(workspace: Workspace) -> None:
     """For commands that only read: they work where the store cannot be written."""
     view = workspace.store.snapshot()
-    if any(end for _, end in _judged(workspace, view, view.all(LEASES).items())):
+    if any(end for _, end in _with_end_reasons(workspace, view, _decoded(view.all(LEASES).items()))):
         with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
             sweep(workspace, transaction)
             sweep(workspace, transaction, WAITERS)
@@ -120,29 +127,36 @@ def _oldest_first(leases: Iterable[Lease]) -> list[Lease]:
     return sorted(leases, key=lambda lease: (lease.created_at, lease.id))
 
 
-def _judged(
-    workspace: Workspace, view: Snapshot, stored: Iterable[tuple[str, Json]]
+def _decoded(stored: Iterable[tuple[str, Json]]) -> Iterator[Lease]:
+    return filter(None, (load_lease(key, record) for key, record in stored))
+
+
+def _still_held(workspace: Workspace, view: Snapshot, found: Iterable[Lease]) -> list[Lease]:
+    return _oldest_first(lease for lease, end in _with_end_reasons(workspace, view, found) if not end)
+
+
+def _with_end_reasons(
+    workspace: Workspace, view: Snapshot, found: Iterable[Lease]
 ) -> Iterator[tuple[Lease, str]]:
-    """Each readable lease, with why it has ended; empty while it holds."""
+    """Each lease with the reason that it has ended, which is empty while it holds."""
     is_gone = cache(process.is_gone)
-    for key, record in stored:
-        if lease := load_lease(key, record):
-            lease = _followed(workspace, lease)
-            if lease.expires_at <= view.now:
-                yield lease, "time ran out"
-            elif lease.process and is_gone(lease.process):
-                yield lease, "its process is gone"
-            else:
-                yield lease, "its worktree is gone" if _lost_its_worktree(workspace, lease) else ""
+    for stored in found:
+        lease = _with_current_worktree(workspace, stored)
+        if lease.expires_at <= view.now:
+            yield lease, "time ran out"
+        elif lease.process and is_gone(lease.process):
+            yield lease, "its process is gone"
+        else:
+            yield lease, "its worktree is gone" if _lost_its_worktree(workspace, lease) else ""
 
 
-def _is_a_worktrees(workspace: Workspace, lease: Lease) -> bool:
+def _belongs_to_a_worktree(workspace: Workspace, lease: Lease) -> bool:
     return bool(lease.git_dir) and not (lease.named or lease.session) and lease.machine == workspace.machine
 
 
-def _followed(workspace: Workspace, lease: Lease) -> Lease:
+def _with_current_worktree(workspace: Workspace, lease: Lease) -> Lease:
     """A worktree keeps its claims when it is moved, or mounted elsewhere. Git knows it by its git folder."""
-    if not _is_a_worktrees(workspace, lease) or os.path.exists(lease.worktree):
+    if not _belongs_to_a_worktree(workspace, lease) or os.path.exists(lease.worktree):
         return lease
     folder, name = os.path.split(lease.git_dir)
     common = workspace.repo.common_dir
@@ -153,7 +167,7 @@ def _followed(workspace: Workspace, lease: Lease) -> Lease:
 
 def _lost_its_worktree(workspace: Workspace, lease: Lease) -> bool:
     """Only with proof: from inside a container, a worktree that is not mounted is missing too."""
-    if not _is_a_worktrees(workspace, lease):
+    if not _belongs_to_a_worktree(workspace, lease):
         return False
     if os.path.dirname(lease.git_dir) != os.path.join(workspace.repo.common_dir, "worktrees"):
         return False

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dibs.agents import presence
-from dibs.agents.identity import RUN, Actor, explicit_name, outside_host
+from dibs.agents.identity import RUN, Actor, outside_host
 from dibs.claims import claiming, leases
 from dibs.claims.lease import Lease, by_owner, held_by, stem
 from dibs.errors import DibsError
 from dibs.globs import glob
 from dibs.globs.overlap import Comparer
 from dibs.inbox import alerts, notes
+from dibs.names import explicit_name
 from dibs.store import Snapshot, Transaction
 from dibs.text import listing
 from dibs.workspace import Workspace, patterns

@@ -1,16 +1,12 @@
 """How results read. The command line and the MCP tools say the same."""
 
-from typing import TYPE_CHECKING
-
 from dibs.agents.identity import Actor
 from dibs.claims.claiming import Outcome
 from dibs.claims.lease import Lease, describe_all
+from dibs.inbox.notes import Note
 from dibs.store.records import Json
 from dibs.text import clip, listing, quoted
 from dibs.times import format_duration
-
-if TYPE_CHECKING:
-    from dibs.inbox.notes import Note
 
 _SHOWN = 20
 
@@ -50,7 +46,7 @@ def of_handoff(given: list[Lease]) -> list[str]:
     return [f"Handed {listing(lease.held, _SHOWN)} to {lease.owner.shown}." for lease in given]
 
 
-def of_sending(note: "Note") -> str:
+def of_sending(note: Note) -> str:
     return f"Sent to {clip(note.to, 200) or 'everyone'}."
 
 

@@ -1,14 +1,15 @@
 """claim, release, renew, check and handoff."""
 
+import signal
 import sys
 import time
 
-from dibs.claims import claiming, wording
+from dibs.claims import claiming, releases, waiting, wording
 from dibs.claims.claiming import Outcome
 from dibs.claims.lease import Lease
 from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
-from dibs.fleet import hints
+from dibs.fleet import forcing, hints
 from dibs.store import records
 from dibs.system.console import styled
 from dibs.text import listing
@@ -28,10 +29,6 @@ def obtain(call: Call, wanted: Lease) -> Outcome:
     """Claim, waiting if the command asked for that."""
     if not call.options.wait and not call.options.timeout:
         return claiming.claim(call.workspace, wanted)
-    import signal
-
-    from dibs.claims import waiting
-
     timeout = parse_duration(call.options.timeout) if call.options.timeout else float("inf")
     began = time.monotonic()
 
@@ -79,8 +76,6 @@ def _claim(call: Call) -> int:
 
 
 def _release(call: Call) -> int:
-    from dibs.claims import releases
-
     options, workspace = call.options, call.workspace
     if options.force and options.all and (call.operands or options.resource):
         raise DibsError(
@@ -89,8 +84,6 @@ def _release(call: Call) -> int:
     words, resources = ([], []) if options.all else (call.operands, options.resource or [])
     actor = call.viewer if options.force else call.actor
     if options.force:
-        from dibs.fleet import forcing
-
         released, freed = forcing.release(workspace, actor, words, resources)
     else:
         released, freed = releases.release(workspace, actor, releases.select(workspace, words, resources)), []
@@ -130,8 +123,6 @@ def _doubtful(call: Call) -> list[str]:
 
 
 def _handoff(call: Call) -> int:
-    from dibs.claims import releases
-
     options = call.options
     if not call.operands and not options.resource:
         raise DibsError("nothing to hand on; name a claim, as in `dibs handoff src/auth --to bob`")

@@ -3,14 +3,15 @@
 import json
 import os
 import sys
+import tempfile
 import time
-from typing import TYPE_CHECKING
+from contextlib import ExitStack
+from pathlib import Path
+from subprocess import PIPE, CompletedProcess, Popen, run
 
 from dibs.cli.command import FAILED, OK, Call, Command, Flag
+from dibs.git.run import git
 from dibs.system.console import styled
-
-if TYPE_CHECKING:
-    from subprocess import CompletedProcess
 
 _FILE = "settings.py"
 _START = 'theme = "light"\nretries = 1\n'
@@ -21,10 +22,6 @@ _DIBS = [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, 
 def _demo(call: Call) -> int:
     if call.options.play in _EDITS:
         return _play(call.options.play, hooked=not call.options.unprotected)
-    import tempfile
-
-    from dibs.git.run import git
-
     with tempfile.TemporaryDirectory(prefix="dibs-demo-") as repo:
         git(repo, "init", "-q")
         print(f"Two processes, alice and bob, each change their own line of {_FILE} at the same moment.")
@@ -41,10 +38,6 @@ def _demo(call: Call) -> int:
 
 
 def _race(repo: str, *flags: str) -> bool:
-    from contextlib import ExitStack
-    from pathlib import Path
-    from subprocess import PIPE, Popen
-
     file = Path(repo, _FILE)
     file.write_text(_START)
     with ExitStack() as running:
@@ -71,12 +64,10 @@ def _race(repo: str, *flags: str) -> bool:
 
 def _play(name: str, *, hooked: bool) -> int:
     """Edit the file as an agent's host does: ask the hook, read, write, tell the hook."""
-    from pathlib import Path
-
     old, new = _EDITS[name]
     tool_input = {"file_path": os.path.abspath(_FILE), "old_string": old, "new_string": new}
 
-    def hook(event: str) -> "CompletedProcess[str]":
+    def hook(event: str) -> CompletedProcess[str]:
         payload = {
             "hook_event_name": event,
             "session_id": name,
@@ -100,13 +91,9 @@ def _play(name: str, *, hooked: bool) -> int:
     return OK
 
 
-def _run(repo: str, *words: str, stdin: str = "") -> "CompletedProcess[str]":
-    import subprocess
-
+def _run(repo: str, *words: str, stdin: str = "") -> CompletedProcess[str]:
     command = [*_DIBS, *words]
-    return subprocess.run(
-        command, cwd=repo, env=_env(), input=stdin, capture_output=True, encoding="utf-8", check=False
-    )
+    return run(command, cwd=repo, env=_env(), input=stdin, capture_output=True, encoding="utf-8", check=False)
 
 
 def _env() -> dict[str, str]:

@@ -4,10 +4,10 @@ import sys
 import time
 from dataclasses import replace
 
-from dibs.agents.identity import explicit_name
 from dibs.claims.lease import describe_all
 from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
+from dibs.names import explicit_name
 from dibs.store import records
 from dibs.text import clip, count, printable, printable_lines
 from dibs.times import local_time, parse_duration, parse_time

@@ -2,8 +2,8 @@
 
 import os
 
-from dibs.agents.identity import explicit_name
 from dibs.cli.command import OK, Call, Command
+from dibs.names import explicit_name
 from dibs.server.listening import answering_hooks
 
 

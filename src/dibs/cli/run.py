@@ -5,10 +5,11 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from dibs.claims import claiming, wording
+from dibs.claims import claiming, running, wording
 from dibs.cli.claims import REASON, RESOURCE, TIMEOUT, WAIT, obtain
 from dibs.cli.command import HELD, Call, Command, Flag
 from dibs.errors import DibsError
+from dibs.system import child
 from dibs.text import clip, printable
 
 _EXAMPLE = "dibs run src --resource test-db --wait -- npm run format"
@@ -16,9 +17,6 @@ _CANNOT_RUN, _NOT_FOUND = 126, 127  # as in a shell
 
 
 def _run(call: Call) -> int:
-    from dibs.claims import running
-    from dibs.system import child
-
     if not call.rest:
         raise DibsError(f"put the command after `--`, as in `{_EXAMPLE}`")
     options, workspace = call.options, call.workspace
@@ -41,8 +39,6 @@ def _run(call: Call) -> int:
 
 
 def _start(command: list[str], name: str, on_start: Callable[[], object]) -> int:
-    from dibs.system import child
-
     try:
         return child.run(command, {**os.environ, "DIBS_AGENT": name}, on_start)
     except OSError as error:

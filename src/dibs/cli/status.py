@@ -4,11 +4,11 @@ import json
 from dataclasses import asdict
 
 from dibs import __version__, journal
-from dibs.agents.identity import explicit_name
 from dibs.claims import leases, wording
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
 from dibs.fleet import status
+from dibs.names import explicit_name
 from dibs.store.records import Json
 from dibs.system.console import styled
 from dibs.text import clip

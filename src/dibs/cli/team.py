@@ -8,7 +8,7 @@ from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
 from dibs.store import records
 from dibs.team import membership
 from dibs.text import count, listing, printable
-from dibs.workspace import Workspace, team
+from dibs.workspace import Workspace
 
 
 def _join(call: Call) -> int:
@@ -16,7 +16,7 @@ def _join(call: Call) -> int:
     url = " ".join(call.operands)
     joined = membership.join(call.workspace, call.viewer, url, call.options.project or "")
     workspace = Workspace.open(os.getcwd())
-    project = team.project_of(workspace)
+    project = workspace.team_project()
     if call.options.json:
         conflicts = [{"agent": owner.name, **conflict.to_json()} for owner, conflict in joined.refused]
         moved = [records.dump(lease) for lease in joined.moved]

@@ -12,7 +12,7 @@ Pair = tuple[str, str]
 _PAIRS_PER_RUN = 200  # keeps the command line within Windows's limit
 
 
-def since_parting(root: str, pairs: Iterable[Pair], env: Mapping[str, str]) -> dict[Pair, Changes]:
+def since_merge_base(root: str, pairs: Iterable[Pair], env: Mapping[str, str]) -> dict[Pair, Changes]:
     """For each pair of commits, what the first has changed. Unrelated pairs are left out."""
     wanted = set(pairs)
     bases = _merge_bases(root, sorted({_ordered(pair) for pair in wanted}), env)

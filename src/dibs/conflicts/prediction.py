@@ -15,7 +15,7 @@ from dibs.conflicts.changes import Changes, contested, within
 from dibs.conflicts.merge_tree import OURS, THEIRS, Failure
 from dibs.conflicts.model import Clash, Conflict
 from dibs.conflicts.scratch import Scratch, scratch_for
-from dibs.conflicts.work import Warn, Work, for_each, survey
+from dibs.conflicts.work import Warn, Work, for_each, read_worktrees
 from dibs.git.repo import Repo
 from dibs.git.run import git, try_git
 
@@ -62,7 +62,7 @@ def predict(repo: Repo, warn: Warn | None = None) -> list[Conflict]:
     if not others:
         return []
     git_version = merge_tree.version(repo.root)
-    works = survey([repo, *others], warn=warn)
+    works = read_worktrees([repo, *others], warn=warn)
     with scratch_for(repo) as scratch:
         return _describe(scratch, _merge(scratch, list(combinations(works, 2)), git_version, warn))
 
@@ -70,7 +70,7 @@ def predict(repo: Repo, warn: Warn | None = None) -> list[Conflict]:
 def predict_file(repo: Repo, others: Sequence[Repo], path: str) -> list[Conflict]:
     """The conflicts of one of our files, under whatever name the merge gives it."""
     git_version = merge_tree.version(repo.root)
-    works = survey([repo, *others])
+    works = read_worktrees([repo, *others])
     if not works or works[0].repo != repo:
         return []
     with scratch_for(repo) as scratch:
@@ -98,7 +98,7 @@ def _rivals(scratch: Scratch, pairs: list[tuple[Work, Work]]) -> list[tuple[_Par
     parties = {repo: _Party(work, scratch.tip(work)) for repo, work in works.items()}
     matched = [(parties[a.repo], parties[b.repo]) for a, b in pairs]
     tips = [tips for a, b in matched for tips in ((a.tip, b.tip), (b.tip, a.tip))]
-    committed = history.since_parting(scratch.root, tips, scratch.env)
+    committed = history.since_merge_base(scratch.root, tips, scratch.env)
     rivals = []
     for a, b in matched:
         if (a.tip, b.tip) not in committed:

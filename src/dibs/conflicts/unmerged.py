@@ -1,9 +1,12 @@
-"""What other worktrees have changed and we have not merged. With one worktree, git is not even imported."""
+"""What other worktrees have changed and we have not merged."""
 
 from collections.abc import Sequence
 
+from dibs.conflicts.history import since_merge_base
 from dibs.conflicts.model import Unmerged
+from dibs.conflicts.work import read_worktrees
 from dibs.git.repo import Repo
+from dibs.git.run import try_git
 from dibs.globs import glob
 
 _PATHSPEC_LENGTH = 8000  # beyond this, looking everywhere is as quick, and fits any command line
@@ -23,16 +26,12 @@ def unmerged_under(repo: Repo, patterns: list[str]) -> list[Unmerged]:
 
 
 def changed_in(repo: Repo, others: Sequence[Repo], under: Sequence[str]) -> list[Unmerged]:
-    """For each worktree that git can read: all it has committed since we parted, and what it has
+    """For each worktree that git can read: all it has committed since the merge base, and what it has
     uncommitted under these literal paths. One that shares no history with ours has nothing to merge.
     """
-    from dibs.conflicts.history import since_parting
-    from dibs.conflicts.work import survey
-    from dibs.git.run import try_git
-
     head = (try_git(repo.root, "rev-parse", "--verify", "HEAD") or b"").decode().strip()
-    works = survey(others, under) if head else []
-    committed = since_parting(repo.root, [(work.head, head) for work in works], {})
+    works = read_worktrees(others, under) if head else []
+    committed = since_merge_base(repo.root, [(work.head, head) for work in works], {})
     found = []
     for work in works:
         changes = committed.get((work.head, head))

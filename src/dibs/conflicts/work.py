@@ -10,7 +10,7 @@ from dibs.conflicts.changes import Changes
 from dibs.conflicts.model import Side
 from dibs.git.repo import Repo
 from dibs.git.run import GitError, git, split_z
-from dibs.system import files
+from dibs.system import environment, files
 
 Warn = Callable[[str], object]
 _Item = TypeVar("_Item")
@@ -38,8 +38,10 @@ class Work:
         return Side(self.repo.root, self.repo.branch())
 
 
-def survey(worktrees: Sequence[Repo], under: Sequence[str] = (), warn: Warn | None = None) -> list[Work]:
-    """Of those that have a commit and that git can read. ``under`` narrows it to some literal paths."""
+def read_worktrees(
+    worktrees: Sequence[Repo], under: Sequence[str] = (), warn: Warn | None = None
+) -> list[Work]:
+    """The state of each worktree that has a commit and that git can read, below the literal paths ``under``."""
     works = for_each(lambda repo: _work_of(repo, under), worktrees, warn)
     return [work for work in works if work and work.head]
 
@@ -49,9 +51,12 @@ def for_each(
 ) -> list[_Result | None]:
     """Run git for several worktrees at once. A damaged one gives None, and costs that one alone."""
 
+    env = environment.variables()  # a new thread would see the server's, not the caller's
+
     def attempt(item: _Item) -> _Result | None:
         try:
-            return job(item)
+            with environment.of_caller(env):
+                return job(item)
         except (GitError, OSError) as error:
             if warn:
                 warn(f"a worktree was left out: {error}")

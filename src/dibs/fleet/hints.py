@@ -1,35 +1,36 @@
 """What is worth adding to an answer: lessons for a path, other worktrees' work on it, a doubtful name."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from dibs.agents import presence
 from dibs.agents.identity import Actor, is_parent
+from dibs.claims.lease import Lease
+from dibs.conflicts import watch
+from dibs.conflicts.model import format_lines
+from dibs.conflicts.unmerged import unmerged_under
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.globs import glob
-from dibs.inbox import notified
+from dibs.globs.overlap import Comparer
+from dibs.inbox import alerts, notified
+from dibs.lessons.by_path import lessons_with_paths
 from dibs.text import clip, listing, quoted
-from dibs.worklog import history
 from dibs.workspace import Place, Workspace
-
-if TYPE_CHECKING:
-    from dibs.claims.lease import Lease
 
 _LESSONS_AT_ONCE = 3
 
 
-def for_claim(workspace: Workspace, actor: Actor, lease: "Lease") -> list[str]:
-    from dibs.globs.overlap import Comparer
-
+def for_claim(workspace: Workspace, actor: Actor, lease: Lease) -> list[str]:
+    """Lines about other worktrees' unmerged work under a new claim, and about the lessons for it."""
     comparer, claimed = Comparer(), list(lease.globs())
-    lessons = _lessons(workspace, actor, lambda tied: any(comparer.overlap(tied, own) for own in claimed))
+    lessons = _lessons(
+        workspace, actor, lambda pattern: any(comparer.overlap(pattern, own) for own in claimed)
+    )
     return [*_unmerged(workspace, claimed), *lessons]
 
 
 def for_addressee(workspace: Workspace, name: str) -> list[str]:
-    """Any name can be written to, so one that is misspelt or has ended would go unnoticed."""
+    """A warning if a note or a claim was sent to a name that is unknown, or whose agent has ended."""
     if not name:
         return []
     try:
@@ -46,25 +47,25 @@ def for_addressee(workspace: Workspace, name: str) -> list[str]:
 
 
 def for_edit(actor: Actor, place: Place) -> list[str]:
+    """Lines about the lessons for a file that the actor is editing."""
     fold = place.workspace.fold
-    return _lessons(place.workspace, actor, lambda tied: glob.matches(fold(tied), fold(place.path)))
+    return _lessons(place.workspace, actor, lambda pattern: glob.matches(fold(pattern), fold(place.path)))
 
 
-def after_edit(actor: Actor, place: Place, earlier_content: str) -> list[str]:
-    """The merge conflicts that this edit has created."""
+def after_edit(actor: Actor, place: Place, earlier: bytes | None) -> list[str]:
+    """A line for each merge conflict that an edit has created and the actor has not heard of.
+
+    ``earlier`` is the file's content before the edit, or None if it is new.
+    """
     workspace = place.workspace
     if not workspace.repo.has_linked_worktrees():
         return []
-    from dibs.conflicts import watch
-    from dibs.conflicts.model import format_lines
-
     found = {}
     with suppress(DibsError):  # such as a git that is too old; `dibs conflicts` says so
-        earlier = history.read(workspace.state, earlier_content)
         for conflict in watch.after_edit(workspace.repo, workspace.state, place.path, earlier):
             other, clashes = conflict.theirs, conflict.files
             # One more region is news, and so is a conflict that returns after a merge.
-            which = f"{len(clashes[0].our_lines)} since {watch.parting(workspace.repo, other)}"
+            which = f"{len(clashes[0].our_lines)} since {watch.merge_base(workspace.repo, other)}"
             found[f"conflict {other.root} {other.branch} {place.path} {which}"] = (other, clashes[0])
     lines = []
     for topic in notified.untold(workspace, actor, found):
@@ -78,25 +79,27 @@ def after_edit(actor: Actor, place: Place, earlier_content: str) -> list[str]:
     return lines
 
 
-def _lessons(workspace: Workspace, actor: Actor, applies: Callable[[str], bool]) -> list[str]:
-    if not os.access(workspace.repo.file(".dibs/lessons"), os.F_OK):
-        return []
-    from dibs.lessons.ties import tied_lessons
+def alert_after_edit(actor: Actor, place: Place, earlier: bytes | None) -> None:
+    """Like ``after_edit``, for when the hook has already answered: the actor's next hook delivers the lines."""
+    if lines := after_edit(actor, place, earlier):
+        with suppress(StoreUnavailable), place.workspace.local.transaction() as transaction:
+            alerts.send_all(transaction, [alerts.Message(actor, line) for line in lines])
 
-    ties = tied_lessons(workspace.repo.root, workspace.state)
-    found = {f"lesson {tie.slug}": tie for tie in ties if any(map(applies, tie.paths))}
+
+def _lessons(workspace: Workspace, actor: Actor, applies: Callable[[str], bool]) -> list[str]:
+    """A line for each lesson that is new to the actor and has a pattern for which ``applies`` is true."""
+    lessons = lessons_with_paths(workspace.repo.root, workspace.state)
+    found = {f"lesson {each.slug}": each for each in lessons if any(map(applies, each.paths))}
     shown = (found[topic] for topic in notified.untold(workspace, actor, found, _LESSONS_AT_ONCE))
     return [
-        f"Lesson {clip(tie.slug, 100)} for this path, {quoted(tie.title)}: {quoted(tie.summary, 400)}"
-        for tie in shown
+        f"Lesson {clip(each.slug, 100)} for this path, {quoted(each.title)}: {quoted(each.summary, 400)}"
+        for each in shown
     ]
 
 
 def _unmerged(workspace: Workspace, patterns: Sequence[str]) -> list[str]:
     if not workspace.repo.has_linked_worktrees():
         return []
-    from dibs.conflicts.unmerged import unmerged_under
-
     with suppress(DibsError):
         found = unmerged_under(workspace.repo, list(patterns))[:5]
         return [

@@ -1,10 +1,12 @@
-"""Finding repositories by reading ``.git``, since starting git would double a hook's time."""
+"""Finding repositories by reading ``.git``, so that an ordinary edit starts no git."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dibs.errors import DibsError
+from dibs.git.run import try_git
 from dibs.system import files, paths
 
 
@@ -24,11 +26,9 @@ class Repo:
         return _line(os.path.join(self.git_dir, "HEAD"))
 
     def branch(self) -> str:
-        """``HEAD`` when detached."""
+        """The name of the current branch, or ``HEAD`` when detached."""
         head = self.head()
         if head.endswith("/.invalid"):  # the reftable format keeps HEAD where only git can read it
-            from dibs.git.run import try_git
-
             head = "ref: " + os.fsdecode(try_git(self.root, "symbolic-ref", "HEAD") or b"").strip()
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else "HEAD"
 
@@ -38,7 +38,7 @@ class Repo:
         return _line(file) if os.path.exists(file) and os.path.getmtime(file) >= instant else ""
 
     def submodules(self) -> list[str]:
-        """Their paths, as far as ``.gitmodules`` spells them plainly."""
+        """The paths of the submodules, as far as ``.gitmodules`` spells them plainly."""
         listing = self.file(".gitmodules")
         named = [] if os.path.islink(listing) else _values_of("path", listing)
         return [path for path in named if paths.relative(os.path.realpath(self.file(path)), self.root)]
@@ -59,7 +59,7 @@ class Repo:
         return found
 
     def other_checkouts(self) -> list["Repo"]:
-        """A folder whose ``.git`` is bare, or points at a bare one, only holds worktrees."""
+        """The other worktrees, without the folder of a bare repository, which has no files of its own."""
         bare = _values_of("bare", os.path.join(self.common_dir, "config"))[-1:] == ["true"]
         left_out = {self.git_dir, self.common_dir} if bare else {self.git_dir}
         return [each for each in self.worktrees() if each.git_dir not in left_out]
@@ -102,20 +102,37 @@ def added_at(git_dir: str) -> float:
 
 
 def discover(folder: str) -> Repo:
-    repo = next(enclosing(os.path.realpath(folder)), None)
+    """The worktree that contains a folder. Raises DibsError if there is none."""
+    return discover_real(os.path.realpath(folder))
+
+
+def discover_real(folder: str) -> Repo:
+    """Like ``discover``, for a path that has no symlink left in it."""
+    repo = next(enclosing(folder), None)
     if repo is None:
         raise DibsError(f"{folder} is not inside a git repository; go to one, or run `git init`")
     return repo
 
 
 def _at(root: str) -> Repo | None:
-    dot_git = os.path.join(root, ".git")
+    """The worktree whose root is exactly this folder."""
+    dot_git = f"{root.rstrip(os.sep)}{os.sep}.git"
     if not os.access(dot_git, os.F_OK):
         return None
-    if os.path.isdir(dot_git):
+    if os.access(f"{dot_git}{os.sep}HEAD", os.F_OK):
         git_dir = os.path.realpath(dot_git) if os.path.islink(dot_git) else dot_git
-        return Repo(root, git_dir, git_dir) if os.path.exists(os.path.join(git_dir, "HEAD")) else None
-    pointer = _line(dot_git)
+        return Repo(root, git_dir, git_dir)
+    repo = _from_git_file(root, files.version(dot_git))
+    if repo and not os.path.isdir(repo.git_dir):
+        return _from_git_file(root, object())  # it has moved since it was remembered
+    return repo
+
+
+@lru_cache(maxsize=256)
+def _from_git_file(root: str, _version: Hashable) -> Repo | None:
+    """A linked worktree or a submodule, whose ``.git`` is a file that points to its git folder."""
+    dot_git = os.path.join(root, ".git")
+    pointer = "" if os.path.isdir(dot_git) else _line(dot_git)
     if not pointer.startswith("gitdir: "):
         return None
     git_dir = os.path.realpath(paths.absolute(pointer.removeprefix("gitdir: "), root))

@@ -1,4 +1,4 @@
-"""Running git. Importing ``subprocess`` is slow, so the hook's route imports this module late."""
+"""Running git, in the caller's environment and without taking the index lock."""
 
 import os
 import subprocess
@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dibs.errors import DibsError
 from dibs.system import environment
 
-# Git exports these to its hooks. Inherited, they would aim every call at that one worktree.
+# Git exports these to its hooks. Inherited, they would point every call at that one worktree.
 _LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
@@ -18,7 +18,7 @@ class GitError(DibsError):
 def run_git(
     folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 60
 ) -> subprocess.CompletedProcess[bytes]:
-    """For callers to whom the exit code means something."""
+    """Run git in a folder and return the finished process, whatever its exit code."""
     inherited = {name: value for name, value in environment.variables().items() if name not in _LOCATORS}
     try:
         return subprocess.run(
@@ -36,7 +36,7 @@ def run_git(
 
 
 def git(folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-    """Its output, or GitError."""
+    """Run git in a folder and return its output. Raises GitError if it fails."""
     done = run_git(folder, *args, stdin=stdin, env=env)
     if done.returncode:
         complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
@@ -47,7 +47,7 @@ def git(folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | No
 def try_git(
     folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
 ) -> bytes | None:
-    """Its output, or None if git said no."""
+    """Run git in a folder and return its output, or None if it fails."""
     done = run_git(folder, *args, stdin=stdin, env=env)
     return None if done.returncode else done.stdout
 

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
-from dibs.agents import actors, presence
+from dibs.agents import actors
 from dibs.errors import StoreUnavailable
 from dibs.hooks.turn import Turn
-from dibs.store import ALERTS, Snapshot
+from dibs.inbox import delivery
+from dibs.store import Snapshot
 from dibs.text import clip, listing
 
 _CLAIMS_SHOWN = 8
@@ -17,25 +18,12 @@ def compose(turn: Turn) -> list[str]:
     lines: list[str] = []
     with suppress(StoreUnavailable):
         lines += _branch_change(turn)
-        for workspace in turn.workspaces():
-            if _has_alerts(workspace.local.snapshot()):
-                from dibs.inbox import delivery
-
-                lines += delivery.local(workspace, turn.actor)
-    if view := turn.shared:
-        if _has_alerts(view) or not presence.is_up_to_date(view, turn.actor):
-            from dibs.inbox import delivery
-
-            with suppress(StoreUnavailable):
-                started_at = turn.life.started_at + view.now - turn.looked_at  # by the store's clock
-                lines += delivery.shared(turn.workspace, turn.actor, view, started_at)
-        if turn.event.moment == "start":
-            lines = _greeting(turn, view, lines)
+    view = turn.shared
+    started_at = turn.life.started_at + view.now - turn.looked_at if view else 0.0  # by the store's clock
+    lines += delivery.collect(turn.workspace, turn.actor, view, started_at, list(turn.workspaces())[1:])
+    if view and turn.event.moment == "start":
+        lines = _greeting(turn, view, lines)
     return [*turn.said, *lines]
-
-
-def _has_alerts(view: Snapshot) -> bool:
-    return not all(stored.get("heard") for stored in view.all(ALERTS).values())
 
 
 def _greeting(turn: Turn, view: Snapshot, heard: list[str]) -> list[str]:

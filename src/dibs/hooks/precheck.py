@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from dibs.agents import calls
 from dibs.agents.calls import OpenCall
-from dibs.claims import sieve
+from dibs.claims import leases
 from dibs.errors import StoreUnavailable
 from dibs.events import ToolCall
 from dibs.fleet import hints
@@ -71,7 +71,7 @@ def _objections(turn: Turn, call: ToolCall) -> Iterator[Objection]:
 def _claim_objections(turn: Turn, aimed: list[Aim]) -> Iterator[Objection]:
     for workspace, paths in by_worktree(place for aim in aimed for place in aim.names):
         view = turn.shared_of(workspace)
-        if view and sieve.likely_leases(view, paths, workspace.fold):
+        if view and leases.covering(workspace, view, paths):
             from dibs.hooks import enforcement
 
             yield from enforcement.objections(turn, workspace, view, paths)

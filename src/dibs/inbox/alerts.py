@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from dibs import limits
-from dibs.agents.identity import Actor, fingerprint, owns
+from dibs.agents.identity import Actor, owns
+from dibs.names import fingerprint
 from dibs.store import ALERTS, Snapshot, Transaction, records
 from dibs.store.records import Json
 from dibs.text import printable_lines
@@ -60,15 +61,21 @@ def send_all(transaction: Transaction, messages: Iterable[Message]) -> None:
         transaction.put(ALERTS, key, records.dump(alert))
 
 
-def waiting(view: Snapshot, actor: Actor, *, exactly: bool = False) -> dict[str, Alert]:
-    """Alerts to an owner reach whoever shares that ownership, or ``exactly`` that actor."""
-    unheard = {key: stored for key, stored in view.all(ALERTS).items() if _could_reach(stored, actor)}
-    loaded = ((key, records.load(Alert, stored)) for key, stored in unheard.items())
-    return {
-        key: alert
-        for key, alert in loaded
-        if alert and (alert.to.key == actor.key if exactly else owns(actor, alert.to))
-    }
+def waiting(view: Snapshot, actor: Actor, *, exactly: bool = False) -> Mapping[str, Alert]:
+    """The unheard alerts for an actor: those to any owner that it acts as, or with ``exactly`` to itself alone."""
+    stored = view.all(ALERTS)
+
+    def find() -> dict[str, Alert]:
+        loaded = (
+            (key, records.load(Alert, each)) for key, each in stored.items() if _could_reach(each, actor)
+        )
+        return {
+            key: alert
+            for key, alert in loaded
+            if alert and (alert.to.key == actor.key if exactly else owns(actor, alert.to))
+        }
+
+    return stored.derived(("waiting", actor, exactly), find) if stored else {}
 
 
 def take(transaction: Transaction, found: Mapping[str, Alert]) -> list[str]:

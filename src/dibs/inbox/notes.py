@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from dibs import journal, limits
 from dibs.agents import presence
-from dibs.agents.identity import Actor, explicit_name, outside_host, started, worktree_name
+from dibs.agents.identity import Actor, outside_host, started, worktree_name
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.inbox import alerts
+from dibs.names import explicit_name
 from dibs.store import NOTES, Snapshot, Transaction, records
 from dibs.store.records import Json
 from dibs.text import clip, quoted

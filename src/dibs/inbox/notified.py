@@ -4,8 +4,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
-from dibs.agents.identity import Actor, fingerprint
+from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
+from dibs.names import fingerprint
 from dibs.store import Snapshot, records
 from dibs.workspace import MARKS, Workspace
 

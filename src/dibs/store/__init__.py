@@ -11,11 +11,12 @@ A store holds JSON objects by kind and key, and a journal. It guarantees:
 Callers must not change the objects that they are given.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from dibs.store.records import Json
+from dibs.system.versioned import Records
 
 LEASES = "leases"
 WAITERS = "waiters"
@@ -30,7 +31,7 @@ class Snapshot(Protocol):
 
     def get(self, kind: str, key: str) -> Json | None: ...
 
-    def all(self, kind: str) -> Mapping[str, Json]: ...
+    def all(self, kind: str) -> Records: ...
 
     def keys(self, kind: str, after: str = "") -> list[str]:
         """The keys greater than ``after``, sorted. Cheaper than ``all``."""
@@ -39,7 +40,7 @@ class Snapshot(Protocol):
 class Transaction(Snapshot, Protocol):
     @property
     def revision(self) -> Any:
-        """Stands for the leases and waiters as the transaction found them. See ``Store.wait``."""
+        """A token for the state of the leases and waiters, which ``Store.wait`` compares with later states."""
 
     def put(self, kind: str, key: str, record: Json) -> None: ...
 

@@ -6,7 +6,9 @@ that writes several leases (a handoff) first saves them together, and the next o
 
 import errno
 import os
+import sys
 import time
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -14,8 +16,9 @@ from typing import Any
 from dibs import limits
 from dibs.errors import StoreUnavailable
 from dibs.store import AGENTS, ALERTS, LEASES, NOTES, WAITERS, journal_files
-from dibs.system import files, folder_cache, locking
+from dibs.system import change_log, files, folder_cache, locking
 from dibs.system.files import Json
+from dibs.system.versioned import Records
 
 _POLL = 0.025  # waking costs more than looking, and an idle waiter must stay under 2% of a core
 
@@ -26,6 +29,7 @@ class FileStore:
     ) -> None:
         self.folder = folder
         self.kinds = kinds
+        self.lease_log = self.file("cache", "leases-changed")
 
     def snapshot(self) -> "FileSnapshot":
         return FileSnapshot(self)
@@ -50,7 +54,7 @@ class FileStore:
             time.sleep(_POLL)
 
     def revision(self) -> list[files.Signature] | None:
-        """None while a further change could go unnoticed."""
+        """The signatures of the folders of leases and waiters. None while they could change and look the same."""
         stats = []
         for kind in (LEASES, WAITERS):
             with suppress(FileNotFoundError):
@@ -104,17 +108,19 @@ class FileSnapshot:
         except PermissionError:
             return None
 
-    def all(self, kind: str) -> Mapping[str, Json]:
-        cache = self._store.path(os.path.join("cache", f"{kind}.json"))
-        folder = self._store.path(kind)
-        return folder_cache.scan(folder, ".json", files.read_record, cache, trust_folder=self._trust_folder)
+    def all(self, kind: str) -> Records:
+        return folder_cache.scan(
+            self._store.path(kind),
+            ".json",
+            _read_to_keep,
+            self._store.file("cache", kind),
+            trust_folder=self._trust_folder,
+            log_file=self._store.lease_log if kind == LEASES else None,
+        )
 
     def keys(self, kind: str, after: str = "") -> list[str]:
-        try:
-            names = os.listdir(self._store.path(kind))
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        return sorted(name[:-5] for name in names if name.endswith(".json") and name[:-5] > after)
+        keys = folder_cache.stems(self._store.path(kind), ".json")
+        return keys[bisect_right(keys, after) :]
 
 
 class FileTransaction(FileSnapshot):
@@ -144,9 +150,8 @@ class FileTransaction(FileSnapshot):
         changed = self._changes.get(kind, {})
         return changed[key] if key in changed else super().get(kind, key)
 
-    def all(self, kind: str) -> Mapping[str, Json]:
-        merged = {**super().all(kind), **self._changes.get(kind, {})}
-        return {key: record for key, record in merged.items() if record is not None}
+    def all(self, kind: str) -> Records:
+        return super().all(kind).updated(self._changes.get(kind, {}))
 
     def keys(self, kind: str, after: str = "") -> list[str]:
         changed = self._changes.get(kind, {})
@@ -182,7 +187,9 @@ class FileTransaction(FileSnapshot):
             with suppress(OSError):  # on a nearly full disk, the writes themselves may still fit
                 files.write_record(self._pending, {"v": 1, LEASES: leases})
         try:
-            self._apply(LEASES, leases)
+            if leases:
+                with change_log.recording(self._store.path(LEASES), self._store.lease_log, leases):
+                    self._apply(LEASES, leases)
         finally:
             if len(leases) > 1:
                 files.remove(self._pending)
@@ -203,3 +210,9 @@ class FileTransaction(FileSnapshot):
         if isinstance(leases, dict):
             self._apply(LEASES, {os.path.basename(key): record for key, record in leases.items()})
         files.remove(self._pending)
+
+
+def _read_to_keep(path: str) -> Json | None:
+    """Read a record that will stay in memory, where thousands of them can share their field names."""
+    record = files.read_record(path)
+    return record and {sys.intern(name): value for name, value in record.items()}

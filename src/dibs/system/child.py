@@ -1,9 +1,11 @@
 """Running a command as if nothing stood between it and whoever started us."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
@@ -11,6 +13,8 @@ if sys.platform == "win32":
     _KEYBOARD = {signal.SIGINT, signal.SIGBREAK}
     _RELAYED = {*_KEYBOARD, signal.SIGTERM}
 else:
+    import resource
+
     _KEYBOARD = {signal.SIGINT, signal.SIGQUIT}
     _RELAYED = {*_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM}
 
@@ -18,8 +22,6 @@ else:
 def end_like(code: int) -> int:
     """If the child died of a signal, die of it too: a shell ends its loop for that, not for exit 130."""
     if code < 0 and sys.platform != "win32":
-        import resource
-
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # ours would overwrite the child's
         with suppress(OSError):  # SIGKILL has no handler to reset
             signal.signal(-code, signal.SIG_DFL)
@@ -52,11 +54,9 @@ if sys.platform == "linux":
         return child.returncode
 
 else:
-    import shutil
-    import time
 
     def run(command: Sequence[str], env: Mapping[str, str], on_start: Callable[[], object]) -> int:
-        """The same where a signal's sender is unknown: in the foreground, Ctrl-C is taken to be typed."""
+        """Like the Linux version, but a signal's sender is unknown: in the foreground, Ctrl-C counts as typed."""
         child: subprocess.Popen[bytes] | None = None
         early: list[int] = []
 

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +13,8 @@ Json = dict[str, Any]
 # Says that a file has not been written since: inode, size, and both times.
 Signature = list[int]
 
+_BINARY = getattr(os, "O_BINARY", 0)
+_CHUNK = 64 * 1024
 _DRAFT = ".tmp-"
 _DRAFT_AGE = 600  # seconds after which its writer is surely gone
 # Windows refuses to replace or remove a file that is open, or to open one meanwhile. Neither lasts long.
@@ -20,17 +22,22 @@ _SHARING_RETRIES = 50 if sys.platform == "win32" else 0
 
 
 def read_bytes(path: str) -> bytes | None:
-    """None if there is no such file."""
+    """A file's content, or None if there is no such file."""
     try:
-        with _once_free(open, path, "rb", 0) as file:
-            data: bytes = file.read()
-            return data
+        descriptor = _retrying_if_shared(os.open, path, os.O_RDONLY | _BINARY)
+        try:
+            chunks = []
+            while chunk := os.read(descriptor, _CHUNK):  # half the system calls that ``open`` makes
+                chunks.append(chunk)
+            return b"".join(chunks)
+        finally:
+            os.close(descriptor)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
 
 
 def read_if_possible(path: str) -> bytes | None:
-    """For files that are not ours, where one that cannot be read must not cost the rest."""
+    """A file's content, or None if it cannot be read for any reason."""
     try:
         return read_bytes(path)
     except (OSError, ValueError):
@@ -61,8 +68,13 @@ def write_atomic(path: str, data: bytes, mode: int = 0o666) -> None:
     """
     draft = os.path.join(os.path.dirname(path), _DRAFT + os.urandom(6).hex())
     try:
-        with open(create(draft, os.O_WRONLY | os.O_EXCL, mode), "wb") as file:
-            file.write(data)
+        descriptor = create(draft, os.O_WRONLY | os.O_EXCL, mode)
+        try:
+            unwritten = memoryview(data)
+            while unwritten:
+                unwritten = unwritten[os.write(descriptor, unwritten) :]
+        finally:
+            os.close(descriptor)
         replace(draft, path)
     except BaseException:
         remove(draft)
@@ -71,7 +83,7 @@ def write_atomic(path: str, data: bytes, mode: int = 0o666) -> None:
 
 def create(path: str, flags: int, mode: int = 0o666) -> int:
     """Open a file, making it and its folders if need be."""
-    flags |= os.O_CREAT | getattr(os, "O_BINARY", 0)
+    flags |= os.O_CREAT | _BINARY
     try:
         return os.open(path, flags, mode)
     except FileNotFoundError:
@@ -80,15 +92,15 @@ def create(path: str, flags: int, mode: int = 0o666) -> int:
 
 
 def replace(source: str, target: str) -> None:
-    _once_free(os.replace, source, target)
+    _retrying_if_shared(os.replace, source, target)
 
 
 def remove(path: str) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
-        _once_free(os.unlink, path)
+        _retrying_if_shared(os.unlink, path)
 
 
-def _once_free(use: Callable[..., Any], *arguments: object) -> Any:
+def _retrying_if_shared(use: Callable[..., Any], *arguments: object) -> Any:
     for _ in range(_SHARING_RETRIES):
         with suppress(PermissionError):
             return use(*arguments)
@@ -130,8 +142,19 @@ def signature(stat: os.stat_result) -> Signature:
     return [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
 
 
+def version(path: str) -> Hashable:
+    """A key for what is derived from a file or a folder's listing. Two are equal only if that has not changed."""
+    try:
+        stat = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError:
+        return object()
+    return tuple(signature(stat)) if settled(stat, time.time()) else object()
+
+
 def changed_at(stat: os.stat_result, platform: str = sys.platform) -> float:
-    """A copy or a move keeps the modification time, but not this one. Windows has the file's birth in its place."""
+    """When a file last changed, counting a copy or a move onto it, which keep the modification time."""
     return max(stat.st_mtime, stat.st_ctime) if platform == "win32" else stat.st_ctime
 
 

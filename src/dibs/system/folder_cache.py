@@ -1,4 +1,4 @@
-"""Every file of a folder, parsed, without parsing them all on every hook.
+"""The names and the parsed contents of a folder's files, read again only when they have changed.
 
 The files are the truth. What is remembered here, in memory and in a cache file, is checked
 against their signatures before use, and deleting it changes nothing.
@@ -6,100 +6,145 @@ against their signatures before use, and deleting it changes nothing.
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from dibs.system import files
+from dibs.system import change_log, files
 from dibs.system.files import Json, Signature
+from dibs.system.versioned import NO_RECORDS, Records
+
+Parse = Callable[[str], Json | None]  # from a file's path to its record; None if it holds none
 
 _FORMAT = 1
 _WORTH_A_FILE = 32
 _FOLDERS_REMEMBERED = 256
+_TRUST_SECONDS = 60.0  # after which every file is looked at again, in case one was edited in place
 
 
 @dataclass(frozen=True)
 class _Scan:
-    folder: Signature | None  # None while the folder or a file in it is too fresh to trust
-    signatures: dict[str, Signature]
-    records: dict[str, Json]
+    folder: Signature | None  # None while the folder could change and keep its signature
+    parsed: dict[str, tuple[Signature, Json | None]]  # by stem; each holds while its file has that signature
+    records: Records
+    at: float  # when every file was last looked at
 
 
+# Threads need no lock for these: each value is valid by itself, so a race costs only some repeated work.
 _scans: dict[str, _Scan] = {}
+_listings: dict[str, tuple[Hashable, list[str]]] = {}
+
+
+def stems(folder: str, suffix: str) -> list[str]:
+    """The sorted names of the files that end in ``suffix``, without it. Do not change the result."""
+    version, known = files.version(folder), _listings.get(folder)
+    if not known or known[0] != version:
+        if len(_listings) >= _FOLDERS_REMEMBERED:
+            _listings.clear()
+        known = _listings[folder] = version, sorted(_list(folder, suffix))
+    return known[1]
 
 
 def scan(
     folder: str,
     suffix: str,
-    parse: Callable[[str], Json | None],
+    parse: Parse,
     cache_file: str | None = None,
     *,
     trust_folder: bool = False,
+    log_file: str | None = None,
     worth_a_file: int = _WORTH_A_FILE,
-) -> dict[str, Json]:
-    """Map each file's stem to ``parse(path)``, leaving out None. Do not change the result.
+) -> Records:
+    """Map each file's stem to ``parse(path)``, leaving out None.
 
-    ``trust_folder`` skips the files while the folder itself is unchanged. That notices every
-    creation, removal and atomic replacement, but not a file edited in place. ``worth_a_file`` is
-    the number of records from which the cache file is written.
+    ``trust_folder`` skips the files while the folder itself is unchanged, and reads only those that the
+    ``change_log`` in ``log_file`` names when it has changed. That notices every creation, removal and atomic
+    replacement at once, and a file edited in place within a minute. ``worth_a_file`` is the number of records
+    from which the cache file is written.
     """
     now = time.time()
     try:
         stat = os.stat(folder)
     except (FileNotFoundError, NotADirectoryError):
-        return {}
-    known = _scans.get(folder) or _load(cache_file)
-    if trust_folder and known.folder == files.signature(stat):
+        return NO_RECORDS
+    known, signature = _scans.get(folder) or _load(cache_file, now), files.signature(stat)
+    trusted = known.folder if trust_folder and abs(now - known.at) < _TRUST_SECONDS else None
+    if trusted == signature:
         fresh = known
+    elif trusted and log_file and (logged := change_log.names_changed(log_file, trusted, signature)):
+        changes, _ = _read(folder, suffix, parse, logged, known.parsed, now)
+        fresh = replace(known, folder=signature, records=known.records.updated(changes))
     else:
         fresh = _rescan(folder, suffix, parse, known, stat, now)
-        # A long-lived process leaves the file to those who need it.
+        # The cache file is for new processes, so one that has run for a while leaves it to them.
         if cache_file and folder not in _scans and len(fresh.records) >= worth_a_file and fresh != known:
-            with suppress(OSError):
-                files.write_record(cache_file, {"v": _FORMAT, **vars(fresh)})
-    if len(_scans) >= _FOLDERS_REMEMBERED:
+            _save(cache_file, fresh)
+    if len(_scans) >= _FOLDERS_REMEMBERED and folder not in _scans:
         _scans.clear()
     _scans[folder] = fresh
     return fresh.records
 
 
-def _rescan(
+def _rescan(folder: str, suffix: str, parse: Parse, known: _Scan, stat: os.stat_result, now: float) -> _Scan:
+    present, parsed = _list(folder, suffix), known.parsed.copy()
+    found, half_written = _read(folder, suffix, parse, {*present, *parsed, *known.records}, parsed, now)
+    can_be_trusted = not half_written and (files.settled(stat, now) or change_log.is_backdated(stat))
+    return _Scan(files.signature(stat) if can_be_trusted else None, parsed, known.records.updated(found), now)
+
+
+def _read(
     folder: str,
     suffix: str,
-    parse: Callable[[str], Json | None],
-    known: _Scan,
-    own: os.stat_result,
+    parse: Parse,
+    wanted: Iterable[str],
+    parsed: dict[str, tuple[Signature, Json | None]],
     now: float,
-) -> _Scan:
-    signatures: dict[str, Signature] = {}
-    records: dict[str, Json] = {}
-    trusted = files.settled(own, now)
-    try:
-        names = [name for name in os.listdir(folder) if name.endswith(suffix)]
-    except (FileNotFoundError, NotADirectoryError):
-        names = []
-    for name in names:
-        key, path = name.removesuffix(suffix), f"{folder}{os.sep}{name}"
+) -> tuple[dict[str, Json | None], bool]:
+    """The records with these stems, and whether someone may still be writing one. Brings ``parsed`` up to date."""
+    found: dict[str, Json | None] = {}
+    half_written = False
+    for stem in sorted(wanted):
+        path = f"{folder}{os.sep}{stem}{suffix}"
         try:
             stat = os.stat(path)
-            current = files.signature(stat)
-            record = known.records.get(key) if known.signatures.get(key) == current else parse(path)
-        except OSError:  # removed meanwhile, or unreadable: that costs this file alone
+            signature, known = files.signature(stat), parsed.get(stem)
+            if known and known[0] == signature:
+                found[stem] = known[1]
+                continue
+            record = found[stem] = parse(path)
+        except (OSError, ValueError):  # removed, or unreadable: that costs this file alone
+            found[stem] = None
+            parsed.pop(stem, None)
             continue
         if files.settled(stat, now):
-            signatures[key] = current
+            parsed[stem] = signature, record
         else:
-            trusted = False
-        if record is not None:
-            records[key] = record
-    return _Scan(files.signature(own) if trusted else None, signatures, records)
+            half_written |= record is None
+    return found, half_written
 
 
-def _load(cache_file: str | None) -> _Scan:
+def _list(folder: str, suffix: str) -> list[str]:
+    try:
+        return [name.removesuffix(suffix) for name in os.listdir(folder) if name.endswith(suffix)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _save(cache_file: str, scan: _Scan) -> None:
+    current = {
+        stem: each[0] for stem, each in scan.parsed.copy().items() if each[1] == scan.records.get(stem)
+    }
+    with suppress(OSError):
+        saved = {"v": _FORMAT, "folder": scan.folder, "signatures": current, "records": scan.records}
+        files.write_record(cache_file, saved)
+
+
+def _load(cache_file: str | None, now: float) -> _Scan:
     saved: Any = files.read_record(cache_file) if cache_file else None
     with suppress(TypeError, KeyError, AttributeError):
-        sound = all(isinstance(record, dict) for record in saved["records"].values())
-        if saved["v"] == _FORMAT and sound and isinstance(saved["signatures"], dict):
-            return _Scan(saved["folder"], saved["signatures"], saved["records"])
-    return _Scan(None, {}, {})
+        records = saved["records"]
+        if saved["v"] == _FORMAT and all(isinstance(record, dict) for record in records.values()):
+            parsed = {stem: (signature, records.get(stem)) for stem, signature in saved["signatures"].items()}
+            return _Scan(saved["folder"], parsed, Records(records), now)
+    return _Scan(None, {}, NO_RECORDS, now)

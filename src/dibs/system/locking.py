@@ -2,19 +2,21 @@
 
 import os
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from dibs.system import environment, files
 
-# How many times its patience a waiter gives a line that is moving. A host gives a whole hook 30 seconds.
+# How often a waiter extends its wait while the lock's holders make progress.
+# A host gives a whole hook 30 seconds.
 _ROUNDS = 4
 
 Wait = Callable[[float], bool]  # says whether the lock was won within so many seconds
 
 if sys.platform == "win32":
     import msvcrt
-    import time
 
     def _try_lock(descriptor: int) -> bool:
         try:
@@ -23,8 +25,8 @@ if sys.platform == "win32":
             return False
         return True
 
-    def _line_up(descriptor: int) -> Wait:
-        """By polling, since Windows's own wait goes in whole seconds."""
+    def _start_waiting(descriptor: int) -> Wait:
+        """Wait for the lock by polling, since Windows's own wait goes in whole seconds."""
 
         def wait(timeout: float) -> bool:
             deadline = time.monotonic() + timeout
@@ -47,11 +49,10 @@ else:
             return False
         return True
 
-    def _line_up(descriptor: int) -> Wait:
-        """Polling would starve some of a crowd. The kernel's queue has no timeout, so a thread stands in it."""
-        import threading
+    def _start_waiting(descriptor: int) -> Wait:
+        """Wait in the kernel's queue, which is fair. It has no timeout, so another thread does the blocking."""
 
-        def stand(copy: int) -> None:
+        def block(copy: int) -> None:
             try:
                 fcntl.flock(copy, fcntl.LOCK_EX)
                 won.set()
@@ -59,7 +60,7 @@ else:
                 os.close(copy)  # if the original has been closed meanwhile, this gives the lock up
 
         won = threading.Event()
-        threading.Thread(target=stand, args=(os.dup(descriptor),), daemon=True).start()
+        threading.Thread(target=block, args=(os.dup(descriptor),), daemon=True).start()
         return won.wait
 
     def _unlock(descriptor: int) -> None:
@@ -86,13 +87,13 @@ def locked(path: str, patience: float) -> Iterator[None]:
 
 
 def show_progress(path: str) -> None:
-    """By this, waiters tell a moving line or a long job from a holder that is stuck."""
+    """Touch the lock file, so that waiters can tell a busy holder from one that is stuck."""
     with suppress(OSError):
         os.utime(path)
 
 
 def _await_turn(path: str, descriptor: int, patience: float) -> None:
-    wait = _line_up(descriptor)
+    wait = _start_waiting(descriptor)
     for _ in range(_ROUNDS):
         last_sign = os.fstat(descriptor).st_mtime_ns
         if wait(patience):

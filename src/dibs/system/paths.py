@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterator
 
 from dibs.system import environment
@@ -18,7 +19,7 @@ def native(path: str, platform: str = sys.platform) -> str:
 
 
 def absolute(path: str, cwd: str) -> str:
-    """Not normalised: ``link/..`` is for the file system to resolve."""
+    """The path as seen from ``cwd``. It is not normalised, since ``link/..`` is for the file system to resolve."""
     return os.path.join(cwd, native(environment.expand_home(path)))
 
 
@@ -38,15 +39,15 @@ def ancestors(path: str) -> Iterator[str]:
 
 
 def folding(root: str, platform: str = sys.platform) -> Fold:
-    """What makes two spellings equal on the file system of the worktree at ``root``."""
-    if os.path.lexists(os.path.join(root, ".GIT")):
-        return str.lower if platform == "win32" else lambda path: _composed(path.lower())
+    """A function that gives one spelling to all paths that are one file in the worktree at ``root``."""
+    if os.access(os.path.join(root, ".GIT"), os.F_OK):
+        return str.lower if platform == "win32" else _lower_and_composed
     return _composed if platform == "darwin" else str
 
 
 def _composed(path: str) -> str:
-    if path.isascii():
-        return path
-    import unicodedata
-
     return unicodedata.normalize("NFC", path)
+
+
+def _lower_and_composed(path: str) -> str:
+    return _composed(path.lower())

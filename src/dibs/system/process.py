@@ -8,6 +8,7 @@ import os
 import sys
 from contextlib import suppress
 from functools import cache
+from types import ModuleType
 
 from dibs.system import files
 from dibs.system.interpreter import load_site_packages
@@ -26,7 +27,7 @@ def identify(pid: int) -> str:
 
 
 def is_gone(token: str) -> bool:
-    """True only with proof."""
+    """Whether the process with this token has certainly ended. False if that cannot be seen from here."""
     try:
         space, pid, start = token.rsplit("/", 2)
         return space == _space() and _start_time(int(pid)) != start
@@ -39,12 +40,18 @@ def arguments(pid: int) -> list[str]:
     with suppress(OSError):
         if sys.platform == "linux":
             return os.fsdecode(files.read_bytes(f"/proc/{pid}/cmdline") or b"").split("\0")[:-1]
-        load_site_packages()
-        import psutil
-
+        psutil = _psutil()
         with suppress(psutil.Error):
-            return psutil.Process(pid).cmdline()
+            return list(psutil.Process(pid).cmdline())
     return []
+
+
+def _psutil() -> ModuleType:
+    """The library is installed only where there is no ``/proc``."""
+    load_site_packages()
+    import psutil
+
+    return psutil
 
 
 def _proc_start_time(pid: int) -> str | None:
@@ -58,9 +65,7 @@ def _proc_start_time(pid: int) -> str | None:
 
 
 def _psutil_start_time(pid: int) -> str | None:
-    load_site_packages()
-    import psutil
-
+    psutil = _psutil()
     try:
         process = psutil.Process(pid)
         return None if process.status() == psutil.STATUS_ZOMBIE else f"{process.create_time():.2f}"
@@ -79,10 +84,7 @@ def _space() -> str:
     if sys.platform == "linux":
         boot = (files.read_bytes("/proc/sys/kernel/random/boot_id") or b"").decode().strip()
         return f"{host_name()}:{boot}:{os.stat('/proc/self/ns/pid').st_ino}"
-    load_site_packages()
-    import psutil
-
-    return f"{host_name()}:{psutil.boot_time():.0f}"  # in a team, two laptops may well share a name
+    return f"{host_name()}:{_psutil().boot_time():.0f}"  # in a team, two laptops may well share a name
 
 
 def host_name() -> str:

@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 
 from dibs import journal
 from dibs.agents import presence
-from dibs.agents.identity import Actor, explicit_name, worktree_name
+from dibs.agents.identity import Actor, worktree_name
 from dibs.claims import leases
 from dibs.claims.lease import Conflict, Lease
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.inbox import alerts
+from dibs.names import explicit_name
 from dibs.store import AGENTS, LEASES, WAITERS, Snapshot, Transaction
 from dibs.store.files import FileStore
 from dibs.store.postgres import PostgresStore
 from dibs.text import listing
-from dibs.workspace import Workspace, settings, team
+from dibs.workspace import Workspace, settings
+from dibs.workspace.project import named_by_environment
 
 
 @dataclass(frozen=True)
@@ -43,22 +45,20 @@ class Left:
 def describe(workspace: Workspace) -> Membership | None:
     if not workspace.team_url:
         return None
-    store = team.store_of(workspace)
+    store = workspace.team_store()
     view = store.snapshot()
     held = leases.live(workspace, view)
     active = {each.machine for each in presence.everyone(view) if each.is_live(view.now)}
     machines = sorted(filter(None, active | {lease.machine for lease in held}))
     here = len(_of_this_clone(workspace, view))
-    return Membership(
-        store.address(), team.project_of(workspace), workspace.machine, machines, len(held), here
-    )
+    return Membership(store.address(), workspace.team_project(), workspace.machine, machines, len(held), here)
 
 
 def join(workspace: Workspace, actor: Actor, url: str, project: str = "") -> Joined:
     url, project = url.strip(), explicit_name(project)
     _require_agreement("DIBS_STORE", os.environ.get("DIBS_STORE", "").strip(), url)
-    _require_agreement("DIBS_PROJECT", team.named_by_environment(workspace), project)
-    project = project or team.project_of(workspace)
+    _require_agreement("DIBS_PROJECT", named_by_environment(workspace.repo), project)
+    project = project or workspace.team_project()
     store = PostgresStore(url, project, workspace.state)
     _require_nothing_stranded(workspace, store.snapshot())
     machine, path = workspace.clone_name(), settings.local_file(workspace.state)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from dibs.agents import actors
-from dibs.agents.identity import Actor, fingerprint
+from dibs.agents.identity import Actor
 from dibs.events import ToolCall, Write
+from dibs.names import fingerprint
 from dibs.store import Snapshot
 from dibs.text import clip, listing
 from dibs.times import format_duration

@@ -7,14 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from dibs.agents.identity import fingerprint
 from dibs.errors import DibsError
 from dibs.git import repo as repos
 from dibs.git.repo import Repo
+from dibs.names import fingerprint
 from dibs.store import ALERTS, Store
 from dibs.store.files import FileStore
+from dibs.store.postgres import PostgresStore
 from dibs.system import environment, files, paths, process
-from dibs.workspace import settings
+from dibs.workspace import project, settings
 from dibs.workspace.settings import Settings
 
 # Kinds of record in the local store
@@ -41,10 +42,11 @@ class Workspace:
 
         A hook waits only briefly for a team's database, and not at all during an outage.
         """
-        repo = repos.discover(cwd)
+        cwd = os.path.realpath(cwd)
+        repo = repos.discover_real(cwd)
         moved = environment.variables().get("DIBS_STATE_DIR")
         state = _state_at(moved, repo) if moved else os.path.join(repo.common_dir, "dibs")
-        workspace = cls(repo, state, os.path.realpath(cwd), time.monotonic() if for_hook else None)
+        workspace = cls(repo, state, cwd, time.monotonic() if for_hook else None)
         if not lenient and workspace.settings_problems:
             raise DibsError(workspace.settings_problems[0])
         return workspace
@@ -121,11 +123,16 @@ class Workspace:
 
     @cached_property
     def store(self) -> Store:
-        if not self.team_url:
-            return FileStore(self.state)
-        from dibs.workspace import team
+        """Where claims, notes, presence and the journal are kept: in files, or in the team's database."""
+        return self.team_store() if self.team_url else FileStore(self.state)
 
-        return team.store_of(self)
+    def team_store(self) -> PostgresStore:
+        url = self.team_url.strip()  # a CI secret often ends in a line break
+        return PostgresStore(url, self.team_project(), self.state, self.hook_began)
+
+    def team_project(self) -> str:
+        """The name under which the team's database files this repository."""
+        return project.name_of(self.repo, self.state, self.settings.project)
 
     @cached_property
     def machine(self) -> str:

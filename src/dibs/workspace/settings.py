@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import Any
 
 from dibs import limits
@@ -55,7 +56,15 @@ def local_file(state: str) -> str:
 
 
 def load(root: str, state: str) -> tuple[Settings, list[str]]:
-    """The settings, and what is wrong with them. A bad value or file costs only itself."""
+    """The settings, and what is wrong with them. A bad value or file costs only itself.
+
+    The result is reused while both files are unchanged, so do not change it.
+    """
+    return _load(root, state, (files.version(team_file(root)), files.version(local_file(state))))
+
+
+@lru_cache(maxsize=64)
+def _load(root: str, state: str, _versions: Hashable) -> tuple[Settings, list[str]]:
     values: Json = {}
     problems = []
     for path, within in ((team_file(root), root), (local_file(state), None)):

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dibs import limits
-from dibs.agents.identity import fingerprint
 from dibs.errors import StoreUnavailable
+from dibs.names import fingerprint
 from dibs.store import records
 from dibs.system import files
 

@@ -1,13 +1,14 @@
 """A copy of a project's records at one revision, and the snapshots and transactions over it."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from dibs.store.records import Json
 from dibs.system import files
+from dibs.system.versioned import NO_RECORDS, Records
 
-Records = Mapping[str, Mapping[str, Json]]  # by kind, then by key
 Change = tuple[str, str, Json | None]  # a kind, a key, and the record, or None if it was deleted
 
 
@@ -35,16 +36,14 @@ class Writes:
 class Mirror:
     epoch: str
     revision: int
-    records: Records
+    records: Mapping[str, Records]  # by kind
 
     def updated(self, news: News) -> "Mirror":
         kept = {} if news.complete else self.records
-        changed = {kind: dict(kept.get(kind, {})) for kind in {kind for kind, _, _ in news.records}}
+        changes: dict[str, dict[str, Json | None]] = {}
         for kind, key, record in news.records:
-            if record is None:
-                changed[kind].pop(key, None)
-            else:
-                changed[kind][key] = record
+            changes.setdefault(kind, {})[key] = record
+        changed = {kind: kept.get(kind, NO_RECORDS).updated(each) for kind, each in changes.items()}
         return Mirror(news.epoch, news.revision, {**kept, **changed})
 
 
@@ -55,7 +54,7 @@ def load(path: str) -> Mirror:
             isinstance(kind, dict) and all(isinstance(record, dict) for record in kind.values())
             for kind in records.values()
         ):
-            return Mirror(epoch, revision, records)
+            return Mirror(epoch, revision, {kind: Records(each) for kind, each in records.items()})
     return Mirror("", 0, {})
 
 
@@ -71,18 +70,20 @@ class MirrorSnapshot:
     def get(self, kind: str, key: str) -> Json | None:
         return self._of(kind).get(key)
 
-    def all(self, kind: str) -> Mapping[str, Json]:
-        return self._of(kind)
+    def all(self, kind: str) -> Records:
+        return self._records.get(kind, NO_RECORDS)
 
     def keys(self, kind: str, after: str = "") -> list[str]:
-        return sorted(key for key in self._of(kind) if key > after)
+        records = self.all(kind)
+        keys = records.derived("sorted keys", lambda: sorted(records))
+        return keys[bisect_right(keys, after) :]
 
     def _of(self, kind: str) -> Mapping[str, Json]:
         return self._records.get(kind, {})
 
 
 class MirrorTransaction(MirrorSnapshot):
-    """Works on its own copy of each kind that it changes."""
+    """A transaction that keeps its changes in its own copy of each kind, until they are sent to the database."""
 
     def __init__(self, mirror: Mirror, news: News) -> None:
         super().__init__(mirror, news.now)
@@ -93,8 +94,9 @@ class MirrorTransaction(MirrorSnapshot):
         self._events: list[Json] = []
         self._tidy = False
 
-    def all(self, kind: str) -> Mapping[str, Json]:
-        return dict(self._of(kind))  # callers write while they go through it
+    def all(self, kind: str) -> Records:
+        # A copy of the draft, since callers write while they go through it.
+        return Records(self._drafts[kind]) if kind in self._drafts else super().all(kind)
 
     def put(self, kind: str, key: str, record: Json) -> None:
         self._draft(kind, key)[key] = record

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from dibs import limits
-from dibs.agents.identity import fingerprint
 from dibs.errors import StoreUnavailable
+from dibs.names import fingerprint
 from dibs.store import LEASES, WAITERS
 from dibs.store.postgres import schema
 from dibs.store.postgres.connection import Connection, Rows, Value, pool_of

@@ -1,4 +1,4 @@
-"""Lessons tied to paths, as the hook reads them."""
+"""Lessons that name paths, as hooks read them."""
 
 import subprocess
 import sys
@@ -9,15 +9,15 @@ import pytest
 
 import dibs
 from dibs.globs import glob
-from dibs.lessons.ties import Tie, tied_lessons
+from dibs.lessons.by_path import PathLesson, lessons_with_paths
 from tests.support.world import TOKEN
 
 
-def ties(world):
-    return tied_lessons(str(world.repo), str(world.state))
+def loaded(world):
+    return lessons_with_paths(str(world.repo), str(world.state))
 
 
-def tie(world, paths):
+def write_lesson(world, paths):
     world.put(".dibs/lessons/a.md", f"---\ntitle: Cached\npaths: {paths}\n---\nFlush\nit.\n")
 
 
@@ -36,35 +36,35 @@ def tie(world, paths):
     ],
 )
 def test_written_paths_cover_what_their_author_meant(world, written, covered):
-    tie(world, written)
-    (found,) = ties(world)
+    write_lesson(world, written)
+    (found,) = loaded(world)
     assert any(glob.matches(pattern, covered) for pattern in found.paths)
     assert not any(glob.matches(pattern, "README.md") for pattern in found.paths)
 
 
 def test_changes_show_at_once_and_other_files_are_passed_over(world):
-    assert ties(world) == []
+    assert loaded(world) == []
     world.put(".dibs/lessons/untied.md", "About paths.")
     world.put(".dibs/lessons/broken.md", "---\npaths: [\n---\n")
     for path in (TOKEN, "README.md"):
-        tie(world, path)
-        assert ties(world) == [Tie("a", "Cached", "Flush it.", (path,))]
+        write_lesson(world, path)
+        assert loaded(world) == [PathLesson("a", "Cached", "Flush it.", (path,))]
 
 
 def test_a_linked_folder_outside_is_not_read(world):
-    tie(world, "src")
+    write_lesson(world, "src")
     world.ok("mv .dibs ../outside && ln -s ../outside .dibs")
-    assert ties(world) == []
+    assert loaded(world) == []
 
 
 def test_a_spawned_hook_imports_yaml_only_after_a_change(world):
     script = (
         f"import sys; sys.path.append({str(Path(dibs.__file__).parents[1])!r})\n"
-        "from dibs.lessons.ties import tied_lessons\n"
-        "print(len(tied_lessons(*sys.argv[1:])), 'yaml' in sys.modules)"
+        "from dibs.lessons.by_path import lessons_with_paths\n"
+        "print(len(lessons_with_paths(*sys.argv[1:])), 'yaml' in sys.modules)"
     )
     command = [sys.executable, "-I", "-S", "-c", script, world.repo, world.state]
     for paths in ("src", "docs"):
-        tie(world, paths)
+        write_lesson(world, paths)
         time.sleep(0.05)  # a file is remembered once its times can be trusted
         assert [subprocess.check_output(command, text=True) for _ in range(2)] == ["1 True\n", "1 False\n"]
