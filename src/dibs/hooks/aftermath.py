@@ -67,7 +67,12 @@ def _finish(turn: Turn, workspace: Workspace, over: Sequence[OpenCall]) -> None:
         with tracking.watching(workspace) as closing:
             closing.close(call)
     for drift in watcher.drifts[:_FILES_HINTED]:
-        if drift.writer and drift.writer.key == turn.actor.key and turn.event.hears and turn.event.moment != "idle":
+        if (
+            drift.writer
+            and drift.writer.key == turn.actor.key
+            and turn.event.hears
+            and turn.event.moment != "idle"
+        ):
             turn.said += hints.after_edit(
                 turn.actor, drift.place, history.read(workspace.state, drift.before.content)
             )
