@@ -1,6 +1,7 @@
 """What a host reports and what dibs answers, in words that belong to no one host."""
 
 import json
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -19,6 +20,17 @@ class WriteKind(StrEnum):
     MODIFY = auto()  # changes the file in place with an unknown result, as an append or ``sed -i`` does
     REPLACE = auto()  # puts a whole new content there, whatever was there before
     REMOVE = auto()  # deletes the file, or a folder with everything in it
+
+
+class Dialect(StrEnum):
+    """The language of a shell command."""
+
+    BASH = auto()
+    POWERSHELL = auto()
+
+
+# For a host whose one shell tool runs the platform's own shell.
+NATIVE_DIALECT = Dialect.POWERSHELL if sys.platform == "win32" else Dialect.BASH
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,7 @@ class ToolCall:
     stamp: str = ""  # in place of an id, what is the same when two hooks announce one call
     background: bool = False  # the command goes on after the call has ended
     first_line: int = 0  # the line of the file at which a read's ``output`` begins; 0 if unknown
+    dialect: Dialect = Dialect.BASH  # of ``command``
 
 
 @dataclass(frozen=True)

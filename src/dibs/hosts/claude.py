@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import replace
 
-from dibs.events import Event, Moment, Session, ToolCall, Verdict, Write, WriteKind, mcp_ticket
+from dibs.events import Dialect, Event, Moment, Session, ToolCall, Verdict, Write, WriteKind, mcp_ticket
 from dibs.hosts import Answer, Env, Request, claude_server, claude_setup, denial, text_at
 from dibs.hosts.claude_setup import FILE_TOOLS, OUR_TOOLS
 from dibs.hosts.payloads import as_object, can_be_continued, line_number, reading_numbered, replacements_in
@@ -88,6 +88,7 @@ def _call(use: Json, event: str) -> ToolCall:
     if tool in ("Bash", "PowerShell"):
         background = isinstance(arguments, dict) and arguments.get("run_in_background") is True
         output = f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}".strip()
+        call = replace(call, dialect=Dialect.POWERSHELL if tool == "PowerShell" else Dialect.BASH)
         return replace(call, command=text_at(arguments, "command"), output=output, background=background)
     if tool == "Read" and event != "PreToolUse":
         return _read(call.id, path, response)

@@ -9,7 +9,7 @@ import os
 import shlex
 
 from dibs.errors import DibsError
-from dibs.events import Event, Moment, Session, ToolCall, Verdict
+from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict
 from dibs.git.repo import discover
 from dibs.hosts import Answer, Env, Request, placement, text_at
 from dibs.hosts.payloads import (
@@ -111,7 +111,7 @@ def _calls(use: Json) -> tuple[ToolCall, ...]:
         return tuple(_read(f"{call_id}/{at}", result) for at, result in enumerate(results))
     if tool == "run_commands":
         shown = "\n".join(text_at(result, "result") for result in results)
-        return (ToolCall(call_id, command=_script(given), output=shown),)
+        return (ToolCall(call_id, command=_script(given), output=shown, dialect=NATIVE_DIALECT),)
     if tool == "apply_patch":
         return (patching(call_id, text_at(given, "input") or text_at(use, "input")),)
     if tool == "editor":

@@ -5,7 +5,7 @@ import os
 import re
 from dataclasses import replace
 
-from dibs.events import Event, Moment, Session, ToolCall, Verdict
+from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict
 from dibs.hosts import Answer, Env, Request, codex_trust, denial, placement, text_at
 from dibs.hosts.payloads import as_object, can_be_continued, host_pid, patching
 from dibs.install import File, JsonHooks, Part, Setup, Site, TomlServer
@@ -116,4 +116,4 @@ def _call(payload: Json) -> ToolCall:
             call_id, tuple(replace(each, path=os.path.join(folder, each.path)) for each in writes)
         )
     shown = text_at(payload, "tool_response", "output")
-    return ToolCall(call_id, command=text if tool == "Bash" else "", output=shown)
+    return ToolCall(call_id, command=text if tool == "Bash" else "", output=shown, dialect=NATIVE_DIALECT)

@@ -9,7 +9,7 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 
-from dibs.events import Event, Moment, Session, ToolCall, Verdict
+from dibs.events import NATIVE_DIALECT, Dialect, Event, Moment, Session, ToolCall, Verdict
 from dibs.hosts import Answer, Env, Request, denial, placement, text_at
 from dibs.hosts.payloads import (
     as_object,
@@ -121,7 +121,8 @@ def _call(payload: Json) -> ToolCall:
     result = payload.get("toolResult", payload.get("tool_result"))
     shown = text_at(result, "textResultForLlm", "text_result_for_llm")
     if tool in ("bash", "powershell", "Bash"):
-        return ToolCall(command=text_at(arguments, "command"), output=shown)
+        dialect = {"bash": Dialect.BASH, "powershell": Dialect.POWERSHELL}.get(tool, NATIVE_DIALECT)
+        return ToolCall(command=text_at(arguments, "command"), output=shown, dialect=dialect)
     if tool in ("view", "Read") or arguments.get("command") == "view":
         lines = arguments.get("view_range") or [1]
         return ToolCall(

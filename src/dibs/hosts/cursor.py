@@ -2,7 +2,7 @@
 
 import json
 
-from dibs.events import Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
+from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
 from dibs.hosts import Answer, Env, Request, denial, placement, text_at
 from dibs.hosts.payloads import as_object, calling, editing, line_number, replacements_in, writing
 from dibs.install import File, JsonHooks, JsonServer, Part, Setup, Site
@@ -105,7 +105,7 @@ def _call(payload: Json, *, succeeded: bool) -> ToolCall:
     path = text_at(arguments, "file_path", "path")
     if tool == "Shell":
         shown = text_at(result, "output", "stdout")
-        return ToolCall(call_id, command=text_at(arguments, "command"), output=shown)
+        return ToolCall(call_id, command=text_at(arguments, "command"), output=shown, dialect=NATIVE_DIALECT)
     if tool == "Read":
         whole = succeeded and not (arguments.get("offset") or arguments.get("limit"))
         part = None if whole else text_at(result, "content")

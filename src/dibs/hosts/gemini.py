@@ -5,7 +5,7 @@ import os
 import re
 from urllib.parse import unquote
 
-from dibs.events import Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
+from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
 from dibs.git.run import split_z, try_git
 from dibs.hosts import Answer, Env, Request, placement, text_at
 from dibs.hosts.payloads import as_object, calling, can_be_continued, host_pid, replacements_in, writing
@@ -101,7 +101,7 @@ def _call(payload: Json, cwd: str) -> ToolCall:
         path = path[1:].lstrip("/")  # copied from a prompt's @mention, which the tools forgive
     if tool == "run_shell_command":
         output = re.sub(r"(?m)^Output: ", "", shown, count=1)
-        return ToolCall(command=text_at(arguments, "command"), output=output)
+        return ToolCall(command=text_at(arguments, "command"), output=output, dialect=NATIVE_DIALECT)
     if tool == "read_file":
         is_media = isinstance(response.get("llmContent"), dict)
         return ToolCall(read=path) if is_media else _read(path, shown)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from dibs.events import Event, Moment, Session, ToolCall, Verdict
+from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict
 from dibs.hosts import Answer, Env, Request, placement, text_at
 from dibs.hosts.payloads import (
     as_object,
@@ -82,7 +82,7 @@ def _call(given: Json, arguments: Json, output: Json) -> ToolCall:
     call_id, tool = text_at(given, "callID"), text_at(given, "tool")
     path, shown = text_at(arguments, "filePath"), text_at(output, "output")
     if tool == "bash":
-        return ToolCall(call_id, command=text_at(arguments, "command"), output=shown)
+        return ToolCall(call_id, command=text_at(arguments, "command"), output=shown, dialect=NATIVE_DIALECT)
     if tool == "read":
         is_media = bool(output.get("attachments"))
         return ToolCall(call_id, read=path) if is_media else reading_numbered(call_id, path, shown, ": ?")
