@@ -31,6 +31,9 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: requirements.lock
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
       - name: Everything, with the real agent hosts and PostgreSQL
         if: runner.os == 'Linux'
         run: |

@@ -8,13 +8,15 @@ import pytest
 
 MODULES = Path(__file__).resolve().parents[1] / "tools/node_modules"
 
-# Looked up on import, before a test seals the PATH.
-NODE = shutil.which("node")
+# Looked up on import, before a test seals the PATH. `.ci/run` installs the first where the machine's is too old.
+NODE = shutil.which(MODULES / ".node/bin/node") or shutil.which("node")
 
 # These packages link their command in an install script, which is not run.
 _NATIVE = {
     "claude": "@anthropic-ai/claude-code-*/claude",
     "cline": "@cline/cli-*/bin/cline",
+    "droid": "@factory/cli-*/bin/droid",
+    "kilo": "@kilocode/cli-*/bin/kilo",
     "opencode": "opencode-*/bin/opencode",
 }
 
