@@ -12,6 +12,8 @@ from dibs.shell import (
     builtins,
     finding,
     git,
+    git_aliases,
+    git_refs,
     named_paths,
     options,
     readers,
@@ -32,6 +34,7 @@ _FULLY_WALKED = {
     *("subshell", "compound_statement", "do_group", "test_command"),
     *("if_statement", "for_statement", "while_statement"),
 }
+_ALIAS_STEPS = bounds.STEPS // 50  # looking one up starts git, and aliases may name each other in a circle
 
 
 def analyse(command: str, cwd: str) -> Forecast:
@@ -42,6 +45,7 @@ def analyse(command: str, cwd: str) -> Forecast:
     # The last two come from paths that the operating system cannot express.
     except (bounds.Unreadable, RecursionError, OSError, ValueError):
         forecast.effects.clear()
+        forecast.ref_steps.clear()
         forecast.only_reads = False
     return forecast
 
@@ -159,12 +163,17 @@ class _Walk:
             forecast.only_reads &= name in wrappers.HARMLESS
             forecast.detaches |= name == "setsid"
             return self._run(command, stdin, inner)
+        if name == "git" and (command := git_aliases.expand(arguments, scope)):
+            forecast.spend(_ALIAS_STEPS)
+            forecast.only_reads = False
+            return self._run(command, stdin, scope)
         named_paths.record(name, argv, stdin, scope)
         if name in ("find", "xargs"):
             for command in finding.commands(name, arguments, stdin, inner):
                 forecast.spend()
                 self._run(command, UNKNOWN, inner.subshell())
         git.record_hook_runner(argv, scope)
+        git_refs.record_other_program(name, arguments, scope)
         writers.record_effects(name, arguments, stdin, scope)
         forecast.only_reads &= readers.only_reads(name, arguments)
         forecast.delayed |= _may_run_for_long(name)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from dibs.shell import analysis
 from dibs.shell.effects import Effect
+from dibs.shell.ref_steps import RefStep
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Command:
     detaches: bool = False  # it leaves a process running in the background
     programs: tuple[tuple[str, ...], ...] = ()  # the arguments of each program that it runs, name first
     paths: tuple[str, ...] = ()  # absolute; whatever its words may name, and the folders that it enters
+    ref_steps: tuple[RefStep, ...] = ()  # how it moves branches and makes commits, in order
 
 
 def parse(text: str, cwd: str) -> Command:
@@ -28,5 +30,10 @@ def parse(text: str, cwd: str) -> Command:
     """
     found = analysis.analyse(text, cwd)
     return Command(
-        tuple(found.effects), found.only_reads, found.detaches, tuple(found.programs), tuple(found.paths)
+        tuple(found.effects),
+        found.only_reads,
+        found.detaches,
+        tuple(found.programs),
+        tuple(found.paths),
+        tuple(found.ref_steps),
     )

@@ -8,16 +8,16 @@ from fnmatch import fnmatchcase
 from itertools import dropwhile
 
 from dibs.events import WriteKind
-from dibs.git.repo import enclosing
-from dibs.shell import files, options
+from dibs.shell import files, git_refs, options
 from dibs.shell.effects import GitAction, GitKind
+from dibs.shell.git_refs import ADD_OPTIONS, COMMIT_OPTIONS, revision_named, worktree_named
 from dibs.shell.options import Arguments
 from dibs.shell.scope import Scope, known
 from dibs.system import paths
 
 _GLOBAL = "C= c= git-dir= work-tree= namespace= config-env= attr-source= h|help v|version"
 _COMMON = " h|help q|quiet pathspec-from-file="
-_REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE")
 _TIMED = (GitKind.COMMIT, GitKind.STASH, GitKind.UNSTASH)  # for these, ``GitAction.delayed`` is set
 _LAUNCHERS = r"npx|npm|pnpm|yarn|bunx?|uvx|pipx|python[\d.]*|exec|run|dlx"
 
@@ -38,12 +38,16 @@ def scope_after(given: Arguments, scope: Scope) -> Scope:
 def record_effects(arguments: list[str], scope: Scope) -> None:
     given = global_options(arguments)
     elsewhere = given.has("git-dir", "work-tree", "bare") or scope.exported.intersection(_REDIRECTING)
-    if elsewhere or given.asks_for_help() or not given.operands or given.operands[0] not in _COMMANDS:
+    if elsewhere or given.asks_for_help() or not given.operands:
+        return
+    scope = scope_after(given, scope)
+    git_refs.record_git(given.operands[0], given.operands[1:], scope)
+    if given.operands[0] not in _COMMANDS or "GIT_INDEX_FILE" in scope.exported:
         return
     read, description = _COMMANDS[given.operands[0]]
     own = options.parse(given.operands[1:], description + _COMMON)
     if not own.has("help", "dry-run", "patch", "pathspec-from-file"):
-        read(own, scope_after(given, scope))
+        read(own, scope)
 
 
 def record_hook_runner(argv: list[str], scope: Scope) -> None:
@@ -81,10 +85,6 @@ def _first(words: Sequence[str]) -> str:
     return words[0] if words else ""
 
 
-def _branch(word: str) -> str:
-    return "@{-1}" if word == "-" else word
-
-
 def _reset(given: Arguments, scope: Scope) -> None:
     has_paths = len(given.operands) > (1 if given.before_dashes is None else given.before_dashes)
     if given.has("hard") and not has_paths:  # git refuses a hard reset of paths
@@ -97,14 +97,7 @@ def _reset(given: Arguments, scope: Scope) -> None:
 
 def _worktree(given: Arguments, scope: Scope) -> None:
     if given.has("force") and given.operands[:1] == ["remove"] and len(given.operands) == 2:
-        files.remove(_worktree_named(given.operands[1], scope), scope, recursive=True)
-
-
-def _worktree_named(word: str, scope: Scope) -> str:
-    """The root of the worktree that ``word`` names. Git accepts the end of a path, if it fits one worktree."""
-    repo = next(enclosing(os.path.realpath(scope.cwd)), None) if known(scope.cwd) else None
-    roots = [each.root for each in repo.worktrees() if each.root.endswith(os.sep + word)] if repo else []
-    return roots[0] if len(roots) == 1 else word
+        files.remove(worktree_named(given.operands[1], scope), scope, recursive=True)
 
 
 def _init(given: Arguments, scope: Scope) -> None:
@@ -125,7 +118,7 @@ def _read_tree(given: Arguments, scope: Scope) -> None:
 
 def _checkout(given: Arguments, scope: Scope) -> None:
     words, cut = given.operands, given.before_dashes
-    first = _branch(_first(words))
+    first = revision_named(_first(words))
     if cut is not None and words[cut:]:
         _record_action(scope, GitKind.RESTORE, given, words[cut:], first if cut else "")
     elif cut is not None or not words or first == "@{-1}" or given.has("create", "detach", "track"):
@@ -147,7 +140,7 @@ def _checkout_index(given: Arguments, scope: Scope) -> None:
 
 def _switch(given: Arguments, scope: Scope) -> None:
     if given.has("force"):
-        _record_action(scope, GitKind.FORCE_SWITCH, given, revision=_branch(_first(given.operands)))
+        _record_action(scope, GitKind.FORCE_SWITCH, given, revision=revision_named(_first(given.operands)))
 
 
 def _restore(given: Arguments, scope: Scope) -> None:
@@ -213,21 +206,13 @@ def _output_option(given: Arguments, scope: Scope) -> None:
     scope.write(given.value("output"), WriteKind.REPLACE)
 
 
-# Options that only show what would happen are all called "dry-run", and those that ask first "patch".
-_ADD = "A|no-ignore-removal|all ignore-removal|no-all u|update f|force n|dry-run p|i|interactive|patch "
-_ADD += "N|intent-to-add e|edit chmod="
-_COMMIT = (
-    "a|all i|include o|only n|no-verify verify amend short|porcelain|long|dry-run p|interactive|patch "
-    "m|message= F|file= C|reuse-message= c|reedit-message= t|template= author= date= cleanup= fixup= squash= "
-    "trailer= S|gpg-sign? u|untracked-files? s|signoff e|edit no-edit v|verbose allow-empty"
-)
 _STASH = "u|include-untracked a|all S|staged k|keep-index m|message= p|patch index"
 _COMMANDS: dict[str, tuple[Callable[[Arguments, Scope], None], str]] = {
-    "add": (_add, _ADD),
+    "add": (_add, ADD_OPTIONS),
     "checkout": (_checkout, "f|force b|B|orphan|create= d|detach t|track? p|patch m|merge 2|ours 3|theirs"),
     "checkout-index": (_checkout_index, "f|force a|all prefix="),
     "clean": (_clean, "f|force n|dry-run i|interactive|patch e|exclude="),
-    "commit": (_commit, _COMMIT),
+    "commit": (_commit, COMMIT_OPTIONS),
     "diff": (_output_option, "output="),
     "init": (_init, "b|initial-branch= template= object-format="),
     "log": (_output_option, "output="),
@@ -238,7 +223,7 @@ _COMMANDS: dict[str, tuple[Callable[[Arguments, Scope], None], str]] = {
     "restore": (_restore, "s|source= S|staged W|worktree p|patch m|merge 2|ours 3|theirs"),
     "rm": (_rm, "cached f|force n|dry-run"),
     "show": (_output_option, "output="),
-    "stage": (_add, _ADD),
+    "stage": (_add, ADD_OPTIONS),
     "stash": (_stash, _STASH),
     "switch": (_switch, "f|discard-changes|force c|C|force-create|orphan|create= d|detach t|track?"),
     "worktree": (_worktree, "f|force"),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from dibs.events import Write, WriteKind
 from dibs.shell import bounds
 from dibs.shell.effects import Effect
+from dibs.shell.ref_steps import RefStep
 from dibs.system import environment, paths
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Forecast:
 
     def __init__(self) -> None:
         self.effects: list[Effect] = []
+        self.ref_steps: list[RefStep] = []
         self.programs: list[tuple[str, ...]] = []
         self.paths: dict[str, None] = {}  # a set that keeps its order
         self.only_reads = True
