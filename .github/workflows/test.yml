@@ -34,6 +34,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
+      - uses: mamba-org/setup-micromamba@v2
+        if: runner.os == 'Linux'
       - name: Everything, with the real agent hosts and PostgreSQL
         if: runner.os == 'Linux'
         run: |

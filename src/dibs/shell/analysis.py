@@ -3,10 +3,12 @@
 A branch counts unless it is certain not to run. What only the running shell can know gives no effect.
 """
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from dibs.events import Dialect
 from dibs.shell import (
     bounds,
     builtins,
@@ -24,6 +26,7 @@ from dibs.shell import (
 )
 from dibs.shell.builtins import Status
 from dibs.shell.expansion import SEPARATOR, Expander
+from dibs.shell.powershell import analysis as powershell
 from dibs.shell.scope import UNKNOWN, Forecast, Scope, known
 
 if TYPE_CHECKING:
@@ -37,11 +40,12 @@ _FULLY_WALKED = {
 _ALIAS_STEPS = bounds.STEPS // 50  # looking one up starts git, and aliases may name each other in a circle
 
 
-def analyse(command: str, cwd: str) -> Forecast:
+def analyse(command: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Forecast:
     """What ``command`` will do when it starts in ``cwd``."""
     forecast = Forecast()
     try:
-        _Walk().script(command, Scope(cwd, forecast))
+        walk = _Walk()
+        (walk.script if dialect == Dialect.BASH else walk.powershell_script)(command, Scope(cwd, forecast))
     # The last two come from paths that the operating system cannot express.
     except (bounds.Unreadable, RecursionError, OSError, ValueError):
         forecast.effects.clear()
@@ -75,6 +79,10 @@ class _Walk:
         parsed = syntax.parse(text)
         scope.forecast.only_reads &= parsed.complete
         return self._block(parsed.nodes, scope).status
+
+    def powershell_script(self, text: str, scope: Scope) -> Status:
+        powershell.Walk(scope, self._run, sys.platform).script(text)
+        return None
 
     def _block(self, nodes: Sequence["Node"], scope: Scope) -> _Result:
         self._depth += 1
@@ -152,6 +160,8 @@ class _Walk:
             return None if given.has("v", "V") else self._run(given.operands, stdin, scope)
         if name == "eval":
             return self._inner_script(" ".join(arguments), scope)
+        if name in powershell.SHELLS and (script := powershell.script_of(arguments, stdin)):
+            return self.powershell_script(script, scope.new_shell())
         if name in wrappers.SHELLS:
             script, own = wrappers.script_of(arguments, stdin)
             if not script:  # it is in a file, and may do anything

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dibs.events import Dialect
 from dibs.shell import analysis
 from dibs.shell.effects import Effect
 from dibs.shell.ref_steps import RefStep
@@ -23,12 +24,12 @@ class Command:
     ref_steps: tuple[RefStep, ...] = ()  # how it moves branches and makes commits, in order
 
 
-def parse(text: str, cwd: str) -> Command:
+def parse(text: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Command:
     """Read a command that will start in the folder ``cwd``. Never raises, and is safe on several threads.
 
     A command that is past ``bounds`` has no known effects, and may write anything.
     """
-    found = analysis.analyse(text, cwd)
+    found = analysis.analyse(text, cwd, dialect)
     return Command(
         tuple(found.effects),
         found.only_reads,

@@ -1,0 +1,1 @@
+"""Reading a PowerShell command without running it. Programs such as git are read as they are in Bash."""

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Installs the programs that tests need from conda-forge: the oldest git that dibs supports, a recent one
+# with git-lfs, and PowerShell.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+create() { [ -d ".conda/$1" ] || micromamba create --yes --quiet --channel conda-forge --prefix "$PWD/.conda/$1" "${@:2}"; }
+
+create oldest 'git=2.30'
+create recent 'git>=2.45' git-lfs powershell
