@@ -26,6 +26,7 @@ class Flag:
     value: str = ""  # what its value is called in the help; empty for a switch
     many: bool = False  # takes every word up to the next flag, and may be repeated
     repeats: bool = False  # takes one word, and may be repeated
+    short: str = ""  # another spelling, such as "-m"
 
 
 JSON = Flag("--json", "print JSON")

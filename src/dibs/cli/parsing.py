@@ -32,9 +32,8 @@ def parser_for(command: Command) -> argparse.ArgumentParser:
         if flag.many:
             parser.add_argument(flag.name, help=shown, metavar=flag.value, nargs="+", action="extend")
         elif flag.value:
-            parser.add_argument(
-                flag.name, help=shown, metavar=flag.value, action="append" if flag.repeats else "store"
-            )
+            names, action = filter(None, (flag.short, flag.name)), "append" if flag.repeats else "store"
+            parser.add_argument(*names, help=shown, metavar=flag.value, action=action)
         else:
             parser.add_argument(flag.name, help=shown, action="store_true")
     return parser
@@ -55,7 +54,7 @@ def parse(command: Command, words: list[str]) -> Call:
 
 def _spell_out(words: list[str], flags: tuple[Flag, ...]) -> tuple[list[str], list[str]]:
     """Split at ``--``, and rewrite ``-json``, ``--json=true`` and ``--reason -x`` for argparse."""
-    by_name = {flag.name.lstrip("-"): flag for flag in flags}
+    by_name = {name.lstrip("-"): flag for flag in flags for name in (flag.name, flag.short) if name}
     spelled = []
     remaining = iter(words)
     for word in remaining:

@@ -2,13 +2,13 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from dibs.errors import DibsError
 from dibs.system import environment
 
 # Git exports these to its hooks. Inherited, they would point every call at that one worktree.
-_LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
 class GitError(DibsError):
@@ -16,10 +16,18 @@ class GitError(DibsError):
 
 
 def run_git(
-    folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 60
+    folder: str,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    timeout: float = 60,
+    keep_open: Sequence[int] = (),
 ) -> subprocess.CompletedProcess[bytes]:
-    """Run git in a folder and return the finished process, whatever its exit code."""
-    inherited = {name: value for name, value in environment.variables().items() if name not in _LOCATORS}
+    """Run git in a folder and return the finished process, whatever its exit code.
+
+    Git inherits the descriptors in ``keep_open``, so that a lock lasts for as long as it runs.
+    """
+    inherited = {name: value for name, value in environment.variables().items() if name not in LOCATORS}
     try:
         return subprocess.run(
             ["git", "-C", folder, *args],
@@ -27,6 +35,7 @@ def run_git(
             env={**inherited, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", **(env or {})},
             capture_output=True,
             timeout=timeout,
+            pass_fds=() if os.name == "nt" else keep_open,
             check=False,
         )
     except FileNotFoundError:

@@ -68,10 +68,11 @@ else:
 
 
 @contextmanager
-def locked(path: str, patience: float) -> Iterator[None]:
+def locked(path: str, patience: float) -> Iterator[int]:
     """Exclude other processes and threads. Raises TimeoutError after ``patience`` seconds without progress.
 
-    The file is never removed: a waiter would then lock a file that a newcomer cannot see.
+    Gives the descriptor that holds the lock. The file is never removed:
+    a waiter would then lock a file that a newcomer cannot see.
     """
     descriptor = files.create(path, os.O_RDWR)
     try:
@@ -79,7 +80,7 @@ def locked(path: str, patience: float) -> Iterator[None]:
             _await_turn(path, descriptor, patience)
         try:
             environment.stop_if_caller_left()
-            yield
+            yield descriptor
         finally:
             _unlock(descriptor)
     finally:
