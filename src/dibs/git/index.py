@@ -87,9 +87,7 @@ def index_info(entries: Entries, any_id: str) -> bytes:
     """Input for ``git update-index -z --index-info``. Removals come first, as a folder may give way to a file."""
     ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
     removal = Entry("0", "0" * len(any_id))
-    return b"".join(
-        os.fsencode(f"{(each or removal).mode} {(each or removal).blob}\t{path}\0") for path, each in ordered
-    )
+    return joined(f"{(each or removal).mode} {(each or removal).blob}\t{path}" for path, each in ordered)
 
 
 def joined(paths: Iterable[str]) -> bytes:
