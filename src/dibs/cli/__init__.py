@@ -1,5 +1,6 @@
 """The command line. Each module lists its ``COMMANDS``, and only the one that is called is imported."""
 
+import os
 import sys
 from importlib import import_module
 
@@ -35,6 +36,8 @@ def all_commands() -> list[Command]:
 
 def main(words: list[str]) -> int:
     console.use_utf8()
+    if "_ARGCOMPLETE" in os.environ:  # a shell is asking, through the script of `dibs completion`
+        import_module("dibs.cli.completion").complete(all_commands())
     try:
         code = _dispatch(words)
         sys.stdout.flush()

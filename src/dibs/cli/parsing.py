@@ -27,6 +27,11 @@ def parser_for(command: Command) -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
+    add_flags(parser, command)
+    return parser
+
+
+def add_flags(parser: argparse.ArgumentParser, command: Command) -> None:
     for flag in (*command.flags, AGENT):
         shown = flag.help or argparse.SUPPRESS
         if flag.many:
@@ -36,7 +41,6 @@ def parser_for(command: Command) -> argparse.ArgumentParser:
             parser.add_argument(*names, help=shown, metavar=flag.value, action=action)
         else:
             parser.add_argument(flag.name, help=shown, action="store_true")
-    return parser
 
 
 def parse(command: Command, words: list[str]) -> Call:

@@ -12,6 +12,7 @@ from dibs.install.commit import COMMIT_HOOK
 from dibs.install.guidance import AGENTS_MD, FOLDER
 from dibs.install.installer import Installer
 from dibs.system.console import styled
+from dibs.team import membership
 from dibs.text import count, printable
 
 
@@ -60,8 +61,6 @@ def uninstall(call: Call) -> int:
     if not call.options.purge or code != OK:
         return code
     if not dry_run and not os.environ.get("DIBS_STORE") and call.workspace.team_url:
-        from dibs.team import membership
-
         membership.leave(call.workspace, call.viewer)  # or its claims there would stand until they expire
         print("team: left")
     if purge.purge(site, dry_run=dry_run):

@@ -12,7 +12,7 @@ def _watch(call: Call) -> int:
         raise DibsError(
             "the dashboard needs a terminal; in a script use `dibs status` or `dibs log --follow`"
         )
-    from dibs.dashboard.app import Dashboard
+    from dibs.dashboard.app import Dashboard  # loads Textual, which is slow
 
     dashboard = Dashboard(workspace, viewer, light=call.options.light)
     dashboard.run()
