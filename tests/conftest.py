@@ -1,14 +1,18 @@
 """Every test runs in a sealed environment: its own HOME and git configuration, and no host's variables."""
 
 import os
+import shutil
 import signal
+import subprocess
 import sys
+from contextlib import closing
 from glob import glob
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.servers import HookServer
 from tests.support.world import World
 
 settings.register_profile(
@@ -17,6 +21,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 IN_CI = bool(os.environ.get("CI"))
+GIT = shutil.which("git")
 KEPT_VARIABLES = ("PYTEST_", "SYSTEMROOT", "COMPUTERNAME")  # Windows cannot do without the last two
 # The tests' commands are written for these, which on macOS come from Homebrew.
 GNU_TOOLS = [
@@ -61,6 +66,23 @@ def world(tmp_path, sealed):
     made = World(tmp_path.resolve(), dict(sealed))
     yield made
     made.close()
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    """One server for many tests. It runs in another repository, with variables that no answer may depend on."""
+    folder = tmp_path_factory.mktemp("server")
+    misleading = {
+        "HOME": str(folder),
+        "PATH": str(folder),  # so it has no git of its own
+        "LANG": "C.UTF-8",
+        "DIBS_AGENT": "the-server",
+        "DIBS_STATE_DIR": str(folder / "state"),
+        "CLAUDE_CODE_SESSION_ID": "the-servers-session",
+    }
+    subprocess.run([GIT, "init", "-q"], cwd=folder, env=misleading, check=True)
+    with closing(HookServer.start(folder, misleading)) as server:
+        yield server
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,6 +1,12 @@
+"""Each test with an ``agent`` runs twice: with a server that answers its hooks, and with none."""
+
+import inspect
+from functools import partial
+
 import pytest
 
 from tests.support.agent import InProcessAgent
+from tests.support.servers import ServedAgent
 from tests.support.warm import warm_agent
 
 
@@ -12,10 +18,21 @@ def start(request, world):
     return world.agent
 
 
+def pytest_generate_tests(metafunc):
+    if "agent" in metafunc.fixturenames:
+        patches = "monkeypatch" in inspect.signature(metafunc.function).parameters  # no server would see that
+        metafunc.parametrize("agent", ["alone"] if patches else ["alone", "served"], indirect=True)
+
+
 @pytest.fixture
-def agent(world):
-    """Starts a session whose hook is called as a function, which is the same code and many times quicker."""
-    return lambda cwd=None: world.agent(cwd, InProcessAgent)
+def agent(request, world):
+    """Starts a session. With no server its hook is called as a function, which is quicker than a new process."""
+    if request.param == "alone":
+        yield lambda cwd=None: world.agent(cwd, InProcessAgent)
+        return
+    server = request.getfixturevalue("shared_server")
+    with server.listed_for(world.repo):  # where the commit hook finds it too
+        yield lambda cwd=None: world.agent(cwd, partial(ServedAgent, server=server))
 
 
 @pytest.fixture(autouse=True)

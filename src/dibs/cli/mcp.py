@@ -4,15 +4,17 @@ import os
 
 from dibs.cli.command import OK, Call, Command
 from dibs.names import explicit_name
+from dibs.server.eligibility import InstalledCode
 from dibs.server.listening import answering_hooks
 
 
 def _serve(call: Call) -> int:
     name = explicit_name(call.options.agent) or None
-    with answering_hooks(os.getcwd()):
+    code = InstalledCode()
+    with answering_hooks(os.getcwd(), code):
         from dibs.mcp import server  # the MCP SDK takes a second to load, and hooks are answered meanwhile
 
-        server.serve(name)
+        server.serve(name, code)
     return OK
 
 

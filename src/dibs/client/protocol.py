@@ -10,7 +10,8 @@ The server sends ``.`` a few times a second while it works, and then one of::
     "=" EXIT_CODE STDOUT_LENGTH STDERR_LENGTH STDOUT STDERR
 
 Lengths are four bytes, big-endian, and the exit code is one byte. UMASK and ARGC are decimal text.
-A client that gives up closes the connection, and the server then drops its request.
+A client that gives up closes the connection, and the server then drops its request. The server closes it
+when the work that follows the answer is done, which no client needs to wait for.
 
 The two types are plain classes because importing ``dataclasses`` would double this client's time.
 """

@@ -10,6 +10,7 @@ from dibs import hosts
 from dibs.agents import callers
 from dibs.agents.identity import Actor
 from dibs.events import Session
+from dibs.server.eligibility import InstalledCode
 from dibs.store.records import Json
 from dibs.workspace import Workspace
 
@@ -17,8 +18,9 @@ _CALLS_REMEMBERED = 256
 
 
 class Client:
-    def __init__(self, name: str | None) -> None:
+    def __init__(self, name: str | None, code: InstalledCode) -> None:
         self.name = name  # given by --agent
+        self.code = code
         self.pid = os.getppid()
         self.cwd = os.getcwd()
         # Claude Code gives its pid to shells and hooks but not to servers, so one found here is an outer client's.

@@ -5,9 +5,11 @@ Hook lines from version 0.2 send it every event.
 """
 
 import json
+import subprocess
 from contextlib import suppress
 
 from dibs import hosts
+from dibs.client import COMMAND
 from dibs.mcp.client import Client
 from dibs.server import answering
 from dibs.store.records import Json
@@ -27,10 +29,27 @@ def answer(client: Client, arguments: Json) -> hosts.Answer:
             raise ValueError(f"there is no host {host[:80]!r}")
         payload = _payload(arguments)
         client.note_folder(hosts.text_at(payload, "tool_use_id"), hosts.text_at(payload, "cwd"))
-        return answering.respond(host, hosts.Request(payload, flags, client.env, client.cwd, client.pid))
+        request = hosts.Request(payload, flags, client.env, client.cwd, client.pid)
+        if client.code.has_changed():
+            return _answer_in_new_process(host, request)
+        return answering.respond(host, request)
     except Exception as error:
         answering.record_fault(client.cwd, NAME, error)
         return hosts.Answer()
+
+
+def _answer_in_new_process(host: str, request: hosts.Request) -> hosts.Answer:
+    """After an upgrade this server's code is out of date, and the host has nowhere else to ask."""
+    done = subprocess.run(
+        [*COMMAND, host, *request.flags],
+        input=json.dumps(request.payload),
+        cwd=request.cwd,
+        env=request.env,
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    return hosts.Answer(done.stdout.strip())
 
 
 def _payload(arguments: Json) -> Json:

@@ -20,14 +20,15 @@ from dibs.mcp import gate
 from dibs.mcp.client import Call, Client
 from dibs.mcp.tools import INSTRUCTIONS, TOOLS
 from dibs.mcp.wire import Wire
+from dibs.server.eligibility import InstalledCode
 from dibs.text import printable, quoted
 
 
-def serve(name: str | None) -> None:
-    """Until the end of input."""
+def serve(name: str | None, code: InstalledCode) -> None:
+    """Answer requests until standard input ends."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the thread that is reading
     gc.freeze()  # or a full collection would walk all of the SDK's models in the middle of an edit
-    asyncio.run(_run(Client(name)))
+    asyncio.run(_run(Client(name, code)))
 
 
 async def _run(client: Client) -> None:

@@ -13,6 +13,8 @@ from dibs.errors import StoreUnavailable
 from dibs.events import Verdict
 from dibs.hooks import commits, gate
 from dibs.hosts import Answer, Request
+from dibs.server.deliveries import verdict_once
+from dibs.system import paths
 from dibs.workspace import Workspace
 
 
@@ -45,12 +47,15 @@ def respond(name: str, request: Request) -> Answer:
     folder, verdict = request.cwd, Verdict()
     try:
         event = host.parse(request)
+        if event and event.cwd:  # a relative folder starts at the caller's, not at a server's
+            event = replace(event, cwd=paths.absolute(event.cwd, request.cwd))
         workspace = gate.workspace_of(event) if event else None
         if event and workspace:
             folder = workspace.repo.root
             session = replace(event.session, parent=request.parent)
             event = replace(event, session=session, delivery=request.delivery)
-            verdict = gate.handle(workspace, event, _value_of("--agent", request.flags))
+            handle = partial(gate.handle, workspace, event, _value_of("--agent", request.flags))
+            verdict = verdict_once(workspace.state, request.delivery, handle)
     except Exception as error:
         record_fault(folder, sender, error)
     answer = host.answer(request, verdict)
@@ -93,7 +98,8 @@ def _answer_commit(request: Request) -> Answer:
     health.note_firing(workspace.state, client.COMMIT_HOOK)
     actor, known = commits.committer(workspace, _value_of("--agent", flags), hosts.sessions_in(env))
     try:
-        verdict = commits.judge(workspace, actor, env, known=known)
+        check = partial(commits.judge, workspace, actor, env, known=known)
+        verdict = verdict_once(workspace.state, request.delivery, check)
     except StoreUnavailable as error:
         health.note_fault(workspace.state, client.COMMIT_HOOK, error)
         verdict = Verdict(context=f"dibs: claims were not checked: {error}")

@@ -22,20 +22,20 @@ _LONGEST_ANSWER = 20.0
 
 
 @contextmanager
-def answering_hooks(cwd: str) -> Iterator[None]:
+def answering_hooks(cwd: str, code: InstalledCode) -> Iterator[None]:
     """Listen for the hooks of the repository around ``cwd``. Outside any repository, do nothing."""
     prefixes = sockets.name_prefixes(cwd)
     if not prefixes:
         yield
         return
-    with closing(HookServer(prefixes[0])):
+    with closing(HookServer(prefixes[0], code)):
         yield
 
 
 class HookServer:
-    def __init__(self, prefix: str) -> None:
+    def __init__(self, prefix: str, code: InstalledCode) -> None:
         self._prefix = prefix
-        self._code = InstalledCode()
+        self._code = code
         self._eligibility = Eligibility()
         # With any limit, writers that wait could take every thread from the release that they wait for.
         self._threads = ThreadPoolExecutor(max_workers=sys.maxsize)
@@ -109,7 +109,6 @@ class HookServer:
                 answer = answering.answer_run(words, run)
             with suppress(OSError):
                 protocol.send_output(client, answering.output_of(answer))
-            client.close()
             if answer.follow_up:
                 with environment.of_caller(run.env):
                     answer.follow_up()
