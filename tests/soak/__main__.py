@@ -15,6 +15,9 @@ from pathlib import Path
 
 from benchmarks.timing import repository, sealed
 from dibs import Dibs, health, limits
+from dibs.client import sockets
+from dibs.server.eligibility import InstalledCode
+from dibs.server.listening import answering_hooks
 from tests import soak
 from tests.soak.board import AREAS, JUMPS, SHARED_FILES, Board
 from tests.soak.worker import Worker
@@ -26,19 +29,33 @@ STATE_BYTES = 8 * limits.MB
 
 
 class Saboteur:
-    def __init__(self, board, seed):
+    def __init__(self, board, seed, servers):
         self.board, self.seed, self.chance = board, seed, random.Random(seed)
         self.started = 0
+        self.servers = [self.start_server() for _ in range(servers)]
         self.agents = [self.start(slot) for slot in range(len(board.done))]
 
     def start(self, slot):
         self.started += 1
         session = f"{self.seed}-{self.started}"
-        agent = multiprocessing.get_context("fork").Process(
-            target=lambda: Worker(self.board, slot, session).run()
-        )
-        agent.start()
-        return agent
+        return forked(lambda: Worker(self.board, slot, session).run())
+
+    def start_server(self):
+        """The half of ``dibs mcp`` that answers hooks. Being forked, it has the soak's clock and limits."""
+
+        def serve():
+            with answering_hooks(str(self.board.repo), InstalledCode()):
+                while not self.board.stop.value:
+                    time.sleep(0.1)
+
+        return forked(serve)
+
+    def kill_a_server(self):
+        slot = self.chance.randrange(len(self.servers))
+        self.servers[slot].kill()
+        self.servers[slot].join()
+        self.board.write("crashed")
+        self.servers[slot] = self.start_server()
 
     def kill(self):
         slot = self.chance.randrange(len(self.agents))
@@ -94,6 +111,12 @@ class Saboteur:
             self.board.era.value += really
 
 
+def forked(job):
+    process = multiprocessing.get_context("fork").Process(target=job)
+    process.start()
+    return process
+
+
 def holder_of(file, data):
     """Names a damaged lease as a rival would know it: by its process and its area."""
     try:
@@ -116,8 +139,9 @@ def size_of(folder):
 
 
 def run(board, options):
-    saboteur = Saboteur(board, options.seed)
+    saboteur = Saboteur(board, options.seed, options.servers)
     faults = [saboteur.kill] * 6 + [saboteur.damage] * 6 + [saboteur.jump] * 2 + [saboteur.fill_the_disk]
+    faults += [saboteur.kill_a_server] * 6 * bool(options.servers)
     deadline, largest = time.monotonic() + options.minutes * 60, 0
     for at in range(math.ceil(options.operations / options.calm)):
         if at % len(faults) == 0:
@@ -132,11 +156,11 @@ def run(board, options):
             board.write("VIOLATION", f"only {sum(board.done)} operations were done in time")
             break
     board.stop.value = True
-    for agent in saboteur.agents:
-        agent.join(60)
-        if agent.exitcode != 0:
-            agent.kill()
-            board.write("VIOLATION", f"an agent hung or crashed: {agent.exitcode}")
+    for process in (*saboteur.agents, *saboteur.servers):
+        process.join(60)
+        if process.exitcode != 0:
+            process.kill()
+            board.write("VIOLATION", f"an agent or a server hung or crashed: {process.exitcode}")
     return max(largest, size_of(board.state))
 
 
@@ -157,6 +181,7 @@ def audit(board, largest):
 def main():
     parser = argparse.ArgumentParser(description=soak.__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--agents", type=int, default=50)
+    parser.add_argument("--servers", type=int, default=3, help="with 0, agents answer their own hooks")
     parser.add_argument("--operations", type=int, default=100_000)
     parser.add_argument("--calm", type=int, default=200, help="operations between two faults")
     parser.add_argument("--minutes", type=float, default=30, help="give up after this long")
@@ -169,6 +194,7 @@ def main():
         ).returncode
     vars(limits).update(SMALL_LIMITS)
     with sealed() as root:
+        sockets.folder = lambda: str(root / "sockets")  # in here every user is root, and would share root's
         board = Board(root, options.agents)
         names = [f"area{n}/file.py" for n in range(AREAS)] + [f"shared/{n}.py" for n in range(SHARED_FILES)]
         repository(board.repo, dict.fromkeys([*names, "own/README"], "x\n"))
@@ -184,6 +210,7 @@ def main():
             f"{sum(board.done)} operations in {time.monotonic() - began:.0f} s; state at most {largest // 1024} KB"
         )
         print(", ".join(f"{count} {kind}" for kind, count in sorted(tally.items())))
+        print(f"{sum(board.served)} hooks were answered by a server")
         print(f"{tally['VIOLATION']} violations")
         return int(bool(tally["VIOLATION"]))
 

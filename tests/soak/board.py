@@ -18,6 +18,7 @@ class Board:
     def __init__(self, root, agents):
         self.repo, self.state, self.ledger = root / "repo", root / "disk/state", root / "ledger"
         self.done = multiprocessing.RawArray(ctypes.c_int64, agents)
+        self.served = multiprocessing.RawArray(ctypes.c_int64, agents)  # hooks that a server answered
         self.holder = multiprocessing.RawArray(ctypes.c_int64, AREAS)  # by the acknowledgements alone
         self.writer = multiprocessing.RawArray(ctypes.c_int64, SHARED_FILES)
         self.writer_era = multiprocessing.RawArray(ctypes.c_int64, SHARED_FILES)

@@ -11,9 +11,11 @@ from tests.soak.__main__ import PRIVATE_MOUNTS
 ROOT = Path(__file__).parents[2]
 BROKEN_SOAK = """
 import sys
-from dibs.services import health, notes
-from dibs.services.claiming import leases
-from dibs.services.hooks import precheck
+from dibs import health
+from dibs.claims import leases
+from dibs.events import Verdict
+from dibs.inbox import notes
+from dibs.server import answering
 from dibs.system import files
 from tests.soak.__main__ import main
 {}
@@ -32,9 +34,12 @@ def soak(*command):
     return done.returncode, done.stdout + done.stderr
 
 
-def test_a_short_soak_finds_nothing():
-    code, said = soak(sys.executable, "-m", "tests.soak", "--agents=12", "--operations=4000", "--calm=100")
+@pytest.mark.parametrize("servers", [0, 2])
+def test_a_short_soak_finds_nothing(servers):
+    size = ("--agents=12", f"--servers={servers}", "--operations=2100", "--calm=100")
+    code, said = soak(sys.executable, "-m", "tests.soak", *size)
     assert code == 0, said
+    assert ("crashed" in said) == ("\n0 hooks were answered" not in said) == bool(servers)
     for kind in ("granted", "denied", "edited", "blocked", "noted", "killed", "damaged", "jumped", "filled"):
         assert re.search(rf"\d+ {kind}", said), f"nothing was {kind}"
 
@@ -45,7 +50,7 @@ def test_a_short_soak_finds_nothing():
         ("leases.overlaps = lambda *_: []", "was granted while process"),
         ("leases.save = lambda *_: None", "the acknowledged claim"),
         ("notes.send = lambda *_: notes.Note('1234')", "the acknowledged note"),
-        ("precheck.judge = lambda _: 'no'", "was blocked"),
+        ("answering.verdict_once = lambda *_: Verdict('no')", "was blocked"),
         (
             "health.note_firing = lambda state, _: files.append_lines(f'{state}/log', ['x' * 40_000])",
             "grew to",

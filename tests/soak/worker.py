@@ -1,16 +1,18 @@
 """One agent: a Claude Code session that claims, edits and talks at random, and checks each answer."""
 
+import json
 import os
 import random
 import traceback
 
-from dibs import Denied, Dibs
+from dibs import Denied, Dibs, client
+from dibs.client.protocol import HookRun
 from dibs.errors import StoreUnavailable
-from dibs.hosts import Request
 from dibs.server import answering
 from tests.soak.board import AREAS, SHARED_FILES, is_running
 from tests.support.agent import heard_in
 
+UMASK = client.current_umask()
 SPELLINGS = ("area{}", "area{}/*.py", "**/area{}/file.py", "area{}/file.py")
 
 
@@ -21,7 +23,7 @@ class Worker:
         self.dibs, self.session, self.held = Dibs(board.repo), seed, {}
 
     def run(self):
-        weights = {self.claim: 22, self.release: 22, self.glance: 14, self.edit_own: 18, self.edit_shared: 10}
+        weights = {self.claim: 22, self.release: 22, self.check: 14, self.edit_own: 18, self.edit_shared: 10}
         weights |= {self.edit_area: 6, self.renew: 3, self.claim_briefly: 3, self.note: 1.5, self.shell: 0.5}
         self.event("SessionStart")
         while not self.board.stop.value:
@@ -39,7 +41,15 @@ class Worker:
 
     def event(self, name, **call):
         payload = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.board.repo), **call}
-        return heard_in(answering.respond("claude", Request(payload, ["--json"], os.environ, ".")).stdout)
+        words, delivery, stdin = ["claude", "--json"], os.urandom(8).hex(), json.dumps(payload).encode()
+        run = HookRun([*client.COMMAND, *words], payload["cwd"], dict(os.environ), UMASK, delivery, stdin)
+        if output := client.forward(run):
+            self.board.served[self.slot] += 1
+            return heard_in(output.stdout.decode())
+        answer = answering.answer_run(words, run)
+        if answer.follow_up:
+            answer.follow_up()
+        return heard_in(answer.stdout)
 
     def claim(self):
         area = self.chance.randrange(AREAS)
@@ -74,7 +84,7 @@ class Worker:
     def renew(self):
         self.dibs.renew("24h") if self.chance.random() < 0.5 else self.dibs.release("brief/0", "brief/1")
 
-    def glance(self):
+    def check(self):
         if self.held and self.dibs.check(f"area{next(iter(self.held))}/file.py"):
             area, lease = next(iter(self.held.items()))
             if not self.board.is_damaged(lease.id):
