@@ -10,6 +10,7 @@ import pytest
 import dibs
 from tests.install.acme import snapshot
 from tests.support import tools
+from tests.support.conda import conda_tool
 from tests.support.world import TOKEN, eventually
 
 INSTALL, UNINSTALL = "dibs hook install pre-commit", "dibs hook uninstall pre-commit"
@@ -193,6 +194,35 @@ def test_the_users_hooks_survive_a_move_of_the_repository(world):
     assert commit_hook_findings(world)
     world.ok(INSTALL)
     assert_both_hooks_work(world)
+
+
+@pytest.mark.parametrize("order", ["{dibs} && {lfs}", "{lfs} && {dibs} && {lfs}"])
+def test_git_lfs_installs_its_hooks_in_the_users_folder(world, order):
+    (tools.command_folder(world) / "git-lfs").symlink_to(conda_tool("git-lfs"))
+    world.ok("mkdir own && cp veto.sh own/pre-commit && git config core.hooksPath own")
+    world.ok(order.format(dibs=INSTALL, lfs="git lfs install --local"))
+    assert_both_hooks_work(world)
+    assert not commit_hook_findings(world)
+    world.ok(
+        "git lfs track '*.bin' && echo big > a.bin && git add a.bin .gitattributes && git commit -qm big"
+    )
+    world.ok("git init -q --bare ../remote && git push -q file://$PWD/../remote main")
+    assert list((world.root / "remote/lfs/objects").glob("*/*/*")), "its pre-push hook has sent the content"
+    world.ok(UNINSTALL)
+    assert "git lfs pre-push" in world.text("own/pre-push")
+    assert not (world.repo / ".git/dibs-hooks").exists()
+
+
+@pytest.mark.parametrize("next_step", ["git commit -q --allow-empty -m next", INSTALL])
+def test_a_hook_that_is_added_later_runs_in_its_own_folder(world, next_step):
+    world.ok(f"mkdir own && git config core.hooksPath own && {INSTALL}")
+    script = '#!/bin/sh\necho "ran in $(dirname "$0")"\n'
+    world.put("own/post-checkout", script).chmod(0o755)
+    assert "ran in" in world.ok("git checkout -q -b first")
+    assert "ran in own\n" in world.ok(f"{next_step} && git checkout -q -b second")
+    assert not commit_hook_findings(world)
+    world.ok(UNINSTALL)
+    assert world.text("own/post-checkout") == script
 
 
 @pytest.fixture

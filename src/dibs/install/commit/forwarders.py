@@ -5,6 +5,9 @@ never write to it. Git is pointed at a folder of ours, whose scripts each hand o
 
 The pointer is an ``includeIf`` at the end of ``.git/config``. It outranks the setting that husky rewrites on
 every ``npm install``. If the repository moves or our folder goes, it lapses and the user's hooks carry on.
+
+``git lfs install`` writes four hooks, and fails if it finds another script in their place. So until the user has
+a hook of their own by such a name, ours is a link to its place in their folder, which git-lfs writes through.
 """
 
 import os
@@ -16,19 +19,29 @@ from dibs.git.run import split_z, try_git
 from dibs.install.commit.script import FOLDER, check_function, checks_in
 from dibs.install.commit.wrapper import retire_go_hook
 from dibs.install.parts import Part, TextPart
-from dibs.install.plan import Plan
+from dibs.install.plan import Content, Plan
 from dibs.install.site import Site
 from dibs.install.text_parts import MARK, OwnFile
-from dibs.system import paths
+from dibs.system import files, paths
 
 _USUAL = """
     applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg
-    post-commit pre-rebase post-checkout post-merge pre-push post-rewrite pre-auto-gc sendemail-validate
-    pre-receive update post-receive post-update p4-changelist p4-prepare-changelist
-    p4-post-changelist p4-pre-submit
+    pre-rebase post-rewrite pre-auto-gc sendemail-validate pre-receive update post-receive post-update
+    p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit
 """
+_OF_LFS = "pre-push post-checkout post-commit post-merge"
+_LFS_LINE = "^#!|git[- ]lfs|^$"  # every line of its hooks matches this, in Python and in grep
 # Forwarded only if the user has them: these run very often, or change what git does just by being there.
 _RARE = "reference-transaction post-index-change push-to-checkout proc-receive"
+
+# Run through a link, a hook that the user has added since would look for its neighbours in our folder.
+_REPLACE_LINKS = f"""\
+for name in {_OF_LFS}; do
+  if [ -L "$ours/$name" ] && grep -qsvE '{_LFS_LINE}' "$theirs/$name"; then
+    rm "$ours/$name" && cp "$ours/pre-rebase" "$ours/$name"
+  fi
+done
+"""
 
 _INCLUDE = re.compile(rf'^\[includeIf "gitdir:.*"\]\r?\n\tpath = {FOLDER}/config\r?\n', re.MULTILINE)
 
@@ -49,6 +62,8 @@ class Forwarders(Part):
         folders = [_their_folder(site, root) for root in site.worktrees]
         for name in _USUAL.split():
             _forwarder(site, name).add(plan)
+        for name in _OF_LFS.split():
+            _share_with_lfs(plan, name, folders)
         for name in _RARE.split():
             if any(os.path.exists(os.path.join(folder, name)) for folder in folders):
                 _forwarder(site, name).add(plan)
@@ -59,6 +74,10 @@ class Forwarders(Part):
             retire_go_hook(plan, hook.path)
 
     def remove(self, plan: Plan) -> None:
+        for name in _OF_LFS.split():
+            path = _forwarder(plan.site, name).file.path
+            if _is_ours(plan.get(path)):
+                plan.put(path, None)
         names = (_USUAL + _RARE).split()
         for part in (*_pointer(plan.site), *(_forwarder(plan.site, name) for name in names)):
             part.remove(plan)
@@ -99,17 +118,38 @@ def _pointer(site: Site) -> list[Part]:
 
 
 def _forwarder(site: Site, name: str) -> OwnFile:
-    check = f"{check_function()}dibs_check --hold $$ || exit 1\n" if name == "pre-commit" else ""
+    check = (
+        f"{check_function()}dibs_check --hold $$ || exit 1\n{_REPLACE_LINKS}" if name == "pre-commit" else ""
+    )
     script = f"""\
 #!/bin/sh
 # {MARK}
 # It hands over to the hook that git would run without dibs.
-{check}\
+ours=$(dirname "$0")
 theirs=$(git config --path --get-all core.hooksPath | grep -v '/{FOLDER}$' | tail -n 1)
-hook=${{theirs:-$(dirname "$0")/../hooks}}/{name}
+theirs=${{theirs:-$ours/../hooks}}
+{check}\
+hook=$theirs/$(basename "$0")
 [ ! -x "$hook" ] || exec "$hook" "$@"
 """
     return OwnFile(site.git_file(f"{FOLDER}/{name}"), script, executable=True)
+
+
+def _share_with_lfs(plan: Plan, name: str, folders: list[str]) -> None:
+    """Put a link or a forwarder in place. Most users of Windows may not make links."""
+    forwarder, theirs = _forwarder(plan.site, name), [os.path.join(folder, name) for folder in folders]
+    path = forwarder.file.path
+    if not _is_ours(plan.get(path)):  # `git lfs install --force` has replaced a forwarder
+        return
+    lines = (line for hook in theirs for line in (files.read_if_possible(hook) or b"").splitlines())
+    if os.name == "posix" and all(re.search(_LFS_LINE.encode(), line) for line in lines):
+        plan.put(path, Content(os.fsencode(theirs[0]), link=True))
+    elif plan.read(path) != forwarder.content.encode():
+        plan.put(path, Content(forwarder.content.encode(), 0o755))
+
+
+def _is_ours(content: Content | None) -> bool:
+    return content is None or content.link or MARK.encode() in content.data
 
 
 def _their_folder(site: Site, worktree: str) -> str:
