@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from types import SimpleNamespace
 from unittest import mock
 
+import psutil
 import pytest
 
 from dibs.system import files, folder_cache, locking, paths, process
@@ -59,6 +60,15 @@ def test_a_process_is_gone_only_with_proof(monkeypatch, start_time):
     assert process.is_gone(token)
     assert not process.is_gone(f"another-machine/{pid}/{start}")
     assert not any(map(process.is_gone, ["", "junk", f"{space}/-1/5"]))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it steps the clock as psutil sees it on Linux")
+def test_setting_the_clock_does_not_change_who_a_process_is(monkeypatch):
+    monkeypatch.setattr(process, "_start_time", process._psutil_start_time)
+    token, started, booted = process.identify(os.getpid()), psutil.Process().create_time(), psutil.boot_time()
+    monkeypatch.setattr("psutil._pslinux.boot_time", lambda: booted + 3600)
+    assert psutil.Process().create_time() > started + 3000, "the step shows in psutil's own start time"
+    assert process.identify(os.getpid()) == token
 
 
 def test_the_lock_excludes_and_dies_with_its_process(tmp_path):

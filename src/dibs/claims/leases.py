@@ -171,12 +171,12 @@ def _lost_its_worktree(workspace: Workspace, lease: Lease) -> bool:
         return False
     if os.path.dirname(lease.git_dir) != os.path.join(workspace.repo.common_dir, "worktrees"):
         return False
-    if not os.path.exists(lease.git_dir) or 0 < lease.worktree_added_at < added_at(lease.git_dir):
+    if paths.is_missing(lease.git_dir) or 0 < lease.worktree_added_at < added_at(lease.git_dir):
         return True
     around = os.path.dirname(lease.worktree)
     return (
         os.path.isdir(around)
-        and not os.path.exists(lease.worktree)
+        and paths.is_missing(lease.worktree)
         and not _holds_a_mount(around, workspace.repo)
     )
 

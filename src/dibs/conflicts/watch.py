@@ -21,7 +21,7 @@ from dibs.git.run import try_git
 from dibs.system import files
 from dibs.system.files import Json, Signature
 
-_FORMAT = 2
+_FORMAT = 3
 _SLOTS = 4096  # files share this many records, which bounds the cache; a collision costs one run of git
 _ABSENT: Signature = []
 
@@ -34,10 +34,10 @@ def after_edit(repo: Repo, state: str, path: str, earlier: bytes | None) -> list
     others = _others(repo, _worktree_list_version(repo))
     if not others:
         return []
-    key = f"{repo.root}\0{repo.head()}\0{path}"
+    key = f"{repo.root}\0{repo.branch()}\0{path}"
     record_file = f"{state}/cache/conflicts/{zlib.crc32(os.fsencode(key)) % _SLOTS:03x}.json"
     saved = files.read_record(record_file)
-    record = _carried_over(saved, key, _reflog_size(repo), earlier)
+    record = _carried_over(saved, key, repo.head_signature(), earlier)
     untouched: dict[str, Signature | None] = {}
     suspects: dict[Repo, Signature | None] = {}
     for other in others:
@@ -77,32 +77,24 @@ def _others(repo: Repo, _as_of: tuple[int, ...]) -> list[Repo]:
     return repo.other_checkouts()
 
 
-def _carried_over(saved: Any, key: str, reflog_size: int, earlier: bytes | None) -> Json:
+def _carried_over(saved: Any, key: str, head: list[Signature], earlier: bytes | None) -> Json:
     """The cache record for this edit, with as much of the saved record as still holds."""
     record = {
         "v": _FORMAT,
         "key": key,
-        "reflog_size": reflog_size,
+        "head": head,
         "start": _digest(earlier),
         "untouched": {},
     }
     with suppress(TypeError, KeyError, AttributeError):
         if (saved["v"], saved["key"]) != (_FORMAT, key):
             return record
-        if saved["reflog_size"] == reflog_size:
+        if saved["head"] == head:
             return record | {"start": list(saved["start"]), "untouched": dict(saved["untouched"].items())}
         # Others can now merge what we committed and then undo it, so old content proves nothing.
         # A file that has not been rewritten at all still does.
         record["untouched"] = {root: mark for root, mark in saved["untouched"].items() if mark}
     return record
-
-
-def _reflog_size(repo: Repo) -> int:
-    """The size of HEAD's reflog, which grows with each commit, merge or reset."""
-    try:
-        return os.stat(f"{repo.git_dir}/logs/HEAD").st_size
-    except OSError:
-        return 0
 
 
 def _check_copy(file: str, known: Signature | None, start: list[int | str]) -> tuple[Signature | None, bool]:

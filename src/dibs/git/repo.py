@@ -1,13 +1,19 @@
-"""Finding repositories by reading ``.git``, so that an ordinary edit starts no git."""
+"""Finding repositories and their worktrees, so that an ordinary edit starts no git.
+
+The layout of ``.git`` is read directly. Whatever depends on git's configuration or ref format is asked of git,
+and remembered until a file that it comes from changes.
+"""
 
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from dibs.errors import DibsError
-from dibs.git.run import try_git
+from dibs.git.run import GitError, run_git, split_z
 from dibs.system import files, paths
+
+_REFTABLE_HEAD = "ref: refs/heads/.invalid"  # that format keeps the real one where only git can read it
 
 
 @dataclass(frozen=True)
@@ -22,15 +28,28 @@ class Repo:
         return os.path.join(self.root, path)
 
     def head(self) -> str:
-        """The content of HEAD: ``ref: refs/heads/main``, or a commit id."""
-        return _line(os.path.join(self.git_dir, "HEAD"))
+        """What HEAD holds: ``ref: refs/heads/main``, or a commit id."""
+        file = os.path.join(self.git_dir, "HEAD")
+        held = "" if os.path.islink(file) else _line(file)
+        if held and held != _REFTABLE_HEAD:
+            return held
+        sources = (self.git_dir, os.path.join(self.git_dir, "reftable", "tables.list"))
+        ref = _ask(self.root, ("symbolic-ref", "-q", "HEAD"), sources).strip()
+        return os.fsdecode(b"ref: " + ref if ref else _ask(self.root, ("rev-parse", "HEAD"), sources).strip())
 
     def branch(self) -> str:
         """The name of the current branch, or ``HEAD`` when detached."""
         head = self.head()
-        if head.endswith("/.invalid"):  # the reftable format keeps HEAD where only git can read it
-            head = "ref: " + os.fsdecode(try_git(self.root, "symbolic-ref", "HEAD") or b"").strip()
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else "HEAD"
+
+    def head_signature(self) -> list[files.Signature]:
+        """A value that changes whenever HEAD comes to name another commit, in either ref format."""
+        holders = [os.path.join(self.git_dir, "HEAD"), os.path.join(self.common_dir, "packed-refs")]
+        holders.append(os.path.join(self.common_dir, _line(holders[0]).removeprefix("ref: ")))
+        holders += [
+            os.path.join(folder, "reftable", "tables.list") for folder in (self.git_dir, self.common_dir)
+        ]
+        return [files.signature(os.stat(file)) for file in holders if os.path.isfile(file)]
 
     def head_left_since(self, instant: float) -> str:
         """The commit that HEAD was at before a reset, if there has been one since then."""
@@ -38,10 +57,13 @@ class Repo:
         return _line(file) if os.path.exists(file) and os.path.getmtime(file) >= instant else ""
 
     def submodules(self) -> list[str]:
-        """The paths of the submodules, as far as ``.gitmodules`` spells them plainly."""
+        """The paths of the submodules, checked out or not."""
         listing = self.file(".gitmodules")
-        named = [] if os.path.islink(listing) else _values_of("path", listing)
-        return [path for path in named if paths.relative(os.path.realpath(self.file(path)), self.root)]
+        if not os.path.isfile(listing) or os.path.islink(listing):
+            return []
+        question = ("config", "-z", "--file", listing, "--get-regexp", r"^submodule\..*\.path$")
+        named = (entry.partition("\n")[2] for entry in split_z(_ask(self.root, question, [listing])))
+        return [path for path in named if paths.relative(paths.real(self.file(path)), self.root)]
 
     def has_linked_worktrees(self) -> bool:
         return os.access(os.path.join(self.common_dir, "worktrees"), os.F_OK)
@@ -60,9 +82,8 @@ class Repo:
 
     def other_checkouts(self) -> list["Repo"]:
         """The other worktrees, without the folder of a bare repository, which has no files of its own."""
-        bare = _values_of("bare", os.path.join(self.common_dir, "config"))[-1:] == ["true"]
-        left_out = {self.git_dir, self.common_dir} if bare else {self.git_dir}
-        return [each for each in self.worktrees() if each.git_dir not in left_out]
+        others = (each for each in self.worktrees() if each.git_dir != self.git_dir)
+        return [each for each in others if each.git_dir != self.common_dir or not self._is_bare()]
 
     def main_root(self) -> str:
         """The main checkout; this worktree if the repository is bare."""
@@ -71,8 +92,16 @@ class Repo:
     def _main_folder(self) -> str:
         """A submodule's git folder is elsewhere, and names its checkout in ``core.worktree``."""
         is_usual = os.path.basename(self.common_dir) == ".git"
-        named = [] if is_usual else _values_of("worktree", os.path.join(self.common_dir, "config"))
-        return os.path.realpath(os.path.join(self.common_dir, named[-1] if named else os.pardir))
+        named = "" if is_usual else self._ask_main("config", "--local", "core.worktree")
+        return paths.real(os.path.join(self.common_dir, named or os.pardir))
+
+    def _is_bare(self) -> bool:
+        return self._ask_main("rev-parse", "--is-bare-repository") == "true"
+
+    def _ask_main(self, *question: str) -> str:
+        """What git says in the main git folder, whose configuration may differ from this worktree's."""
+        sources = [os.path.join(self.common_dir, name) for name in ("config", "config.worktree")]
+        return os.fsdecode(_ask(self.common_dir, ("--git-dir=.", *question), sources)).rstrip("\n")
 
 
 def enclosing(path: str) -> Iterator[Repo]:
@@ -103,7 +132,7 @@ def added_at(git_dir: str) -> float:
 
 def discover(folder: str) -> Repo:
     """The worktree that contains a folder. Raises DibsError if there is none."""
-    return discover_real(os.path.realpath(folder))
+    return discover_real(paths.real(folder))
 
 
 def discover_real(folder: str) -> Repo:
@@ -120,7 +149,7 @@ def _at(root: str) -> Repo | None:
     if not os.access(dot_git, os.F_OK):
         return None
     if os.access(f"{dot_git}{os.sep}HEAD", os.F_OK):
-        git_dir = os.path.realpath(dot_git) if os.path.islink(dot_git) else dot_git
+        git_dir = paths.real(dot_git) if os.path.islink(dot_git) else dot_git
         return Repo(root, git_dir, git_dir)
     repo = _from_git_file(root, files.version(dot_git))
     if repo and not os.path.isdir(repo.git_dir):
@@ -135,19 +164,30 @@ def _from_git_file(root: str, _version: Hashable) -> Repo | None:
     pointer = "" if os.path.isdir(dot_git) else _line(dot_git)
     if not pointer.startswith("gitdir: "):
         return None
-    git_dir = os.path.realpath(paths.absolute(pointer.removeprefix("gitdir: "), root))
+    git_dir = paths.real(paths.absolute(pointer.removeprefix("gitdir: "), root))
     if not os.path.isdir(git_dir):
         raise DibsError(
             f"{root} keeps its git folder in {git_dir}, which is not there; in a container mount the "
             "main checkout at that same path, otherwise run `git worktree repair` in it"
         )
     common = _line(os.path.join(git_dir, "commondir"))
-    return Repo(root, git_dir, os.path.realpath(os.path.join(git_dir, common)) if common else git_dir)
+    return Repo(root, git_dir, paths.real(os.path.join(git_dir, common)) if common else git_dir)
 
 
-def _values_of(wanted: str, config: str) -> list[str]:
-    settings = (line.partition("=") for line in _line(config).splitlines())
-    return [value.strip() for key, _, value in settings if key.strip() == wanted]
+def _ask(folder: str, question: tuple[str, ...], sources: Sequence[str]) -> bytes:
+    """Git's answer, which depends on these files alone. Empty if git cannot be run, so that claims still hold."""
+    try:
+        return _answer(folder, question, tuple(map(files.version, sources)))
+    except GitError:
+        return b""
+
+
+@lru_cache(maxsize=256)
+def _answer(folder: str, question: tuple[str, ...], _versions: Hashable) -> bytes:
+    done = run_git(folder, *question)
+    if done.returncode > 1:  # 1 means that there is no such setting or ref; a failure is not remembered
+        raise GitError(os.fsdecode(done.stderr))
+    return done.stdout
 
 
 def _line(path: str) -> str:

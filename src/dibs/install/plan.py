@@ -135,7 +135,7 @@ def _load(path: str) -> Content | None:
 
 def _save(path: str, content: Content) -> None:
     if content.link:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        files.make_folder(os.path.dirname(path))
         files.remove(path)
         os.symlink(os.fsdecode(content.data), path)
     elif content.mode is None:

@@ -140,7 +140,7 @@ def _slug(title: str) -> str:
 
 def _create(location: str, stem: str, data: bytes) -> str:
     """Exclusive creation picks one winner for each name, with no lock, and never follows a link."""
-    os.makedirs(location, exist_ok=True)
+    files.make_folder(location)
     for number in itertools.count(1):
         slug = stem if number == 1 else f"{stem}-{number}"
         file = os.path.join(location, slug + SUFFIX)

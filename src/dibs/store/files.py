@@ -16,7 +16,7 @@ from typing import Any
 from dibs import limits
 from dibs.errors import StoreUnavailable
 from dibs.store import AGENTS, ALERTS, LEASES, NOTES, WAITERS, journal_files
-from dibs.system import change_log, files, folder_cache, locking
+from dibs.system import change_log, files, folder_cache, locking, sharing
 from dibs.system.files import Json
 from dibs.system.versioned import Records
 
@@ -82,7 +82,9 @@ class FileStore:
         try:
             yield
         except OSError as error:
-            if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+            if error.errno == errno.EACCES and (owner := sharing.other_owner(error.filename or self.folder)):
+                fix = f"it belongs to {owner}, who can let you in with `chown -R` or `chmod -R g+rwX` on it"
+            elif error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
                 fix = (
                     "in a sandbox, use the dibs MCP tools (such as dibs_claim), or make that folder writable"
                 )

@@ -8,6 +8,8 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Any
 
+from dibs.system import sharing
+
 Json = dict[str, Any]
 
 # Says that a file has not been written since: inode, size, and both times.
@@ -82,13 +84,34 @@ def write_atomic(path: str, data: bytes, mode: int = 0o666) -> None:
 
 
 def create(path: str, flags: int, mode: int = 0o666) -> int:
-    """Open a file, making it and its folders if need be."""
-    flags |= os.O_CREAT | _BINARY
+    """Open a file, making it and its folders if need be. Whoever may write in its folder may use a new one."""
+    flags |= _BINARY
+    if not flags & os.O_EXCL:
+        with suppress(FileNotFoundError):
+            return os.open(path, flags)
     try:
-        return os.open(path, flags, mode)
+        descriptor = os.open(path, flags | os.O_CREAT | os.O_EXCL, mode)
     except FileNotFoundError:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        return os.open(path, flags, mode)
+        make_folder(os.path.dirname(path))
+        return create(path, flags, mode)
+    except FileExistsError:  # another process was quicker
+        return os.open(path, flags | os.O_CREAT, mode)
+    sharing.pass_on_access(os.path.dirname(path), descriptor)
+    return descriptor
+
+
+def make_folder(path: str, mode: int = 0o777) -> None:
+    """Make a folder and those above it, unless it is there. Whoever may write in its parent may write in it."""
+    parent = os.path.dirname(path)
+    if parent != path and parent and not os.path.lexists(parent):
+        make_folder(parent)
+    try:
+        os.mkdir(path, mode)
+    except OSError:
+        if not os.path.isdir(path):
+            raise
+    else:
+        sharing.pass_on_access(parent, path)
 
 
 def replace(source: str, target: str) -> None:

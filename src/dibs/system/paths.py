@@ -6,7 +6,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterator
 
-from dibs.system import environment
+from dibs.system import environment, folder_cache
 
 Fold = Callable[[str], str]
 
@@ -21,6 +21,40 @@ def native(path: str, platform: str = sys.platform) -> str:
 def absolute(path: str, cwd: str) -> str:
     """The path as seen from ``cwd``. It is not normalised, since ``link/..`` is for the file system to resolve."""
     return os.path.join(cwd, native(environment.expand_home(path)))
+
+
+def real(path: str, platform: str = sys.platform) -> str:
+    """The one absolute name of a file: with no symlink in it, and spelled as the disk has it.
+
+    On a disk that ignores case, ``Readme.md`` becomes ``README.md``. Windows's own ``realpath`` does that already.
+    """
+    resolved = os.path.realpath(path)
+    if platform == "win32":
+        return resolved
+    folder = ""
+    for name in resolved.split("/")[1:]:
+        ignores_case = name != (swapped := name.swapcase()) and os.access(f"{folder}/{swapped}", os.F_OK)
+        folder += "/" + (_stored_name(folder or "/", name) if ignores_case else name)
+    return _composed(folder) if platform == "darwin" else folder  # as git spells it there
+
+
+def _stored_name(folder: str, name: str) -> str:
+    try:
+        names = folder_cache.stems(folder, "")
+    except OSError:
+        return name
+    if name in names or not os.path.lexists(os.path.join(folder, name)):
+        return name
+    return next((each for each in names if _lower_and_composed(each) == _lower_and_composed(name)), name)
+
+
+def is_missing(path: str) -> bool:
+    """Whether there is certainly no such file. One in a folder that this user may not enter is not missing."""
+    try:
+        os.stat(path)
+    except (OSError, ValueError) as error:
+        return not isinstance(error, PermissionError)
+    return False
 
 
 def relative(path: str, root: str) -> str | None:

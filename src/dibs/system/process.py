@@ -13,6 +13,11 @@ from types import ModuleType
 from dibs.system import files
 from dibs.system.interpreter import load_site_packages
 
+if sys.platform == "win32":
+    import winreg
+elif sys.platform == "darwin":
+    import ctypes
+
 # Git for Windows runs hooks in a shell that numbers its processes in its own way.
 SHELL_KNOWS_PIDS = sys.platform != "win32"
 
@@ -56,7 +61,8 @@ def _psutil() -> ModuleType:
 
 def _proc_start_time(pid: int) -> str | None:
     try:
-        os.kill(pid, 0)  # /proc may hide other users' processes; this does not
+        with suppress(PermissionError):
+            os.kill(pid, 0)  # /proc may hide other users' processes; this does not
         with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
             fields = file.read().rpartition(b")")[2].split()
     except ProcessLookupError:
@@ -65,10 +71,15 @@ def _proc_start_time(pid: int) -> str | None:
 
 
 def _psutil_start_time(pid: int) -> str | None:
+    """Windows stores when a process started. On macOS psutil corrects that time whenever the clock is set, but
+    not the one by which it tells processes apart, and which it offers only as their hash.
+    """
     psutil = _psutil()
     try:
         process = psutil.Process(pid)
-        return None if process.status() == psutil.STATUS_ZOMBIE else f"{process.create_time():.2f}"
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        return f"{process.create_time():.2f}" if sys.platform == "win32" else f"{hash(process):x}"
     except psutil.NoSuchProcess:
         return None
     except psutil.AccessDenied as error:
@@ -80,11 +91,20 @@ _start_time = _proc_start_time if sys.platform == "linux" else _psutil_start_tim
 
 @cache
 def _space() -> str:
-    """Where a pid has its meaning: this machine and boot, and on Linux this pid namespace."""
+    """Where a pid has its meaning. Neither the time of booting nor a Mac's name will do, since both drift."""
     if sys.platform == "linux":
         boot = (files.read_bytes("/proc/sys/kernel/random/boot_id") or b"").decode().strip()
         return f"{host_name()}:{boot}:{os.stat('/proc/self/ns/pid').st_ino}"
-    return f"{host_name()}:{_psutil().boot_time():.0f}"  # in a team, two laptops may well share a name
+    if sys.platform == "win32":
+        with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, r"SOFTWARE\Microsoft\Cryptography") as key:
+            return f"{host_name()}:{winreg.QueryValueEx(key, 'MachineGuid')[0]}"
+    if sys.platform == "darwin":
+        boot_id = ctypes.create_string_buffer(64)
+        size = ctypes.c_size_t(len(boot_id))
+        ask = ctypes.CDLL(None).sysctlbyname
+        if ask(b"kern.bootsessionuuid", boot_id, ctypes.byref(size), None, ctypes.c_size_t(0)) == 0:
+            return boot_id.value.decode()
+    raise OSError("on this system a process has no identity that outlasts a change of the clock")
 
 
 def host_name() -> str:

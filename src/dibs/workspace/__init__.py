@@ -42,7 +42,7 @@ class Workspace:
 
         A hook waits only briefly for a team's database, and not at all during an outage.
         """
-        cwd = os.path.realpath(cwd)
+        cwd = paths.real(cwd)
         repo = repos.discover_real(cwd)
         moved = environment.variables().get("DIBS_STATE_DIR")
         state = _state_at(moved, repo) if moved else os.path.join(repo.common_dir, "dibs")

@@ -54,9 +54,9 @@ def own_place(workspace: Workspace, word: str) -> Place:
 
 def _real_names(path: str) -> list[str]:
     folder, name = os.path.split(path)
-    names = [os.path.realpath(path)]
+    names = [paths.real(path)]
     if os.path.islink(path):
-        names.append(os.path.join(os.path.realpath(folder), name))
+        names.append(os.path.join(paths.real(folder), name))
     return names
 
 

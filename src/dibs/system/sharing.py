@@ -1,0 +1,93 @@
+"""Several system users on one repository, such as a container's root and the person.
+
+The repository's own permissions decide who shares it. So what dibs creates is open to whoever may write in the
+folder around it, whatever the umask, and what root creates belongs to that folder's owner. On Windows the
+system passes rights on by itself.
+"""
+
+import os
+import shlex
+import stat
+import sys
+from contextlib import suppress
+
+_WRITABLE_BY_MORE = stat.S_IWGRP | stat.S_IWOTH
+
+if sys.platform == "win32":
+
+    def pass_on_access(folder: str, created: int | str) -> None:
+        pass
+
+    def shut_out(root: str, state: str) -> str:
+        return ""
+
+    def other_owner(path: str) -> str:
+        return ""
+
+else:
+    import grp
+    import pwd
+
+    def pass_on_access(folder: str, created: int | str) -> None:
+        """``created`` is the descriptor of a file that was just made in ``folder``, or the path of such a folder."""
+        with suppress(OSError):  # some file systems have no owners or modes
+            around = os.stat(folder or os.curdir)
+            gives_away = os.geteuid() == 0 and around.st_uid != 0
+            if around.st_mode & stat.S_ISVTX or not (gives_away or around.st_mode & _WRITABLE_BY_MORE):
+                return
+            descriptor = os.dup(created) if isinstance(created, int) else os.open(created, os.O_NOFOLLOW)
+            try:
+                with suppress(PermissionError):  # the writer is not in the folder's group
+                    os.fchown(descriptor, around.st_uid if gives_away else -1, around.st_gid)
+                os.fchmod(descriptor, _shared_mode(os.fstat(descriptor), around))
+            finally:
+                os.close(descriptor)
+
+    def shut_out(root: str, state: str) -> str:
+        """Who may write in a worktree but not in its state folder, as "cause; remedy". Usually nobody."""
+        while not os.path.exists(state):
+            state = os.path.dirname(state)
+        tree, kept, folder = os.stat(root), os.stat(state), shlex.quote(state)
+        shares_group = kept.st_mode & stat.S_IWGRP and kept.st_gid == tree.st_gid
+        if kept.st_mode & stat.S_IWOTH:
+            return ""
+        if tree.st_mode & stat.S_IWOTH:
+            who, remedy = "every user", f"chmod -R a+rwX {folder}"
+        elif tree.st_mode & stat.S_IWGRP and not shares_group and not _has_a_private_group(tree):
+            who, remedy = "its group", f"chgrp -R {tree.st_gid} {folder} && chmod -R g+rwX {folder}"
+        elif tree.st_uid not in (0, kept.st_uid) and not shares_group:
+            who, remedy = _user(tree.st_uid), f"chown -R {tree.st_uid} {folder}"
+        else:
+            return ""
+        return (
+            f"{who} may write in {root} but not in {state}, so their agents can claim nothing and their work "
+            f"is not recorded; have {_user(kept.st_uid)} run `{remedy}`"
+        )
+
+    def other_owner(path: str) -> str:
+        """The user to whom a file belongs, or else the folder above it. Empty if that is this process's user."""
+        while not os.path.exists(path):
+            path = os.path.dirname(path)
+        owner = os.stat(path).st_uid
+        return "" if owner == os.geteuid() else _user(owner)
+
+    def _has_a_private_group(found: os.stat_result) -> bool:
+        """Many systems give each user a group of the same name, which lets nobody else in."""
+        with suppress(KeyError):
+            group = grp.getgrgid(found.st_gid)
+            return group.gr_name == _user(found.st_uid) and not set(group.gr_mem) - {group.gr_name}
+        return found.st_gid == found.st_uid
+
+    def _user(uid: int) -> str:
+        with suppress(KeyError):
+            return pwd.getpwuid(uid).pw_name
+        return f"user {uid}"
+
+
+def _shared_mode(own: os.stat_result, around: os.stat_result) -> int:
+    owners_rights, mode = own.st_mode >> 6 & 0o7, stat.S_IMODE(own.st_mode)
+    if around.st_mode & stat.S_IWOTH:
+        return mode | owners_rights << 3 | owners_rights
+    if around.st_mode & stat.S_IWGRP and own.st_gid == around.st_gid:
+        return mode | owners_rights << 3
+    return mode
