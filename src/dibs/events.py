@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 
@@ -48,6 +48,7 @@ class Write:
     kind: WriteKind
     content: str | None = None  # for REPLACE, where it is known
     replacements: tuple[Replacement, ...] = ()  # for EDIT, where the tool gives them, in order
+    moved_to: str = field(default="", compare=False)  # for the REMOVE that is half of a move
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The traces that hooks leave for ``dibs doctor``. Leaving one never fails."""
 
+import glob
 import os
 import time
 from contextlib import suppress
@@ -20,6 +21,28 @@ class Fault:
     at: float = 0.0
     host: str = ""
     error: str = ""
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A time that a limit, a full disk or a damaged record left dibs protecting less than it should."""
+
+    at: float = 0.0
+    topic: str = ""
+    text: str = ""  # what is reduced, and the step to take
+
+
+def note_reduction(state: str, topic: str, text: str) -> None:
+    """Only the latest of each topic is kept."""
+    with suppress(OSError):
+        files.write_record(_reduction(state, topic), records.dump(Reduction(time.time(), topic, text)))
+
+
+def reductions(state: str) -> list[Reduction]:
+    """Those of the last day, oldest first."""
+    stored = map(files.read_record, glob.glob(_reduction(glob.escape(state), "*")))
+    found = records.load_all(Reduction, filter(None, stored))
+    return sorted((each for each in found if time.time() - each.at < limits.DAY), key=lambda each: each.at)
 
 
 def note_firing(state: str, host: str) -> None:
@@ -50,6 +73,10 @@ def faults(state: str) -> list[Fault]:
     """Oldest first."""
     data = b"\n".join(files.read_bytes(path) or b"" for path in reversed(_fault_files(state)))
     return records.load_all(Fault, files.decode_lines(data))
+
+
+def _reduction(state: str, topic: str) -> str:
+    return os.path.join(state, "health", f"{topic}.reduced")
 
 
 def _marker(state: str, host: str) -> str:

@@ -26,6 +26,9 @@ EDIT_LOCK_WAIT = 3.0
 STORE_LOCK_WAIT = 5.0
 SILENCE = 30 * MINUTE
 
+# Hosts give a hook 30 seconds. After this many, it stops recording and judges by whole files.
+HOOK_SECONDS = 10.0
+
 # Retention
 RECORD_AGE = 7 * DAY
 NOTES_KEPT = 10_000
@@ -36,4 +39,4 @@ HISTORY_BYTES = 256 * MB
 HISTORY_VERSIONS = 20_000
 HISTORY_AGE = 14 * DAY
 CHANGES_PER_FILE = 200
-SURVEYED_FILES = 2000
+UNTRACKED_FILES = 2000  # in one folder; more than that are taken for build output

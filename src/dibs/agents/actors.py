@@ -4,19 +4,35 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
 from dibs.events import Moment
 from dibs.store import Snapshot, Transaction, records
 from dibs.store.records import Json
 from dibs.system import process
-from dibs.times import format_time
-from dibs.worklog.authorship import Author, Life
 from dibs.workspace import ACTORS, MARKS, Workspace
 
 _REFRESH = 30.0
 _LATEST_START = "latest-start"
+
+
+@dataclass(frozen=True)
+class Life:
+    """An actor inside a host, as this machine knows it."""
+
+    actor: Actor = Actor()
+    started_at: float = 0.0  # or resumed
+    first_started_at: float = 0.0  # what it remembers may be this old
+    worked_at: float = 0.0
+    ended: bool = False
+    reports: bool = False  # its host has sent more than pre-tool events, so it will say when a call ends
+    branch: str = ""  # as it last saw it in its worktree
+    reset_from: str = ""  # where HEAD was before its last `git reset`
+    elsewhere: tuple[str, ...] = ()  # worktrees of other repositories that it has written in
+
+    @property
+    def remembers_since(self) -> float:
+        return self.first_started_at or self.started_at
 
 
 @dataclass(frozen=True)
@@ -46,33 +62,21 @@ def _session_of(stored: Json) -> object:
 
 
 def is_live(life: Life, now: float) -> bool:
-    silent = now - life.worked_at >= limits.SILENCE
-    return not (life.ended or silent or process.is_gone(life.actor.process))
+    return not life.ended and process.seems_alive(life.actor.process, now - life.worked_at)
 
 
-def author(view: Snapshot, actor: Actor, changed_at: float) -> Author:
-    life = life_of(view, actor) or Life(actor, ended=True)
-    return Author(actor, is_live(life, view.now), max(life.worked_at, changed_at))
+def live(view: Snapshot) -> list[Life]:
+    """The live actors. Those that have ended are not decoded."""
+    unended = records.load_all(Life, (each for each in view.all(ACTORS).values() if not each.get("ended")))
+    return [life for life in unended if is_live(life, view.now)]
 
 
 def heir(view: Snapshot, actor: Actor) -> Actor | None:
     """The live parent of a subagent that has finished, whose concern that work now is."""
-    if not actor.subagent or author(view, actor, 0).live:
+    if not actor.subagent or ((own := life_of(view, actor)) and is_live(own, view.now)):
         return None
     parent = life_of(view, replace(actor, subagent=""))
     return parent.actor if parent and is_live(parent, view.now) else None
-
-
-def others_active_since(view: Snapshot, actor: Actor, instant: float) -> bool:
-    """Whether anyone else is live or has worked since then. The week's other actors are not decoded."""
-    since, heard_since = format_time(instant), format_time(min(instant, view.now - limits.SILENCE))
-    recent = (
-        records.load(Life, stored)
-        for key, stored in view.all(ACTORS).items()
-        if key != actor.key
-        and str(stored.get("worked_at")) >= (since if stored.get("ended") else heard_since)
-    )
-    return any(life.worked_at >= instant or is_live(life, view.now) for life in recent if life)
 
 
 def latest_start(view: Snapshot) -> float:

@@ -50,7 +50,7 @@ def of_command(
     """
     running = _tickets(workspace)
     tickets = [
-        call for call in running if call.may_write or (call.lingering and words and _runs(call, words))
+        call for call in running if call.running and (not call.is_lingering or (words and _runs(call, words)))
     ]
     if sessions:
         unsure = {session.host for session in sessions if session.unsure}
@@ -58,11 +58,11 @@ def of_command(
         tickets = [call for call in tickets if any(_could_be(call.actor, session) for session in sessions)]
         tickets = tickets or subagents
     else:  # a host that leaves no mark in the environment, or a person's terminal
-        tickets = [call for call in tickets if call.anonymous and words and _runs(call, words)]
+        tickets = [call for call in tickets if call.ticket.anonymous and words and _runs(call, words)]
     tests: list[Callable[[OpenCall], bool]] = [
         lambda call: _runs(call, words[:1]),
         lambda call: _runs(call, words),
-        lambda call: not call.lingering,
+        lambda call: not call.is_lingering,
         lambda call: call.actor.worktree == workspace.repo.root and _runs(call, words[:1]),
     ]
     for test in tests:
@@ -78,16 +78,17 @@ def of_mcp_call(
     workspace: Workspace, name: str | None, session: Session | None, call_id: str, ticket: str
 ) -> tuple[Actor, str]:
     """The actor behind an MCP request, and the folder that it is working in."""
-    tickets = [call for call in _tickets(workspace) if call.mcp]
+    tickets = [call for call in _tickets(workspace) if call.ticket.mcp]
     by_id = [call for call in tickets if call.key.endswith(calls.id_suffix(call_id))] if call_id else []
-    alike = [call for call in tickets if call.mcp == ticket]
+    alike = [call for call in tickets if call.ticket.mcp == ticket]
     # A server's environment may name an earlier session, or the host from whose shell this one was started.
     alike = [call for call in alike if session and _could_be(call.actor, session)] or alike
     if found := by_id or ([] if call_id and session and session.id else alike):
         if len({call.actor.key for call in found}) > 1:
             raise AmbiguousCaller("call the tool again")
         # A server in a container has the repository at another path than the hook does.
-        return _renamed(found[0].actor, name), found[0].cwd if os.path.isdir(found[0].cwd) else workspace.cwd
+        cwd = found[0].ticket.cwd
+        return _renamed(found[0].actor, name), cwd if os.path.isdir(cwd) else workspace.cwd
     if session and session.parent and not session.subagent:
         # The id in a server's environment goes stale when its client starts a new session.
         view, token = workspace.local.snapshot(), process.identify(session.parent)
@@ -129,7 +130,8 @@ def _could_be(actor: Actor, session: Session) -> bool:
 
 def _runs(call: OpenCall, words: Sequence[str]) -> bool:
     """Whether the command's text has all these words. Quoting is ignored."""
-    text, *wanted = (re.sub(r"[\"'\\]", "", each) for each in (call.command, *map(without_passwords, words)))
+    spelled = (call.ticket.command, *map(without_passwords, words))
+    text, *wanted = (re.sub(r"[\"'\\]", "", each) for each in spelled)
     return all(re.search(rf"(?<![\w./-]){re.escape(word)}(?![\w./-])", text) for word in wanted)
 
 

@@ -1,27 +1,96 @@
 """Tool calls in flight.
 
-One record serves three ends: it is the edit lock on the call's targets, the ticket by which a shell
-command or an MCP request finds out who made it, and the suspect when a file changes unannounced.
+A call has up to three parts: the edit locks that it holds, the ticket by which a shell command or an MCP
+request finds out who made it, and what is known of a running command that may change files unannounced.
 """
 
 import os
 from dataclasses import dataclass, replace
+from enum import StrEnum, auto
 
 from dibs import limits
 from dibs.agents.identity import Actor
-from dibs.events import ToolCall
+from dibs.events import Dialect, ToolCall, WriteKind
 from dibs.names import fingerprint
 from dibs.store import Snapshot, Transaction, records
+from dibs.store.records import Json
 from dibs.system import files, process
 from dibs.workspace import CALLS, Place
+
+_FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Span:
+    """An editing tool turns ``old_lines`` lines, from ``line`` on, into ``new_lines``. Lines count from 0."""
+
+    line: int = 0
+    old_lines: int = 0
+    new_lines: int = 0
 
 
 @dataclass(frozen=True)
 class Target:
+    """A file that a call has said it will write."""
+
     key: str = ""  # see ``file_key``
     worktree: str = ""
     path: str = ""
-    how: str = ""  # an ``events.How``, or "restore"
+    how: WriteKind = WriteKind.MODIFY
+    existed: bool = True
+    spans: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True)
+class Locks:
+    targets: tuple[Target, ...] = ()
+    checkout: str = ""  # a worktree that is locked whole
+    reflog: str = ""  # with its length at the start: where the commit will show that ends that lock
+    reflog_size: int = 0
+
+    def on_checkout(self, worktree: str) -> bool:
+        """Whether the whole worktree is locked. It is free once the commit has landed."""
+        if not worktree or worktree != self.checkout:
+            return False
+        since = (files.read_bytes(self.reflog) or b"")[self.reflog_size :] if self.reflog else b""
+        return b"\tcommit" not in since
+
+    def conflict_with(self, held: "Locks", *, by_command: bool) -> bool:
+        """A lock on a checkout waits for edits, but not for commands, since those may run for long."""
+        keys = {target.key for target in held.targets}
+        if any(target.key in keys or held.on_checkout(target.worktree) for target in self.targets):
+            return True
+        is_edited = not by_command and any(target.worktree == self.checkout for target in held.targets)
+        return bool(self.checkout) and (is_edited or held.on_checkout(self.checkout))
+
+
+@dataclass(frozen=True)
+class Ticket:
+    cwd: str = ""
+    command: str = ""
+    dialect: Dialect = Dialect.BASH
+    mcp: str = ""  # see ``events.mcp_ticket``
+    anonymous: bool = False  # see ``events.Session``
+
+
+class GitUse(StrEnum):
+    """What a shell command has git do to HEAD."""
+
+    NONE = auto()
+    COMMITS = auto()  # only adds commits of its own
+    MOVES = auto()  # switches, merges, rebases or resets, so files change that nobody wrote
+
+
+@dataclass(frozen=True)
+class Running:
+    """A shell command that may change files other than its targets."""
+
+    visits: tuple[str, ...] = ()  # other worktrees that it names
+    reverts: tuple[str, ...] = ()  # keys of the files whose changes its git commands drop
+    head: str = ""  # the commit that was checked out when it started
+    git: GitUse = GitUse.NONE
+    background: bool = False  # it goes on after its call has ended
+    lingering: bool = False  # that call has ended, and nobody will say when the command does
 
 
 @dataclass(frozen=True)
@@ -29,42 +98,25 @@ class OpenCall:
     key: str = ""
     actor: Actor = Actor()
     started_at: float = 0.0
-    cwd: str = ""
-    targets: tuple[Target, ...] = ()
-    checkout: str = ""  # a worktree that it locks whole
-    reflog: str = ""  # with its length at the start: where the commit will show that ends that lock
-    reflog_size: int = 0
-    command: str = ""
-    visits: tuple[str, ...] = ()  # other worktrees that the command names
-    reverts: tuple[str, ...] = ()  # keys of the files whose changes its git commands drop
-    may_write: bool = False  # a command that can change files other than its targets
-    unparsed: bool = False  # a command whose targets were not looked for
-    background: bool = False  # its command outlasts it
-    lingering: bool = False  # it has ended, and is kept only as the ticket of such a command
-    mcp: str = ""
-    anonymous: bool = False  # see ``events.Session``
     unreported: bool = False  # its host may never say that it has ended
+    locks: Locks = Locks()
+    ticket: Ticket = Ticket()
+    running: Running | None = None
 
     @property
     def worktrees(self) -> tuple[str, ...]:
-        return (self.actor.worktree, *self.visits)
+        """The worktrees in which its command may change files."""
+        return (self.actor.worktree, *self.running.visits) if self.running else ()
 
-    def hows(self) -> dict[str, str]:
-        """How it writes each file, by its key: in the last way, unless it replaces the file at some point."""
-        return {each.key: each.how for each in sorted(self.targets, key=lambda each: each.how == "replace")}
-
-    def locks_checkout(self, worktree: str) -> bool:
-        """Not once its commit has landed, whatever the command goes on to do."""
-        if not worktree or worktree != self.checkout:
-            return False
-        since = (files.read_bytes(self.reflog) or b"")[self.reflog_size :] if self.reflog else b""
-        return b"\tcommit" not in since
+    @property
+    def is_lingering(self) -> bool:
+        return bool(self.running and self.running.lingering)
 
     def is_abandoned(self, now: float) -> bool:
         """Whether it is over, although nobody has said so."""
         if abs(now - self.started_at) > limits.SILENCE or process.is_gone(self.actor.process):
             return True
-        return self.unreported and any(self._has_written(target) for target in self.targets)
+        return self.unreported and any(self._has_written(target) for target in self.locks.targets)
 
     def holds_locks(self, now: float) -> bool:
         return abs(now - self.started_at) <= limits.EDIT_LOCK_TTL and not self.is_abandoned(now)
@@ -78,7 +130,7 @@ def file_key(place: Place) -> str:
     return fingerprint(place.workspace.fold(place.file))
 
 
-def target_at(place: Place, how: str) -> Target:
+def target_at(place: Place, how: WriteKind = WriteKind.MODIFY) -> Target:
     return Target(file_key(place), place.workspace.repo.root, place.path, how)
 
 
@@ -96,35 +148,32 @@ def in_flight(view: Snapshot, of: Actor | None = None) -> list[OpenCall]:
     """Everyone's calls, or those of one actor. Oldest first."""
     start = f"{of.key}-" if of else ""
     keys = (key for key in view.keys(CALLS) if key.startswith(start))
-    loaded = ((key, records.load(OpenCall, view.get(CALLS, key))) for key in keys)
+    loaded = ((key, records.load(OpenCall, _in_parts(view.get(CALLS, key)))) for key in keys)
     return sorted((replace(call, key=key) for key, call in loaded if call), key=lambda call: call.started_at)
 
 
 def save(transaction: Transaction, call: OpenCall) -> None:
-    transaction.put(CALLS, call.key, records.dump(call))
-
-
-def locked_by_others(actor: Actor, others: list[OpenCall], now: float) -> set[str]:
-    """The keys of the files that other actors' calls have locked one by one."""
-    holding = (
-        call for call in others if call.targets and call.actor.key != actor.key and call.holds_locks(now)
-    )
-    return {target.key for call in holding for target in call.targets}
+    transaction.put(CALLS, call.key, records.dump(call) | {"v": _FORMAT})
 
 
 def committing(worktree: str, actor: Actor, view: Snapshot) -> OpenCall | None:
     """Another actor's call that has locked this whole checkout."""
-    return in_the_way(OpenCall(actor=actor, targets=(Target(worktree=worktree),)), in_flight(view), view.now)
+    return in_the_way(actor, Locks((Target(worktree=worktree),)), in_flight(view), view.now)
 
 
-def in_the_way(wanted: OpenCall, others: list[OpenCall], now: float) -> OpenCall | None:
-    """The first call of another actor that holds a lock which this one needs."""
-    for other in (other for other in others if other.actor.key != wanted.actor.key):
-        keys = {target.key for target in other.targets}
-        meets = any(each.key in keys or other.locks_checkout(each.worktree) for each in wanted.targets)
-        if wanted.checkout:  # which waits for edits, but not for commands: those may run for long
-            edited = {each.worktree for each in other.targets if not other.command}
-            meets = meets or wanted.checkout in edited or other.locks_checkout(wanted.checkout)
-        if meets and other.holds_locks(now):
+def in_the_way(actor: Actor, wanted: Locks, others: list[OpenCall], now: float) -> OpenCall | None:
+    """The first call of another actor that holds one of the wanted locks."""
+    for other in (other for other in others if other.actor.key != actor.key):
+        if wanted.conflict_with(other.locks, by_command=bool(other.ticket.command)) and other.holds_locks(
+            now
+        ):
             return other
     return None
+
+
+def _in_parts(stored: Json | None) -> Json | None:
+    """Format 1 has the fields of all three parts side by side."""
+    if stored is None or stored.get("v") == _FORMAT:
+        return stored
+    is_running = stored.get("may_write") or stored.get("lingering")
+    return {**stored, "locks": stored, "ticket": stored, "running": stored if is_running else None}

@@ -47,7 +47,7 @@ class Presence:
         return not self.ended and self.worktree == actor.worktree and abs(now - self.last_seen) < _REFRESH
 
     def is_live(self, now: float) -> bool:
-        return not self.ended and now - self.last_seen < limits.SILENCE and not process.is_gone(self.process)
+        return not self.ended and process.seems_alive(self.process, now - self.last_seen)
 
 
 def of(view: Snapshot, actor: Actor) -> Presence | None:

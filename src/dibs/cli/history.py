@@ -1,9 +1,11 @@
-"""changes, history and restore."""
+"""changes, blame, history and restore."""
 
+import os
 import sys
 import time
 from dataclasses import replace
 
+from dibs import journal
 from dibs.claims.lease import describe_all
 from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
@@ -11,9 +13,10 @@ from dibs.names import explicit_name
 from dibs.store import records
 from dibs.text import clip, count, printable, printable_lines
 from dibs.times import local_time, parse_duration, parse_time
-from dibs.worklog import changes, history, recovery
+from dibs.worklog import changes, history, recovery, retention, uncommitted
 from dibs.worklog.history import Version
 from dibs.worklog.recovery import Kept
+from dibs.worklog.revisions import PERSON
 from dibs.workspace import patterns
 
 
@@ -26,10 +29,43 @@ def _changes(call: Call) -> int:
         return OK
     by_author: dict[str, list[str]] = {}
     for each in found:
-        for name in each.names:
-            by_author.setdefault(name, []).append(f"  {each.code} {printable(each.path)}")
+        for name, share in zip(each.names, each.shares, strict=True):
+            counts = f"  +{share.added} -{share.deleted}" if share.added or share.deleted else ""
+            doubt = "  (or another whose command ran too)" * share.uncertain
+            by_author.setdefault(name, []).append(f"  {each.code} {printable(each.path)}{counts}{doubt}")
     lines = [line for name, rows in by_author.items() for line in (f"{name}:", *rows)]
     print("\n".join(lines) or "No uncommitted changes.")
+    return OK
+
+
+def _blame(call: Call) -> int:
+    place = patterns.own_place(call.workspace, call.operands[0])
+    if os.path.isdir(place.file) and not os.path.islink(place.file):
+        raise DibsError(f"{clip(call.operands[0], 200)} is a folder; name a file, or see `dibs changes`")
+    found = [
+        line
+        for file in uncommitted.blame_files(place.workspace, PERSON, [place.path], save=False)
+        for line in changes.lines_of(file)
+    ]
+    if not found and not os.path.lexists(place.file):
+        raise DibsError(f"there is no file {clip(call.operands[0], 200)}")
+    if call.options.json:
+        print_json([line.to_json() for line in found])
+        return OK
+    width = max((len(line.who) for line in found), default=0)
+    rows = [
+        f"{each.who:{width}} {each.number:>5} {each.sign} {printable(each.text.expandtabs(4))}"
+        for each in found
+    ]
+    print("\n".join(rows) or f"No line of {printable(place.path)} is uncommitted.")
+    return OK
+
+
+def _forget(call: Call) -> int:
+    place = patterns.own_place(call.workspace, call.operands[0])
+    dropped = retention.forget(place)
+    journal.record(place.workspace, "forget", call.viewer, paths=[place.path or "."])
+    print(f"Removed {count(len(dropped), 'version')} of {printable(place.path or '.')}.")
     return OK
 
 
@@ -117,11 +153,19 @@ def _row(version: Version) -> str:
 COMMANDS = [
     Command(
         "changes",
-        "List this checkout's uncommitted files by author.",
+        "List this checkout's uncommitted files and count their lines, by author.",
         "dibs changes --mine",
         _changes,
         "",
         (Flag("--mine", "only your own"), JSON),
+    ),
+    Command(
+        "blame",
+        "Show who wrote each uncommitted line of a file.",
+        "dibs blame src/app.py",
+        _blame,
+        "PATH",
+        (JSON,),
     ),
     Command(
         "history",
@@ -132,6 +176,13 @@ COMMANDS = [
         (JSON,),
     ),
     Command("history show", "Print a kept version.", "dibs history show 1f3a9c07", _show, "ID"),
+    Command(
+        "history forget",
+        "Remove the kept versions of a file or folder, and what is known of its authors.",
+        "dibs history forget .env",
+        _forget,
+        "PATH",
+    ),
     Command(
         "restore",
         "Put kept versions back, first keeping what they replace.",

@@ -20,7 +20,7 @@ from dibs.fleet.status import Status
 from dibs.store.records import Json
 from dibs.worklog import changes
 from dibs.worklog.changes import Uncommitted
-from dibs.workspace import FILES, Workspace
+from dibs.workspace import LOGS, Workspace
 
 _EVENTS_KEPT = 500
 _TICK = 1.0
@@ -128,7 +128,7 @@ class Feeds:
     def _signs_of_work(self) -> list[int]:
         """These change when an agent edits, git stages or commits, or a worktree comes or goes."""
         repo = self._workspace.repo
-        folders = [self._workspace.local.path(FILES), os.path.join(repo.common_dir, "worktrees")]
+        folders = [self._workspace.local.path(LOGS), os.path.join(repo.common_dir, "worktrees")]
         signs = []
         for folder in (*folders, *(each.git_dir for each in self._worktrees)):
             with suppress(OSError):

@@ -14,11 +14,9 @@ from dibs.claims.lease import Lease
 from dibs.claims.releases import Selection
 from dibs.errors import StoreUnavailable
 from dibs.globs import glob
-from dibs.store import records
 from dibs.text import listing
-from dibs.worklog import stashes
-from dibs.worklog.authorship import Tracked
-from dibs.workspace import CALLS, FILES, Workspace
+from dibs.worklog import migration, stashes, uncommitted
+from dibs.workspace import CALLS, Workspace
 
 _LEASE_ID = r"[0-9a-f]{8}|[0-9a-f]{12}"  # the Go tool's, and ours
 
@@ -78,19 +76,15 @@ def _free(workspace: Workspace, actor: Actor, selection: Selection) -> list[str]
         fold = workspace.fold
         return named(holder) or any(glob.matches(fold(each), fold(path)) for each in selection.patterns)
 
-    unlocked, disowned = [], []
+    unlocked = []
+    migration.migrate(workspace)
     with workspace.local.transaction() as transaction:
         for call in calls.in_flight(transaction):
-            locked = [target.path for target in call.targets] + ["."] * bool(call.checkout)
+            locked = [target.path for target in call.locks.targets] + ["."] * bool(call.locks.checkout)
             if any(selected(call.actor, path) or path == "." for path in locked):
                 transaction.delete(CALLS, call.key)
                 unlocked += locked
-        for key, stored in transaction.all(FILES).items():
-            tracked = records.load(Tracked, stored) or Tracked()
-            kept = tuple(change for change in tracked.changes if not selected(change.author, tracked.path))
-            if kept != tracked.changes:
-                transaction.put(FILES, key, records.dump(replace(tracked, changes=kept, refusals=())))
-                disowned.append(tracked.path)
+        disowned = uncommitted.reassign(transaction, lambda log, author: selected(author, log.path), None)
         stashes.disown(transaction, named)
     if unlocked or disowned:
         journal.record(workspace, "force", actor, paths=sorted({*unlocked, *disowned})[:100])

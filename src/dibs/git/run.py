@@ -15,6 +15,10 @@ class GitError(DibsError):
     pass
 
 
+class GitTimeout(GitError):
+    pass
+
+
 def run_git(
     folder: str,
     *args: str,
@@ -41,12 +45,14 @@ def run_git(
     except FileNotFoundError:
         raise GitError("git is not on the PATH; install it") from None
     except subprocess.TimeoutExpired:
-        raise GitError(f"git {args[0]} did not finish in {timeout:g}s; try again") from None
+        raise GitTimeout(f"git {args[0]} did not finish in {timeout:g}s; try again") from None
 
 
-def git(folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+def git(
+    folder: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 60
+) -> bytes:
     """Run git in a folder and return its output. Raises GitError if it fails."""
-    done = run_git(folder, *args, stdin=stdin, env=env)
+    done = run_git(folder, *args, stdin=stdin, env=env, timeout=timeout)
     if done.returncode:
         complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise GitError(f"git {args[0]} failed in {folder}: {complaint}")

@@ -1,14 +1,14 @@
 """What is uncommitted, and what git has in its place."""
 
+import ast
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from dibs import limits
+from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
-
-INDEX = ":0"
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,9 @@ class Entry:
 
     path: str
     code: str
+    head: Blob = Blob()
+    index: Blob = Blob()
+    mode: str = ""  # of a tracked working file, as git sees it where the disk keeps no executable bits
 
     @property
     def untracked(self) -> bool:
@@ -36,16 +39,53 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Status:
+    head: str  # the commit; empty on a branch that has none yet
+    entries: Sequence[Entry]
+
+    @cached_property
+    def by_path(self) -> Mapping[str, Entry]:
+        """After ``git rm --cached`` a file is listed as deleted and again as untracked. This has the first."""
+        return {entry.path: entry for entry in reversed(self.entries)}
+
+
+@dataclass(frozen=True)
 class Stash:
     commit: str
     made_at: int
 
 
-def uncommitted(folder: str, pathspecs: Sequence[str] = ()) -> list[Entry]:
+def read(folder: str, pathspecs: Sequence[str] = (), timeout: float = 60) -> Status:
     """Paths are relative to the root, whatever ``folder`` the pathspecs start in."""
-    flags = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
-    lines = split_z(git(folder, "status", *flags, "--", *pathspecs))
-    return [Entry(line[3:], line[:2]) for line in lines if not line.endswith("/")]
+    flags = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
+    scope = ("--untracked-files=all", "--ignore-submodules=all", "--", *pathspecs)
+    head, entries = "", []
+    for line in split_z(git(folder, "status", *flags, *scope, timeout=timeout)):
+        if line.startswith("# branch.oid "):
+            head = line.split()[-1].replace("(initial)", "")
+        elif line[0] != "#" and not line.endswith("/"):  # a folder is another repository
+            entries.append(_entry(line))
+    return Status(head, entries)
+
+
+def _entry(line: str) -> Entry:
+    if line[0] == "?":
+        return Entry(line[2:], "??")
+    if line[0] == "u":  # of a conflict's three stages, the second is HEAD's
+        _, code, _, _, mode, _, _, _, ours, _, path = line.split(" ", 10)
+        return Entry(path, code, Blob.of(ours, mode), Blob.of(ours, mode))
+    _, code, _, head_mode, index_mode, mode, head, index, path = line.split(" ", 8)
+    return Entry(
+        path,
+        code.replace(".", " "),
+        Blob.of(head, head_mode),
+        Blob.of(index, index_mode),
+        mode.strip("0") and mode,
+    )
+
+
+def uncommitted(folder: str, pathspecs: Sequence[str] = ()) -> list[Entry]:
+    return list(read(folder, pathspecs).entries)
 
 
 def files_under(repo: Repo, folder: str) -> list[str]:
@@ -57,41 +97,6 @@ def files_under(repo: Repo, folder: str) -> list[str]:
 def unmerged(repo: Repo) -> set[str]:
     listed = try_git(repo.root, "ls-files", "--unmerged", "-z") or b""
     return {line.partition("\t")[2] for line in split_z(listed)}
-
-
-def contents(repo: Repo, revision: str, paths: Sequence[str]) -> Mapping[str, bytes | None]:
-    """Each path in a revision or the ``INDEX``: None if it is not there, empty if it is too large to keep."""
-    names = [f"{revision}:{path}" for path in paths]
-    if not names:
-        return {}
-    ids = {path: _blob(repo, name) for path, name in zip(paths, names, strict=True) if "\n" in name}
-    plain = [(path, name) for path, name in zip(paths, names, strict=True) if path not in ids]
-    listed = _cat_file(repo, "--batch-check", (os.fsencode(name) for _, name in plain))
-    ids |= {path: line.split() for (path, _), line in zip(plain, listed.split(b"\n"), strict=False)}
-    found: dict[str, bytes | None] = dict.fromkeys(paths)
-    wanted = {}
-    for path, fields in ids.items():
-        if len(fields) == 3 and fields[1] == b"blob" and fields[2].isdigit():
-            found[path] = b""
-            if int(fields[2]) <= limits.HISTORY_FILE_BYTES:
-                wanted[path] = fields
-    output = _cat_file(repo, "--batch", (blob for blob, *_ in wanted.values()))
-    end = 0
-    for path, fields in wanted.items():
-        start = output.index(b"\n", end) + 1
-        end = start + int(fields[2]) + 1
-        found[path] = output[start : end - 1]
-    return found
-
-
-def _cat_file(repo: Repo, mode: str, names: Iterable[bytes]) -> bytes:
-    return git(repo.root, "cat-file", mode, stdin=b"".join(name + b"\n" for name in names))
-
-
-def _blob(repo: Repo, name: str) -> list[bytes]:
-    """The batch protocol of older gits cannot carry a name with a line break."""
-    found = try_git(repo.root, "rev-parse", "--verify", "-q", name)
-    return git(repo.root, "cat-file", "--batch-check", stdin=found).split() if found else []
 
 
 def lasting_commits(repo: Repo) -> list[str]:
@@ -130,8 +135,6 @@ def _is_reachable(repo: Repo, commit: str) -> bool:
 
 def would_clean(folder: str, arguments: Sequence[str]) -> list[str]:
     """Absolute paths of the files and folders that ``git clean`` would delete."""
-    import ast
-
     dry_run = ("-c", "core.quotePath=true", "clean", "-n", *arguments)
     report = try_git(folder, *dry_run, env={"LC_ALL": "C"}) or b""
     names = [line[13:] for line in report.decode("ascii").splitlines() if line.startswith("Would remove ")]

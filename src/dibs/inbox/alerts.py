@@ -11,7 +11,7 @@ from dibs.store import ALERTS, Snapshot, Transaction, records
 from dibs.store.records import Json
 from dibs.text import printable_lines
 from dibs.times import format_time
-from dibs.workspace import FILES
+from dibs.workspace import LOGS
 
 _KEPT = 500
 _AT_ONCE = 10
@@ -21,7 +21,7 @@ _AT_ONCE = 10
 class Back:
     """A file that holds this content again."""
 
-    file: str = ""  # the key of its record
+    file: str = ""  # the key of its log
     content: str = ""
 
 
@@ -97,7 +97,7 @@ def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
 
 
 def _is_moot(view: Snapshot, alert: Alert) -> bool:
-    held = (Back(each.file, (view.get(FILES, each.file) or {}).get("content", "")) for each in alert.unless)
+    held = (Back(each.file, (view.get(LOGS, each.file) or {}).get("content", "")) for each in alert.unless)
     return bool(alert.unless) and tuple(held) == alert.unless
 
 

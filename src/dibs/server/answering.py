@@ -11,7 +11,7 @@ from dibs import client, health, hosts, limits
 from dibs.client.protocol import HookRun, Output
 from dibs.errors import StoreUnavailable
 from dibs.events import Verdict
-from dibs.hooks import commits, gate
+from dibs.hooks import dispatch, pre_commit
 from dibs.hosts import Answer, Request
 from dibs.server.deliveries import verdict_once
 from dibs.system import paths
@@ -49,12 +49,12 @@ def respond(name: str, request: Request) -> Answer:
         event = host.parse(request)
         if event and event.cwd:  # a relative folder starts at the caller's, not at a server's
             event = replace(event, cwd=paths.absolute(event.cwd, request.cwd))
-        workspace = gate.workspace_of(event) if event else None
+        workspace = dispatch.workspace_of(event) if event else None
         if event and workspace:
             folder = workspace.repo.root
             session = replace(event.session, parent=request.parent)
             event = replace(event, session=session, delivery=request.delivery)
-            handle = partial(gate.handle, workspace, event, _value_of("--agent", request.flags))
+            handle = partial(dispatch.handle, workspace, event, _value_of("--agent", request.flags))
             verdict = verdict_once(workspace.state, request.delivery, handle)
     except Exception as error:
         record_fault(folder, sender, error)
@@ -96,9 +96,9 @@ def _answer_commit(request: Request) -> Answer:
         env["GIT_INDEX_FILE"] = os.path.join(request.cwd, index)
     workspace = Workspace.open(request.cwd, lenient=True, for_hook=True)
     health.note_firing(workspace.state, client.COMMIT_HOOK)
-    actor, known = commits.committer(workspace, _value_of("--agent", flags), hosts.sessions_in(env))
+    actor, known = pre_commit.committer(workspace, _value_of("--agent", flags), hosts.sessions_in(env))
     try:
-        check = partial(commits.judge, workspace, actor, env, known=known)
+        check = partial(pre_commit.check, workspace, actor, env, known=known)
         verdict = verdict_once(workspace.state, request.delivery, check)
     except StoreUnavailable as error:
         health.note_fault(workspace.state, client.COMMIT_HOOK, error)
@@ -106,7 +106,7 @@ def _answer_commit(request: Request) -> Answer:
     if verdict.refusal:
         return Answer(stderr=verdict.refusal, code=2)
     if pid := _value_of("--hold", flags):
-        commits.hold_checkout(workspace, actor, int(pid))
+        pre_commit.hold_checkout(workspace, actor, int(pid))
     return Answer(stderr=verdict.context)
 
 

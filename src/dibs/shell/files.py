@@ -2,8 +2,9 @@
 
 import os
 import re
+from dataclasses import replace
 
-from dibs.events import WriteKind
+from dibs.events import Write, WriteKind
 from dibs.shell import options
 from dibs.shell.options import Arguments
 from dibs.shell.scope import Scope
@@ -57,7 +58,12 @@ def move(given: Arguments, scope: Scope, *, overwrites: bool) -> None:
     for source, destination in _placements(given, scope):
         if overwrites or not scope.forecast.exists(scope.path(destination)):
             _place(source, destination, scope, overwrites=overwrites)
+            effects, done = scope.forecast.effects, len(scope.forecast.effects)
             remove(source, scope, recursive=True)
+            moved_to = scope.path(destination)
+            effects[done:] = [
+                replace(each, moved_to=moved_to) for each in effects[done:] if isinstance(each, Write)
+            ]
 
 
 def install(arguments: list[str], scope: Scope) -> None:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache
 from types import ModuleType
 
+from dibs import limits
 from dibs.system import files
 from dibs.system.interpreter import load_site_packages
 
@@ -38,6 +39,15 @@ def is_gone(token: str) -> bool:
         return space == _space() and _start_time(int(pid)) != start
     except (OSError, ValueError, OverflowError):
         return False
+
+
+def seems_alive(token: str, silent_for: float) -> bool:
+    """Whether the process with this token is running. Where that cannot be seen, a long silence says no."""
+    with suppress(OSError, ValueError, OverflowError):
+        space, pid, start = token.rsplit("/", 2)
+        if space == _space():
+            return _start_time(int(pid)) == start
+    return silent_for < limits.SILENCE
 
 
 def arguments(pid: int) -> list[str]:

@@ -1,31 +1,48 @@
-"""Uncommitted work, by author."""
+"""Uncommitted work, by file and author."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dibs.agents import actors
 from dibs.agents.identity import Actor
-from dibs.git import landing, status
-from dibs.git.outlook import WORKTREE
 from dibs.store import records
 from dibs.store.records import Json
-from dibs.system import files
-from dibs.worklog import contents, tracking
-from dibs.worklog.authorship import OUTSIDE, Author, Change, Tracked
-from dibs.worklog.content import Content
-from dibs.worklog.disk import on_disk
+from dibs.worklog import tracking
+from dibs.worklog import uncommitted as attributed
+from dibs.worklog.recording import Recorder
+from dibs.worklog.revisions import NOBODY, PERSON, shown
+from dibs.worklog.uncommitted import FileBlame
 from dibs.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Share:
+    """How many of a file's changed lines one author is behind."""
+
+    author: Actor
+    added: int = 0
+    deleted: int = 0
+    uncertain: bool = False  # some changed while others' commands ran too
+
+    @property
+    def kind(self) -> str:
+        return "person" if self.author in (PERSON, NOBODY) else "uncertain" if self.uncertain else "agent"
 
 
 @dataclass(frozen=True)
 class Uncommitted:
     path: str
     code: str  # as in ``git status --porcelain``
-    authors: list[Actor]
+    shares: tuple[Share, ...] = (Share(PERSON),)  # the latest author's first
+
+    @property
+    def authors(self) -> list[Actor]:
+        """The agents among its authors."""
+        return [share.author for share in self.shares if share.author not in (PERSON, NOBODY)]
 
     @property
     def names(self) -> list[str]:
-        return [author.shown for author in self.authors] or [OUTSIDE]
+        return [shown(share.author) for share in self.shares]
 
     def is_by(self, actor: Actor) -> bool:
         """A name outside a host stands for every actor that goes by it."""
@@ -35,91 +52,83 @@ class Uncommitted:
         )
 
     def to_json(self) -> Json:
-        authors = [author.name for author in self.authors] or [OUTSIDE]
-        labels = [author.label for author in self.authors]
+        lines = [
+            {
+                "agent": each.author.name,
+                "label": each.author.label,
+                "kind": each.kind,
+                "added": each.added,
+                "deleted": each.deleted,
+            }
+            for each in self.shares
+        ]
         return {
             "v": records.VERSION,
             "path": self.path,
             "status": self.code,
-            "authors": authors,
-            "labels": labels,
+            "authors": [share.author.name for share in self.shares],
+            "labels": [author.label for author in self.authors],
+            "lines": lines,
         }
 
 
+@dataclass(frozen=True)
+class ChangedLine:
+    number: int  # from 1: in the working file, or for a deleted line in the committed one
+    deleted: bool
+    text: str
+    authors: tuple[Actor, ...]
+    uncertain: bool
+
+    @property
+    def sign(self) -> str:
+        return "-" if self.deleted else "+"
+
+    @property
+    def who(self) -> str:
+        return (" or " if self.uncertain else ", ").join(map(shown, self.authors))
+
+    def to_json(self) -> Json:
+        return {
+            "v": records.VERSION,
+            "line": self.number,
+            "change": "deleted" if self.deleted else "added",
+            "text": self.text,
+            "authors": [author.name for author in self.authors],
+            "labels": [author.label for author in self.authors if author not in (PERSON, NOBODY)],
+            "kind": Share(self.authors[0], uncertain=self.uncertain).kind,
+        }
+
+
+def lines_of(file: FileBlame) -> Iterator[ChangedLine]:
+    in_base = in_file = 0
+    for line in file.lines:
+        in_base, in_file = in_base + line.in_base, in_file + line.present
+        if line.changed:
+            text = "(the whole file)" if file.is_whole else line.text.removesuffix("\n").removesuffix("\r")
+            number = in_file if line.present else in_base
+            yield ChangedLine(number, not line.present, text, file.authors(line), file.is_uncertain(line))
+
+
 def uncommitted(workspace: Workspace) -> list[Uncommitted]:
-    """Reads only."""
-    entries = status.uncommitted(workspace.repo.root)
-    found = authors(workspace, [entry.path for entry in entries])
+    """Every entry of ``git status``, with its authors. Reads only."""
+    checkout = tracking.track_checkout(Recorder(workspace, PERSON), save=False)
+    shares = {each.path: shares_of(each) for each in attributed.blame_checkout(checkout)}
     return [
-        Uncommitted(entry.path, entry.code, [author.actor for author in found.get(entry.path, [])])
-        for entry in entries
+        Uncommitted(each.path, each.code, shares.get(each.path) or (Share(PERSON),))
+        for each in checkout.status.entries
     ]
 
 
-def authors(
-    workspace: Workspace, paths: Iterable[str], *, of: str = WORKTREE, missing_from: Sequence[str] = ("HEAD",)
-) -> dict[str, list[Author]]:
-    """For each path, who has work in one version ``of`` it that is missing from all these others."""
-    view, records_of = workspace.local.snapshot(), _authored(workspace, paths)
-    if not records_of:
-        return {}
-    missing_from = [*missing_from, *landing.tips(workspace.repo)]  # what is being merged is committed
-    revisions = {of, *missing_from} - {WORKTREE}
-    in_git = {revision: status.contents(workspace.repo, revision, list(records_of)) for revision in revisions}
-    found = {}
-    for path, tracked in records_of.items():
-        current = _in_worktree(workspace, tracked) if of == WORKTREE else contents.of_bytes(in_git[of][path])
-        others = [contents.of_bytes(in_git[revision][path]) for revision in missing_from]
-        latest: dict[str, Change] = {}
-        for change in missing(workspace, tracked, current, others):
-            latest.setdefault(change.author.key, change)
-        if latest:
-            found[path] = [actors.author(view, change.author, change.at) for change in latest.values()]
-    return found
-
-
-def safe_in(
-    workspace: Workspace, paths: Iterable[str], commits: Iterable[str], *, of: str = WORKTREE
-) -> set[str]:
-    """The paths whose version ``of`` them was committed, as it is, in one of these after its last change."""
-    repo, records_of = workspace.repo, _authored(workspace, paths)
-    if not records_of:
-        return set()
-    staged = status.contents(repo, of, list(records_of)) if of != WORKTREE else {}
-    # Git keeps whole seconds.
-    changed_at = {path: int(tracked.changes[-1].at) for path, tracked in records_of.items()}
-    safe: set[str] = set()
-    for commit in commits:
-        committed_at = status.committed_since(repo, commit, min(changed_at.values()))
-        since = [path for path in records_of.keys() - safe if changed_at[path] <= committed_at.get(path, 0)]
-        for path, data in status.contents(repo, commit, since).items():
-            current = contents.of_bytes(staged[path]) if staged else _in_worktree(workspace, records_of[path])
-            if data and current.is_same_as(contents.of_bytes(data)):
-                safe.add(path)
-    return safe
-
-
-def _authored(workspace: Workspace, paths: Iterable[str]) -> dict[str, Tracked]:
-    view, here, wanted = workspace.local.snapshot(), workspace.repo.root, set(paths)
-    found = tracking.authored(view, lambda root, path: root == here and path in wanted) if wanted else []
-    return {tracked.path: tracked for tracked in found}
-
-
-def missing(workspace: Workspace, tracked: Tracked, current: Content, others: list[Content]) -> list[Change]:
-    """The changes that have something in ``current`` which none of the ``others`` has. Newest first."""
-    if any(map(current.is_same_as, others)):
-        return []
-    return [
-        change
-        for change, facts in contents.own_facts(workspace.state, tracked, tracked.changes, current)
-        if any(all(fact.undone(current, other) for other in others) for fact in facts.values())
-    ]
-
-
-def _in_worktree(workspace: Workspace, tracked: Tracked) -> Content:
-    file = workspace.repo.file(tracked.path)
-    if on_disk(file, 0).changed_at is None:
-        return Content(None)
-    if tracked.content.startswith("large:"):
-        return contents.of_id(workspace.state, tracked.content)
-    return contents.of_bytes(files.read_if_possible(file))
+def shares_of(file: FileBlame) -> tuple[Share, ...]:
+    """A line counts for everyone who is behind it. A file that is attributed whole has no lines to count."""
+    counts: Counter[tuple[str, bool]] = Counter()
+    for line in (line for line in file.lines if line.changed and not file.is_whole):
+        counts.update((author.key, line.present) for author in file.authors(line))
+    revisions = file.revisions()
+    authors = {actor.key: actor for each in revisions for actor in file.log.authors_of(each) or (PERSON,)}
+    uncertain = {key for each in revisions if len(each.authors) > 1 for key in each.authors}
+    return tuple(
+        Share(actor, counts[key, True], counts[key, False], key in uncertain)
+        for key, actor in authors.items()
+    )

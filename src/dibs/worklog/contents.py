@@ -1,68 +1,62 @@
-"""Kept contents, and the facts of the changes between them. Imported only where two actors meet in a file."""
+"""From content ids to lines, wherever the bytes are: in the object store, in git, or only in the file itself."""
 
-from collections.abc import Collection, Iterator
-from functools import lru_cache, partial
-from itertools import dropwhile
+from collections.abc import Iterable, Sequence
 
-from dibs.worklog import history, lineage
-from dibs.worklog.authorship import ABSENT, Change, Tracked
-from dibs.worklog.content import Content
-from dibs.worklog.facts import Fact, facts_of
-
-
-def of_bytes(data: bytes | None) -> Content:
-    if data is not None and b"\0" in data[:8000]:
-        return _opaque(history.content_id(data))
-    return Content(None if data is None else data.decode("utf-8-sig", "surrogateescape"))
+from dibs.git import blobs
+from dibs.globs import glob
+from dibs.worklog import disk, lines, objects
+from dibs.worklog.revisions import ABSENT, TOO_LARGE
+from dibs.workspace import Place, Workspace
 
 
-def of_text(text: str) -> Content:
-    return of_bytes(text.encode("utf-8", "replace"))
+class Contents:
+    """Reads the versions of one worktree's files, and remembers them for as long as it is in use."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._from_git: dict[str, bytes | None] = {}
+
+    def prefetch(self, wanted: Iterable[tuple[str, str]]) -> None:
+        """Have git read, at one go, each ``(content id, path)`` that is not in the object store."""
+        state = self.workspace.state
+        new = [(each, path) for each, path in wanted if each.isalnum() and each not in self._from_git]
+        if new := [(each, path) for each, path in new if not objects.has(state, each)]:
+            self._from_git |= dict.fromkeys(each for each, _ in new) | blobs.read(self.workspace.repo, new)
+
+    def data(self, content: str, path: str) -> bytes | None:
+        """None if the file is absent, or if these bytes cannot be had."""
+        if not content.isalnum():
+            return None
+        if (data := objects.read(self.workspace.state, content)) is not None:
+            return data
+        if content not in self._from_git:
+            place = Place(self.workspace, path)
+            data = disk.read(place, disk.look(place.file))
+            if data is not None and objects.content_id(data) == content:
+                return data
+            self.prefetch([(content, path)])
+        return self._from_git.get(content)
+
+    def lines(self, content: str, path: str) -> Sequence[str] | None:
+        """None if the bytes are lost. A binary, oversized or generated file is one line that stands for all of it."""
+        if content == ABSENT:
+            return []
+        if content.startswith(TOO_LARGE) or is_generated(Place(self.workspace, path)):
+            return lines.whole(content)
+        data = self.data(content, path)
+        return None if data is None else lines_of(data, content)
+
+    def lines_or_whole(self, content: str, path: str) -> Sequence[str]:
+        found = self.lines(content, path)
+        return lines.whole(content) if found is None else found
 
 
-def of_id(state: str, content: str) -> Content:
-    data = history.read(state, content)
-    return of_bytes(data) if data is not None or content == ABSENT else _opaque(content)
+def lines_of(data: bytes, content: str) -> Sequence[str]:
+    text = lines.decode(data)
+    return lines.whole(content) if text is None else lines.split(text)
 
 
-def own_facts(
-    state: str, tracked: Tracked, wanted: Collection[Change], current: Content
-) -> Iterator[tuple[Change, dict[int, Fact]]]:
-    """Newest first, each wanted change with its facts by their bit.
-
-    A fact that a later change made true again is that one's. Nor does one count that its author took back.
-    """
-    remade: set[tuple[str, str]] = set()
-    read = lru_cache(maxsize=2)(partial(of_id, state))  # one change's start is the end of the one before
-    for change in reversed(list(dropwhile(lambda each: each not in wanted, tracked.changes))):
-        if not _is_whole(state, change):
-            continue
-        after, author = read(change.after), change.author.key
-        found = facts_of(read(change.before), after, by_hand=change.by_hand)
-        if change in wanted:
-            own = {
-                bit: fact
-                for bit, fact in enumerate(found)
-                if remade.isdisjoint([(fact.kind, fact.key), (author, fact.key)])
-            }
-            yield change, lineage.followed(own, after, current)
-        remade.update((owner, fact.key) for fact in found for owner in (fact.kind, author))
-
-
-def undone(
-    found: dict[int, Fact], current: Content, proposed: Content | None, seen: int = 0
-) -> dict[int, Fact]:
-    """Those that going from ``current`` to ``proposed`` undoes, except the ones in ``seen``."""
-    return {
-        bit: fact for bit, fact in found.items() if not seen >> bit & 1 and fact.undone(current, proposed)
-    }
-
-
-def _is_whole(state: str, change: Change) -> bool:
-    """Nothing is known of a change from or to a content that was pruned, or never fitted on the disk."""
-    return all(history.has(state, content) for content in (change.before, change.after) if content.isalnum())
-
-
-def _opaque(content: str) -> Content:
-    """A binary or very large file is one line, which stands for all of it."""
-    return Content(f"(binary or large content {content.replace(':', '_')[:40]})")
+def is_generated(place: Place) -> bool:
+    """Whether the setting ``generated`` covers the file. A pattern that names a folder covers all that is in it."""
+    subtrees = (f"{pattern.strip('/')}/**" for pattern in place.workspace.settings.generated)
+    return any(glob.matches(subtree, place.path) for subtree in subtrees)

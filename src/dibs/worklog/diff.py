@@ -1,32 +1,66 @@
-"""Where two sequences of lines differ: patience diff, with its work bounded."""
+"""Where two sequences differ, be they lines or tokens.
+
+RapidFuzz finds the longest common subsequence. Its work grows with the product of the two lengths, so long
+sequences are first cut into parts, which keeps the whole linear.
+"""
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-# Real files need two or three rounds. Past this, a region counts as replaced whole.
-_ROUNDS = 8
+from dibs.system.interpreter import load_site_packages
+
+_PART = 4000  # the most items of each side that are compared at once
 
 
 @dataclass(frozen=True)
 class Hunk:
+    """The items in ``old`` gave way to those in ``new``. Either range may be empty."""
+
     old: range
     new: range
 
 
-def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
-    regions = [_trimmed(old, new, Hunk(range(len(old)), range(len(new))))]
-    for _ in range(_ROUNDS):
-        finer = [part for region in regions for part in _split(old, new, region)]
-        if finer == regions:
-            break
-        regions = finer
-    return [region for region in regions if region.old or region.new]
+def hunks(old: Sequence[str], new: Sequence[str], within: Hunk | None = None) -> list[Hunk]:
+    """The differences, in order, in the whole of both sequences or only ``within`` one part of them."""
+    whole = _without_common_ends(old, new, within or Hunk(range(len(old)), range(len(new))))
+    parts = [whole] if _fits(whole) else _cut_at_unique_items(old, new, whole)
+    return _joined([hunk for part in parts for hunk in _compare(old, new, part)])
 
 
-def _trimmed(old: Sequence[str], new: Sequence[str], region: Hunk) -> Hunk:
-    i, old_end, j, new_end = region.old.start, region.old.stop, region.new.start, region.new.stop
+def matches(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
+    """For each item of ``old`` that is kept, its index in ``new``."""
+    found: dict[int, int] = {}
+    i = j = 0
+    for hunk in [*hunks(old, new), Hunk(range(len(old), len(old)), range(len(new), len(new)))]:
+        found.update(zip(range(i, hunk.old.start), range(j, hunk.new.start), strict=True))
+        i, j = hunk.old.stop, hunk.new.stop
+    return found
+
+
+def slack(old: Sequence[str], new: Sequence[str], hunk: Hunk) -> tuple[int, int]:
+    """How far up and down an insertion or a deletion could slide among equal items, with the same result."""
+    if hunk.old and hunk.new:
+        return 0, 0
+    items, span = (old, hunk.old) if hunk.old else (new, hunk.new)
+    up = down = 0
+    while (
+        up < min(hunk.old.start, hunk.new.start) and items[span.start - up - 1] == items[span.stop - up - 1]
+    ):
+        up += 1
+    room = min(len(old) - hunk.old.stop, len(new) - hunk.new.stop)
+    while down < room and items[span.start + down] == items[span.stop + down]:
+        down += 1
+    return up, down
+
+
+def _fits(part: Hunk) -> bool:
+    return len(part.old) * len(part.new) <= _PART**2
+
+
+def _without_common_ends(old: Sequence[str], new: Sequence[str], part: Hunk) -> Hunk:
+    i, old_end, j, new_end = part.old.start, part.old.stop, part.new.start, part.new.stop
     while i < old_end and j < new_end and old[i] == new[j]:
         i, j = i + 1, j + 1
     while i < old_end and j < new_end and old[old_end - 1] == new[new_end - 1]:
@@ -34,25 +68,65 @@ def _trimmed(old: Sequence[str], new: Sequence[str], region: Hunk) -> Hunk:
     return Hunk(range(i, old_end), range(j, new_end))
 
 
-def _split(old: Sequence[str], new: Sequence[str], region: Hunk) -> list[Hunk]:
-    """Cut the region at lines that occur once on each side, in the same order."""
-    in_old, in_new = _unique(old, region.old), _unique(new, region.new)
-    anchors = _longest_rising([(i, in_new[line]) for line, i in in_old.items() if line in in_new])
-    parts = []
-    i, j = region.old.start, region.new.start
-    for next_i, next_j in [*anchors, (region.old.stop, region.new.stop)]:
+def _cut_at_unique_items(old: Sequence[str], new: Sequence[str], part: Hunk) -> Iterator[Hunk]:
+    """The parts between the items that occur once on each side and in the same order."""
+    in_old, in_new = _unique(old, part.old), _unique(new, part.new)
+    anchors = _longest_rising([(i, in_new[item]) for item, i in in_old.items() if item in in_new])
+    i, j = part.old.start, part.new.start
+    for next_i, next_j in [*anchors, (part.old.stop, part.new.stop)]:
         if i < next_i or j < next_j:
-            parts.append(_trimmed(old, new, Hunk(range(i, next_i), range(j, next_j))))
+            yield _without_common_ends(old, new, Hunk(range(i, next_i), range(j, next_j)))
         i, j = next_i + 1, next_j + 1
-    return parts
 
 
-def _unique(lines: Sequence[str], span: range) -> dict[str, int]:
-    counts = Counter(lines[span.start : span.stop])
-    return {lines[at]: at for at in span if counts[lines[at]] == 1}
+def _compare(old: Sequence[str], new: Sequence[str], part: Hunk) -> Iterator[Hunk]:
+    """A part that is still too long is compared a window at a time, trusting the first half of each."""
+    i, j = part.old.start, part.new.start
+    while i < part.old.stop and j < part.new.stop:
+        rest = Hunk(range(i, part.old.stop), range(j, part.new.stop))
+        window = rest if _fits(rest) else Hunk(rest.old[:_PART], rest.new[:_PART])
+        blocks = _common_blocks(old[i : window.old.stop], new[j : window.new.stop])
+        if window != rest:
+            blocks = [block for block in blocks if max(block[:2]) < _PART // 2] or blocks[:1]
+        for in_old, in_new, length in blocks:
+            yield Hunk(range(i, window.old.start + in_old), range(j, window.new.start + in_new))
+            i, j = window.old.start + in_old + length, window.new.start + in_new + length
+        if window == rest:
+            break
+        if not blocks:
+            yield window
+            i, j = window.old.stop, window.new.stop
+    yield Hunk(range(i, part.old.stop), range(j, part.new.stop))
+
+
+def _common_blocks(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int, int]]:
+    if set(old).isdisjoint(new):
+        return []
+    load_site_packages()
+    from rapidfuzz.distance import Indel
+
+    numbers = {item: number for number, item in enumerate({*old, *new})}  # it would compare their hashes
+    found = Indel.opcodes([numbers[item] for item in old], [numbers[item] for item in new])
+    return [(block.a, block.b, block.size) for block in found.as_matching_blocks() if block.size]
+
+
+def _joined(found: list[Hunk]) -> list[Hunk]:
+    joined: list[Hunk] = []
+    for hunk in (hunk for hunk in found if hunk.old or hunk.new):
+        if joined and joined[-1].old.stop == hunk.old.start:
+            last = joined.pop()
+            hunk = Hunk(range(last.old.start, hunk.old.stop), range(last.new.start, hunk.new.stop))
+        joined.append(hunk)
+    return joined
+
+
+def _unique(items: Sequence[str], span: range) -> dict[str, int]:
+    counts = Counter(items[span.start : span.stop])
+    return {items[at]: at for at in span if counts[items[at]] == 1}
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The most pairs whose second items rise, found by patience sorting."""
     tops: list[int] = []  # of each pile: the second item, and where its pair is
     top_at: list[int] = []
     below = []

@@ -2,37 +2,96 @@
 
 import os
 import stat
+import time
 from dataclasses import dataclass
 
 from dibs import limits
 from dibs.system import files
+from dibs.worklog import objects
+from dibs.worklog.revisions import ABSENT, TOO_LARGE, Mode
 from dibs.workspace import Place
+
+CLOCK_TICK = 0.02  # file times come from a clock that may lag by this much
 
 
 @dataclass(frozen=True)
 class OnDisk:
-    signature: str
-    changed_at: float | None  # None for a file that is not there
+    """What ``lstat`` says. Anything but a regular file or a symlink counts as absent."""
+
+    signature: str = "absent"
+    settled: bool = True  # a further write is sure to change the signature
+    changed_at: float | None = None  # None for a file that is not there
     size: int = 0
-    executable: bool = False
+    mode: Mode = Mode.FILE
+
+    @property
+    def exists(self) -> bool:
+        return self.changed_at is not None
 
 
-def on_disk(file: str, now: float) -> OnDisk:
-    """Only regular files that can be reached are watched. Anything else counts as absent."""
+@dataclass(frozen=True)
+class Content:
+    data: bytes
+    mode: Mode = Mode.FILE
+
+
+def look(file: str) -> OnDisk:
     try:
         found = os.lstat(file)
     except (OSError, ValueError):
-        return OnDisk("absent", None)
-    if not stat.S_ISREG(found.st_mode):
-        return OnDisk("absent", None)
-    signature = str(files.signature(found)) if files.settled(found, now) else ""
-    return OnDisk(signature, files.changed_at(found), found.st_size, bool(found.st_mode & stat.S_IXUSR))
+        return OnDisk()
+    if stat.S_ISLNK(found.st_mode):
+        mode = Mode.SYMLINK
+    elif stat.S_ISREG(found.st_mode):
+        mode = Mode.EXECUTABLE if found.st_mode & stat.S_IXUSR else Mode.FILE
+    else:
+        return OnDisk()
+    settled = files.settled(found, time.time())
+    return OnDisk(str(files.signature(found)), settled, files.changed_at(found), found.st_size, mode)
 
 
-def read_if_keepable(place: Place, disk: OnDisk) -> bytes | None:
-    """None also for a file that may not be read, such as one that a container has left."""
-    if disk.changed_at is None or disk.size > limits.HISTORY_FILE_BYTES:
+def read(place: Place, disk: OnDisk) -> bytes | None:
+    """The bytes that git would store. None for a file that is absent, too large to keep, or not ours to read."""
+    if not disk.exists or disk.size > limits.HISTORY_FILE_BYTES or is_behind_a_link(place):
         return None
-    # A checkout may have turned one of its folders into a link that leads out of the repository.
-    behind_a_link = os.path.realpath(place.file) != os.path.normpath(place.file)
-    return None if behind_a_link else files.read_if_possible(place.file)
+    try:
+        return (
+            os.fsencode(os.readlink(place.file))
+            if disk.mode == Mode.SYMLINK
+            else files.read_bytes(place.file)
+        )
+    except OSError:
+        return None
+
+
+def identify(data: bytes | None, disk: OnDisk) -> str:
+    """The content id of what ``read`` gave."""
+    if data is not None:
+        return objects.content_id(data)
+    return f"{TOO_LARGE}{disk.size}:{disk.changed_at}" if disk.exists else ABSENT
+
+
+def is_behind_a_link(place: Place) -> bool:
+    """A checkout may have turned one of a file's folders into a link that leads out of the repository."""
+    folders = place.path.split("/")[:-1]
+    return any(
+        os.path.islink(place.workspace.repo.file("/".join(folders[: at + 1]))) for at in range(len(folders))
+    )
+
+
+def write(place: Place, content: Content | None) -> None:
+    """Replace or remove a file in one step. An existing file keeps its permissions, but for the executable bits."""
+    file = place.file
+    if content is None:
+        files.remove(file)
+    elif content.mode == Mode.SYMLINK:
+        draft = f"{file}.{os.urandom(6).hex()}"
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        os.symlink(content.data, os.fsencode(draft))
+        files.replace(draft, file)
+    else:
+        was, executable = look(file), content.mode == Mode.EXECUTABLE
+        bits = stat.S_IMODE(os.stat(file).st_mode) if was.exists and was.mode != Mode.SYMLINK else None
+        files.write_atomic(file, content.data, 0o777 if executable else 0o666)
+        if bits is not None:
+            os.chmod(file, bits | (bits & 0o444) >> 2 if executable else bits & ~0o111)

@@ -1,20 +1,20 @@
 """Bringing kept versions back."""
 
 import os
-import stat
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dibs import journal, limits
-from dibs.agents import calls
-from dibs.agents.calls import OpenCall
+from dibs import journal
 from dibs.agents.identity import Actor
 from dibs.claims import leases
 from dibs.claims.lease import Conflict
 from dibs.errors import DibsError
-from dibs.system import files, paths
-from dibs.worklog import history, tracking
+from dibs.system import paths
+from dibs.worklog import disk, history
+from dibs.worklog.disk import Content
 from dibs.worklog.history import Version
+from dibs.worklog.revisions import Cause
+from dibs.worklog.rewriting import rewriting
 from dibs.workspace import Place, Workspace, by_worktree
 
 
@@ -57,10 +57,10 @@ def _kept(workspace: Workspace, version: Version) -> Kept:
 def restorable(kept: Kept) -> bytes:
     """Its content, or DibsError if that is damaged or cannot go back."""
     file = os.path.normpath(kept.place.file)
-    inside = os.path.realpath(file) == file and paths.relative(file, kept.place.workspace.repo.root)
+    inside = not disk.is_behind_a_link(kept.place) and paths.relative(file, kept.place.workspace.repo.root)
     if not inside or os.path.isdir(file):
         raise DibsError(
-            f"{file} is now a link or a folder; move it, or use `dibs history show {kept.version.id}`"
+            f"{file} is now a folder, or lies behind a link; move it, or use `dibs history show {kept.version.id}`"
         )
     return kept.read()
 
@@ -77,28 +77,10 @@ def claims_against(workspace: Workspace, actor: Actor, chosen: Sequence[Kept]) -
 
 
 def restore(actor: Actor, kept: Kept) -> str:
-    """Returns the id of the version that keeps what was replaced; empty if there was no file."""
+    """Put a version back. Returns the id of the version that keeps what was replaced; empty if there was no file."""
     version, place = kept.version, kept.place
-    data = restorable(kept)
-    target = calls.target_at(place, "restore")
-    call = OpenCall(actor.key + calls.id_suffix(version.id), actor, targets=(target,))
-    with tracking.when_unlocked(place.workspace, call, limits.EDIT_LOCK_WAIT) as (watcher, holder):
-        if holder:
-            raise DibsError(f"{holder.actor.shown} is writing {version.path} right now; try again shortly")
-        replaced = watcher.observe(place)
-        if os.path.exists(place.file) and not (replaced and replaced.version):
-            raise DibsError(
-                f"{version.path} cannot be kept first (it is ignored or too large, or the disk is full); "
-                "move it away and try again"
-            )
-        _write(place.file, data, executable=version.executable)
-        watcher.close(call)
+    content = Content(restorable(kept), version.mode)
+    with rewriting(place.workspace, actor, [place.path]) as files:
+        files.write(place.path, content, Cause.GIT)
     journal.record(place.workspace, "restore", actor, paths=[version.path], version=version.id)
-    return replaced.version if replaced else ""
-
-
-def _write(file: str, data: bytes, *, executable: bool) -> None:
-    mode = stat.S_IMODE(os.stat(file).st_mode) if os.path.exists(file) else None
-    files.write_atomic(file, data, 0o777 if executable else 0o666)
-    if mode is not None:
-        os.chmod(file, mode | (mode & 0o444) >> 2 if executable else mode & ~0o111)
+    return files.replaced(place.path)

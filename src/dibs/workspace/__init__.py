@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from dibs import limits
 from dibs.errors import DibsError
 from dibs.git import repo as repos
 from dibs.git.repo import Repo
@@ -21,7 +22,7 @@ from dibs.workspace.settings import Settings
 # Kinds of record in the local store
 ACTORS = "actors"
 CALLS = "calls"
-FILES = "files"
+LOGS = "logs"  # never dropped for their age alone, as the rest are
 MARKS = "marks"
 
 
@@ -34,7 +35,7 @@ class Workspace:
         self.cwd = cwd
         self.hook_began = hook_began  # by the monotonic clock; None if the request is not a hook's
         # Physical files are this machine's business, even when claims are shared with a team.
-        self.local = FileStore(os.path.join(state, "local"), (ACTORS, CALLS, FILES, MARKS, ALERTS))
+        self.local = FileStore(os.path.join(state, "local"), (ACTORS, CALLS, MARKS, ALERTS))
 
     @classmethod
     def open(cls, cwd: str, *, lenient: bool = False, for_hook: bool = False) -> "Workspace":
@@ -75,6 +76,12 @@ class Workspace:
             if repo.common_dir not in seen and relative.partition("/")[0] != ".git":
                 seen.add(repo.common_dir)
                 yield Place(self.at(repo), relative)
+
+    def time_left(self) -> float:
+        """The seconds that a hook may still spend on exact answers. Any other request has no such limit."""
+        if self.hook_began is None:
+            return float("inf")
+        return limits.HOOK_SECONDS - (time.monotonic() - self.hook_began)
 
     def is_in_use(self) -> bool:
         return bool(self.team_url) or os.path.isdir(self.state)
@@ -165,6 +172,11 @@ class Place:
     @property
     def file(self) -> str:
         return self.workspace.repo.file(self.path)
+
+    def contains(self, path: str) -> bool:
+        """Whether a path of the same worktree is this one, or lies under it."""
+        fold = self.workspace.fold
+        return not self.path or f"{fold(path)}/".startswith(f"{fold(self.path)}/")
 
     def seen_from(self, root: str) -> str:
         """For someone in that worktree, to whom the bare path may be another file."""

@@ -1,0 +1,44 @@
+"""What ``git status`` will say part of the way through a shell command, before any of it has run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dibs.git import status
+from dibs.git.blobs import INDEX
+from dibs.git.status import Entry, Status
+
+WORKTREE = ""  # stands for the working files where a revision is asked for
+
+
+class StatusForecast:
+    """Starts from the status of the worktree at ``root``, and is told of each git command in turn."""
+
+    def __init__(self, root: str, now: Status) -> None:
+        self._root, self._now = root, now
+        self._index: dict[str, str] = {}  # files whose entry will be replaced, and from where
+        self._committed: set[str] = set()
+
+    def stage(self, paths: Sequence[str]) -> None:
+        self._index |= dict.fromkeys(paths, WORKTREE)
+
+    def unstage(self, paths: Sequence[str]) -> None:
+        self._index |= dict.fromkeys(paths, "HEAD")
+
+    def commit(self, paths: Sequence[str]) -> None:
+        """Of files that are committed as they are in the working tree."""
+        self._committed.update(paths)
+
+    def staged_version(self, path: str) -> str:
+        """Where what the index will hold is now: ``INDEX``, ``HEAD`` or the ``WORKTREE``."""
+        return self._index.get(path, INDEX)
+
+    def uncommitted(self, folder: str, pathspecs: Sequence[str] = ()) -> list[Entry]:
+        is_everything = not pathspecs or (folder == self._root and "." in pathspecs and len(pathspecs) == 1)
+        entries = self._now.entries if is_everything else status.uncommitted(folder, pathspecs)
+        return [self._by_then(entry) for entry in entries if entry.path not in self._committed]
+
+    def _by_then(self, entry: Entry) -> Entry:
+        is_new, version = entry.code[0] in "A?", self.staged_version(entry.path)
+        if version == WORKTREE:
+            return replace(entry, code="A " if is_new else "M ")
+        return entry if version == INDEX else replace(entry, code="??" if is_new else " M")

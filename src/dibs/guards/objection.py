@@ -1,0 +1,20 @@
+"""What a guard has against a call."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+
+from dibs.claims.lease import Conflict
+
+
+@dataclass(frozen=True)
+class Objection:
+    by: str  # which protection, as the journal names it: "claim", "git", "lock" or "unseen"
+    text: str
+    paths: Sequence[str] = ()
+    conflicts: Sequence[Conflict] = ()
+    # With topics it is raised once: an actor that has been refused over each of them may go on.
+    topics: Sequence[str] = ()
+    if_repeated: str = ""  # what that actor is then told
+
+    def is_settled(self, refused_before: Container[str]) -> bool:
+        return bool(self.topics) and all(topic in refused_before for topic in self.topics)

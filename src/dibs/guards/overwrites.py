@@ -1,0 +1,111 @@
+"""The unseen-change guard: a write may not undo another's change that its writer has not seen."""
+
+from collections.abc import Collection, Container, Iterator, Sequence
+from dataclasses import dataclass
+
+from dibs.guards import excerpts
+from dibs.guards.objection import Objection
+from dibs.text import clip, listing
+from dibs.times import format_duration
+from dibs.worklog import blame
+from dibs.worklog.line_history import LineHistory
+from dibs.worklog.revisions import ABSENT, FileLog, Revision, shown
+from dibs.worklog.unseen import Unseen
+
+_DIFF_LINES = 24
+_FILES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Overwrite:
+    """A write that replaces or removes a whole file."""
+
+    log: FileLog
+    history: LineHistory | None  # None if there was no time to work it out; then the file is judged whole
+    to_be_seen: Collection[int]  # see ``Roster.to_be_seen``
+    proposed: Sequence[str] | None  # no lines for a removal; None where the new content is not known
+
+
+@dataclass(frozen=True)
+class _UndoneChange:
+    topic: str
+    revision: Revision
+    removed: Sequence[str] = ()
+    added: Sequence[str] = ()
+
+
+def check_overwrites(
+    overwrites: Sequence[Overwrite], writer: str, call: str, refused_before: Container[str], now: float
+) -> Objection | None:
+    """``call`` is the same for two calls that write the same. ``writer`` is an actor's key.
+
+    A change that a refusal has shown in full is not raised again. One that it has shown in part stops
+    every call but that same one.
+    """
+    found = {
+        each.log.path: (each.log, undone)
+        for each in overwrites
+        if (undone := [change for change in _undone(each, writer) if change.topic not in refused_before])
+    }
+    this_call = f"{call} {[(each.log.key, max(each.to_be_seen)) for each in overwrites]}"
+    if not found or this_call in refused_before:
+        return None
+    lines: list[str] = []
+    topics = [this_call]
+    for at, (log, undone) in enumerate(found.values()):
+        room, heading = _DIFF_LINES * (at < _FILES_SHOWN), ""
+        for change in undone:
+            excerpt = excerpts.of_change(change.removed, change.added, room)
+            if room and heading != (heading := _heading(log, change.revision, now)):
+                lines.append(heading)
+            lines += excerpt.lines
+            room = max(0, room - max(len(excerpt.lines), 1))
+            topics += [change.topic] if excerpt.complete and excerpt.lines else []
+    text = [
+        f"This would undo changes to {listing(found)} that you have not seen.",
+        *lines,
+        "Read the file again and keep their change, or edit only your own lines. "
+        "If you do mean to replace it, repeat this call: their version is kept and they are told.",
+    ]
+    return Objection("unseen", "\n".join(text), list(found), topics=topics)
+
+
+def _undone(overwrite: Overwrite, writer: str) -> Iterator[_UndoneChange]:
+    log, history, known = overwrite.log, overwrite.history, overwrite.log.by_number()
+    creator = blame.creator(log.revisions)
+    is_unseen = creator is not None and creator.number in overwrite.to_be_seen
+    if log.content == ABSENT:
+        if creator and is_unseen and overwrite.proposed != [] and _has_known_the_file(log, writer):
+            yield _UndoneChange(f"{log.key} {creator.at}", creator)
+    elif history is None or (not history.lines and is_unseen and overwrite.proposed == []):
+        yield from (
+            _UndoneChange(f"{log.key} {known[each].at}", known[each]) for each in overwrite.to_be_seen
+        )
+    else:
+        unseen = Unseen(log, history, writer, overwrite.to_be_seen)
+        footprints = unseen.footprints()
+        for change in unseen.undone_by(overwrite.proposed):
+            revision, footprint = known[change.revision], footprints[change]
+            removed, added = (
+                [history.texts[at] for at in side] for side in (footprint.removed, footprint.remaining)
+            )
+            yield _UndoneChange(
+                f"{log.key} {revision.number} {revision.at} {change.hunk}", revision, removed, added
+            )
+
+
+def _has_known_the_file(log: FileLog, writer: str) -> bool:
+    """Otherwise it came and went unseen, as another's scratch file does, and the writer only takes its name."""
+    has_touched = any(writer in each.authors for each in log.revisions) or any(
+        each.reader == writer for each in log.reads
+    )
+    return has_touched or log.revisions[0].content != ABSENT
+
+
+def _heading(log: FileLog, revision: Revision, now: float) -> str:
+    authors = " or ".join(map(shown, log.authors_of(revision)))
+    did, ago = (
+        "deleted" if revision.content == ABSENT else "changed",
+        format_duration(max(0, now - revision.at)),
+    )
+    return f"{clip(log.path, 200)} was {did} by {authors} {ago} ago:"

@@ -1,0 +1,38 @@
+"""Whose uncommitted work a git command may discard, and whose it may sweep into a commit or a stash."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from dibs.agents.actors import Life
+from dibs.worklog.authors import Authors
+from dibs.worklog.protection import Author, may_commit, may_discard
+
+
+@dataclass(frozen=True)
+class Ruling:
+    refused: Authors  # the work over which the command is refused, however often it is repeated
+    refused_once: Authors
+
+
+def check_discard(writer: Life, found: Authors) -> Ruling:
+    """The person's work may go if the caller insists, since that may be just what the user has asked for."""
+    refused = _where(found, lambda author: not author.is_person and not may_discard(writer, author))
+    return Ruling(refused, _where(found, lambda author: author.is_person))
+
+
+def check_stash(writer: Life, found: Authors) -> Ruling:
+    """A stash takes work out of the tree, but loses none."""
+    return Ruling(check_discard(writer, found).refused, {})
+
+
+def check_sweep(writer: Life, found: Authors, shared: Collection[str]) -> Ruling:
+    """``shared`` has the files that the caller names, and has changed too."""
+    others = _where(found, lambda author: not may_commit(writer, author))
+    return Ruling(
+        {path: authors for path, authors in others.items() if path not in shared},
+        {path: authors for path, authors in others.items() if path in shared},
+    )
+
+
+def _where(found: Authors, test: Callable[[Author], bool]) -> Authors:
+    return {path: kept for path, authors in found.items() if (kept := list(filter(test, authors)))}

@@ -1,0 +1,158 @@
+"""After tool calls: record what was written and what was shown, and free what was held."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from dibs import health
+from dibs.agents import calls
+from dibs.agents.calls import GitUse, OpenCall
+from dibs.errors import DibsError, StoreUnavailable
+from dibs.events import Moment, ToolCall
+from dibs.fleet import hints
+from dibs.hooks import hidden_edits, reductions
+from dibs.hooks.context import Hook
+from dibs.shell.command import parse
+from dibs.system import paths
+from dibs.worklog import (
+    bulk,
+    checkpoints,
+    disk,
+    edit_locks,
+    formatters,
+    objects,
+    reads,
+    retention,
+    stashes,
+    tracking,
+)
+from dibs.worklog.recording import Recorded, Recorder
+from dibs.worklog.revisions import PERSON, Cause
+from dibs.worklog.tracking import Checkout
+from dibs.workspace import Place, Workspace, patterns
+
+_FILES_HINTED = 50
+
+
+def handle(hook: Hook) -> None:
+    if not hook.actor.session:
+        return
+    reported = {calls.key_of(hook.actor, call): call for call in hook.event.calls}
+    closed = close_calls(hook, lambda call: call.key in reported)
+    for key, call in reported.items():
+        if key not in closed:  # the host's last word on an edit comes after every hook, such as a formatter
+            for write in call.writes:
+                for place in _file_at(hook, write.path):
+                    formatters.credit_to_editor(place, hook.actor)
+        if call.read or call.output:
+            _note_what_was_shown(hook, call)
+        if call.read or (call.command and key in closed):
+            hidden_edits.warn(hook, next(iter(_file_at(hook, call.read)), None) if call.read else None)
+
+
+def close_earlier_edits(hook: Hook) -> None:
+    """An actor that makes a new call is done with its last edit, whether or not the host has said so."""
+    close_calls(hook, lambda call: bool(call.locks.targets or call.locks.checkout))
+
+
+def close_calls(hook: Hook, is_over: Callable[[OpenCall], bool]) -> set[str]:
+    """Finish those of the actor's open calls that are over. Returns their keys."""
+    closed = set()
+    for workspace in hook.workspaces():
+        for call in filter(is_over, calls.in_flight(workspace.local.snapshot(), hook.actor)):
+            if not call.is_lingering:
+                _close(hook, workspace, call)
+                closed.add(call.key)
+    return closed
+
+
+def _close(hook: Hook, workspace: Workspace, call: OpenCall) -> None:
+    checkouts = _record_checkouts(hook, workspace, call) if call.running else []
+    outcomes = [*(checkout.outcome for checkout in checkouts), *edit_locks.record_targets(workspace, call)]
+    recorded = [each for outcome in outcomes for each in outcome.recorded]
+    for outcome in outcomes:
+        reductions.report_unsaved(hook, outcome)
+    with suppress(StoreUnavailable):
+        try:
+            if call.running:
+                _after_command(hook, workspace, call, recorded)
+        finally:
+            edit_locks.release(workspace, call)
+    hook.later += [
+        partial(checkpoints.save, each.place, each.after)
+        for each in recorded
+        if checkpoints.is_due(each.after)
+    ]
+    if hook.event.hears and hook.event.moment != Moment.IDLE:
+        for each in [each for each in recorded if _is_own_edit(hook, each)][:_FILES_HINTED]:
+            hook.notices += hints.after_edit(hook.actor, each.place, _earlier_content(each))
+            hook.notices += hints.for_edit(hook.actor, each.place)
+
+
+def _record_checkouts(hook: Hook, workspace: Workspace, call: OpenCall) -> list[Checkout]:
+    """Whatever differs from what was there before the command is the command's doing, or a neighbour's."""
+    checkouts = []
+    for there in filter(None, map(workspace.at_root, call.worktrees)):
+        try:
+            if there.state == workspace.state:
+                checkouts.append(tracking.track_checkout(Recorder(there, call.actor, ending=call.key)))
+        except (DibsError, OSError) as error:
+            health.note_fault(workspace.state, call.actor.host, error)
+    for checkout in checkouts:
+        reductions.report_for_checkout(hook, checkout)
+        if checkout.out_of_time or _has_changed_bulk(checkout, call):
+            bulk.note_run(workspace, call)
+    return checkouts
+
+
+def _has_changed_bulk(checkout: Checkout, call: OpenCall) -> bool:
+    files = (checkout.workspace.repo.file(path) for some in checkout.bulk.values() for path in some)
+    return any((disk.look(file).changed_at or 0) >= call.started_at - disk.CLOCK_TICK for file in files)
+
+
+def _after_command(hook: Hook, workspace: Workspace, call: OpenCall, recorded: Sequence[Recorded]) -> None:
+    by_git = [each for each in recorded if each.explanation.cause == Cause.GIT]
+    if by_git or "stash" in call.ticket.command:
+        took_persons = any(
+            PERSON.key in each.authors and each.cause != Cause.FOUND
+            for file in by_git
+            for each in file.before.revisions
+        )
+        stashes.note_new(workspace, call, has_persons_work=took_persons)
+    retention.report_removed_worktrees(workspace, call.actor)
+    repo, command = hook.workspace.repo, call.ticket.command
+    if call.running and (call.running.git == GitUse.MOVES or "branch" in command or "checkout" in command):
+        if "reset" in command and (left := repo.head_left_since(call.started_at - disk.CLOCK_TICK)):
+            hook.update_life(reset_from=left)
+        if (branch := repo.branch()) != hook.life.branch:  # no news to whoever changed it
+            hook.update_life(branch=branch)
+
+
+def _is_own_edit(hook: Hook, recorded: Recorded) -> bool:
+    return recorded.explanation.target is not None and recorded.explanation.is_by(hook.actor)
+
+
+def _earlier_content(recorded: Recorded) -> bytes | None:
+    workspace = recorded.place.workspace
+    return (
+        objects.read(workspace.state, recorded.before.content)
+        if workspace.repo.has_linked_worktrees()
+        else None
+    )
+
+
+def _note_what_was_shown(hook: Hook, call: ToolCall) -> None:
+    cwd = hook.event.cwd
+    if call.output and os.path.isdir(
+        paths.absolute(call.read, cwd)
+    ):  # a command, or a search through a folder
+        reads.note_output(hook.workspace, hook.life, cwd, parse(call.command, cwd, call.dialect), call.output)
+    elif call.output != "":
+        for place in _file_at(hook, call.read):
+            reads.note_read(hook.life, place, call.output, call.first_line)
+
+
+def _file_at(hook: Hook, path: str) -> list[Place]:
+    """The physical file, unless it is in no repository."""
+    return patterns.places_of(hook.workspace, paths.absolute(path, hook.event.cwd))[:1]

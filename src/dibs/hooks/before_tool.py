@@ -1,0 +1,142 @@
+"""Before a tool call: claims first, then git, then the edit locks, then the unseen-change guard.
+
+Each step gathers its facts, asks a guard, and hands any objection to ``Refusals``, which acts on it.
+"""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from dibs import limits
+from dibs.agents import calls
+from dibs.agents.calls import OpenCall, Target, Ticket
+from dibs.claims import claiming, leases
+from dibs.claims.lease import Conflict
+from dibs.errors import StoreUnavailable
+from dibs.events import ToolCall, WriteKind
+from dibs.fleet import hints
+from dibs.git import status
+from dibs.guards.claims import check_claims
+from dibs.guards.locks import locked_out
+from dibs.guards.objection import Objection
+from dibs.hooks import after_tool, overwrites, write_targets
+from dibs.hooks.context import Hook
+from dibs.hooks.refusals import Refusals
+from dibs.hooks.shell_commands import ShellCommand
+from dibs.hooks.write_targets import WriteTarget
+from dibs.text import without_passwords
+from dibs.worklog import disk, edit_locks, lines, spans
+from dibs.workspace import Place, Workspace, by_worktree
+
+_FILES_HINTED = 20
+
+
+def handle(hook: Hook) -> str:
+    """The refusal; empty if the calls may go ahead."""
+    if hook.actor.session:
+        after_tool.close_earlier_edits(hook)
+    return next(filter(None, (_check(hook, call) for call in hook.event.calls)), "")
+
+
+def _check(hook: Hook, call: ToolCall) -> str:
+    command = ShellCommand(hook, call) if call.command else None
+    writes = [*call.writes, *(command.writes if command else ())]
+    targets = write_targets.of_writes(hook.workspace, writes, hook.event.cwd)
+    written_to = next((place.workspace for target in targets for place in target.names), hook.workspace)
+    warn_only = written_to.relaxed_by(time.time()) is not None
+    refusals = Refusals(hook.workspace, hook.actor, call.id or call.stamp, warn_only=warn_only)
+    refusal = refusals.refuse(_claim_objections(hook, targets))
+    if not refusal and hook.actor.session:  # without a session, nobody would release its locks
+        refusal = refusals.refuse(command.git_objections()) if command else ""
+        refusal = refusal or _open(hook, call, command, targets, refusals)
+    hook.notices += refusals.notices
+    if not refusal and command:
+        command.send_notices()
+    if not refusal and hook.event.hears and hook.actor.session:
+        files = (target.file for target in targets[:_FILES_HINTED] if target.file)
+        hook.notices += [line for file in files for line in hints.for_edit(hook.actor, file)]
+    return refusal
+
+
+def _claim_objections(hook: Hook, targets: Sequence[WriteTarget]) -> list[Objection | None]:
+    objections = []
+    for workspace, paths in by_worktree(place for target in targets for place in target.names):
+        if (view := hook.shared_of(workspace)) and (covering := leases.covering(workspace, view, paths)):
+            own = [lease for lease, _ in covering if leases.lets_in(workspace, lease, hook.actor)]
+            conflicts = [
+                Conflict(path, lease) for lease, covered in covering if lease not in own for path in covered
+            ]
+            objections.append(
+                check_claims(conflicts, status.unmerged(workspace.repo) if conflicts else (), view.now)
+            )
+            if not objections[-1]:
+                claiming.keep_alive(workspace, own, view.now)
+    return objections
+
+
+def _open(
+    hook: Hook, call: ToolCall, command: ShellCommand | None, targets: list[WriteTarget], refusals: Refusals
+) -> str:
+    """Take the call's edit locks in each repository, and under them check what it would overwrite."""
+    session = hook.event.session
+    ticket = Ticket(
+        hook.event.cwd, without_passwords(call.command[:8000]), call.dialect, call.mcp, session.anonymous
+    )
+    opened = OpenCall(
+        calls.key_of(hook.actor, call), hook.actor, unreported=not hook.life.reports, ticket=ticket
+    )
+    if command:
+        opened, targets = command.described_in(opened), write_targets.without_ignored_files(targets)
+    by_repository: dict[str, tuple[Workspace, list[tuple[Place, WriteTarget]]]] = {}
+    if call.command or call.mcp:
+        by_repository[hook.workspace.state] = (hook.workspace, [])
+    for target in targets:
+        if file := target.file:
+            by_repository.setdefault(file.workspace.state, (file.workspace, []))[1].append((file, target))
+    held = []
+    for workspace, files in by_repository.values():
+        held.append(workspace)
+        if refusal := _open_in(hook, workspace, call, opened, files, refusals):
+            for each in held:
+                with suppress(StoreUnavailable):
+                    edit_locks.release(each, replace(opened, running=None))
+            return refusal
+    return ""
+
+
+def _open_in(
+    hook: Hook,
+    workspace: Workspace,
+    call: ToolCall,
+    opened: OpenCall,
+    files: list[tuple[Place, WriteTarget]],
+    refusals: Refusals,
+) -> str:
+    def with_targets(wanted: OpenCall, targets: Sequence[Target]) -> OpenCall:
+        return replace(wanted, locks=replace(wanted.locks, targets=tuple(targets)))
+
+    def as_found(wanted: OpenCall) -> OpenCall:
+        return with_targets(
+            wanted, [_as_found(each, *file) for each, file in zip(wanted.locks.targets, files, strict=True)]
+        )
+
+    wanted = with_targets(opened, [calls.target_at(place, target.write.kind) for place, target in files])
+    patience = 0 if refusals.warn_only else min(limits.EDIT_LOCK_WAIT, hook.event.patience)
+    life = hook.life
+    try:
+        life = hook.life_in(workspace)
+        holder = edit_locks.open_call(workspace, wanted, patience, as_found, anyway=refusals.warn_only)
+    except StoreUnavailable as error:
+        hook.report_reduced_protection("storage", f"Edits are not being locked or recorded: {error}")
+        holder = None
+    if holder and (refusal := refusals.refuse([locked_out(wanted.locks, holder)])):
+        return refusal
+    return overwrites.check(hook, life, call, [(place, target.write) for place, target in files], refusals)
+
+
+def _as_found(target: Target, place: Place, planned: WriteTarget) -> Target:
+    on_disk, write = disk.look(place.file), planned.write
+    data = disk.read(place, on_disk) if write.kind == WriteKind.EDIT and write.replacements else None
+    found = spans.of_replacements(lines.decode(data) or "", write.replacements) if data else ()
+    return replace(target, existed=on_disk.exists, spans=found)

@@ -1,0 +1,81 @@
+"""What the steps that handle one hook event share."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from dibs import health
+from dibs.agents import actors
+from dibs.agents.actors import Life
+from dibs.errors import StoreUnavailable
+from dibs.events import Event, Moment
+from dibs.inbox import notified
+from dibs.store import Snapshot
+from dibs.workspace import Workspace
+
+
+class Hook:
+    """One event of one actor."""
+
+    def __init__(self, workspace: Workspace, event: Event, life: Life) -> None:
+        self.workspace = workspace
+        self.event = event
+        self.life = life
+        self.actor = replace(life.actor, worktree=workspace.repo.root)
+        self.notices: list[str] = []  # for the actor, with the answer
+        self.later: list[Callable[[], None]] = []  # work that the answer does not depend on
+        self.looked_at = 0.0  # when ``shared`` was taken, by this machine's clock
+
+    @cached_property
+    def shared(self) -> Snapshot | None:
+        """One look at the store serves the whole event. None while it cannot be reached."""
+        view, self.looked_at = self._look(self.workspace), time.time()
+        return view
+
+    def shared_of(self, workspace: Workspace) -> Snapshot | None:
+        return self.shared if workspace.state == self.workspace.state else self._look(workspace)
+
+    def life_in(self, workspace: Workspace) -> Life:
+        """Another repository is noted on the way, so that it is cleaned up along with this one."""
+        if workspace.state == self.workspace.state:
+            return self.life
+        if workspace.repo.root not in self.life.elsewhere:
+            self.update_life(elsewhere=(*self.life.elsewhere, workspace.repo.root))
+        there = actors.arrive(workspace, self.actor, Moment.BEFORE)
+        return replace(there, started_at=self.life.started_at, first_started_at=self.life.first_started_at)
+
+    def update_life(self, **changes: object) -> None:
+        with self.workspace.local.transaction() as transaction:
+            self.life = actors.update(transaction, self.life, **changes)
+
+    def workspaces(self) -> Iterator[Workspace]:
+        """One for each repository in which this actor may have left something."""
+        yield self.workspace
+        yield from filter(None, map(self.workspace.at_root, self.life.elsewhere))
+
+    def report_reduced_protection(self, topic: str, text: str) -> None:
+        """Leave a trace for ``dibs doctor``, and tell the actor once."""
+        health.note_reduction(self.workspace.state, topic, text)
+        if (
+            self.event.hears
+            and text not in self.notices
+            and notified.untold(self.workspace, self.actor, [text])
+        ):
+            self.notices.append(text)
+
+    def follow_up(self) -> Callable[[], None] | None:
+        def run() -> None:
+            for work in self.later:
+                work()
+
+        return run if self.later else None
+
+    def _look(self, workspace: Workspace) -> Snapshot | None:
+        try:
+            return workspace.store.snapshot()
+        except StoreUnavailable as error:
+            if self.event.hears and notified.untold(workspace, self.actor, [f"outage {error.since}"]):
+                health.note_fault(workspace.state, self.event.session.host, error)
+                self.notices.append(f"Claims are not being enforced: {error}")
+            return None

@@ -1,0 +1,51 @@
+"""Where every host's event arrives, whether a server or a new process is answering it."""
+
+import os
+
+from dibs import health
+from dibs.agents import actors, callers
+from dibs.errors import DibsError
+from dibs.events import Event, Moment, Verdict
+from dibs.hooks import after_tool, before_tool, briefing, session
+from dibs.hooks.context import Hook
+from dibs.system import paths
+from dibs.worklog import migration
+from dibs.workspace import Workspace
+
+
+def workspace_of(event: Event) -> Workspace | None:
+    """Where the actor is, or if that is no repository, where it is writing or where it began."""
+    written = (paths.absolute(write.path, event.cwd) for call in event.calls for write in call.writes)
+    for folder in filter(None, (event.cwd, *map(os.path.dirname, written), event.home)):
+        try:
+            return Workspace.open(folder, lenient=True, for_hook=True)
+        except DibsError:
+            continue
+    return None
+
+
+def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdict:
+    """``name`` is the agent's name, if the hook's line gives one."""
+    actor = callers.of_session(workspace, name, event.session)
+    if actor.session:
+        health.note_firing(workspace.state, actor.host)
+    for problem in workspace.settings_problems:
+        health.note_fault(workspace.state, event.session.host, problem)
+    migration.migrate(workspace)
+    if event.moment == Moment.END:
+        session.end(workspace, actor, event.home)
+        return Verdict()
+    # What is uncommitted by now was there before this actor, so it is recorded before the actor is.
+    found = session.look_around(workspace, actor) if event.moment == Moment.START else None
+    hook = Hook(workspace, event, actors.arrive(workspace, actor, event.moment))
+    if event.moment == Moment.BEFORE:
+        if refusal := before_tool.handle(hook):
+            return Verdict(refusal="dibs: " + "\n".join([refusal, *hook.notices]))
+    elif event.moment == Moment.AFTER:
+        after_tool.handle(hook)
+    elif event.moment == Moment.START:
+        session.start(hook, found)
+    else:
+        session.go_idle(hook)
+    lines = briefing.compose(hook)
+    return Verdict(context="dibs: " + "\n".join(lines) if lines else "", follow_up=hook.follow_up())

@@ -1,0 +1,144 @@
+"""The refusal of a git command: whose work is at stake, and a narrower command that works."""
+
+import os
+import shlex
+from collections.abc import Mapping
+
+from dibs.git import landing, status
+from dibs.git.repo import Repo
+from dibs.git.run import try_git
+from dibs.shell.effects import GitAction
+from dibs.text import clip, listing
+from dibs.worklog.protection import Author
+from dibs.worklog.revisions import shown
+
+_FILES_SHOWN = 30
+_NARROWER = {
+    "reset_hard": "To drop only your own changes: git restore --staged --worktree -- {}",
+    "abort": "Ask them with `dibs note` to stash those files by name, and then run it again.",
+    "restore": "To drop only your own changes: git restore -- {}",
+    "force_switch": "Switch without forcing, or take a checkout of your own with `git worktree add`. "
+    "To drop only your own changes first: git restore --staged --worktree -- {}",
+    "clean": "To delete only your own files: git clean -f -- {}",
+    "stash": "To stash only your own changes: git stash push -u -- {}",
+    "remove_worktree": "Leave that worktree until they have committed, or ask them with `dibs note`.",
+    "add": "Stage your own files by name: git add -- {}",
+    "commit": "Commit your own files by name (`git add` new ones first): git commit -m MESSAGE -- {}",
+}
+
+
+def refusal(repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], own: list[str]) -> str:
+    takes = action.kind in ("add", "commit")
+    shared = "" if takes else " In a file that you share, undo your own lines by editing them."
+    return "\n".join(
+        [
+            f"This git command would {'take' if takes else 'discard'} uncommitted work that is not yours:",
+            *_by_author(theirs),
+            _narrower(repo, action, own, [path for path, authors in theirs.items() if authors]),
+            f"Repeating the command will not help. `dibs changes` shows whose each file is.{shared}",
+        ]
+    )
+
+
+def refusal_for_the_person(
+    repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], own: list[str]
+) -> str:
+    narrower = (
+        [_narrower(repo, action, own, list(theirs))] if own and action.kind != "remove_worktree" else []
+    )
+    return "\n".join(
+        [
+            f"This git command would discard the person's uncommitted work in {listing(theirs, 10)}.",
+            *narrower,
+            "Unless your user asked for this, ask first. If they did, repeat the command: the content is kept.",
+        ]
+    )
+
+
+def refusal_for_shared_files(
+    repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], named: list[str]
+) -> str:
+    return "\n".join(
+        [
+            "This git command would take others' uncommitted lines along with yours:",
+            *_by_author(theirs),
+            f"To commit only your own lines: dibs commit -m MESSAGE -- {_spelled(repo, action, named)}",
+            "If you do mean to take theirs too, repeat the command: they are told.",
+        ]
+    )
+
+
+def _by_author(theirs: Mapping[str, list[Author]]) -> list[str]:
+    by_author: dict[str, dict[str, None]] = {}
+    for path, authors in theirs.items():
+        for author in authors:
+            by_author.setdefault(shown(author.actor), {})[path] = None
+    return [f"  {name}: {listing(paths)}" for name, paths in list(by_author.items())[:5]]
+
+
+def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) -> str:
+    files, revision = _spelled(repo, action, own), shlex.quote(clip(action.revision, 200))
+    match action.kind:
+        case "commit" if _operation(repo):
+            conflicts = sorted(status.unmerged(repo) - {*own})
+            staging = f"git add -- {_spelled(repo, action, [*own, *conflicts])}"
+            return f"Git takes no file names in the commit of a merge. Stage your own first: {staging} && git commit"
+        case "commit" if "amend" in action.options:
+            message = "--no-edit" if "no-edit" in action.options else "-m MESSAGE"
+            return _NARROWER["commit"].format(files).replace("-m MESSAGE", f"--amend {message}", 1)
+        case "reset_hard" if operation := _operation(repo):
+            if any(each.staged for each in status.uncommitted(repo.root) if each.path in theirs):
+                return f"Giving up the {operation} drops what they have staged too. Ask them with `dibs note` first."
+            return f"To give up the {operation} and leave their files alone: git {operation} --abort"
+        case "reset_hard" if "hard" in action.options and (commit := _elsewhere(repo, action)):
+            if _commit(repo, "HEAD") and landing.changed(repo, "HEAD", commit) & {*theirs}:
+                return "Their files differ there, so take a checkout of your own with `git worktree add`."
+            dropping = f"git restore --staged --worktree -- {files} && " if own else ""
+            return f"To go there and keep their changes: {dropping}git reset --keep {revision}"
+        case "restore" if commit := _elsewhere(repo, action):
+            return _taking_the_rest(repo, action, revision, commit, theirs)
+        case "stash":  # it cannot name a file whose removal is staged
+            removed = [
+                each.path for each in status.uncommitted(repo.root) if each.code == "D " and each.path in own
+            ]
+            unstaging = f"git restore --staged -- {_spelled(repo, action, removed)} && " if removed else ""
+            return _NARROWER["stash"].format(files).replace("git stash", f"{unstaging}git stash", 1)
+        case _:
+            return _NARROWER[action.kind].format(files)
+
+
+def _taking_the_rest(repo: Repo, action: GitAction, revision: str, commit: str, theirs: list[str]) -> str:
+    by_hand = f"`git show {revision}:PATH` prints that version of a file of theirs, for you to edit it in."
+    rest = [*action.pathspecs, *(f":(exclude,literal){_relative(repo, action, path)}" for path in theirs)]
+    if not try_git(action.cwd, "diff", "--name-only", "--no-renames", "--diff-filter=a", commit, "--", *rest):
+        return by_hand
+    return f"{by_hand} To take the others from there: git checkout {revision} -- {_words(rest)}"
+
+
+def _elsewhere(repo: Repo, action: GitAction) -> str:
+    """The commit that it names, unless that is the one checked out."""
+    commit = _commit(repo, action.revision) if action.revision else ""
+    return commit if commit and commit != _commit(repo, "HEAD") else ""
+
+
+def _operation(repo: Repo) -> str:
+    """The one that is waiting to be committed, if any."""
+    heads = {"merge": "MERGE_HEAD", "cherry-pick": "CHERRY_PICK_HEAD"}
+    return next((name for name, head in heads.items() if _commit(repo, head)), "")
+
+
+def _commit(repo: Repo, revision: str) -> str:
+    return status.commit_of(repo.root, revision)
+
+
+def _spelled(repo: Repo, action: GitAction, paths: list[str]) -> str:
+    return _words([_relative(repo, action, path) for path in paths]) or "YOUR_FILES"
+
+
+def _relative(repo: Repo, action: GitAction, path: str) -> str:
+    return os.path.relpath(repo.file(path), action.cwd).replace(os.sep, "/")
+
+
+def _words(paths: list[str]) -> str:
+    words = [shlex.quote(clip(path, 300)) for path in paths[:_FILES_SHOWN]]
+    return " ".join([*words, "..."] if len(paths) > _FILES_SHOWN else words)

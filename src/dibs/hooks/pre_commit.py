@@ -1,0 +1,113 @@
+"""The commit hook: claims for agents that have no other hook, and a lock around hooks that hide edits."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from dibs import journal, limits
+from dibs.agents import callers, calls
+from dibs.agents.calls import Locks, OpenCall
+from dibs.agents.identity import Actor
+from dibs.claims import claiming, leases
+from dibs.claims.lease import Conflict, Lease, describe_all
+from dibs.errors import StoreUnavailable
+from dibs.events import Session, Verdict
+from dibs.git import landing
+from dibs.git.repo import Repo
+from dibs.git.run import try_git
+from dibs.system import files, paths, process
+from dibs.worklog import edit_locks, tracking
+from dibs.worklog.recording import Recorder
+from dibs.workspace import Workspace
+
+
+def committer(workspace: Workspace, name: str | None, sessions: Sequence[Session]) -> tuple[Actor, bool]:
+    """Who is committing, and whether that is certain."""
+    try:
+        actor = callers.of_command(workspace, name, sessions, ["commit"], strict=True)
+    except callers.AmbiguousCaller:
+        return callers.of_command(workspace, name, sessions, ["commit"], strict=False), False
+    return actor, bool(actor.session or actor.named)
+
+
+def check(workspace: Workspace, actor: Actor, env: Mapping[str, str], *, known: bool) -> Verdict:
+    if env.get("DIBS_SKIP", "0") not in ("", "0"):
+        journal.record(workspace, "skip", actor)
+        return Verdict()
+    index = {"GIT_INDEX_FILE": os.path.abspath(env["GIT_INDEX_FILE"])} if env.get("GIT_INDEX_FILE") else {}
+    for holding in workspace.with_superprojects():
+        view = holding.store.snapshot()
+        others = [
+            each for each in leases.live(holding, view) if not _passes(holding, each, actor, known=known)
+        ]
+        if others and (conflicts := _conflicts(workspace.repo, index, holding, others)):
+            warns = workspace.relaxed_by(time.time()) is not None
+            _record(holding, actor, conflicts, "warn" if warns else "block")
+            return _verdict(conflicts, view.now, warns=warns)
+    return Verdict()
+
+
+def _passes(workspace: Workspace, lease: Lease, actor: Actor, *, known: bool) -> bool:
+    made_here = (lease.worktree, lease.machine) == (workspace.repo.root, workspace.machine)
+    its_session = bool(actor.session) and lease.session == actor.session
+    could_be_its_own = not known and (its_session or (made_here and not lease.named))
+    return could_be_its_own or leases.lets_in(workspace, lease, actor)
+
+
+def _conflicts(repo: Repo, index: landing.Env, holding: Workspace, held: list[Lease]) -> list[Conflict]:
+    """``holding`` has the claims: it is the repository of the commit, or has that as a submodule."""
+    folder = paths.relative(repo.root, holding.repo.root)
+    staged = {f"{folder}/{path}".lstrip("/"): path for path in landing.staged(repo, index)}
+    found = [Conflict(path, lease) for lease in held for path in staged if lease.covers(path, holding.fold)]
+    carried = landing.carried(repo, index, {staged[each.pattern] for each in found}) if found else set()
+    return [each for each in found if staged[each.pattern] not in carried]
+
+
+def _record(workspace: Workspace, actor: Actor, conflicts: list[Conflict], event: str) -> None:
+    with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
+        details = {"paths": [each.pattern for each in conflicts[:100]], "held_by": conflicts[0].holder.agent}
+        journal.add(transaction, event, actor, by="commit", **details)
+        claiming.tell_holders(transaction, actor, conflicts, "tried to commit")
+
+
+def _verdict(conflicts: list[Conflict], now: float, *, warns: bool) -> Verdict:
+    lines = "\n".join(f"  {line}" for line in describe_all(conflicts, now, most=20))
+    if warns:
+        return Verdict(context=f"dibs: warning: this commit touches files that others have claimed:\n{lines}")
+    return Verdict(
+        refusal=f"dibs: this commit touches files that others have claimed:\n{lines}\n"
+        "Leave them out (`git restore --staged PATH` keeps your changes), wait with `dibs claim PATH --wait`, "
+        "or ask the holder with `dibs note --to NAME`."
+    )
+
+
+def hides_unstaged_edits(repo: Repo) -> bool:
+    """Whether lint-staged or the pre-commit framework is configured."""
+    configs = (".pre-commit-config.y*", "**/.lintstagedrc*", "**/lint-staged.config.*")
+    listed = ("ls-files", "-co", "--exclude-standard", "--", *(f":(glob){name}" for name in configs))
+    in_manifests = ("grep", "--untracked", "-lF", '"lint-staged"', "--", ":(glob)**/package.json")
+    return bool(try_git(repo.root, *listed) or try_git(repo.root, *in_manifests))
+
+
+def locks_by_itself(repo: Repo) -> bool:
+    """Whether a commit starts with our hook, in a form that holds the checkout. See ``install.commit``."""
+    folder = repo.file(os.fsdecode(try_git(repo.root, "rev-parse", "--git-path", "hooks") or b"").strip())
+    hooks = [os.path.join(folder, name) for name in ("pre-commit", "pre-commit.legacy")]
+    scripts = b"".join(files.read_bytes(hook) or b"" for hook in hooks if os.access(hook, os.X_OK))
+    if b"dibs-hooks/lefthook.sh" in scripts:  # a teammate may have committed the line that reads it
+        scripts += files.read_bytes(os.path.join(repo.common_dir, "dibs-hooks", "lefthook.sh")) or b""
+    return process.SHELL_KNOWS_PIDS and b"dibs_check --hold" in scripts
+
+
+def hold_checkout(workspace: Workspace, actor: Actor, pid: int) -> None:
+    """Keep others' edits out until that process is gone, and keep what they have written so far."""
+    token = process.identify(pid) if process.SHELL_KNOWS_PIDS else ""
+    if not token or not hides_unstaged_edits(workspace.repo):
+        return
+    holder = replace(actor, process=token)
+    hold = OpenCall(actor.key + calls.id_suffix(token), holder, locks=Locks(checkout=workspace.repo.root))
+    tracking.keep_staged(tracking.track_checkout(Recorder(workspace, actor)))
+    if edit_locks.open_call(workspace, hold, limits.EDIT_LOCK_WAIT):
+        edit_locks.open_call(workspace, hold, 0, anyway=True)

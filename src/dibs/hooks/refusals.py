@@ -1,0 +1,86 @@
+"""Acting on an objection: journaling it, and remembering what has been refused once."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from dibs import journal, limits
+from dibs.agents.identity import Actor
+from dibs.claims import claiming
+from dibs.errors import StoreUnavailable
+from dibs.guards.objection import Objection
+from dibs.names import fingerprint
+from dibs.store import Snapshot, records
+from dibs.workspace import MARKS, Workspace
+
+_REMEMBERED = 500
+
+
+@dataclass(frozen=True)
+class _Refused:
+    topic: str = ""  # a fingerprint, since a topic may be made of a command or a file's content
+    attempt: str = ""
+    at: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Record:
+    refused: tuple[_Refused, ...] = ()
+
+
+class Refusals:
+    """The topics over which an actor has been refused in the last day. Ask with ``in``.
+
+    ``attempt`` tells one call from the next. The same call may reach two hooks, and that is no repetition.
+    """
+
+    def __init__(self, workspace: Workspace, actor: Actor, attempt: str, *, warn_only: bool = False) -> None:
+        self._workspace, self._actor, self._attempt = workspace, actor, attempt
+        self.warn_only = warn_only
+        self.notices: list[str] = []
+
+    def __contains__(self, topic: object) -> bool:
+        return fingerprint(str(topic)) in self._earlier
+
+    def refuse(self, objections: Sequence[Objection | None]) -> str:
+        """The text of the refusal; empty if the call may go ahead."""
+        raised = [each for each in objections if each and not each.is_settled(self)]
+        if not raised:
+            self.notices += [each.if_repeated for each in objections if each and each.if_repeated]
+            return ""
+        self._remember([topic for each in raised for topic in each.topics])
+        self._journal(raised)
+        text = "\n".join(dict.fromkeys(each.text for each in raised))
+        if self.warn_only:
+            self.notices.append(f"Warning only, as dibs is not enforcing just now. {text}")
+        return "" if self.warn_only else text
+
+    @cached_property
+    def _earlier(self) -> set[str]:
+        stored = self._stored(self._workspace.local.snapshot())
+        return {each.topic for each in stored if not self._attempt or each.attempt != self._attempt}
+
+    def _stored(self, view: Snapshot) -> list[_Refused]:
+        record = records.load(_Record, view.get(MARKS, f"refused-{self._actor.key}")) or _Record()
+        return [each for each in record.refused if view.now - each.at < limits.DAY]
+
+    def _remember(self, topics: Sequence[str]) -> None:
+        if topics:
+            with suppress(StoreUnavailable), self._workspace.local.transaction() as transaction:
+                new = (_Refused(fingerprint(topic), self._attempt, transaction.now) for topic in topics)
+                record = _Record((*self._stored(transaction), *new)[-_REMEMBERED:])
+                transaction.put(MARKS, f"refused-{self._actor.key}", records.dump(record))
+
+    def _journal(self, raised: Sequence[Objection]) -> None:
+        event, did = (
+            ("warn", "was warned about editing") if self.warn_only else ("block", "was stopped from editing")
+        )
+        conflicts = [conflict for each in raised for conflict in each.conflicts]
+        paths, holder = (
+            [path for each in raised for path in each.paths],
+            conflicts[0].holder.agent if conflicts else "",
+        )
+        with suppress(StoreUnavailable), self._workspace.store.transaction() as transaction:
+            journal.add(transaction, event, self._actor, by=raised[0].by, paths=paths[:100], held_by=holder)
+            claiming.tell_holders(transaction, self._actor, conflicts, did)

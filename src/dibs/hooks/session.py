@@ -1,0 +1,115 @@
+"""The start of an actor, the end of its turn, and its own end."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+from dibs import health
+from dibs.agents import actors, calls, presence
+from dibs.agents.identity import Actor
+from dibs.claims import leases
+from dibs.errors import DibsError, StoreUnavailable
+from dibs.git.repo import enclosing
+from dibs.hooks import after_tool, reductions
+from dibs.hooks.context import Hook
+from dibs.inbox import alerts, notes
+from dibs.store import WAITERS
+from dibs.worklog import edit_locks, logs, retention, tracking
+from dibs.worklog.recording import Recorder
+from dibs.worklog.tracking import Checkout
+from dibs.workspace import Workspace
+
+
+def look_around(workspace: Workspace, actor: Actor) -> Checkout | None:
+    """Record what is uncommitted in the checkout. None if git cannot tell."""
+    try:
+        return tracking.track_checkout(Recorder(workspace, actor)) if actor.session else None
+    except (DibsError, OSError) as error:
+        health.note_fault(workspace.state, actor.host, error)
+        return None
+
+
+def start(hook: Hook, found: Checkout | None) -> None:
+    """``found`` is the checkout as ``look_around`` has just recorded it."""
+    after_tool.close_calls(hook, lambda call: True)
+    if found:
+        reductions.report_for_checkout(hook, found)
+        hook.later.append(partial(_tidy, found))
+
+
+def go_idle(hook: Hook) -> None:
+    """Before its turn ends, an actor must hear of any work of its own that has gone meanwhile."""
+    if not hook.actor.session:
+        return
+    after_tool.close_calls(hook, lambda call: True)
+    for workspace in hook.workspaces():
+        with suppress(StoreUnavailable):
+            retention.report_removed_worktrees(workspace)
+        _track_files_of_session(workspace, hook.actor)
+
+
+def _track_files_of_session(workspace: Workspace, actor: Actor) -> None:
+    every = logs.everywhere(workspace.local.snapshot())
+    own = [log for log in every if any(each.session == actor.session for each in log.actors)]
+    for repo in workspace.repo.worktrees() if own else ():
+        paths = [log.path for log in own if log.checkout == logs.checkout_of(repo)]
+        tracking.track_files(Recorder(workspace.at(repo), actor), paths)
+
+
+def _tidy(checkout: Checkout) -> None:
+    with suppress(StoreUnavailable):
+        retention.drop_finished_logs(checkout)
+        retention.forget_ignored_files(checkout.workspace)
+
+
+def end(workspace: Workspace, actor: Actor, home: str) -> None:
+    """A subagent ends, or a session with all its subagents, and so do their locks, claims and places in the queue."""
+    if not actor.session:
+        return
+    ending = actors.ending_with(workspace.local.snapshot(), actor)
+    roots = {root for life in ending for root in life.elsewhere}
+    roots |= {repo.root for repo in islice(enclosing(os.path.realpath(home)), 1)} if home else set()
+    others = {each.state: each for each in map(workspace.at_root, roots) if each}
+    others.pop(workspace.state, None)
+    for each in (workspace, *others.values()):
+        with suppress(StoreUnavailable):
+            _leave_checkout(each, actor)
+        _leave_store(each, actor)
+    with suppress(StoreUnavailable):
+        retention.forget_ignored_files(workspace)
+
+
+def _leave_checkout(workspace: Workspace, actor: Actor) -> None:
+    for call in calls.in_flight(workspace.local.snapshot()):
+        if _ends_with(call.actor, actor):
+            if call.running and not call.is_lingering and (there := workspace.at_root(call.actor.worktree)):
+                look_around(there, actor)
+            edit_locks.record_targets(workspace, call)
+            edit_locks.release(workspace, replace(call, running=None))
+    if actor.subagent:  # it has no end of turn, and its parent counts on its work
+        _track_files_of_session(workspace, actor)
+    with workspace.local.transaction() as transaction:
+        for life in actors.ending_with(transaction, actor):
+            actors.update(transaction, life, ended=True)
+        if actor.subagent:
+            alerts.pass_to_parent(transaction, actor)
+
+
+def _leave_store(workspace: Workspace, actor: Actor) -> None:
+    with workspace.store.transaction() as transaction:
+        for lease in leases.sweep(workspace, transaction):
+            if _ends_with(lease.owner, actor):
+                leases.end(transaction, lease.owner, lease, "its agent ended")
+        for waiter in leases.sweep(workspace, transaction, WAITERS):
+            if _ends_with(waiter.owner, actor):
+                transaction.delete(WAITERS, waiter.id)
+        for known in presence.ending_with(transaction, actor):
+            if actor.subagent:
+                notes.pass_to_parent(transaction, known.actor)
+            presence.touch(workspace, transaction, known.actor, ended=True)
+
+
+def _ends_with(other: Actor, actor: Actor) -> bool:
+    return other.session == actor.session and actor.subagent in ("", other.subagent)

@@ -1,0 +1,74 @@
+"""Where each file's log is kept: in the local store, by the checkout's git identity and the file's path."""
+
+import os
+
+from dibs.git.repo import Repo
+from dibs.names import fingerprint
+from dibs.store import Snapshot, Transaction, records
+from dibs.store.records import Json
+from dibs.worklog.revisions import FileLog
+from dibs.workspace import LOGS, Place
+
+_FORMAT = 2
+_REMEMBERED = 50_000
+
+# By key, each record that a listing gave with its decoded form. The store reuses a record while it is unchanged.
+_decoded: dict[str, tuple[Json, FileLog | None]] = {}
+
+
+def checkout_of(repo: Repo) -> str:
+    """The name that git has for a linked worktree, which outlasts a move; empty for the main one."""
+    return "" if repo.git_dir == repo.common_dir else os.path.basename(repo.git_dir)
+
+
+def key_of(place: Place) -> str:
+    return fingerprint(f"{checkout_of(place.workspace.repo)}/{place.workspace.fold(place.path)}")
+
+
+def new(place: Place) -> FileLog:
+    """A log with no revision yet."""
+    repo = place.workspace.repo
+    return FileLog(key_of(place), checkout_of(repo), place.path, repo.root)
+
+
+def load(view: Snapshot, place: Place) -> FileLog | None:
+    return _decode(view.get(LOGS, key_of(place)))
+
+
+def everywhere(view: Snapshot) -> list[FileLog]:
+    stored = view.all(LOGS)
+    return stored.derived("logs", lambda: [log for key in stored if (log := _remembered(key, stored[key]))])
+
+
+def in_checkout(view: Snapshot, repo: Repo) -> dict[str, FileLog]:
+    """By path."""
+    checkout = checkout_of(repo)
+    here = ((key, each) for key, each in view.all(LOGS).items() if each.get("checkout") == checkout)
+    return {log.path: log for key, each in here if (log := _remembered(key, each))}
+
+
+def damaged(view: Snapshot) -> list[str]:
+    """The keys of the logs that cannot be read."""
+    return [key for key in view.keys(LOGS) if _decode(view.get(LOGS, key)) is None]
+
+
+def save(transaction: Transaction, log: FileLog) -> None:
+    transaction.put(LOGS, log.key, records.dump(log) | {"v": _FORMAT})
+
+
+def delete(transaction: Transaction, log: FileLog) -> None:
+    transaction.delete(LOGS, log.key)
+
+
+def _remembered(key: str, stored: Json) -> FileLog | None:
+    known = _decoded.get(key)
+    if known is None or known[0] is not stored:
+        if len(_decoded) >= _REMEMBERED:
+            _decoded.clear()
+        known = _decoded[key] = stored, _decode(stored)
+    return known[1]
+
+
+def _decode(stored: Json | None) -> FileLog | None:
+    log = records.load(FileLog, stored)
+    return log if log and log.key.isalnum() and log.path and log.revisions else None

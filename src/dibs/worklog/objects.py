@@ -1,0 +1,146 @@
+"""File contents, each stored once under ``history/objects`` and known by the id that git would give it.
+
+An object's first line says how the rest is stored: ``raw``, ``zstd``, or ``delta BASE`` for zstd with another
+object as its dictionary. A base is never a delta itself, so any content is two reads away at most. Writing
+needs no lock, since the same id always stands for the same bytes.
+"""
+
+import hashlib
+import os
+import sys
+import zlib
+from contextlib import suppress
+from types import ModuleType
+
+from dibs import limits
+from dibs.system import files
+from dibs.system.interpreter import load_site_packages
+
+_WORTH_COMPRESSING = 8 * limits.KB  # a smaller file takes a disk block or two either way
+_WINDOW_LOG = 24  # 16 MB, which reaches from the end of any kept file back to the start of its base
+
+
+def content_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def put(state: str, content: str, data: bytes, like: str = "") -> bool:
+    """Store ``data`` under its id. ``like`` is a content that may resemble it. False if it cannot be stored."""
+    try:
+        if not has(state, content):
+            os.makedirs(os.path.join(state, "history"), 0o700, exist_ok=True)
+            files.write_atomic(_file(state, content), _encoded(state, data, like), 0o600)
+    except OSError:
+        return False
+    return True
+
+
+def has(state: str, content: str) -> bool:
+    return content.isalnum() and os.access(_file(state, content), os.F_OK)
+
+
+def read(state: str, content: str) -> bytes | None:
+    """None if it is not stored. A damaged object is removed, so that it can be stored afresh."""
+    stored = files.read_if_possible(_file(state, content)) if content.isalnum() else None
+    if stored is None:
+        return None
+    data = stored if _is_format_1(content) else _decoded(state, stored)
+    if data is not None and content == (_checksums(data) if _is_format_1(content) else content_id(data)):
+        return data
+    remove(state, content)
+    return None
+
+
+def remove(state: str, content: str) -> None:
+    with suppress(OSError):
+        files.remove(_file(state, content))
+
+
+def listing(state: str) -> dict[str, os.stat_result]:
+    """Every stored object, by id."""
+    found = {}
+    for folder in ("objects", "blobs"):
+        with suppress(OSError), os.scandir(os.path.join(state, "history", folder)) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    found[entry.name] = entry.stat()
+    return found
+
+
+def base_of(state: str, content: str) -> str:
+    """The object that this one is a delta of; empty if it stands alone."""
+    if not content.isalnum() or _is_format_1(content):
+        return ""
+    with suppress(OSError), open(_file(state, content), "rb") as file:
+        return _base_in(file.readline(64))
+    return ""
+
+
+def size_of(state: str, content: str) -> int:
+    """The bytes that it takes as stored."""
+    with suppress(OSError):
+        return os.path.getsize(_file(state, content))
+    return 0
+
+
+def _encoded(state: str, data: bytes, like: str) -> bytes:
+    if len(data) < _WORTH_COMPRESSING:
+        return b"raw\n" + data
+    base = base_of(state, like) or like
+    if not _is_format_1(base) and (earlier := read(state, base)):
+        delta = _compressed(data, earlier)
+        if 2 * len(delta) < size_of(
+            state, base
+        ):  # otherwise it has drifted too far, and becomes a base itself
+            return b"delta %b\n%b" % (base.encode(), delta)
+    return b"zstd\n" + _compressed(data, None)
+
+
+def _compressed(data: bytes, base: bytes | None) -> bytes:
+    zstd = _zstd()
+    if base is None:
+        return bytes(zstd.compress(data))
+    far = {
+        zstd.CompressionParameter.window_log: _WINDOW_LOG,
+        zstd.CompressionParameter.enable_long_distance_matching: 1,
+    }
+    return bytes(zstd.compress(data, options=far, zstd_dict=zstd.ZstdDict(base, is_raw=True).as_prefix))
+
+
+def _decoded(state: str, stored: bytes) -> bytes | None:
+    header, _, body = stored.partition(b"\n")
+    if header == b"raw":
+        return body
+    zstd, base = _zstd(), _base_in(header)
+    try:
+        earlier = read(state, base) if base and not base_of(state, base) else None
+        dictionary = zstd.ZstdDict(earlier, is_raw=True).as_prefix if earlier else None
+        return bytes(zstd.decompress(body, zstd_dict=dictionary))
+    except (zstd.ZstdError, ValueError):
+        return None
+
+
+def _base_in(header: bytes) -> str:
+    return header[6:].strip().decode(errors="replace") if header.startswith(b"delta ") else ""
+
+
+def _zstd() -> ModuleType:
+    load_site_packages()
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
+def _is_format_1(content: str) -> bool:
+    """Format 1 stored plain bytes under ``history/blobs``, by a shorter id."""
+    return len(content) < 40
+
+
+def _checksums(data: bytes) -> str:
+    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}{zlib.adler32(data):08x}{len(data):x}"
+
+
+def _file(state: str, content: str) -> str:
+    return os.path.join(state, "history", "blobs" if _is_format_1(content) else "objects", content)

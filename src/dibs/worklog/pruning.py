@@ -1,0 +1,108 @@
+"""Keeping the history within its limits, and forgetting a file on request. Callers hold the local store's lock."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dibs import limits
+from dibs.store import Transaction, records
+from dibs.system import files
+from dibs.worklog import checkpoints, history, logs, objects
+from dibs.worklog.history import Version
+from dibs.worklog.revisions import FileLog
+
+# Pruning decodes the whole list, so it waits until that has grown by this much, or a large object overfills it.
+_STEP = 64 * limits.KB
+_LARGE = 256 * limits.KB
+_IN_FLIGHT = limits.MINUTE  # an object is stored a moment before anything refers to it
+
+
+@dataclass(frozen=True)
+class _LastPruning:
+    at: float = 0.0
+    listed: int = 0  # the size that it left the list
+    kept: int = 0  # and the objects
+
+
+def prune_if_due(state: str, transaction: Transaction, listed: int, added: Sequence[Version]) -> None:
+    """Call when versions have been added. ``listed`` is the list's size with them."""
+    last = records.load(_LastPruning, files.read_record(_marker(state))) or _LastPruning()
+    has_grown = abs(listed - last.listed) > max(_STEP, last.listed // 8)
+    if has_grown or abs(transaction.now - last.at) >= limits.DAY or _is_overfull(state, last, added):
+        prune(state, transaction)
+
+
+def prune(state: str, transaction: Transaction) -> None:
+    """Drop versions until the limits of age, size and number hold: build output first, then the oldest.
+
+    What the logs need stays whatever the limits, unless it is build output.
+    """
+    every, stored, now = history.versions(state), objects.listing(state), transaction.now
+    bulk = {each.content for each in every if each.bulk} - {each.content for each in every if not each.bulk}
+    every_log = logs.everywhere(transaction)
+    current = {log.version for log in every_log}
+    needed = _with_bases(state, {content for log in every_log for content in log.contents_needed()} - bulk)
+    total = sum(stored[content].st_size for content in needed if content in stored)
+    kept: set[str] = set()
+    for version in sorted(every, key=lambda each: (each.bulk, each.id not in current)):
+        is_pinned = version.id in current and version.content in needed
+        more = set() if version.content in needed else _with_bases(state, {version.content}) - needed
+        size = sum(stored[content].st_size for content in more if content in stored)
+        fits = len(kept) < limits.HISTORY_VERSIONS and total + size <= limits.HISTORY_BYTES
+        if is_pinned or (fits and now - version.at <= limits.HISTORY_AGE):
+            kept.add(version.id)
+            needed |= more
+            total += size
+    listed = {version.content for version in every}
+    for content in stored.keys() - needed:
+        if content in listed or now - stored[content].st_mtime > _IN_FLIGHT:
+            objects.remove(state, content)
+    with suppress(OSError):
+        size = history.rewrite(state, [version for version in every if version.id in kept])
+        files.write_record(_marker(state), records.dump(_LastPruning(now, size, total)))
+
+
+def forget(
+    state: str, transaction: Transaction, doomed: Sequence[FileLog], is_doomed: Callable[[Version], bool]
+) -> list[Version]:
+    """Remove these logs and versions, and each of their contents that no other file has. Returns the versions."""
+    for log in doomed:
+        logs.delete(transaction, log)
+    every = history.versions(state)
+    dropped, kept = list(filter(is_doomed, every)), [each for each in every if not is_doomed(each)]
+    if dropped:
+        history.rewrite(state, kept)
+    others = {content for log in logs.everywhere(transaction) for content in log.contents_needed()}
+    needed = others | {version.content for version in kept}
+    theirs = {version.content for version in dropped}.union(*(log.contents_needed() for log in doomed))
+    unwanted = _with_bases(state, theirs) - needed
+    for content in needed:
+        # A delta is stored afresh, since its base would keep the forgotten text on the disk.
+        if objects.base_of(state, content) in unwanted and (data := objects.read(state, content)) is not None:
+            objects.remove(state, content)
+            objects.put(state, content, data)
+    # Old checkpoints belong to no log any more, and may hold the text too.
+    for content in objects.listing(state).keys() - _with_bases(state, needed):
+        if content in unwanted or _is_checkpoint(state, content):
+            objects.remove(state, content)
+    return dropped
+
+
+def _is_checkpoint(state: str, content: str) -> bool:
+    return (objects.read(state, content) or b"").startswith(checkpoints.PREFIX)
+
+
+def _with_bases(state: str, contents: Collection[str]) -> set[str]:
+    return {*contents, *(objects.base_of(state, content) for content in contents)} - {""}
+
+
+def _is_overfull(state: str, last: _LastPruning, added: Sequence[Version]) -> bool:
+    if sum(version.size for version in added) < _LARGE:
+        return False
+    since = {version.content for version in history.versions(state, last.listed)}
+    return last.kept + sum(objects.size_of(state, content) for content in since) > limits.HISTORY_BYTES
+
+
+def _marker(state: str) -> str:
+    return os.path.join(state, "history", "pruned")

@@ -1,0 +1,73 @@
+"""Noting which places in a file a read, a search or a command's output has shown to an actor."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+from dibs.agents.actors import Life
+from dibs.errors import StoreUnavailable
+from dibs.shell.command import Command
+from dibs.shell.mentions import Mentions
+from dibs.text import without_colours
+from dibs.worklog import checkpoints, lines, logs, shown, tracking
+from dibs.worklog.contents import Contents
+from dibs.worklog.protection import Roster
+from dibs.worklog.recording import Recorder
+from dibs.worklog.revisions import FileLog, Read
+from dibs.workspace import Place, Workspace, by_worktree
+
+_FILES_NAMED = 200  # by one command, of those that have no log yet
+
+
+def note_read(reader: Life, place: Place, output: str | None, first_line: int = 0) -> None:
+    """The actor was shown this text of a file, or with None all of it. ``first_line`` is 0 if it is not known."""
+    _note(reader, [place], output, first_line)
+
+
+def note_output(workspace: Workspace, reader: Life, folder: str, command: Command, output: str) -> None:
+    """The output of a command that ran in ``folder`` counts as a read of each file that either of them names."""
+    if (plain := without_colours(output)) != output:  # the codes may be the program's, or the file's own
+        output += f"\n{plain}"
+    mentions, key = Mentions(command, output, folder), reader.actor.key
+    roots = {logs.checkout_of(repo): repo for repo in workspace.repo.worktrees()}
+    named = {
+        repo.file(log.path): Place(workspace.at(repo), log.path)
+        for log in logs.everywhere(workspace.local.snapshot())
+        if (repo := roots.get(log.checkout)) and mentions.may_have(log.path)
+        if os.path.normpath(repo.file(log.path)) in mentions and log.read_through(key) < log.last.number
+    }
+    for path in filter(os.path.isfile, command.paths[:_FILES_NAMED]):
+        for place in list(workspace.places(os.path.realpath(path)))[:1]:
+            named.setdefault(place.file, place)
+    _note(reader, list(named.values()), output, 0)
+
+
+def _note(reader: Life, places: Sequence[Place], output: str | None, first_line: int) -> None:
+    for workspace, paths in by_worktree(places):
+        found = tracking.track_files(Recorder(workspace, reader.actor), paths, only_news=True).logs
+        roster, contents = Roster(workspace.local.snapshot()), Contents(workspace)
+        pending = (log for log in found.values() if roster.to_be_seen(log, reader))
+        reads = {log.path: _reads(log, contents, reader.actor.key, output, first_line) for log in pending}
+        if any(reads.values()):
+            with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
+                for path in filter(reads.get, reads):
+                    if latest := logs.load(transaction, Place(workspace, path)):
+                        logs.save(transaction, latest.with_reads(reads[path]))
+
+
+def _reads(log: FileLog, contents: Contents, reader: str, output: str | None, first_line: int) -> list[Read]:
+    whole = [Read(reader, log.last.number)]
+    if output is None:
+        return whole
+    text = lines.decode(contents.data(log.content, log.path) or b"")
+    if not text:
+        return []
+    if shown.is_whole(text, output):
+        return whole
+    if first_line:
+        places = shown.from_line(lines.split(text), output, first_line - 1)
+    else:
+        places = shown.anywhere(checkpoints.history_of(log, contents), log.path, output)
+    if range(-1, len(lines.split(text)) + 1) in places:
+        return whole
+    return [Read(reader, log.last.number, False, each.start, each.stop) for each in dict.fromkeys(places)]

@@ -1,0 +1,149 @@
+"""The record of one working file: its chain of revisions, and how much of it each actor has been shown."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+
+from dibs.agents.calls import Span
+from dibs.agents.identity import Actor
+
+# The name is part of the JSON that ``dibs changes`` and ``dibs history`` print.
+PERSON = Actor("outside", label="outside")
+# The author of work whose authorship was released by force: an actor that ended long ago.
+NOBODY = Actor("outside", label="outside", session="released")
+
+# A content is known by the id that git would give its blob, or else by one of these.
+ABSENT = ""  # there is no such file
+TOO_LARGE = "large:"  # followed by the file's size and time
+
+
+class Cause(StrEnum):
+    TOOL = auto()  # a file tool
+    COMMAND = auto()  # a shell command that was running
+    OUTSIDE = auto()  # nothing was running, so the person
+    FOUND = auto()  # it was there when dibs first looked; the person's, as far as it is uncommitted
+    GIT = auto()  # git or ``dibs restore`` brought it, which leaves every line with its earlier author
+
+
+class Mode(StrEnum):
+    """The kinds of file, as git numbers them."""
+
+    FILE = "100644"
+    EXECUTABLE = "100755"
+    SYMLINK = "120000"
+
+    @classmethod
+    def of(cls, spelled: str) -> "Mode":
+        """A file that is missing, or is a submodule, counts as a plain one."""
+        return cls(spelled) if spelled in tuple(cls) else cls.FILE
+
+
+@dataclass(frozen=True)
+class Revision:
+    number: int = 0  # counts from 1
+    at: float = 0.0
+    cause: Cause = Cause.GIT
+    authors: tuple[str, ...] = ()  # actors' keys; several mean "one of these"
+    content: str = ABSENT
+    mode: Mode = Mode.FILE
+    spans: tuple[Span, ...] = ()  # where an editing tool said that it would change the text
+    renamed_from: str = ""
+
+
+@dataclass(frozen=True)
+class Read:
+    """An actor was shown the lines from ``start`` up to ``stop`` of one revision, or else all of it.
+
+    Lines count from 0. A ``start`` of -1, or a ``stop`` past the last line, takes in that end of the file.
+    """
+
+    reader: str = ""  # an actor's key
+    revision: int = 0
+    whole: bool = True
+    start: int = 0
+    stop: int = 0
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """An actor's last refused write to a file, by content ids."""
+
+    writer: str = ""  # an actor's key
+    seen: str = ABSENT  # the file without the changes that the writer had not seen
+    proposed: str = ABSENT  # ABSENT where that was not known
+
+
+@dataclass(frozen=True)
+class FileLog:
+    key: str = ""  # see ``logs.key_of``
+    checkout: str = ""  # see ``logs.checkout_of``
+    path: str = ""
+    worktree: str = ""  # where the checkout was when this was last written
+    content: str = ABSENT  # the last revision's
+    signature: str = ""  # of the file with that content; empty if its times were too fresh to be trusted
+    version: str = ""  # the id under which ``dibs history`` lists that content
+    bulk: bool = False  # that content looks like build output, so it may have been pruned
+    actors: tuple[Actor, ...] = ()
+    revisions: tuple[Revision, ...] = ()
+    reads: tuple[Read, ...] = ()
+    refusals: tuple[Refusal, ...] = ()
+    checkpoint: str = ""  # the content id of the stored line history, if there is one
+    checkpoint_at: int = 0  # the revision up to which that goes
+
+    @property
+    def last(self) -> Revision:
+        return self.revisions[-1]
+
+    def by_number(self) -> dict[int, Revision]:
+        return {revision.number: revision for revision in self.revisions}
+
+    def authors_of(self, revision: Revision) -> tuple[Actor, ...]:
+        return tuple(actor for actor in self.actors if actor.key in revision.authors)
+
+    def read_through(self, reader: str) -> int:
+        """The last revision of which this actor was shown the whole."""
+        return max((read.revision for read in self.reads if read.whole and read.reader == reader), default=0)
+
+    def with_revision(self, revision: Revision, authors: Iterable[Actor] = ()) -> "FileLog":
+        by_key = {actor.key: actor for actor in authors}
+        number = self.last.number + 1 if self.revisions else 1
+        added = replace(revision, number=number, authors=tuple(by_key))
+        actors = {actor.key: actor for actor in self.actors} | by_key
+        return replace(
+            self,
+            content=added.content,
+            actors=tuple(actors.values()),
+            revisions=(*self.revisions, added),
+            refusals=tuple(each for each in self.refusals if each.writer not in by_key),
+        )
+
+    def reassigned(self, keys: Collection[str], heir: Actor | None) -> "FileLog":
+        """With these actors' revisions made the heir's. With no heir they are nobody's, and are not defended."""
+
+        def handed_on(revision: Revision) -> Revision:
+            authors = dict.fromkeys((heir or NOBODY).key if key in keys else key for key in revision.authors)
+            return replace(
+                revision, authors=tuple(authors), at=0.0 if [*authors] == [NOBODY.key] else revision.at
+            )
+
+        actors = {actor.key: actor for actor in (*self.actors, heir or NOBODY) if actor.key not in keys}
+        return replace(self, actors=tuple(actors.values()), revisions=tuple(map(handed_on, self.revisions)))
+
+    def refusal_of(self, writer: str) -> Refusal | None:
+        return next((each for each in self.refusals if each.writer == writer), None)
+
+    def contents_needed(self) -> set[str]:
+        """The contents without which its lines could not be attributed, nor its uncommitted work restored."""
+        pending = (each.content for each in self.revisions if each.number > self.checkpoint_at)
+        refused = (content for each in self.refusals for content in (each.seen, each.proposed))
+        return {self.content, self.checkpoint, *pending, *refused}
+
+    def with_reads(self, reads: Iterable[Read]) -> "FileLog":
+        new = [read for read in reads if read not in self.reads]
+        up_to_date = {read.reader for read in new if read.whole}
+        return replace(self, reads=(*(each for each in self.reads if each.reader not in up_to_date), *new))
+
+
+def shown(actor: Actor) -> str:
+    """An author's name, as people and agents read it."""
+    return {PERSON.key: "the person", NOBODY.key: "nobody"}.get(actor.key) or actor.shown

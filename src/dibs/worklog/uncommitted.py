@@ -1,0 +1,180 @@
+"""Who is behind each uncommitted line of a checkout. Every command and guard that needs to know asks here."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from dibs.agents.identity import Actor
+from dibs.git import blobs
+from dibs.git.blobs import Blob
+from dibs.store import Transaction
+from dibs.worklog import blame, bulk, checkpoints, disk, lines, logs, objects, tracking
+from dibs.worklog.blame import Line
+from dibs.worklog.contents import Contents
+from dibs.worklog.disk import Content
+from dibs.worklog.line_history import LineHistory
+from dibs.worklog.recording import Recorder
+from dibs.worklog.revisions import ABSENT, PERSON, Cause, FileLog, Mode, Revision
+from dibs.worklog.tracking import Checkout
+from dibs.workspace import Place, Workspace
+
+
+@dataclass(frozen=True)
+class FileBlame:
+    """How one file differs from a base version. The data of a file that is too large to keep is empty."""
+
+    log: FileLog
+    history: LineHistory
+    lines: Sequence[Line]  # those of both versions, in order
+    base: Content | None
+    current: Content | None
+    renamed_from: str = ""  # then the base is the version at that path
+
+    @property
+    def path(self) -> str:
+        return self.log.path
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is binary, oversized or generated, so that one line stands for all of a version."""
+        return any(lines.whole_content_id(line.text) for line in self.lines[:2])
+
+    def authors(self, line: Line) -> tuple[Actor, ...]:
+        """Those behind a changed line, the latest first."""
+        return self._actors(line.revisions)
+
+    def is_uncertain(self, line: Line) -> bool:
+        """Whether it was changed while several actors' commands overlapped."""
+        return any(len(revision.authors) > 1 for revision in line.revisions)
+
+    @property
+    def creator(self) -> tuple[Actor, ...]:
+        """Who created, deleted or renamed the file; nobody if the base has it at this path too."""
+        if (self.base is None) == (self.current is None) and not self.renamed_from:
+            return ()
+        return self._actors([blame.creator(self.log.revisions) or self.log.last])
+
+    @property
+    def mode_changer(self) -> tuple[Actor, ...]:
+        if not self.base or not self.current or self.base.mode == self.current.mode:
+            return ()
+        return self._actors(filter(None, [blame.mode_changer(self.log.revisions)]))
+
+    def revisions(self) -> list[Revision]:
+        """All that are behind some difference, the latest first. An empty revision stands for the person."""
+        found = {
+            each.number: each
+            for line in self.lines
+            if line.changed
+            for each in line.revisions or [Revision()]
+        }
+        whole = [blame.creator(self.log.revisions) or self.log.last] if self.creator else []
+        whole += [blame.mode_changer(self.log.revisions) or Revision()] if self.mode_changer else []
+        return sorted((found | {each.number: each for each in whole}).values(), key=lambda each: -each.number)
+
+    def data_with(self, applied: Callable[[Line], bool]) -> bytes:
+        """The exact bytes of the base with those of the changed lines that are ``applied``."""
+        chosen = [line for line in self.lines if _is_in(line, applied)]
+        if self.is_whole:
+            side = self.current if any(line.present for line in chosen) else self.base if chosen else None
+            return side.data if side else b""
+        is_new = any(line.changed and line.present for line in chosen) or not self.base
+        sample = self.current if is_new and self.current else self.base
+        return lines.join([line.text for line in chosen], lines.encoding_of(sample.data if sample else b""))
+
+    def _actors(self, revisions: Iterable[Revision]) -> tuple[Actor, ...]:
+        found = (actor for each in revisions for actor in self.log.authors_of(each) or (PERSON,))
+        return tuple({actor.key: actor for actor in found}.values()) or (PERSON,)
+
+
+def blame_files(
+    workspace: Workspace, caller: Actor, under: Sequence[str] = (), base: str = "HEAD", *, save: bool = True
+) -> list[FileBlame]:
+    """Every file that differs from the commit ``base``, or those at or ``under`` some paths.
+
+    The checkout is recorded first, unless ``save`` is false.
+    """
+    return blame_checkout(tracking.track_checkout(Recorder(workspace, caller), save=save), under, base)
+
+
+def blame_checkout(checkout: Checkout, under: Sequence[str] = (), base: str = "HEAD") -> list[FileBlame]:
+    workspace, entries = checkout.workspace, checkout.status.by_path
+    bases = {path: entry.head for path, entry in entries.items()}
+    if base != "HEAD":
+        bases |= blobs.changed_between(workspace.repo, base, "HEAD")
+    places = [Place(workspace, path) for path in under]
+    wanted = [path for path in sorted(bases) if not under or any(place.contains(path) for place in places)]
+    found = {path: log_of(checkout, path) for path in wanted}
+    sources = {path: moved_from(log, bases) for path, log in found.items()}
+    contents = Contents(workspace)
+    contents.prefetch((bases[sources[path] or path].id, path) for path in wanted)
+    blames = (
+        replace(
+            blame_file(contents, log, bases[sources[path] or path], _mode(checkout, log)),
+            renamed_from=sources[path],
+        )
+        for path, log in found.items()
+    )
+    return [each for each in blames if each.base != each.current or each.renamed_from or each.revisions()]
+
+
+def blame_file(contents: Contents, log: FileLog, base: Blob, mode: Mode | None = None) -> FileBlame:
+    """One file's last revision against any version that git has."""
+    history, mask = checkpoints.find_version(
+        checkpoints.history_of(log, contents), log, base.id, contents.lines_or_whole(base.id, log.path)
+    )
+    sides = ((base.id, Mode.of(base.mode)), (log.content, mode or log.last.mode))
+    old, new = (Content(contents.data(each, log.path) or b"", kind) if each else None for each, kind in sides)
+    return FileBlame(log, history, blame.blame(history, mask, log.by_number()), old, new)
+
+
+def log_of(checkout: Checkout, path: str) -> FileLog:
+    """The file's log. For a file that has none, one is made up from the little that is known."""
+    if log := checkout.logs.get(path):
+        return log
+    place, entry = Place(checkout.workspace, path), checkout.status.by_path.get(path)
+    on_disk = disk.look(place.file)
+    changed_at, head = on_disk.changed_at or 0.0, entry.head if entry else Blob()
+    runs = bulk.runs(checkout.workspace.local.snapshot()) if checkout.bulk or checkout.out_of_time else ()
+    authors = [run.actor for run in runs if run.covers(changed_at)] or [PERSON]
+    content = disk.identify(disk.read(place, on_disk), on_disk)
+    log = logs.new(place).with_revision(Revision(content=head.id, mode=Mode.of(head.mode)))
+    return log.with_revision(
+        Revision(0, changed_at, Cause.COMMAND, content=content, mode=on_disk.mode), authors
+    )
+
+
+def moved_from(log: FileLog, bases: dict[str, Blob]) -> str:
+    """The path at which the base has a file that has since been moved here."""
+    if bases[log.path].id or log.content == ABSENT:
+        return ""
+    earlier = (each.renamed_from for each in log.revisions if each.renamed_from)
+    return next((path for path in earlier if path in bases and bases[path].id), "")
+
+
+def note_commit(workspace: Workspace, file: FileBlame, applied: Callable[[Line], bool]) -> None:
+    """After a partial commit, remember exactly which lines went in. Equal lines could not be told apart later."""
+    chosen = {line.index for line in file.lines if _is_in(line, applied)}
+    mask = [at in chosen for at in range(len(file.history.texts))]
+    history = file.history.with_committed(objects.content_id(file.data_with(applied)), mask)
+    checkpoints.save(Place(workspace, file.path), file.log, history)
+
+
+def reassign(
+    transaction: Transaction, is_given_up: Callable[[FileLog, Actor], bool], heir: Actor | None
+) -> list[str]:
+    """Make some actors' changes another's, or with None nobody's. Returns the paths of the files concerned."""
+    paths = []
+    for log in logs.everywhere(transaction):
+        if keys := {actor.key for actor in log.actors if actor != PERSON and is_given_up(log, actor)}:
+            logs.save(transaction, log.reassigned(keys, heir))
+            paths.append(log.path)
+    return paths
+
+
+def _is_in(line: Line, applied: Callable[[Line], bool]) -> bool:
+    return line.present if not line.changed or applied(line) else line.in_base
+
+
+def _mode(checkout: Checkout, log: FileLog) -> Mode:
+    entry = checkout.status.by_path.get(log.path)
+    return Mode.of(entry.mode) if entry and entry.mode else log.last.mode
