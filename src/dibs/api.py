@@ -55,7 +55,7 @@ class Claim:
         self.lease = renewed[0]
 
     def release(self) -> None:
-        """Does nothing if it has already ended or been handed on."""
+        """Release the claim. Does nothing if it has already ended or been handed on."""
         releases.release_lease(self._dibs._workspace(), self.lease)
 
     def __enter__(self) -> Self:
@@ -89,7 +89,7 @@ class Dibs:
         wait: bool = False,
         timeout: Duration | None = None,
     ) -> Claim:
-        """All or nothing. Raises ``Denied``. A ``timeout`` implies ``wait``."""
+        """Claim all the patterns and resources, or raise ``Denied`` and claim none. A ``timeout`` implies ``wait``."""
         workspace, actor = self._caller()
         wanted = claiming.request(
             workspace, actor, _words(patterns), resources=_names(resources), reason=reason, ttl=_spelled(ttl)
@@ -103,7 +103,7 @@ class Dibs:
         return Claim(self, outcome.lease)
 
     def release(self, *patterns: PathLike, resources: Sequence[str] = (), force: bool = False) -> list[Lease]:
-        """Patterns or lease ids; with none, all of this agent's. ``force`` takes anyone's."""
+        """Release claims by pattern or lease id, or with none all of this agent's. ``force`` takes anyone's."""
         workspace, actor = self._caller()
         if force:
             return forcing.release(workspace, actor, _words(patterns), _names(resources))[0]
@@ -139,7 +139,7 @@ class Dibs:
         return notes.send(*self._caller(), message, to)
 
     def notes(self) -> list[Note]:
-        """The unread notes, which are now read."""
+        """Return the unread notes, and mark them as read."""
         return notes.read(*self._caller())[0]
 
     def _workspace(self) -> Workspace:

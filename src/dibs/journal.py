@@ -46,7 +46,7 @@ def add(transaction: Transaction, event: str, actor: Actor, **details: Any) -> N
 
 
 def record(workspace: Workspace, event: str, actor: Actor, **details: Any) -> None:
-    """Journal something that has happened whether or not the store is there to hear of it."""
+    """Journal an event in a transaction of its own. If the store is unavailable, the entry is dropped."""
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
         add(transaction, event, actor, **details)
 

@@ -42,7 +42,7 @@ def without_colours(output: str) -> str:
 
 
 def listing(items: Iterable[str], most: int = 5) -> str:
-    """``a, b, c and 4 more``."""
+    """The items as ``a, b, c and 4 more``."""
     names = list(items)
     shown = ", ".join(clip(name, 200) for name in names[:most])
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown

@@ -20,7 +20,7 @@ def parse_duration(text: str) -> float:
 
 
 def format_duration(seconds: float) -> str:
-    """The two largest units: ``45s``, ``29m59s``, ``1h30m``."""
+    """A duration in its two largest units: ``45s``, ``29m59s``, ``1h30m``."""
     minutes, secs = divmod(max(0, round(seconds)), 60)
     hours, minutes = divmod(minutes, 60)
     if hours:
@@ -40,7 +40,7 @@ def format_time(instant: float) -> str:
 
 
 def local_time(instant: float, spelling: str = "%Y-%m-%d %H:%M:%S") -> str:
-    """For people to read."""
+    """An instant in the local time zone, for people to read."""
     return datetime.fromtimestamp(instant).strftime(spelling)
 
 

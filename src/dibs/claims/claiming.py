@@ -38,7 +38,7 @@ def request(
     reason: str = "",
     ttl: str | None = None,
 ) -> Lease:
-    """Check what was asked for, and shape it as a lease that has not begun."""
+    """Validate the patterns, resources and options of a claim, and return them as a lease not yet granted."""
     if not words and not resources:
         raise DibsError("nothing to claim; name a path, a glob or a resource, as in `dibs claim src/auth`")
     if len(reason) > limits.REASON_LENGTH:
@@ -61,7 +61,7 @@ def resource_names(names: Sequence[str]) -> tuple[str, ...]:
 
 
 def claim(workspace: Workspace, wanted: Lease) -> Outcome:
-    """All or nothing, at once."""
+    """Grant the whole of ``wanted`` or none of it, without waiting. A denial is journaled."""
     with workspace.store.transaction() as transaction:
         outcome = attempt(workspace, transaction, wanted)
         if outcome.lease is None:
@@ -70,11 +70,11 @@ def claim(workspace: Workspace, wanted: Lease) -> Outcome:
 
 
 def attempt(workspace: Workspace, transaction: Transaction, wanted: Lease) -> Outcome:
-    """Grant the lease if nothing is in its way. If it is in the queue, it keeps its place there."""
+    """Grant the lease if no claim or earlier waiter is in its way. A waiter keeps its place in the queue."""
     held = leases.sweep(workspace, transaction)
     waiting = leases.sweep(workspace, transaction, WAITERS)
     place = next((at for at, waiter in enumerate(waiting) if waiter.id == wanted.id), len(waiting))
-    standing = queue.standings([*waiting[:place], wanted], held, leases.meeting(workspace))[-1]
+    standing = queue.standings([*waiting[:place], wanted], held, leases.conflict_finder(workspace))[-1]
     transaction.tidy()
     if behind := standing.behind or nested.conflicts(workspace, wanted):
         presence.touch(workspace, transaction, wanted.owner)
@@ -104,7 +104,7 @@ def record_denial(transaction: Transaction, wanted: Lease, outcome: Outcome) -> 
 
 
 def tell_holders(transaction: Transaction, blocked: Actor, conflicts: Sequence[Conflict], what: str) -> None:
-    """A holder hears once of each actor that its claims have stopped."""
+    """Alert each holder that its claims have stopped the ``blocked`` actor, once for that actor."""
     asked = {conflict.holder: conflict.pattern for conflict in conflicts if not conflict.waiting}
     messages = []
     for owner, own in by_owner(asked).items():
@@ -117,7 +117,7 @@ def tell_holders(transaction: Transaction, blocked: Actor, conflicts: Sequence[C
 
 
 def renew(workspace: Workspace, actor: Actor, ttl: str | None = None, only: str = "") -> list[Lease]:
-    """All of the actor's own, or ``only`` the one with that id. With no ``ttl``, none gets shorter."""
+    """Extend the actor's own claims, or ``only`` the one with that id. With no ``ttl``, none gets shorter."""
     asked = _milliseconds(ttl or workspace.settings.ttl)
     with workspace.store.transaction() as transaction:
         renewed = [
@@ -132,7 +132,7 @@ def renew(workspace: Workspace, actor: Actor, ttl: str | None = None, only: str 
 
 
 def keep_alive(workspace: Workspace, in_use: Sequence[Lease], now: float) -> None:
-    """Extend claims that are being edited under. To spare a write, not in the first tenth of their time."""
+    """Extend the claims whose files are being edited. To spare a write, not in the first tenth of their time."""
     due = {lease.id for lease in in_use if lease.expires_at - now < 0.9 * lease.ttl}
     if not due:
         return
@@ -156,7 +156,9 @@ def check(workspace: Workspace, actor: Actor, words: Sequence[str], resources: S
         found = [conflict for place in places for conflict in _holding(place, actor, others)]
         if there is workspace:
             now = view.now
-            found += leases.meeting(there)(Lease(resources=resource_names(resources)).given_to(actor), others)
+            found += leases.conflict_finder(there)(
+                Lease(resources=resource_names(resources)).given_to(actor), others
+            )
         conflicts |= {(conflict.pattern, conflict.holder.id): conflict for conflict in found}
     return Outcome(now, conflicts=list(conflicts.values()))
 
@@ -165,7 +167,7 @@ def _holding(place: Place, actor: Actor, others: list[Lease]) -> list[Conflict]:
     fold = place.workspace.fold
     if os.path.isdir(place.file):
         subtree = Lease(patterns=(f"{glob.escape(place.path)}/**".lstrip("/"),), ttl_ms=1).given_to(actor)
-        found = leases.meeting(place.workspace)(subtree, others)
+        found = leases.conflict_finder(place.workspace)(subtree, others)
         return [conflict._replace(pattern=place.path or ".") for conflict in found]
     inside = fold(glob.escape(place.path) + "/")
     return [
@@ -176,7 +178,7 @@ def _holding(place: Place, actor: Actor, others: list[Lease]) -> list[Conflict]:
 
 
 def _repeats(wanted: Lease, lease: Lease) -> bool:
-    """Whether this is the same set, claimed again by the same owner.
+    """Whether ``wanted`` has the same patterns, resources and owner as a lease that is held.
 
     A session does not renew a claim that it merely shares, which would not keep its namesakes out.
     A run's claim ends with its command, so it is never merged with another.

@@ -17,7 +17,7 @@ from dibs.times import format_duration
 
 
 class Lease(NamedTuple):
-    """A claim on paths and resources. One that waits its turn has the same shape."""
+    """A claim on paths and resources. A request that waits in the queue is a lease too."""
 
     id: str = ""
     agent: str = ""
@@ -63,7 +63,7 @@ class Lease(NamedTuple):
         return identity.admits(self.owner, caller) or self._go_tool_named(caller)
 
     def globs(self) -> Iterator[str]:
-        """The Go tool stored names such as ``app/[id]/page.tsx`` unescaped, so those are read both ways."""
+        """The lease's valid patterns. The Go tool left ``app/[id]/page.tsx`` unescaped, so it is read both ways."""
         for pattern in self.patterns:
             if glob.is_valid(pattern):
                 yield pattern
@@ -74,12 +74,12 @@ class Lease(NamedTuple):
         return any(glob.matches(fold(pattern), fold(path)) for pattern in self.globs())
 
     def describe(self, now: float) -> str:
-        """``alice ("rework login"), expires in 29m``."""
+        """The holder, reason and time left, as in ``alice ("rework login"), expires in 29m``."""
         reason = f" ({quoted(self.reason)})" if self.reason else ""
         return f"{self.owner.shown}{reason}, expires in {format_duration(self.expires_at - now)}"
 
     def _go_tool_named(self, caller: Actor) -> bool:
-        """The Go tool stored ``my agent`` as ``my-agent``."""
+        """Whether the Go tool made this lease for the caller. It stored the name ``my agent`` as ``my-agent``."""
         if self.ttl_ms or not caller.named:
             return False
         return self.agent == re.sub(r"[^A-Za-z0-9._-]+", "-", caller.name).strip("-._")[:64]
@@ -105,13 +105,13 @@ class Conflict(NamedTuple):
 
 
 def load_lease(key: str, stored: Json) -> Lease | None:
-    """The file's name is the id, so that a copied file is released by its own."""
+    """Decode a stored lease; None if it is damaged. Its id is its file's name, so a copied file has its own."""
     lease = records.load(Lease, stored)
     return lease._replace(id=key) if lease and lease.agent and lease.expires_at else None
 
 
 def overlaps(wanted: Lease, held: Iterable[Lease], comparer: Comparer, fold: Fold) -> list[Conflict]:
-    """Where ``wanted`` meets leases that keep its owner out."""
+    """The conflicts between ``wanted`` and the held leases that do not let its owner in."""
     caller = wanted.owner
     ours = [(pattern, fold(pattern), _folder_of(fold(pattern))) for pattern in wanted.globs()]
     conflicts = []
@@ -128,7 +128,7 @@ def overlaps(wanted: Lease, held: Iterable[Lease], comparer: Comparer, fold: Fol
 
 
 def _folder_of(pattern: str) -> str:
-    """Its plain leading names. Two patterns can meet, by either rule, only if these nest."""
+    """A pattern's leading folders that have no wildcard. Two patterns can overlap only if these nest."""
     start = glob.literal_start(f"{pattern}/")
     return start[: start.rfind("/") + 1]
 
@@ -145,7 +145,7 @@ def held_by(leases: Iterable[Lease]) -> list[str]:
 
 
 def stem(pattern: str) -> str:
-    """One spelling for a path that was claimed before it existed and named again after."""
+    """A pattern without the final ``/**`` that a path gets when it is claimed before it exists."""
     return pattern.removesuffix("/**")
 
 

@@ -11,7 +11,7 @@ from dibs.agents import actors
 from dibs.agents.identity import Actor
 from dibs.claims.index import index_of
 from dibs.claims.lease import Conflict, Lease, load_lease, overlaps
-from dibs.claims.queue import Meet
+from dibs.claims.queue import FindConflicts
 from dibs.errors import StoreUnavailable
 from dibs.git.repo import Repo, added_at
 from dibs.globs.overlap import Comparer
@@ -47,7 +47,7 @@ def covering(workspace: Workspace, view: Snapshot, paths: Sequence[str]) -> list
 
 
 def lets_in(workspace: Workspace, lease: Lease, actor: Actor) -> bool:
-    """Beyond those that it admits, a worktree's claim lets in its actors' subagents, wherever they are.
+    """Whether the actor may edit under the lease. A worktree's claim also lets in its actors' subagents.
 
     A checkout and its submodules count as one worktree.
     """
@@ -65,7 +65,7 @@ def lets_in(workspace: Workspace, lease: Lease, actor: Actor) -> bool:
 
 
 def sweep(workspace: Workspace, transaction: Transaction, kind: str = LEASES) -> list[Lease]:
-    """Like ``live``, and each lease that has ended is removed and journaled, so only once."""
+    """Return the live leases, and remove and journal those that have ended."""
     kept = []
     for lease, end in _with_end_reasons(workspace, transaction, _decoded(transaction.all(kind).items())):
         if not end:
@@ -78,7 +78,7 @@ def sweep(workspace: Workspace, transaction: Transaction, kind: str = LEASES) ->
 
 
 def sweep_if_possible(workspace: Workspace) -> None:
-    """For commands that only read: they work where the store cannot be written."""
+    """Like ``sweep``, for commands that only read and must work where the store cannot be written."""
     view = workspace.store.snapshot()
     if any(end for _, end in _with_end_reasons(workspace, view, _decoded(view.all(LEASES).items()))):
         with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
@@ -87,7 +87,7 @@ def sweep_if_possible(workspace: Workspace) -> None:
 
 
 def made_in(lease: Lease, repo: Repo | None) -> Lease:
-    """None stands for a worktree that is not on this machine."""
+    """The lease with the branch and git folder of a worktree. None is a worktree on another machine."""
     if repo is None:
         return lease._replace(branch="", git_dir="", worktree_added_at=0.0)
     return lease._replace(
@@ -103,7 +103,7 @@ def save(transaction: Transaction, lease: Lease, kind: str = LEASES) -> None:
 
 
 def end(transaction: Transaction, actor: Actor, lease: Lease, why: str = "") -> None:
-    """Release all of it."""
+    """Delete the lease, and journal its release."""
     transaction.delete(LEASES, lease.id)
     log(transaction, "release", actor, lease, why=why)
 
@@ -113,14 +113,14 @@ def log(transaction: Transaction, event: str, actor: Actor, lease: Lease, **deta
     journal.add(transaction, event, actor, lease=lease.id, **held, **details)
 
 
-def meeting(workspace: Workspace) -> Meet:
-    """How claims are compared here. All uses of the result share one work allowance."""
+def conflict_finder(workspace: Workspace) -> FindConflicts:
+    """A function that finds the conflicts between a wanted lease and held ones. Its calls share one work limit."""
     comparer = Comparer(exact=workspace.settings.overlap == "exact")
 
-    def meet(wanted: Lease, held: Iterable[Lease]) -> list[Conflict]:
+    def find_conflicts(wanted: Lease, held: Iterable[Lease]) -> list[Conflict]:
         return overlaps(wanted, held, comparer, workspace.fold)
 
-    return meet
+    return find_conflicts
 
 
 def _oldest_first(leases: Iterable[Lease]) -> list[Lease]:
@@ -155,7 +155,7 @@ def _belongs_to_a_worktree(workspace: Workspace, lease: Lease) -> bool:
 
 
 def _with_current_worktree(workspace: Workspace, lease: Lease) -> Lease:
-    """A worktree keeps its claims when it is moved, or mounted elsewhere. Git knows it by its git folder."""
+    """The lease with its worktree's present path, if that has been moved or is mounted elsewhere."""
     if not _belongs_to_a_worktree(workspace, lease) or os.path.exists(lease.worktree):
         return lease
     folder, name = os.path.split(lease.git_dir)
@@ -166,7 +166,7 @@ def _with_current_worktree(workspace: Workspace, lease: Lease) -> Lease:
 
 
 def _lost_its_worktree(workspace: Workspace, lease: Lease) -> bool:
-    """Only with proof: from inside a container, a worktree that is not mounted is missing too."""
+    """Whether the lease's worktree was surely removed. In a container, an unmounted one looks missing too."""
     if not _belongs_to_a_worktree(workspace, lease):
         return False
     if os.path.dirname(lease.git_dir) != os.path.join(workspace.repo.common_dir, "worktrees"):
@@ -182,7 +182,7 @@ def _lost_its_worktree(workspace: Workspace, lease: Lease) -> bool:
 
 
 def _holds_a_mount(folder: str, repo: Repo) -> bool:
-    """A container makes the folders above what it mounts, with nothing else in them."""
+    """Whether the repository is mounted below this folder, which a container then made and left empty."""
     mounted = (repo.common_dir, *(each.root for each in repo.worktrees()))
     device = os.stat(folder).st_dev
     return any(paths.relative(each, folder) and os.stat(each).st_dev != device for each in mounted)

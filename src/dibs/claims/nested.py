@@ -24,7 +24,7 @@ def conflicts(workspace: Workspace, wanted: Lease) -> list[Conflict]:
 
 
 def respelled(pattern: str, source: Workspace, target: Workspace) -> str:
-    """The part of a pattern that lies in the other repository, as that one spells it. Empty if none plainly does."""
+    """A pattern of ``source``, relative to the nested repository ``target``. Empty if it plainly lies outside."""
     if folder := paths.relative(source.repo.root, target.repo.root):
         return f"{glob.escape(folder)}/{pattern}"
     inside = glob.escape(paths.relative(target.repo.root, source.repo.root) or "") + "/"
@@ -37,10 +37,10 @@ def _conflicts_in(other: Workspace, here: Workspace, wanted: Lease) -> Iterator[
     outer = min(other, here, key=lambda each: len(each.repo.root))
     held = leases.live(other, other.store.snapshot())
     theirs = [_from(outer, other, lease) for lease in held if not leases.lets_in(other, lease, wanted.owner)]
-    yield from leases.meeting(here)(_from(outer, here, wanted), theirs)
+    yield from leases.conflict_finder(here)(_from(outer, here, wanted), theirs)
 
 
 def _from(outer: Workspace, workspace: Workspace, lease: Lease) -> Lease:
-    """With its patterns as the outer repository would spell them."""
+    """The lease with its patterns relative to the ``outer`` repository."""
     patterns = (each if workspace is outer else respelled(each, workspace, outer) for each in lease.globs())
     return lease._replace(patterns=tuple(patterns), resources=())

@@ -11,7 +11,7 @@ from functools import partial
 from dibs.agents.identity import is_parent, started
 from dibs.claims.lease import Conflict, Lease
 
-Meet = Callable[[Lease, Iterable[Lease]], list[Conflict]]
+FindConflicts = Callable[[Lease, Iterable[Lease]], list[Conflict]]
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,14 @@ class Standing:
     deadlock: list[str]  # the names round the cycle that this wait would close, if any
 
 
-def standings(queue: list[Lease], held: list[Lease], meet: Meet) -> list[Standing]:
-    """Where each of ``queue``, oldest first, stands."""
+def standings(queue: list[Lease], held: list[Lease], find_conflicts: FindConflicts) -> list[Standing]:
+    """For each waiter, oldest first, the claims and earlier waiters that hold it up, and any deadlock."""
     result: list[Standing] = []
     for waiter in queue:
-        behind = meet(waiter, held)
+        behind = find_conflicts(waiter, held)
         own = partial(_is_held_up, waiter=waiter)
         cycle = next(filter(None, (_chain(conflict, own, result) for conflict in behind)), [])
-        for conflict in meet(waiter, [earlier.waiter for earlier in result]):
+        for conflict in find_conflicts(waiter, [earlier.waiter for earlier in result]):
             queued = conflict._replace(waiting=True)
             if not _chain(queued, partial(Lease.admits, caller=waiter.owner), result):
                 behind.append(queued)
@@ -38,7 +38,7 @@ def standings(queue: list[Lease], held: list[Lease], meet: Meet) -> list[Standin
 
 
 def _chain(start: Conflict, is_goal: Callable[[Lease], bool], earlier: list[Standing]) -> list[str]:
-    """The waiters through which ``start`` depends on such a claim; empty if it does not."""
+    """The names of the waiters through which ``start`` waits for a claim that ``is_goal``; empty if none."""
     pending: list[tuple[Conflict, list[str]]] = [(start, [])]
     visited = set()
     while pending:
@@ -56,7 +56,7 @@ def _chain(start: Conflict, is_goal: Callable[[Lease], bool], earlier: list[Stan
 
 
 def _is_held_up(claim: Lease, waiter: Lease) -> bool:
-    """Whether the claim's owner is busy with this wait: its own, its subagent's or its ``dibs run``'s."""
+    """Whether the claim's owner is itself waiting: as the waiter, its parent, or the starter of its ``dibs run``."""
     return (
         claim.owned_by(waiter.owner)
         or is_parent(claim.owner, waiter.owner)

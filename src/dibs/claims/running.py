@@ -20,12 +20,12 @@ _LOOK_EVERY = 2.0
 
 
 def actor_for(starter: Actor) -> Actor:
-    """It is bound to this process, so that even a SIGKILL frees its claim."""
+    """The actor of a ``dibs run``. It is bound to this process, so even a SIGKILL frees its claim."""
     return identity.run_by(starter, os.urandom(8).hex(), process.identify(os.getpid()))
 
 
 def leave(workspace: Workspace, actor: Actor) -> None:
-    """Nobody will use a run's own name again, so neither it nor what its command claimed under it stays."""
+    """Remove a finished run's presence, and the claims made under its generated name, which nobody will reuse."""
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
         transaction.delete(AGENTS, actor.key)
         if actor.name == actor.label:
@@ -36,7 +36,7 @@ def leave(workspace: Workspace, actor: Actor) -> None:
 
 
 class Holding:
-    """Releases one lease on exit. ``warn`` hears of what is lost."""
+    """A context manager that releases one lease on exit, and calls ``warn`` if the lease is lost before that."""
 
     def __init__(self, workspace: Workspace, lease: Lease, warn: Callable[[str], object]) -> None:
         self._workspace, self._lease, self._warn = workspace, lease, warn
@@ -57,7 +57,7 @@ class Holding:
             self._warn(f"the claim was not released, and will lapse: {error}")
 
     def keep(self) -> None:
-        """Renew it in the background from now on."""
+        """Start renewing the lease in the background."""
         self._keeper.start()
 
     def _keep(self) -> None:

@@ -27,7 +27,7 @@ def wait(
     timeout: float = float("inf"),
     on_progress: Callable[[Outcome], object] | None = None,
 ) -> Outcome:
-    """Claim as soon as it is this caller's turn. ``on_progress`` may raise, to give up."""
+    """Queue for the claim and take it when its turn comes. ``on_progress`` may raise, to give up."""
     deadline = time.monotonic() + timeout
     queued = False
     try:

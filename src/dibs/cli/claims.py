@@ -26,7 +26,7 @@ TIMEOUT = Flag("--timeout", "give up waiting after this long, with exit code 2",
 
 
 def obtain(call: Call, wanted: Lease) -> Outcome:
-    """Claim, waiting if the command asked for that."""
+    """Claim ``wanted``, waiting for it if the command has ``--wait`` or ``--timeout``."""
     if not call.options.wait and not call.options.timeout:
         return claiming.claim(call.workspace, wanted)
     timeout = parse_duration(call.options.timeout) if call.options.timeout else float("inf")
@@ -48,7 +48,7 @@ def obtain(call: Call, wanted: Lease) -> Outcome:
 
 
 def print_headed(lines: list[str], style: str) -> None:
-    """The first word says how it went."""
+    """Print the lines with their first word, such as GRANTED, in the given style."""
     first, space, rest = "\n".join(lines).partition(" ")
     print(styled(first, style) + space + rest)
 

@@ -54,7 +54,7 @@ class Call:
 
     @cached_property
     def workspace(self) -> Workspace:
-        """Broken settings must not keep a person from releasing or pausing, so they are only a warning."""
+        """The caller's workspace. Broken settings are only a warning, so that a person can still release or pause."""
         workspace = open_workspace()
         for problem in workspace.settings_problems:
             warn(problem)
@@ -76,7 +76,7 @@ class Call:
 
 
 def open_workspace() -> Workspace:
-    """Whatever is wrong with its settings."""
+    """The workspace of the current folder. Broken settings take their defaults."""
     try:
         folder = os.getcwd()
     except FileNotFoundError:

@@ -97,7 +97,7 @@ def _run(repo: str, *words: str, stdin: str = "") -> CompletedProcess[str]:
 
 
 def _env() -> dict[str, str]:
-    """Without the user's own name, store and agent session."""
+    """The environment without the user's own dibs name, store and agent session."""
     theirs = ("DIBS_", "CLAUDE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "OPENCODE", "GIT_")
     return {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
 

@@ -62,7 +62,7 @@ def _change(call: Call, key: str, values: list[str]) -> None:
 
 
 def _listed(values: list[str]) -> Any:
-    """Patterns as words, or as the JSON list that ``--json`` prints."""
+    """Read patterns that are given as separate words, or as the JSON list that ``--json`` prints."""
     if len(values) == 1 and values[0].replace(" ", "").startswith(('["', "[]")):
         try:
             return json.loads(values[0])

@@ -7,14 +7,14 @@ from functools import cached_property
 
 @dataclass
 class Changes:
-    """A rename counts as a deletion and an addition."""
+    """The paths that one side of a merge has changed. A rename counts as a deletion and an addition."""
 
     paths: set[str] = field(default_factory=set)
     added: set[str] = field(default_factory=set)
     deleted: set[str] = field(default_factory=set)
 
     def note(self, path: str, letters: str) -> None:
-        """``letters`` are git's status letters."""
+        """Add a changed path, with git's status letters for it."""
         self.paths.add(path)
         if "A" in letters:
             self.added.add(path)

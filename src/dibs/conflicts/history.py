@@ -26,7 +26,7 @@ def _ordered(pair: Pair) -> Pair:
 
 
 def _merge_bases(root: str, pairs: list[Pair], env: Mapping[str, str]) -> dict[Pair, list[str]]:
-    """``rev-parse A...B`` prints both commits, then each merge base after a caret."""
+    """The merge bases of each pair. ``rev-parse A...B`` prints both commits, then each base after a caret."""
     bases = {pair: [pair[0]] for pair in pairs if pair[0] == pair[1]}
     apart = [pair for pair in pairs if pair not in bases]
     for start in range(0, len(apart), _PAIRS_PER_RUN):
@@ -41,7 +41,7 @@ def _merge_bases(root: str, pairs: list[Pair], env: Mapping[str, str]) -> dict[P
 
 
 def _diffs(root: str, spans: set[Pair], env: Mapping[str, str]) -> dict[Pair, Changes]:
-    """From each ``(commit, base)`` to what changed between them."""
+    """The changes between each commit and its base."""
     diffs = {span: Changes() for span in spans}
     asked = [(commit, base) for commit, base in spans if commit != base]
     if not asked:

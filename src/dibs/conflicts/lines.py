@@ -9,7 +9,7 @@ from dibs.conflicts.model import Span
 
 
 def conflicting(merged: bytes, ours: bytes, theirs: bytes, labels: Pair) -> list[tuple[Span, ...]]:
-    """The spans in ours, then those in theirs. The labels tell git's markers from a file's own text."""
+    """The conflicting line spans in our file and in theirs. ``labels`` tell git's markers from the file's text."""
     our_label, their_label = (label.encode() for label in labels)
     block = rb"(?ms)^(<+) %b[^\n]*\n(.*?)^>+ %b[^\n]*\n" % (our_label, their_label)
     pieces = re.split(block, merged)
@@ -21,14 +21,14 @@ def conflicting(merged: bytes, ours: bytes, theirs: bytes, labels: Pair) -> list
 
 
 def _halves(block: bytes, width: int, theirs: bytes) -> tuple[bytes, bytes]:
-    """A heading's underline can look like the divider, but only their text follows the real one."""
+    """Split a conflict block into our text and theirs. A heading's underline can look like the divider."""
     dividers = re.finditer(rb"(?m)^={%d}\r?\n" % width, block)
     splits = [(block[: divider.start()], block[divider.end() :]) for divider in dividers] or [(block, b"")]
     return next((split for split in splits if split[1].rstrip(b"\r\n") in theirs), splits[0])
 
 
 def _spans(agreed: list[bytes], disputed: list[bytes], own: bytes) -> tuple[Span, ...]:
-    """Resolve every block for one side, then allow for the lines that the other side added or removed."""
+    """Where each conflict block lies in one side's own file, as spans of line numbers."""
     resolved = _lines(agreed[0])
     places = []
     for block, after in zip(map(_lines, disputed), agreed[1:], strict=True):
@@ -46,7 +46,7 @@ def _spans(agreed: list[bytes], disputed: list[bytes], own: bytes) -> tuple[Span
 
 
 def _shifts(resolved: list[bytes], actual: list[bytes]) -> list[tuple[int, int]]:
-    """From which line of ``resolved`` on, how far ``actual`` is ahead."""
+    """Pairs of a line in ``resolved`` and the offset that gives its number in ``actual``, from there on."""
     if resolved == actual:
         return [(0, 0)]
     blocks = SequenceMatcher(None, resolved, actual).get_matching_blocks()

@@ -32,7 +32,7 @@ class Failure:
 
 
 def version(root: str) -> tuple[int, int]:
-    """Git's version, if it can merge without a working tree."""
+    """Git's version. Raises DibsError if it is too old to merge without a working tree."""
     said = re.search(r"(\d+)\.(\d+)", git(root, "version").decode())
     found = (int(said[1]), int(said[2])) if said else (0, 0)
     if found < (2, 38):
@@ -43,7 +43,7 @@ def version(root: str) -> tuple[int, int]:
 
 
 def merge(scratch: Scratch, pairs: Sequence[Pair], git_version: tuple[int, int]) -> list[list[Failure]]:
-    """For each pair of related commits, what would not merge."""
+    """Merge each pair of related commits in memory, and return what failed in each merge."""
     if git_version < (2, 39):  # which brought --stdin
         return [_merge_one(scratch, pair) for pair in pairs]
     request = "".join(f"{ours} {theirs}\n" for ours, theirs in pairs).encode()
@@ -59,7 +59,7 @@ def _merge_one(scratch: Scratch, pair: Pair) -> list[Failure]:
 
 
 def _read(fields: Iterator[str], pair: Pair, *, clean: bool) -> list[Failure]:
-    """One answer: the tree, the unmerged entries, then the messages."""
+    """Read git's output for one merge: the tree, the unmerged entries, then the messages."""
     tree = next(fields)
     unmerged: dict[str, dict[str, str]] = {}
     while entry := next(fields):

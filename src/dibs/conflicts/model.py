@@ -13,7 +13,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Clash:
-    """One file that would not merge. The spans pair up, and are empty unless lines are the cause."""
+    """One file that would not merge. If lines are the cause, each of our spans pairs with one of theirs."""
 
     path: str
     kind: str  # "content", "add/add", "modify/delete", "rename/rename" and so on

@@ -21,7 +21,7 @@ from dibs.git.run import git, try_git
 
 
 class _Party:
-    """A worktree, and what its pairings have shown about it."""
+    """One worktree in a prediction, with the paths at which it may conflict with the others."""
 
     def __init__(self, work: Work, tip: str) -> None:
         self.work, self.tip = work, tip
@@ -30,13 +30,13 @@ class _Party:
         self._changes: dict[int, Changes] = {}
 
     def changes(self, committed: Changes) -> Changes:
-        """With the uncommitted ones. Most of its pairings have one merge base, and so share this."""
+        """The worktree's committed and uncommitted changes together, remembered for each merge base."""
         if id(committed) not in self._changes:
             self._changes[id(committed)] = committed | self.work.uncommitted
         return self._changes[id(committed)]
 
     def commit(self, scratch: Scratch) -> str:
-        """Only files that can matter are read. After a deletion any can, as the other end of a rename."""
+        """Commit, in the scratch store, the uncommitted files that can conflict. After a deletion that is all."""
         work = self.work
         matter = {path for path in work.uncommitted.paths if self.deletes or within(path, self.places)}
         if not matter:
@@ -53,7 +53,7 @@ class _Merge:
 
 
 def predict(repo: Repo, warn: Warn | None = None) -> list[Conflict]:
-    """For every pair of worktrees. ``repo`` is ``ours`` in each of its own, and those come first.
+    """The merge conflicts of every pair of worktrees. Those of ``repo`` come first, with ``repo`` as ``ours``.
 
     Worktrees that share no history are never merged, so they have no conflict. ``warn`` hears of a
     worktree that git cannot read.
@@ -93,7 +93,7 @@ def _merge(
 
 
 def _rivals(scratch: Scratch, pairs: list[tuple[Work, Work]]) -> list[tuple[_Party, _Party]]:
-    """The pairs whose changes meet somewhere."""
+    """The pairs of worktrees whose changed paths overlap, which are the only ones worth merging."""
     works = {work.repo: work for pair in pairs for work in pair}
     parties = {repo: _Party(work, scratch.tip(work)) for repo, work in works.items()}
     matched = [(parties[a.repo], parties[b.repo]) for a, b in pairs]
@@ -113,7 +113,7 @@ def _rivals(scratch: Scratch, pairs: list[tuple[Work, Work]]) -> list[tuple[_Par
 
 
 def _narrow(scratch: Scratch, merge: _Merge, path: str) -> _Merge:
-    """Keep the failures of one file. If they renamed it or its folder, its content still tells."""
+    """The merge with only the failures of one file, which is found by its content if the other side renamed it."""
     if all(failure.path == path for failure in merge.failures):
         return merge
     name = f"{merge.commits[0]}:{path}"

@@ -32,7 +32,7 @@ class Scratch:
         self.env = {"GIT_OBJECT_DIRECTORY": objects, **_identity(), **_settings()}
 
     def tip(self, work: Work) -> str:
-        """HEAD, which during a merge is given the commits being merged as parents."""
+        """The worktree's HEAD. During a merge, a copy of HEAD that also has the merged commits as parents."""
         if not work.merging:
             return work.head
         return self._commit(f"{work.head}^{{tree}}", [work.head, *work.merging])
@@ -69,7 +69,7 @@ def _identity() -> dict[str, str]:
 
 
 def _settings() -> dict[str, str]:
-    """After those that the environment already gives, such as a container's ``safe.directory``."""
+    """Our git settings as variables, numbered after those already set, such as a container's ``safe.directory``."""
     given = int(environment.variables().get("GIT_CONFIG_COUNT") or 0)
     env = {"GIT_CONFIG_COUNT": str(given + len(_SETTINGS))}
     for number, (key, value) in enumerate(_SETTINGS.items(), given):

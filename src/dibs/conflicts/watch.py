@@ -78,7 +78,7 @@ def _others(repo: Repo, _as_of: tuple[int, ...]) -> list[Repo]:
 
 
 def _carried_over(saved: Any, key: str, head: list[Signature], earlier: bytes | None) -> Json:
-    """The cache record for this edit, with as much of the saved record as still holds."""
+    """A new cache record for this edit, which keeps what is still true of the saved record."""
     record = {
         "v": _FORMAT,
         "key": key,
@@ -119,7 +119,7 @@ def _digest(content: bytes | None) -> list[int | str]:
 
 
 def _that_changed(repo: Repo, suspects: list[Repo], path: str) -> list[Repo]:
-    """The suspects that changed the file, or put a folder or a file in its way. The rest are only behind."""
+    """The worktrees among ``suspects`` that changed the path or put something in its way, not merely lag behind."""
 
     def collides(changed: str) -> bool:
         return f"{changed}/".startswith(f"{path}/") or path.startswith(f"{changed}/")

@@ -49,7 +49,7 @@ def read_worktrees(
 def for_each(
     job: Callable[[_Item], _Result], items: Sequence[_Item], warn: Warn | None
 ) -> list[_Result | None]:
-    """Run git for several worktrees at once. A damaged one gives None, and costs that one alone."""
+    """Run ``job`` for several worktrees at once. A worktree that git cannot read gives None."""
 
     env = environment.variables()  # a new thread would see the server's, not the caller's
 

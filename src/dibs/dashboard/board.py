@@ -43,7 +43,7 @@ class Board(Container):
                 pane.styles.height = lines + 1
 
     def _wants(self, column: tuple[Pane, ...], room: int) -> list[int]:
-        """Spare lines first part the panes, and then go to the journal."""
+        """The height that each pane of a column asks for. Spare lines become gaps, and then go to the journal."""
         if self._zoomed:
             return [room * (pane is self.screen.focused) for pane in column]
         wants = [pane.lines_wanted for pane in column if pane is not self.journal]

@@ -20,7 +20,7 @@ def plain(text: str, classes: str = "") -> Static:
 
 
 class Details(ModalScreen[None]):
-    """All of what a row had no room for."""
+    """A dialog with the full text of a row."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,enter,q", "dismiss")]
 
@@ -35,7 +35,7 @@ class Details(ModalScreen[None]):
 
 
 class Confirm(ModalScreen[bool]):
-    """Only ``y`` agrees, so that a key pressed twice does no harm."""
+    """A yes-or-no dialog. Only ``y`` agrees, so that a key pressed twice does no harm."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)"),
@@ -53,7 +53,7 @@ class Confirm(ModalScreen[bool]):
 
 
 class NoteForm(ModalScreen[bool]):
-    """Stays open if the note cannot be sent, so that nothing typed is lost."""
+    """The dialog for writing a note. It stays open if sending fails, so that nothing typed is lost."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(False)")]
     AUTO_FOCUS = "#message"

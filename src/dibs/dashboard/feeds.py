@@ -34,7 +34,7 @@ _SHORTEST_IDLE_REST = 5.0
 
 @dataclass(frozen=True)
 class Live:
-    """What the store says. With a problem, it is what it last said."""
+    """The latest status from the store. With a ``problem``, it is the last that could be read."""
 
     status: Status | None = None
     events: tuple[Json, ...] = ()
@@ -43,7 +43,7 @@ class Live:
 
 @dataclass(frozen=True)
 class Work:
-    """What git says."""
+    """The latest uncommitted changes and merge conflicts, from git."""
 
     at: float
     uncommitted: list[tuple[Side, Uncommitted]]
@@ -53,7 +53,7 @@ class Work:
 
 
 class Feeds:
-    """Calls back from its two threads, so that slow git never stops the countdowns."""
+    """Reads the store and git on two threads and calls back, so that a slow git never stops the countdowns."""
 
     def __init__(self, workspace: Workspace, viewer: Actor, deliver: Callable[[Live | Work], object]) -> None:
         self._workspace, self._viewer, self._deliver = workspace, viewer, deliver
@@ -76,7 +76,7 @@ class Feeds:
         self.hurry()
 
     def workspace(self) -> Workspace:
-        """Made anew, so that changed settings apply."""
+        """A fresh workspace, so that changed settings apply."""
         return Workspace(self._workspace.repo, self._workspace.state, self._workspace.cwd)
 
     def _follow_store(self) -> None:
@@ -119,14 +119,14 @@ class Feeds:
             self._rest(cost, signs)
 
     def _rest(self, cost: float, signs: list[int]) -> None:
-        """Long enough to pay for the look. Signs of work cut that short."""
+        """Sleep long enough that reading git stays within its share of a core, or less if work goes on."""
         until = time.monotonic() + max(_SHORTEST_IDLE_REST, cost / IDLE_SHARE)
         pause = max(_TICK, cost / _BUSY_SHARE)
         while not self._git_due.wait(pause) and time.monotonic() < until and signs == self._signs_of_work():
             pause = _TICK
 
     def _signs_of_work(self) -> list[int]:
-        """These change when an agent edits, git stages or commits, or a worktree comes or goes."""
+        """File times that change when an agent edits, git stages or commits, or a worktree comes or goes."""
         repo = self._workspace.repo
         folders = [self._workspace.local.path(LOGS), os.path.join(repo.common_dir, "worktrees")]
         signs = []

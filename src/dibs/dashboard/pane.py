@@ -24,7 +24,7 @@ _LONGEST_CELL = 500
 
 
 def share(room: int, wants: Sequence[int]) -> list[int]:
-    """Give each what it wants, as far as an equal part of what the more modest leave allows."""
+    """Divide ``room`` among the ``wants``: small ones are met in full, and large ones share the rest equally."""
     given = [0] * len(wants)
     for rank, at in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
         given[at] = max(0, min(wants[at], room // (len(wants) - rank)))
@@ -44,10 +44,10 @@ class Pane(ScrollView, can_focus=True):
     ]
 
     class Moved(Message):
-        """The cursor is on another row."""
+        """The message that the cursor has moved to another row."""
 
     class Grew(Message):
-        """It would like another height."""
+        """The message that the pane wants another height."""
 
     def __init__(self, title: str, empty: str = "", *, follows: bool = False) -> None:
         super().__init__(id=title.lower())
@@ -76,7 +76,7 @@ class Pane(ScrollView, can_focus=True):
             )
 
     def show(self, rows: Sequence[Row], problems: Sequence[str] = (), total: int = 0) -> None:
-        """``total`` counts rows that were left out too."""
+        """Show these rows and problems. ``total`` also counts rows that were left out."""
         count = "" if self._follows else str(total or len(rows))
         self.label(count if rows else "" if problems else f"· {self._empty}")
         if rows == self.rows and problems == self.problems:
@@ -115,7 +115,7 @@ class Pane(ScrollView, can_focus=True):
         self._palette.clear()
 
     def _style(self, tone: Tone, chosen: bool) -> Style:
-        """Remembered: working it out for every countdown would be most of what idling costs."""
+        """The style of a cell. It is cached, since working it out each second would be most of the idle cost."""
         if (tone, chosen) not in self._palette:
             ground = self.get_component_rich_style("cursor") if chosen else self.rich_style
             self._palette[tone, chosen] = self.get_component_rich_style(tone) + ground.background_style
@@ -135,7 +135,7 @@ class Pane(ScrollView, can_focus=True):
         self._reshape()
 
     def _notices(self) -> list[str]:
-        """Wrapped, since the fix comes at the end of a message."""
+        """The pane's problems, wrapped and not cut short, since a message ends with its fix."""
         wrapped = (textwrap.wrap(clip(each, 400), max(20, self.size.width - 4)) for each in self.problems)
         return [line for lines in wrapped for line in lines]
 

@@ -46,7 +46,7 @@ class Row:
 
 
 def agents(status: Status) -> list[Row]:
-    """The live ones, then those that left in the last hour or still hold something."""
+    """Rows for the live agents, then for those that left in the last hour or still hold a claim."""
     holders = {lease.agent for lease in status.leases}
     rows = [
         (not (live := each.is_live(status.now)), each.first_seen, _agent(each, status.now, live=live))
@@ -106,7 +106,7 @@ def waiters(status: Status) -> list[Row]:
 
 
 def uncommitted(found: Sequence[tuple[Side, Uncommitted]]) -> list[Row]:
-    """By author, and last what no agent wrote."""
+    """Rows for the uncommitted files, sorted by author, with those that no agent wrote last."""
     ordered = sorted(found, key=lambda item: (not item[1].authors, item[1].names, item[0], item[1].path))
     return [
         Row(
@@ -187,7 +187,7 @@ def time_of_day(instant: float) -> str:
 
 
 def _clock(seconds: float) -> str:
-    """Always five characters, so that the columns stay still."""
+    """A countdown in exactly five characters, so that the columns stay still."""
     minutes, secs = divmod(max(0, int(seconds)), 60)
     return f"{minutes:2}:{secs:02}" if minutes < 60 else f"{minutes // 60:2}h{minutes % 60:02}"
 

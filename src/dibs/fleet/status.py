@@ -74,17 +74,17 @@ def waits_for(standing: Standing) -> list[str]:
 
 
 def look(workspace: Workspace, actor: Actor) -> Status:
-    """Reads only."""
+    """The present status, without writing anything."""
     view = workspace.store.snapshot()
     held = leases.live(workspace, view)
-    waiters = queue.standings(leases.live(workspace, view, WAITERS), held, leases.meeting(workspace))
+    waiters = queue.standings(leases.live(workspace, view, WAITERS), held, leases.conflict_finder(workspace))
     agents = [each for each in presence.everyone(view) if not (each.subagent and each.ended)]
     unread = len(notes.unread(view, actor))
     return Status(view.now, actor, agents, held, waiters, unread, _relaxed(workspace))
 
 
 def visit(workspace: Workspace, actor: Actor) -> Status:
-    """Also journals what has expired, and shows the actor as present."""
+    """The present status, after journaling expired claims and recording the actor as present."""
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
         leases.sweep(workspace, transaction)
         presence.touch(workspace, transaction, actor)

@@ -28,12 +28,12 @@ def is_rebasing(repo: Repo) -> bool:
 
 
 def tips(repo: Repo) -> list[str]:
-    """The commits that are being landed."""
+    """The commits that a merge, squash, rebase or cherry-pick in progress is bringing in."""
     return [tip for _, tip in _incoming(repo)] if in_progress(repo) else []
 
 
 def staged(repo: Repo, env: Env, against: tuple[str, ...] = ()) -> list[str]:
-    """A rename counts at both ends. ``env`` names the index, which ``git commit -a`` makes afresh."""
+    """The staged paths, both ends of a rename included. ``env`` names the index, since ``commit -a`` has its own."""
     return split_z(git(repo.root, "diff", "--cached", *_NAMES, *against, "--", env=env))
 
 
@@ -80,7 +80,7 @@ def _merged(repo: Repo, env: Env, paths: set[str]) -> set[str]:
 
 
 def _incoming(repo: Repo) -> list[tuple[str, str]]:
-    """What is being landed, as pairs of a base and a tip."""
+    """The base and the tip of each range of commits that is being brought in."""
     merging = (files.read_bytes(os.path.join(repo.git_dir, "MERGE_HEAD")) or b"").decode().split()
     squash = files.read_bytes(os.path.join(repo.git_dir, "SQUASH_MSG")) or b""
     if squashed := [found.decode() for found in re.findall(rb"(?m)^commit ([0-9a-f]{40,})", squash)[:200]]:

@@ -20,7 +20,7 @@ class Move:
 
 
 def moves(repo: Repo) -> list[Move]:
-    """Newest first, without those that left HEAD where it was."""
+    """HEAD's latest reflog entries, newest first, without those that left it where it was."""
     flags = (f"--max-count={_LOOKED_AT}", "--date=unix", "--format=%H %gd %gs", "--no-show-signature")
     listed = os.fsdecode(try_git(repo.root, "log", "--walk-reflogs", *flags, "HEAD", "--") or b"")
     entries = re.findall(r"(?m)^(\w+) HEAD@\{(\d+)\} ?(.*?)(?:: |$)", listed)

@@ -70,13 +70,13 @@ def literal_end(pattern: str) -> str:
 
 
 def could_meet(pattern: str, start: str) -> bool:
-    """False only if no path that begins with ``start`` matches. Rules out most claims unparsed."""
+    """A quick test that is False only if the pattern matches no path that begins with ``start``."""
     own = literal_start(pattern).rstrip("/")
     return start.startswith(own) or own.startswith(start)
 
 
 def could_match(pattern: str, path: str) -> bool:
-    """False only if it does not match: the path lacks some text that the pattern spells out."""
+    """A quick test that is False only if the path lacks some literal text of the pattern."""
     if not could_meet(pattern, path) or not path.endswith(literal_end(pattern)):
         return False
     plain = pattern.partition("{")[0].partition("[")[0].partition("\\")[0]
@@ -101,7 +101,7 @@ def matches(pattern: str, path: str) -> bool:
 
 
 def spellings(pattern: str) -> list[str]:
-    """Of the alternatives that a pattern's braces make, those that are plain paths."""
+    """The plain paths among the alternatives that a pattern's braces make."""
     names = ([literal(name) for name in segments] for segments in parse(pattern))
     return ["/".join(filter(None, path)) for path in names if None not in path]
 

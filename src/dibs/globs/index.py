@@ -15,7 +15,7 @@ _LONGEST = 64  # characters of a stretch
 
 
 class PatternIndex:
-    """Keys, each with some patterns. Not safe on several threads."""
+    """Finds the keys whose patterns may match a path. It is not safe on several threads."""
 
     def __init__(self) -> None:
         self._keys: dict[str, set[str]] = {}  # by text

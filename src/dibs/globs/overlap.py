@@ -91,7 +91,7 @@ class Comparer:
 
 
 def _plainly_apart(first: str, second: str) -> bool:
-    """Whether the text that they begin or end with settles it, as it does for most pairs."""
+    """Whether the literal starts or ends of two patterns rule out an overlap, as they do for most pairs."""
     if not glob.could_meet(first, glob.literal_start(second).rstrip("/")):
         return True
     ours, theirs = glob.literal_end(first), glob.literal_end(second)
@@ -99,7 +99,7 @@ def _plainly_apart(first: str, second: str) -> bool:
 
 
 def _skips(ours: Sequence[object], i: int, theirs: Sequence[object], j: int) -> Iterator[tuple[int, int]]:
-    """Where the walk gets by letting a run match nothing more."""
+    """The positions in both patterns that are reached by letting a wildcard match nothing more."""
     if i < len(ours) and ours[i] is None:
         yield i + 1, j
     if j < len(theirs) and theirs[j] is None:
@@ -111,7 +111,7 @@ def _after(items: Sequence[object], at: int) -> int:
 
 
 def _shared_chars(ours: str | CharSet, theirs: str | CharSet) -> list[str]:
-    """At most one character that fits both. A dot is the last resort, as it may spell ``..``."""
+    """At most one character that both tokens match. A dot is the last resort, as it may spell ``..``."""
     if isinstance(ours, str):
         return [ours] if glob.token_fits(theirs, ours) else []
     if isinstance(theirs, str):
@@ -124,7 +124,7 @@ def _shared_chars(ours: str | CharSet, theirs: str | CharSet) -> list[str]:
 
 
 def _static_prefix(pattern: str) -> list[str | None]:
-    """The leading names on which every alternative agrees."""
+    """The leading folder names that have no wildcard and are the same in all of a pattern's alternatives."""
     columns = ({glob.literal(name) for name in column} for column in zip(*glob.parse(pattern), strict=False))
     return [names.pop() for names in takewhile(lambda names: len(names) == 1 and None not in names, columns)]
 

@@ -47,7 +47,7 @@ def send(transaction: Transaction, to: Actor, text: str) -> None:
 
 
 def send_all(transaction: Transaction, messages: Iterable[Message]) -> None:
-    """Makes room once for all of them, which takes a look at every alert."""
+    """Store alerts for their addressees. Old alerts are pruned once for the batch, since that reads them all."""
     new = {}
     for message in messages:
         to, topic = message.to, message.topic
@@ -79,7 +79,7 @@ def waiting(view: Snapshot, actor: Actor, *, exactly: bool = False) -> Mapping[s
 
 
 def take(transaction: Transaction, found: Mapping[str, Alert]) -> list[str]:
-    """Hear the oldest of those that were found ``waiting``, unless someone else has meanwhile."""
+    """Mark the oldest of the ``waiting`` alerts as heard and return them, skipping any that another has taken."""
     heard = []
     for key in sorted(found, key=lambda key: found[key].created_at)[:_AT_ONCE]:
         if (alert := found[key]) == records.load(Alert, transaction.get(ALERTS, key)):
@@ -89,7 +89,7 @@ def take(transaction: Transaction, found: Mapping[str, Alert]) -> list[str]:
 
 
 def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
-    """What a subagent did not live to hear."""
+    """Readdress the unheard alerts of a subagent that has ended to its parent."""
     for key, alert in waiting(transaction, subagent, exactly=True).items():
         text = f"For your subagent {subagent.shown}, which has ended: {alert.text}"
         passed = replace(alert, to=replace(subagent, subagent=""), text=text)
@@ -102,7 +102,7 @@ def _is_moot(view: Snapshot, alert: Alert) -> bool:
 
 
 def _prune(transaction: Transaction, keep: int) -> None:
-    """Times are compared as they are stored, since decoding every alert would keep others from the lock."""
+    """Delete old alerts. Times are compared as stored text, since decoding them all would hold the lock long."""
     heard_since, unheard_since = (format_time(transaction.now - age) for age in (limits.SILENCE, limits.DAY))
     stored = transaction.all(ALERTS)
     times = sorted(((str(alert.get("created_at")), key) for key, alert in stored.items()), reverse=True)
@@ -112,7 +112,7 @@ def _prune(transaction: Transaction, keep: int) -> None:
 
 
 def _could_reach(stored: Json, actor: Actor) -> bool:
-    """Rules out, without decoding, what has been heard or is for another session."""
+    """Whether a stored alert may be for the actor: it is unheard, and not for another session."""
     to = stored.get("to")
     session = to.get("session") if isinstance(to, dict) else ""
     return not stored.get("heard") and (actor.named or not session or session == actor.session)

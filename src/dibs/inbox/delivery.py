@@ -72,5 +72,5 @@ def shared(workspace: Workspace, actor: Actor, view: Snapshot, started_at: float
 
 
 def _notes_and_cursor(view: Snapshot, actor: Actor) -> object:
-    """While this is unchanged, so are the actor's unread notes. Without the lock, a listing can miss a new one."""
+    """The keys of all notes and the actor's read cursor. While both are unchanged, so are its unread notes."""
     return view.keys(NOTES), presence.of(view, actor)

@@ -28,7 +28,7 @@ class Note(NamedTuple):
     label: str = ""  # the sender's
 
     def is_from(self, actor: Actor) -> bool:
-        """A name outside a host stands for every session that goes by it."""
+        """Whether the actor sent this note. A name outside a host stands for every session that goes by it."""
         if actor.named and self.sender not in (actor.name, self.label):
             return False
         return self.label == actor.label or (self.sender == actor.name and not (actor.session and self.label))
@@ -75,7 +75,7 @@ def unread(view: Snapshot, actor: Actor) -> list[Note]:
 
 
 def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
-    """Those to a subagent alone that it did not live to read."""
+    """Alert the parent of a subagent that has ended to the unread notes that were for the subagent alone."""
     missed = (note for note in unread(transaction, subagent) if note.to == subagent.label)
     texts = (f"For your subagent {subagent.shown}, which has ended: {note.describe()}" for note in missed)
     alerts.send_all(transaction, (alerts.Message(replace(subagent, subagent=""), text) for text in texts))
@@ -90,7 +90,7 @@ def since_cursor(view: Snapshot, actor: Actor) -> tuple[list[Note], float]:
 
 
 def read(workspace: Workspace, actor: Actor) -> tuple[list[Note], list[Note]]:
-    """The unread notes and all that the actor may see. Where the store can be written, they are now read."""
+    """The actor's unread notes and all its recent ones. They are marked as read if the store can be written."""
     view = workspace.store.snapshot()
     known = presence.of(view, actor) or presence.Presence(actor.name)
     if known.name != actor.name and actor.named:  # a name that a session borrows has a cursor of its own

@@ -19,7 +19,7 @@ class _Told:
 
 
 def untold(workspace: Workspace, actor: Actor, topics: Collection[str], most: int | None = None) -> list[str]:
-    """The first ``most`` topics that are new to this actor. They now count as told."""
+    """The first ``most`` topics that the actor has not been told of. They are recorded as told."""
     told = _told(workspace.local.snapshot(), actor) if topics else ()
     new = [topic for topic in topics if fingerprint(topic) not in told][:most]
     if new:

@@ -40,7 +40,7 @@ def read(root: str, file: str) -> str:
 
 
 def is_slug(stem: str) -> bool:
-    """Editors and macOS leave hidden companions, such as ``.#name.md`` and ``._name.md``."""
+    """Whether a file's stem can name a lesson. Editors and macOS leave hidden files such as ``._name.md``."""
     return bool(stem) and not stem.startswith(".")
 
 

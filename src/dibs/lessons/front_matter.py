@@ -42,7 +42,7 @@ def split(text: str) -> tuple[Fields, str]:
 
 
 def dump(fields: Fields) -> str:
-    """Empty fields are left out."""
+    """The fields as YAML, without the empty ones."""
     filled = {name: value for name, value in fields.items() if value}
     return yaml.safe_dump(filled, allow_unicode=True, sort_keys=False, width=_LENGTH)
 

@@ -79,7 +79,7 @@ def _line(value: str | list[str]) -> str:
 
 
 def items(value: str | list[str]) -> tuple[str, ...]:
-    """A list, or a string that is split at the commas outside braces."""
+    """The items of a list field, which may be written as one string with commas outside braces."""
     found = re.findall(r"(?:\{[^{}]*\}|[^,\n])+", value) if isinstance(value, str) else value
     return tuple(dict.fromkeys(filter(None, map(str.strip, found))))
 
@@ -90,7 +90,7 @@ def _heading(body: str) -> str:
 
 
 def _instant(text: str) -> datetime:
-    """With no offset it is UTC, so that the order is the same for the whole team."""
+    """Read a lesson's date. With no offset it is UTC, so that the order is the same for the whole team."""
     instant = datetime.fromisoformat(text) if text else UNDATED
     return instant if instant.tzinfo else instant.replace(tzinfo=UTC)
 

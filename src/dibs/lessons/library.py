@@ -30,7 +30,7 @@ class Library:
 
 
 def load(root: str) -> Library:
-    """A broken file costs that file alone."""
+    """All the lessons of a worktree, and a warning for each file that cannot be loaded."""
     try:
         location = folder.locate(root)
     except DibsError as error:
@@ -49,7 +49,7 @@ def load(root: str) -> Library:
 
 
 def find(root: str, name: str) -> Lesson:
-    """By slug. The path that ``list`` prints will do too, and so will the title that gave the slug."""
+    """The lesson with this slug, with the path that ``list`` prints, or with the title that gave its slug."""
     location = folder.locate(root)
     known = _slugs(location)
     spellings = [name, name.removeprefix(f"{FOLDER}/").removesuffix(SUFFIX), _slug(name)]
@@ -118,7 +118,7 @@ def _about(slug: str, fault: str) -> str:
 
 
 def _encode(lesson: Lesson) -> bytes:
-    """Refuse now whatever would not load later."""
+    """The bytes of a lesson's file. Raises DibsError for one that could not be loaded again."""
     text = render(lesson)
     if re.search("[\0\ud800-\udfff]", text):
         raise DibsError("the lesson is not UTF-8 text; convert it first")
@@ -133,13 +133,13 @@ def _encode(lesson: Lesson) -> bytes:
 
 
 def _slug(title: str) -> str:
-    """For an ASCII title this is the Go tool's slug. Other scripts keep their letters."""
+    """The file name for a title: the Go tool's for ASCII, while other scripts keep their letters."""
     slug = "-".join(terms.plain(title).replace("_", " ").lower().split())[:_SLUG_LENGTH].strip("-")
     return f"{slug}-lesson" if _WINDOWS_DEVICE.fullmatch(slug) else slug
 
 
 def _create(location: str, stem: str, data: bytes) -> str:
-    """Exclusive creation picks one winner for each name, with no lock, and never follows a link."""
+    """Write a new file under the first free numbered name. Exclusive creation needs no lock and follows no link."""
     files.make_folder(location)
     for number in itertools.count(1):
         slug = stem if number == 1 else f"{stem}-{number}"

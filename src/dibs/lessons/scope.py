@@ -8,7 +8,7 @@ from dibs.globs import glob
 
 
 def patterns(root: str, written: str) -> list[str]:
-    """Valid globs relative to the root. Raises BadPattern."""
+    """The globs, relative to the root, that one of a lesson's ``paths`` stands for. Raises BadPattern."""
     names = [name for name in written.split("/") if name not in ("", ".")]
     if ".." in names:
         raise glob.BadPattern(written, "contains ..; write it from the repository's root")
@@ -26,7 +26,7 @@ def patterns(root: str, written: str) -> list[str]:
 
 
 def valid_patterns(root: str, written: list[str]) -> list[str]:
-    """A bad pattern costs that pattern alone. Listing the lessons reports it."""
+    """The globs of all a lesson's ``paths``, skipping bad ones. Listing the lessons reports those."""
     found = []
     for one in written:
         with suppress(glob.BadPattern):

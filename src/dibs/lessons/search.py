@@ -34,7 +34,7 @@ class _Tally:
 
 
 def search(lessons: Sequence[Lesson], query: str, limit: int = DEFAULT_LIMIT) -> list[Hit]:
-    """The best first; equals keep their order. A limit below 1 means the default."""
+    """The lessons that match the query, best first. A limit below 1 means the default."""
     analyzer = Analyzer(query)
     if not analyzer.wanted or not lessons:
         return []
@@ -51,7 +51,7 @@ def _tally(analyzer: Analyzer, lesson: Lesson) -> _Tally:
 
 
 def _scores(tallies: list[_Tally]) -> dict[int, float]:
-    """By position, for the lessons that match at all."""
+    """The BM25 score of each lesson that matches at all, by its position in ``tallies``."""
     usual_length = sum(tally.length for tally in tallies) / len(tallies)
     spread = Counter(term for tally in tallies for term in tally.matches)
     rarity = {term: math.log(1 + (len(tallies) - n + 0.5) / (n + 0.5)) for term, n in spread.items()}

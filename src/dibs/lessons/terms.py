@@ -35,7 +35,7 @@ _LETTERS = _Letters({**dict.fromkeys(chain(*_IGNORED), ""), **str.maketrans(_STR
 
 
 def plain(text: str) -> str:
-    """Words and spaces only, without accents or width variants."""
+    """The text as words and spaces only, without accents or width variants."""
     return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).translate(_LETTERS))
 
 
@@ -73,7 +73,7 @@ def _split(word: str, *, singles: bool) -> list[str]:
 
 
 def _readings(word: str) -> list[str]:
-    """An identifier counts as its parts and as a whole."""
+    """The terms of one word. An identifier such as ``parseToken`` counts as its parts and as a whole."""
     if word.isalpha() and word[1:].islower():
         return [word.casefold()]
     parts = [part.casefold() for part in _JOINT.split(word) if part]

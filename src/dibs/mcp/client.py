@@ -28,7 +28,7 @@ class Client:
         self._folders: deque[tuple[str, str]] = deque(maxlen=_CALLS_REMEMBERED)
 
     def note_folder(self, call_id: str, folder: str) -> None:
-        """An agent may have moved to another repository, and then its hook leaves the ticket there."""
+        """Remember where a tool call was made, since its ticket is in the repository that the agent has moved to."""
         if call_id and folder:
             self._folders.append((call_id, folder))
 

@@ -21,7 +21,7 @@ _STRUCTURED = ("tool_input", "tool_response", "tool_calls")
 
 
 def answer(client: Client, arguments: Json) -> hosts.Answer:
-    """Like any hook, this lets the action through whatever goes wrong."""
+    """Answer the hook that the tool's arguments describe. Whatever goes wrong, the action goes through."""
     host = hosts.text_at(arguments, "host") or "claude"
     flags = ["--json", *(["--agent", client.name] if client.name else [])]
     try:
@@ -39,7 +39,7 @@ def answer(client: Client, arguments: Json) -> hosts.Answer:
 
 
 def _answer_in_new_process(host: str, request: hosts.Request) -> hosts.Answer:
-    """After an upgrade this server's code is out of date, and the host has nowhere else to ask."""
+    """Run the hook in a new process, because dibs has been upgraded since this server loaded it."""
     done = subprocess.run(
         [*COMMAND, host, *request.flags],
         input=json.dumps(request.payload),

@@ -37,7 +37,7 @@ class Tool:
         self._arguments = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
 
     def listed(self) -> types.Tool:
-        """Every character here is read by the model on every turn, so titles and defaults are left out."""
+        """The tool as ``tools/list`` shows it. The model reads this on every turn, so titles and defaults go."""
         full = self._arguments.model_json_schema()
         properties = {
             name: {key: value for key, value in schema.items() if key not in ("title", "default")}

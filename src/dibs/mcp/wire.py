@@ -53,7 +53,7 @@ class Wire:
             self._writing.notify()
 
     def flush(self) -> None:
-        """Every line has been."""
+        """Do nothing, since each line is flushed as it is written."""
 
     def _pass_gate(self, request: str | int, params: Json) -> None:
         arguments, meta = params.get("arguments"), params.get("_meta")

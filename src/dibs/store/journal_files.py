@@ -13,7 +13,7 @@ Cursor = tuple[int, int]  # the inode, which follows a file through rotation, an
 
 
 def append(folder: str, events: list[Json]) -> None:
-    """Call with the store's lock held."""
+    """Add events to the journal, and rotate a full file. The caller must hold the store's lock."""
     names = _names(folder)
     if files.append_lines(names[0], events) > limits.JOURNAL_FILE_BYTES:
         for newer, older in reversed(list(pairwise(names))):

@@ -26,7 +26,7 @@ def dump(record: object) -> Json:
 
 
 def load(kind: type[Record], stored: Json | None) -> Record | None:
-    """Returns None for a missing or damaged record."""
+    """Decode a stored record as ``kind``. None if it is missing or damaged."""
     try:
         return None if stored is None else _read_record(kind, stored)
     except (TypeError, ValueError, OverflowError):

@@ -75,7 +75,7 @@ def join(workspace: Workspace, actor: Actor, url: str, project: str = "") -> Joi
 
 
 def leave(workspace: Workspace, actor: Actor) -> Left | None:
-    """None if the clone is in no team. A database that is gone for good does not keep it in one."""
+    """Move this clone's claims back to files; None if it is in no team. This works with the database gone."""
     if os.environ.get("DIBS_STORE"):
         raise DibsError("DIBS_STORE keeps this clone in a team; unset it first")
     if not workspace.team_url:
@@ -95,12 +95,12 @@ def leave(workspace: Workspace, actor: Actor) -> Left | None:
 
 
 def _admit(workspace: Workspace, shared: Transaction, arriving: list[Lease]) -> Joined:
-    """The team's claims stand. Of ours, every pattern and resource that they leave free moves in."""
+    """Move this clone's claims into the team's store, without the parts that the team's claims already cover."""
     ids = {lease.id for lease in arriving}  # an interrupted join has left copies
     theirs = [lease for lease in leases.sweep(workspace, shared) if lease.id not in ids]
     joined, messages = Joined(shared.now, [], []), []
     for lease in arriving:
-        conflicts = leases.meeting(workspace)(lease, theirs)
+        conflicts = leases.conflict_finder(workspace)(lease, theirs)
         lost = {conflict.pattern: conflict for conflict in conflicts}
         joined.refused.extend((lease.owner, conflict) for conflict in lost.values())
         messages += [_record_loss(shared, lease, conflict) for conflict in lost.values()]
@@ -152,14 +152,14 @@ def _of_this_clone(workspace: Workspace, view: Snapshot, kind: str = LEASES) -> 
 
 
 def _moved(lease: Lease, machine: str, source: Snapshot, target: Snapshot) -> Lease:
-    """With the time that it had left, by the other store's clock."""
+    """The lease for another store, with the same time left by that store's clock."""
     shift = target.now - source.now
     moved = lease.given_to(_at(lease.owner, machine))
     return moved._replace(created_at=lease.created_at + shift, expires_at=lease.expires_at + shift)
 
 
 def _at(actor: Actor, machine: str) -> Actor:
-    """A worktree's name is derived from its machine too."""
+    """The actor as it is on another machine, since a worktree's derived name depends on the machine."""
     if not actor.named and actor.name == worktree_name(actor.worktree, actor.machine):
         name = worktree_name(actor.worktree, machine)
         actor = replace(actor, name=name, label=name)
@@ -172,14 +172,14 @@ def _require_agreement(variable: str, value: str, asked: str) -> None:
 
 
 def _require_no_waiters(waiters: list[Lease]) -> None:
-    """A waiter goes on watching the old store, where it would be granted what has merely moved."""
+    """Refuse to change stores during a wait: the waiter would be granted a claim that has merely moved."""
     if waiters:
         who = listing(waiter.owner.shown for waiter in waiters)
         raise DibsError(f"a wait for a claim is under way in this clone ({who}); let it finish, or stop it")
 
 
 def _require_nothing_stranded(workspace: Workspace, new: Snapshot) -> None:
-    """Joining again is how a password is changed, so the old URL need not work any more."""
+    """Refuse to leave claims behind in the old database, if that can still be reached."""
     try:
         ours = _of_this_clone(workspace, workspace.store.snapshot()) if workspace.team_url else []
     except StoreUnavailable:

@@ -27,7 +27,7 @@ MARKS = "marks"
 
 
 class Workspace:
-    """Cheap to make, and made anew for each request, so that changed settings apply at once."""
+    """One worktree with its settings and stores. Each request makes its own, so changed settings apply at once."""
 
     def __init__(self, repo: Repo, state: str, cwd: str, hook_began: float | None = None) -> None:
         self.repo = repo
@@ -39,7 +39,7 @@ class Workspace:
 
     @classmethod
     def open(cls, cwd: str, *, lenient: bool = False, for_hook: bool = False) -> "Workspace":
-        """Broken settings are an error, unless ``lenient``: then their defaults apply.
+        """The workspace around a folder. Broken settings are an error, or with ``lenient`` take their defaults.
 
         A hook waits only briefly for a team's database, and not at all during an outage.
         """
@@ -61,7 +61,7 @@ class Workspace:
         return Workspace(repo, state, repo.root, self.hook_began)
 
     def at_root(self, root: str) -> "Workspace | None":
-        """None if that worktree is gone, or has lost its git folder."""
+        """The workspace of the worktree at ``root``. None if that is gone, or has lost its git folder."""
         try:
             repo = self.repo if root == self.repo.root else next(repos.enclosing(root), None)
         except (DibsError, ValueError):
@@ -87,7 +87,7 @@ class Workspace:
         return bool(self.team_url) or os.path.isdir(self.state)
 
     def with_superprojects(self) -> list["Workspace"]:
-        """This one, and those that have it as a submodule. One that merely has it in a folder is a stranger."""
+        """This workspace, and those of the repositories that have it as a submodule, innermost first."""
         chain = [self]
         for around in repos.enclosing(self.repo.root):
             folder = paths.relative(chain[-1].repo.root, around.root)
@@ -96,7 +96,7 @@ class Workspace:
         return chain
 
     def relaxed_by(self, now: float) -> "Workspace | None":
-        """The one whose pause or mode turns refusals here into warnings."""
+        """This workspace or a superproject's, if its pause or ``mode`` turns refusals here into warnings."""
         return next((each for each in self.with_superprojects() if each.settings.only_warns(now)), None)
 
     def submodules(self) -> list["Workspace"]:
@@ -105,7 +105,7 @@ class Workspace:
 
     @cached_property
     def nested(self) -> list["Workspace"]:
-        """This one, the repositories that it lies in, and its own submodules."""
+        """This workspace, those of the repositories that it lies in, and those of its submodules."""
         return [*(place.workspace for place in self.places(self.repo.root)), *self.submodules()]
 
     @cached_property
@@ -143,11 +143,11 @@ class Workspace:
 
     @cached_property
     def machine(self) -> str:
-        """Tells this clone from the rest of a team; empty without one."""
+        """The name that tells this clone from the rest of a team; empty without a team."""
         return self.clone_name() if self.team_url else ""
 
     def clone_name(self) -> str:
-        """The host's name alone will not do: sandboxes often share one, and their paths too."""
+        """The host's name with a random suffix for this clone, since sandboxes often share names and paths."""
         marker = os.path.join(self.state, "clone.json")
         if not files.read_record(marker):
             with suppress(DibsError, OSError), self.local.transaction():
@@ -159,7 +159,7 @@ class Workspace:
 
 
 def _state_at(spelled: str, repo: Repo) -> str:
-    """A relative path starts at the main checkout, or each folder would have claims of its own."""
+    """The folder that DIBS_STATE_DIR names. A relative one starts at the main checkout, so all folders share it."""
     path = environment.expand_home(spelled)
     return os.path.abspath(path if os.path.isabs(path) else os.path.join(repo.main_root(), path))
 
@@ -179,7 +179,7 @@ class Place:
         return not self.path or f"{fold(path)}/".startswith(f"{fold(self.path)}/")
 
     def seen_from(self, root: str) -> str:
-        """For someone in that worktree, to whom the bare path may be another file."""
+        """The path as someone in the worktree at ``root`` would write it: relative if inside, else absolute."""
         return paths.relative(os.path.normpath(self.file), root) or self.file
 
 

@@ -12,14 +12,14 @@ from dibs.workspace import Place, Workspace
 
 
 def resolve(workspace: Workspace, words: list[str]) -> list[str]:
-    """The patterns that claim these words."""
+    """The patterns, relative to the root, that the words of a claim stand for."""
     if len(words) > limits.PATTERNS_PER_CLAIM:
         raise DibsError(f"a claim has at most {limits.PATTERNS_PER_CLAIM} patterns; use a folder or a glob")
     return list(dict.fromkeys(pattern for word in words for pattern in _patterns(workspace, word)))
 
 
 def missing_here(workspace: Workspace, words: Sequence[str]) -> list[str]:
-    """In a subfolder, the words that name nothing, each spelled so that it starts there."""
+    """When typed in a subfolder, the words that name no file, each respelled as ``./word`` for a hint."""
     if workspace.cwd == workspace.repo.root:
         return []
     bare = (word for word in words if not os.path.isabs(word))
@@ -27,7 +27,7 @@ def missing_here(workspace: Workspace, words: Sequence[str]) -> list[str]:
 
 
 def shadowed_here(workspace: Workspace, words: Sequence[str]) -> list[str]:
-    """In a subfolder, the words that name something there, and yet are read from the root."""
+    """When typed in a subfolder, the words that name a file there and yet are read from the root."""
     here = {word: paths.absolute(word, workspace.cwd) for word in words}
     return [
         word for word, path in here.items() if os.path.lexists(path) and _anchored(workspace, word) != path
@@ -45,7 +45,7 @@ def places_of(workspace: Workspace, path: str) -> list[Place]:
 
 
 def own_place(workspace: Workspace, word: str) -> Place:
-    """A typed path, in whichever worktree or submodule of this repository it lies."""
+    """The place of a typed path, in any worktree or submodule of this repository. Raises DibsError outside."""
     places = locate(workspace, word)
     if all(place.workspace.state != workspace.state for place in places):
         raise _outside(word)
@@ -75,7 +75,7 @@ def _checked(word: str) -> str:
 
 
 def _anchored(workspace: Workspace, word: str) -> str:
-    """``./x`` starts where the caller is. So does a bare ``x`` that exists there and not at the root."""
+    """A word as an absolute path. ``./x`` starts at the caller's folder, as does an ``x`` that is only there."""
     at_root, here = (paths.absolute(word, base) for base in (workspace.repo.root, workspace.cwd))
     if re.match(r"\.\.?(?:[/\\]|$)", word):
         return here
@@ -126,7 +126,7 @@ def _may_be_a_folder(path: str) -> bool:
 
 
 def _readings(missing: str) -> list[str]:
-    """What does not exist may become a file or a folder, and its brackets may be part of its name."""
+    """The patterns for a missing path, which may become a file or a folder, and may have brackets in its name."""
     literal = glob.escape_brackets(missing)
     readings = [missing] if literal != missing and glob.is_valid(missing) else []
     alternatives = glob.parse(literal)

@@ -83,7 +83,7 @@ def _load(root: str, state: str, _versions: Hashable) -> tuple[Settings, list[st
 
 
 def read(path: str, within: str | None = None) -> Json:
-    """One settings file. ``within`` is the folder that a symlink may not lead out of."""
+    """The values in one settings file. ``within`` is the folder that a symlink may not lead out of."""
     if not os.access(path, os.F_OK):
         return {}
     _require_inside(path, within)
@@ -113,7 +113,7 @@ def update(path: str, changes: Json, within: str | None = None) -> None:
 
 
 def checked(key: str, value: Any) -> Any:
-    """The value as ``Settings`` holds it."""
+    """Validate a setting's value, and return it as ``Settings`` holds it."""
     if key == "generated":
         return _globs([value] if isinstance(value, str) else value)
     if not isinstance(value, str):

@@ -40,7 +40,7 @@ _mirrors: dict[tuple[str, str], Mirror] = {}
 
 
 class PostgresStore:
-    """Serves one request. ``hook_began`` is when that began, by the monotonic clock, if it is a hook's."""
+    """The team's store for one request. For a hook, ``hook_began`` is its start by the monotonic clock."""
 
     def __init__(self, url: str, project: str, state: str, hook_began: float | None = None) -> None:
         self._url, self._name = self._key = url, project
@@ -89,9 +89,9 @@ class PostgresStore:
 
     @contextmanager
     def _reaching(self) -> Iterator["Project"]:
-        """Hooks keep away from a database that has just failed one. Commands always try."""
+        """Use the database and record a failure. After one, hooks skip it for a while; commands always try."""
         if self._hook_began is not None:
-            self._outage.sit_out()
+            self._outage.raise_if_recent()
         with self._noting_failure():
             yield self._project()
         self._outage.end()
@@ -122,7 +122,7 @@ class PostgresStore:
         return Project(self._url, self._name, self._deadline)
 
     def _deadline(self) -> float:
-        """For a step that starts now."""
+        """When a database step that starts now must give up."""
         if self._hook_began is None:
             return time.monotonic() + limits.STORE_LOCK_WAIT
         return max(self._hook_began + _HOOK_WAIT, time.monotonic() + self._least_wait)

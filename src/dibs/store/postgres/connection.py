@@ -136,7 +136,7 @@ class Connection:
 
 
 class Pool:
-    """A connection belongs to one thread from ``reuse`` or ``connect`` until ``give_back``."""
+    """Idle connections. A connection belongs to one thread from ``reuse`` or ``connect`` until ``give_back``."""
 
     def __init__(self, url: str) -> None:
         self._parameters = address.parse(url)
@@ -176,7 +176,7 @@ class Pool:
                 self._idle.pop().close()
 
     def _keep_latecomer(self, attempt: Future[Connection]) -> None:
-        """On a slow link, it serves the next request."""
+        """Pool a connection that opened after its caller gave up, so that it serves the next request."""
         if attempt.exception() is None:
             self.give_back(attempt.result())
 

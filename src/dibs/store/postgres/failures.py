@@ -39,8 +39,8 @@ class Outage:
         self._path = path
         self._database = fingerprint(url)
 
-    def sit_out(self) -> None:
-        """Raise the last failure again, unless it is time for another try."""
+    def raise_if_recent(self) -> None:
+        """Raise the last failure again, unless it is time to try the database again."""
         if not (known := self._known()):
             return
         pause = min(max(known.tried_at - known.since, _SHORTEST_PAUSE), _LONGEST_PAUSE)
@@ -49,7 +49,7 @@ class Outage:
         self._save(replace(known, tried_at=time.time()))  # so that one hook pays for the try, not all
 
     def note(self, reason: str) -> float:
-        """Returns when the outage began."""
+        """Record a failure, and return when the outage began."""
         now, known = time.time(), self._known()
         since = known.since if known and now - known.tried_at < limits.DAY else float(int(now))
         self._save(_Record(self._database, since, now, reason))
