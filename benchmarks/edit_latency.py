@@ -12,12 +12,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from benchmarks.parts import add_worktrees_and_claims
+from benchmarks.server import CONTENT, peer_hook, peer_name, peer_option
 from benchmarks.timing import Row, report, sealed
-from benchmarks.warm import CONTENT, crowd, peer_hook, peer_option
 from tests.support.hosts.claude import Claude
 from tests.support.world import World
 
 WARM_UP = 10
+INSTALLS = {"served": "", "crowded": "", "alone": "--no-mcp"}
 
 
 def client_in(folder: Path) -> Claude:
@@ -28,12 +30,12 @@ def client_in(folder: Path) -> Claude:
 
 
 def set_ups(scratch: Path, peer: Path | None) -> dict[str, Claude]:
-    clients = {name: client_in(scratch / name) for name in ("none", "peer", "warm", "crowded", "spawned")}
+    clients = {name: client_in(scratch / name) for name in ("none", "peer", *INSTALLS)}
     hook = {"matcher": "Write|Edit", "hooks": [{"type": "command", "command": peer_hook(peer)}]}
     clients["peer"].world.put(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [hook]}}))
-    for name, flags in {"warm": "", "crowded": "", "spawned": "--no-mcp"}.items():
+    for name, flags in INSTALLS.items():
         clients[name].world.ok(f"dibs hook install claude {flags}")
-    crowd(clients["crowded"].world)
+    add_worktrees_and_claims(clients["crowded"].world.repo)
     return clients
 
 
@@ -63,18 +65,17 @@ def main() -> int:
             writes = [options.writes] * len(clients)
             medians = pool.map(median_write, clients.values(), writes, turns, [*turns[1:], turns[0]])
             took = dict(zip(clients, medians, strict=True))
-        for name in ("warm", "crowded", "spawned"):  # a hook that does not run is fast
+        for name in INSTALLS:  # a hook that does not run is fast
             if not clients[name].world.json("dibs history f0.py --json"):
                 raise SystemExit(f"the {name} hooks did not see the Writes")
     added = {name: ms - took["none"] for name, ms in took.items()}
-    target = 1.5 if options.peer else 2.0
     return report(
         [
             Row("a Write with no hooks", took["none"], unit="ms"),
-            Row(f"added by {'the Go tool' if options.peer else 'the stand-in'}", added["peer"], unit="ms"),
-            Row("added by the warm hooks / that", added["warm"] / added["peer"], target),
-            Row("  with 20 worktrees and 1,000 claims", added["crowded"] / added["peer"], target),
-            Row("added by the spawned hooks / that", added["spawned"] / added["peer"]),
+            Row(f"added by {peer_name(options.peer)}", added["peer"], unit="ms"),
+            Row("added by dibs / that", added["served"] / added["peer"], 1.0),
+            Row("  with 20 worktrees and 10,000 claims / with none", added["crowded"] / added["served"], 1.2),
+            Row(f"added by dibs with no server / {peer_name(options.peer)}", added["alone"] / added["peer"]),
         ]
     )
 

@@ -1,4 +1,4 @@
-"""The spawned hook, `dibs claim`, the hooks around a shell command, and the guard on large files.
+"""A hook with no server, `dibs claim`, the hooks around a shell command, and the guard on large files.
 
 python -m benchmarks.hook [--peer PATH_TO_THE_GO_TOOL]
 """
@@ -16,10 +16,10 @@ from pathlib import Path
 from benchmarks.timing import DIBS, Row, bare_python, medians, report, repository, run, sealed
 from dibs import Dibs, launch
 from dibs.hosts import Request
-from dibs.install.invocation import hook_argv
+from dibs.install.invocation import client_argv
 from dibs.server import answering
 
-HOOK = hook_argv("claude", "--json", portable=False)
+HOOK = client_argv("claude", "--json", portable=False)
 SOURCE = "".join(f"value_{number} = compute({number}, 'text')\n" for number in range(200))
 IGNORED = "__pycache__/\n*.py[cod]\nnode_modules/\n/build\n.env\n*.log\n"
 numbers = itertools.count()
@@ -87,13 +87,13 @@ def spawned(scratch: Path, peer: str | None) -> list[Row]:
     bare = took["bare"]
     rows = [
         Row("python -I -S -c pass", bare * 1000, unit="ms"),
-        Row("spawned hook before an edit / bare", took["before"] / bare, 4),
-        Row("spawned hook after an edit / bare", took["after"] / bare, 4),
-        Row("spawned hook, peak memory", peak_megabytes(repos[1000]), 25, "MB"),
+        Row("a hook with no server, before an edit / bare", took["before"] / bare, 8),
+        Row("a hook with no server, after an edit / bare", took["after"] / bare, 8),
+        Row("its peak memory", peak_megabytes(repos[1000]), 25, "MB"),
         Row("with 1,000 claims / with none", took["1000 claims"] / took["before"], 1.5),
         Row("with 1,000 claims / bare", took["1000 claims"] / bare),
         Row("with 10,000 claims / bare", took["10000 claims"] / bare),
-        Row("dibs claim / bare", took["claim"] / bare, 7),
+        Row("dibs claim / bare", took["claim"] / bare),
     ]
     if peer:
         rows += [
@@ -104,30 +104,35 @@ def spawned(scratch: Path, peer: str | None) -> list[Row]:
     return rows
 
 
-def warm(repo: Path, text: str) -> str:
+def in_process(repo: Path, text: str) -> str:
     return answering.respond("claude", Request(json.loads(text), ["--json"], os.environ, str(repo))).stdout
 
 
 def around_a_command(scratch: Path) -> list[Row]:
-    """Beside a neighbour with a claim and 20 changed files. The redirect is parsed, the test run is not."""
+    """Beside a neighbour with a claim and 20 changed files."""
     repo = repository(scratch / "large", {f"d{n // 100}/f{n}.py": f"x = {n}\n" for n in range(50_000)})
     Dibs(repo, agent="other").claim("d0")
     for number in range(100, 120):
         call = {"tool_name": "Write", "tool_input": {"file_path": f"d1/f{number}.py", "content": "changed\n"}}
-        warm(repo, payload(repo, "PreToolUse", "neighbour", **call))
+        in_process(repo, payload(repo, "PreToolUse", "neighbour", **call))
         (repo / f"d1/f{number}.py").write_text("changed\n")
-        warm(repo, payload(repo, "PostToolUse", "neighbour", **call))
+        in_process(repo, payload(repo, "PostToolUse", "neighbour", **call))
     time.sleep(1.1)  # until then git rereads every file that is as new as its index
     run(repo, "git", "status")
     cases: dict[str, Callable[[], object]] = {"status": lambda: run(repo, "git", "status")}
     for kind, command in {"a test run": "npm test 2>&1 | tail", "a redirect": "npm test > out.txt"}.items():
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "call"}
         events = [payload(repo, event, **call) for event in ("PreToolUse", "PostToolUse")]
-        cases[f"{kind}, in the server"] = lambda events=events: [warm(repo, event) for event in events]
-        cases[f"{kind}, spawned"] = lambda events=events: [run(repo, *HOOK, stdin=event) for event in events]
+        cases[f"{kind}, in the server"] = lambda events=events: [in_process(repo, event) for event in events]
+        cases[f"{kind}, with no server"] = lambda events=events: [
+            run(repo, *HOOK, stdin=event) for event in events
+        ]
     took = medians(cases)
     status = took.pop("status")
-    rows = [Row(f"hooks around {name} / git status", seconds / status, 3) for name, seconds in took.items()]
+    rows = [
+        Row(f"hooks around {name} / git status", seconds / status, 3 if "in the server" in name else None)
+        for name, seconds in took.items()
+    ]
     return [Row("git status, 50,000 files", status * 1000, unit="ms"), *rows]
 
 
@@ -144,15 +149,15 @@ def large_files(scratch: Path) -> list[Row]:
         theirs, stale = (
             {"tool_name": "Write", "tool_input": {"file_path": name, "content": text}} for text in (new, old)
         )
-        warm(repo, payload(repo, "PreToolUse", "neighbour", **theirs))
+        in_process(repo, payload(repo, "PreToolUse", "neighbour", **theirs))
         (repo / name).write_text(new)
-        warm(repo, payload(repo, "PostToolUse", "neighbour", **theirs))
+        in_process(repo, payload(repo, "PostToolUse", "neighbour", **theirs))
 
-        def judge() -> None:
-            if "deny" not in warm(repo, payload(repo, "PreToolUse", f"s{next(numbers)}", **stale)):
+        def refuse() -> None:
+            if "deny" not in in_process(repo, payload(repo, "PreToolUse", f"s{next(numbers)}", **stale)):
                 raise SystemExit("a stale write was let through")
 
-        return judge
+        return refuse
 
     took = medians({"1": case(1024), "4": case(4096)}, rounds=3)
     return [

@@ -25,18 +25,29 @@ SHAPES = ["src/p#/**", "src/**/gen#/*.py", "**/*.ext#", "src/{a#,b#}/**"]
 
 def lease(number: int, pattern: str) -> Lease:
     return Lease(
-        f"id{number}", f"agent{number}", (pattern,), expires_at=time.time() + 900, ttl_ms=900_000, named=True
+        f"id{number}",
+        f"agent{number}",
+        (pattern,),
+        expires_at=time.time() + 7200,
+        ttl_ms=7_200_000,
+        named=True,
     )
+
+
+def add_worktrees_and_claims(root: Path, claims: int = 10_000) -> None:
+    for number in range(20):
+        run(root, "git", "worktree", "add", "-q", f"../worktree{number}")
+    with Workspace.open(str(root)).store.transaction() as transaction:
+        for number in range(claims):
+            leases.save(transaction, lease(number, SHAPES[number % 4].replace("#", str(number))))
 
 
 def crowd(root: Path) -> None:
     """20 worktrees, 10,000 claims, 10,000 notes, 1,000 agents and 500 alerts that have been heard."""
-    for number in range(20):
-        run(root, "git", "worktree", "add", "-q", f"../worktree{number}")
+    add_worktrees_and_claims(root)
     workspace = Workspace.open(str(root))
     with workspace.store.transaction() as transaction:
         for number in range(10_000):
-            leases.save(transaction, lease(number, SHAPES[number % 4].replace("#", str(number))))
             note = notes.Note(str(number), "bob", "hello", transaction.now - 100 + number / 1000, "carol")
             transaction.put(NOTES, f"{sortable_time(note.created_at)}-{note.id}", note.to_json())
         for number in range(1000):
