@@ -16,17 +16,26 @@ jobs:
     uses: ./.github/workflows/test.yml
 
   wheel:
-    runs-on: ubuntu-24.04
+    strategy:
+      matrix:
+        include:
+          - { target: linux-amd64, os: ubuntu-24.04, sdist: --sdist }
+          - { target: linux-arm64, os: ubuntu-24.04-arm }
+          - { target: macos, os: macos-15 } # one client for both kinds of Mac
+          - { target: any, os: ubuntu-24.04, compiler: "false" } # with the Python client, for Windows and the rest
+    runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: pipx run build
+      - run: pipx run build --wheel ${{ matrix.sdist }}
+        env:
+          CC: ${{ matrix.compiler }}
       - name: The tag is the version
-        run: test -f "dist/pydibs-${GITHUB_REF_NAME#v}.tar.gz"
+        run: ls "dist/pydibs-${GITHUB_REF_NAME#v}"-*.whl
       - uses: actions/upload-artifact@v5
         with:
-          name: wheel
+          name: wheel-${{ matrix.target }}
           path: dist/*
 
   standalone:

@@ -5,8 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
+from tests.support.servers import HookServer
+from tests.support.tools import command_folder
 from tests.support.world import TOKEN
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -61,6 +64,24 @@ def assert_protected(world):
     assert "login" in ask_hook(world, "Bash", command=f"for f in {TOKEN}; do rm $f; done")
     assert '"deny"' not in ask_hook(world, "Write", file_path=str(world.repo / "new.md"), content="x")
     assert "login" in world.exits(1, f"echo x >> {TOKEN} && git commit -qam change")
+
+
+def assert_served(world):
+    """The installed hook reaches this install's server, which shows by its being the parent of dibs's git."""
+    parents, git = world.root / "parents", command_folder(world) / "git"
+    with closing(HookServer.start(world.repo, world.env, ["dibs"])) as server:
+        git.write_text(f'#!/bin/sh\necho $PPID >> {parents}\nexec {shutil.which("git")} "$@"\n')
+        git.chmod(0o755)
+        ask_hook(world, "Bash", command="git reset --hard")
+    git.unlink()
+    assert set(parents.read_text().split()) == {str(server.process.pid)}
+
+
+def route(world):
+    """What ``dibs doctor`` says of how Claude Code's hook gets there."""
+    return next(host for host in world.json("dibs doctor --json")["hosts"] if host["name"] == "claude")[
+        "route"
+    ]
 
 
 def assert_harmless(world):

@@ -38,8 +38,8 @@ def image():
     (folder / "source/packaging").mkdir(parents=True)
     for name in re.findall(r"(?m)^!(.*)", (ROOT / ".dockerignore").read_text()):
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, folder / "source" / name)
-    step = instructions("RUN")[0].replace("python -m venv", "/usr/bin/python3 -m venv")
-    online("sh", "-c", moved(step, folder))
+    [step] = (step for step in instructions("RUN") if "pip" in step)
+    online("sh", "-c", moved(step.replace("python -m venv", "/usr/bin/python3 -m venv"), folder))
     source, target = instructions("COPY")[-1].split()
     shutil.copy(folder / "source" / source, moved(target, folder))
     yield folder

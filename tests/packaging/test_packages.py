@@ -10,9 +10,11 @@ from tests.packaging.building import (
     ROOT,
     assert_harmless,
     assert_protected,
+    assert_served,
     copy_of_project,
     online,
     protect,
+    route,
     use,
 )
 
@@ -25,8 +27,8 @@ class Pip:
         self._pip = (sys.executable, "-m", "pip", "--python", folder / "bin/python")
         online(sys.executable, "-m", "venv", "--without-pip", folder)
 
-    def install(self, source):
-        online(*self._pip, "install", "--upgrade", "--no-compile", source)
+    def install(self, source, **env):
+        online(*self._pip, "install", "--upgrade", "--no-compile", source, **env)
 
     def uninstall(self):
         online(*self._pip, "uninstall", "--yes", "pydibs")
@@ -84,6 +86,20 @@ def installed(world, kind, source):
 def test_it_installs_from_source_and_does_its_job(world, sources, kind, source):
     installed(world, kind, sources[source])
     assert_protected(world)
+    assert route(world) == "client"
+
+
+def test_without_a_compiler_python_forwards_and_an_upgrade_brings_the_client(world, sources, next_version):
+    installer = Pip(world.root / "my tools")
+    installer.install(sources["git"], CC="no-such-compiler", PIP_NO_CACHE_DIR="1")
+    use(world, installer.program)
+    protect(world)
+    assert_protected(world)
+    assert_served(world)
+    assert route(world) == "python"
+    installer.install(next_version)
+    assert_served(world)
+    assert route(world) == "client"
 
 
 @each_installer
@@ -92,6 +108,7 @@ def test_a_wheels_hooks_work_survive_an_upgrade_and_are_harmless_after_removal(
 ):
     installer = installed(world, kind, sources["wheel"])
     assert_protected(world)
+    assert_served(world)
     installer.install(next_version)
     assert "99.0" in world.ok("dibs version")
     assert_protected(world)
@@ -103,4 +120,5 @@ def test_the_wheel_has_the_files_that_are_not_python(sources):
     files = (path for path in (ROOT / "src/dibs").rglob("*.*") if path.suffix not in (".py", ".pyc"))
     wanted = {path.relative_to(ROOT / "src").as_posix() for path in files}
     with zipfile.ZipFile(sources["wheel"]) as wheel:
-        assert {"dibs/py.typed", *wanted} <= set(wheel.namelist())
+        assert {"dibs/py.typed", "dibs/client/dibs-hook", *wanted} <= set(wheel.namelist())
+    assert not sources["wheel"].name.endswith("-any.whl"), "a wheel with a compiled client names its platform"

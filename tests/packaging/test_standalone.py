@@ -6,7 +6,17 @@ import sys
 
 import pytest
 
-from tests.packaging.building import ROOT, assert_harmless, assert_protected, mcp_tools, online, protect, use
+from tests.packaging.building import (
+    ROOT,
+    assert_harmless,
+    assert_protected,
+    assert_served,
+    mcp_tools,
+    online,
+    protect,
+    route,
+    use,
+)
 from tests.support.terminal import in_terminal
 
 pytestmark = pytest.mark.packaging
@@ -24,6 +34,8 @@ def test_the_standalone_build_does_everything(world, sources):
     world.ok("dibs help && dibs demo && dibs hook install opencode && dibs hook install gemini")
     protect(world)
     assert_protected(world)
+    assert_served(world)
+    assert route(world) == "client"
     report = world.json("dibs doctor --json")
     runnable = {hook["name"] for hook in (*report["hosts"], report["commit_hook"]) if hook["runnable"]}
     assert runnable == {"claude", "gemini", "opencode", "pre-commit"}

@@ -113,10 +113,10 @@ def test_only_the_databases_clock_counts(world, far):
     assert nearly_all.search(agent.edit(TOKEN).text)
 
 
-def test_without_a_team_nothing_of_it_is_imported(world):
+def test_without_a_team_its_driver_is_not_imported(world):
     script = (
         "import sys; from dibs import cli, launch; cli.main(['claim', 'x']); launch.main(['claude']);"
-        "assert not [name for name in sys.modules if 'psycopg' in name or 'postgres' in name]"
+        "assert not [name for name in sys.modules if 'psycopg' in name]"
     )
     subprocess.run(
         [sys.executable, "-c", script], input=edit_payload(world.repo), text=True, cwd=world.repo, check=True

@@ -103,7 +103,7 @@ def release_lease(workspace: Workspace, lease: Lease) -> None:
 def handoff(workspace: Workspace, actor: Actor, selection: Selection, to: str, note: str = "") -> list[Lease]:
     """Give the selected claims a new owner in one transaction, so that no waiter gets in between."""
     with workspace.store.transaction() as transaction:
-        new_owner = _new_owner(workspace, transaction, presence.addressee(transaction, explicit_name(to)))
+        heir = _heir(workspace, transaction, presence.addressee(transaction, explicit_name(to)))
         held = leases.sweep(workspace, transaction)
         staying = [lease for lease in held if not lease.owned_by(actor)]
         given = []
@@ -112,24 +112,22 @@ def handoff(workspace: Workspace, actor: Actor, selection: Selection, to: str, n
             staying.append(rest)
             if taken.held:
                 leases.save(transaction, rest)
-                given.append(_passed_on(workspace, taken, new_owner, transaction.now, split=bool(rest.held)))
+                given.append(_passed_on(workspace, taken, heir, transaction.now, split=bool(rest.held)))
         _require_all_held(workspace, selection, given)
         for lease in given:
             if clash := leases.conflict_finder(workspace)(lease, staying):
                 raise DibsError(f"{clash[0].describe(transaction.now)}; release that or hand it on too")
             leases.save(transaction, lease)
-            leases.log(transaction, "handoff", actor, lease, to=new_owner.name)
-        alerts.send(
-            transaction, new_owner, f"{actor.shown} handed you the claim on {listing(held_by(given))}."
-        )
+            leases.log(transaction, "handoff", actor, lease, to=heir.name)
+        alerts.send(transaction, heir, f"{actor.shown} handed you the claim on {listing(held_by(given))}.")
         if note:
-            addressee = new_owner.label if new_owner.session and not new_owner.named else new_owner.name
+            addressee = heir.label if heir.session and not heir.named else heir.name
             notes.add(transaction, actor, note, to=addressee)
         presence.touch(workspace, transaction, actor)
         return given
 
 
-def _new_owner(workspace: Workspace, view: Snapshot, name: str) -> Actor:
+def _heir(workspace: Workspace, view: Snapshot, name: str) -> Actor:
     """Who gets a handoff: the actor or worktree with this label, or else the name, even if it is not yet known."""
     if not name:
         raise DibsError("name the agent that gets the claim; `dibs status` lists the agents")
@@ -144,13 +142,9 @@ def _new_owner(workspace: Workspace, view: Snapshot, name: str) -> Actor:
     return next((each for each in terminals if each.name == name), outside_host(name, ""))
 
 
-def _passed_on(workspace: Workspace, lease: Lease, new_owner: Actor, now: float, *, split: bool) -> Lease:
-    there = (
-        workspace.at_root(new_owner.worktree)
-        if new_owner.worktree and new_owner.machine == workspace.machine
-        else None
-    )
-    return leases.made_in(lease.given_to(new_owner), there.repo if there else None)._replace(
+def _passed_on(workspace: Workspace, lease: Lease, heir: Actor, now: float, *, split: bool) -> Lease:
+    there = workspace.at_root(heir.worktree) if heir.worktree and heir.machine == workspace.machine else None
+    return leases.made_in(lease.given_to(heir), there.repo if there else None)._replace(
         id=os.urandom(6).hex() if split else lease.id,
         expires_at=max(lease.expires_at, now + lease.ttl),
         ttl_ms=round(lease.ttl * 1000),
