@@ -5,10 +5,21 @@ The names in ``__all__`` are the public API; see docs/python.md. All modules bel
 
 TYPE_CHECKING = False  # as in ``typing``, which a hook's client would otherwise have to import
 if TYPE_CHECKING:
-    from dibs.api import Claim, Conflict, Denied, Dibs, DibsError, Lease, Note, Status
+    from dibs.api import Claim, Conflict, Denied, Dibs, DibsError, Lease, Note, Status, SyncConflict, Synced
 
 __version__ = "0.2.0"
-__all__ = ["Claim", "Conflict", "Denied", "Dibs", "DibsError", "Lease", "Note", "Status"]
+__all__ = [
+    "Claim",
+    "Conflict",
+    "Denied",
+    "Dibs",
+    "DibsError",
+    "Lease",
+    "Note",
+    "Status",
+    "SyncConflict",
+    "Synced",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -8,6 +8,8 @@ from typing import Self
 from dibs import hosts, journal
 from dibs.agents import callers
 from dibs.agents.identity import Actor
+from dibs.branches import makers
+from dibs.branches.sync import SyncConflict, Synced, sync
 from dibs.claims import claiming, leases, releases, waiting, wording
 from dibs.claims.lease import Conflict, Lease
 from dibs.errors import DibsError
@@ -20,7 +22,18 @@ from dibs.store.records import Json
 from dibs.times import parse_duration
 from dibs.workspace import Workspace, patterns
 
-__all__ = ["Claim", "Conflict", "Denied", "Dibs", "DibsError", "Lease", "Note", "Status"]
+__all__ = [
+    "Claim",
+    "Conflict",
+    "Denied",
+    "Dibs",
+    "DibsError",
+    "Lease",
+    "Note",
+    "Status",
+    "SyncConflict",
+    "Synced",
+]
 
 PathLike = str | os.PathLike[str]
 Duration = str | float | timedelta  # "1h30m", or seconds
@@ -133,7 +146,12 @@ class Dibs:
         leases.sweep_if_possible(workspace)
         touching = patterns.resolve(workspace, _words([path] if path else []))
         wanted = journal.Filter(explicit_name(by), tuple(touching))
-        return journal.recent(workspace, count and max(count, 0), wanted)[0]
+        events = journal.recent(workspace, count and max(count, 0), wanted)[0]
+        return makers.with_subjects(workspace.repo, events)
+
+    def sync(self, ref: str = "", *, rebase: bool | None = None) -> Synced:
+        """Bring in upstream, or ``ref``, under everyone's uncommitted work. Raises ``SyncConflict``."""
+        return sync(*self._caller(strict=False), ref, rebase)
 
     def note(self, message: str, *, to: str = "") -> Note:
         return notes.send(*self._caller(), message, to)

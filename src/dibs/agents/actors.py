@@ -7,6 +7,7 @@ from typing import Any
 from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
 from dibs.events import Moment
+from dibs.git import landing
 from dibs.store import Snapshot, Transaction, records
 from dibs.store.records import Json
 from dibs.system import process
@@ -124,10 +125,10 @@ def _continued(
     if known is None or resumed:
         parent = life_of(view, replace(actor, subagent=""))
         first = known.first_started_at if known else view.now
-        reports, branch = bool(parent and parent.reports), workspace.repo.branch()
+        reports, branch = bool(parent and parent.reports), landing.working_branch(workspace.repo)
         known = Life(actor, view.now, first, view.now, reports=reports, branch=branch)
     if known.actor.worktree != actor.worktree:
-        known = replace(known, branch=workspace.repo.branch())
+        known = replace(known, branch=landing.working_branch(workspace.repo))
     return replace(
         known,
         actor=replace(actor, process=actor.process or known.actor.process),

@@ -18,6 +18,7 @@ _MODULES = {
     "notes": ("note", "notes"),
     "lessons": ("lesson",),
     "history": ("changes", "history", "restore"),
+    "sync": ("sync",),
     "conflicts": ("conflicts",),
     "watch": ("watch",),
     "setup": ("init", "uninstall", "hook", "doctor"),

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 
 from dibs import __version__, journal
+from dibs.branches import makers
 from dibs.claims import leases, wording
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
@@ -33,6 +34,7 @@ def _log(call: Call) -> int:
     wanted = journal.Filter(explicit_name(options.by), tuple(patterns.resolve(workspace, options.path or [])))
     leases.sweep_if_possible(workspace)
     events, cursor = journal.recent(workspace, max(int(count), 0) or None, wanted)
+    events = makers.with_subjects(workspace.repo, events)
     if options.json and not options.follow:
         print_json(events)
         return OK
@@ -40,7 +42,7 @@ def _log(call: Call) -> int:
     for event in events:
         print(show(event), flush=options.follow)
     for event in journal.follow(workspace, cursor, wanted) if options.follow else ():
-        print(show(event), flush=True)
+        print(show(*makers.with_subjects(workspace.repo, [event])), flush=True)
     return OK
 
 

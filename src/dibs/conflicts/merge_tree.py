@@ -1,7 +1,7 @@
 """Asking ``git merge-tree`` to merge commits in memory, and reading its answer."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from dibs.conflicts.history import Pair
@@ -31,31 +31,33 @@ class Failure:
     marked_up: str  # names the merged blob, which has conflict markers; empty if there is none
 
 
-def version(root: str) -> tuple[int, int]:
+def version(root: str, purpose: str = "predicting conflicts") -> tuple[int, int]:
     """Git's version. Raises DibsError if it is too old to merge without a working tree."""
     said = re.search(r"(\d+)\.(\d+)", git(root, "version").decode())
     found = (int(said[1]), int(said[2])) if said else (0, 0)
     if found < (2, 38):
-        raise DibsError(
-            f"predicting conflicts needs git 2.38 or newer, not {found[0]}.{found[1]}; upgrade git"
-        )
+        raise DibsError(f"{purpose} needs git 2.38 or newer, not {found[0]}.{found[1]}; upgrade git")
     return found
 
 
 def merge(scratch: Scratch, pairs: Sequence[Pair], git_version: tuple[int, int]) -> list[list[Failure]]:
     """Merge each pair of related commits in memory, and return what failed in each merge."""
     if git_version < (2, 39):  # which brought --stdin
-        return [_merge_one(scratch, pair) for pair in pairs]
+        return [merge_one(scratch.root, pair, scratch.env)[1] for pair in pairs]
     request = "".join(f"{ours} {theirs}\n" for ours, theirs in pairs).encode()
     fields = iter(split_z(git(scratch.root, *_COMMAND, "--stdin", stdin=request, env=scratch.env)))
     return [_read(fields, pair, clean=next(fields) == "1") for pair in pairs]
 
 
-def _merge_one(scratch: Scratch, pair: Pair) -> list[Failure]:
-    done = run_git(scratch.root, *_COMMAND, *pair, env=scratch.env)
+def merge_one(
+    root: str, pair: Pair, env: Mapping[str, str] | None = None, settings: Sequence[str] = ()
+) -> tuple[str, list[Failure]]:
+    """The merged tree, and what would not merge. ``settings`` are options for git itself."""
+    done = run_git(root, *settings, *_COMMAND, *pair, env=env)
     if done.returncode > 1 or not done.stdout:
         raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
-    return _read(iter(split_z(done.stdout + b"\0")), pair, clean=done.returncode == 0)
+    fields = split_z(done.stdout + b"\0")
+    return fields[0], _read(iter(fields), pair, clean=done.returncode == 0)
 
 
 def _read(fields: Iterator[str], pair: Pair, *, clean: bool) -> list[Failure]:

@@ -4,20 +4,19 @@ Most pairs changed nothing in common, which two runs of git show for all of them
 worktree's files become a scratch commit, and git's own merge decides.
 """
 
-import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from dibs.conflicts import history, lines, merge_tree
+from dibs.conflicts import clashes, history, merge_tree
 from dibs.conflicts.changes import Changes, contested, within
-from dibs.conflicts.merge_tree import OURS, THEIRS, Failure
-from dibs.conflicts.model import Clash, Conflict
+from dibs.conflicts.merge_tree import OURS, Failure
+from dibs.conflicts.model import Conflict
 from dibs.conflicts.scratch import Scratch, scratch_for
 from dibs.conflicts.work import Warn, Work, for_each, read_worktrees
 from dibs.git.repo import Repo
-from dibs.git.run import git, try_git
+from dibs.git.run import try_git
 
 
 class _Party:
@@ -127,41 +126,8 @@ def _narrow(scratch: Scratch, merge: _Merge, path: str) -> _Merge:
 
 
 def _describe(scratch: Scratch, merges: list[_Merge]) -> list[Conflict]:
-    names = {name for merge in merges for failure in merge.failures for name in _versions(failure)}
-    contents = _read_blobs(scratch, names)
-
-    def clash(merge: _Merge, failure: Failure) -> Clash:
-        if not failure.marked_up:
-            return Clash(failure.path, failure.kind)
-        merged, ours, theirs = (contents[name] for name in _versions(failure))
-        return Clash(failure.path, failure.kind, *lines.conflicting(merged, ours, theirs, merge.commits))
-
-    def clashes(merge: _Merge) -> tuple[Clash, ...]:
-        by_path = {failure.path: clash(merge, failure) for failure in merge.failures}
-        return tuple(by_path[path] for path in sorted(by_path))
-
+    failed = [merge for merge in merges if merge.failures]
+    found = clashes.describe(scratch.root, scratch.env, [(merge.commits, merge.failures) for merge in failed])
     return [
-        Conflict(merge.ours.side, merge.theirs.side, clashes(merge)) for merge in merges if merge.failures
+        Conflict(merge.ours.side, merge.theirs.side, each) for merge, each in zip(failed, found, strict=True)
     ]
-
-
-def _versions(failure: Failure) -> list[str]:
-    return [failure.marked_up, failure.blobs[OURS], failure.blobs[THEIRS]] if failure.marked_up else []
-
-
-def _read_blobs(scratch: Scratch, names: Iterable[str]) -> dict[str, bytes]:
-    asked = {name: os.fsencode(name) for name in names}
-    if not asked:
-        return {}
-    request = b"".join(name + b"\0" for name in asked.values())
-    output = git(scratch.root, "cat-file", "--batch=%(objectsize)", "-z", stdin=request, env=scratch.env)
-    stream = io.BytesIO(output)
-    contents = {}
-    for name, spelled in asked.items():
-        missing = spelled + b" missing\n"
-        if output.startswith(missing, stream.tell()):
-            stream.read(len(missing))
-            contents[name] = b""
-        else:
-            contents[name] = stream.read(int(stream.readline()) + 1)[:-1]
-    return contents

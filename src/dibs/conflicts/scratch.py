@@ -35,7 +35,7 @@ class Scratch:
         """The worktree's HEAD. During a merge, a copy of HEAD that also has the merged commits as parents."""
         if not work.merging:
             return work.head
-        return self._commit(f"{work.head}^{{tree}}", [work.head, *work.merging])
+        return self.commit(f"{work.head}^{{tree}}", [work.head, *work.merging])
 
     def snapshot(self, work: Work, tip: str, paths: Sequence[str]) -> str:
         """A commit on ``tip`` of what is staged, with these paths as they are on disk."""
@@ -51,9 +51,10 @@ class Scratch:
             if batch:
                 names = b"".join(os.fsencode(path) + b"\0" for path in batch)
                 git(root, "update-index", *flags, "-z", "--stdin", stdin=names, env=env)
-        return self._commit(git(root, "write-tree", "--missing-ok", env=env).decode().strip(), [tip])
+        return self.commit(git(root, "write-tree", "--missing-ok", env=env).decode().strip(), [tip])
 
-    def _commit(self, tree: str, parents: list[str]) -> str:
+    def commit(self, tree: str, parents: list[str]) -> str:
+        """A commit that lasts only as long as this scratch folder."""
         flags = [word for parent in parents for word in ("-p", parent)]
         return git(self.root, "commit-tree", "--no-gpg-sign", *flags, tree, env=self.env).decode().strip()
 

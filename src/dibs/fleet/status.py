@@ -1,6 +1,7 @@
 """Everything that is going on, as one value."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from dibs.agents import presence
@@ -10,6 +11,7 @@ from dibs.claims import leases, queue
 from dibs.claims.lease import Lease
 from dibs.claims.queue import Standing
 from dibs.errors import StoreUnavailable
+from dibs.git import landing
 from dibs.inbox import notes
 from dibs.store import WAITERS, records
 from dibs.store.records import Json
@@ -78,7 +80,14 @@ def look(workspace: Workspace, actor: Actor) -> Status:
     view = workspace.store.snapshot()
     held = leases.live(workspace, view)
     waiters = queue.standings(leases.live(workspace, view, WAITERS), held, leases.conflict_finder(workspace))
-    agents = [each for each in presence.everyone(view) if not (each.subagent and each.ended)]
+    branches = {repo.root: landing.working_branch(repo) for repo in workspace.repo.worktrees()}
+    agents = [
+        replace(each, branch=branches.get(each.worktree, each.branch))
+        if each.machine == workspace.machine
+        else each
+        for each in presence.everyone(view)
+        if not (each.subagent and each.ended)
+    ]
     unread = len(notes.unread(view, actor))
     return Status(view.now, actor, agents, held, waiters, unread, _relaxed(workspace))
 

@@ -119,10 +119,13 @@ def entries_in(repo: Repo, tree: str, paths: Iterable[str]) -> dict[str, Entry |
 
 
 def _differences(raw: bytes) -> dict[str, Difference]:
-    fields, found = split_z(raw), {}
-    for description, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old_blob, new_blob, status = description[1:].split()
-        old = None if old_mode == _NO_FILE else Entry(old_mode, old_blob)
-        new = None if new_mode == _NO_FILE else Entry(new_mode, new_blob)
-        found[path] = Difference(old, new, unmerged=status == "U")
-    return found
+    fields = split_z(raw)
+    return dict(zip(fields[1::2], map(difference, fields[::2]), strict=True))
+
+
+def difference(description: str) -> Difference:
+    """One entry of git's ``--raw`` format, without its path."""
+    old_mode, new_mode, old_blob, new_blob, status = description[1:].split()
+    old = None if old_mode == _NO_FILE else Entry(old_mode, old_blob)
+    new = None if new_mode == _NO_FILE else Entry(new_mode, new_blob)
+    return Difference(old, new, unmerged=status == "U")

@@ -27,6 +27,27 @@ def is_rebasing(repo: Repo) -> bool:
     return any(os.path.exists(os.path.join(repo.git_dir, marker)) for marker in _REBASING)
 
 
+def working_branch(repo: Repo) -> str:
+    """Like ``Repo.branch``, but it is the one being rebased while a rebase has detached HEAD."""
+    if (branch := repo.branch()) != "HEAD":
+        return branch
+    name = os.fsdecode(rebase_state(repo, "head-name"))
+    return name.removeprefix("refs/heads/") if name.startswith("refs/heads/") else "HEAD"
+
+
+def rebase_state(repo: Repo, name: str) -> bytes:
+    """One of the files that git keeps for a rebase in progress; empty if there is none."""
+    found = (files.read_bytes(os.path.join(repo.git_dir, folder, name)) for folder in _REBASING)
+    return next(filter(None, found), b"").strip()
+
+
+def autostash(repo: Repo) -> str:
+    """The commit in which a stopped rebase or merge has parked the uncommitted work; empty if there is none."""
+    if not in_progress(repo):
+        return ""
+    return rebase_state(repo, "autostash").decode() or commit_of(repo.root, "MERGE_AUTOSTASH")
+
+
 def tips(repo: Repo) -> list[str]:
     """The commits that a merge, squash, rebase or cherry-pick in progress is bringing in."""
     return [tip for _, tip in _incoming(repo)] if in_progress(repo) else []

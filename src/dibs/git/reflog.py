@@ -19,13 +19,26 @@ class Move:
     action: str  # such as "reset", "commit (amend)" or "pull --rebase (start)"
 
 
+@dataclass(frozen=True)
+class Entry:
+    commit: str
+    second: int
+    action: str
+
+
+def entries(repo: Repo, ref: str = "HEAD", most: int = _LOOKED_AT) -> list[Entry]:
+    """Newest first."""
+    flags = (f"--max-count={most}", "--date=unix", "--format=%H %gd %gs", "--no-show-signature")
+    listed = os.fsdecode(try_git(repo.root, "log", "--walk-reflogs", *flags, ref, "--") or b"")
+    found = re.findall(r"(?m)^(\w+) \S+?@\{(\d+)\} ?(.*?)(?:: |$)", listed)
+    return [Entry(commit, int(second), action) for commit, second, action in found]
+
+
 def moves(repo: Repo) -> list[Move]:
-    """HEAD's latest reflog entries, newest first, without those that left it where it was."""
-    flags = (f"--max-count={_LOOKED_AT}", "--date=unix", "--format=%H %gd %gs", "--no-show-signature")
-    listed = os.fsdecode(try_git(repo.root, "log", "--walk-reflogs", *flags, "HEAD", "--") or b"")
-    entries = re.findall(r"(?m)^(\w+) HEAD@\{(\d+)\} ?(.*?)(?:: |$)", listed)
-    return [
-        Move(before, after, int(second), action)
-        for (after, second, action), (before, _, _) in pairwise(entries)
-        if before != after
-    ]
+    """HEAD's moves, newest first, without those that left it where it was."""
+    return moves_in(entries(repo))
+
+
+def moves_in(listed: list[Entry]) -> list[Move]:
+    pairs = ((later, earlier) for later, earlier in pairwise(listed) if later.commit != earlier.commit)
+    return [Move(earlier.commit, later.commit, later.second, later.action) for later, earlier in pairs]

@@ -55,7 +55,8 @@ def would_be_popped_by(rival: Actor) -> Objection:
     text = (
         f"{rival.shown} is running a command that will pop a stash. All worktrees share one stash list, "
         "so it would take your stash for its own.\n"
-        "Try again once it has ended. To try the committed code meanwhile: git worktree add --detach FOLDER"
+        "Try again once it has ended. To try the committed code meanwhile: git worktree add --detach FOLDER\n"
+        "To bring in upstream, `dibs sync` needs no stash."
     )
     return Objection("git", text)
 

@@ -8,9 +8,11 @@ from functools import partial
 from dibs import health
 from dibs.agents import calls
 from dibs.agents.calls import GitUse, OpenCall
+from dibs.branches import watching
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.events import Moment, ToolCall
 from dibs.fleet import hints
+from dibs.git import landing
 from dibs.hooks import hidden_edits, reductions
 from dibs.hooks.context import Hook
 from dibs.shell.command import parse
@@ -121,11 +123,12 @@ def _after_command(hook: Hook, workspace: Workspace, call: OpenCall, recorded: S
         )
         stashes.note_new(workspace, call, has_persons_work=took_persons)
     retention.report_removed_worktrees(workspace, call.actor)
+    watching.catch_up(workspace)
     repo, command = hook.workspace.repo, call.ticket.command
     if call.running and (call.running.git == GitUse.MOVES or "branch" in command or "checkout" in command):
         if "reset" in command and (left := repo.head_left_since(call.started_at - disk.CLOCK_TICK)):
             hook.update_life(reset_from=left)
-        if (branch := repo.branch()) != hook.life.branch:  # no news to whoever changed it
+        if (branch := landing.working_branch(repo)) != hook.life.branch:  # no news to whoever changed it
             hook.update_life(branch=branch)
 
 

@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 
+from dibs.branches import watching
 from dibs.claims import leases
 from dibs.errors import StoreUnavailable
 from dibs.events import Moment
+from dibs.git import landing
 from dibs.hooks.context import Hook
 from dibs.inbox import delivery
 from dibs.store import Snapshot
@@ -45,9 +47,10 @@ def _greeting(hook: Hook, view: Snapshot, heard: list[str]) -> list[str]:
 
 
 def _branch_change(hook: Hook) -> list[str]:
-    earlier, branch = hook.life.branch, hook.workspace.repo.branch()
+    earlier, branch = hook.life.branch, landing.working_branch(hook.workspace.repo)
     if branch == earlier:
         return []
+    watching.catch_up(hook.workspace)  # before it goes on to work on the new branch
     hook.update_life(branch=branch)
     now_on = "a detached HEAD" if branch == "HEAD" else clip(branch, 100)
     return [

@@ -1,6 +1,7 @@
 """The refusal of a git command: whose work is at stake, and a narrower command that works."""
 
 import os
+import re
 import shlex
 from collections.abc import Mapping
 
@@ -25,6 +26,7 @@ _NARROWER = {
     "add": "Stage your own files by name: git add -- {}",
     "commit": "Commit your own files by name (`git add` new ones first): git commit -m MESSAGE -- {}",
 }
+_SYNC = "To bring in upstream and leave everyone's work in place: `dibs sync`"
 
 
 def refusal(repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], own: list[str]) -> str:
@@ -35,6 +37,7 @@ def refusal(repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], o
             f"This git command would {'take' if takes else 'discard'} uncommitted work that is not yours:",
             *_by_author(theirs),
             _narrower(repo, action, own, [path for path, authors in theirs.items() if authors]),
+            *[_SYNC] * _may_be_for_a_pull(action),
             f"Repeating the command will not help. `dibs changes` shows whose each file is.{shared}",
         ]
     )
@@ -65,6 +68,12 @@ def refusal_for_shared_files(
             f"To commit only your own lines: dibs commit -m MESSAGE -- {_spelled(repo, action, named)}",
             "If you do mean to take theirs too, repeat the command: they are told.",
         ]
+    )
+
+
+def _may_be_for_a_pull(action: GitAction) -> bool:
+    return action.kind == "stash" or (
+        action.kind == "reset_hard" and bool(re.search(r"/|@\{u", action.revision))
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from dibs.agents import actors
 from dibs.agents.actors import Life
+from dibs.branches import checkouts, refs
 from dibs.git import landing, status
 from dibs.git.blobs import INDEX
 from dibs.git.status_forecast import WORKTREE, StatusForecast
@@ -53,6 +54,9 @@ class GitReview:
                 return None
             case GitKind.ABORT if not landing.is_rebasing(self.workspace.repo):
                 return None
+            case GitKind.ABORT if "abort" in settled.options:
+                found = self._without_starters(self._dropped_by(settled))
+                return self._discard(settled, uncommitted_work.check_discard(self._writer, found), found)
             case GitKind.UNSTASH:
                 return self._end_stash(settled)
             case GitKind.STASH:
@@ -62,6 +66,14 @@ class GitReview:
             case _:
                 found = self._dropped_by(settled)
                 return self._discard(settled, uncommitted_work.check_discard(self._writer, found), found)
+
+    def _without_starters(self, found: Authors) -> Authors:
+        """The work of whoever started a rebase goes with it, which ``ref_commands`` refuses once."""
+        operation = checkouts.operation(
+            self.workspace.local.snapshot(), refs.checkout_of(self.workspace.repo)
+        )
+        keys = {actor.key for actor in operation.started_by} if operation else set()
+        return {path: [each for each in some if each.actor.key not in keys] for path, some in found.items()}
 
     def _make_stash(self, action: GitAction, written: Collection[str]) -> Objection | None:
         dropped_before = len(self.dropped)

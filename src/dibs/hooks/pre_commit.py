@@ -1,6 +1,7 @@
-"""The commit hook: claims for agents that have no other hook, and a lock around hooks that hide edits."""
+"""The commit hook: claims, shared history, and a lock around hooks that hide edits."""
 
 import os
+import re
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,6 +11,8 @@ from dibs import journal, limits
 from dibs.agents import callers, calls
 from dibs.agents.calls import Locks, OpenCall
 from dibs.agents.identity import Actor
+from dibs.branches import refs, taking_back, watching
+from dibs.branches.taking_back import Proposal
 from dibs.claims import claiming, leases
 from dibs.claims.lease import Conflict, Lease, describe_all
 from dibs.errors import StoreUnavailable
@@ -17,6 +20,9 @@ from dibs.events import Session, Verdict
 from dibs.git import landing
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
+from dibs.git.status import commit_of
+from dibs.hooks import ref_commands
+from dibs.hooks.refusals import Refusals
 from dibs.system import files, paths, process
 from dibs.worklog import edit_locks, tracking
 from dibs.worklog.recording import Recorder
@@ -46,7 +52,27 @@ def check(workspace: Workspace, actor: Actor, env: Mapping[str, str], *, known: 
             warns = workspace.relaxed_by(time.time()) is not None
             _record(holding, actor, conflicts, "warn" if warns else "block")
             return _verdict(conflicts, view.now, warns=warns)
-    return Verdict()
+    return _check_history(workspace, actor, index.get("GIT_INDEX_FILE", ""))
+
+
+def _check_history(workspace: Workspace, actor: Actor, index_file: str) -> Verdict:
+    """A commit that was refused once before its command ran is not refused again here."""
+    repo = workspace.repo
+    watching.catch_up(workspace)
+    if refs.operation_in(repo) or not (head := commit_of(repo.root, "HEAD")):
+        return Verdict()
+    folder, name = os.path.split(paths.real(index_file or os.path.join(repo.git_dir, "index")))
+    is_shared = folder == repo.git_dir and re.fullmatch(r"index(\.lock)?|next-index-\d+\.lock", name)
+    proposal = Proposal(
+        head, taking_back.staged_changes(repo, head, index_file), taking_back.drift_of(repo, head)
+    )
+    taken_back = ref_commands.check_commit(
+        workspace, actor, proposal, "" if is_shared else index_file.removesuffix(".lock")
+    )
+    refusals = Refusals(workspace, actor, "", warn_only=workspace.relaxed_by(time.time()) is not None)
+    if refusal := refusals.refuse([ref_commands.check_branch(workspace, actor), *taken_back]):
+        return Verdict(refusal=f"dibs: {refusal}")
+    return Verdict(context="".join(f"dibs: {notice}" for notice in refusals.notices))
 
 
 def _passes(workspace: Workspace, lease: Lease, actor: Actor, *, known: bool) -> bool:

@@ -9,6 +9,7 @@ from itertools import islice
 from dibs import health
 from dibs.agents import actors, calls, presence
 from dibs.agents.identity import Actor
+from dibs.branches import watching
 from dibs.claims import leases
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.git.repo import enclosing
@@ -23,9 +24,12 @@ from dibs.workspace import Workspace
 
 
 def look_around(workspace: Workspace, actor: Actor) -> Checkout | None:
-    """Record what is uncommitted in the checkout. None if git cannot tell."""
+    """Record the refs, and what is uncommitted in the checkout. None if git cannot tell."""
+    if not actor.session:
+        return None
+    watching.catch_up(workspace)
     try:
-        return tracking.track_checkout(Recorder(workspace, actor)) if actor.session else None
+        return tracking.track_checkout(Recorder(workspace, actor))
     except (DibsError, OSError) as error:
         health.note_fault(workspace.state, actor.host, error)
         return None
@@ -47,6 +51,7 @@ def go_idle(hook: Hook) -> None:
     for workspace in hook.workspaces():
         with suppress(StoreUnavailable):
             retention.report_removed_worktrees(workspace)
+        watching.catch_up(workspace)
         _track_files_of_session(workspace, hook.actor)
 
 

@@ -1,6 +1,7 @@
 """A shell command that is about to run: what it writes, which checkouts it reaches, and what git will do there."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dibs import health
@@ -12,12 +13,13 @@ from dibs.git import status
 from dibs.git.repo import Repo, enclosing
 from dibs.git.run import GitError, GitTimeout
 from dibs.guards.objection import Objection
-from dibs.hooks import git_commands, pre_commit, reductions
+from dibs.hooks import git_commands, pre_commit, reductions, ref_commands
 from dibs.hooks.context import Hook
 from dibs.hooks.git_commands import GitReview
 from dibs.inbox import alerts
 from dibs.shell.command import Command, parse
 from dibs.shell.effects import Effect, GitAction, GitKind
+from dibs.shell.ref_steps import RefStep, RemoveWorktree
 from dibs.system import paths
 from dibs.worklog import stashes, tracking
 from dibs.worklog.recording import Recorder
@@ -46,6 +48,9 @@ class ShellCommand:
         self._visits = (
             [] if self.parsed.only_reads else _other_worktrees(hook.workspace, call.command, self.parsed)
         )
+        removed = [step.action.cwd for step in self._steps if step.action.kind == GitKind.REMOVE_WORKTREE]
+        removals = (RefStep(root, RemoveWorktree(root)) for root in removed)
+        self._ref_steps = ref_commands.located(hook.workspace, [*self.parsed.ref_steps, *removals])
         self._checkouts: dict[Repo, Checkout] = {}
         self._reviews: dict[Repo, GitReview] = {}
 
@@ -64,7 +69,13 @@ class ShellCommand:
                     continue
         # One that no repetition lifts is reason enough, and the advice of two could be at odds.
         lasting = next((each for each in objections if each and not each.topics), None)
-        return [lasting] if lasting else objections
+        return [lasting] if lasting else [*self._ref_objections(), *objections]
+
+    def _ref_objections(self) -> Iterator[Objection | None]:
+        workspaces = (self._hook.workspace, *(step.workspace for step in self._ref_steps))
+        for workspace in {each.state: each for each in reversed(workspaces) if each.is_in_use()}.values():
+            planned = [step for step in self._ref_steps if step.workspace.state == workspace.state]
+            yield from ref_commands.objections(workspace, self._hook.actor, self._call.command, planned)
 
     def described_in(self, call: OpenCall) -> OpenCall:
         """The record of its call, with what others need to know while it runs."""

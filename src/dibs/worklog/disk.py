@@ -3,10 +3,11 @@
 import os
 import stat
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from dibs import limits
-from dibs.system import files
+from dibs.system import files, paths
 from dibs.worklog import objects
 from dibs.worklog.revisions import ABSENT, TOO_LARGE, Mode
 from dibs.workspace import Place
@@ -48,6 +49,15 @@ def look(file: str) -> OnDisk:
         return OnDisk()
     settled = files.settled(found, time.time())
     return OnDisk(str(files.signature(found)), settled, files.changed_at(found), found.st_size, mode)
+
+
+def last_touched(file: str, disk: OnDisk) -> float | None:
+    """When the file changed. One that is not there cannot have gone later than the last change of its folder."""
+    if disk.exists:
+        return disk.changed_at
+    with suppress(OSError, ValueError, StopIteration):
+        return files.changed_at(os.stat(next(filter(os.path.isdir, paths.ancestors(os.path.dirname(file))))))
+    return None
 
 
 def read(place: Place, disk: OnDisk) -> bytes | None:

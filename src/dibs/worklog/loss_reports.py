@@ -106,6 +106,11 @@ def _messages(
             where = f"the worktree {clip(removed_worktree, 300)}"
             return f"removed {where}, with {whose} to {listing(each.before.path for each in lost)}.{_way_back(lost)}"
         files = listing(each.place.seen_from(reader.worktree) for each in lost)
+        if stash == losses.AUTOSTASH:
+            return (
+                f"parked {whose} to {files} in the autostash of a rebase or merge, which has stopped halfway. "
+                "Nothing is lost: it comes back when that is finished or aborted. Do not write it again."
+            )
         if stash:
             return f"put {whose} to {files} aside in {stash}. Nothing is lost: it comes back when that is popped."
         return f"undid {whose} to {files}.{_way_back(lost)}"

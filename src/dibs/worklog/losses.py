@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from dibs.agents import actors
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor, is_parent
-from dibs.git import blobs, status
+from dibs.git import blobs, landing, status
 from dibs.store import Snapshot
 from dibs.worklog import checkpoints, undoing
 from dibs.worklog.contents import Contents, is_generated
@@ -21,6 +21,7 @@ from dibs.worklog.undoing import Footprint, Undone
 from dibs.worklog.unseen import Unseen
 from dibs.workspace import Workspace
 
+AUTOSTASH = "the autostash"
 _STASHES = 5
 
 
@@ -28,7 +29,7 @@ _STASHES = 5
 class Loss:
     recorded: Recorded
     victim: Actor
-    parked_in: str = ""  # the stash that has the work, as in ``stash@{0}``
+    parked_in: str = ""  # the stash that has the work, as in ``stash@{0}``, or ``AUTOSTASH``
 
 
 @dataclass
@@ -181,5 +182,7 @@ def _commits_to_try(workspace: Workspace, cases: Sequence[_Case]) -> Iterator[tu
     heads = dict.fromkeys(case.recorded.explanation.head for case in cases)
     yield from ((commit, "") for commit in filter(None, heads))
     yield from ((commit, "") for commit in status.lasting_commits(workspace.repo) if commit not in heads)
+    if autostash := landing.autostash(workspace.repo):
+        yield autostash, AUTOSTASH
     for at, stash in enumerate(status.stashes(workspace.repo)[:_STASHES]):
         yield from ((stash.commit + parent, f"stash@{{{at}}}{parent}") for parent in ("", "^3"))

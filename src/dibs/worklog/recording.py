@@ -14,7 +14,7 @@ from dibs.store import Snapshot, Transaction
 from dibs.worklog import disk, history, logs, pruning, renames
 from dibs.worklog.causes import Calls, Explanation
 from dibs.worklog.contents import Contents, is_generated
-from dibs.worklog.disk import CLOCK_TICK
+from dibs.worklog.disk import CLOCK_TICK, last_touched
 from dibs.worklog.history import Version
 from dibs.worklog.revisions import ABSENT, PERSON, Cause, FileLog, Mode, Read, Revision
 from dibs.worklog.sightings import Sighting, sight
@@ -101,7 +101,8 @@ class Recorder:
             if latest and not each.differs:
                 changed[each.place.path] = _signed(latest, each)
             else:
-                explanation = self.known or _explained(each, running.explain(file, each.on_disk.changed_at))
+                changed_at = last_touched(each.place.file, each.on_disk)
+                explanation = self.known or _explained(each, running.explain(file, changed_at))
                 source = moves.get(each.place.path)
                 before = _start(each, explanation, source)
                 after = _signed(_revised(before, each, explanation, source, view.now), each)

@@ -42,8 +42,13 @@ class Rewriter:
 
 
 @contextmanager
-def rewriting(workspace: Workspace, actor: Actor, paths: Sequence[str]) -> Iterator[Rewriter]:
-    """Hold the edit locks on these files. Raises DibsError if they are held, or if a file cannot be kept first."""
+def rewriting(
+    workspace: Workspace, actor: Actor, paths: Sequence[str], *, kept_by_git: bool = False
+) -> Iterator[Rewriter]:
+    """Hold the edit locks on these files. Raises DibsError if they are held, or if a file cannot be kept first.
+
+    With ``kept_by_git``, the caller has put what the files hold into git's object store, whatever their size.
+    """
     places = [Place(workspace, path) for path in paths]
     for place in places:
         if disk.is_behind_a_link(place) or (os.path.isdir(place.file) and not os.path.islink(place.file)):
@@ -56,7 +61,8 @@ def rewriting(workspace: Workspace, actor: Actor, paths: Sequence[str]) -> Itera
         raise DibsError(f"{holder.actor.shown} is writing {listing(paths)} right now; try again shortly")
     try:
         logs = tracking.track_files(Recorder(workspace, actor, opening=call.key), paths).logs
-        if unkept := [place.path for place in places if not _is_kept(place, logs.get(place.path))]:
+        unkept = [place.path for place in places if not _is_kept(place, logs.get(place.path))]
+        if unkept and not kept_by_git:
             raise DibsError(
                 f"{listing(unkept)} cannot be kept first (it is too large, or the disk is full); "
                 "move it away and try again"

@@ -22,6 +22,7 @@ from dibs.workspace.settings import Settings
 # Kinds of record in the local store
 ACTORS = "actors"
 CALLS = "calls"
+COMMITS = "commits"
 LOGS = "logs"  # never dropped for their age alone, as the rest are
 MARKS = "marks"
 
@@ -35,7 +36,7 @@ class Workspace:
         self.cwd = cwd
         self.hook_began = hook_began  # by the monotonic clock; None if the request is not a hook's
         # Physical files are this machine's business, even when claims are shared with a team.
-        self.local = FileStore(os.path.join(state, "local"), (ACTORS, CALLS, MARKS, ALERTS))
+        self.local = FileStore(os.path.join(state, "local"), (ACTORS, CALLS, COMMITS, MARKS, ALERTS))
 
     @classmethod
     def open(cls, cwd: str, *, lenient: bool = False, for_hook: bool = False) -> "Workspace":

@@ -1,0 +1,121 @@
+"""What both sides are told when a commit, a worktree or a merge has been lost, and how to get it back."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dibs.agents.identity import Actor
+from dibs.branches import refs
+from dibs.branches.checkouts import Operation
+from dibs.branches.commits import Commit, short
+from dibs.branches.dropping import Drop
+from dibs.branches.makers import Made
+from dibs.branches.refs import Checkout
+from dibs.branches.taking_back import TakenBack
+from dibs.inbox.alerts import Message
+from dibs.text import clip, listing
+
+_PATHS_SPELLED = 20
+
+
+@dataclass(frozen=True)
+class Loss:
+    event: str  # for the journal, with ``details``
+    by: Sequence[Actor]  # several if their commands overlapped; none if no agent's command did it
+    owners: Sequence[Actor]
+    deed: str  # such as "removed the worktree /src/fix"
+    way_back: str
+    details: dict[str, object]
+
+
+def messages(loss: Loss) -> list[Message]:
+    who = doer(loss.by)
+    to_owners = [
+        Message(owner, f"{who} {loss.deed}, which is your work. {loss.way_back}") for owner in loss.owners
+    ]
+    whose = f", which is the work of {listing(each.shown for each in loss.owners)}" if loss.owners else ""
+    text = f"{who if loss.by[1:] else 'Your command'} {loss.deed}{whose}. {loss.way_back}"
+    return [*to_owners, *(Message(culprit, text) for culprit in loss.by if culprit not in loss.owners)]
+
+
+def doer(by: Sequence[Actor]) -> str:
+    if len(by) > 1:
+        return (
+            f"One of the overlapping commands of {listing(each.shown for each in by)} (it is uncertain which)"
+        )
+    return by[0].shown if by else "Someone outside this repository's agents"
+
+
+def of_drops(by: Sequence[Actor], drops: Sequence[Drop], *, still_there: bool) -> Loss:
+    """The drops are those of one ref, oldest first."""
+    lost, name = [drop.commit for drop in drops], refs.short_name(drops[0].ref)
+    owners = list(dict.fromkeys(owner for drop in drops for owner in drop.owners))
+    where = "a detached HEAD" if name == refs.DETACHED else clip(name, 200)
+    details = {"commits": [each.id for each in lost[:100]], "branch": name, "author": owners[0].name}
+    way_back = _way_back(drops[-1], lost, still_there)
+    return Loss("drop", by, owners, f"took {described(lost)} off {where}", way_back, dict(details))
+
+
+def _way_back(last: Drop, lost: Sequence[Commit], still_there: bool) -> str:
+    remote, branch = map(shlex.quote, refs.remote_and_branch(last.ref))
+    old, newest = short(last.old_tip), short(last.commit.id)
+    if refs.is_remote(last.ref) and last.new_tip:
+        return f"`git merge --no-edit {remote}/{branch} {newest} && git push {remote} HEAD:{branch}` brings it back."
+    if refs.is_remote(last.ref):
+        return f"`git push {remote} {old}:refs/heads/{branch}` brings it back."
+    if still_there:
+        return f"Its changes are still in the files, and `git branch saved-{newest} {newest}` keeps it as it was."
+    if not last.new_tip:
+        return f"`git branch {f'saved-{old}' if branch == refs.DETACHED else branch} {old}` brings it back."
+    if any(each.parents[1:] for each in lost) or len(lost) > _PATHS_SPELLED:
+        return f"`git merge --no-edit {newest}` brings it back."
+    return f"`git cherry-pick {' '.join(short(each.id) for each in lost)}` brings it back."
+
+
+def of_worktree(
+    by: Sequence[Actor], residents: Sequence[Actor], old: Checkout, tip: str, *, has_branch: bool
+) -> Loss:
+    start = [old.branch] if has_branch else ["--detach" if old.is_detached else f"-B{old.branch}", short(tip)]
+    command = shlex.join(["git", "worktree", "add", "-f", old.root, *start])
+    way_back = f"`{command}` brings it back at {short(tip)}, and `dibs history` has what was uncommitted."
+    details = {"worktree": old.root, "commit": tip, "author": residents[0].name}
+    return Loss("drop", by, residents, f"removed the worktree {clip(old.root, 300)}", way_back, dict(details))
+
+
+def of_abort(by: Sequence[Actor], owners: Sequence[Actor], operation: Operation, checkout: Checkout) -> Loss:
+    again = f"`git {operation.name} {short(operation.incoming)}` starts it again, and " * bool(
+        operation.incoming
+    )
+    deed = f"aborted the {operation.name} in {clip(checkout.root, 300)}"
+    details = {"operation": operation.name, "commit": operation.incoming, "author": owners[0].name}
+    return Loss(
+        "abort", by, owners, deed, f"{again}`dibs history` has the files that were resolved.", dict(details)
+    )
+
+
+def of_taken_back(made: Made, owners: Sequence[Actor], found: TakenBack) -> Loss:
+    if found.base:
+        command = f"git cherry-pick {' '.join(short(each.id) for each in found.commits[::-1])}"
+    else:  # the working files have the lines
+        command = f"git add -- {spelled(list(found.paths))} && git commit -m 'Bring back committed lines'"
+    deed = f"committed {made.commit.shown}, and so took back {listing(found.paths)} from {described(found.commits)}"
+    way_back = f"`{command}`, in {clip(made.worktree, 300)}, brings the lines back."
+    details = {
+        "commit": made.commit.id,
+        "commits": [each.id for each in found.commits],
+        "paths": [*found.paths],
+    }
+    return Loss(
+        "take-back", made.makers if made.uncertain else made.makers[:1], owners, deed, way_back, dict(details)
+    )
+
+
+def described(commits: Sequence[Commit]) -> str:
+    return f"the commit{'s' * (len(commits) > 1)} {listing(each.shown for each in commits)}"
+
+
+def spelled(paths: Sequence[str]) -> str:
+    """Pathspecs for a command that may be run in any folder of the checkout. Many files go by their folders."""
+    if len(paths) > _PATHS_SPELLED:
+        paths = sorted({path.partition("/")[0] for path in paths})
+    return shlex.join(f":/{path}" if not {*path} & {*"*?[\\:"} else f":(top,literal){path}" for path in paths)

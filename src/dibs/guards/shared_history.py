@@ -1,0 +1,155 @@
+"""The rules for commits and branches that agents share. Each objection is raised once.
+
+``command`` is the text of the call, so that only the same command, repeated, counts as deliberate.
+"""
+
+import shlex
+from collections.abc import Mapping, Sequence
+
+from dibs.agents.identity import Actor
+from dibs.branches import refs
+from dibs.branches.checkouts import LeftBranch
+from dibs.branches.commits import short
+from dibs.branches.dropping import Drop
+from dibs.branches.forecast import Switched
+from dibs.branches.notices import doer, spelled
+from dibs.branches.refs import DETACHED, Checkout
+from dibs.branches.taking_back import TakenBack
+from dibs.guards.objection import Objection
+from dibs.shell import ref_steps as steps
+from dibs.shell.scope import known
+from dibs.text import clip, listing
+
+_BY = "branch"
+_SHOWN = 8
+_IF_MEANT = "If you do mean this, repeat the command: they are told."
+
+
+def check_switch(switch: Switched, workers: Mapping[Actor, str], command: str) -> Objection | None:
+    """``workers`` are the other live actors of that checkout, each with the branch that it has worked on.
+
+    A new branch that starts at HEAD changes nothing under them, and their next commit is checked anyway.
+    """
+    others = [actor for actor, branch in workers.items() if branch != switch.branch or branch == DETACHED]
+    if not others or switch.in_place:
+        return None
+    is_named = known(switch.branch) and switch.branch != DETACHED
+    branch = _word(switch.branch) if is_named else "BRANCH"
+    text = (
+        f"This would move the checkout off {_branch(switch.checkout.branch)}, under {_names(others)}, "
+        "who has been working here. Their files would change, and their next commit would go elsewhere.\n"
+        f"To commit your own lines to another branch with no switch: `dibs commit --branch {branch} -m MESSAGE`\n"
+        f"To work there, take a checkout of your own: `git worktree add FOLDER {branch}`\n{_IF_MEANT}"
+    )
+    topics = [f"switch {switch.checkout} {actor.key} {command}" for actor in others]
+    return Objection(_BY, text, topics=topics)
+
+
+def check_commit_after_switch(left: LeftBranch | None, checkout: Checkout) -> Objection | None:
+    if not left or left.branch == checkout.branch:
+        return None
+    branch = "NEW_BRANCH" if left.branch == DETACHED else _word(left.branch)
+    text = (
+        f"{doer(left.by)} switched this checkout from {_branch(left.branch)}, where you were working, to "
+        f"{_branch(checkout.branch)}. This commit would go there.\n"
+        f"To commit your own lines where you were, with no switch: `dibs commit --branch {branch} -m MESSAGE`\n"
+        f"If the commit does belong on {_branch(checkout.branch)}, repeat the command."
+    )
+    return Objection(_BY, text, topics=[f"commit {checkout.head} {checkout.branch} {left.at}"])
+
+
+def check_drops(drops: Sequence[Drop], changes: Sequence[steps.RefChange], command: str) -> Objection | None:
+    """``changes`` are the steps of the command, which decide the advice."""
+    if not drops:
+        return None
+    lines = [
+        f"  {each.commit.shown} on {_ref(each.ref)}, by {_names(each.owners)}" for each in drops[:_SHOWN]
+    ]
+    lines += [f"  and {len(drops) - _SHOWN} more"] * (len(drops) > _SHOWN)
+    heading = "This would drop or absorb commits of agents that are still at work:"
+    text = "\n".join([heading, *lines, _instead_of_dropping(drops[-1], changes), _IF_MEANT])
+    paths = [path for each in drops for path in each.commit.paths]
+    return Objection(_BY, text, paths, topics=[f"drop {each.commit.id} {command}" for each in drops[-100:]])
+
+
+def _instead_of_dropping(drop: Drop, changes: Sequence[steps.RefChange]) -> str:
+    name, tip = _word(refs.short_name(drop.ref)), short(drop.old_tip)
+    keeping = f"To keep them on a branch first: `git branch saved-{tip} {tip}`"
+    if refs.is_remote(drop.ref) and drop.new_tip:
+        return f"Bring them in before you push: `git merge --no-edit {name}`, or `dibs sync {name}`"
+    if not drop.new_tip:
+        return f"Leave it until they are done, or land it first: `git merge --no-edit {tip}`"
+    if any(isinstance(each, steps.SkipCommit) for each in changes):
+        return "Resolve the conflict so that both sides stay, and then run `git rebase --continue`."
+    if any(isinstance(each, steps.Commit) and each.amends for each in changes):
+        return "That commit is not yours to amend. Make a new one: `git commit -m MESSAGE`"
+    return f"To take back a commit of your own and leave theirs: `git revert --no-edit COMMIT`\n{keeping}"
+
+
+def check_worktree_removal(root: str, residents: Sequence[Actor], command: str) -> Objection | None:
+    if not residents:
+        return None
+    text = (
+        f"This would remove the worktree {clip(root, 300)}, in which {_names(residents)} is still at work.\n"
+        f"Leave it until they have ended, or ask: `dibs note --to {_word(residents[0].label)} MESSAGE`\n{_IF_MEANT}"
+    )
+    return Objection(_BY, text, topics=[f"remove {root} {actor.key} {command}" for actor in residents])
+
+
+def check_abort(checkout: Checkout, owners: Sequence[Actor], incoming: str, command: str) -> Objection | None:
+    if not owners:
+        return None
+    text = (
+        f"This would abort the {checkout.operation} that {_names(owners)} has started, with all that they have "
+        f"resolved so far.\nLeave it to them, or ask: `dibs note --to {_word(owners[0].label)} MESSAGE`\n{_IF_MEANT}"
+    )
+    return Objection(_BY, text, topics=[f"abort {checkout} {incoming} {command}"])
+
+
+def check_taking_back(
+    found: TakenBack, makers: Mapping[str, Sequence[Actor]], parent: str, index_file: str
+) -> Objection:
+    """``makers`` are by commit id, and ``index_file`` is the private index that is in use, if any."""
+    lines = []
+    for commit in found.commits[:_SHOWN]:
+        whose = f" by {_names(makers[commit.id])}" if makers.get(commit.id) else ""
+        lines.append(
+            f"  {commit.shown}{whose}: {listing(path for path, lost in found.paths.items() if commit in lost)}"
+        )
+    heading = "This commit would take back committed lines that you never touched:"
+    way_on = _instead_of_taking_back(found, short(parent), index_file)
+    text = "\n".join([heading, *lines, way_on, "If you do mean to take them back, repeat the commit."])
+    topics = [f"take back {path} {lost[0].id}" for path, lost in list(found.paths.items())[:100]]
+    return Objection(_BY, text, list(found.paths), topics=topics)
+
+
+def _instead_of_taking_back(found: TakenBack, parent: str, index_file: str) -> str:
+    base = short(found.base)
+    if not base:
+        setting = f"GIT_INDEX_FILE={_word(index_file)} " if index_file else ""
+        return (
+            "The index is older than HEAD there. Bring it up to date, and stage any changes of yours to those "
+            f"files again: `{setting}git restore --staged -- {spelled(list(found.paths))}`"
+        )
+    if found.by_reset:
+        return (
+            f"Your files are based on {base}, and the reset goes to a commit that has moved on since. "
+            f"Use `git reset --soft {base}` in its place, commit as you meant to, and then run `git rebase {parent}`."
+        )
+    return f"HEAD has moved without your files. Update them: `git diff --binary {base} {parent} | git apply --3way`"
+
+
+def _names(actors: Sequence[Actor]) -> str:
+    return listing(actor.shown for actor in actors)
+
+
+def _branch(name: str) -> str:
+    return "a detached HEAD" if name == DETACHED else clip(name, 200)
+
+
+def _ref(ref: str) -> str:
+    return _branch(refs.short_name(ref))
+
+
+def _word(text: str) -> str:
+    return shlex.quote(clip(text, 300))
