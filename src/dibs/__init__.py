@@ -5,20 +5,41 @@ The names in ``__all__`` are the public API; see docs/python.md. All modules bel
 
 TYPE_CHECKING = False  # as in ``typing``, which a hook's client would otherwise have to import
 if TYPE_CHECKING:
-    from dibs.api import Claim, Conflict, Denied, Dibs, DibsError, Lease, Note, Status, SyncConflict, Synced
+    from dibs.api import (
+        Claim,
+        Commit,
+        Conflict,
+        Denied,
+        Dibs,
+        DibsError,
+        Lease,
+        NotCommitted,
+        Note,
+        Patch,
+        Refused,
+        Status,
+        SyncConflict,
+        Synced,
+        Undone,
+    )
 
 __version__ = "0.2.0"
 __all__ = [
     "Claim",
+    "Commit",
     "Conflict",
     "Denied",
     "Dibs",
     "DibsError",
     "Lease",
+    "NotCommitted",
     "Note",
+    "Patch",
+    "Refused",
     "Status",
     "SyncConflict",
     "Synced",
+    "Undone",
 ]
 
 

@@ -1,9 +1,11 @@
 """The Python API."""
 
 import os
+import subprocess
+import warnings
 from collections.abc import Sequence
-from datetime import timedelta
-from typing import Self
+from datetime import datetime, timedelta
+from typing import Any, Self
 
 from dibs import hosts, journal
 from dibs.agents import callers
@@ -18,21 +20,33 @@ from dibs.fleet.status import Status
 from dibs.inbox import notes
 from dibs.inbox.notes import Note
 from dibs.names import explicit_name
+from dibs.ownlines import adopting, committing, merging, patches, trying, undoing
+from dibs.ownlines.committing import Commit
+from dibs.ownlines.git_commit import NotCommitted
+from dibs.ownlines.patches import Patch
+from dibs.ownlines.refusals import Refused
+from dibs.ownlines.undoing import Undone
+from dibs.ownlines.work import Scope
 from dibs.store.records import Json
-from dibs.times import parse_duration
+from dibs.times import parse_duration, parse_instant
 from dibs.workspace import Workspace, patterns
 
 __all__ = [
     "Claim",
+    "Commit",
     "Conflict",
     "Denied",
     "Dibs",
     "DibsError",
     "Lease",
+    "NotCommitted",
     "Note",
+    "Patch",
+    "Refused",
     "Status",
     "SyncConflict",
     "Synced",
+    "Undone",
 ]
 
 PathLike = str | os.PathLike[str]
@@ -131,7 +145,7 @@ class Dibs:
     ) -> list[Lease]:
         workspace, actor = self._caller()
         selection = releases.select(workspace, _words(patterns), _names(resources))
-        return releases.handoff(workspace, actor, selection, to, note)
+        return adopting.handoff(workspace, actor, selection, to, note)
 
     def check(self, *paths: PathLike, resources: Sequence[str] = ()) -> list[Conflict]:
         """The claims that keep this agent out. Empty means free."""
@@ -160,6 +174,52 @@ class Dibs:
         """Return the unread notes, and mark them as read."""
         return notes.read(*self._caller())[0]
 
+    def diff(self, *paths: PathLike, by: str = "", together_with: Sequence[str] = ()) -> Patch:
+        """This agent's own uncommitted lines, or another's."""
+        return patches.diff(*self._caller(strict=not by), Scope(_words(paths), by, _names(together_with)))
+
+    def commit(
+        self,
+        message: str,
+        *paths: PathLike,
+        by: str = "",
+        together_with: Sequence[str] = (),
+        branch: str = "",
+    ) -> Commit:
+        """Commit HEAD plus own lines. Raises ``Refused`` for entangled lines, and ``NotCommitted`` for a veto."""
+        return committing.commit(
+            *self._caller(), message, Scope(_words(paths), by, _names(together_with)), branch
+        )
+
+    def undo(
+        self,
+        *paths: PathLike,
+        by: str = "",
+        together_with: Sequence[str] = (),
+        since: Duration | datetime | None = None,
+    ) -> Undone:
+        """Take out own uncommitted lines, or another's. ``since`` is a time, or how long ago that was."""
+        workspace, actor = self._caller()
+        scope = Scope(_words(paths), by, _names(together_with), _instant(since))
+        return undoing.undo(workspace, actor, undoing.plan(workspace, actor, scope))
+
+    def merge(self, path: PathLike) -> None:
+        """Land this agent's last refused write to the file. Raises ``Refused`` for a conflict."""
+        merging.merge(*self._caller(), *_words([path]))
+
+    def try_run(
+        self, command: Sequence[str], *, by: str = "", together_with: Sequence[str] = (), **options: Any
+    ) -> subprocess.CompletedProcess[Any]:
+        """Run a command on HEAD plus own lines, outside the checkout. The options are ``subprocess.run``'s."""
+        with trying.prepared(*self._caller(strict=not by), Scope((), by, _names(together_with))) as stage:
+            for warning in stage.warnings:
+                warnings.warn(warning, stacklevel=2)
+            return subprocess.run(command, **{"cwd": stage.cwd, "env": stage.env, **options})
+
+    def adopt(self, name: str, *paths: PathLike) -> list[str]:
+        """Make an ended actor's lines this agent's own. Returns the files that have them."""
+        return list(adopting.adopt(*self._caller(), name, _words(paths)).paths)
+
     def _workspace(self) -> Workspace:
         return Workspace.open(self._path)
 
@@ -182,6 +242,12 @@ def _seconds(duration: Duration) -> float:
     if isinstance(duration, str):
         return parse_duration(duration)
     return duration.total_seconds() if isinstance(duration, timedelta) else duration
+
+
+def _instant(since: Duration | datetime | None) -> float:
+    if isinstance(since, datetime):
+        return since.timestamp()
+    return 0.0 if since is None else parse_instant(_spelled(since) or "now")
 
 
 def _spelled(duration: Duration | None) -> str | None:

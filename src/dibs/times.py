@@ -1,6 +1,7 @@
 """Durations and instants as text. In memory both are seconds, as floats."""
 
 import re
+import time
 from datetime import UTC, datetime
 
 from dibs.errors import DibsError
@@ -33,6 +34,19 @@ def format_duration(seconds: float) -> str:
 def parse_time(text: str) -> float:
     """Read RFC 3339; with no offset it is local time. Raises ValueError."""
     return datetime.fromisoformat(text).timestamp()
+
+
+def parse_instant(text: str) -> float:
+    """Read what a person types for a moment: a date and time, or how long ago it was."""
+    try:
+        return time.time() - (0 if text == "now" else parse_duration(text.removesuffix(" ago")))
+    except DibsError:
+        try:
+            return parse_time(text)
+        except (ValueError, OverflowError):
+            raise DibsError(
+                f"{text[:40]!r} is not a time; write '2026-01-31 14:30', or 10m for 10 minutes ago"
+            ) from None
 
 
 def format_time(instant: float) -> str:

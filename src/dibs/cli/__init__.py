@@ -14,6 +14,7 @@ from dibs.text import printable
 _MODULES = {
     "claims": ("claim", "release", "renew", "check", "handoff"),
     "run": ("run",),
+    "own_lines": ("diff", "commit", "undo", "merge", "try", "adopt"),
     "status": ("status", "log", "whoami", "version"),
     "notes": ("note", "notes"),
     "lessons": ("lesson",),

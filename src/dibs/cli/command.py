@@ -88,5 +88,13 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
+def confirmed(question: str) -> bool:
+    """Only a terminal is asked. Nothing is lost either way, since what is replaced is kept."""
+    if not sys.stdin.isatty():
+        return True
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def warn(message: str) -> None:
     print(f"dibs: warning: {printable(message)}", file=sys.stderr)

@@ -2,17 +2,17 @@
 
 import os
 import sys
-import time
 from dataclasses import replace
 
 from dibs import journal
 from dibs.claims.lease import describe_all
-from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, print_json
+from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, confirmed, print_json
 from dibs.errors import DibsError
 from dibs.names import explicit_name
+from dibs.ownlines import restoring
 from dibs.store import records
 from dibs.text import clip, count, printable, printable_lines
-from dibs.times import local_time, parse_duration, parse_time
+from dibs.times import local_time, parse_instant
 from dibs.worklog import changes, history, recovery, retention, uncommitted
 from dibs.worklog.history import Version
 from dibs.worklog.recovery import Kept
@@ -100,7 +100,7 @@ def _restore(call: Call) -> int:
     if call.options.by or call.options.dry_run:
         rows = [_row(replace(kept.version, path=_whereto(call, kept))) for kept in chosen]
         print("\n".join([f"To restore, {count(len(chosen), 'file')}:", *rows]))
-        if call.options.dry_run or not _confirmed(call):
+        if call.options.dry_run or not chosen or not (call.options.yes or confirmed("Restore these?")):
             return OK
     for kept in chosen:
         replaced = recovery.restore(actor, kept)
@@ -120,29 +120,14 @@ def _chosen(call: Call) -> list[Kept]:
         raise DibsError("name either versions, as in `dibs restore 1f3a9c07`, or --by NAME [--before TIME]")
     if call.operands:
         return [recovery.find(call.workspace, each) for each in call.operands]
-    if versions := recovery.latest_by(call.workspace, name, _instant(before) if before else float("inf")):
+    if versions := recovery.latest_by(
+        call.workspace, name, parse_instant(before) if before else float("inf")
+    ):
+        versions, left_out = restoring.sparing_commits(versions)
+        for line in left_out:
+            print(line)
         return versions
     raise DibsError(f"no version by {name} is kept from before then; `dibs history` lists them all")
-
-
-def _instant(text: str) -> float:
-    try:
-        return time.time() - (0 if text == "now" else parse_duration(text.removesuffix(" ago")))
-    except DibsError:
-        try:
-            return parse_time(text)
-        except (ValueError, OverflowError):
-            raise DibsError(
-                f"{text[:40]!r} is not a time; write '2026-01-31 14:30', or 10m for 10 minutes ago"
-            ) from None
-
-
-def _confirmed(call: Call) -> bool:
-    """Only a terminal is asked. Nothing is lost either way, since what is replaced is kept."""
-    if call.options.yes or not sys.stdin.isatty():
-        return True
-    print("Restore these? [y/N] ", end="", flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _row(version: Version) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from dibs.claims import claiming, running, wording
@@ -32,15 +32,16 @@ def _run(call: Call) -> int:
             print("\n".join(wording.of_claim(outcome)), file=sys.stderr)
             return HELD
         with running.Holding(workspace, outcome.lease, _warn) as holding:
-            code = _start(call.rest, actor.name, holding.keep)
+            code = start(call.rest, {**os.environ, "DIBS_AGENT": actor.name}, holding.keep)
     finally:
         running.leave(workspace, actor)
     return child.end_like(code)
 
 
-def _start(command: list[str], name: str, on_start: Callable[[], object]) -> int:
+def start(command: list[str], env: Mapping[str, str], on_start: Callable[[], object] = bool) -> int:
+    """Run what follows ``--``. Returns its exit code, or minus the signal that ended it."""
     try:
-        return child.run(command, {**os.environ, "DIBS_AGENT": name}, on_start)
+        return child.run(command, env, on_start)
     except OSError as error:
         _warn(f"cannot run {command[0][:200]!r}: {error.strerror}; check what follows `--`")
         return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN

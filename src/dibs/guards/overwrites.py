@@ -1,6 +1,7 @@
 """The unseen-change guard: a write may not undo another's change that its writer has not seen."""
 
-from collections.abc import Collection, Container, Iterator, Sequence
+import shlex
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from dibs.guards import excerpts
@@ -35,9 +36,15 @@ class _UndoneChange:
 
 
 def check_overwrites(
-    overwrites: Sequence[Overwrite], writer: str, call: str, refused_before: Container[str], now: float
+    overwrites: Sequence[Overwrite],
+    writer: str,
+    call: str,
+    refused_before: Container[str],
+    now: float,
+    mergeable: Callable[[str], str],
 ) -> Objection | None:
     """``call`` is the same for two calls that write the same. ``writer`` is an actor's key.
+    ``mergeable`` spells a path for ``dibs merge``, or gives nothing if that would not land the write.
 
     A change that a refusal has shown in full is not raised again. One that it has shown in part stops
     every call but that same one.
@@ -61,10 +68,13 @@ def check_overwrites(
             lines += excerpt.lines
             room = max(0, room - max(len(excerpt.lines), 1))
             topics += [change.topic] if excerpt.complete and excerpt.lines else []
+    merges = [f"`dibs merge {shlex.quote(clip(word, 1000))}`" for word in map(mergeable, found) if word]
+    offer = f"To land this write together with their change, without sending it again, run {' and '.join(merges)}."
     text = [
         f"This would undo changes to {listing(found)} that you have not seen.",
         *lines,
-        "Read the file again and keep their change, or edit only your own lines. "
+        *([offer] if merges else []),
+        f"{'Or read' if merges else 'Read'} the file again and keep their change, or edit only your own lines. "
         "If you do mean to replace it, repeat this call: their version is kept and they are told.",
     ]
     return Objection("unseen", "\n".join(text), list(found), topics=topics)

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from dibs.git import landing, status
 from dibs.git.repo import Repo
@@ -14,6 +14,7 @@ from dibs.worklog.protection import Author
 from dibs.worklog.revisions import shown
 
 _FILES_SHOWN = 30
+_DROPS_LINES = ("restore", "reset_hard", "clean")
 _NARROWER = {
     "reset_hard": "To drop only your own changes: git restore --staged --worktree -- {}",
     "abort": "Ask them with `dibs note` to stash those files by name, and then run it again.",
@@ -29,26 +30,41 @@ _NARROWER = {
 _SYNC = "To bring in upstream and leave everyone's work in place: `dibs sync`"
 
 
-def refusal(repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], own: list[str]) -> str:
+def refusal(
+    repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], own: list[str], shared: Sequence[str]
+) -> str:
+    """``own`` has the files for a narrower git command. Of ``theirs``, the caller has also changed the ``shared``."""
     takes = action.kind in ("add", "commit")
-    shared = "" if takes else " In a file that you share, undo your own lines by editing them."
+    ways = [_narrower(repo, action, own, [path for path, authors in theirs.items() if authors])]
+    if shared and not _operation(repo) and "amend" not in action.options:
+        files = _spelled(repo, action, [*own, *shared])
+        if takes:
+            ways = [
+                f"To commit only your own lines, also in files that you share: dibs commit -m MESSAGE -- {files}"
+            ]
+        elif action.kind in _DROPS_LINES and not _elsewhere(repo, action):
+            ways = [_undoing(repo, action, [*own, *shared])]
+        elif action.kind != "remove_worktree":
+            ways.append(_undoing(repo, action, shared))
     return "\n".join(
         [
             f"This git command would {'take' if takes else 'discard'} uncommitted work that is not yours:",
             *_by_author(theirs),
-            _narrower(repo, action, own, [path for path, authors in theirs.items() if authors]),
+            *ways,
             *[_SYNC] * _may_be_for_a_pull(action),
-            f"Repeating the command will not help. `dibs changes` shows whose each file is.{shared}",
+            "Repeating the command will not help. `dibs changes` shows whose each file is.",
         ]
     )
 
 
 def refusal_for_the_person(
-    repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], own: list[str]
+    repo: Repo, action: GitAction, theirs: Mapping[str, list[Author]], own: list[str], shared: Sequence[str]
 ) -> str:
     narrower = (
         [_narrower(repo, action, own, list(theirs))] if own and action.kind != "remove_worktree" else []
     )
+    if shared and action.kind in _DROPS_LINES and not _elsewhere(repo, action):
+        narrower = [_undoing(repo, action, [*own, *shared])]
     return "\n".join(
         [
             f"This git command would discard the person's uncommitted work in {listing(theirs, 10)}.",
@@ -75,6 +91,11 @@ def _may_be_for_a_pull(action: GitAction) -> bool:
     return action.kind == "stash" or (
         action.kind == "reset_hard" and bool(re.search(r"/|@\{u", action.revision))
     )
+
+
+def _undoing(repo: Repo, action: GitAction, paths: Sequence[str]) -> str:
+    files = _spelled(repo, action, paths)
+    return f"To drop only your own lines, also in files that you share: dibs undo --mine -- {files}"
 
 
 def _by_author(theirs: Mapping[str, list[Author]]) -> list[str]:
@@ -140,14 +161,16 @@ def _commit(repo: Repo, revision: str) -> str:
     return status.commit_of(repo.root, revision)
 
 
-def _spelled(repo: Repo, action: GitAction, paths: list[str]) -> str:
-    return _words([_relative(repo, action, path) for path in paths]) or "YOUR_FILES"
+def _spelled(repo: Repo, action: GitAction, paths: Sequence[str]) -> str:
+    """A long list is cut short, unless the caller has typed one itself."""
+    relative = [_relative(repo, action, path) for path in dict.fromkeys(paths)]
+    return _words(relative, max(_FILES_SHOWN, 2 * len(action.pathspecs))) or "YOUR_FILES"
 
 
 def _relative(repo: Repo, action: GitAction, path: str) -> str:
     return os.path.relpath(repo.file(path), action.cwd).replace(os.sep, "/")
 
 
-def _words(paths: list[str]) -> str:
-    words = [shlex.quote(clip(path, 300)) for path in paths[:_FILES_SHOWN]]
-    return " ".join([*words, "..."] if len(paths) > _FILES_SHOWN else words)
+def _words(paths: list[str], most: int = _FILES_SHOWN) -> str:
+    words = [shlex.quote(clip(path, 300)) for path in paths[:most]]
+    return " ".join([*words, "..."] if len(paths) > most else words)

@@ -33,11 +33,11 @@ _DISCARDS = {
 
 
 class GitReview:
-    def __init__(self, checkout: Checkout, writer: Life) -> None:
+    def __init__(self, checkout: Checkout, writer: Life, actions: Sequence[GitAction]) -> None:
         self.workspace, self.authorship = checkout.workspace, Authorship(checkout)
         self.dropped: list[str] = []  # the files whose changes the actions drop
         self.notices: list[Message] = []  # for those whose work they touch, if they run
-        self._checkout, self._writer = checkout, writer
+        self._checkout, self._writer, self._actions = checkout, writer, actions
         self._forecast = StatusForecast(checkout.workspace.repo.root, checkout.status)
         self._pushed: list[Authors] = []  # the work in each stash that the command has made by now
 
@@ -119,13 +119,18 @@ class GitReview:
             found,
             lambda authors: all(may_discard(self._writer, each) and not each.is_person for each in authors),
         )
+        shared = [
+            path for path, some in found.items() if path not in own and self._has_changed(path, some, ())
+        ]
         if ruling.refused:
             return Objection(
                 "git",
-                git_advice.refusal(self.workspace.repo, action, ruling.refused, own),
+                git_advice.refusal(self.workspace.repo, action, ruling.refused, own, shared),
                 list(ruling.refused),
             )
-        text = git_advice.refusal_for_the_person(self.workspace.repo, action, ruling.refused_once, own)
+        text = git_advice.refusal_for_the_person(
+            self.workspace.repo, action, ruling.refused_once, own, shared
+        )
         return Objection(
             "git", text, list(ruling.refused_once), topics=[self._topic(action, ruling.refused_once)]
         )
@@ -148,6 +153,7 @@ class GitReview:
         shared = {path for path in changed if path in staged or self._file(path) in named}
         ruling = uncommitted_work.check_sweep(self._writer, found, shared)
         if ruling.refused:
+            others = {*ruling.refused, *ruling.refused_once}
             own = self._own(
                 found,
                 lambda authors: any(
@@ -156,12 +162,14 @@ class GitReview:
             )
             own = [
                 path
-                for path in dict.fromkeys([*own, *sorted(changed)])
+                for path in dict.fromkeys([*own, *sorted(changed), *self._named_elsewhere(action, found)])
                 if path not in ruling.refused or path in changed
             ]
             return Objection(
                 "git",
-                git_advice.refusal(self.workspace.repo, action, ruling.refused, own),
+                git_advice.refusal(
+                    self.workspace.repo, action, ruling.refused, own, sorted(changed & others)
+                ),
                 list(ruling.refused),
             )
         self.notices += [
@@ -170,13 +178,29 @@ class GitReview:
         # Whoever staged a file with its own work in it has been through this check.
         if not (new := {path: some for path, some in ruling.refused_once.items() if path not in staged}):
             return None
-        text = git_advice.refusal_for_shared_files(self.workspace.repo, action, new, taken)
+        text = git_advice.refusal_for_shared_files(
+            self.workspace.repo, action, new, [*taken, *self._named_elsewhere(action, {})]
+        )
         topics = [
             f"sweep {self._file(path)} {each.actor.key} {each.changed_at}"
             for path in new
             for each in new[path]
         ]
         return Objection("git", text, list(new), topics=topics)
+
+    def _named_elsewhere(self, action: GitAction, known: Collection[str]) -> list[str]:
+        """The caller's files that the command's other steps would stage or commit. Advice must keep them."""
+        start = StatusForecast(self.workspace.repo.root, self._checkout.status)
+        steps = [each for each in self._actions if each.kind in (GitKind.ADD, GitKind.COMMIT)]
+        paths = [path for each in steps if each is not action for path in git_scope.swept(start, each)]
+        paths += [
+            entry.path
+            for each in steps
+            if each.kind == GitKind.COMMIT
+            for entry in git_scope.from_the_index(start, each)
+        ]
+        found = self.authorship.of(path for path in paths if path not in known)
+        return [path for path, some in found.items() if self._has_changed(path, some, ())]
 
     def _committed_from_the_index(self, commit: GitAction, taken: Sequence[str], is_landing: bool) -> Authors:
         staged = git_scope.from_the_index(self._forecast, commit)

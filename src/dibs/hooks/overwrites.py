@@ -1,7 +1,9 @@
 """Recording the files that a call is about to write, and putting its overwrites to the unseen-change guard."""
 
+import os
 import time
 from collections.abc import Sequence
+from functools import cache
 
 from dibs.agents import calls
 from dibs.agents.actors import Life
@@ -10,9 +12,11 @@ from dibs.guards.overwrites import Overwrite, check_overwrites
 from dibs.hooks import reductions
 from dibs.hooks.context import Hook
 from dibs.hooks.refusals import Refusals
+from dibs.ownlines import three_way
 from dibs.system import paths
 from dibs.worklog import checkpoints, lines, objects, refused_writes, tracking
 from dibs.worklog.contents import Contents, is_generated, lines_of
+from dibs.worklog.disk import Content
 from dibs.worklog.protection import Roster
 from dibs.worklog.recording import Recorder
 from dibs.worklog.refused_writes import RefusedWrite
@@ -49,12 +53,29 @@ def check(
     same_for_same = objects.content_id(
         repr((call.command, [write.content for _, write in writes])).encode(errors="replace")
     )
+    places = {place.path: place for place in overwrites}
+
+    @cache
+    def refused(path: str) -> RefusedWrite | None:
+        return _for_merging(overwrites[places[path]], writer)
+
+    def mergeable(path: str) -> str:
+        write, place = refused(path), places[path]
+        current = Contents(place.workspace).data(overwrites[place].log.content, path) if write else None
+        if (
+            not write
+            or current is None
+            or three_way.merge(*map(Content, (write.seen, current, write.proposed))).clashes
+        ):
+            return ""
+        from_here = paths.relative(os.path.normpath(place.file), hook.workspace.cwd)
+        return from_here if from_here and not from_here.startswith("-") else place.file
+
     objection = check_overwrites(
-        list(overwrites.values()), writer.actor.key, same_for_same, refusals, time.time()
+        list(overwrites.values()), writer.actor.key, same_for_same, refusals, time.time(), mergeable
     )
-    for place, overwrite in overwrites.items():
-        if objection and place.path in objection.paths:
-            refused_writes.keep(place, writer.actor, _for_merging(overwrite, writer))
+    for path in objection.paths if objection else ():
+        refused_writes.keep(places[path], writer.actor, refused(path))
     return refusals.refuse([objection])
 
 

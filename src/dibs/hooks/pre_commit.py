@@ -23,6 +23,7 @@ from dibs.git.run import try_git
 from dibs.git.status import commit_of
 from dibs.hooks import ref_commands
 from dibs.hooks.refusals import Refusals
+from dibs.ownlines.announcement import Announcement, announced
 from dibs.system import files, paths, process
 from dibs.worklog import edit_locks, tracking
 from dibs.worklog.recording import Recorder
@@ -43,16 +44,20 @@ def check(workspace: Workspace, actor: Actor, env: Mapping[str, str], *, known: 
         journal.record(workspace, "skip", actor)
         return Verdict()
     index = {"GIT_INDEX_FILE": os.path.abspath(env["GIT_INDEX_FILE"])} if env.get("GIT_INDEX_FILE") else {}
+    own_lines = announced(env)
+    actors, known = (own_lines.actors, True) if own_lines else ((actor,), known)
     for holding in workspace.with_superprojects():
         view = holding.store.snapshot()
         others = [
-            each for each in leases.live(holding, view) if not _passes(holding, each, actor, known=known)
+            lease
+            for lease in leases.live(holding, view)
+            if not any(_passes(holding, lease, each, known=known) for each in actors)
         ]
-        if others and (conflicts := _conflicts(workspace.repo, index, holding, others)):
+        if others and (conflicts := _conflicts(workspace.repo, index, holding, others, own_lines)):
             warns = workspace.relaxed_by(time.time()) is not None
-            _record(holding, actor, conflicts, "warn" if warns else "block")
-            return _verdict(conflicts, view.now, warns=warns)
-    return _check_history(workspace, actor, index.get("GIT_INDEX_FILE", ""))
+            _record(holding, actors[0], conflicts, "warn" if warns else "block")
+            return _verdict(conflicts, view.now, warns=warns, is_staged=not own_lines)
+    return Verdict() if own_lines else _check_history(workspace, actor, index.get("GIT_INDEX_FILE", ""))
 
 
 def _check_history(workspace: Workspace, actor: Actor, index_file: str) -> Verdict:
@@ -82,12 +87,19 @@ def _passes(workspace: Workspace, lease: Lease, actor: Actor, *, known: bool) ->
     return could_be_its_own or leases.lets_in(workspace, lease, actor)
 
 
-def _conflicts(repo: Repo, index: landing.Env, holding: Workspace, held: list[Lease]) -> list[Conflict]:
+def _conflicts(
+    repo: Repo, index: landing.Env, holding: Workspace, held: list[Lease], own_lines: Announcement | None
+) -> list[Conflict]:
     """``holding`` has the claims: it is the repository of the commit, or has that as a submodule."""
     folder = paths.relative(repo.root, holding.repo.root)
-    staged = {f"{folder}/{path}".lstrip("/"): path for path in landing.staged(repo, index)}
+    committed = own_lines.paths if own_lines else landing.staged(repo, index)
+    staged = {f"{folder}/{path}".lstrip("/"): path for path in committed}
     found = [Conflict(path, lease) for lease in held for path in staged if lease.covers(path, holding.fold)]
-    carried = landing.carried(repo, index, {staged[each.pattern] for each in found}) if found else set()
+    carried = (
+        landing.carried(repo, index, {staged[each.pattern] for each in found})
+        if found and not own_lines
+        else set()
+    )
     return [each for each in found if staged[each.pattern] not in carried]
 
 
@@ -98,13 +110,14 @@ def _record(workspace: Workspace, actor: Actor, conflicts: list[Conflict], event
         claiming.tell_holders(transaction, actor, conflicts, "tried to commit")
 
 
-def _verdict(conflicts: list[Conflict], now: float, *, warns: bool) -> Verdict:
+def _verdict(conflicts: list[Conflict], now: float, *, warns: bool, is_staged: bool) -> Verdict:
     lines = "\n".join(f"  {line}" for line in describe_all(conflicts, now, most=20))
     if warns:
         return Verdict(context=f"dibs: warning: this commit touches files that others have claimed:\n{lines}")
+    how = "`git restore --staged PATH` keeps your changes" if is_staged else "name the other paths"
     return Verdict(
         refusal=f"dibs: this commit touches files that others have claimed:\n{lines}\n"
-        "Leave them out (`git restore --staged PATH` keeps your changes), wait with `dibs claim PATH --wait`, "
+        f"Leave them out ({how}), wait with `dibs claim PATH --wait`, "
         "or ask the holder with `dibs note --to NAME`."
     )
 

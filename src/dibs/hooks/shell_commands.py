@@ -111,7 +111,7 @@ class ShellCommand:
             )
             reductions.report_for_checkout(hook, checkout)
             if actions:
-                self._reviews[workspace.repo] = GitReview(checkout, hook.life_in(workspace))
+                self._reviews[workspace.repo] = GitReview(checkout, hook.life_in(workspace), actions)
             tracking.keep_staged(checkout)
             if "stash" in self._call.command:
                 stashes.note_existing(workspace)

@@ -18,7 +18,11 @@ Other agents may be at work here right now. Use the `dibs` MCP tools if you have
 2. Look for what others learned: `dibs lesson search WORDS`.
 3. Claim what you will change: `dibs claim 'src/auth/**' --reason "why"`. `dibs renew` extends a claim.
 4. If a claim or an edit is refused, do what the message says. Do not get at the file another way.
-5. Stage your own files by name. `git add -A`, `git stash` and `git reset --hard` take others' work too.
+   Where it offers `dibs merge PATH`, that lands your refused write without your sending it again.
+5. The checkout also holds others' unfinished lines, so use these in place of git's commands:
+   - `dibs diff` shows your own lines, and `dibs try -- COMMAND` runs the tests on only those.
+   - `dibs commit -m "why"` commits them, with no `git add`. Add `--branch NAME` for a branch of your own.
+   - `dibs undo --mine PATH` takes them back. `git add -A`, `git stash` and `git restore` take others' work too.
 6. When you are done, `dibs release`. If your change affects others, `dibs note "what changed"`.
 7. Record what the next agent should not have to find out again: `dibs lesson add TITLE --body TEXT`.
 """

@@ -13,6 +13,7 @@ from dibs.errors import StoreUnavailable
 from dibs.events import Verdict
 from dibs.hooks import dispatch, pre_commit
 from dibs.hosts import Answer, Request
+from dibs.ownlines import announcement
 from dibs.server.deliveries import verdict_once
 from dibs.system import paths
 from dibs.workspace import Workspace
@@ -94,7 +95,8 @@ def _answer_commit(request: Request) -> Answer:
     env, flags = dict(request.env), request.flags
     if index := env.get("GIT_INDEX_FILE"):  # git gives it relative to the hook's folder
         env["GIT_INDEX_FILE"] = os.path.join(request.cwd, index)
-    workspace = Workspace.open(request.cwd, lenient=True, for_hook=True)
+    own_lines = announcement.announced(env)  # if this is ``dibs commit``, which hides nobody's edits
+    workspace = Workspace.open(own_lines.checkout if own_lines else request.cwd, lenient=True, for_hook=True)
     health.note_firing(workspace.state, client.COMMIT_HOOK)
     actor, known = pre_commit.committer(workspace, _value_of("--agent", flags), hosts.sessions_in(env))
     try:
@@ -105,7 +107,7 @@ def _answer_commit(request: Request) -> Answer:
         verdict = Verdict(context=f"dibs: claims were not checked: {error}")
     if verdict.refusal:
         return Answer(stderr=verdict.refusal, code=2)
-    if pid := _value_of("--hold", flags):
+    if not own_lines and (pid := _value_of("--hold", flags)):
         pre_commit.hold_checkout(workspace, actor, int(pid))
     return Answer(stderr=verdict.context)
 

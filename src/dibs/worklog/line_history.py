@@ -4,7 +4,7 @@ A deleted line keeps its place among the others. So the file as it was at any re
 deletion has a position, and a line that git takes away and brings back is still the same line.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -123,6 +123,15 @@ class LineHistory:
         return replace(
             self, texts=list(compress(self.texts, kept)), origins=list(compress(self.origins, kept))
         )
+
+    def with_texts(self, replacements: Mapping[int, Sequence[str]]) -> "LineHistory":
+        """With other lines in place of some, each with the past of the line that it replaces."""
+        pairs = [
+            (each, self.origins[at])
+            for at, text in enumerate(self.texts)
+            for each in replacements.get(at, [text])
+        ]
+        return replace(self, texts=[text for text, _ in pairs], origins=[origin for _, origin in pairs])
 
     def with_committed(self, content_id: str, mask: Mask) -> "LineHistory":
         """Note exactly which lines a commit holds, since equal lines could not be told apart later."""

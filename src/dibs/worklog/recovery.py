@@ -22,8 +22,11 @@ from dibs.workspace import Place, Workspace, by_worktree
 class Kept:
     version: Version
     place: Place  # where it came from, or that path in this checkout if its worktree is gone
+    data: bytes | None = None  # what to restore, if not exactly that version
 
     def read(self) -> bytes:
+        if self.data is not None:
+            return self.data
         return history.read_checked(self.place.workspace.state, self.version)
 
 

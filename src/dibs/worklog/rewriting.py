@@ -29,16 +29,37 @@ class Rewriter:
         """The id of the version that keeps what the file held; empty if there was no file."""
         return self.logs[path].version if path in self.logs else ""
 
+    def read(self, path: str) -> Content | None:
+        place = Place(self._workspace, path)
+        on_disk = disk.look(place.file)
+        return None if (data := disk.read(place, on_disk)) is None else Content(data, on_disk.mode)
+
     def write(self, path: str, content: Content | None, cause: Cause) -> None:
         """Replace or remove a file. With ``Cause.GIT``, every line keeps its earlier author."""
-        disk.write(Place(self._workspace, path), content)
-        self.record([path], cause)
+        self.write_all({path: content}, cause)
+
+    def write_all(self, contents: Mapping[str, Content | None], cause: Cause) -> None:
+        """All or none. They are recorded together, so that a file which moves keeps its lines' authors."""
+        earlier = {path: self.read(path) for path in contents}
+        try:
+            self._put(contents)
+        except BaseException:
+            self._put({path: content for path, content in earlier.items() if content != self.read(path)})
+            raise
+        self.record(list(contents), cause)
 
     def record(self, paths: Sequence[str], cause: Cause) -> None:
         """Record files that the caller has changed in some other way, such as through git."""
         for existed in (True, False):
             some = [path for path in paths if (path in self.logs) == existed]
             note_written(self._workspace, self._actor, some, cause, existed=existed)
+
+    def _put(self, contents: Mapping[str, Content | None]) -> None:
+        for path, content in contents.items():
+            disk.write(Place(self._workspace, path), content)
+        for path in (path for path, content in contents.items() if content is None and "/" in path):
+            with suppress(OSError):  # as git does with the folders that a file leaves empty
+                os.removedirs(os.path.dirname(self._workspace.repo.file(path)))
 
 
 @contextmanager

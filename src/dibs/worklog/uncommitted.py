@@ -1,6 +1,6 @@
 """Who is behind each uncommitted line of a checkout. Every command and guard that needs to know asks here."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dibs.agents.identity import Actor
@@ -11,7 +11,7 @@ from dibs.worklog import blame, bulk, checkpoints, disk, lines, logs, objects, t
 from dibs.worklog.blame import Line
 from dibs.worklog.contents import Contents
 from dibs.worklog.disk import Content
-from dibs.worklog.line_history import LineHistory
+from dibs.worklog.line_history import Change, LineHistory
 from dibs.worklog.recording import Recorder
 from dibs.worklog.revisions import ABSENT, PERSON, Cause, FileLog, Mode, Revision
 from dibs.worklog.tracking import Checkout
@@ -151,12 +151,48 @@ def moved_from(log: FileLog, bases: dict[str, Blob]) -> str:
     return next((path for path in earlier if path in bases and bases[path].id), "")
 
 
-def note_commit(workspace: Workspace, file: FileBlame, applied: Callable[[Line], bool]) -> None:
-    """After a partial commit, remember exactly which lines went in. Equal lines could not be told apart later."""
-    chosen = {line.index for line in file.lines if _is_in(line, applied)}
-    mask = [at in chosen for at in range(len(file.history.texts))]
-    history = file.history.with_committed(objects.content_id(file.data_with(applied)), mask)
-    checkpoints.save(Place(workspace, file.path), file.log, history)
+def note_commit(
+    workspace: Workspace,
+    file: FileBlame,
+    applied: Callable[[Line], bool],
+    rewritten: Mapping[int, Sequence[str]],
+) -> None:
+    """After a partial commit, remember exactly which lines went in. Equal lines could not be told apart later.
+
+    ``rewritten`` has what a commit hook made of some of them, by their place in the committed file. Where
+    someone had deleted such a line, that deletion is now of its new form.
+    """
+    chosen = [line.index for line in file.lines if _is_in(line, applied)]
+    history = file.history.with_committed(objects.content_id(file.data_with(applied)), _mask(file, chosen))
+    deleted = {
+        chosen[at]: texts
+        for at, texts in rewritten.items()
+        if not file.is_whole and not history.present[chosen[at]]
+    }
+    checkpoints.save(
+        Place(workspace, file.path), file.log, history.with_texts(deleted) if deleted else history
+    )
+
+
+def note_undo(workspace: Workspace, file: FileBlame, path: str, applied: Callable[[Line], bool]) -> None:
+    """After a file has been rewritten at ``path`` with just these changes, remember exactly which lines stayed."""
+    place = Place(workspace, path)
+    log = logs.load(workspace.local.snapshot(), place)
+    if (
+        log
+        and log.revisions[-2:-1] == (file.log.last,)
+        and log.content == objects.content_id(file.data_with(applied))
+    ):
+        stays = _mask(file, [line.index for line in file.lines if _is_in(line, applied)])
+        toggled = [at for at, present in enumerate(file.history.present) if present != stays[at]]
+        checkpoints.save(
+            place, log, file.history.updated(toggled, lambda each: each.after(Change(log.last.number)))
+        )
+
+
+def _mask(file: FileBlame, indexes: Iterable[int]) -> list[bool]:
+    chosen = set(indexes)
+    return [at in chosen for at in range(len(file.history.texts))]
 
 
 def reassign(

@@ -1,0 +1,212 @@
+"""diff, commit, undo, merge, try and adopt."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+
+from dibs.cli.command import FAILED, HELD, JSON, OK, Call, Command, Flag, confirmed, print_json, warn
+from dibs.cli.run import start
+from dibs.errors import DibsError
+from dibs.ownlines import adopting, committing, merging, patches, trying, undoing
+from dibs.ownlines.git_commit import NotCommitted
+from dibs.ownlines.refusals import Refused
+from dibs.ownlines.work import Scope
+from dibs.system import child
+from dibs.text import printable, printable_lines
+from dibs.times import parse_instant
+
+_TRY = "dibs try -- npm test"
+_WITH = Flag("--with", "take this agent's lines too, or with `person` the person's", "NAME", repeats=True)
+
+
+def _exits_2_if_refused(run: Callable[[Call], int]) -> Callable[[Call], int]:
+    @wraps(run)
+    def guarded(call: Call) -> int:
+        try:
+            return run(call)
+        except Refused as refusal:
+            if getattr(call.options, "json", False):
+                print_json({"refused": str(refusal), **refusal.details})
+            else:
+                print(refusal, file=sys.stderr)
+            return HELD
+
+    return guarded
+
+
+def _scope(call: Call, paths: list[str], by: str | None, since: str | None = None) -> Scope:
+    return Scope(paths, by or "", getattr(call.options, "with") or (), parse_instant(since) if since else 0)
+
+
+def _diff(call: Call) -> int:
+    caller = call.viewer if call.options.by else call.actor
+    patch = patches.diff(call.workspace, caller, _scope(call, call.operands, call.options.by))
+    if call.options.json:
+        print_json(patch.to_json())
+    elif call.options.stat:
+        print(patch.stat, end="")
+    else:
+        _print_patch(patch)
+    if patch.left_out and not call.options.json:
+        print(patch.left_out, file=sys.stderr)
+    return HELD if patch.left_out else OK
+
+
+def _print_patch(patch: patches.Patch) -> None:
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.write(patch.data)
+    elif patch.data:
+        print(printable_lines(patch.text))
+    sys.stdout.flush()
+
+
+def _commit(call: Call) -> int:
+    options = call.options
+    message, scope = "\n\n".join(options.message or ()), _scope(call, call.operands, options.by)
+    try:
+        done = committing.commit(call.workspace, call.actor, message, scope, options.branch or "")
+    except NotCommitted as error:
+        _print_hooks_output(error.output)
+        print(f"dibs: {error}", file=sys.stderr)
+        return FAILED
+    _print_hooks_output(done.output)
+    for warning in done.warnings:
+        warn(warning)
+    if options.json:
+        print_json(done.to_json())
+    else:
+        print(done.describe())
+    return OK
+
+
+def _print_hooks_output(output: str) -> None:
+    if output:
+        print(printable_lines(output), file=sys.stderr)
+
+
+def _undo(call: Call) -> int:
+    options = call.options
+    if not options.mine and not (call.operands and call.operands[0].strip()):
+        raise DibsError(
+            "say whose lines, as in `dibs undo NAME` or `dibs undo --mine`; `dibs changes` has the names"
+        )
+    name, *paths = ["", *call.operands] if options.mine else call.operands
+    planned = undoing.plan(call.workspace, call.actor, _scope(call, paths, name, options.since))
+    if not options.json:
+        _print_patch(planned.patch)
+    if options.dry_run or not (options.yes or confirmed("Undo these changes?")):
+        if options.json:
+            print_json(planned.patch.to_json())
+        return OK
+    done = undoing.undo(call.workspace, call.actor, planned)
+    if options.json:
+        print_json(done.to_json())
+    else:
+        print(printable_lines(done.describe()))
+    return OK
+
+
+def _merge(call: Call) -> int:
+    path = merging.merge(call.workspace, call.actor, call.operands[0])
+    if call.options.json:
+        print_json({"merged": path})
+    else:
+        print(merging.describe(path))
+    return OK
+
+
+def _try(call: Call) -> int:
+    if call.leading or not call.rest:
+        raise DibsError(f"put the command after `--`, as in `{_TRY}`")
+    caller = call.viewer if call.options.by else call.actor
+    with trying.prepared(call.workspace, caller, _scope(call, [], call.options.by)) as stage:
+        for warning in stage.warnings:
+            warn(warning)
+        os.chdir(stage.cwd)
+        os.set_inheritable(stage.lock, True)
+        code = start(call.rest, stage.env)
+        os.chdir(call.workspace.repo.root)
+    return child.end_like(code)
+
+
+def _adopt(call: Call) -> int:
+    done = adopting.adopt(call.workspace, call.actor, call.operands[0], call.operands[1:])
+    if call.options.json:
+        print_json(vars(done))
+    else:
+        print(printable(done.describe()))
+    return OK
+
+
+COMMANDS = [
+    Command(
+        "diff",
+        "Show your own uncommitted lines, as a patch that `git apply` takes.",
+        "dibs diff src --stat",
+        _exits_2_if_refused(_diff),
+        "[PATH...]",
+        (Flag("--by", "this agent's lines instead", "NAME"), _WITH, Flag("--stat", "only count them"), JSON),
+    ),
+    Command(
+        "commit",
+        "Commit your own lines, and leave everyone else's uncommitted.",
+        'dibs commit -m "Fix the login" src/auth',
+        _exits_2_if_refused(_commit),
+        "[PATH...]",
+        (
+            Flag(
+                "--message",
+                "the message; each further one is a paragraph",
+                "MESSAGE",
+                repeats=True,
+                short="-m",
+            ),
+            _WITH,
+            Flag("--by", "for a person: commit this agent's lines instead", "NAME"),
+            Flag("--branch", "commit to this branch, made from HEAD if new, with no switch", "BRANCH"),
+            JSON,
+        ),
+    ),
+    Command(
+        "undo",
+        "Take one agent's uncommitted lines out, and leave everyone else's.\n"
+        "It shows them first, and keeps what it replaces. With --mine, give no NAME.",
+        "dibs undo claude-finch-3fa9 src --since 1h",
+        _exits_2_if_refused(_undo),
+        "[NAME] [PATH...]",
+        (
+            Flag("--mine", "your own lines"),
+            _WITH,
+            Flag("--since", "only those written after this time, or since this long ago", "TIME"),
+            Flag("--dry-run", "only show them"),
+            Flag("--yes", "do not ask"),
+            JSON,
+        ),
+    ),
+    Command(
+        "merge",
+        "Land your last refused write to a file, merged with what you had not seen.",
+        "dibs merge src/app.py",
+        _exits_2_if_refused(_merge),
+        "PATH",
+        (JSON,),
+    ),
+    Command(
+        "try",
+        "Run a command on HEAD plus your own lines, and exit as it does.\n"
+        "It runs in a copy outside the checkout, with ignored things such as node_modules within reach.",
+        _TRY,
+        _exits_2_if_refused(_try),
+        "-- COMMAND...",
+        (Flag("--by", "this agent's lines instead", "NAME"), _WITH),
+    ),
+    Command(
+        "adopt",
+        "Make the lines of an agent that has ended your own, as after /clear or a crash.",
+        "dibs adopt claude-finch-3fa9",
+        _exits_2_if_refused(_adopt),
+        "NAME [PATH...]",
+        (JSON,),
+    ),
+]

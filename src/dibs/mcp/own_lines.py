@@ -1,0 +1,108 @@
+"""The tools for own lines. The server runs outside a host's sandbox, so they work where ``.git`` is read-only."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import wraps
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from dibs.agents.identity import Actor
+from dibs.errors import DibsError
+from dibs.mcp.client import Call
+from dibs.mcp.toolbox import Handler, Tool
+from dibs.ownlines import committing, merging, owners, patches, undoing
+from dibs.ownlines.git_commit import NotCommitted
+from dibs.ownlines.patches import Patch
+from dibs.ownlines.refusals import Refused
+from dibs.ownlines.work import Scope
+from dibs.text import printable_lines
+from dibs.times import parse_instant
+
+_LONGEST_TEXT = 30_000
+
+With = Annotated[Sequence[str], Field(alias="with", description="Agents to include")]
+
+
+def _refusal_is_an_answer(handler: Handler) -> Callable[..., list[str]]:
+    @wraps(handler)
+    def answering(*arguments: Any, **named: Any) -> list[str]:
+        try:
+            return handler(*arguments, **named)
+        except Refused as refusal:
+            return [str(refusal)]
+
+    return answering
+
+
+def dibs_diff(call: Call, paths: Sequence[str] = (), by: str = "", stat: bool = False) -> list[str]:
+    """Show your own uncommitted lines, or another agent's."""
+    patch = patches.diff(call.workspace, _agent(call), Scope(paths, by))
+    shown = patch.stat if stat else _shown(patch)
+    return [shown or "No uncommitted lines.", *([str(patch.left_out)] if patch.left_out else [])]
+
+
+@_refusal_is_an_answer
+def dibs_commit(
+    call: Call,
+    message: str,
+    paths: Sequence[str] = (),
+    branch: Annotated[str, Field(description="Another branch, made if new")] = "",
+    together_with: With = (),
+) -> list[str]:
+    """Commit just your own lines, even in files that others edit. Needs no git add."""
+    scope = Scope(paths, together_with=together_with)
+    try:
+        done = committing.commit(call.workspace, _agent(call), message, scope, branch)
+    except NotCommitted as error:
+        return [f"NOT COMMITTED: {error}.", _end_of(error.output)]
+    return [
+        done.describe(),
+        *(f"Warning: {each}" for each in done.warnings),
+        *filter(None, [_end_of(done.output)]),
+    ]
+
+
+@_refusal_is_an_answer
+def dibs_undo(
+    call: Call,
+    paths: Sequence[str] = (),
+    since: Annotated[str, Field(description="Like 10m")] = "",
+    by: str = "",
+    together_with: With = (),
+) -> list[str]:
+    """Take your own uncommitted lines out, leaving everyone else's."""
+    scope = Scope(paths, by, together_with, parse_instant(since) if since else 0)
+    planned = undoing.plan(call.workspace, _agent(call), scope)
+    return [_shown(planned.patch), undoing.undo(call.workspace, _agent(call), planned).describe()]
+
+
+@_refusal_is_an_answer
+def dibs_merge(call: Call, path: str) -> list[str]:
+    """Land your refused write, merged with the changes you had not seen."""
+    if not path:
+        raise DibsError("nothing to merge; give `path`, the file whose write was refused")
+    return [merging.describe(merging.merge(call.workspace, _agent(call), path))]
+
+
+def _agent(call: Call) -> Actor:
+    """A client that names no session is an agent all the same, and the person's lines are not its own."""
+    return replace(call.actor, named=True) if owners.is_person(call.actor) else call.actor
+
+
+def _shown(patch: Patch) -> str:
+    if len(patch.data) > _LONGEST_TEXT:
+        return f"{patch.stat}The patch is too long to show; name fewer paths."
+    return patch.data.decode("utf-8", "replace")
+
+
+def _end_of(output: str) -> str:
+    return printable_lines(output[-_LONGEST_TEXT:])
+
+
+TOOLS = (
+    Tool(dibs_diff, read_only=True),
+    Tool(dibs_commit),
+    Tool(dibs_undo),
+    Tool(dibs_merge),
+)

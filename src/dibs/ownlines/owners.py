@@ -1,0 +1,73 @@
+"""Whose lines are meant by "mine", or by a name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from dibs.agents import actors
+from dibs.agents.identity import Actor, is_parent, owns
+from dibs.errors import DibsError
+from dibs.names import explicit_name
+from dibs.ownlines.selection import IsOwn
+from dibs.store import Snapshot
+from dibs.text import listing
+from dibs.worklog.revisions import PERSON
+
+PERSON_NAME = "person"
+
+
+def is_person(caller: Actor) -> bool:
+    """Outside a host and with no name, the caller is whoever sits at the terminal."""
+    return not caller.session and not caller.named
+
+
+def name_of(author: Actor) -> str:
+    """What to type for this author."""
+    return PERSON_NAME if author.key == PERSON.key else author.label or author.name
+
+
+@dataclass(frozen=True)
+class Roll:
+    """Everyone that dibs knows of here."""
+
+    view: Snapshot
+    authors: Sequence[Actor]  # of the uncommitted changes
+
+    @cached_property
+    def _live(self) -> set[str]:
+        lives = (actors.life_of(self.view, author) for author in self.authors)
+        return {life.actor.key for life in lives if life and actors.is_live(life, self.view.now)}
+
+    def is_live(self, author: Actor) -> bool:
+        return author.key in self._live
+
+    def has_live_heir(self, author: Actor) -> bool:
+        """An ended subagent's lines are its parent's."""
+        return actors.heir(self.view, author) is not None
+
+    def has_lines(self, actor: Actor) -> bool:
+        return any(author.key == actor.key for author in self.authors)
+
+    def own_of(self, owners: Sequence[Actor]) -> IsOwn:
+        own = {
+            author.key for author in self.authors if any(self._belongs_to(each, author) for each in owners)
+        }
+        return lambda author: author.key in own
+
+    def named(self, name: str) -> list[Actor]:
+        """Several actors may work under one explicit name. Raises DibsError if nobody does."""
+        name = explicit_name(name)
+        known = [*self.authors, *(life.actor for life in actors.everyone(self.view))]
+        if found := [actor for actor in known if name and actor.answers_to(name)]:
+            return found
+        if name in (PERSON_NAME, f"the {PERSON_NAME}", PERSON.name):
+            return [PERSON]
+        others = listing(map(name_of, self.authors), 10) or "nobody"
+        raise DibsError(f"nobody here is called {name!r}; uncommitted lines are by {others}")
+
+    def _belongs_to(self, owner: Actor, author: Actor) -> bool:
+        if author.key == PERSON.key:
+            return is_person(owner)
+        if owner.session and author.session:
+            return owner.key == author.key or (is_parent(owner, author) and not self.is_live(author))
+        return owns(owner, author)

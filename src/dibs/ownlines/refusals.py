@@ -1,0 +1,131 @@
+"""Why a command of this package did nothing, with the ways on. The command line exits 2 for these."""
+
+import shlex
+import time
+from collections.abc import Sequence
+from typing import Self
+
+from dibs.agents.identity import Actor
+from dibs.claims import leases
+from dibs.claims.lease import Conflict, describe_all
+from dibs.errors import DibsError, StoreUnavailable
+from dibs.ownlines import owners, selection
+from dibs.ownlines.selection import Tangle
+from dibs.ownlines.three_way import Clash
+from dibs.ownlines.work import Work
+from dibs.store.records import Json
+from dibs.text import clip, count, printable, quoted
+from dibs.worklog.revisions import shown
+from dibs.workspace import Workspace
+
+_ROWS = 20
+
+
+class Refused(DibsError):
+    """Others' work is in the way, and nothing was changed. ``details`` says the same as the message, as data."""
+
+    def __init__(self, message: str, details: Json | None = None) -> None:
+        super().__init__(message)
+        self.details = details or {}
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, Json]]:
+        return type(self), (str(self), self.details)  # so that it can cross from a worker process
+
+
+def entangled(work: Work, outcome: str, *, may_leave_out: bool = True) -> Refused:
+    """``outcome`` says what did not happen, as in "Nothing was committed"."""
+    others = selection.distinct(
+        each for tangle in work.tangles for each in tangle.authors if not work.is_own(each)
+    )
+    ways = [f"To take the other lines too, add `{with_flags(others)}`."]
+    if may_leave_out:
+        ways.append("To leave these files out, name the paths that you want.")
+    if live := [each for each in others if work.roll.is_live(each)]:
+        ways.append(
+            f"To agree who commits them: `dibs note --to {shlex.quote(owners.name_of(live[0]))} MESSAGE`."
+        )
+    rows = _capped([_row(tangle) for tangle in work.tangles])
+    message = [f"{outcome}: these lines have more than one author, and cannot be parted.", *rows, *ways]
+    return Refused("\n".join(message), {"entangled": [tangle_json(each) for each in work.tangles]})
+
+
+def require_unclaimed(
+    workspace: Workspace, actors: Sequence[Actor], paths: Sequence[str], outcome: str
+) -> None:
+    """Raises ``Refused`` for a claim on these paths that lets none of the actors in."""
+    if workspace.relaxed_by(time.time()):
+        return
+    try:
+        view = workspace.store.snapshot()
+    except StoreUnavailable:  # meanwhile its claims stop nobody
+        return
+    conflicts = [
+        Conflict(path, lease)
+        for lease, covered in leases.covering(workspace, view, paths)
+        if not any(leases.lets_in(workspace, lease, actor) for actor in actors)
+        for path in covered
+    ]
+    if conflicts:
+        way_on = "Wait with `dibs claim PATH --wait`, or ask the holder with `dibs note --to NAME`."
+        rows = [f"  {row}" for row in describe_all(conflicts, view.now, most=_ROWS)]
+        raise Refused(
+            "\n".join([f"{outcome}:", *rows, way_on]), {"held": [each.pattern for each in conflicts]}
+        )
+
+
+def with_flags(others: Sequence[Actor]) -> str:
+    return " ".join(f"--with {shlex.quote(owners.name_of(each))}" for each in others)
+
+
+def tangle_json(tangle: Tangle) -> Json:
+    authors = [owners.name_of(each) for each in tangle.authors]
+    return {
+        "path": tangle.path,
+        "line": tangle.line,
+        "text": tangle.text,
+        "deleted": tangle.deleted,
+        "authors": authors,
+    }
+
+
+def clashing(headline: str, clashes: Sequence[tuple[str, Clash]], ours: str, way_on: str) -> Refused:
+    """``ours`` says where the side is that is not the caller's, as in "in the file now"."""
+    rows = []
+    for path, clash in clashes[:_ROWS]:
+        if not clash.line:
+            rows.append(f"  {printable(path)}: as a whole, since it is binary or one side has deleted it")
+            continue
+        for title, lines in (
+            (f"{printable(path)}:{clash.line}, {ours}", clash.ours),
+            ("yours", clash.theirs),
+        ):
+            rows += [
+                f"  {title}:",
+                *(_capped([f"    | {_plain(line)}" for line in lines]) or ["    (deleted)"]),
+            ]
+    more = [f"  and {count(len(clashes) - _ROWS, 'more place')}"] if len(clashes) > _ROWS else []
+    details = [
+        {"path": path, "line": clash.line, "current": "".join(clash.ours), "yours": "".join(clash.theirs)}
+        for path, clash in clashes
+    ]
+    return Refused("\n".join([headline, *rows, *more, way_on]), {"conflicts": details})
+
+
+def _row(tangle: Tangle) -> str:
+    names = [shown(each) for each in reversed(tangle.authors)]
+    who = (
+        f"by {' or '.join(names)}, whose commands ran at once"
+        if tangle.uncertain
+        else f"by {', then '.join(names)}"
+    )
+    if not tangle.line:
+        return f"  {printable(tangle.path)}: the whole file, {who}"
+    return f"  {printable(tangle.path)}:{tangle.line}: {quoted(tangle.text, 120)}{', deleted' * tangle.deleted}, {who}"
+
+
+def _plain(line: str) -> str:
+    return clip(line.rstrip("\r\n").expandtabs(4), 200)
+
+
+def _capped(rows: list[str]) -> list[str]:
+    return [*rows[:_ROWS], f"  and {len(rows) - _ROWS} more"] if len(rows) > _ROWS else rows

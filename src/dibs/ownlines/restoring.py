@@ -1,0 +1,72 @@
+"""``dibs restore --by``: an agent's last versions, without taking back what has been committed since."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dibs.git import index
+from dibs.git.run import try_git
+from dibs.git.status import commit_of, unmerged
+from dibs.ownlines import filters, three_way
+from dibs.text import printable
+from dibs.worklog import diff
+from dibs.worklog.disk import Content
+from dibs.worklog.recovery import Kept
+
+_COMMITS_COMPARED = 20
+
+
+def sparing_commits(chosen: Sequence[Kept]) -> tuple[list[Kept], list[str]]:
+    """The versions to restore, each with later commits merged in, and why any other is left out."""
+    conflicted = {repo: unmerged(repo) for repo in {kept.place.workspace.repo for kept in chosen}}
+    found, left_out = [], []
+    for kept in chosen:
+        outcome = (
+            "it is unmerged"
+            if kept.place.path in conflicted[kept.place.workspace.repo]
+            else _brought_forward(kept)
+        )
+        if isinstance(outcome, Kept):
+            found.append(outcome)
+        else:
+            way_on = f"`dibs history show {kept.version.id}` has that version"
+            left_out.append(f"Left {printable(kept.place.path)} alone, since {outcome}; {way_on}.")
+    return found, left_out
+
+
+def _brought_forward(kept: Kept) -> Kept | str:
+    committed = _committed_since(kept)
+    if not committed:
+        return kept
+    version, head = Content(kept.read(), kept.version.mode), committed[0]
+    # Git's times are whole seconds, so the commit that the version was made from is told by its content.
+    base = min(committed, key=lambda each: _distance(each, version))
+    if base == head:
+        return kept
+    merged = three_way.merge(base, head, version)
+    if merged.clashes or merged.content is None:
+        return "later commits have changed the same lines"
+    return "its changes are committed" if merged.content == head else replace(kept, data=merged.content.data)
+
+
+def _committed_since(kept: Kept) -> list[Content | None]:
+    """The file in HEAD, then after each commit since the version and before the first. Empty if there was none."""
+    repo, path = kept.place.workspace.repo, kept.place.path
+    since = (
+        "rev-list",
+        "--first-parent",
+        f"--max-age={int(kept.version.at)}",
+        "HEAD",
+        "--",
+        f":(literal){path}",
+    )
+    commits = (try_git(repo.root, *since) or b"").decode().split()
+    if not commits:
+        return []
+    compared = [commits[0], *commits[1:][-_COMMITS_COMPARED:], commit_of(repo.root, f"{commits[-1]}^")]
+    entries = (index.entries_in(repo, index.tree_of(repo, each), [path])[path] for each in compared)
+    return [filters.content_of(repo, path, entry) for entry in entries]
+
+
+def _distance(first: Content | None, second: Content) -> int:
+    old, new = (three_way.text_lines(each) or [repr(each)] * bool(each) for each in (first, second))
+    return sum(len(hunk.old) + len(hunk.new) for hunk in diff.hunks(old, new))

@@ -1,0 +1,186 @@
+"""Which of a file's uncommitted changes are someone's own, and what the file is with only those. No I/O."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+from dibs.agents.identity import Actor
+from dibs.ownlines import three_way
+from dibs.worklog.blame import Line, creator
+from dibs.worklog.disk import Content
+from dibs.worklog.line_history import LineHistory, Origin, locate
+from dibs.worklog.revisions import Mode
+from dibs.worklog.uncommitted import FileBlame
+
+IsOwn = Callable[[Actor], bool]
+Contents = dict[str, Content | None]  # by path; None where there is no file
+
+
+@dataclass(frozen=True)
+class Tangle:
+    """A change that is partly one's own and partly another's."""
+
+    path: str
+    authors: tuple[Actor, ...]  # the latest first
+    line: int = 0  # in the working file, from 1; 0 if it is the file as a whole
+    text: str = ""
+    deleted: bool = False
+    uncertain: bool = False  # just one of the authors made it, but their commands ran at the same time
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of the changes by which one file differs from HEAD."""
+
+    blame: FileBlame
+    lines: frozenset[int] = frozenset()  # the ``index`` of each
+    path_change: bool = False  # the file's creation, deletion or new name
+    mode_change: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.lines or self.path_change or self.mode_change)
+
+    def __or__(self, other: "Part") -> "Part":
+        changes = (self.path_change or other.path_change, self.mode_change or other.mode_change)
+        return Part(self.blame, self.lines | other.lines, *changes)
+
+    def __sub__(self, other: "Part") -> "Part":
+        changes = (self.path_change and not other.path_change, self.mode_change and not other.mode_change)
+        return Part(self.blame, self.lines - other.lines, *changes)
+
+    @property
+    def paths(self) -> list[str]:
+        """The path in HEAD, then the one in the checkout if that is another."""
+        return list(filter(None, (self.blame.renamed_from, self.blame.path)))
+
+    @property
+    def committed_path(self) -> str:
+        """Where the file is in HEAD plus these changes."""
+        return self.paths[-1 if self.path_change else 0]
+
+    @property
+    def authors(self) -> list[Actor]:
+        blame = self.blame
+        found = [author for line in filter(self.has, blame.lines) for author in blame.authors(line)]
+        return distinct([*found, *blame.creator * self.path_change, *blame.mode_changer * self.mode_change])
+
+    def has(self, line: Line) -> bool:
+        return line.index in self.lines
+
+    def contents(self) -> Contents:
+        """What HEAD with just these changes has at each of the file's paths."""
+        found: Contents = dict.fromkeys(self.paths)
+        found[self.committed_path] = self.content()
+        return found
+
+    def content(self) -> Content | None:
+        blame, base, current = self.blame, self.blame.base, self.blame.current
+        if current is None and self.path_change:
+            return None
+        data = blame.data_with(self.has)
+        # A new file comes with the first of its lines, whoever made it, and goes with the last.
+        if base is None and not data and not (self.path_change and current and not current.data):
+            return None
+        return Content(data, self._mode())
+
+    def rest(self) -> "Part":
+        """The file's other changes."""
+        return everything(self.blame) - self
+
+    def _mode(self) -> Mode:
+        base, current = self.blame.base, self.blame.current
+        modes = [each.mode for each in (base, current) if each]
+        if Mode.SYMLINK in modes:  # a link's content means nothing in a file
+            return modes[-1 if self.lines else 0]
+        return modes[-1 if self.mode_change else 0]
+
+
+def with_renames_joined(blames: Sequence[FileBlame]) -> list[FileBlame]:
+    """A renamed file once, under its new name. If its old path has a file again, it counts as a new file."""
+    gone = {each.path for each in blames if each.current is None}
+    sources: set[str] = set()
+    found = []
+    for each in blames:
+        is_rename = each.renamed_from in gone and each.renamed_from not in sources
+        sources.update([each.renamed_from] * is_rename)
+        found.append(_as_new_file(each) if each.renamed_from and not is_rename else each)
+    return [each for each in found if each.path not in sources]
+
+
+def _as_new_file(blame: FileBlame) -> FileBlame:
+    mover = (creator(blame.log.revisions) or blame.log.last,)
+    lines = [
+        line if line.changed else replace(line, in_base=False, revisions=mover)
+        for line in blame.lines
+        if line.present
+    ]
+    return replace(blame, base=None, renamed_from="", lines=lines)
+
+
+def everything(blame: FileBlame) -> Part:
+    base, current = blame.base, blame.current
+    changed = frozenset(line.index for line in blame.lines if line.changed)
+    moved = bool(blame.renamed_from) or base is None or current is None
+    chmod = base is not None and current is not None and current.mode != base.mode
+    return Part(blame, changed, moved, chmod)
+
+
+def own(blame: FileBlame, is_own: IsOwn) -> Part:
+    """The changes that have no other author."""
+
+    def are_own(authors: Sequence[Actor]) -> bool:
+        return bool(authors) and all(map(is_own, authors))
+
+    whole = everything(blame)
+    lines = frozenset(line.index for line in blame.lines if line.changed and are_own(blame.authors(line)))
+    path_change = whole.path_change and are_own(blame.creator)
+    if blame.base is None and blame.lines and not lines:
+        path_change = False
+    return Part(blame, lines, path_change, whole.mode_change and are_own(blame.mode_changer))
+
+
+def tangles(blame: FileBlame, is_own: IsOwn, since: float = 0) -> Iterator[Tangle]:
+    def are_mixed(authors: Sequence[Actor]) -> bool:
+        return len(set(map(is_own, authors))) == 2
+
+    whole, number = everything(blame), 1
+    for changed, authors in ((whole.path_change, blame.creator), (whole.mode_change, blame.mode_changer)):
+        if changed and are_mixed(authors):
+            yield Tangle(blame.path, authors, uncertain=True)
+            return
+    for line in blame.lines:
+        if line.changed and are_mixed(authors := blame.authors(line)) and line.revisions[0].at >= since:
+            tangle = Tangle(blame.path, authors, uncertain=blame.is_uncertain(line))
+            if blame.is_whole:
+                yield tangle
+                return
+            yield replace(tangle, line=number, text=line.text.rstrip("\r\n"), deleted=not line.present)
+        number += line.present
+
+
+def found_in(blame: FileBlame, version: Content | None) -> Part:
+    """The changes of lines and mode that another version of the file has too, such as the staged one."""
+    whole = replace(everything(blame), path_change=False)
+    if version == blame.current:
+        return replace(whole, path_change=version is None)
+    has_mode = bool(version and blame.current and version.mode == blame.current.mode and whole.mode_change)
+    wanted = three_way.text_lines(version)
+    if version is None or version == blame.base or blame.is_whole or wanted is None:
+        return Part(blame, mode_change=has_mode)
+    known = Origin()
+    both = LineHistory([line.text for line in blame.lines], [known] * len(blame.lines))
+    likely = ([line.in_base for line in blame.lines], [line.present for line in blame.lines])
+    history, mask = locate(both, wanted, likely)
+    is_there = compress(mask, (origin is known for origin in history.origins))
+    lines = (line for line, there in zip(blame.lines, is_there, strict=True) if there == line.present)
+    return Part(blame, frozenset(line.index for line in lines if line.changed), mode_change=has_mode)
+
+
+def changed(version: Content | None, blame: FileBlame, change: Callable[[Part], Part]) -> Content | None:
+    """Another version of the file, with changes of the checkout put in or taken out, and all else kept."""
+    had = found_in(blame, version)
+    return three_way.carry_over(blame.path, had.content(), version, change(had).content())
+
+
+def distinct(actors: Iterable[Actor]) -> list[Actor]:
+    return list({actor.key: actor for actor in actors}.values())

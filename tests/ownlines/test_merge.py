@@ -1,0 +1,80 @@
+"""``dibs merge``, and the three-way merge beneath it."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dibs.ownlines import three_way
+from dibs.worklog.disk import Content
+from tests.ownlines.menu import MENU_FILE, committed, dibs, menu, news
+
+
+def content(letters):
+    return Content("".join(f"{letter}\n" for letter in letters).encode())
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "merged"),
+    [
+        ("aBcd", "abCd", "aBCd"),
+        ("abXcd", "abCd", "abXCd"),
+        ("acd", "abd", "ad"),
+        ("aBcd", "aBcD", "aBcD"),
+        ("aBcd", "aXcd", None),
+        ("aBcd", "acd", None),
+        ("abXcd", "abYcd", None),
+        ("abXcd", "ad", None),
+    ],
+)
+def test_what_merges_and_what_clashes(ours, theirs, merged):
+    result = three_way.merge(content("abcd"), content(ours), content(theirs))
+    assert (result.content, bool(result.clashes)) == (content(merged or ours), merged is None)
+
+
+@given(*[st.text("ab}", max_size=8)] * 3)
+def test_a_clean_merge_is_the_same_either_way_round(base, ours, theirs):
+    one, other = (
+        three_way.merge(*map(content, sides)) for sides in ((base, ours, theirs), (base, theirs, ours))
+    )
+    assert bool(one.clashes) == bool(other.clashes)
+    assert one.clashes or one.content == other.content
+
+
+def refused(agent, change, write):
+    a, b = agent(), agent()
+    a.read(MENU_FILE)
+    b.edit(MENU_FILE, *change)
+    refusal = a.write(MENU_FILE, write)
+    assert refusal.blocked
+    return a, b, refusal.text
+
+
+def test_a_refused_write_lands_and_its_lines_are_the_writers(world, agent):
+    a, b, refusal = refused(agent, ("dish 6\n", "BBB\n"), menu(d5="AAA"))
+    assert f"`dibs merge {MENU_FILE}`" in refusal
+    b.edit(MENU_FILE, "dish 20\n", "meanwhile\n")
+    dibs(a, f"merge {MENU_FILE}")
+    assert world.text(MENU_FILE) == menu(d5="AAA", d6="BBB", d20="meanwhile")
+    assert news(b) == ""
+    assert "no refused write" in dibs(a, f"merge {MENU_FILE}", 1)
+    dibs(a, "commit -m mine")
+    assert committed(world) == menu(d5="AAA")
+
+
+def test_a_conflict_is_not_offered_and_writes_nothing(world, agent):
+    a, _, refusal = refused(agent, ("dish 6\n", "BBB\n"), menu(d1="fine", d6="AAA"))
+    assert "dibs merge" not in refusal
+    assert "menu.txt:7, in the file now:\n    | BBB\n  yours:\n    | AAA\n" in dibs(
+        a, f"merge {MENU_FILE}", 2
+    )
+    assert json.loads(dibs(a, f"merge {MENU_FILE} --json", 2))["conflicts"][0]["yours"] == "AAA\n"
+    assert world.text(MENU_FILE) == menu(d6="BBB")
+
+
+def test_a_claim_made_since_keeps_the_merge_out(agent):
+    a, b, _ = refused(agent, ("dish 6\n", "BBB\n"), menu(d5="AAA"))
+    dibs(b, f"claim {MENU_FILE}")
+    assert "is claimed by" in dibs(a, f"merge {MENU_FILE}", 2)
+    assert "no refused write" in dibs(b, f"merge {MENU_FILE}", 1)
