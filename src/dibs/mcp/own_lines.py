@@ -71,7 +71,7 @@ def dibs_undo(
     by: str = "",
     together_with: With = (),
 ) -> list[str]:
-    """Take your own uncommitted lines out, leaving everyone else's."""
+    """Take out just your own uncommitted lines."""
     scope = Scope(paths, by, together_with, parse_instant(since) if since else 0)
     planned = undoing.plan(call.workspace, _agent(call), scope)
     return [_shown(planned.patch), undoing.undo(call.workspace, _agent(call), planned).describe()]
