@@ -10,6 +10,7 @@ import socket
 import struct
 import sys
 import sysconfig
+import threading
 from collections.abc import Mapping
 from glob import glob
 
@@ -18,6 +19,7 @@ from dibs.client.protocol import HookRun
 from dibs.client.sockets import Connection
 from dibs.errors import DibsError
 from dibs.system import environment
+from dibs.system.folder_watch import FolderWatch
 from dibs.workspace import Workspace
 
 # Paths, pids and a database's address mean the same to two processes that share these.
@@ -31,18 +33,28 @@ class InstalledCode:
     def __init__(self) -> None:
         names = glob("**/*.py", root_dir=client.PACKAGE, recursive=True)
         sources = [os.path.join(client.PACKAGE, name) for name in names if not name.startswith(_FRONT_ENDS)]
-        self._paths = [client.LAUNCHER, *sources]
-        self._loaded = self._change_times()
+        self._watch = FolderWatch(set(map(os.path.dirname, sources)))
+        self._loaded = {path: _changed_at(path) for path in (client.LAUNCHER, *sources)}
+        self._lock = threading.Lock()
+        self._has_changed = False
 
     def has_changed(self) -> bool:
-        try:
-            return self._change_times() != self._loaded
-        except OSError:
-            return True
+        """Looking at every file takes as long as a hook, so the launcher alone is looked at while all is quiet.
 
-    def _change_times(self) -> list[int]:
-        # An installer may keep a file's time of modification, but not its time of change.
-        return [os.stat(path).st_ctime_ns for path in self._paths]
+        That one shows a whole install that has been swapped for another, which writes nothing in the old one.
+        """
+        with self._lock:
+            paths = self._loaded if self._watch.may_have_changed() else [client.LAUNCHER]
+            self._has_changed |= any(_changed_at(path) != self._loaded[path] for path in paths)
+            return self._has_changed
+
+
+def _changed_at(path: str) -> int | None:
+    """An installer may keep a file's time of modification, but not its time of change."""
+    try:
+        return os.stat(path).st_ctime_ns
+    except OSError:
+        return None
 
 
 class Eligibility:
