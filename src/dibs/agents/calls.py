@@ -148,8 +148,12 @@ def in_flight(view: Snapshot, of: Actor | None = None) -> list[OpenCall]:
     """Everyone's calls, or those of one actor. Oldest first."""
     start = f"{of.key}-" if of else ""
     keys = (key for key in view.keys(CALLS) if key.startswith(start))
-    loaded = ((key, records.load(OpenCall, _in_parts(view.get(CALLS, key)))) for key in keys)
-    return sorted((replace(call, key=key) for key, call in loaded if call), key=lambda call: call.started_at)
+    return sorted(filter(None, (load(view, key) for key in keys)), key=lambda call: call.started_at)
+
+
+def load(view: Snapshot, key: str) -> OpenCall | None:
+    call = records.load(OpenCall, _in_parts(view.get(CALLS, key)))
+    return replace(call, key=key) if call and call.key != key else call
 
 
 def save(transaction: Transaction, call: OpenCall) -> None:

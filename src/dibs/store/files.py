@@ -15,7 +15,7 @@ from typing import Any
 
 from dibs import limits
 from dibs.errors import StoreUnavailable
-from dibs.store import AGENTS, ALERTS, LEASES, NOTES, WAITERS, journal_files
+from dibs.store import AGENTS, ALERTS, LEASES, NOTES, WAITERS, journal_files, records
 from dibs.system import change_log, files, folder_cache, locking, sharing
 from dibs.system.files import Json
 from dibs.system.versioned import Records
@@ -106,7 +106,7 @@ class FileSnapshot:
 
     def get(self, kind: str, key: str) -> Json | None:
         try:
-            return files.read_record(self._store.file(kind, key))
+            return records.read(self._store.file(kind, key))
         except PermissionError:
             return None
 

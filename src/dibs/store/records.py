@@ -7,18 +7,53 @@ unknown one is ignored, so records of the Go tool and of later releases both ope
 import dataclasses
 from collections.abc import Callable, Iterable
 from enum import Enum
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, TypeVar, get_args, get_origin
 
+from dibs import limits
+from dibs.system import files
 from dibs.times import format_time, parse_time
 
 Json = dict[str, Any]
 Record = TypeVar("Record")
 
 VERSION = 1
+_REMEMBERED_BYTES = 64 * limits.KB
 _LAST_INSTANT = 253_402_214_400.0  # 9999-12-31
 
 _Reader = Callable[[Any], Any]  # raises TypeError or ValueError on a value of the wrong kind
+
+
+class _Shared(dict[str, Any]):
+    """A JSON object that every reader of an unchanged file is given, with what ``load`` has made of it."""
+
+    loaded: Any = None
+
+
+@dataclasses.dataclass
+class _LastRead:
+    found: tuple[bytes, Json | None] = (b"", None)
+
+
+def read(path: str) -> Json | None:
+    """The JSON object in a file; None if that is missing or damaged. Callers must not change it.
+
+    Each hook reads the same few records, so a file that still has the same bytes is not decoded again.
+    """
+    data = files.read_bytes(path) or b""
+    if not 0 < len(data) <= _REMEMBERED_BYTES:
+        return files.decode_record(data)
+    last = _last_read(path)
+    known, record = last.found
+    if known != data:
+        record = (decoded := files.decode_record(data)) and _Shared(decoded)
+        last.found = data, record
+    return record
+
+
+@lru_cache(maxsize=32)
+def _last_read(_path: str) -> _LastRead:
+    return _LastRead()
 
 
 def dump(record: object) -> Json:
@@ -28,6 +63,10 @@ def dump(record: object) -> Json:
 def load(kind: type[Record], stored: Json | None) -> Record | None:
     """Decode a stored record as ``kind``. None if it is missing or damaged."""
     try:
+        if isinstance(stored, _Shared):
+            if type(stored.loaded) is not kind:
+                stored.loaded = _read_record(kind, stored)
+            return stored.loaded
         return None if stored is None else _read_record(kind, stored)
     except (TypeError, ValueError, OverflowError):
         return None
