@@ -105,7 +105,10 @@ def spawned(scratch: Path, peer: str | None) -> list[Row]:
 
 
 def in_process(repo: Path, text: str) -> str:
-    return answering.respond("claude", Request(json.loads(text), ["--json"], os.environ, str(repo))).stdout
+    answer = answering.respond("claude", Request(json.loads(text), ["--json"], os.environ, str(repo)))
+    if answer.follow_up:
+        answer.follow_up()
+    return answer.stdout
 
 
 def around_a_command(scratch: Path) -> list[Row]:

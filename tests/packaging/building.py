@@ -69,6 +69,7 @@ def assert_protected(world):
 def assert_served(world):
     """The installed hook reaches this install's server, which shows by its being the parent of dibs's git."""
     parents, git = world.root / "parents", command_folder(world) / "git"
+    parents.write_text("")
     with closing(HookServer.start(world.repo, world.env, ["dibs"])) as server:
         git.write_text(f'#!/bin/sh\necho $PPID >> {parents}\nexec {shutil.which("git")} "$@"\n')
         git.chmod(0o755)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 
 from dibs import health
 from dibs.agents import calls
@@ -13,13 +12,12 @@ from dibs.errors import DibsError, StoreUnavailable
 from dibs.events import Moment, ToolCall
 from dibs.fleet import hints
 from dibs.git import landing
-from dibs.hooks import hidden_edits, reductions
+from dibs.hooks import hidden_edits, reductions, uncontested_edits
 from dibs.hooks.context import Hook
 from dibs.shell.command import parse
 from dibs.system import paths
 from dibs.worklog import (
     bulk,
-    checkpoints,
     disk,
     edit_locks,
     formatters,
@@ -30,7 +28,7 @@ from dibs.worklog import (
     tracking,
 )
 from dibs.worklog.recording import Recorded, Recorder
-from dibs.worklog.revisions import PERSON, Cause
+from dibs.worklog.revisions import ABSENT, PERSON, Cause
 from dibs.worklog.tracking import Checkout
 from dibs.workspace import Place, Workspace, patterns
 
@@ -38,7 +36,7 @@ _FILES_HINTED = 50
 
 
 def handle(hook: Hook) -> None:
-    if not hook.actor.session:
+    if not hook.actor.session or _close_after_answer(hook):
         return
     reported = {calls.key_of(hook.actor, call): call for call in hook.event.calls}
     closed = close_calls(hook, lambda call: call.key in reported)
@@ -81,15 +79,33 @@ def _close(hook: Hook, workspace: Workspace, call: OpenCall) -> None:
                 _after_command(hook, workspace, call, recorded)
         finally:
             edit_locks.release(workspace, call)
-    hook.later += [
-        partial(checkpoints.save, each.place, each.after)
-        for each in recorded
-        if checkpoints.is_due(each.after)
-    ]
+    hook.save_checkpoints_later(recorded)
+    for each in [each for each in recorded if _is_own_edit(hook, each)][:_FILES_HINTED]:
+        _add_hints(hook, each.place, each.before.content)
+
+
+def _close_after_answer(hook: Hook) -> bool:
+    """Whether the event reports nothing but one uncontested edit, which is then left until after the answer."""
+    match hook.event.calls:
+        case [ToolCall(writes=[_], read="", command="") as reported]:
+            call = calls.load(hook.workspace.local.snapshot(), calls.key_of(hook.actor, reported))
+        case _:
+            return False
+    if not call or not (edit := uncontested_edits.find(hook, call)):
+        return False
+    if (earlier := edit.log.content if edit.log else ABSENT) != objects.content_id(edit.data):
+        _add_hints(hook, edit.place, earlier)
+    uncontested_edits.record_after_answer(hook, edit)
+    return True
+
+
+def _add_hints(hook: Hook, place: Place, earlier_content: str) -> None:
+    """Tell the actor of the merge conflicts that its edit has created, and of the lessons for the file."""
     if hook.event.hears and hook.event.moment != Moment.IDLE:
-        for each in [each for each in recorded if _is_own_edit(hook, each)][:_FILES_HINTED]:
-            hook.notices += hints.after_edit(hook.actor, each.place, _earlier_content(each))
-            hook.notices += hints.for_edit(hook.actor, each.place)
+        if place.workspace.repo.has_linked_worktrees():
+            earlier = objects.read(place.workspace.state, earlier_content)
+            hook.notices += hints.after_edit(hook.actor, place, earlier)
+        hook.notices += hints.for_edit(hook.actor, place)
 
 
 def _record_checkouts(hook: Hook, workspace: Workspace, call: OpenCall) -> list[Checkout]:
@@ -134,15 +150,6 @@ def _after_command(hook: Hook, workspace: Workspace, call: OpenCall, recorded: S
 
 def _is_own_edit(hook: Hook, recorded: Recorded) -> bool:
     return recorded.explanation.target is not None and recorded.explanation.is_by(hook.actor)
-
-
-def _earlier_content(recorded: Recorded) -> bytes | None:
-    workspace = recorded.place.workspace
-    return (
-        objects.read(workspace.state, recorded.before.content)
-        if workspace.repo.has_linked_worktrees()
-        else None
-    )
 
 
 def _note_what_was_shown(hook: Hook, call: ToolCall) -> None:

@@ -1,9 +1,9 @@
 """What the steps that handle one hook event share."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from dibs import health
 from dibs.agents import actors
@@ -12,6 +12,8 @@ from dibs.errors import StoreUnavailable
 from dibs.events import Event, Moment
 from dibs.inbox import notified
 from dibs.store import Snapshot
+from dibs.worklog import checkpoints
+from dibs.worklog.recording import Recorded
 from dibs.workspace import Workspace
 
 
@@ -63,6 +65,10 @@ class Hook:
             and notified.untold(self.workspace, self.actor, [text])
         ):
             self.notices.append(text)
+
+    def save_checkpoints_later(self, recorded: Iterable[Recorded]) -> None:
+        due = (each for each in recorded if checkpoints.is_due(each.after))
+        self.later += [partial(checkpoints.save, each.place, each.after) for each in due]
 
     def follow_up(self) -> Callable[[], None] | None:
         def run() -> None:

@@ -6,7 +6,7 @@ from dibs import health
 from dibs.agents import actors, callers
 from dibs.errors import DibsError
 from dibs.events import Event, Moment, Verdict
-from dibs.hooks import after_tool, before_tool, briefing, session
+from dibs.hooks import after_tool, before_tool, briefing, session, uncontested_edits
 from dibs.hooks.context import Hook
 from dibs.system import paths
 from dibs.worklog import migration
@@ -26,6 +26,7 @@ def workspace_of(event: Event) -> Workspace | None:
 
 def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdict:
     """``name`` is the agent's name, if the hook's line gives one."""
+    uncontested_edits.catch_up(workspace.state)
     actor = callers.of_session(workspace, name, event.session)
     if actor.session:
         health.note_firing(workspace.state, actor.host)

@@ -45,7 +45,13 @@ def is_current(state: str, log: FileLog | None, on_disk: OnDisk) -> bool:
 
 def sight(place: Place, log: FileLog | None, on_disk: OnDisk, *, keep: bool = True) -> Sighting:
     """Read a file, and with ``keep`` put its content in the object store."""
-    data = disk.read(place, on_disk)
+    return of_data(place, log, on_disk, disk.read(place, on_disk), keep=keep)
+
+
+def of_data(
+    place: Place, log: FileLog | None, on_disk: OnDisk, data: bytes | None, *, keep: bool = True
+) -> Sighting:
+    """The same for a file that has been read already."""
     content = disk.identify(data, on_disk)
     if data is None:
         return Sighting(place, log, on_disk, content, stored=False)

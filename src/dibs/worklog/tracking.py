@@ -52,7 +52,7 @@ def track_files(recorder: Recorder, paths: Sequence[str], *, only_news: bool = F
         found = [
             each if each.log else sightings.kept(each) for each in found if each.log or each.base is not None
         ]
-    outcome = _recorded(recorder, found)
+    outcome = record(recorder, found)
     outcome.logs = current | {each.place.path: each.log for each in found if each.log} | outcome.logs
     return outcome
 
@@ -82,7 +82,7 @@ def track_checkout(recorder: Recorder, *, save: bool = True) -> Checkout:
         on_disk = looks.get(path) or disk.look(repo.file(path))
         found.append(sightings.sight(Place(workspace, path), known.get(path), on_disk, keep=save))
     found = git.judged(found, stale)
-    outcome = _recorded(recorder, found) if save else recorder.preview(found)
+    outcome = record(recorder, found) if save else recorder.preview(found)
     return Checkout(workspace, now, known | outcome.logs, outcome, crowded, len(found) < len(due))
 
 
@@ -108,7 +108,8 @@ def keep_staged(checkout: Checkout) -> None:
             history.add(state, versions)
 
 
-def _recorded(recorder: Recorder, found: Sequence[Sighting]) -> Outcome:
+def record(recorder: Recorder, found: Sequence[Sighting]) -> Outcome:
+    """Add what was found to the files' logs, and tell whoever has lost work by it."""
     # A signature is worth a write only where it spares many reads, or a long one.
     if len(found) < 20 and all(
         not each.differs and each.on_disk.size < 50_000 and _is_listed(each) for each in found
