@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.branches import advice, commit, name_of, news, refusal, run, subjects
+from tests.support.branches import advice, commit, name_of, news, refusal, run, subjects, teammate
 from tests.support.world import TOKEN
 
 
@@ -17,29 +17,29 @@ def pair(world, agent):
     return a, b
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "git checkout hotfix",
-        "git switch hotfix",
-        "git checkout hotfix --",
-        "git switch -c new hotfix",
-        "git checkout --detach",
-        "git checkout HEAD~",
-        "git checkout --orphan pages",
-        "git branch new && git checkout new",
-        "git checkout hotfix && make && git checkout -",
-        'git switch "$BRANCH"',
-        "git symbolic-ref HEAD refs/heads/hotfix",
-        "git rebase main hotfix",
-        "git bisect start HEAD HEAD~",
-        "git -c alias.co=checkout co hotfix",
-        "gh pr checkout 12",
-    ],
-)
-def test_every_spelling_of_a_switch_is_refused(pair, command):
+SWITCHES = [
+    "git checkout hotfix",
+    "git switch hotfix",
+    "git checkout hotfix --",
+    "git switch -c new hotfix",
+    "git checkout --detach",
+    "git checkout HEAD~",
+    "git checkout --orphan pages",
+    "git branch new && git checkout new",
+    "git checkout hotfix && make && git checkout -",
+    'git switch "$BRANCH"',
+    "git symbolic-ref HEAD refs/heads/hotfix",
+    "git rebase main hotfix",
+    "git bisect start HEAD HEAD~",
+    "git -c alias.co=checkout co hotfix",
+    "gh pr checkout 12",
+]
+
+
+def test_every_spelling_of_a_switch_is_refused(pair):
     a, b = pair
-    assert name_of(a) in refusal(b, command)
+    for command in SWITCHES:
+        assert name_of(a) in refusal(b, command), command
 
 
 def test_a_switch_passes_under_those_who_have_only_looked_or_have_left(world, agent):
@@ -187,3 +187,21 @@ def test_an_agent_whose_own_script_has_switched_may_commit(world, agent):
     world.put("../go.sh", "git switch -qc new")
     run(a, "sh ../go.sh")
     run(a, "git commit -qam mine")
+
+
+def test_a_commit_that_a_switch_has_overtaken_is_told_where_it_went(world, pair):
+    a, b = pair
+    _, call = a.begin("Bash", command=f"make test && git commit -qm mine {TOKEN}")
+    run(b, "git switch -qc new")
+    world.ok(f"git commit -qm mine {TOKEN}")
+    run(a, advice(a.finish(call), "git worktree").replace("FOLDER", "../back"))
+    assert subjects(world, "main")[0] == "mine"
+
+
+@pytest.mark.parametrize("pull", ["git pull", "git pull --rebase origin main"])
+def test_a_pull_that_git_refuses_leads_to_sync(world, origin, pair, pull):
+    world.ok("git push -q")
+    teammate(world, f"echo mate >> {TOKEN}")
+    run(pair[1], advice(run(pair[1], f"! {pull}"), "dibs sync"))
+    assert world.text(TOKEN) == "one\n2\nthree\nmate\n"
+    assert not run(pair[1], "git pull -q")

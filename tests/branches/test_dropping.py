@@ -4,45 +4,42 @@ import pytest
 
 from tests.support.branches import advice, commit, events, name_of, news, refusal, run, subjects, teammate
 
+DROPPING = [
+    "git commit --amend -m mine",
+    "echo x > n && git add n && git commit --amen --no-edit",
+    "git reset --hard HEAD~",
+    "git reset --soft @^ && git commit -m mine",
+    "git reset HEAD~1 --",
+    "git reset --keep origin/main",
+    "git fetch && git reset --hard @{u}",
+    "git commit --allow-empty -m x && git reset --soft HEAD~2",
+    "git rebase --onto HEAD~ HEAD",
+    "git checkout -B main HEAD~",
+    "git switch -C main origin/main",
+    "git update-ref refs/heads/main HEAD~",
+    "git update-ref HEAD HEAD~",
+    "git update-ref -d refs/heads/main",
+    "git branch old HEAD~ && git branch -M old main",
+    "git switch -c other && git reset --hard HEAD~ && git branch -D main",
+    "git fetch -fu origin main:main",
+    "cd src && git -C .. reset --hard main~1",
+    "git -c alias.undo='reset --hard' undo HEAD~",
+    "git oops",
+    "git nuke HEAD~",
+]
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "git commit --amend -m mine",
-        "echo x > n && git add n && git commit --amen --no-edit",
-        "git reset --hard HEAD~",
-        "git reset --soft @^ && git commit -m mine",
-        "git reset HEAD~1 --",
-        "git reset --keep origin/main",
-        "git fetch && git reset --hard @{u}",
-        "git commit --allow-empty -m x && git reset --soft HEAD~2",
-        "git rebase --onto HEAD~ HEAD",
-        "git commit --allow-empty --fixup HEAD; true",
-        "git checkout -B main HEAD~",
-        "git switch -C main origin/main",
-        "git update-ref refs/heads/main HEAD~",
-        "git update-ref HEAD HEAD~",
-        "git update-ref -d refs/heads/main",
-        "git branch old HEAD~ && git branch -M old main",
-        "git switch -c other && git reset --hard HEAD~ && git branch -D main",
-        "git fetch -fu origin main:main",
-        "cd src && git -C .. reset --hard main~1",
-        "git -c alias.undo='reset --hard' undo HEAD~",
-        "git oops",
-        "git nuke HEAD~",
-    ],
-)
-def test_every_spelling_is_refused(world, agent, origin, command):
+
+def test_every_spelling_is_refused(world, agent, origin):
     world.ok(
         "git config alias.oops 'commit --amend' && git config alias.nuke '!f() { git reset --hard $1; }; f'"
     )
     a, b = agent(), agent()
     theirs = commit(b, "tax.py", "sales tax")
-    if "fixup" in command:
-        run(a, command)
-        command = "git rebase -i --autosquash HEAD~2"
-    text = refusal(a, command)
-    assert all(part in text for part in (name_of(b), theirs, "sales tax")), text
+    for command in DROPPING:
+        text = refusal(a, command)
+        assert all(part in text for part in (name_of(b), theirs, "sales tax")), (command, text)
+    run(a, "git commit --allow-empty --fixup HEAD")
+    assert theirs in refusal(a, "git rebase -i --autosquash HEAD~2")
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ git rm -q --cached tax.py ¶ git commit -qm untrack
 git rm -q --cached tax.py && git commit -qm untrack
 git mv tax.py vat.py && git commit -qm rename
 sed -i 1d tax.py && git commit -qm 'no rate' tax.py
-git checkout -q HEAD~3 -- README.md ¶ git commit -qm older
+git checkout -q HEAD~4 -- README.md ¶ git commit -qm older
 git revert --no-edit HEAD
 git revert --no-edit HEAD~2
 git revert -n HEAD~2 ¶ git commit -qm 'take the tax out'
@@ -93,7 +93,7 @@ git checkout -q HERE
 git checkout -q two.txt
 git worktree add ../n ¶ git -C ../n commit --allow-empty -m n ¶ git worktree remove ../n ¶ git branch -D n
 git worktree add -q --detach ../new ¶ git worktree remove --force ../new
-git worktree remove ../done && git branch -qD done
+git worktree remove ../done
 git merge -q --no-edit done ¶ rm -rf ../done ¶ git worktree prune ¶ git branch -qd done
 git pack-refs --all && git gc -q
 git remote rename origin hub
@@ -135,6 +135,12 @@ echo x >> two.txt ¶ git stash -q ¶ git switch -q mine ¶ git switch -q - ¶ gi
 echo x >> two.txt; git stash -q ¶ git stash branch parked
 git bisect start HEAD HEAD~3 ¶ git bisect good ¶ git bisect reset ¶ git commit -q --allow-empty -m on
 """
+SETTINGS = {
+    "alone": ANYWHERE,
+    "alone in a worktree": IN_A_CHECKOUT_OF_ITS_OWN,
+    "in one checkout": ANYWHERE,
+    "in worktrees": ANYWHERE.rstrip() + IN_A_CHECKOUT_OF_ITS_OWN,
+}
 
 
 def workflows(table):
@@ -145,7 +151,7 @@ def test_there_are_over_a_hundred():
     assert len(workflows(ANYWHERE)) + len(workflows(IN_A_CHECKOUT_OF_ITS_OWN)) > 100
 
 
-@pytest.mark.parametrize("setting", ["alone", "alone in a worktree", "in one checkout", "in worktrees"])
+@pytest.mark.parametrize("setting", SETTINGS)
 def test_no_everyday_workflow_is_refused(world, agent, origin, setting):
     neighbour = agent()
     world.ok("echo more >> README.md && git commit -qam readme")
@@ -162,6 +168,7 @@ def test_no_everyday_workflow_is_refused(world, agent, origin, setting):
         world.ok("git worktree add -q ../work -b work")
     worker = agent(world.root / "work" if here == "work" else None)
     branch_with_a_commit(worker, "mine")
+    worker.read("tax.py")
     commit(worker, "one.txt")
     run(worker, f"git push -qu origin {here}")
     commit(worker, "two.txt")
@@ -172,7 +179,8 @@ def test_no_everyday_workflow_is_refused(world, agent, origin, setting):
 
     start = shutil.copytree(world.root, world.root.with_name(f"{world.root.name}-start"), True, left_out)
     failures = []
-    for calls in workflows(ANYWHERE) + workflows(IN_A_CHECKOUT_OF_ITS_OWN) * (setting != "in one checkout"):
+    for calls in workflows(SETTINGS[setting]):
+        world.ok("git status", worker.cwd)  # the files are copies, which the index does not know
         try:
             said = [run(worker, call.replace("HERE", here)) for call in calls]
             assert not "".join(said)

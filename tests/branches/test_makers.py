@@ -4,7 +4,7 @@ import pytest
 
 from dibs.branches import commits, makers, refs
 from dibs.workspace import Workspace
-from tests.support.branches import commit, events, name_of, run, teammate
+from tests.support.branches import commit, events, name_of, refusal, run, teammate
 
 
 def makers_of(world, revision="HEAD"):
@@ -96,3 +96,11 @@ def test_a_command_that_moves_no_ref_starts_no_git_for_them(world, agent, monkey
     run(a, "touch ../x")
     monkeypatch.setattr(refs, "read", lambda repo: pytest.fail("the refs were read"))
     run(a, "touch y && git add y")
+
+
+def test_a_commit_in_another_repository_is_recorded_there(world, agent):
+    world.ok("git clone -q . ../other")
+    visitor, resident = agent(), agent(world.root / "other")
+    run(visitor, "git -C ../other commit -q --allow-empty -m visit")
+    assert name_of(visitor) in refusal(resident, "git commit --amend -m mine")
+    assert not run(visitor, "cd ../other && git reset -q --hard HEAD~")

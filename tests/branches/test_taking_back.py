@@ -147,3 +147,11 @@ def test_the_commit_hook_passes_what_a_person_means(world, command):
         "echo 7 | tee tax.py > vat.py && git add -A && git commit -qm taxes && dibs hook install pre-commit"
     )
     world.ok(command)
+
+
+def test_an_agent_hears_when_the_persons_stale_commit_takes_its_lines_back(world, agent):
+    a = agent()
+    world.ok(PRIVATE + "git read-tree HEAD")
+    theirs = commit(a, "tax.py")
+    world.ok(f"echo more >> docs/guide.md; {PRIVATE}{COMMIT}")
+    assert theirs in run(a, "touch ../x")

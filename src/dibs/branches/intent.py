@@ -9,9 +9,10 @@ from fnmatch import fnmatchcase
 from dibs.agents.identity import Actor
 from dibs.branches import makers, taking_back
 from dibs.branches.commits import Commit
-from dibs.branches.taking_back import Proposal, TakenBack
+from dibs.branches.taking_back import Drift, Proposal, TakenBack
 from dibs.errors import StoreUnavailable
 from dibs.git import ignore
+from dibs.names import fingerprint
 from dibs.store import Snapshot, records
 from dibs.system import paths
 from dibs.worklog import uncommitted
@@ -42,6 +43,15 @@ def note_named(workspace: Workspace, actor: Actor, folder: str, pathspecs: Seque
             transaction.put(MARKS, f"named-{actor.key}", records.dump(_Named(names[-_REMEMBERED:])))
 
 
+def note_move(workspace: Workspace, head: str) -> None:
+    """Git's reflog does not tell a hard reset from a soft one, so remember if the files have come along."""
+    repo = workspace.repo
+    drift = taking_back.drift_of(repo, head)
+    if drift and not taking_back.find(repo, Proposal(head, {}, drift, [(repo.root, ())])):
+        with workspace.local.transaction() as transaction:
+            transaction.put(MARKS, _followed_key(workspace), records.dump(drift))
+
+
 def accidents(
     workspace: Workspace, committer: Actor, proposal: Proposal, *, own_index: bool = False
 ) -> list[TakenBack]:
@@ -49,6 +59,8 @@ def accidents(
 
     ``own_index`` says that the commit is made from a private index.
     """
+    if proposal.drift == records.load(Drift, workspace.local.snapshot().get(MARKS, _followed_key(workspace))):
+        proposal = replace(proposal, drift=None)
     found = taking_back.find(workspace.repo, proposal)
     if not committer.session and not own_index:
         # No hook has seen what it typed or edited. Taking back part of a commit is likely to be meant.
@@ -97,6 +109,10 @@ def _edited(workspace: Workspace, caller: Actor, base: str, files: list[str]) ->
 def _keeping(found: TakenBack, wanted: Callable[[str, Commit], bool]) -> TakenBack:
     kept = {path: [commit for commit in lost if wanted(path, commit)] for path, lost in found.paths.items()}
     return replace(found, paths={path: lost for path, lost in kept.items() if lost})
+
+
+def _followed_key(workspace: Workspace) -> str:
+    return f"files-followed-{fingerprint(workspace.repo.git_dir)}"
 
 
 def _named(view: Snapshot, actor: Actor) -> tuple[_Name, ...]:

@@ -1,46 +1,58 @@
 """The commits that have been made between two states of the refs, and who made each."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cache, partial
 
-from dibs.branches import commits, refs
+from dibs.branches import commits, makers, refs
 from dibs.branches.commits import Commit
-from dibs.branches.makers import Made, Makers
-from dibs.branches.refs import Refs
-from dibs.branches.suspects import Suspects, actors_of, word
+from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
+from dibs.branches.makers import Made
 from dibs.git import reflog
 from dibs.git.repo import Repo
 
 _MOST_PUSHED = 20  # if more remote-tracking branches than this move at once, they were fetched
-_COMMITTING = (r"\bcommit\b", r"\b(merge|cherry-pick|revert|rebase|am|pull|sync)\b", r"\bgit\b")
+_COMMITTING = (r"\bcommit\b", r"\b(merge|cherry-pick|revert|rebase|am|pull|sync)\b", ANY_GIT)
 
 
-def find(
-    repo: Repo, before: Refs, after: Refs, known: Makers, suspects: Suspects
-) -> Iterator[tuple[Made, bool]]:
-    """Each new commit that has a maker, oldest first, and whether it is new work as opposed to a copy."""
-    moved = {ref: tip for ref, tip in after.tips.items() if before.tips.get(ref) != tip}
-    added = _added(repo, before, moved)
-    replaced = _replaced(repo, before, after, list(added))
-    committed_on = cache(partial(_committed_on, repo))
+class Origin(Enum):
+    COMMAND = auto()  # an agent's command made it
+    DIBS = auto()  # dibs made it, and has recorded it
+    COPY = auto()  # a rebase or a cherry-pick made it from a recorded commit
+    OUTSIDE = auto()  # the person made it, so it has a maker only if it amends an agent's
+
+
+@dataclass(frozen=True)
+class NewCommit:
+    made: Made
+    origin: Origin
+
+
+def find(interval: Interval) -> Iterator[NewCommit]:
+    """Oldest first. Copies of commits that no agent made are left out."""
+    known, added = makers.load(interval.view), _added(interval)
+    replaced: dict[int, list[Commit]] = defaultdict(list)
+    for old in _replaced(interval, list(added)):
+        replaced[old.authored_at].append(old)
+    committed_on = cache(partial(_committed_on, interval.repo))
     for commit, ref in added.items():
-        checkout = after.checkout_of(ref)
+        checkout = interval.after.checkout_of(ref)
         root, branch = (checkout.root, checkout.branch) if checkout else ("", refs.short_name(ref))
+        rewritten = list(filter(commit.is_rewrite_of, replaced[commit.authored_at]))
         if commit.id in known.by_id:
-            continue
-        if original := known.of(commit):
-            yield replace(original, commit=commit, branch=branch), False
-        elif not any(map(commit.is_copy_of, replaced)):
-            commands = suspects.of(root, (word(commit.subject[:40]), *_COMMITTING))
-            since = min((int(call.started_at) for call in commands), default=0)
-            by = actors_of(commands) if commit.committed_at >= since or commit.id in committed_on(ref) else ()
-            amended = filter(None, (known.of(old) for old in replaced if commit.is_rewrite_of(old)))
-            everyone = {
-                actor.key: actor for actor in (*by, *(maker for old in amended for maker in old.makers))
-            }
-            if everyone:
-                yield Made(commit, tuple(everyone.values()), len(by) > 1, branch, root), bool(by)
+            yield NewCommit(known.by_id[commit.id], Origin.DIBS)
+        elif original := known.of(commit):
+            yield NewCommit(replace(original, commit=commit, branch=branch), Origin.COPY)
+        elif not any(map(commit.is_copy_of, rewritten)):
+            commands = interval.suspects(root, word(commit.subject[:40]), *_COMMITTING)
+            is_fresh = all(commit.committed_at >= int(call.started_at) for call in commands[:1])
+            by = actors_of(commands) if is_fresh or commit.id in committed_on(ref) else ()
+            earlier = (maker for old in filter(None, map(known.of, rewritten)) for maker in old.makers)
+            everyone = tuple({actor.key: actor for actor in (*by, *earlier)}.values())
+            made = Made(commit, everyone, len(by) > 1, branch, root)
+            yield NewCommit(made, Origin.COMMAND if by else Origin.OUTSIDE)
 
 
 def was_pushed(repo: Repo, ref: str) -> bool:
@@ -48,24 +60,26 @@ def was_pushed(repo: Repo, ref: str) -> bool:
     return [entry.action for entry in reflog.entries(repo, ref, most=1)] == ["update by push"]
 
 
-def _added(repo: Repo, before: Refs, moved: dict[str, str]) -> dict[Commit, str]:
+def _added(interval: Interval) -> dict[Commit, str]:
     """The commits that no ref had before and no fetch has brought, each with a local ref that has it now."""
-    had = set(before.tips.values())
-    local = {tip: ref for ref, tip in moved.items() if not refs.is_remote(ref) and tip not in had}
+    repo, had = interval.repo, set(interval.before.tips.values())
+    moved = {ref: tip for ref, tip in interval.after.tips.items() if tip not in had}
+    local = {tip: ref for ref, tip in moved.items() if not refs.is_remote(ref)}
     remote = {ref: tip for ref, tip in moved.items() if refs.is_remote(ref)} if local else {}
     fetched = {tip for ref, tip in remote.items() if len(remote) > _MOST_PUSHED or not was_pushed(repo, ref)}
     listed = commits.listed(repo, local.keys() - fetched, had | fetched)
     return {commit: local[tip] for commit, tip in reversed(listed.items())}
 
 
-def _replaced(repo: Repo, before: Refs, after: Refs, added: Sequence[Commit]) -> list[Commit]:
+def _replaced(interval: Interval, added: Sequence[Commit]) -> list[Commit]:
     """The commits that local refs have lost meanwhile, of which the added ones may be rewrites."""
-    parents = {parent for commit in added for parent in commit.parents}
-    left = {tip for ref, tip in before.tips.items() if not refs.is_remote(ref) and after.tips.get(ref) != tip}
+    before, after = interval.before.tips, interval.after.tips
+    left = {tip for ref, tip in before.items() if not refs.is_remote(ref) and after.get(ref) != tip}
     # A rebase in progress has not moved its branch yet.
-    rebasing = (refs.HEADS + each.branch for each in after.checkouts.values() if each.operation == "rebase")
-    left |= {after.tips[ref] for ref in rebasing if ref in after.tips}
-    return list(commits.listed(repo, left - parents, [commit.id for commit in added])) if added else []
+    rebasing = (each.branch for each in interval.after.checkouts.values() if each.operation == "rebase")
+    left |= {after[refs.HEADS + branch] for branch in rebasing if refs.HEADS + branch in after}
+    left -= {parent for commit in added for parent in commit.parents}
+    return list(commits.listed(interval.repo, left, [commit.id for commit in added])) if added else []
 
 
 def _committed_on(repo: Repo, ref: str) -> set[str]:

@@ -43,17 +43,18 @@ def doer(by: Sequence[Actor]) -> str:
         return (
             f"One of the overlapping commands of {listing(each.shown for each in by)} (it is uncertain which)"
         )
-    return by[0].shown if by else "Someone outside this repository's agents"
+    return by[0].shown if by else "Someone other than the agents here"
 
 
 def of_drops(by: Sequence[Actor], drops: Sequence[Drop], *, still_there: bool) -> Loss:
     """The drops are those of one ref, oldest first."""
     lost, name = [drop.commit for drop in drops], refs.short_name(drops[0].ref)
     owners = list(dict.fromkeys(owner for drop in drops for owner in drop.owners))
-    where = "a detached HEAD" if name == refs.DETACHED else clip(name, 200)
     details = {"commits": [each.id for each in lost[:100]], "branch": name, "author": owners[0].name}
     way_back = _way_back(drops[-1], lost, still_there)
-    return Loss("drop", by, owners, f"took {described(lost)} off {where}", way_back, dict(details))
+    return Loss(
+        "drop", by, owners, f"took {described(lost)} off {branch_shown(name)}", way_back, dict(details)
+    )
 
 
 def _way_back(last: Drop, lost: Sequence[Commit], still_there: bool) -> str:
@@ -93,7 +94,7 @@ def of_abort(by: Sequence[Actor], owners: Sequence[Actor], operation: Operation,
     )
 
 
-def of_taken_back(made: Made, owners: Sequence[Actor], found: TakenBack) -> Loss:
+def of_taken_back(by: Sequence[Actor], owners: Sequence[Actor], made: Made, found: TakenBack) -> Loss:
     if found.base:
         command = f"git cherry-pick {' '.join(short(each.id) for each in found.commits[::-1])}"
     else:  # the working files have the lines
@@ -105,9 +106,22 @@ def of_taken_back(made: Made, owners: Sequence[Actor], found: TakenBack) -> Loss
         "commits": [each.id for each in found.commits],
         "paths": [*found.paths],
     }
-    return Loss(
-        "take-back", made.makers if made.uncertain else made.makers[:1], owners, deed, way_back, dict(details)
+    return Loss("take-back", by, owners, deed, way_back, dict(details))
+
+
+def of_commit_after_switch(made: Made, left: str) -> str:
+    now_on, was_on = branch_shown(made.branch), branch_shown(left)
+    went = f"Your commit {made.commit.shown} went to {now_on}, and you had been working on {was_on}."
+    if left == refs.DETACHED:
+        return went
+    copying = (
+        f"git worktree add FOLDER {shlex.quote(left)} && git -C FOLDER cherry-pick {short(made.commit.id)}"
     )
+    return f"{went} If it belongs there, `{copying}` copies it with no switch."
+
+
+def branch_shown(name: str) -> str:
+    return "a detached HEAD" if name == refs.DETACHED else clip(name, 200)
 
 
 def described(commits: Sequence[Commit]) -> str:

@@ -30,10 +30,11 @@ _MOVES_FILES = ("checkout", "merge", "pull", "rebase", "clone", "cherry-pick", "
 
 @dataclass(frozen=True)
 class Drift:
-    """HEAD has moved from ``earlier``, perhaps without the files."""
+    """HEAD has moved from ``earlier`` to ``later``, perhaps without the files."""
 
-    earlier: str
-    by_reset: bool
+    earlier: str = ""
+    later: str = ""
+    by_reset: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,13 @@ def drift_of(repo: Repo, head: str) -> Drift | None:
     """The last moves of HEAD, commits aside, if they were made by commands that may leave the files alone."""
     entries = reflog.entries(repo)
     if entries and entries[0].commit != head:  # its branch was moved from another worktree
-        return Drift(entries[0].commit, by_reset=False)
+        return Drift(entries[0].commit, head)
     found = None
     for move in reflog.moves_in(entries):
         if move.action.startswith(_MOVES_FILES) or (found and move.action.startswith("commit")):
             break
         if not move.action.startswith("commit"):
-            found = Drift(move.before, by_reset=move.action == "reset")
+            found = Drift(move.before, found.later if found else move.after, by_reset=move.action == "reset")
     return found
 
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 
 from dibs import limits
 from dibs.branches import refs
-from dibs.branches.comparison import Comparison
+from dibs.branches.comparison import compare
+from dibs.branches.interval import Interval
 from dibs.branches.refs import Checkout, Refs
 from dibs.errors import StoreUnavailable
 from dibs.git.repo import Repo
@@ -42,7 +43,7 @@ def catch_up(workspace: Workspace) -> None:
     # What cannot be compared now is compared the next time.
     with suppress(StoreUnavailable, GitError, OSError), locking.locked(lock, limits.STORE_LOCK_WAIT):
         if not _is_current(workspace):
-            _compare(workspace)
+            _look(workspace)
 
 
 def _is_current(workspace: Workspace) -> bool:
@@ -51,12 +52,12 @@ def _is_current(workspace: Workspace) -> bool:
     return is_ours and bool(watched.signature) and watched.signature == _signature(watched.paths)
 
 
-def _compare(workspace: Workspace) -> None:
+def _look(workspace: Workspace) -> None:
     paths = tuple(_paths_to_watch(workspace.repo))
     watched = _Watched(workspace.repo.common_dir, paths, _signature(paths))
     before, after = _last_seen(workspace.local.snapshot()), refs.read(workspace.repo)
     if before and before != after:
-        Comparison(workspace, before, after).act()
+        compare(Interval(workspace, before, after))
     with workspace.local.transaction() as transaction:
         if before != after:
             checkouts = [records.dump(each) for each in after.checkouts.values()]

@@ -12,7 +12,7 @@ from dibs.branches.checkouts import LeftBranch
 from dibs.branches.commits import short
 from dibs.branches.dropping import Drop
 from dibs.branches.forecast import Switched
-from dibs.branches.notices import doer, spelled
+from dibs.branches.notices import branch_shown, doer, spelled
 from dibs.branches.refs import DETACHED, Checkout
 from dibs.branches.taking_back import TakenBack
 from dibs.guards.objection import Objection
@@ -36,7 +36,7 @@ def check_switch(switch: Switched, workers: Mapping[Actor, str], command: str) -
     is_named = known(switch.branch) and switch.branch != DETACHED
     branch = _word(switch.branch) if is_named else "BRANCH"
     text = (
-        f"This would move the checkout off {_branch(switch.checkout.branch)}, under {_names(others)}, "
+        f"This would move the checkout off {branch_shown(switch.checkout.branch)}, under {_names(others)}, "
         "who has been working here. Their files would change, and their next commit would go elsewhere.\n"
         f"To commit your own lines to another branch with no switch: `dibs commit --branch {branch} -m MESSAGE`\n"
         f"To work there, take a checkout of your own: `git worktree add FOLDER {branch}`\n{_IF_MEANT}"
@@ -50,10 +50,10 @@ def check_commit_after_switch(left: LeftBranch | None, checkout: Checkout) -> Ob
         return None
     branch = "NEW_BRANCH" if left.branch == DETACHED else _word(left.branch)
     text = (
-        f"{doer(left.by)} switched this checkout from {_branch(left.branch)}, where you were working, to "
-        f"{_branch(checkout.branch)}. This commit would go there.\n"
+        f"{doer(left.by)} switched this checkout from {branch_shown(left.branch)}, where you were working, to "
+        f"{branch_shown(checkout.branch)}. This commit would go there.\n"
         f"To commit your own lines where you were, with no switch: `dibs commit --branch {branch} -m MESSAGE`\n"
-        f"If the commit does belong on {_branch(checkout.branch)}, repeat the command."
+        f"If the commit does belong on {branch_shown(checkout.branch)}, repeat the command."
     )
     return Objection(_BY, text, topics=[f"commit {checkout.head} {checkout.branch} {left.at}"])
 
@@ -63,7 +63,8 @@ def check_drops(drops: Sequence[Drop], changes: Sequence[steps.RefChange], comma
     if not drops:
         return None
     lines = [
-        f"  {each.commit.shown} on {_ref(each.ref)}, by {_names(each.owners)}" for each in drops[:_SHOWN]
+        f"  {each.commit.shown} on {branch_shown(refs.short_name(each.ref))}, by {_names(each.owners)}"
+        for each in drops[:_SHOWN]
     ]
     lines += [f"  and {len(drops) - _SHOWN} more"] * (len(drops) > _SHOWN)
     heading = "This would drop or absorb commits of agents that are still at work:"
@@ -141,14 +142,6 @@ def _instead_of_taking_back(found: TakenBack, parent: str, index_file: str) -> s
 
 def _names(actors: Sequence[Actor]) -> str:
     return listing(actor.shown for actor in actors)
-
-
-def _branch(name: str) -> str:
-    return "a detached HEAD" if name == DETACHED else clip(name, 200)
-
-
-def _ref(ref: str) -> str:
-    return _branch(refs.short_name(ref))
 
 
 def _word(text: str) -> str:

@@ -12,7 +12,7 @@ from dibs.errors import DibsError, StoreUnavailable
 from dibs.events import Moment, ToolCall
 from dibs.fleet import hints
 from dibs.git import landing
-from dibs.hooks import hidden_edits, reductions, uncontested_edits
+from dibs.hooks import failed_pulls, hidden_edits, reductions, uncontested_edits
 from dibs.hooks.context import Hook
 from dibs.shell.command import parse
 from dibs.system import paths
@@ -80,6 +80,8 @@ def _close(hook: Hook, workspace: Workspace, call: OpenCall) -> None:
         finally:
             edit_locks.release(workspace, call)
     hook.save_checkpoints_later(recorded)
+    if checkouts and hook.event.moment == Moment.AFTER:
+        hook.notices += failed_pulls.hints(call, checkouts[0])
     for each in [each for each in recorded if _is_own_edit(hook, each)][:_FILES_HINTED]:
         _add_hints(hook, each.place, each.before.content)
 

@@ -90,7 +90,8 @@ def _open(
         opened, targets = command.described_in(opened), write_targets.without_ignored_files(targets)
     by_repository: dict[str, tuple[Workspace, list[tuple[Place, WriteTarget]]]] = {}
     if call.command or call.mcp:
-        by_repository[hook.workspace.state] = (hook.workspace, [])
+        for workspace in (hook.workspace, *(command.other_repositories if command else ())):
+            by_repository[workspace.state] = (workspace, [])
     for target in targets:
         if file := target.file:
             by_repository.setdefault(file.workspace.state, (file.workspace, []))[1].append((file, target))

@@ -172,7 +172,8 @@ def _proposal(step: Step, commit: steps.Commit, earlier: Sequence[Step], index_f
             case steps.Stage(pathspecs):
                 from_files.append((each.cwd, pathspecs))
             case steps.Reset(target, "soft" | "mixed" as mode) if known(target) and not drift:
-                parent, drift = commit_of(each.cwd, target), Drift(parent, by_reset=True)
+                drift = Drift(parent, commit_of(each.cwd, target), by_reset=True)
+                parent = drift.later
                 uses_index, from_files = (uses_index, from_files) if mode == "soft" else (False, [])
             case steps.Push() | steps.DeleteRef():
                 continue

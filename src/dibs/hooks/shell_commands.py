@@ -51,6 +51,12 @@ class ShellCommand:
         removed = [step.action.cwd for step in self._steps if step.action.kind == GitKind.REMOVE_WORKTREE]
         removals = (RefStep(root, RemoveWorktree(root)) for root in removed)
         self._ref_steps = ref_commands.located(hook.workspace, [*self.parsed.ref_steps, *removals])
+        # Its call is opened in these too, so that it is known there who has moved the refs.
+        others = {step.workspace.repo: step.workspace for step in self._ref_steps}.values()
+        self.other_repositories = [
+            each for each in others if each.state != hook.workspace.state and each.is_in_use()
+        ]
+        self._visits += self.other_repositories
         self._checkouts: dict[Repo, Checkout] = {}
         self._reviews: dict[Repo, GitReview] = {}
 
@@ -72,8 +78,9 @@ class ShellCommand:
         return [lasting] if lasting else [*self._ref_objections(), *objections]
 
     def _ref_objections(self) -> Iterator[Objection | None]:
-        workspaces = (self._hook.workspace, *(step.workspace for step in self._ref_steps))
-        for workspace in {each.state: each for each in reversed(workspaces) if each.is_in_use()}.values():
+        for workspace in {
+            each.state: each for each in (self._hook.workspace, *self.other_repositories)
+        }.values():
             planned = [step for step in self._ref_steps if step.workspace.state == workspace.state]
             yield from ref_commands.objections(workspace, self._hook.actor, self._call.command, planned)
 

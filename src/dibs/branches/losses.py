@@ -1,0 +1,136 @@
+"""What agents have lost between two states of the refs: commits, committed lines, worktrees and merges."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+
+from dibs.agents.identity import Actor
+from dibs.branches import checkouts, dropping, intent, makers, new_commits, notices, refs, taking_back
+from dibs.branches.dropping import Drop, Moves
+from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
+from dibs.branches.makers import Made
+from dibs.branches.new_commits import NewCommit, Origin
+from dibs.branches.notices import Loss
+from dibs.branches.taking_back import Proposal
+from dibs.git import index
+from dibs.git.config import Config
+from dibs.git.run import GitError
+from dibs.worklog.revisions import PERSON
+from dibs.workspace import Workspace
+
+_COMMITS_CHECKED = 3  # of those that one command makes in a checkout, for lines that they take back
+
+
+def find(interval: Interval, added: Sequence[NewCommit]) -> list[Loss]:
+    """The ``added`` commits must have been recorded by now."""
+    found = [*_removed_worktrees(interval), *_aborted_operations(interval)]
+    with suppress(GitError):  # a damaged object must not keep the refs from being saved
+        found += _dropped_commits(interval)
+        found += _lines_taken_back(interval, added)
+    return found
+
+
+def _removed_worktrees(interval: Interval) -> Iterator[Loss]:
+    for head, old in interval.before.checkouts.items():
+        if head not in interval.after.checkouts:
+            by = interval.by("", word(old.root.rpartition("/")[2]), r"\b(worktree|rm)\b")
+            if residents := makers.others_among(
+                interval.view, checkouts.residents(interval.view, old.root), by
+            ):
+                tip, has_branch = interval.before.tips.get(old.ref, ""), old.ref in interval.after.tips
+                yield notices.of_worktree(by, residents, old, tip, has_branch=has_branch)
+
+
+def _aborted_operations(interval: Interval) -> Iterator[Loss]:
+    """An operation that has ended without moving its branch was not finished."""
+    for old, new, _ in interval.checkouts():
+        ref = old.head if old.branch == refs.DETACHED else refs.HEADS + old.branch
+        went_nowhere = not new.operation and interval.before.tips.get(ref) == interval.after.tips.get(ref)
+        if went_nowhere and (operation := checkouts.operation(interval.view, old)):
+            by = interval.by(new.root, r"--abort|\breset\b", ANY_GIT)
+            if owners := makers.others_among(interval.view, operation.started_by, by):
+                yield notices.of_abort(by, owners, operation, new)
+
+
+def _dropped_commits(interval: Interval) -> Iterator[Loss]:
+    view, tips = interval.workspace.local.snapshot(), interval.after.tips
+    known = makers.load(view)
+    # A ref that has only gained recorded commits is left out, which spares most commits and pushes a git call.
+    left = {
+        ref: old for ref, old in interval.before.tips.items() if not known.leads_back(tips.get(ref, ""), old)
+    }
+    drops = dropping.dropped(
+        interval.repo, view, Moves(replace(interval.before, tips=left), interval.after), []
+    )
+    for ref, group in groupby(sorted(drops, key=lambda drop: drop.ref), lambda drop: drop.ref):
+        by, remote = _who_moved(interval, ref), refs.remote_and_branch(ref)[0]
+        lost = [
+            replace(drop, owners=tuple(owners))
+            for drop in group
+            if (owners := makers.concerned(view, known.of(drop.commit) or Made(), by if len(by) == 1 else ()))
+        ]
+        # To remove a remote here takes nothing off it.
+        if lost and (not remote or remote in Config(interval.repo).remotes()):
+            yield notices.of_drops(by, lost, still_there=_changes_remain(interval, lost[-1]))
+
+
+def _who_moved(interval: Interval, ref: str) -> tuple[Actor, ...]:
+    """Nobody here, if a fetch has only shown what happened on the remote."""
+    branch = word(refs.remote_and_branch(ref)[1])
+    if not refs.is_remote(ref):
+        checkout = interval.after.checkout_of(ref)
+        rewriting = r"--amend|\b(reset|rebase|branch|update-ref|push)\b"
+        return interval.by(checkout.root if checkout else "", rewriting, ANY_GIT, branch)
+    commands = interval.suspects("", r"\bpush\b", branch)
+    if ref in interval.after.tips:
+        return actors_of(commands) if new_commits.was_pushed(interval.repo, ref) else ()
+    fetching = [
+        call for call in commands if any(each in call.ticket.command for each in ("fetch", "pull", "prune"))
+    ]
+    return actors_of(call for call in commands if "push" in call.ticket.command or call not in fetching)
+
+
+def _changes_remain(interval: Interval, drop: Drop) -> bool:
+    """Whether the commit was amended or squashed into another, or a reset has left its changes in the files."""
+    if not drop.new_tip or refs.is_remote(drop.ref):
+        return False
+    if dropping.has_changes_of(interval.repo, drop.new_tip, drop.commit.id):
+        return True
+    checkout = interval.after.checkout_of(drop.ref)
+    there = checkout and interval.workspace.at_root(checkout.root)
+    return bool(there and taking_back.files_match(there.repo, drop.commit))
+
+
+def _lines_taken_back(interval: Interval, added: Sequence[NewCommit]) -> Iterator[Loss]:
+    """The person's commit is checked only for the sake of a live agent's."""
+    origins = [Origin.COMMAND, *[Origin.OUTSIDE] * makers.any_of_others(interval.view, [])]
+    by_id = {
+        each.made.commit.id: each
+        for each in added
+        if each.origin in origins and len(each.made.commit.parents) == 1
+    }
+    for _, checkout, there in interval.checkouts():
+        head = tip = interval.after.tips.get(checkout.ref, "")
+        changed_since: set[str] = set()
+        for _ in range(_COMMITS_CHECKED):
+            if new := by_id.get(tip):
+                yield from _taken_back_by(there, new, head, changed_since)
+                tip, changed_since = new.made.commit.parents[0], changed_since | {*new.made.commit.paths}
+
+
+def _taken_back_by(there: Workspace, new: NewCommit, head: str, changed_since: set[str]) -> Iterator[Loss]:
+    commit, view = new.made.commit, there.local.snapshot()
+    if commit.subject.startswith("Revert "):
+        return
+    by = (
+        () if new.origin == Origin.OUTSIDE else new.made.makers if new.made.uncertain else new.made.makers[:1]
+    )
+    changes = index.between(there.repo, commit.parents[0], commit.id)
+    changes = {path: each for path, each in changes.items() if path not in changed_since}
+    proposal = Proposal(commit.parents[0], changes, taking_back.drift_of(there.repo, head))
+    for found in intent.accidents(there, by[0] if by else PERSON, proposal):
+        theirs = filter(None, map(makers.load(view).of, found.commits))
+        owners = list(dict.fromkeys(each for old in theirs for each in makers.concerned(view, old, by[:1])))
+        if owners or by:
+            yield notices.of_taken_back(by, owners, new.made, found)
