@@ -41,7 +41,8 @@ jobs:
         run: |
           # The tests make namespaces of their own, which Ubuntu allows only to root by default.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-          .ci/run
+          # Others act as several users, and mount a disk.
+          sudo env "PATH=$PATH" .ci/run
       # Where CI is set a skipped test fails, and these machines have neither the hosts nor the database.
       - name: What needs no host or database
         if: runner.os == 'macOS'

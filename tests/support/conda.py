@@ -1,5 +1,6 @@
 """The programs that ``tests/tools/conda.sh`` installs from conda-forge."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -13,3 +14,11 @@ def conda_tool(name: str, environment: str = "recent") -> Path:
     if not path.exists():
         pytest.skip(f"{name} is not installed: run tests/tools/conda.sh")
     return path
+
+
+def use_git(env: dict[str, str], environment: str) -> None:
+    """Put that environment's git, and git-lfs, first on a sealed PATH."""
+    for name, path in (("git", conda_tool("git", environment)), ("git-lfs", conda_tool("git-lfs"))):
+        link = Path(env["PATH"].split(os.pathsep)[0], name)
+        link.unlink(missing_ok=True)
+        link.symlink_to(path)

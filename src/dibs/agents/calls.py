@@ -11,6 +11,7 @@ from enum import StrEnum, auto
 from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.events import Dialect, ToolCall, WriteKind
+from dibs.git import reflog
 from dibs.names import fingerprint
 from dibs.store import Snapshot, Transaction, records
 from dibs.store.records import Json
@@ -45,15 +46,13 @@ class Target:
 class Locks:
     targets: tuple[Target, ...] = ()
     checkout: str = ""  # a worktree that is locked whole
-    reflog: str = ""  # with its length at the start: where the commit will show that ends that lock
-    reflog_size: int = 0
+    until_commit_after: str = ""  # where HEAD was at the start, if the next commit ends that lock
 
     def on_checkout(self, worktree: str) -> bool:
         """Whether the whole worktree is locked. It is free once the commit has landed."""
         if not worktree or worktree != self.checkout:
             return False
-        since = (files.read_bytes(self.reflog) or b"")[self.reflog_size :] if self.reflog else b""
-        return b"\tcommit" not in since
+        return not (self.until_commit_after and reflog.has_commit_after(worktree, self.until_commit_after))
 
     def conflict_with(self, held: "Locks", *, by_command: bool) -> bool:
         """A lock on a checkout waits for edits, but not for commands, since those may run for long."""

@@ -4,7 +4,6 @@ That happens in two ways. The index is stale, so it lacks lines that HEAD and th
 has moved without the files, as by ``git reset --soft`` onto a base that has gone on, so they never had the lines.
 """
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +12,7 @@ from typing import TypeVar
 from dibs.branches import commits, stale_lines
 from dibs.branches.commits import Commit
 from dibs.branches.stale_lines import Edit, Lines
-from dibs.git import blobs, index, reflog
+from dibs.git import blobs, conversion, index, reflog
 from dibs.git.index import Difference, Entry, Index
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
@@ -164,7 +163,7 @@ class _Search:
 
     def _texts(self, versions: Mapping[Key, Sequence[Entry | None]]) -> dict[Key, list[Lines]]:
         ids = {entry.blob for entries in versions.values() for entry in entries if entry}
-        data = blobs.read(self._repo, ((each, "") for each in ids))
+        data = blobs.read(self._repo, ids)
         return {
             key: [_lines(data.get(entry.blob), entry.blob) if entry else [] for entry in entries]
             for key, entries in versions.items()
@@ -179,10 +178,7 @@ class _Search:
 
 def _working_blobs(repo: Repo, paths: Collection[str]) -> dict[str, str]:
     """The id that each working file would get; empty where there is none."""
-    present = [path for path in paths if os.path.isfile(repo.file(path)) and "\n" not in path]
-    names = b"".join(os.fsencode(f"./{path}\n") for path in present)
-    hashed = git(repo.root, "hash-object", "--stdin-paths", stdin=names) if present else b""
-    return dict.fromkeys(paths, "") | dict(zip(present, hashed.decode().split(), strict=True))
+    return dict.fromkeys(paths, "") | conversion.blob_ids_of_files(repo, list(paths))
 
 
 def _changes_by(

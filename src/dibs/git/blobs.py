@@ -55,9 +55,9 @@ def existing(repo: Repo, ids: Iterable[str]) -> dict[str, int]:
     return {each[0]: int(each[2]) for each in described if each[1:2] == ["blob"]}
 
 
-def read(repo: Repo, wanted: Iterable[tuple[str, str]]) -> dict[str, bytes]:
-    """By id, the content of each ``(id, path)``. Blobs that are missing or too large to keep are left out."""
-    sizes = existing(repo, (blob_id for blob_id, _ in wanted))
+def read(repo: Repo, ids: Iterable[str]) -> dict[str, bytes]:
+    """Each blob as git stores it. Those that are missing or too large to keep are left out."""
+    sizes = existing(repo, ids)
     sizes = {blob_id: size for blob_id, size in sizes.items() if size <= limits.HISTORY_FILE_BYTES}
     output, found, end = _cat_file(repo, "--batch", list(sizes)), {}, 0
     for blob_id, size in sizes.items():

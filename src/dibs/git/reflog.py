@@ -2,10 +2,13 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
+from itertools import pairwise, takewhile
 
-from dibs.git.repo import Repo
+from dibs.errors import DibsError
+from dibs.git.repo import Repo, discover
 from dibs.git.run import try_git
 
 _LOOKED_AT = 200  # a rebase leaves an entry for each commit
@@ -42,3 +45,17 @@ def moves(repo: Repo) -> list[Move]:
 def moves_in(listed: list[Entry]) -> list[Move]:
     pairs = ((later, earlier) for later, earlier in pairwise(listed) if later.commit != earlier.commit)
     return [Move(earlier.commit, later.commit, later.second, later.action) for later, earlier in pairs]
+
+
+def has_commit_after(worktree: str, head: str) -> bool:
+    """Whether a commit has been made there since HEAD came to ``head``. Git runs only when HEAD has moved."""
+    with suppress(DibsError):
+        repo = discover(worktree)
+        return _has_commit_after(repo, head, repr(repo.head_signature()))
+    return False
+
+
+@lru_cache(maxsize=16)
+def _has_commit_after(repo: Repo, head: str, _signature: str) -> bool:
+    since = takewhile(lambda move: move.after != head, moves(repo))
+    return any(move.action.startswith("commit") for move in since)

@@ -13,7 +13,7 @@ from dibs.errors import DibsError
 from dibs.git.run import GitError, run_git, split_z
 from dibs.system import files, paths
 
-_REFTABLE_HEAD = "ref: refs/heads/.invalid"  # that format keeps the real one where only git can read it
+REFTABLE_HEAD = "ref: refs/heads/.invalid"  # that format keeps the real one where only git can read it
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,14 @@ class Repo:
         """What HEAD holds: ``ref: refs/heads/main``, or a commit id."""
         file = os.path.join(self.git_dir, "HEAD")
         held = "" if os.path.islink(file) else _line(file)
-        if held and held != _REFTABLE_HEAD:
+        if held and held != REFTABLE_HEAD:
             return held
         sources = (self.git_dir, os.path.join(self.git_dir, "reftable", "tables.list"))
         ref = _ask(self.root, ("symbolic-ref", "-q", "HEAD"), sources).strip()
         return os.fsdecode(b"ref: " + ref if ref else _ask(self.root, ("rev-parse", "HEAD"), sources).strip())
+
+    def uses_reftable(self) -> bool:
+        return _line(os.path.join(self.git_dir, "HEAD")) == REFTABLE_HEAD
 
     def branch(self) -> str:
         """The name of the current branch, or ``HEAD`` when detached."""
@@ -53,8 +56,10 @@ class Repo:
 
     def head_left_since(self, instant: float) -> str:
         """The commit that HEAD was at before a reset, if there has been one since then."""
-        file = os.path.join(self.git_dir, "ORIG_HEAD")
-        return _line(file) if os.path.exists(file) and os.path.getmtime(file) >= instant else ""
+        holders = (os.path.join(self.git_dir, name) for name in ("ORIG_HEAD", "reftable/tables.list"))
+        written = [file for file in holders if os.path.exists(file) and os.path.getmtime(file) >= instant]
+        found = _ask(self.root, ("rev-parse", "--verify", "-q", "ORIG_HEAD"), written) if written else b""
+        return found.decode().strip()
 
     def submodules(self) -> list[str]:
         """The paths of the submodules, checked out or not."""

@@ -3,12 +3,14 @@
 import ast
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from dibs.git import hidden
 from dibs.git.blobs import Blob
-from dibs.git.repo import Repo
-from dibs.git.run import git, split_z, try_git
+from dibs.git.repo import Repo, discover
+from dibs.git.run import GitError, git, split_z, try_git
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Entry:
     head: Blob = Blob()
     index: Blob = Blob()
     mode: str = ""  # of a tracked working file, as git sees it where the disk keeps no executable bits
+    flag: hidden.Flag | None = None  # with which git itself does not see the working file's changes
 
     @property
     def untracked(self) -> bool:
@@ -60,12 +63,17 @@ def read(folder: str, pathspecs: Sequence[str] = (), timeout: float = 60) -> Sta
     flags = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
     scope = ("--untracked-files=all", "--ignore-submodules=all", "--", *pathspecs)
     head, entries = "", []
-    for line in split_z(git(folder, "status", *flags, *scope, timeout=timeout)):
+    flagged = hidden.flagged(repo := discover(folder))
+    with hidden.revealing(repo, flagged) as env:
+        listed = git(folder, "status", *flags, *scope, env=env, timeout=timeout)
+    for line in split_z(listed):
         if line.startswith("# branch.oid "):
             head = line.split()[-1].replace("(initial)", "")
         elif line[0] != "#" and not line.endswith("/"):  # a folder is another repository
             entries.append(_entry(line))
-    return Status(head, entries)
+    return Status(
+        head, [replace(each, flag=flagged[each.path]) if each.path in flagged else each for each in entries]
+    )
 
 
 def _entry(line: str) -> Entry:
@@ -89,14 +97,24 @@ def uncommitted(folder: str, pathspecs: Sequence[str] = ()) -> list[Entry]:
 
 
 def files_under(repo: Repo, folder: str) -> list[str]:
-    """Tracked or not, but not ignored."""
-    listed = git(repo.root, "ls-files", "-z", "-co", "--exclude-standard", "--", f":(literal){folder or '.'}")
+    """The files in a folder, tracked or not, but not ignored. Where git cannot be run, none is ignored."""
+    try:
+        listed = git(
+            repo.root, "ls-files", "-z", "-co", "--exclude-standard", "--", f":(literal){folder or '.'}"
+        )
+    except GitError:
+        found = (
+            os.path.join(parent, name) for parent, _, names in os.walk(repo.file(folder)) for name in names
+        )
+        return [os.path.relpath(file, repo.root).replace(os.sep, "/") for file in found]
     return [path for path in dict.fromkeys(split_z(listed)) if os.path.lexists(repo.file(path))]
 
 
 def unmerged(repo: Repo) -> set[str]:
-    listed = try_git(repo.root, "ls-files", "--unmerged", "-z") or b""
-    return {line.partition("\t")[2] for line in split_z(listed)}
+    """The paths with conflicts to resolve. None where git cannot be run, so that claims still hold."""
+    with suppress(GitError):
+        return {line.partition("\t")[2] for line in split_z(git(repo.root, "ls-files", "--unmerged", "-z"))}
+    return set()
 
 
 def lasting_commits(repo: Repo) -> list[str]:

@@ -78,7 +78,14 @@ class GitReview:
     def _make_stash(self, action: GitAction, written: Collection[str]) -> Objection | None:
         dropped_before = len(self.dropped)
         found = self._dropped_by(action)
-        if objection := self._discard(action, uncommitted_work.check_stash(self._writer, found), found):
+        entries = self._checkout.status.by_path
+        # The stash would not hold the changes that git has been told not to see, and yet they would go.
+        lost = {path: some for path, some in found.items() if path in entries and entries[path].flag}
+        rulings = (
+            uncommitted_work.check_stash(self._writer, found),
+            uncommitted_work.check_discard(self._writer, lost),
+        )
+        if objection := next(filter(None, (self._discard(action, each, found) for each in rulings)), None):
             return objection
         if len(self.dropped) == dropped_before and not git_scope.would_stash(
             self.workspace.repo, action, written

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from dibs.git import blobs, ignore, status
 from dibs.git.blobs import INDEX
+from dibs.git.hidden import Flag
 from dibs.git.repo import Repo
 from dibs.git.status import Entry
 from dibs.git.status_forecast import StatusForecast
@@ -19,7 +20,7 @@ def discarded(
     if action.kind == "clean":
         return _cleaned(repo, forecast, action, unlisted)
     entries = forecast.uncommitted(action.cwd, action.pathspecs)
-    tracked = [entry.path for entry in entries if not entry.untracked]
+    tracked = [entry.path for entry in entries if not entry.untracked and _reaches(action, entry, entries)]
     untracked = [entry.path for entry in entries if entry.untracked]
     if action.kind == "remove_worktree" or ("all" in action.options and not action.pathspecs):
         return [*tracked, *untracked, *ignore.among(repo, unlisted)]
@@ -36,6 +37,8 @@ def swept(forecast: StatusForecast, action: GitAction) -> list[str]:
     entries = [entry for entry in forecast.uncommitted(action.cwd, action.pathspecs) if not entry.unmerged]
     if action.kind == "commit" or "update" in action.options:
         entries = [entry for entry in entries if not entry.untracked]
+    named_to_commit = Flag.ASSUME_UNCHANGED if action.kind == "commit" and action.pathspecs else None
+    entries = [entry for entry in entries if entry.flag in (None, named_to_commit)]
     return [entry.path for entry in entries if entry.unstaged or action.kind == "commit"]
 
 
@@ -64,6 +67,16 @@ def _cleaned(repo: Repo, forecast: StatusForecast, action: GitAction, unlisted: 
     # Git's dry run cannot know of the files that will have left the index by then.
     taken = [path for path in untracked if forecast.staged_version(path) == "HEAD" or is_doomed(path)]
     return [*taken, *filter(is_doomed, unlisted)]
+
+
+def _reaches(action: GitAction, entry: Entry, entries: Collection[Entry]) -> bool:
+    """Whether a discard overwrites a tracked file. A whole stash that has anything to take ends with a reset."""
+    if entry.flag is None or entry.staged or action.kind == "remove_worktree":
+        return True
+    if entry.flag == Flag.SKIP_WORKTREE:
+        return False
+    takes_any = any(not each.flag and (_stashes_untracked(action) or not each.untracked) for each in entries)
+    return action.kind != "stash" or (takes_any and not action.pathspecs)
 
 
 def _stashes_untracked(action: GitAction) -> bool:

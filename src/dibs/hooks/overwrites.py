@@ -89,7 +89,7 @@ def _overwrite(hook: Hook, place: Place, log: FileLog, write: Write, unseen: set
     proposed: Sequence[str] | None = [] if write.kind == WriteKind.REMOVE else None
     if write.content is not None:
         data = write.content.encode("utf-8", "replace")
-        proposed = lines_of(data, objects.content_id(data))
+        proposed = lines_of(data)
     if place.workspace.time_left() < 0:
         reductions.report_out_of_time(hook)
         return Overwrite(log, None, unseen, proposed)

@@ -1,6 +1,7 @@
 """Saying so whenever a limit, a full disk or a lack of time leaves dibs protecting less than it should."""
 
 from dibs import limits
+from dibs.git.run import GitError
 from dibs.hooks.context import Hook
 from dibs.text import listing
 from dibs.worklog.recording import Outcome
@@ -19,6 +20,11 @@ def report_out_of_time(hook: Hook) -> None:
         "every one. Committing, or ignoring build output, makes it quicker."
     )
     hook.report_reduced_protection("time", text)
+
+
+def report_git_failure(hook: Hook, error: GitError) -> None:
+    text = f"Claims and edit locks hold, but git commands and what a command changes go unchecked: {error}"
+    hook.report_reduced_protection("git", text)
 
 
 def report_for_checkout(hook: Hook, checkout: Checkout) -> None:

@@ -1,6 +1,5 @@
 """The start of an actor, the end of its turn, and its own end."""
 
-import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,6 +16,7 @@ from dibs.hooks import after_tool, reductions
 from dibs.hooks.context import Hook
 from dibs.inbox import alerts, notes
 from dibs.store import WAITERS
+from dibs.system import paths, sharing
 from dibs.worklog import edit_locks, logs, retention, tracking
 from dibs.worklog.recording import Recorder
 from dibs.worklog.tracking import Checkout
@@ -37,6 +37,8 @@ def look_around(workspace: Workspace, actor: Actor) -> Checkout | None:
 
 def start(hook: Hook, found: Checkout | None) -> None:
     """``found`` is the checkout as ``look_around`` has just recorded it."""
+    if problem := sharing.shut_out(hook.workspace.repo.root, hook.workspace.state):
+        hook.notices.append(f"Tell your user: {problem}.")
     after_tool.close_calls(hook, lambda call: True)
     if found:
         reductions.report_for_checkout(hook, found)
@@ -75,7 +77,7 @@ def end(workspace: Workspace, actor: Actor, home: str) -> None:
         return
     ending = actors.ending_with(workspace.local.snapshot(), actor)
     roots = {root for life in ending for root in life.elsewhere}
-    roots |= {repo.root for repo in islice(enclosing(os.path.realpath(home)), 1)} if home else set()
+    roots |= {repo.root for repo in islice(enclosing(paths.real(home)), 1)} if home else set()
     others = {each.state: each for each in map(workspace.at_root, roots) if each}
     others.pop(workspace.state, None)
     for each in (workspace, *others.values()):

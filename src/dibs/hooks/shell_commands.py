@@ -66,7 +66,7 @@ class ShellCommand:
             return []
         reached = (*(step.workspace for step in self._steps), *self._visits, self._hook.workspace)
         objections = [self._record(each) for each in {each.repo: each for each in reached}.values()]
-        written = [os.path.realpath(write.path) for write in self.writes]
+        written = [paths.real(write.path) for write in self.writes]
         for step in self._steps:
             if review := self._reviews.get(step.workspace.repo):
                 try:
@@ -125,6 +125,8 @@ class ShellCommand:
         except GitTimeout:
             reductions.report_out_of_time(hook)
             return git_commands.check_without_status(workspace, hook.life_in(workspace), actions)
+        except GitError as error:
+            reductions.report_git_failure(hook, error)
         except (DibsError, OSError) as error:
             health.note_fault(workspace.state, hook.actor.host, error)
         return None
@@ -138,16 +140,15 @@ class ShellCommand:
             hiding[0].workspace.repo,
             [step for step in self._steps if step.action.kind == "commit"],
         )
-        locks, reflog = replace(call.locks, checkout=repo.root), os.path.join(repo.git_dir, "logs", "HEAD")
-        if commits == hiding[-1:] and os.path.exists(reflog):
-            locks = replace(locks, reflog=reflog, reflog_size=os.path.getsize(reflog))
-        return replace(call, locks=locks)
+        checkout = self._checkouts.get(repo)
+        head = checkout.status.head if checkout and commits == hiding[-1:] else ""
+        return replace(call, locks=replace(call.locks, checkout=repo.root, until_commit_after=head))
 
     def _note(self, effect: Effect) -> None:
         actions = [effect] if isinstance(effect, GitAction) else []
         actions += [action for folder in _folders_removed_by(effect) for action in self._worktrees_in(folder)]
         for action in actions:
-            folder = os.path.realpath(action.cwd)
+            folder = paths.real(action.cwd)
             if os.path.isdir(folder) and (repo := next(enclosing(folder), None)):
                 step = _GitStep(self._hook.workspace.at(repo), replace(action, cwd=folder), len(self.writes))
                 self._steps.append(step)
@@ -174,9 +175,7 @@ def _other_worktrees(workspace: Workspace, text: str, command: Command) -> list[
         and not any(isinstance(each, GitAction) for each in command.effects)
     ):
         return [workspace.at(repo) for repo in here.other_checkouts()]
-    found = filter(
-        None, (next(enclosing(os.path.realpath(path)), None) for path in command.paths[:_PATHS_TRIED])
-    )
+    found = filter(None, (next(enclosing(paths.real(path)), None) for path in command.paths[:_PATHS_TRIED]))
     others = (repo for repo in found if repo != here and repo.common_dir == here.common_dir)
     return [workspace.at(repo) for repo in dict.fromkeys(others)]
 
@@ -198,7 +197,7 @@ def _folders_removed_by(effect: Effect) -> list[str]:
     else:  # only a clean that is forced twice takes nested worktrees
         twice = effect.kind == "clean" and effect.arguments.count("-f") > 1
         removed = status.would_clean(effect.cwd, effect.arguments) if twice else []
-    return [os.path.realpath(path) for path in removed if os.path.isdir(path) and not os.path.islink(path)]
+    return [paths.real(path) for path in removed if os.path.isdir(path) and not os.path.islink(path)]
 
 
 def _hides_edits(step: _GitStep) -> bool:

@@ -18,7 +18,7 @@ from dibs.install.parts import TextPart
 from dibs.install.plan import Plan
 from dibs.install.routes import Route
 from dibs.store.files import FileStore
-from dibs.system import files
+from dibs.system import files, sharing
 from dibs.text import count, listing, quoted
 from dibs.times import format_duration, parse_time
 from dibs.workspace import Workspace
@@ -154,6 +154,8 @@ def _fault_findings(faults: list[Fault], state: str, now: float) -> Iterator[Fin
 
 
 def _store_findings(workspace: Workspace) -> Iterator[Finding]:
+    if problem := sharing.shut_out(workspace.repo.root, workspace.state):
+        yield _from_error("users", problem)
     try:
         if workspace.team_url or os.path.lexists(workspace.state):
             with workspace.store.transaction():

@@ -10,6 +10,7 @@ from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.branches import makers
 from dibs.errors import DibsError
+from dibs.git import hidden
 from dibs.git.index import Difference
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
@@ -90,6 +91,12 @@ def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, bran
 
 def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
     work = gather(workspace, caller, scope)
+    if (
+        not scope.paths
+    ):  # like `git commit -a`, this leaves out the files that git has been told not to look at
+        flagged = hidden.flagged(workspace.repo)
+        parts = [part for part in work.parts if part.blame.path not in flagged]
+        work = replace(work, parts=parts, tangles=[each for each in work.tangles if each.path not in flagged])
     if scope.by and not owners.is_person(caller):
         own = work.roll.own_of([caller])
         if any(not own(author) for author in work.authors):

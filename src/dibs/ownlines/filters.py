@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from dibs.git import conversion
 from dibs.git.index import SUBMODULE, Entries, Entry, Env, entries_in
 from dibs.git.repo import Repo
 from dibs.git.run import git
@@ -11,11 +12,12 @@ from dibs.worklog.revisions import Mode
 
 
 def content_of(repo: Repo, path: str, entry: Entry | None) -> Content | None:
-    """As git would check it out."""
+    """As git would check it out, but with the working file's line ends where git accepts either kind."""
     if entry is None or entry.mode == SUBMODULE:
         return None
     how = ["blob"] if entry.mode == Mode.SYMLINK else ["--filters", f"--path={path}"]
-    return Content(git(repo.root, "cat-file", *how, entry.blob), Mode(entry.mode))
+    data = git(repo.root, "cat-file", *how, entry.blob)
+    return Content(conversion.with_line_ends_of_file(repo, path, data), Mode(entry.mode))
 
 
 def store(repo: Repo, tree: str, contents: Mapping[str, Content | None], env: Env | None = None) -> Entries:
@@ -40,10 +42,8 @@ def _store_working_files(repo: Repo, contents: Mapping[str, Content], env: Env |
     def is_on_disk(path: str) -> bool:
         return files.read_if_possible(repo.file(path)) == contents[path].data
 
-    paths = [path for path in contents if path.isprintable() and path[0] != '"' and is_on_disk(path)]
-    names = "".join(f"{path}\n" for path in paths).encode()
-    blobs = git(repo.root, "hash-object", "-w", "--stdin-paths", stdin=names, env=env) if paths else b""
-    return {path: blob for path, blob in zip(paths, blobs.decode().split(), strict=True) if is_on_disk(path)}
+    blobs = conversion.blob_ids_of_files(repo, list(filter(is_on_disk, contents)), "-w", env=env)
+    return {path: blob for path, blob in blobs.items() if is_on_disk(path)}
 
 
 def _committed_with_crlf(repo: Repo, tree: str, paths: list[str]) -> set[str]:

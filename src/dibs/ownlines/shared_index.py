@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from dibs import limits
+from dibs.branches.refs import operation_in
 from dibs.errors import DibsError
 from dibs.git import index
 from dibs.git.index import Difference, Entries, Index
@@ -18,14 +19,6 @@ from dibs.text import listing
 from dibs.worklog.disk import Content
 
 Restage = Callable[[str, Content], Content | None]  # a path and its staged content give what to stage
-
-_IN_PROGRESS = {
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
 
 
 def staged(repo: Repo, commit: str) -> dict[str, Difference]:
@@ -42,11 +35,8 @@ def await_unlocked(repo: Repo) -> None:
 
 def require_no_merge(repo: Repo, then: str) -> None:
     """In the middle of a merge, what differs from HEAD is largely nobody's own, and git must commit it whole."""
-    for marker, command in _IN_PROGRESS.items():
-        if os.path.exists(os.path.join(repo.git_dir, marker)):
-            raise DibsError(
-                f"a {command} is in progress; finish it with `git {command} --continue`, then {then}"
-            )
+    if command := operation_in(repo):
+        raise DibsError(f"a {command} is in progress; finish it with `git {command} --continue`, then {then}")
     if paths := unmerged(repo):
         raise DibsError(
             f"git has left conflicts in {listing(sorted(paths))}; resolve and `git add` them, then {then}"

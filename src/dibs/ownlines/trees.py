@@ -23,7 +23,7 @@ from dibs import limits
 from dibs.client import sockets
 from dibs.errors import DibsError
 from dibs.git.index import Index, joined
-from dibs.git.repo import Repo
+from dibs.git.repo import REFTABLE_HEAD, Repo
 from dibs.git.run import GitError
 from dibs.names import fingerprint
 from dibs.ownlines import borrowing
@@ -168,9 +168,9 @@ def make_git_dir(repo: Repo, git_dir: str, head: str) -> None:
     for left_by_a_kill in ("index.lock", "HEAD.lock"):
         files.remove(os.path.join(git_dir, left_by_a_kill))
     is_branch = head.startswith("refs/")
-    if repo.head().endswith("/.invalid"):  # the reftable format keeps HEAD where only git can write it
+    if repo.uses_reftable():  # that format keeps HEAD where only git can write it
         files.make_folder(os.path.join(git_dir, "reftable"))
-        files.write_atomic(os.path.join(git_dir, "HEAD"), f"{repo.head()}\n".encode())
+        files.write_atomic(os.path.join(git_dir, "HEAD"), f"{REFTABLE_HEAD}\n".encode())
         command = ["symbolic-ref"] if is_branch else ["update-ref", "--no-deref"]
         Index(repo.root, {"GIT_DIR": git_dir}).git(*command, "HEAD", head)
     else:

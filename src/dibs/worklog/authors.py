@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dibs.agents import calls
-from dibs.git import blobs, landing, status
+from dibs.git import blobs, conversion, landing, status
 from dibs.git.blobs import INDEX, Blob
 from dibs.git.status_forecast import WORKTREE
 from dibs.worklog import uncommitted
@@ -40,6 +40,7 @@ class Authorship:
         others = dict.fromkeys([*missing_from, *landing.tips(self._workspace.repo)] if wanted else ())
         bases = [self._blobs(revision, wanted) for revision in others]  # what is being merged is committed
         own = self._blobs(version, wanted) if version != WORKTREE else {}
+        self._contents.prefetch((blob.id, path) for path, blob in own.items())
         found = {path: self._log(path, own.get(path)) for path in wanted}
         pending = [
             (base[path].id, path)
@@ -47,7 +48,7 @@ class Authorship:
             for base in bases
             if _plainly(log, base[path]) is None
         ]
-        self._contents.prefetch([*pending, *((blob.id, path) for path, blob in own.items())])
+        self._contents.prefetch(pending)
         authors = {path: self._authors(log, [base[path] for base in bases]) for path, log in found.items()}
         if version == WORKTREE:
             for path in authors.keys() & self._being_written.keys():
@@ -72,6 +73,11 @@ class Authorship:
             if path in self._checkout.logs or staged
         }
         known_to_git = blobs.existing(repo, contents.values())
+        if not staged:
+            contents |= conversion.blob_ids_of_files(
+                repo, [path for path in contents if contents[path] not in known_to_git]
+            )
+            known_to_git = blobs.existing(repo, contents.values())
         changed_at = {
             path: int(max(each.changed_at for each in found[path]))
             for path in contents
@@ -96,9 +102,9 @@ class Authorship:
     def _log(self, path: str, staged: Blob | None) -> FileLog:
         """A staged version is judged as if git had just checked it out."""
         log = uncommitted.log_of(self._checkout, path)
-        if staged is None or staged.id == log.content:
+        if staged is None or (content := self._contents.of_blob_in(log, staged.id)) == log.content:
             return log
-        return log.with_revision(Revision(content=staged.id, mode=Mode.of(staged.mode)))
+        return log.with_revision(Revision(content=content, mode=Mode.of(staged.mode)))
 
     def _authors(self, log: FileLog, bases: Sequence[Blob]) -> list[Author]:
         found: dict[tuple[str, tuple[str, ...]], Author] | None = None

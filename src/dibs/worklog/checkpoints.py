@@ -74,6 +74,7 @@ def _without_last_reads(log: FileLog, contents: Contents) -> LineHistory:
             new is not None or revision is log.last
         ):  # otherwise the next revision is given this one's lines too
             new = lines.whole(revision.content) if new is None else new
+            history = contents.respelled(history, new, log.path)
             history = attribution.apply(history, revision, new, known, syntax_of(log.path))
     _remember(state, log.key, (log.checkpoint, log.last, history))
     return history
@@ -121,7 +122,7 @@ def _compacted(history: LineHistory, log: FileLog, contents: Contents) -> LineHi
         and log.last.number // limits.CHANGES_PER_FILE == log.checkpoint_at // limits.CHANGES_PER_FILE
     ):
         return history
-    head = blobs.listed(contents.workspace.repo, "HEAD", [log.path])[log.path].id
+    head = contents.of_blob_in(log, blobs.listed(contents.workspace.repo, "HEAD", [log.path])[log.path].id)
     history, committed = find_version(history, log, head, contents.lines_or_whole(head, log.path))
     return attribution.compacted(history, committed, log.by_number(), oldest, room)
 

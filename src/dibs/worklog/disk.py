@@ -96,7 +96,7 @@ def write(place: Place, content: Content | None) -> None:
         files.remove(file)
     elif content.mode == Mode.SYMLINK:
         draft = f"{file}.{os.urandom(6).hex()}"
-        os.makedirs(os.path.dirname(file), exist_ok=True)
+        files.make_folder(os.path.dirname(file))
         os.symlink(content.data, os.fsencode(draft))
         files.replace(draft, file)
     else:

@@ -32,7 +32,7 @@ def credit_to_editor(place: Place, editor: Actor) -> None:
 
 
 def _differs_in_layout_alone(place: Place, log: FileLog, data: bytes) -> bool:
-    versions = (Contents(place.workspace).lines_or_whole(log.content, place.path), lines_of(data, ""))
+    versions = (Contents(place.workspace).lines_or_whole(log.content, place.path), lines_of(data))
     by_line = (Tokenizer(each, syntax_of(place.path)).tokens(range(len(each))) for each in versions)
     old, new = ([token for line in each for token in line] for each in by_line)
     return old == new

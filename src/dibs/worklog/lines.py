@@ -25,6 +25,11 @@ def split(text: str) -> list[str]:
     return io.StringIO(text, newline="\n").readlines()
 
 
+def ending_of(lines: Sequence[str]) -> str:
+    """How the first line ends. Empty if there is no whole line."""
+    return next((ending for line in lines[:1] for ending in ("\r\n", "\n") if line.endswith(ending)), "")
+
+
 def join(lines: Sequence[str], encoding: str = "utf-8") -> bytes:
     """A line that was once last in its file, and is no longer, gets the line end that it lacked."""
     ending = "\r\n" if any(line.endswith("\r\n") for line in lines[:2]) else "\n"

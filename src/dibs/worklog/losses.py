@@ -164,7 +164,8 @@ def _clear_what_git_has(contents: Contents, cases: list[_Case]) -> None:
             if (there[log.path].id == ABSENT) == (log.content == ABSENT) and not (
                 stash.endswith("^3") and log.content == ABSENT
             ):
-                _clear(case, contents.lines_or_whole(there[log.path].id, log.path), stash.removesuffix("^3"))
+                content = contents.of_blob_in(log, there[log.path].id)
+                _clear(case, contents.lines_or_whole(content, log.path), stash.removesuffix("^3"))
 
 
 def _clear(case: _Case, version: Sequence[str], stash: str) -> None:

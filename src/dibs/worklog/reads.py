@@ -8,6 +8,7 @@ from dibs.agents.actors import Life
 from dibs.errors import StoreUnavailable
 from dibs.shell.command import Command
 from dibs.shell.mentions import Mentions
+from dibs.system import paths
 from dibs.text import without_colours
 from dibs.worklog import checkpoints, lines, logs, shown, tracking
 from dibs.worklog.contents import Contents
@@ -37,14 +38,14 @@ def note_output(workspace: Workspace, reader: Life, folder: str, command: Comman
         if os.path.normpath(repo.file(log.path)) in mentions and log.read_through(key) < log.last.number
     }
     for path in filter(os.path.isfile, command.paths[:_FILES_NAMED]):
-        for place in list(workspace.places(os.path.realpath(path)))[:1]:
+        for place in list(workspace.places(paths.real(path)))[:1]:
             named.setdefault(place.file, place)
     _note(reader, list(named.values()), output, 0)
 
 
 def _note(reader: Life, places: Sequence[Place], output: str | None, first_line: int) -> None:
-    for workspace, paths in by_worktree(places):
-        found = tracking.track_files(Recorder(workspace, reader.actor), paths, only_news=True).logs
+    for workspace, names in by_worktree(places):
+        found = tracking.track_files(Recorder(workspace, reader.actor), names, only_news=True).logs
         roster, contents = Roster(workspace.local.snapshot()), Contents(workspace)
         pending = (log for log in found.values() if roster.to_be_seen(log, reader))
         reads = {log.path: _reads(log, contents, reader.actor.key, output, first_line) for log in pending}

@@ -165,7 +165,7 @@ def _revised(
     log: FileLog, sighting: Sighting, explanation: Explanation, moved_from: Sighting | None, now: float
 ) -> FileLog:
     changed_at, target = sighting.on_disk.changed_at, explanation.target
-    at = now if changed_at is None else min(now, changed_at + CLOCK_TICK)
+    at = round(now if changed_at is None else min(now, changed_at + CLOCK_TICK), 6)  # as it will be stored
     revision = Revision(0, at, explanation.cause, content=sighting.content, mode=sighting.on_disk.mode)
     log = replace(log, version="", bulk=False, worktree=sighting.place.workspace.repo.root)
     if not log.revisions and not target:

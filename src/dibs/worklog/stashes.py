@@ -1,6 +1,5 @@
 """Whose stash is whose. Git does not record who pushed one, so it is the person's unless a command was seen to."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -12,6 +11,7 @@ from dibs.git.repo import enclosing
 from dibs.shell.command import parse
 from dibs.shell.effects import GitAction
 from dibs.store import Snapshot, Transaction, records
+from dibs.system import paths
 from dibs.worklog.disk import CLOCK_TICK
 from dibs.worklog.protection import Author, Roster
 from dibs.worklog.revisions import NOBODY, PERSON
@@ -89,7 +89,7 @@ def _note(
 def _is_yet_to_pop(workspace: Workspace, view: Snapshot, call: OpenCall) -> bool:
     effects = parse(call.ticket.command, call.ticket.cwd, call.ticket.dialect).effects
     actions = [effect for effect in effects if isinstance(effect, GitAction)]
-    repos = {action: next(enclosing(os.path.realpath(action.cwd)), None) for action in actions}
+    repos = {action: next(enclosing(paths.real(action.cwd)), None) for action in actions}
     here = {
         action: repo
         for action, repo in repos.items()

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from dibs.agents import actors, calls
 from dibs.errors import StoreUnavailable
-from dibs.git import blobs, status
+from dibs.git import status
 from dibs.git.run import GitError
 from dibs.git.status import Status
 from dibs.store import Snapshot
 from dibs.worklog import bulk, disk, history, logs, loss_reports, migration, objects, sightings
 from dibs.worklog.causes import Calls
+from dibs.worklog.contents import Contents
 from dibs.worklog.recording import Outcome, Recorder
 from dibs.worklog.revisions import PERSON, FileLog, Mode
 from dibs.worklog.sightings import GitFacts, Sighting
@@ -91,19 +92,22 @@ def keep_staged(checkout: Checkout) -> None:
     workspace, state = checkout.workspace, checkout.workspace.state
     staged = (each for each in checkout.status.entries if each.staged and each.unstaged and not each.unmerged)
     new = [each for each in staged if each.index.id and not objects.has(state, each.index.id)]
-    if found := blobs.read(workspace.repo, ((each.index.id, each.path) for each in new)):
+    contents = Contents(workspace)
+    contents.prefetch((each.index.id, each.path) for each in new)
+    ids = {each: contents.of_blob(each.index.id, each.path) for each in new}
+    if found := {each: content for each, content in ids.items() if not objects.has(state, content)}:
         with suppress(StoreUnavailable, OSError), workspace.local.transaction() as transaction:
             versions = [
                 history.new_version(
                     Place(workspace, each.path),
-                    each.index.id,
+                    content,
                     len(data),
                     Mode.of(each.index.mode),
                     PERSON,
                     transaction.now,
                 )
-                for each in new
-                if (data := found.get(each.index.id)) and objects.put(state, each.index.id, data)
+                for each, content in found.items()
+                if (data := contents.data(content, each.path)) and objects.put(state, content, data)
             ]
             history.add(state, versions)
 

@@ -119,10 +119,12 @@ def blame_checkout(checkout: Checkout, under: Sequence[str] = (), base: str = "H
 
 def blame_file(contents: Contents, log: FileLog, base: Blob, mode: Mode | None = None) -> FileBlame:
     """One file's last revision against any version that git has."""
-    history, mask = checkpoints.find_version(
-        checkpoints.history_of(log, contents), log, base.id, contents.lines_or_whole(base.id, log.path)
-    )
-    sides = ((base.id, Mode.of(base.mode)), (log.content, mode or log.last.mode))
+    committed = contents.of_blob_in(log, base.id)
+    history, text = checkpoints.history_of(log, contents), contents.lines_or_whole(committed, log.path)
+    if log.content == ABSENT:  # no working file has told git's version which line ends to take
+        history = contents.respelled(history, text, log.path)
+    history, mask = checkpoints.find_version(history, log, committed, text)
+    sides = ((committed, Mode.of(base.mode)), (log.content, mode or log.last.mode))
     old, new = (Content(contents.data(each, log.path) or b"", kind) if each else None for each, kind in sides)
     return FileBlame(log, history, blame.blame(history, mask, log.by_number()), old, new)
 

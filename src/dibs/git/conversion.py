@@ -1,0 +1,106 @@
+"""Between a blob and its working file, which line-end settings and filters such as LFS make differ."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+
+from dibs import limits
+from dibs.git.index import Env, joined
+from dibs.git.repo import Repo
+from dibs.git.run import git, split_z, try_git
+
+_FILTERING = ("filter", "ident", "working-tree-encoding")
+_ATTRIBUTES = ("text", "eol", "crlf", *_FILTERING)
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\n(?:.+\n)*size (\d+)\n")
+# LFS would fetch a missing object from a server that a committed file may name.
+_OFFLINE = ("-c", "lfs.url=file:///dev/null")
+
+
+class Conversion(Enum):
+    NONE = auto()
+    LINE_ENDS = auto()  # git takes the file for unchanged with either kind
+    FILTER = auto()
+
+
+def conversions(repo: Repo, paths: Collection[str]) -> dict[str, Conversion]:
+    """What git does to each of these files when it is added."""
+    if not paths:
+        return {}
+    values = split_z(git(repo.root, "check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=joined(paths)))
+    given: dict[str, dict[str, str]] = {path: {} for path in paths}
+    for path, name, value in zip(values[::3], values[1::3], values[2::3], strict=True):
+        if value != "unspecified":
+            given[path][name] = value
+    setting = try_git(repo.root, "config", "--type=bool-or-str", "core.autocrlf") or b"false"
+    return {
+        path: Conversion.NONE
+        if os.path.islink(repo.file(path))
+        else _conversion(attributes, autocrlf=setting.strip() != b"false")
+        for path, attributes in given.items()
+    }
+
+
+def checked_out(repo: Repo, path: str, blob_id: str, stored: bytes, conversion: Conversion) -> bytes | None:
+    """What the working file holds when it is unchanged from this blob. None if that is too large to keep."""
+    if conversion == Conversion.NONE:
+        return stored
+    if conversion == Conversion.LINE_ENDS and (ending := line_end_of(repo.file(path))):
+        is_normalised = b"\r" not in stored and b"\0" not in stored
+        return stored.replace(b"\n", ending) if is_normalised else stored
+    if (pointer := _LFS_POINTER.fullmatch(stored[:1024])) and int(pointer[1]) > limits.HISTORY_FILE_BYTES:
+        return None
+    converted = try_git(repo.root, *_OFFLINE, "cat-file", "--filters", f"--path={path}", blob_id)
+    return stored if converted is None else converted
+
+
+def with_line_ends_of_file(repo: Repo, path: str, data: bytes) -> bytes:
+    """A checked-out version with its working file's line ends, if git makes no difference between the two kinds."""
+    ending = line_end_of(repo.file(path))
+    if not ending or line_end_in(data) in (ending, b"") or b"\0" in data:
+        return data
+    return (
+        re.sub(rb"\r?\n", ending, data) if conversions(repo, [path])[path] == Conversion.LINE_ENDS else data
+    )
+
+
+def blob_id_of(repo: Repo, path: str, data: bytes) -> str:
+    """The blob that ``git add`` would make of a working file with this content. Empty if a filter fails."""
+    return (
+        (try_git(repo.root, "hash-object", f"--path={path}", "--stdin", stdin=data) or b"").decode().strip()
+    )
+
+
+def blob_ids_of_files(
+    repo: Repo, paths: Sequence[str], *flags: str, env: Env | None = None
+) -> dict[str, str]:
+    """The blob that ``git add`` would make of each working file that is a regular file."""
+    regular = [path for path in paths if os.path.isfile(file := repo.file(path)) and not os.path.islink(file)]
+    escaped = (
+        re.sub(rb'[\0-\x1f"\\]', lambda odd: b"\\%03o" % odd[0][0], os.fsencode(path)) for path in regular
+    )
+    names = b"".join(b'"%b"\n' % name for name in escaped)
+    ids = (
+        try_git(repo.root, "hash-object", *flags, "--stdin-paths", stdin=names, env=env) if regular else None
+    )
+    return dict(zip(regular, (ids or b"").decode().split(), strict=False))
+
+
+def line_end_of(file: str) -> bytes:
+    """How a file's first line ends. Empty if it has no whole line, or cannot be read."""
+    if os.path.isfile(file):  # opening a named pipe would wait for its writer
+        with suppress(OSError), open(file, "rb") as opened:
+            return line_end_in(opened.readline(limits.MB))
+    return b""
+
+
+def line_end_in(data: bytes) -> bytes:
+    return found[0] if (found := re.search(rb"\r?\n", data)) else b""
+
+
+def _conversion(attributes: dict[str, str], *, autocrlf: bool) -> Conversion:
+    if any(attributes.get(name, "unset") != "unset" for name in _FILTERING):
+        return Conversion.FILTER
+    text = attributes.get("text") or attributes.get("crlf") or attributes.get("eol")
+    return Conversion.LINE_ENDS if (text != "unset" if text else autocrlf) else Conversion.NONE
