@@ -19,6 +19,7 @@ from dibs.client import sockets
 from dibs.server.eligibility import InstalledCode
 from dibs.server.listening import answering_hooks
 from tests import soak
+from tests.soak import lines
 from tests.soak.board import AREAS, JUMPS, SHARED_FILES, Board
 from tests.soak.worker import Worker
 
@@ -65,14 +66,17 @@ class Saboteur:
         self.agents[slot] = self.start(slot)
 
     def damage(self):
-        kinds = ["leases", "agents", "notes", "alerts", "cache", "local/*", "history/blobs"]
+        kinds = ["leases", "agents", "notes", "alerts", "cache", "local/*", "local/logs", "history/objects"]
         found = sorted(self.board.state.glob(f"{self.chance.choice(kinds)}/[!.]*"))
         if not found:
             return
         victim = self.chance.choice(found)
         try:
-            with victim.open("r+b") as file, self.disturbing_locks("local/calls" in str(victim)):
-                data = file.read()
+            data = victim.read_bytes()
+            with (
+                victim.open("r+b") as file,
+                self.disturbing("local/calls" in str(victim) or b"lines" in data),
+            ):
                 self.board.write("damaged", f"{victim.name} {holder_of(victim, data)}")
                 file.seek(0)
                 file.write(
@@ -83,13 +87,13 @@ class Saboteur:
             return
 
     def jump(self):
-        with self.disturbing_locks():
+        with self.disturbing():
             self.board.offset.value = self.chance.choice(JUMPS)
         self.board.write("jumped")
 
     def fill_the_disk(self):
         filler = self.board.state.with_name("filler")
-        with self.disturbing_locks(), filler.open("wb", buffering=0) as file:
+        with self.disturbing(), filler.open("wb", buffering=0) as file:
             self.board.disk_era.value += 1
             deadline = time.monotonic() + 0.3
             while time.monotonic() < deadline:
@@ -102,8 +106,8 @@ class Saboteur:
         self.board.write("filled")
 
     @contextmanager
-    def disturbing_locks(self, really=True):
-        """An edit lock may rightly fail open or lapse across these faults. Claims may not."""
+    def disturbing(self, really=True):
+        """Across these faults an edit lock may rightly lapse, and lines may lose their authors. Claims may not."""
         self.board.era.value += really
         try:
             yield
@@ -197,7 +201,8 @@ def main():
         sockets.folder = lambda: str(root / "sockets")  # in here every user is root, and would share root's
         board = Board(root, options.agents)
         names = [f"area{n}/file.py" for n in range(AREAS)] + [f"shared/{n}.py" for n in range(SHARED_FILES)]
-        repository(board.repo, dict.fromkeys([*names, "own/README"], "x\n"))
+        files = dict.fromkeys([*names, "own/README"], "x\n") | dict.fromkeys(lines.FILES, lines.COMMITTED)
+        repository(board.repo, files)
         with small_disk(board.state.parent):
             os.environ["DIBS_STATE_DIR"] = str(board.state)
             board.skew_the_clock()

@@ -6,6 +6,8 @@ import os
 import time
 from collections import Counter
 
+from dibs.system import files
+
 AREAS = 24
 SHARED_FILES = 8
 # Worst of all is a jump just past the lifetime of a lock or of an actor.
@@ -22,14 +24,16 @@ class Board:
         self.holder = multiprocessing.RawArray(ctypes.c_int64, AREAS)  # by the acknowledgements alone
         self.writer = multiprocessing.RawArray(ctypes.c_int64, SHARED_FILES)
         self.writer_era = multiprocessing.RawArray(ctypes.c_int64, SHARED_FILES)
-        self.era = multiprocessing.RawValue(ctypes.c_int64)  # goes up around each disturbance of edit locks
+        self.era = multiprocessing.RawValue(ctypes.c_int64)  # goes up around each disturbance
         self.disk_era = multiprocessing.RawValue(ctypes.c_int64)  # odd while the disk is full
         self.offset = multiprocessing.RawValue(ctypes.c_int64)
         self.stop = multiprocessing.RawValue(ctypes.c_bool)
 
     def skew_the_clock(self):
-        real = time.time
+        """The times of files go along, as they would."""
+        real, changed_at = time.time, files.changed_at
         time.time = lambda: real() + self.offset.value
+        files.changed_at = lambda stat: changed_at(stat) + self.offset.value
 
     def write(self, kind, text=""):
         with self.ledger.open("a") as ledger:

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 BROKEN_SOAK = """
 import sys
 from dibs import health
+from dibs.agents import calls
 from dibs.claims import leases
 from dibs.events import Verdict
 from dibs.inbox import notes
@@ -40,7 +41,8 @@ def test_a_short_soak_finds_nothing(servers):
     code, said = soak(sys.executable, "-m", "tests.soak", *size)
     assert code == 0, said
     assert ("crashed" in said) == ("\n0 hooks were answered" not in said) == bool(servers)
-    for kind in ("granted", "denied", "edited", "blocked", "noted", "killed", "damaged", "jumped", "filled"):
+    done = ("granted", "denied", "edited", "attributed", "blocked", "noted")
+    for kind in (*done, "killed", "damaged", "jumped", "filled"):
         assert re.search(rf"\d+ {kind}", said), f"nothing was {kind}"
 
 
@@ -51,12 +53,13 @@ def test_a_short_soak_finds_nothing(servers):
         ("leases.save = lambda *_: None", "the acknowledged claim"),
         ("notes.send = lambda *_: notes.Note('1234')", "the acknowledged note"),
         ("answering.verdict_once = lambda *_: Verdict('no')", "was blocked"),
+        ("calls.load = lambda *_: None", "wrong authors"),
         (
             "health.note_firing = lambda state, _: files.append_lines(f'{state}/log', ['x' * 40_000])",
             "grew to",
         ),
     ],
-    ids=["overlap", "lost claim", "lost note", "false block", "growth"],
+    ids=["overlap", "lost claim", "lost note", "false block", "wrong author", "growth"],
 )
 def test_the_soak_notices_a_broken_dibs(fault, verdict):
     program = BROKEN_SOAK.format(fault)

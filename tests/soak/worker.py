@@ -6,9 +6,14 @@ import random
 import traceback
 
 from dibs import Denied, Dibs, client
+from dibs.agents import callers
 from dibs.client.protocol import HookRun
 from dibs.errors import StoreUnavailable
+from dibs.events import Session
 from dibs.server import answering
+from dibs.worklog import uncommitted
+from dibs.workspace import Workspace
+from tests.soak import lines
 from tests.soak.board import AREAS, SHARED_FILES, is_running
 from tests.support.agent import heard_in
 
@@ -24,7 +29,14 @@ class Worker:
 
     def run(self):
         weights = {self.claim: 22, self.release: 22, self.check: 14, self.edit_own: 18, self.edit_shared: 10}
-        weights |= {self.edit_area: 6, self.renew: 3, self.claim_briefly: 3, self.note: 1.5, self.shell: 0.5}
+        weights |= {
+            self.edit_lines: 12,
+            self.edit_area: 6,
+            self.renew: 3,
+            self.claim_briefly: 3,
+            self.note: 1.5,
+            self.shell: 0.5,
+        }
         self.event("SessionStart")
         while not self.board.stop.value:
             (operation,) = self.chance.choices(list(weights), weights.values())
@@ -105,19 +117,47 @@ class Worker:
             self.board.write("VIOLATION", f"a harmless command was blocked: {heard.text}")
         self.event("PostToolUse", **call)
 
-    def edit(self, path, while_locked=None):
-        """Returns the refusal, if any."""
-        change = {"file_path": path, "old_string": "x", "new_string": "y"}
+    def edit(self, path, write=None, **change):
+        """Returns the refusal, if any. ``write`` stands for the tool, and runs while the file is locked."""
+        change = {"file_path": path, "old_string": "x", "new_string": "y", **change}
         call = {"tool_name": "Edit", "tool_input": change, "tool_use_id": str(self.chance.random())}
         if (heard := self.event("PreToolUse", **call)).blocked:
             self.board.write("blocked")
             return heard.text
-        (self.board.repo / path).write_text(f"{self.chance.random()}\n")
-        if while_locked:
-            while_locked()
+        (write or self.scribble)(path)
         self.event("PostToolUse", **call)
         self.board.write("edited")
         return ""
+
+    def scribble(self, path):
+        (self.board.repo / path).write_text(f"{self.chance.random()}\n")
+
+    def edit_lines(self):
+        name = self.chance.choice(lines.FILES)
+        with lines.ledger_of(self.board, name) as ledger:
+            after, change = lines.changed(ledger.lines, self.session, self.chance)
+
+            def write(path):
+                ledger.announce(after)
+                ledger.lines = after
+                lines.replace_file(self.board.repo / path, ledger.text, ledger.path.with_suffix(".draft"))
+
+            if (refusal := self.edit(name, write, **change)) and "right now" not in refusal:
+                self.board.write("VIOLATION", f"an edit that names its text was blocked: {refusal}")
+            elif not refusal and self.chance.random() < 0.25:
+                self.compare_authors(name, ledger)
+
+    def compare_authors(self, name, ledger):
+        workspace = Workspace.open(str(self.board.repo))
+        caller = callers.of_session(workspace, None, Session("claude", self.session))
+        for blame in uncommitted.blame_files(workspace, caller, [name], save=False):
+            present = [line for line in blame.lines if line.present]
+            found = [[line.text, blame.authors(line)[0].session] for line in present]
+            compared = [(ours, theirs) for ours, theirs in zip(ledger.lines, found, strict=False) if ours[1]]
+            if compared and ledger.era == self.board.era.value and ledger.era % 2 == 0:
+                self.board.write("attributed")
+                if len(found) != len(ledger.lines) or any(ours != theirs for ours, theirs in compared):
+                    self.board.write("VIOLATION", f"wrong authors in {name}: {found}, not {ledger.lines}")
 
     def edit_own(self):
         if refusal := self.edit(f"own/{self.slot}.py"):
@@ -134,7 +174,8 @@ class Worker:
     def edit_shared(self):
         board, number, era = self.board, self.chance.randrange(SHARED_FILES), self.board.era.value
 
-        def expect_to_be_alone():
+        def expect_to_be_alone(path):
+            self.scribble(path)
             rival, rivals_era = board.writer[number], board.writer_era[number]
             if era % 2 == 0 and era == rivals_era == board.era.value and is_running(rival):
                 board.write("VIOLATION", f"two processes held the lock on shared file {number}")
