@@ -3,12 +3,10 @@
 With ``-S`` Python does not look for packages, so as a script this names the folder that holds ours.
 """
 
-import gc
 import os
 import sys
 
 if __name__ == "__main__":
-    gc.disable()  # this process is over before there is anything worth collecting
     sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 
 from dibs import client
@@ -21,12 +19,15 @@ def main(words: list[str]) -> int:
         client.show(output)
         return output.code
 
-    from dibs.server import answering  # most of dibs, which a forwarded hook must not wait for
+    from dibs import quick_start  # a forwarded hook must not wait for this, or for the rest of dibs
 
-    answer = answering.answer_run(words, run)
-    client.show(answering.output_of(answer))
-    if answer.follow_up:
-        answer.follow_up()
+    with quick_start.for_one_hook():
+        from dibs.server import answering
+
+        answer = answering.answer_run(words, run)
+        client.show(answering.output_of(answer))
+        if answer.follow_up:
+            answer.follow_up()
     return answer.code
 
 

@@ -169,7 +169,7 @@ def test_the_python_client_loads_little(world, served):
     log = world.sh(commands.join(argv), stdin=json.dumps(write())).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "dibs.client" in loaded
-    assert not loaded & {"dataclasses", "json", "re", "typing", "dibs.hosts"}
+    assert not loaded & {"dataclasses", "enum", "json", "re", "typing", "dibs.hosts"}
 
 
 def test_the_client_explains_itself_to_a_person(world, hook):

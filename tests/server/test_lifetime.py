@@ -165,3 +165,15 @@ def test_after_an_upgrade_the_new_code_answers_on_every_route(world, other_insta
     assert "runs out in" in hook.run(write()).text
     arguments = {**write(), "tool_input": json.dumps(write()["tool_input"])}
     assert "runs out in" in heard_in(server.call("gate", **arguments)).text
+
+
+def test_a_new_process_does_not_depend_on_its_cached_bytecode(world, other_install):
+    package, _ = other_install
+    claim(world)
+    hook = Client(world, "launch.py", str(package / "launch.py"))
+    assert hook.run(write()).blocked
+    [cache] = package.glob(f"__pycache__/dataclasses.{sys.hexversion:x}.marshal")
+    for damaged in (cache.read_bytes()[:1000], b"junk"):
+        cache.write_bytes(damaged)
+        assert hook.run(write()).blocked
+        assert len(cache.read_bytes()) > 1000

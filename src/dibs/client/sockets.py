@@ -25,7 +25,7 @@ if sys.platform == "win32":
         return Pipe.connect(path, timeout)
 
 else:
-    import socket
+    import _socket as socket  # all that a client needs; the rest of ``socket`` is slow to load
 
     Connection = socket.socket
 

@@ -6,9 +6,8 @@ from contextlib import suppress
 from dibs.agents import presence
 from dibs.agents.identity import Actor, is_parent
 from dibs.claims.lease import Lease
-from dibs.conflicts import watch
+from dibs.conflicts import unmerged, watch
 from dibs.conflicts.model import format_lines
-from dibs.conflicts.unmerged import unmerged_under
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.globs import glob
 from dibs.globs.overlap import Comparer
@@ -101,7 +100,7 @@ def _unmerged(workspace: Workspace, patterns: Sequence[str]) -> list[str]:
     if not workspace.repo.has_linked_worktrees():
         return []
     with suppress(DibsError):
-        found = unmerged_under(workspace.repo, list(patterns))[:5]
+        found = unmerged.unmerged_under(workspace.repo, list(patterns))[:5]
         return [
             f"Unmerged changes by {_whose(workspace, each.worktree.root, each.worktree.branch)}: "
             f"{listing(each.paths)}"

@@ -26,7 +26,7 @@ def run_git(
     env: Mapping[str, str] | None = None,
     timeout: float = 60,
     keep_open: Sequence[int] = (),
-) -> subprocess.CompletedProcess[bytes]:
+) -> "subprocess.CompletedProcess[bytes]":
     """Run git in a folder and return the finished process, whatever its exit code.
 
     Git inherits the descriptors in ``keep_open``, so that a lock lasts for as long as it runs.

@@ -14,7 +14,7 @@ from dibs.fleet import hints
 from dibs.git import landing
 from dibs.hooks import failed_pulls, hidden_edits, reductions, uncontested_edits
 from dibs.hooks.context import Hook
-from dibs.shell.command import parse
+from dibs.shell import command as shell_command
 from dibs.system import paths
 from dibs.worklog import (
     bulk,
@@ -159,7 +159,9 @@ def _note_what_was_shown(hook: Hook, call: ToolCall) -> None:
     if call.output and os.path.isdir(
         paths.absolute(call.read, cwd)
     ):  # a command, or a search through a folder
-        reads.note_output(hook.workspace, hook.life, cwd, parse(call.command, cwd, call.dialect), call.output)
+        reads.note_output(
+            hook.workspace, hook.life, cwd, shell_command.parse(call.command, cwd, call.dialect), call.output
+        )
     elif call.output != "":
         for place in _file_at(hook, call.read):
             reads.note_read(hook.life, place, call.output, call.first_line)

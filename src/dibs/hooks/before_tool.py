@@ -20,10 +20,9 @@ from dibs.git import status
 from dibs.guards.claims import check_claims
 from dibs.guards.locks import locked_out
 from dibs.guards.objection import Objection
-from dibs.hooks import after_tool, overwrites, write_targets
+from dibs.hooks import after_tool, overwrites, shell_commands, write_targets
 from dibs.hooks.context import Hook
 from dibs.hooks.refusals import Refusals
-from dibs.hooks.shell_commands import ShellCommand
 from dibs.hooks.write_targets import WriteTarget
 from dibs.text import without_passwords
 from dibs.worklog import disk, edit_locks, lines, spans
@@ -40,7 +39,7 @@ def handle(hook: Hook) -> str:
 
 
 def _check(hook: Hook, call: ToolCall) -> str:
-    command = ShellCommand(hook, call) if call.command else None
+    command = shell_commands.ShellCommand(hook, call) if call.command else None
     writes = [*call.writes, *(command.writes if command else ())]
     targets = write_targets.of_writes(hook.workspace, writes, hook.event.cwd)
     written_to = next((place.workspace for target in targets for place in target.names), hook.workspace)
@@ -76,7 +75,11 @@ def _claim_objections(hook: Hook, targets: Sequence[WriteTarget]) -> list[Object
 
 
 def _open(
-    hook: Hook, call: ToolCall, command: ShellCommand | None, targets: list[WriteTarget], refusals: Refusals
+    hook: Hook,
+    call: ToolCall,
+    command: "shell_commands.ShellCommand | None",
+    targets: list[WriteTarget],
+    refusals: Refusals,
 ) -> str:
     """Take the call's edit locks in each repository, and under them check what it would overwrite."""
     session = hook.event.session

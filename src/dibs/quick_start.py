@@ -1,0 +1,83 @@
+"""Shortens the start of a process that answers one hook by itself, so that no other module has to care.
+
+Loading all of dibs takes about 25 times as long as starting Python. A hook needs half of it, so each module
+runs when it is first used. Most of the remaining time would go to compiling the methods that ``dataclasses``
+writes as text, so their bytecode is cached beside that of the modules.
+"""
+
+import dataclasses
+import gc
+import marshal
+import os
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.machinery import ModuleSpec, PathFinder
+from types import CodeType, ModuleType
+from typing import Any
+
+from dibs.system import files
+
+_SELDOM_USED = ("glob", "shutil", "subprocess", "tempfile", "tomllib")  # of the standard library
+_CACHE = os.path.join(os.path.dirname(__file__), "__pycache__", f"dataclasses.{sys.hexversion:x}.marshal")
+
+
+@contextmanager
+def for_one_hook() -> Iterator[None]:
+    """Import dibs inside this block, and end the process after it."""
+    gc.disable()  # this process is over before there is anything worth collecting
+    compiled = _cached_bytecode()
+    cached = len(compiled)
+
+    def run(source: str, *namespaces: Any) -> None:
+        if source not in compiled:
+            compiled[source] = compile(source, "<string>", "exec")
+        exec(compiled[source], *namespaces)
+
+    vars(dataclasses)["exec"] = run  # that module finds this name before the built-in one
+    sys.meta_path.insert(0, _LazyFinder())
+    yield
+    if len(compiled) > cached and not sys.dont_write_bytecode:
+        with suppress(OSError):
+            files.write_atomic(_CACHE, marshal.dumps(compiled), 0o644)
+
+
+def _cached_bytecode() -> dict[str, CodeType]:
+    """By the source that it was compiled from, so it cannot be out of date."""
+    with suppress(EOFError, ValueError, TypeError):
+        return dict(marshal.loads(files.read_if_possible(_CACHE) or b""))
+    return {}
+
+
+class _LazyFinder:
+    def find_spec(self, name: str, path: Sequence[str] | None, _: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name.startswith("dibs.") or name in _SELDOM_USED else None
+        if spec and (name in _SELDOM_USED or spec.submodule_search_locations is None):
+            spec.loader = _LazyLoader(spec.loader)  # type: ignore[assignment]
+        return spec
+
+
+class _LazyLoader:
+    """Unlike with ``importlib.util.LazyLoader``, importing a module a second time does not run it."""
+
+    _lock = threading.RLock()
+
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+
+    def create_module(self, _: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        names, pending = vars(module), [self._loader]
+
+        def on_first_use(name: str) -> object:
+            with self._lock:  # another thread waits until the module has run, and does not run it again
+                if pending:
+                    pending.pop().exec_module(module)
+            if name not in names:
+                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+            return names[name]
+
+        names["__getattr__"] = on_first_use
