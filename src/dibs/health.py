@@ -46,18 +46,20 @@ def reductions(state: str) -> list[Reduction]:
 
 
 def note_firing(state: str, host: str) -> None:
-    with suppress(OSError):
-        try:
-            os.utime(_marker(state, host))
-        except FileNotFoundError:
-            files.write_atomic(_marker(state, host), b"")
+    _touch(_marker(state, host, "fired"))
 
 
 def last_fired(state: str, host: str) -> float | None:
-    try:
-        return os.path.getmtime(_marker(state, host))
-    except OSError:
-        return None
+    return _touched_at(_marker(state, host, "fired"))
+
+
+def note_missed_session(state: str, host: str) -> None:
+    """An agent of this host has used dibs, and no hook of its session has fired."""
+    _touch(_marker(state, host, "missed"))
+
+
+def last_missed_session(state: str, host: str) -> float | None:
+    return _touched_at(_marker(state, host, "missed"))
 
 
 def note_fault(state: str, host: str, error: BaseException | str) -> None:
@@ -79,8 +81,23 @@ def _reduction(state: str, topic: str) -> str:
     return os.path.join(state, "health", f"{topic}.reduced")
 
 
-def _marker(state: str, host: str) -> str:
-    return os.path.join(state, "health", f"{host}.fired")
+def _marker(state: str, host: str, kind: str) -> str:
+    return os.path.join(state, "health", f"{host}.{kind}")
+
+
+def _touch(path: str) -> None:
+    with suppress(OSError):
+        try:
+            os.utime(path)
+        except FileNotFoundError:
+            files.write_atomic(path, b"")
+
+
+def _touched_at(path: str) -> float | None:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return None
 
 
 def _fault_files(state: str) -> tuple[str, str]:

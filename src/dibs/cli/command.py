@@ -13,6 +13,7 @@ from dibs import hosts
 from dibs.agents import callers
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
+from dibs.hosts import unhooked
 from dibs.text import printable
 from dibs.workspace import Workspace
 
@@ -63,7 +64,10 @@ class Call:
     @cached_property
     def actor(self) -> Actor:
         """The caller, for commands that act in its name. An ambiguous caller is an error."""
-        return self._identify(strict=True)
+        actor = self._identify(strict=True)
+        if warning := unhooked.warning(self.workspace, actor, hosts.sessions_in(os.environ)):
+            warn(warning)
+        return actor
 
     @cached_property
     def viewer(self) -> Actor:

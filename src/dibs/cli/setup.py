@@ -13,7 +13,7 @@ from dibs.install.guidance import AGENTS_MD, FOLDER
 from dibs.install.installer import Installer
 from dibs.system.console import styled
 from dibs.team import membership
-from dibs.text import count, printable
+from dibs.text import printable
 
 
 def init(call: Call) -> int:
@@ -72,23 +72,9 @@ def check_up(call: Call) -> int:
     report = doctor.examine(open_workspace(), installers.every_hook())
     if call.options.json:
         print_json(display.report_json(report))
-        return FAILED if report.findings else OK
-    for hook in report.hooks:
-        print(f"{hook.name:12}{display.hook_summary(hook)}")
-    print(f"{'servers':12}{display.servers_summary(report)}")
-    if not report.findings:
-        print(f"\n{styled('Protected.', 'green')} The hooks, the store and the settings are in order.")
-        if not any(host.installed for host in report.hooks[:-1]):
-            print(
-                "No agent host was found, so only commits are checked. Name yours: `dibs hook install HOST`."
-            )
-        return OK
-    print(f"\n{styled('Not fully protected', 'red')}: {count(len(report.findings), 'finding')}.")
-    for finding in report.findings:
-        print(
-            f"- {printable(finding.subject)}: {printable(finding.problem)}\n  Fix: {printable(finding.fix)}"
-        )
-    return FAILED
+    else:
+        print("\n".join(display.report_lines(report)))
+    return FAILED if report.findings else OK
 
 
 def _is_installed(installer: Installer, site: Site) -> bool:

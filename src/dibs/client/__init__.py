@@ -11,7 +11,7 @@ import sys
 from dibs import limits
 from dibs.client import protocol, sockets
 
-HOSTS = ("claude", "codex", "gemini", "opencode", "copilot", "cline", "cursor")
+HOSTS = ("claude", "codex", "gemini", "opencode", "copilot", "cline", "cursor", "qwen", "droid", "kilo", "pi")
 COMMIT_HOOK = "pre-commit"
 DELIVERY_FLAG = "--delivery="  # a client adds it, with the run's id, when it turns to a new process
 

@@ -2,7 +2,7 @@
  *
  * COMMAND is what runs the hook in a new process. This program first offers the run to each `dibs mcp` of
  * the repository, and prints the first answer. If none answers, it becomes COMMAND. If that is gone too,
- * dibs has been removed, and the exit code 0 lets the edit through.
+ * dibs has been removed: it exits 127, as a shell would, and the rest of the hook's line lets the edit through.
  *
  * protocol.py describes the messages, and sockets.py where the servers are.
  */
@@ -228,5 +228,5 @@ int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     ask_servers();
     become_command();
-    return 0;
+    return 127;
 }

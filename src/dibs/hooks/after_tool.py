@@ -1,8 +1,9 @@
 """After tool calls: record what was written and what was shown, and free what was held."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from dibs import health
 from dibs.agents import calls
@@ -39,7 +40,8 @@ def handle(hook: Hook) -> None:
     if not hook.actor.session or _close_after_answer(hook):
         return
     reported = {calls.key_of(hook.actor, call): call for call in hook.event.calls}
-    closed = close_calls(hook, lambda call: call.key in reported)
+    going_on = {key for key, call in reported.items() if call.background}
+    closed = close_calls(hook, lambda call: call.key in reported, going_on)
     for key, call in reported.items():
         if key not in closed:  # the host's last word on an edit comes after every hook, such as a formatter
             for write in call.writes:
@@ -56,11 +58,16 @@ def close_earlier_edits(hook: Hook) -> None:
     close_calls(hook, lambda call: bool(call.locks.targets or call.locks.checkout))
 
 
-def close_calls(hook: Hook, is_over: Callable[[OpenCall], bool]) -> set[str]:
-    """Finish those of the actor's open calls that are over. Returns their keys."""
+def close_calls(hook: Hook, is_over: Callable[[OpenCall], bool], going_on: Container[str] = ()) -> set[str]:
+    """Finish those of the actor's open calls that are over. Returns their keys.
+
+    ``going_on`` are the keys of those whose command the host has moved to the background.
+    """
     closed = set()
     for workspace in hook.workspaces():
         for call in filter(is_over, calls.in_flight(workspace.local.snapshot(), hook.actor)):
+            if call.running and call.key in going_on:
+                call = replace(call, running=replace(call.running, background=True))
             if not call.is_lingering:
                 _close(hook, workspace, call)
                 closed.add(call.key)

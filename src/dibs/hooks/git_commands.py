@@ -268,7 +268,7 @@ class GitReview:
 def check_without_status(
     workspace: Workspace, writer: Life, actions: Sequence[GitAction]
 ) -> Objection | None:
-    """When ``git status`` is too slow to wait for, a discard is judged by who has changed whole files."""
+    """When ``git status`` fails or is too slow, a discard is judged by who has changed whole files."""
     if not (discards := [action for action in actions if action.kind in _DISCARDS]):
         return None
     view = workspace.local.snapshot()
@@ -289,7 +289,7 @@ def check_without_status(
         else "The person may have uncommitted work here."
     )
     text = (
-        f"`git status` took too long for dibs to tell whose uncommitted work this would discard. {whose} "
+        f"`git status` failed or took too long, so dibs cannot tell whose uncommitted work this would discard. {whose} "
         "Look at `dibs changes` first. If nothing of theirs is at stake, repeat the command."
     )
     return Objection(

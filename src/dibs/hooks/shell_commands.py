@@ -124,12 +124,13 @@ class ShellCommand:
                 stashes.note_existing(workspace)
         except GitTimeout:
             reductions.report_out_of_time(hook)
-            return git_commands.check_without_status(workspace, hook.life_in(workspace), actions)
         except GitError as error:
             reductions.report_git_failure(hook, error)
         except (DibsError, OSError) as error:
             health.note_fault(workspace.state, hook.actor.host, error)
-        return None
+        if workspace.repo in self._reviews:
+            return None
+        return git_commands.check_without_status(workspace, hook.life_in(workspace), actions)
 
     def _with_checkout_lock(self, call: OpenCall) -> OpenCall:
         """If it runs hooks that put unstaged edits aside, by itself or by committing."""

@@ -8,6 +8,7 @@ from typing import Protocol, cast
 from dibs import client
 from dibs.events import Event, Session, Verdict
 from dibs.install import Setup, Site
+from dibs.install.installer import Installer
 from dibs.store.records import Json
 
 NAMES = client.HOSTS
@@ -57,6 +58,10 @@ def load(name: str) -> Host:
     return cast(Host, import_module(f"dibs.hosts.{name}"))
 
 
+def installer(name: str) -> Installer:
+    return Installer(name, load(name).setup)
+
+
 def sessions_in(env: Env, meta: Json | None = None) -> list[Session]:
     """There may be several, when one host was started from another's shell."""
     return [session for name in NAMES if (session := load(name).session_in(env, meta or {}))]
@@ -72,11 +77,6 @@ def sender_of(name: str, request: Request) -> str:
     if "cursor_version" in request.payload:
         return "cursor"
     return "copilot" if request.env.get("COPILOT_CLI") and "tool_use_id" not in request.payload else name
-
-
-def denial(reason: str) -> Json:
-    """How Claude Code spells a refusal, which several other hosts have adopted."""
-    return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
 
 def text_at(fields: object, *keys: str) -> str:

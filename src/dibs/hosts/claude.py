@@ -4,63 +4,38 @@ import json
 import re
 from dataclasses import replace
 
-from dibs.events import Dialect, Event, Moment, Session, ToolCall, Verdict, Write, WriteKind, mcp_ticket
-from dibs.hosts import Answer, Env, Request, claude_server, claude_setup, denial, text_at
-from dibs.hosts.claude_setup import FILE_TOOLS, OUR_TOOLS
-from dibs.hosts.payloads import as_object, can_be_continued, line_number, reading_numbered, replacements_in
+from dibs.events import Dialect, Event, Session, ToolCall, Verdict, Write, WriteKind, mcp_ticket
+from dibs.hosts import Answer, Env, Request, claude_plugin, claude_server, claude_setup, envelope, text_at
+from dibs.hosts.claude_setup import FILE_TOOLS, OUR_TOOLS, SHELL_TOOLS
+from dibs.hosts.payloads import as_object, line_number, reading_numbered, replacements_in
 from dibs.install import Setup, Site
 from dibs.store.records import Json
-
-_MOMENTS: dict[str, Moment] = {
-    "SessionStart": Moment.START,
-    "SubagentStart": Moment.START,
-    "PreToolUse": Moment.BEFORE,
-    "PostToolUse": Moment.AFTER,
-    "PostToolUseFailure": Moment.AFTER,
-    "PostToolBatch": Moment.AFTER,
-    "Interrupt": Moment.IDLE,
-    "Stop": Moment.IDLE,
-    "StopFailure": Moment.IDLE,
-    "SubagentStop": Moment.END,
-    "SessionEnd": Moment.END,
-}
 
 
 def parse(request: Request) -> Event | None:
     payload, name = request.payload, _event_name(request)
-    if name not in _MOMENTS or (name == "SubagentStop" and not text_at(payload, "agent_id")):
+    if name not in envelope.MOMENTS or (name == "SubagentStop" and not text_at(payload, "agent_id")):
         return None
     own = request.env.get("CLAUDE_CODE_SESSION_ID", "") if "session_id" not in payload else ""
     session_id = text_at(payload, "session_id") or (own if "hook_event_name" in payload else "")
     session = Session("claude", session_id, text_at(payload, "agent_id"), _pid(request.env))
     uses = payload.get("tool_calls") if name == "PostToolBatch" else [payload] if "ToolUse" in name else []
     calls = tuple(_call(use, name) for use in uses or () if isinstance(use, dict))
-    hears = _MOMENTS[name] not in (Moment.IDLE, Moment.END) and "--background" not in request.flags
-    if name == "Stop":
-        hears = can_be_continued(payload)
+    hears = envelope.hears(name, payload) and "--background" not in request.flags
     home = request.env.get("CLAUDE_PROJECT_DIR", "")
-    return Event(_MOMENTS[name], session, request.folder, calls, hears, home=home)
+    return Event(envelope.MOMENTS[name], session, request.folder, calls, hears, home=home)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
-    """Never "allow", which would skip the user's permission prompt."""
     if verdict.refusal and "--json" not in request.flags:
         return Answer(stderr=verdict.refusal, code=2)
     name = _event_name(request)
-    if name == "Stop" and verdict.context:  # the one way to reach the model before it goes idle
-        return Answer(json.dumps({"decision": "block", "reason": verdict.context}))
-    output: Json = {}
-    specific = {"additionalContext": verdict.context} if verdict.context else {}
-    if verdict.refusal:
-        specific = denial(verdict.refusal)
-    elif name == "SessionStart" and (
+    if name == "SessionStart" and (
         warning := claude_server.warning(request.folder, request.env, _pid(request.env))
     ):
-        output = {"systemMessage": warning}
-        specific = {"additionalContext": f"{warning}\n{verdict.context}".strip()}
-    if specific:
-        output["hookSpecificOutput"] = {"hookEventName": name, **specific}
-    return Answer(json.dumps(output) if output else "")
+        output = envelope.output(name, Verdict(context=f"{warning}\n{verdict.context}".strip()))
+        return Answer(json.dumps({"systemMessage": warning, **json.loads(output)}))
+    return Answer(envelope.output(name, verdict))
 
 
 def session_in(env: Env, meta: Json) -> Session | None:
@@ -69,7 +44,8 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 
 def setup(site: Site) -> Setup:
-    return claude_setup.declare(site)
+    declared = claude_setup.declare(site)
+    return claude_plugin.in_place_of(declared, site) if claude_plugin.enabled(site) else declared
 
 
 def _event_name(request: Request) -> str:
@@ -85,8 +61,9 @@ def _call(use: Json, event: str) -> ToolCall:
     call = ToolCall(text_at(use, "tool_use_id"))
     path = text_at(arguments, "file_path", "notebook_path", "path")
     response = use.get("tool_response") or ""
-    if tool in ("Bash", "PowerShell"):
-        background = isinstance(arguments, dict) and arguments.get("run_in_background") is True
+    if tool in SHELL_TOOLS.split("|"):
+        moved = bool(text_at(response, "backgroundTaskId"))  # by the user, or when its time ran out
+        background = moved or tool == "Monitor" or as_object(arguments).get("run_in_background") is True
         output = f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}".strip()
         call = replace(call, dialect=Dialect.POWERSHELL if tool == "PowerShell" else Dialect.BASH)
         return replace(call, command=text_at(arguments, "command"), output=output, background=background)

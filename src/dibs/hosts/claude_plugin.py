@@ -8,7 +8,7 @@ import os
 import shutil
 from dataclasses import replace
 
-from dibs.hosts import claude_setup, placement
+from dibs.hosts import claude_setup, envelope, placement
 from dibs.install import Absent, Part, Setup, Site, committed_hooks
 from dibs.install.invocation import CLIENT, hook_argv, mcp_argv
 from dibs.install.plan import Plan
@@ -20,15 +20,20 @@ _SERVER = "plugin:dibs:dibs"
 
 
 def hooks_file() -> str:
-    # Not every installer puts the C client on the PATH. It exits 0 whatever the answer, so only one of them runs.
+    # Not every installer puts the C client on the PATH. It exits 0 with any answer, so only one of them runs.
     hook = commands.join(hook_argv(HOST, "--json", portable=True))
-    command = f"{{ {CLIENT} {hook} 2>/dev/null || {hook} || true; }}"
-    return json.dumps({"hooks": claude_setup.hook_table(command, server=_SERVER)}, indent=2) + "\n"
+    warning = envelope.output("SessionStart", placement.CANNOT_RUN)
+    command, starting = (
+        f"{{ {CLIENT} {hook} 2>/dev/null || {hook} || {otherwise}; }}"
+        for otherwise in ("true", f"echo '{warning}'")
+    )
+    table = claude_setup.hook_table(command, {"SessionStart": starting}, server=_SERVER)
+    return json.dumps({"hooks": table}, indent=2) + "\n"
 
 
 def enabled(site: Site) -> bool:
     """Naming it in the settings is not enough: Claude Code must have installed it too."""
-    settings = claude_setup.settings_files(site)
+    settings = claude_setup.settings_files(site, site.worktree)
     register = os.path.join(os.path.dirname(settings[-1]), "plugins", "installed_plugins.json")
     chosen, _ = placement.setting(settings, "enabledPlugins", _ID)
     installed, _ = placement.setting([register], "plugins", _ID)
@@ -39,7 +44,13 @@ def in_place_of(setup: Setup, site: Site) -> Setup:
     """With our own hooks beside the plugin's, each would run twice. Committed ones are for teammates."""
     if site.shared or committed_hooks(site.committed_file(".claude/settings.json"), HOST):
         return replace(setup, parts=[_Plugin(), *setup.parts])
-    return replace(setup, parts=[_Plugin(), *map(Absent, (*setup.parts, *setup.mcp))], mcp=(), steps=())
+    return replace(
+        setup,
+        parts=[_Plugin(), *map(Absent, (*setup.parts, *setup.mcp))],
+        mcp=(),
+        steps=(),
+        hooks_per_worktree=False,
+    )
 
 
 class _Plugin(Part):

@@ -1,14 +1,16 @@
 """Where Claude Code's hooks go, and what they are."""
 
 import os
-import sys
+from collections.abc import Mapping
 
-from dibs.hosts import claude_server, placement
+from dibs.hosts import claude_server, envelope, placement
 from dibs.hosts.claude_server import LOCAL_SETTINGS
 from dibs.install import Absent, File, JsonHooks, Part, Registration, Setup, Site, committed_hooks
 from dibs.store.records import Json
+from dibs.system import environment
 
 FILE_TOOLS = "Write|Edit|MultiEdit|NotebookEdit"
+SHELL_TOOLS = "Bash|PowerShell|Monitor"
 OUR_TOOLS = "mcp__(plugin_dibs_)?dibs__.*"
 
 _TEAM_SETTINGS = ".claude/settings.json"
@@ -21,9 +23,16 @@ def declare(site: Site) -> Setup:
 
     def hooks(file: File) -> Part:
         server = "dibs" if site.mcp and not file.portable and not apart else ""
-        waiting, background = (file.hook_command("claude", flag) for flag in ("--json", "--background"))
-        shells = "Bash|PowerShell" if sys.platform == "win32" and not file.portable else "Bash"
-        return JsonHooks(file, "claude", hook_table(waiting, background, server=server, shells=shells))
+        special = {
+            event: file.hook_command(
+                "claude", "--json", otherwise=envelope.output(event, placement.CANNOT_RUN)
+            )
+            for event in placement.warns_at(file, "SessionStart", "PreToolUse")
+        }
+        special["PostToolBatch"] = file.hook_command("claude", "--background")
+        return JsonHooks(
+            file, "claude", hook_table(file.hook_command("claude", "--json"), special, server=server)
+        )
 
     team = site.committed_file(_TEAM_SETTINGS)
     local = [site.file(LOCAL_SETTINGS, root) for root in (site.worktrees if apart else [site.main])]
@@ -32,12 +41,10 @@ def declare(site: Site) -> Setup:
     steps = ["Restart any Claude Code session that is open here."]
     if apart or used == [team]:
         steps.append(_ONLY_AT_THE_TOP)
-    if apart:
-        steps.append(placement.worktree_step(site, "claude"))
     registration = Registration(
         ["claude", "mcp", "add", "--scope", "local", "dibs", "--"],
         ["claude", "mcp", "remove", "--scope", "local", "dibs"],
-        lambda: claude_server.entry(site.main, os.environ),
+        lambda: claude_server.entry(site.main, environment.variables()),
     )
     return Setup(
         parts=[*map(hooks, used), *(Absent(JsonHooks(file, "claude")) for file in unused)],
@@ -45,65 +52,68 @@ def declare(site: Site) -> Setup:
         programs=["claude"],
         markers=[".claude", "CLAUDE.md"],
         steps=steps,
-        switched_off=lambda: _switched_off(site),
+        switched_off=lambda worktree: _switched_off(site, worktree),
+        hooks_per_worktree=apart or used == [team],
     )
 
 
-def settings_files(site: Site) -> list[str]:
+def settings_files(site: Site, worktree: str) -> list[str]:
     """The nearest first."""
-    user = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(site.home, ".claude")
-    project = os.path.join(site.worktree, _TEAM_SETTINGS)
+    user = environment.variables().get("CLAUDE_CONFIG_DIR") or os.path.join(site.home, ".claude")
+    project = os.path.join(worktree, _TEAM_SETTINGS)
     return [os.path.join(site.main, LOCAL_SETTINGS), project, os.path.join(user, "settings.json")]
 
 
-def hook_table(
-    command: str, background_command: str = "", *, server: str = "", shells: str = "Bash"
-) -> dict[str, list[Json]]:
-    """Whatever can be refused, and whatever must not be missed, runs ``command``.
+def hook_table(command: str, special: Mapping[str, str] = {}, *, server: str = "") -> dict[str, list[Json]]:
+    """Whatever can be refused, and whatever must not be missed, runs ``command``, or its event's ``special`` one.
 
     With a ``server``, two hooks that only free an edit lock early are calls of its hidden tool, which are
     quicker still. Claude Code skips those while the server is down, and the agent's next hook does their work.
     """
-    run: Json = {"type": "command", "command": command, "timeout": 30}
+
+    def run(event: str) -> list[Json]:
+        return [{"type": "command", "command": special.get(event, command), "timeout": 30}]
+
     lifecycle = ("Interrupt", "Stop", "SubagentStart", "SubagentStop", "SessionStart", "SessionEnd")
-    table: dict[str, list[Json]] = {name: [{"hooks": [run]}] for name in lifecycle}
+    table: dict[str, list[Json]] = {name: [{"hooks": run(name)}] for name in lifecycle}
     if not server:
         # Nothing else reports a refused call, but as a rule there is none, so the model need not wait.
-        batch = {**run, "command": background_command, "async": True} if background_command else run
-        watched = f"{FILE_TOOLS}|{shells}|{OUR_TOOLS}"
+        batch = [{**handler, "async": True} for handler in run("PostToolBatch")]
+        watched = f"{FILE_TOOLS}|{SHELL_TOOLS}|{OUR_TOOLS}"
         return {
-            "PreToolUse": [{"matcher": watched, "hooks": [run]}],
-            "PostToolUse": [{"matcher": f"{watched}|Read", "hooks": [run]}],
-            "PostToolUseFailure": [{"matcher": watched, "hooks": [run]}],
-            "PostToolBatch": [{"hooks": [batch]}],
+            "PreToolUse": [{"matcher": watched, "hooks": run("PreToolUse")}],
+            "PostToolUse": [{"matcher": f"{watched}|Read", "hooks": run("PostToolUse")}],
+            "PostToolUseFailure": [{"matcher": watched, "hooks": run("PostToolUseFailure")}],
+            "PostToolBatch": [{"hooks": batch}],
             **table,
         }
 
     def call_server(*fields: str) -> list[Json]:
         names = ("hook_event_name", "session_id", "agent_id", "cwd", *fields)
         arguments = {"host": "claude", **{name: f"${{{name}}}" for name in names}}
-        return [{"type": "mcp_tool", "server": server, "tool": "gate", "timeout": 30, "input": arguments}]
+        return [{"type": "mcp_tool", "server": server, "tool": "gate", "timeout": 10, "input": arguments}]
 
-    refusable = f"{FILE_TOOLS}|{shells}"
+    refusable = f"{FILE_TOOLS}|{SHELL_TOOLS}"
     # An edit waits for two hooks, not three: the end of its batch, or the next tool in it, frees its lock.
     return {
         "PreToolUse": [
-            {"matcher": refusable, "hooks": [run]},
+            {"matcher": refusable, "hooks": run("PreToolUse")},
             {
                 "matcher": f"^(?!({refusable})$).*",
                 "hooks": call_server("tool_name", "tool_input", "tool_use_id"),
             },
         ],
-        "PostToolUse": [{"matcher": f"{shells}|Read", "hooks": [run]}],
-        "PostToolUseFailure": [{"matcher": shells, "hooks": [run]}],
+        "PostToolUse": [{"matcher": f"{SHELL_TOOLS}|Read", "hooks": run("PostToolUse")}],
+        "PostToolUseFailure": [{"matcher": SHELL_TOOLS, "hooks": run("PostToolUseFailure")}],
         "PostToolBatch": [{"hooks": call_server("tool_calls")}],
         **table,
     }
 
 
-def _switched_off(site: Site) -> str:
-    disabled, file = placement.setting(settings_files(site), "disableAllHooks")
-    if disabled is True:
-        return f"remove disableAllHooks in {file}"
-    needed = claude_server.is_needed(site.main) and claude_server.is_disabled(site.main, os.environ)
+def _switched_off(site: Site, worktree: str) -> str:
+    if fix := placement.switch(settings_files(site, worktree), "disableAllHooks"):
+        return fix
+    needed = claude_server.is_needed(site.main) and claude_server.is_disabled(
+        site.main, environment.variables()
+    )
     return "enable the dibs server under /mcp in Claude Code" if needed else ""

@@ -5,7 +5,6 @@ can refuse just the one call, and which sends what a hook script would be given.
 """
 
 import json
-import os
 import shlex
 
 from dibs.errors import DibsError
@@ -24,6 +23,7 @@ from dibs.hosts.payloads import (
 )
 from dibs.install import JsonServer, Setup, Site
 from dibs.store.records import Json
+from dibs.system import environment
 
 _MOMENTS: dict[str, Moment] = {
     "agent_start": Moment.START,
@@ -70,7 +70,7 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 
 def setup(site: Site) -> Setup:
-    servers = site.home_file(_server_list(os.environ))  # Cline has none for a project
+    servers = site.home_file(_server_list(environment.variables()))  # Cline has none for a project
     # Without a timeout, Cline gives a server only ten seconds to start, and then goes on without its tools.
     server = {**placement.server_entry(servers), "timeout": 60}
     return Setup(
@@ -80,7 +80,7 @@ def setup(site: Site) -> Setup:
         mcp=[JsonServer(servers, "mcpServers", server)],
         programs=["cline"],
         markers=[".cline", ".clinerules"],
-        steps=["Restart any Cline session that is open here.", placement.worktree_step(site, "cline")],
+        steps=["Restart any Cline session that is open here."],
     )
 
 

@@ -1,26 +1,20 @@
 """OpenAI's Codex CLI."""
 
-import json
 import os
 import re
+import shutil
 from dataclasses import replace
 
-from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict
-from dibs.hosts import Answer, Env, Request, codex_trust, denial, placement, text_at
-from dibs.hosts.payloads import as_object, can_be_continued, host_pid, patching
+from dibs.events import NATIVE_DIALECT, Event, Session, ToolCall
+from dibs.hosts import Env, Request, envelope, placement, text_at
+from dibs.hosts.payloads import as_object, host_pid, patching
 from dibs.install import File, JsonHooks, Part, Setup, Site, TomlServer
+from dibs.install.invocation import SERVER, dibs_arguments
 from dibs.store.records import Json
+from dibs.system import commands, dialogue, environment
 
-_MOMENTS: dict[str, Moment] = {
-    "SessionStart": Moment.START,
-    "SubagentStart": Moment.START,
-    "PreToolUse": Moment.BEFORE,
-    "PostToolUse": Moment.AFTER,
-    "Interrupt": Moment.IDLE,
-    "Stop": Moment.IDLE,
-    "SubagentStop": Moment.END,
-    "SessionEnd": Moment.END,
-}
+_MATCHERS = dict.fromkeys(("PreToolUse", "PostToolUse"), "apply_patch|Bash")
+_EVENTS = ("SessionStart", "SubagentStart", *_MATCHERS, "Interrupt", "Stop", "SubagentStop", "SessionEnd")
 # A command that is only a patch. Codex applies it as a call of its own, and reports the end of that call alone.
 _PATCH_COMMAND = re.compile(
     r"""\s*(?:cd +(?P<folder>[\w./-]+|'[^']*'|"[^"$`\\]*") *&& *)?apply_?patch *<< *(['"]?)(?P<end>\w+)\2\n"""
@@ -28,31 +22,12 @@ _PATCH_COMMAND = re.compile(
     re.MULTILINE,
 )
 
+answer = envelope.answer
+
 
 def parse(request: Request) -> Event | None:
-    payload = request.payload
-    moment = _MOMENTS.get(text_at(payload, "hook_event_name"))
-    if moment is None:
-        return None
-    session = replace(_session(text_at(payload, "session_id"), _thread(payload)), pid=host_pid(request))
-    calls = (_call(payload),) if moment in (Moment.BEFORE, Moment.AFTER) else ()
-    is_stop = payload["hook_event_name"] == "Stop"
-    hears = can_be_continued(payload) if is_stop else moment not in (Moment.IDLE, Moment.END)
-    return Event(moment, session, request.folder, calls, hears)
-
-
-def answer(request: Request, verdict: Verdict) -> Answer:
-    """One key that Codex does not know would void a refusal."""
-    event = text_at(request.payload, "hook_event_name")
-    if event == "Stop" and verdict.context:
-        return Answer(json.dumps({"decision": "block", "reason": verdict.context}))
-    if verdict.refusal:
-        said = denial(verdict.refusal)
-    elif verdict.context:
-        said = {"additionalContext": verdict.context}
-    else:
-        return Answer()
-    return Answer(json.dumps({"hookSpecificOutput": {"hookEventName": event, **said}}))
+    session = _session(text_at(request.payload, "session_id"), _thread(request.payload))
+    return envelope.event(request, replace(session, pid=host_pid(request)), _call)
 
 
 def session_in(env: Env, meta: Json) -> Session | None:
@@ -64,8 +39,12 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 def setup(site: Site) -> Setup:
     def hooks(file: File) -> Part:
-        command = placement.hook_command(file, "codex", shell=file.native_shell)
-        return JsonHooks(file, "codex", {name: [_hook(name, command)] for name in _MOMENTS})
+        def handler(event: str) -> Json:
+            timeout = 3 if event in ("Interrupt", "SessionEnd") else 30  # Codex allows those two no more
+            command = placement.envelope_command(file, "codex", event, heard_at="PreToolUse")
+            return {"type": "command", "command": command, "timeout": timeout}
+
+        return JsonHooks(file, "codex", placement.hook_groups(_EVENTS, _MATCHERS, handler))
 
     def server(file: File) -> Part:
         # Codex strips its servers' environment, and the tools must see the state that the hooks see.
@@ -80,18 +59,35 @@ def setup(site: Site) -> Setup:
         markers=[".codex"],
         steps=[
             "Start Codex here, trust the project, and approve the dibs hooks under /hooks. "
-            "Until then Codex skips them without a word.",
-            placement.worktree_step(site, "codex"),
+            "Until then Codex skips them without a word."
         ],
-        trusted=lambda: codex_trust.approves_hooks(site.worktree),
+        trusts=approves_hooks,
+        trust_per_worktree=False,
     )
 
 
-def _hook(event: str, command: str) -> Json:
-    timeout = 3 if event in ("Interrupt", "SessionEnd") else 30  # Codex allows those two no more
-    handler: Json = {"type": "command", "command": command, "timeout": timeout}
-    matcher = {"matcher": "apply_patch|Bash"} if event.endswith("ToolUse") else {}
-    return {**matcher, "hooks": [handler]}
+def approves_hooks(worktree: str) -> bool | None:
+    """Only Codex can say: it ties each approval to a hash of its own."""
+    try:
+        hooks = [hook for folder in list_hooks(worktree)["result"]["data"] for hook in folder["hooks"]]
+        ours = [hook for hook in hooks if _is_ours(hook)]  # none are listed for a project that is not trusted
+        return bool(ours) and all(hook["enabled"] and hook["trustStatus"] == "trusted" for hook in ours)
+    except (OSError, KeyError, TypeError):
+        return None
+
+
+def list_hooks(worktree: str) -> Json:
+    client = {"name": "dibs", "version": "1"}
+    requests: list[Json] = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": client}},
+        {"method": "initialized"},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [worktree]}},
+    ]
+    return dialogue.ask([shutil.which("codex") or "codex", "app-server"], environment.home(), requests)[0]
+
+
+def _is_ours(hook: Json) -> bool:
+    return hook.get("server") == SERVER or bool(dibs_arguments(commands.split(hook.get("command") or "")))
 
 
 def _session(session: str, thread: str) -> Session:

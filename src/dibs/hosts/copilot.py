@@ -6,11 +6,13 @@ names. Both forms are read here, so that a call which arrives through both is kn
 
 import json
 import os
+import re
 from contextlib import suppress
 from dataclasses import replace
 
 from dibs.events import NATIVE_DIALECT, Dialect, Event, Moment, Session, ToolCall, Verdict
-from dibs.hosts import Answer, Env, Request, denial, placement, text_at
+from dibs.hosts import Answer, Env, Request, placement, text_at
+from dibs.hosts.envelope import denial
 from dibs.hosts.payloads import (
     as_object,
     calling,
@@ -24,7 +26,7 @@ from dibs.hosts.payloads import (
 )
 from dibs.install import File, JsonHooks, JsonServer, Part, Setup, Site
 from dibs.store.records import Json
-from dibs.system import paths
+from dibs.system import environment, paths
 from dibs.times import parse_time
 
 _MOMENTS: dict[str, Moment] = {
@@ -39,6 +41,8 @@ _MOMENTS: dict[str, Moment] = {
 }
 _WATCHED = "create|edit|str_replace_editor|apply_patch|bash|powershell|dibs-.*"
 _MATCHERS = {"preToolUse": _WATCHED, "postToolUse": f"{_WATCHED}|view", "postToolUseFailure": _WATCHED}
+_STILL_RUNNING = re.compile(r"<command with shellId: \S+ is still running")
+_PROJECT_SETTINGS = (".github/copilot/settings.local.json", ".github/copilot/settings.json")
 
 
 def parse(request: Request) -> Event | None:
@@ -75,11 +79,15 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 def setup(site: Site) -> Setup:
     def handler(file: File, event: str) -> Json:
+        warns = event in placement.warns_at(file, "sessionStart", "preToolUse")
+        warning = json.dumps({"additionalContext": placement.CANNOT_RUN.context}) * warns
         return {
             "type": "command",
             **({"matcher": _MATCHERS[event]} if event in _MATCHERS else {}),
-            "bash": placement.hook_command(file, "copilot", event, shell="posix"),
-            "powershell": placement.hook_command(file, "copilot", event, shell="powershell"),
+            "bash": placement.hook_command(file, "copilot", event, shell="posix", otherwise=warning),
+            "powershell": placement.hook_command(
+                file, "copilot", event, shell="powershell", otherwise=warning
+            ),
             "timeoutSec": 30,
         }
 
@@ -89,6 +97,7 @@ def setup(site: Site) -> Setup:
     def server(file: File) -> Part:
         return JsonServer(file, "mcpServers", placement.server_entry(file))
 
+    user = environment.variables().get("COPILOT_HOME") or os.path.join(site.home, ".copilot")
     return Setup(
         parts=placement.in_worktrees(site, ".github/hooks/dibs.json", hooks),
         mcp=placement.in_worktrees(site, ".github/mcp.json", server),
@@ -96,10 +105,13 @@ def setup(site: Site) -> Setup:
         markers=[".github/copilot-instructions.md", ".github/hooks"],
         steps=[
             "Start Copilot CLI here and trust the folder for future sessions. "
-            "Until then `copilot -p` skips these hooks without a word.",
-            placement.worktree_step(site, "copilot"),
+            "Until then `copilot -p` skips these hooks without a word."
         ],
-        trusted=lambda: _trusts(site.worktree, os.environ.get("COPILOT_HOME") or f"{site.home}/.copilot"),
+        trusts=lambda worktree: _trusts(worktree, user),
+        switched_off=lambda worktree: placement.switch(
+            [*(os.path.join(worktree, name) for name in _PROJECT_SETTINGS), f"{user}/settings.json"],
+            "disableAllHooks",
+        ),
     )
 
 
@@ -122,7 +134,11 @@ def _call(payload: Json) -> ToolCall:
     shown = text_at(result, "textResultForLlm", "text_result_for_llm")
     if tool in ("bash", "powershell", "Bash"):
         dialect = {"bash": Dialect.BASH, "powershell": Dialect.POWERSHELL}.get(tool, NATIVE_DIALECT)
-        return ToolCall(command=text_at(arguments, "command"), output=shown, dialect=dialect)
+        asked = arguments.get("mode") == "async" or arguments.get("detach") is True
+        background = asked or bool(_STILL_RUNNING.search(shown))
+        return ToolCall(
+            command=text_at(arguments, "command"), output=shown, background=background, dialect=dialect
+        )
     if tool in ("view", "Read") or arguments.get("command") == "view":
         lines = arguments.get("view_range") or [1]
         return ToolCall(
@@ -149,5 +165,5 @@ def _milliseconds(payload: Json) -> str:
 def _trusts(worktree: str, folder: str) -> bool:
     listed, _ = placement.setting([os.path.join(folder, "config.json")], "trustedFolders")
     trusted = map(os.path.realpath, listed if isinstance(listed, list) else ())
-    allowed = os.environ.get("COPILOT_ALLOW_ALL") == "true"
+    allowed = environment.variables().get("COPILOT_ALLOW_ALL") == "true"
     return allowed or any(paths.relative(worktree, each) is not None for each in trusted)

@@ -1,13 +1,16 @@
 """Cursor. It also runs Claude Code's hooks, and sends them these same payloads."""
 
 import json
+import os
 
+from dibs import limits
 from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
-from dibs.hosts import Answer, Env, Request, denial, placement, text_at
-from dibs.hosts.payloads import as_object, calling, editing, line_number, replacements_in, writing
+from dibs.hosts import Answer, Env, Request, placement, text_at
+from dibs.hosts.envelope import denial
+from dibs.hosts.payloads import as_object, calling, editing, replacements_in, writing
 from dibs.install import File, JsonHooks, JsonServer, Part, Setup, Site
 from dibs.store.records import Json
-from dibs.system import commands, paths
+from dibs.system import commands, files, paths
 
 _MOMENTS: dict[str, Moment] = {
     "sessionStart": Moment.START,
@@ -28,7 +31,7 @@ def parse(request: Request) -> Event | None:
     if name not in _MOMENTS:
         return None
     session = Session("cursor", text_at(payload, "conversation_id", "session_id"), anonymous=True)
-    calls = (_call(payload, succeeded=name == "postToolUse"),) if "ToolUse" in name else ()
+    calls = (_call(payload, _cwd(request)),) if "ToolUse" in name else ()
     hears = name in ("sessionStart", "postToolUse") or (name == "stop" and _takes_a_follow_up(request))
     return Event(_MOMENTS[name], session, _cwd(request), calls, hears)
 
@@ -52,10 +55,11 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 def setup(site: Site) -> Setup:
     def hooks(file: File) -> Part:
-        hook: Json = {"command": _hook_command(file), "timeout": 30}
-        table = {
-            name: [{**hook, "matcher": _MATCHERS[name]} if name in _MATCHERS else hook] for name in _MOMENTS
-        }
+        def handler(event: str) -> Json:
+            matcher = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
+            return {"command": _hook_command(file, event), "timeout": 30, **matcher}
+
+        table = {event: [handler(event)] for event in _MOMENTS}
         return JsonHooks(file, "cursor", table, {"version": 1})
 
     def server(file: File) -> Part:
@@ -67,9 +71,10 @@ def setup(site: Site) -> Setup:
         programs=["cursor", "cursor-agent"],
         markers=[".cursor", ".cursorrules"],
         steps=[
-            "Open this folder in Cursor, trust the workspace, and turn on the dibs MCP server in its settings.",
-            placement.worktree_step(site, "cursor"),
+            "Open this folder in Cursor, trust the workspace, and turn on the dibs MCP server in its settings."
         ],
+        trusts=lambda _worktree: None,
+        payload_appended=True,
     )
 
 
@@ -81,14 +86,16 @@ def _takes_a_follow_up(request: Request) -> bool:
     return False
 
 
-def _hook_command(file: File) -> str:
+def _hook_command(file: File, event: str) -> str:
     """Cursor appends a here-document to the line, or on Windows puts ``& `` before it.
 
     No way of ignoring a failure suits both, so a shared line has none: Cursor refuses only on exit 2.
     """
     if file.portable:
         return commands.join(file.hook_argv("cursor"))
-    return file.hook_command("cursor", shell=file.native_shell).removeprefix("& ")
+    warns = event in placement.warns_at(file, "sessionStart", "postToolUse")
+    warning = json.dumps({"additional_context": placement.CANNOT_RUN.context}) * warns
+    return file.hook_command("cursor", shell=file.native_shell, otherwise=warning).removeprefix("& ")
 
 
 def _cwd(request: Request) -> str:
@@ -99,7 +106,7 @@ def _cwd(request: Request) -> str:
     return paths.absolute(folder, cwd) if folder else cwd
 
 
-def _call(payload: Json, *, succeeded: bool) -> ToolCall:
+def _call(payload: Json, cwd: str) -> ToolCall:
     call_id, tool = text_at(payload, "tool_use_id"), text_at(payload, "tool_name")
     arguments, result = as_object(payload.get("tool_input")), as_object(payload.get("tool_output"))
     path = text_at(arguments, "file_path", "path")
@@ -107,9 +114,8 @@ def _call(payload: Json, *, succeeded: bool) -> ToolCall:
         shown = text_at(result, "output", "stdout")
         return ToolCall(call_id, command=text_at(arguments, "command"), output=shown, dialect=NATIVE_DIALECT)
     if tool == "Read":
-        whole = succeeded and not (arguments.get("offset") or arguments.get("limit"))
-        part = None if whole else text_at(result, "content")
-        return ToolCall(call_id, read=path, output=part, first_line=line_number(arguments.get("offset")))
+        whole = _is_length_of(result.get("content_length"), paths.absolute(path, cwd))
+        return ToolCall(call_id, read=path, output=None if whole else "")
     if tool == "Delete" and path:
         return ToolCall(call_id, (Write(path, WriteKind.REMOVE),))
     if tool == "Write":  # which also stands for its edits
@@ -118,3 +124,11 @@ def _call(payload: Json, *, succeeded: bool) -> ToolCall:
             return writing(call_id, path, content)
         return editing(call_id, path, replacements_in(arguments, "old_string", "new_string", "replace_all"))
     return calling(call_id, tool, "MCP:", arguments) if tool.startswith("MCP:dibs_") else ToolCall(call_id)
+
+
+def _is_length_of(length: object, path: str) -> bool:
+    """A hook is not told which lines were read, only how long they are, in JavaScript's UTF-16 units."""
+    if not os.path.isfile(path) or os.path.getsize(path) > limits.PAYLOAD_BYTES:
+        return False
+    text = (files.read_if_possible(path) or b"").decode("utf-8-sig", "replace")
+    return any(length == len(each.encode("utf-16-le")) // 2 for each in (text, text.replace("\r\n", "\n")))

@@ -3,15 +3,23 @@
 import json
 import os
 import re
-from urllib.parse import unquote
 
 from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
 from dibs.git.run import split_z, try_git
 from dibs.hosts import Answer, Env, Request, placement, text_at
-from dibs.hosts.payloads import as_object, calling, can_be_continued, host_pid, replacements_in, writing
+from dibs.hosts.payloads import (
+    as_object,
+    calling,
+    can_be_continued,
+    host_pid,
+    path_of_url,
+    reading_from,
+    replacements_in,
+    writing,
+)
 from dibs.install import File, JsonHooks, JsonServer, Part, Setup, Site
 from dibs.store.records import Json
-from dibs.system import files, paths
+from dibs.system import environment, files, paths
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": Moment.START,
@@ -64,17 +72,16 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 def setup(site: Site) -> Setup:
     def hooks(file: File) -> Part:
-        command = placement.hook_command(file, "gemini", shell=file.native_shell)
-        group: Json = {"hooks": [{"name": "dibs", "type": "command", "command": command, "timeout": 30_000}]}
-        table = {
-            name: [{"matcher": _MATCHERS[name], **group} if name in _MATCHERS else group] for name in _MOMENTS
-        }
-        return JsonHooks(file, "gemini", table)
+        def handler(event: str) -> Json:
+            command = placement.envelope_command(file, "gemini", event, heard_at="AfterTool")
+            return {"name": "dibs", "type": "command", "command": command, "timeout": 30_000}
+
+        return JsonHooks(file, "gemini", placement.hook_groups(_MOMENTS, _MATCHERS, handler))
 
     def server(file: File) -> Part:
         return JsonServer(file, "mcpServers", placement.server_entry(file))
 
-    home = os.environ.get("GEMINI_CLI_HOME") or site.home
+    home = environment.variables().get("GEMINI_CLI_HOME") or site.home
     return Setup(
         parts=placement.in_worktrees(site, _SETTINGS, hooks),
         mcp=placement.in_worktrees(site, _SETTINGS, server),
@@ -82,12 +89,23 @@ def setup(site: Site) -> Setup:
         markers=[".gemini", "GEMINI.md"],
         steps=[
             "Start Gemini CLI at the top of the worktree and trust the folder. "
-            "In a subfolder, or with --skip-trust, it runs without these hooks.",
-            placement.worktree_step(site, "gemini"),
+            "In a subfolder, or with --skip-trust, it runs without these hooks."
         ],
-        trusted=lambda: _trusts(site.worktree, home),
-        switched_off=lambda: _switched_off([os.path.join(each, _SETTINGS) for each in (site.worktree, home)]),
+        trusts=lambda worktree: _trusts(worktree, home),
+        switched_off=lambda worktree: _switched_off(
+            [os.path.join(each, _SETTINGS) for each in (worktree, home)]
+        ),
     )
+
+
+def is_trusted_by(rules_file: str, worktree: str) -> bool:
+    """The rule for the closest folder decides."""
+    rules = files.read_record(rules_file) or {}
+    for folder in sorted(rules, key=len, reverse=True):
+        covered = os.path.dirname(folder) if rules[folder] == "TRUST_PARENT" else folder
+        if paths.relative(worktree, os.path.realpath(covered)) is not None:
+            return bool(rules[folder] != "DO_NOT_TRUST")
+    return False
 
 
 def _call(payload: Json, cwd: str) -> ToolCall:
@@ -96,15 +114,16 @@ def _call(payload: Json, cwd: str) -> ToolCall:
     shown = "" if response.get("error") else text_at(response, "llmContent")
     path = text_at(arguments, "file_path")
     if "%" in path or path.startswith("file://"):  # its tools read a path as a URL
-        path = paths.native(unquote(path.removeprefix("file://")))
+        path = path_of_url(path)
     if path.startswith("@") and not os.path.lexists(os.path.join(cwd, path.partition("/")[0])):
         path = path[1:].lstrip("/")  # copied from a prompt's @mention, which the tools forgive
     if tool == "run_shell_command":
         output = re.sub(r"(?m)^Output: ", "", shown, count=1)
-        return ToolCall(command=text_at(arguments, "command"), output=output, dialect=NATIVE_DIALECT)
+        command, background = text_at(arguments, "command"), arguments.get("is_background") is True
+        return ToolCall(command=command, output=output, background=background, dialect=NATIVE_DIALECT)
     if tool == "read_file":
         is_media = isinstance(response.get("llmContent"), dict)
-        return ToolCall(read=path) if is_media else _read(path, shown)
+        return ToolCall(read=path) if is_media else reading_from("", path, shown, _PARTIAL_READ)
     if tool == "write_file":
         return writing("", path, arguments.get("content", ""))
     if tool == "replace" and arguments.get("old_string") == "":  # how it creates a file
@@ -114,13 +133,6 @@ def _call(payload: Json, cwd: str) -> ToolCall:
         writes = (Write(each, WriteKind.EDIT, replacements=replacements) for each in _meant_by(path, cwd))
         return ToolCall(writes=tuple(writes))
     return calling("", tool, _OURS, arguments)
-
-
-def _read(path: str, shown: str) -> ToolCall:
-    """A part of a file comes after a notice that says which lines these are."""
-    if part := _PARTIAL_READ.match(shown):
-        return ToolCall(read=path, output=shown[part.end() :], first_line=int(part[1]))
-    return ToolCall(read=path, output=shown, first_line=1 if shown else 0)
 
 
 def _arguments(payload: Json) -> Json:
@@ -140,9 +152,8 @@ def _meant_by(path: str, cwd: str) -> list[str]:
 
 
 def _switched_off(settings: list[str]) -> str:
-    enabled, file = placement.setting(settings, "hooksConfig", "enabled")
-    if enabled is False:
-        return f"remove hooksConfig.enabled in {file}"
+    if fix := placement.switch(settings, "hooksConfig", "enabled", off=False):
+        return fix
     lists = (placement.setting([each], "hooksConfig", "disabled") for each in settings)  # these add up
     naming_us = (file for names, file in lists if isinstance(names, list) and "dibs" in names)
     return next((f"take dibs out of hooksConfig.disabled in {file}" for file in naming_us), "")
@@ -151,11 +162,7 @@ def _switched_off(settings: list[str]) -> str:
 def _trusts(worktree: str, home: str) -> bool:
     if placement.setting([os.path.join(home, _SETTINGS)], "security", "folderTrust", "enabled")[0] is False:
         return True
-    if os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+    if environment.variables().get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
         return True
-    rules = files.read_record(os.path.join(home, ".gemini", "trustedFolders.json")) or {}
-    for folder in sorted(rules, key=len, reverse=True):
-        covered = os.path.dirname(folder) if rules[folder] == "TRUST_PARENT" else folder
-        if paths.relative(worktree, os.path.realpath(covered)) is not None:
-            return bool(rules[folder] != "DO_NOT_TRUST")
-    return False
+    chosen = environment.variables().get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+    return is_trusted_by(chosen or os.path.join(home, ".gemini", "trustedFolders.json"), worktree)

@@ -1,18 +1,17 @@
 """OpenCode. Its hooks are JavaScript, so ``plugins/opencode.js`` passes their arguments on to us."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict
 from dibs.hosts import Answer, Env, Request, placement, text_at
 from dibs.hosts.payloads import (
     as_object,
     calling,
-    editing,
     host_pid,
     patching,
     reading_numbered,
-    replacements_in,
+    replacing,
     writing,
 )
 from dibs.install import File, JsonServer, Part, Setup, Site
@@ -26,9 +25,23 @@ _MOMENTS: dict[str, Moment] = {
     "session.idle": Moment.IDLE,
     "session.deleted": Moment.END,
 }
+_SHELLS = ("bash", "background_process")  # the second is Kilo's
 
 
-def parse(request: Request) -> Event | None:
+@dataclass(frozen=True)
+class Build:
+    """OpenCode, or a program that is built on it and names its files after itself."""
+
+    name: str
+    title: str
+    schema: str  # of its configuration file
+    other_markers: tuple[str, ...] = ()
+
+
+OPENCODE = Build("opencode", "OpenCode", "https://opencode.ai/config.json")
+
+
+def parse(request: Request, build: Build = OPENCODE) -> Event | None:
     payload = request.payload
     given, output = as_object(payload.get("input")), as_object(payload.get("output"))
     # Only the hook after a tool has the arguments in its input.
@@ -36,12 +49,14 @@ def parse(request: Request) -> Event | None:
     moment = _MOMENTS.get(text_at(payload, "hook") or implied)
     if moment is None:
         return None
-    session = replace(_session(text_at(given, "sessionID"), text_at(payload, "root")), pid=host_pid(request))
+    session = replace(
+        _session(build, text_at(given, "sessionID"), text_at(payload, "root")), pid=host_pid(request)
+    )
     if moment == Moment.IDLE and session.subagent:  # which is how a subagent's task ends
         moment = Moment.END
     arguments = as_object(given.get("args") or output.get("args"))
     cwd = request.folder
-    if given.get("tool") == "bash" and (folder := text_at(arguments, "workdir")):
+    if given.get("tool") in _SHELLS and (folder := text_at(arguments, "workdir")):
         cwd = paths.absolute(folder, cwd)
     calls = (_call(given, arguments, output),) if moment in (Moment.BEFORE, Moment.AFTER) else ()
     return Event(moment, session, cwd, calls, hears=moment not in (Moment.IDLE, Moment.END))
@@ -52,46 +67,49 @@ def answer(request: Request, verdict: Verdict) -> Answer:
     return Answer(json.dumps({key: text for key, text in said.items() if text}))
 
 
-def session_in(env: Env, meta: Json) -> Session | None:
-    """The plugin sets these."""
-    own = env.get("DIBS_OPENCODE_SESSION")
-    return _session(own, env.get("DIBS_OPENCODE_ROOT", "")) if own else None
+def session_in(env: Env, meta: Json, build: Build = OPENCODE) -> Session | None:
+    """The plugin names the session. Without the plugin, only the host shows, and Kilo sets both marks."""
+    own, root = (env.get(f"DIBS_{build.name.upper()}_{name}", "") for name in ("SESSION", "ROOT"))
+    marked = next((name for name in ("KILO", "OPENCODE") if env.get(name) == "1"), "")
+    return _session(build, own, root) if own or marked == build.name.upper() else None
 
 
-def setup(site: Site) -> Setup:
+def setup(site: Site, build: Build = OPENCODE) -> Setup:
+    name = build.name
+
+    def plugin(file: File) -> Part:
+        return placement.plugin(file, name, source="opencode")
+
     def server(file: File) -> Part:
-        schema = {"$schema": "https://opencode.ai/config.json"}  # or OpenCode rewrites the file to add it
+        schema = {"$schema": build.schema}  # or the host rewrites the file to add it
         return JsonServer(file, "mcp", {"type": "local", "command": file.mcp_argv()}, schema)
 
     return Setup(
-        parts=placement.in_worktrees(
-            site, ".opencode/plugins/dibs.js", lambda file: placement.plugin(file, "opencode")
-        ),
-        mcp=placement.in_worktrees(site, "opencode.json", server),
-        programs=["opencode"],
-        markers=[".opencode", "opencode.json", "opencode.jsonc"],
-        steps=["Restart any OpenCode session that is open here.", placement.worktree_step(site, "opencode")],
+        parts=placement.in_worktrees(site, f".{name}/plugins/dibs.js", plugin),
+        mcp=placement.in_worktrees(site, f"{name}.json", server),
+        programs=[name],
+        markers=[f".{name}", f"{name}.json", f"{name}.jsonc", *build.other_markers],
+        steps=[f"Restart any {build.title} session that is open here."],
     )
 
 
-def _session(own: str, root: str) -> Session:
-    return Session("opencode", root or own, "" if root in ("", own) else own)
+def _session(build: Build, own: str, root: str) -> Session:
+    return Session(build.name, root or own, "" if root in ("", own) else own)
 
 
 def _call(given: Json, arguments: Json, output: Json) -> ToolCall:
     call_id, tool = text_at(given, "callID"), text_at(given, "tool")
     path, shown = text_at(arguments, "filePath"), text_at(output, "output")
-    if tool == "bash":
-        return ToolCall(call_id, command=text_at(arguments, "command"), output=shown, dialect=NATIVE_DIALECT)
+    if tool in _SHELLS:
+        command, background = text_at(arguments, "command"), tool != "bash"
+        return ToolCall(call_id, command=command, output=shown, background=background, dialect=NATIVE_DIALECT)
     if tool == "read":
         is_media = bool(output.get("attachments"))
         return ToolCall(call_id, read=path) if is_media else reading_numbered(call_id, path, shown, ": ?")
     if tool == "write":
         return writing(call_id, path, arguments.get("content", ""))
     if tool in ("edit", "multiedit"):
-        if arguments.get("oldString") == "":  # with nothing to look for, it writes the whole file
-            return writing(call_id, path, arguments.get("newString"))
-        return editing(call_id, path, replacements_in(arguments, "oldString", "newString", "replaceAll"))
+        return replacing(call_id, path, arguments, "oldString", "newString", "replaceAll")
     if tool in ("apply_patch", "patch"):
         return patching(call_id, text_at(arguments, "patchText"))
     return calling(call_id, tool, "dibs_", arguments)

@@ -2,11 +2,13 @@
 
 import json
 import re
+from urllib.parse import unquote
 
 from dibs.events import Replacement, ToolCall, Write, WriteKind, mcp_ticket
 from dibs.hosts import Request
 from dibs.shell import patch
 from dibs.store.records import Json
+from dibs.system import paths
 
 
 def as_object(value: object) -> Json:
@@ -36,6 +38,13 @@ def editing(call_id: str, path: str, replacements: tuple[Replacement, ...] = ())
     return ToolCall(call_id, writes=(Write(path, WriteKind.EDIT, replacements=replacements),) if path else ())
 
 
+def replacing(call_id: str, path: str, arguments: Json, old: str, new: str, everywhere: str) -> ToolCall:
+    """A tool that replaces a text in the file, or with no text to look for writes the whole file."""
+    if arguments.get(old) == "":
+        return writing(call_id, path, arguments.get(new))
+    return editing(call_id, path, replacements_in(arguments, old, new, everywhere))
+
+
 def replacements_in(arguments: Json, old: str, new: str, everywhere: str = "") -> tuple[Replacement, ...]:
     """An edit tool's one replacement, or its list of ``edits``. The strings are the host's names for the fields.
 
@@ -63,6 +72,17 @@ def reading_numbered(call_id: str, path: str, listing: str, separator: str) -> T
     lines = re.findall(rf"(?m)^ *([0-9]{{1,9}}){separator}(.*)$", listing)
     shown = "\n".join(text for _, text in lines)
     return ToolCall(call_id, read=path, output=shown, first_line=int(lines[0][0]) if lines else 0)
+
+
+def reading_from(call_id: str, path: str, shown: str, notice: re.Pattern[str]) -> ToolCall:
+    """A read that puts a notice before a part of a file. The notice's group is the number of the first line."""
+    if part := notice.match(shown):
+        return ToolCall(call_id, read=path, output=shown[part.end() :], first_line=int(part[1]))
+    return ToolCall(call_id, read=path, output=shown, first_line=1 if shown else 0)
+
+
+def path_of_url(url: str) -> str:
+    return paths.native(unquote(url.removeprefix("file://")))
 
 
 def line_number(value: object) -> int:

@@ -3,13 +3,22 @@
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from dibs.events import Verdict
+from dibs.hosts import envelope
 from dibs.install import MARK, Absent, File, OwnFile, Part, Site, invocation
+from dibs.install.site import is_tracked
 from dibs.store.records import Json
 from dibs.system import commands, files
 from dibs.system.commands import Shell
+
+# What a hook's line prints in place of an answer. It has no character that a shell would read.
+CANNOT_RUN = Verdict(
+    context="dibs: its hook cannot run, so nothing that you do in this session is checked against other agents. "
+    "Tell your user, who can run dibs doctor or take the hook out."
+)
 
 _STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
@@ -17,20 +26,15 @@ _STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.D
 def in_worktrees(site: Site, name: str, part: Callable[[File], Part], also: Sequence[str] = ()) -> list[Part]:
     """A part for each worktree, as these hosts read only the one that they are started in.
 
-    A file that is for committing goes into this worktree and those in ``also``. Git takes it to the rest.
+    A file that is for committing goes into this worktree and those in ``also``. Until git tracks it, no
+    other worktree can have a local one, since git would then ignore them all.
     """
     own = {root: site.file(name, root) for root in (site.worktree, *also)}
-    committed = any(file.portable for file in own.values())
+    awaits_commit = site.shared and not all(is_tracked(root, name) for root in own)
     local = replace(site, shared=False)
     others = (local.file(name, root) for root in site.worktrees if root not in own)
     untracked = [part(file) for file in others if not file.portable]
-    return [*map(part, own.values()), *(map(Absent, untracked) if committed else untracked)]
-
-
-def worktree_step(site: Site, host: str) -> str:
-    if site.shared:
-        return "Commit these files, so that every worktree and clone has them."
-    return f"After adding a worktree, run `dibs hook install {host}` again; or use --shared and commit."
+    return [*map(part, own.values()), *(map(Absent, untracked) if awaits_commit else untracked)]
 
 
 def setting(nearest_first: Sequence[str], *keys: str) -> tuple[object, str]:
@@ -45,9 +49,34 @@ def setting(nearest_first: Sequence[str], *keys: str) -> tuple[object, str]:
     return None, ""
 
 
-def hook_command(file: File, host: str, *flags: str, shell: Shell) -> str:
+def switch(nearest_first: Sequence[str], *keys: str, off: bool = True) -> str:
+    """What to change if this setting turns the hooks off, which it does with the value ``off``."""
+    value, file = setting(nearest_first, *keys)
+    return f"remove {'.'.join(keys)} in {file}" if value is off else ""
+
+
+def hook_command(file: File, host: str, *flags: str, shell: Shell, otherwise: str = "") -> str:
     """The shell's parent is the host, and knowing it frees a killed agent's claims at once."""
-    return commands.naming_the_parent(file.hook_argv(host, *flags), shell)
+    return commands.naming_the_parent(file.hook_argv(host, *flags), shell, otherwise)
+
+
+def warns_at(file: File, start: str, tool_event: str) -> tuple[str, ...]:
+    """The events whose lines print ``CANNOT_RUN``. A teammate who has no dibs hears it only at the start."""
+    return (start,) if file.portable else (start, tool_event)
+
+
+def envelope_command(file: File, host: str, event: str, *, heard_at: str) -> str:
+    """The line for one event in Claude Code's format. ``heard_at`` is a tool's event that reaches the model."""
+    warning = envelope.output(event, CANNOT_RUN) * (event in warns_at(file, "SessionStart", heard_at))
+    return hook_command(file, host, shell=file.native_shell, otherwise=warning)
+
+
+def hook_groups(
+    events: Iterable[str], matchers: Mapping[str, str], handler: Callable[[str], Json]
+) -> dict[str, list[Json]]:
+    """A table with one group for each event, which holds that event's handler."""
+    conditions = {event: {"matcher": matcher} for event, matcher in matchers.items()}
+    return {event: [{**conditions.get(event, {}), "hooks": [handler(event)]}] for event in events}
 
 
 def server_entry(file: File) -> Json:
@@ -55,11 +84,13 @@ def server_entry(file: File) -> Json:
     return {"command": program, "args": args}
 
 
-def plugin(file: File, host: str, *flags: str) -> OwnFile:
+def plugin(file: File, host: str, *flags: str, source: str = "") -> OwnFile:
     """A JavaScript plugin, which is its own client. ``HOOK`` is what it runs when no server answers."""
     argv = invocation.hook_argv(host, *flags, portable=file.portable)
-    sources = [_plugin_source(name) for name in ("ask.js", f"{host}.js")]
-    return OwnFile(file, "\n".join([f"// {MARK}\nconst HOOK = {json.dumps(argv)}\n", *sources]))
+    constants = {"HOOK": argv, "HOST": host, "CANNOT_RUN": CANNOT_RUN.context}
+    head = "".join(f"const {name} = {json.dumps(value)}\n" for name, value in constants.items())
+    sources = [_plugin_source(name) for name in ("ask.js", f"{source or host}.js")]
+    return OwnFile(file, "\n".join([f"// {MARK}\n{head}", *sources]))
 
 
 def _plugin_source(name: str) -> str:

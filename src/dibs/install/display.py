@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import groupby
 
-from dibs.install.doctor import Hook, Report
+from dibs.install.doctor import Report
+from dibs.install.hook_check import Hook
 from dibs.install.plan import Change, Content, Plan
 from dibs.install.routes import Route
 from dibs.system import paths
+from dibs.system.console import styled
 from dibs.system.files import Json
 from dibs.text import count, printable
 from dibs.times import format_duration, format_time
@@ -40,7 +42,23 @@ def plan_lines(plan: Plan, *, dry_run: bool) -> Iterator[str]:
     yield from plan.notes
 
 
-def hook_summary(hook: Hook) -> str:
+def report_lines(report: Report) -> Iterator[str]:
+    yield from (f"{hook.name:12}{_hook_summary(hook)}" for hook in report.hooks)
+    yield f"{'servers':12}{_servers_summary(report)}"
+    yield ""
+    if report.findings:
+        yield f"{styled('Not fully protected', 'red')}: {count(len(report.findings), 'finding')}."
+    elif report.unconfirmed:
+        yield f"{styled('Not confirmed yet', 'yellow')}: nothing is wrong, but there is no evidence for all of it."
+    else:
+        yield f"{styled('Protected.', 'green')} Every host's hook has fired, and all else is in order."
+    for label, listed in (("Fix", report.findings), ("To confirm", report.unconfirmed)):
+        for finding in listed:
+            yield f"- {printable(finding.subject)}: {printable(finding.problem)}"
+            yield f"  {label}: {printable(finding.fix)}"
+
+
+def _hook_summary(hook: Hook) -> str:
     if not hook.installed:
         return "not installed" if hook.in_use else "not in use"
     facts = ["installed"]
@@ -57,7 +75,7 @@ def hook_summary(hook: Hook) -> str:
     return ", ".join(facts)
 
 
-def servers_summary(report: Report) -> str:
+def _servers_summary(report: Report) -> str:
     if report.servers:
         return f"{report.servers} listening for hooks"
     return "none is running here, so each hook starts a process"
@@ -66,23 +84,26 @@ def servers_summary(report: Report) -> str:
 def report_json(report: Report) -> Json:
     *hosts, commit_hook = map(_hook_json, report.hooks)
     return {
-        "protected": not report.findings,
+        "protected": report.protected,
         "hosts": hosts,
         "commit_hook": commit_hook,
         "servers": report.servers,
         "findings": [asdict(finding) for finding in report.findings],
+        "unconfirmed": [asdict(finding) for finding in report.unconfirmed],
     }
 
 
 def _hook_json(hook: Hook) -> Json:
     return {
         "name": hook.name,
+        "protected": hook.protected,
         "in_use": hook.in_use,
         "installed": hook.installed,
         "runnable": hook.runnable,
         "route": hook.route,
         "better_route": hook.better_route,
         "trusted": hook.trusted,
+        "uncovered_worktrees": hook.uncovered,
         "last_fired": format_time(hook.last_fired) if hook.last_fired else None,
         "errors": [{"at": format_time(fault.at), "error": fault.error} for fault in hook.faults],
     }

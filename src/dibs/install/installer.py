@@ -63,7 +63,7 @@ class Installer:
         setup = self.declare(site)
         markers = [os.path.join(root, name) for root in (site.worktree, site.main) for name in setup.markers]
         at_hand = any(map(shutil.which, setup.programs)) or any(map(os.path.lexists, markers))
-        return at_hand or self._was_installed(site)
+        return at_hand or self.was_installed(site)
 
     def as_installed(self, site: Site) -> Site:
         """The site with the options that the present lines were installed with, by any version."""
@@ -73,7 +73,7 @@ class Installer:
         programs = {argv[0] for part in files for argv in part.commands(plan)}
         return replace(site, shared=programs == {"dibs"}, mcp=has_server)
 
-    def _was_installed(self, site: Site) -> bool:
+    def was_installed(self, site: Site) -> bool:
         """``git clean -x`` deletes the files that we had git ignore, but not the list of them."""
         return self._excluded(site, "").present(Plan(site))
 

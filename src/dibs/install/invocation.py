@@ -13,6 +13,7 @@ from dibs.client import LAUNCHER, STANDALONE
 
 SERVER = "dibs"
 CLIENT = os.path.basename(client.PROGRAM)
+PROBE = "dibs_probe"  # a payload with this key comes from `dibs doctor`, and is answered with its value
 _RUNNERS = ("uv", "uvx", "pipx", "poetry")
 
 

@@ -1,6 +1,7 @@
 """Our entries in a JSON file. They are known by what they run, so an older dibs's are replaced."""
 
 import json
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,23 +15,23 @@ from dibs.install.site import File
 from dibs.system import commands, files
 from dibs.system.files import Json
 
-_COMMAND_KEYS = ("command", "bash", "powershell")
-
 
 @dataclass(frozen=True)
 class JsonHooks(TextPart):
     """``{"hooks": {EVENT: [ITEM...]}}``, where an item is a handler or a group ``{"hooks": [handler...]}``.
 
     ``defaults`` are top-level keys that the host requires, such as ``version``. The user's values win.
+    With an empty ``section``, the events are the top-level keys.
     """
 
     host: str
     table: Mapping[str, Sequence[Json]] = field(default_factory=dict)
     defaults: Json = field(default_factory=dict)
+    section: str = "hooks"
 
     def added(self, text: str) -> str:
         document = _with_defaults(json_text.parse(text), self.defaults)
-        events = _section(document, "hooks", dict)
+        events = _section(document, self.section, dict) if self.section else document
         for event in self.table:
             _section(events, event, list)
         self._set(events, self.table)
@@ -38,20 +39,30 @@ class JsonHooks(TextPart):
 
     def removed(self, text: str) -> str:
         document = json_text.parse(text)
-        if not any(self._our_handlers(document)):
+        if not any(self._our_handlers(self._events(document))):
             return text
-        self._set(document["hooks"], {})
-        return _tidied(text, document, "hooks", self.defaults)
+        self._set(self._events(document), {})
+        return _tidied(text, document, self.section, self.defaults)
 
     def commands(self, plan: Plan) -> list[list[str]]:
-        handlers = self._our_handlers(json_text.parse(self.text(plan))) if self.present(plan) else []
-        return [argv for handler in handlers if (argv := _argv(handler))]
+        return [argv for handler in self._installed(plan) if (argv := _argv(handler))]
+
+    def lines(self, plan: Plan) -> list[str]:
+        return [line for handler in self._installed(plan) if (line := _line(handler))]
 
     def checks_only_by_mcp(self, plan: Plan) -> bool:
         """Whether our hooks before a tool are all MCP calls, as version 0.2 installed them."""
-        before = json_text.parse(self.text(plan))["hooks"].get("PreToolUse")
-        handlers = self._our_handlers({"hooks": {"PreToolUse": before}})
-        return {handler.get("type") for handler in handlers} == {"mcp_tool"}
+        before = self._events(json_text.parse(self.text(plan))).get("PreToolUse")
+        return {handler.get("type") for handler in self._our_handlers({"PreToolUse": before})} == {"mcp_tool"}
+
+    def _installed(self, plan: Plan) -> list[Json]:
+        return (
+            self._our_handlers(self._events(json_text.parse(self.text(plan)))) if self.present(plan) else []
+        )
+
+    def _events(self, document: Json) -> Json:
+        events = document.get(self.section) if self.section else document
+        return events if isinstance(events, dict) else {}
 
     def _set(self, events: Json, table: Mapping[str, Sequence[Json]]) -> None:
         for event, items in list(events.items()):
@@ -69,10 +80,7 @@ class JsonHooks(TextPart):
             elif theirs := [handler for handler in _handlers(item) if handler not in ours]:
                 yield {**item, "hooks": theirs}
 
-    def _our_handlers(self, document: Json) -> list[Json]:
-        events = document.get("hooks")
-        if not isinstance(events, dict):
-            return []
+    def _our_handlers(self, events: Json) -> list[Json]:
         lists = [items for items in events.values() if isinstance(items, list)]
         return [handler for items in lists for item in items for handler in self._ours_in(item)]
 
@@ -128,7 +136,8 @@ def committed_hooks(file: File, host: str) -> bool:
     if not tracked:
         return False
     versions = (files.decode_record(data or b"") for data in (tracked, files.read_bytes(file.target())))
-    return all(JsonHooks(file, host)._our_handlers(document or {}) for document in versions)
+    hooks = JsonHooks(file, host)
+    return all(hooks._our_handlers(hooks._events(document or {})) for document in versions)
 
 
 def _act_alike(*entries: Sequence[Json]) -> bool:
@@ -141,10 +150,14 @@ def _handlers(item: Any) -> list[Any]:
 
 
 def _argv(handler: Json) -> list[str]:
-    if "args" in handler:
-        return server_argv(handler)
-    lines = (handler[key] for key in _COMMAND_KEYS if isinstance(handler.get(key), str))
-    return commands.split(next(lines, ""))
+    return server_argv(handler) if "args" in handler else commands.split(_line(handler))
+
+
+def _line(handler: Json) -> str:
+    """Copilot's handlers have one for each shell."""
+    keys = ("command", "powershell", "bash") if sys.platform == "win32" else ("command", "bash", "powershell")
+    lines = (handler[key] for key in keys if isinstance(handler.get(key), str))
+    return "" if "args" in handler else next(lines, "")
 
 
 def _section(parent: Json, key: str, kind: type) -> Any:
@@ -160,7 +173,7 @@ def _with_defaults(document: Json, defaults: Json) -> Json:
 
 
 def _tidied(text: str, document: Json, section: str, defaults: Json) -> str:
-    if not document[section]:
+    if section and not document[section]:
         del document[section]
     only_defaults = all(item in defaults.items() for item in document.items())
     return "" if only_defaults else json_text.rewrite(text, document)

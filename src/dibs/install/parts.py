@@ -30,6 +30,10 @@ class Part(ABC):
         """What the version that is there runs, for ``dibs doctor`` to try."""
         return []
 
+    def lines(self, plan: Plan) -> list[str]:
+        """Those of its commands that the host gives to a shell, as they are written."""
+        return []
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -41,10 +45,14 @@ class Setup:
     markers: Sequence[str] = ()
     # What is left to the user, a sentence each. Trust is never granted for them.
     steps: Sequence[str] = ()
-    # Whether the user has trusted this repository and its hooks; None if that cannot be read.
-    trusted: Callable[[], bool | None] | None = None
-    # What to change, if a setting of the host's own keeps the hooks from running.
-    switched_off: Callable[[], str] = str
+    # Whether the user has trusted a worktree and its hooks; None if that cannot be read.
+    trusts: Callable[[str], bool | None] | None = None
+    # What to change, if a setting of the host's own keeps the hooks from running in a worktree.
+    switched_off: Callable[[str], str] = lambda _worktree: ""
+    # Whether the host reads its hooks from the worktree that it is started in, and asks for trust in each.
+    hooks_per_worktree: bool = True
+    trust_per_worktree: bool = True
+    payload_appended: bool = False  # to a hook's line, as a here-document, where others write it to stdin
 
 
 @dataclass(frozen=True)

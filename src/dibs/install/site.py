@@ -7,7 +7,7 @@ from dibs.errors import DibsError
 from dibs.git.repo import Repo, enclosing
 from dibs.git.run import try_git
 from dibs.install import invocation
-from dibs.system import commands, paths
+from dibs.system import commands, environment, paths
 from dibs.system.commands import Shell
 
 
@@ -29,9 +29,9 @@ class File:
         """For a host that runs hooks in the platform's own shell. A teammate's may be the other one."""
         return "either" if self.portable else commands.native_shell()
 
-    def hook_command(self, host: str, *flags: str, shell: Shell = "posix") -> str:
-        """For a shell. It exits 0 even when dibs or its interpreter is gone."""
-        return commands.never_failing(self.hook_argv(host, *flags), shell)
+    def hook_command(self, host: str, *flags: str, shell: Shell = "posix", otherwise: str = "") -> str:
+        """For a shell. It exits 0 even when dibs or its interpreter is gone, and then prints ``otherwise``."""
+        return commands.never_failing(self.hook_argv(host, *flags), shell, otherwise=otherwise)
 
     def hook_argv(self, host: str, *flags: str) -> list[str]:
         return invocation.client_argv(host, *flags, portable=self.portable)
@@ -58,6 +58,7 @@ class Site:
     state: str
     shared: bool = False  # write portable commands, to be committed
     mcp: bool = True  # false with --no-mcp, and after a ``Registration`` has failed
+    only: tuple[str, ...] = ()  # the worktrees to set up, if not all
 
     @property
     def worktree(self) -> str:
@@ -66,7 +67,7 @@ class Site:
     @property
     def worktrees(self) -> list[str]:
         """For a host that reads only the worktree it is started in. The main checkout comes first."""
-        return [repo.root for repo in self.repo.worktrees()] or [self.worktree]
+        return list(self.only) or [repo.root for repo in self.repo.worktrees()] or [self.worktree]
 
     @property
     def main(self) -> str:
@@ -74,12 +75,12 @@ class Site:
 
     @property
     def home(self) -> str:
-        return os.path.expanduser("~")
+        return environment.home()
 
     def file(self, name: str, root: str | None = None) -> File:
         """A file in ``root``, by default the main checkout. It is portable if shared or tracked by git."""
         root = root or self.main
-        return File(root, name, portable=self.shared or _tracked(root, name))
+        return File(root, name, portable=self.shared or is_tracked(root, name))
 
     def committed_file(self, name: str) -> File:
         """A file in this worktree that is meant to be committed, so always portable."""
@@ -97,7 +98,7 @@ class Site:
         return invocation.mcp_argv(portable=False)
 
 
-def _tracked(root: str, name: str) -> bool:
+def is_tracked(root: str, name: str) -> bool:
     """Follows links and submodules, and ignores case as some file systems do."""
     real = os.path.realpath(os.path.join(root, name))
     if paths.relative(real, root) is None:

@@ -10,6 +10,7 @@ from dibs import hosts
 from dibs.agents import callers
 from dibs.agents.identity import Actor
 from dibs.events import Session
+from dibs.hosts import unhooked
 from dibs.server.eligibility import InstalledCode
 from dibs.store.records import Json
 from dibs.workspace import Workspace
@@ -52,6 +53,11 @@ class Call:
     @property
     def workspace(self) -> Workspace:
         return self._caller[1]
+
+    def warning(self) -> str:
+        """For a caller whose host is not running our hooks."""
+        sessions = hosts.sessions_in(self._client.env, self._meta)
+        return unhooked.warning(self.workspace, self.actor, sessions)
 
     @cached_property
     def _caller(self) -> tuple[Actor, Workspace]:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import IO, cast
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
@@ -21,6 +21,7 @@ from dibs.mcp.client import Call, Client
 from dibs.mcp.tools import INSTRUCTIONS, TOOLS
 from dibs.mcp.wire import Wire
 from dibs.server.eligibility import InstalledCode
+from dibs.store.records import Json
 from dibs.text import printable, quoted
 
 
@@ -46,6 +47,9 @@ def _server(client: Client) -> Server:
         return types.ListToolsResult(tools=[tool.listed() for tool in TOOLS.values()])
 
     async def call_tool(_: ServerRequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in TOOLS:
+            unknown = f"there is no tool {quoted(params.name, 80)}; use one of {', '.join(TOOLS)}"
+            raise MCPError(types.INVALID_PARAMS, unknown)
         try:
             return _text(await _call(client, params))
         except (DibsError, OSError) as error:
@@ -63,15 +67,18 @@ def _server(client: Client) -> Server:
 
 
 async def _call(client: Client, params: types.CallToolRequestParams) -> str:
-    if params.name not in TOOLS:
-        raise DibsError(f"there is no tool {quoted(params.name, 80)}; use one of {', '.join(TOOLS)}")
     arguments = params.arguments or {}
     call = Call(client, dict(params.meta or {}), mcp_ticket(params.name, arguments))
     try:
-        return await asyncio.to_thread(TOOLS[params.name].run, call, arguments)
+        return await asyncio.to_thread(_run_tool, params.name, call, arguments)
     except asyncio.CancelledError:
         call.abandoned.set()
         raise
+
+
+def _run_tool(name: str, call: Call, arguments: Json) -> str:
+    text = TOOLS[name].run(call, arguments)
+    return f"{text}\ndibs: {warning}" if (warning := call.warning()) else text
 
 
 def _text(text: str, *, failed: bool = False) -> types.CallToolResult:

@@ -8,14 +8,18 @@ from dataclasses import replace
 from functools import partial
 
 from dibs import client, health, hosts, limits
+from dibs.agents.identity import Actor
 from dibs.client.protocol import HookRun, Output
 from dibs.errors import StoreUnavailable
-from dibs.events import Verdict
+from dibs.events import Event, Moment, Verdict
 from dibs.hooks import dispatch, pre_commit
-from dibs.hosts import Answer, Request
+from dibs.hosts import Answer, Request, new_worktrees
+from dibs.inbox import notified
+from dibs.install.invocation import PROBE
 from dibs.ownlines import announcement
 from dibs.server.deliveries import verdict_once
 from dibs.system import paths
+from dibs.text import clip
 from dibs.workspace import Workspace
 
 
@@ -45,7 +49,8 @@ def respond(name: str, request: Request) -> Answer:
     if sender != name:
         request = replace(request, flags=[*request.flags, "--as-claude"])
     host = hosts.load(sender)
-    folder, verdict = request.cwd, Verdict()
+    event, workspace, verdict = None, None, Verdict()
+    folder = request.cwd
     try:
         event = host.parse(request)
         if event and event.cwd:  # a relative folder starts at the caller's, not at a server's
@@ -55,10 +60,11 @@ def respond(name: str, request: Request) -> Answer:
             folder = workspace.repo.root
             session = replace(event.session, parent=request.parent)
             event = replace(event, session=session, delivery=request.delivery)
-            handle = partial(dispatch.handle, workspace, event, _value_of("--agent", request.flags))
+            handle = partial(_handle, workspace, event, _value_of("--agent", request.flags))
             verdict = verdict_once(workspace.state, request.delivery, handle)
     except Exception as error:
         record_fault(folder, sender, error)
+        verdict = _admit_failure(workspace, event, error) if event and workspace else Verdict()
     answer = host.answer(request, verdict)
     if verdict.follow_up:
         return replace(answer, follow_up=partial(_follow_up, verdict.follow_up, folder, sender))
@@ -69,6 +75,27 @@ def record_fault(folder: str, host: str, error: Exception) -> None:
     """Leave the error for ``dibs doctor`` in the repository around ``folder``, if that can be done."""
     with suppress(Exception):
         health.note_fault(Workspace.open(folder, lenient=True).state, host, error)
+
+
+def _handle(workspace: Workspace, event: Event, name: str | None) -> Verdict:
+    verdict = dispatch.handle(workspace, event, name)
+    if gaps := new_worktrees.cover(workspace, event):
+        return replace(verdict, context="\n".join([verdict.context or "dibs:", *gaps]))
+    return verdict
+
+
+def _admit_failure(workspace: Workspace, event: Event, error: Exception) -> Verdict:
+    """An agent hears once of each kind of failure, or every time if even that cannot be recorded."""
+    if not event.hears or event.moment == Moment.IDLE:
+        return Verdict()
+    with suppress(Exception):
+        actor = Actor(session=event.session.id, subagent=event.session.subagent)
+        if not notified.untold(workspace, actor, [f"failure {type(error).__name__}"]):
+            return Verdict()
+    return Verdict(
+        context=f"dibs: its hook failed ({clip(str(error), 200)}), so your calls may be going unchecked. "
+        "Tell your user, who can run `dibs doctor`."
+    )
 
 
 def _follow_up(work: Callable[[], None], folder: str, host: str) -> None:
@@ -88,6 +115,8 @@ def _answer_host(name: str, request: Request, stdin: bytes) -> Answer:
     except (ValueError, TypeError, RecursionError) as error:
         record_fault(request.cwd, name, error)
         return hosts.load(name).answer(request, Verdict())
+    if token := hosts.text_at(payload, PROBE):
+        return Answer(token)
     return respond(name, replace(request, payload=payload))
 
 

@@ -15,8 +15,17 @@ _NEVER_FAIL: dict[Shell, str] = {
     "powershell": "{}; exit 0",
     "either": "{}; exit 0",
 }
+# The same, printing a text if the program fails. Windows PowerShell and sh have no spelling of that in common.
+_OR_PRINTING: dict[Shell, str] = {
+    "posix": "{{ {} || echo '{}'; }}",
+    "powershell": "{}; if (-not $?) {{ '{}' }}; exit 0",
+}
 # What any version has put around a command, cmd.exe's way included.
-_WRAPPED = re.compile(r"\A(?:\{ )?(.*?)(?: \|\| true(?:; \})?|; exit 0| \|\| exit 0)\Z", re.DOTALL)
+_WRAPPED = re.compile(
+    r"\A(?:\{ )?(.*?)"
+    r"(?: \|\| true(?:; \})?| \|\| echo '[^']*'; \}|(?:; if \(-not \$\?\) \{ '[^']*' \})?; exit 0| \|\| exit 0)\Z",
+    re.DOTALL,
+)
 
 
 def native_shell(platform: str = sys.platform) -> Shell:
@@ -31,14 +40,22 @@ def join(argv: Sequence[str], shell: Shell = "posix", platform: str = sys.platfo
     return shlex.join(word.replace("\\", "/") if platform == "win32" else word for word in argv)
 
 
-def never_failing(argv: Sequence[str], shell: Shell = "posix", platform: str = sys.platform) -> str:
-    """A command line that exits 0 whatever becomes of the program."""
-    return _NEVER_FAIL[shell].format(join(argv, shell, platform))
+def never_failing(
+    argv: Sequence[str], shell: Shell = "posix", platform: str = sys.platform, otherwise: str = ""
+) -> str:
+    """A command line that exits 0 whatever becomes of the program, and prints ``otherwise`` if that fails."""
+    return _wrapped(join(argv, shell, platform), shell, otherwise)
 
 
-def naming_the_parent(argv: Sequence[str], shell: Shell) -> str:
+def naming_the_parent(argv: Sequence[str], shell: Shell, otherwise: str = "") -> str:
     """The same, with ``--pid=`` and the shell's parent. PowerShell does not know that one."""
-    return _NEVER_FAIL[shell].format(join(argv, shell) + " --pid=$PPID" * (shell != "powershell"))
+    return _wrapped(join(argv, shell) + " --pid=$PPID" * (shell != "powershell"), shell, otherwise)
+
+
+def _wrapped(command: str, shell: Shell, otherwise: str) -> str:
+    if otherwise and shell in _OR_PRINTING:
+        return _OR_PRINTING[shell].format(command, otherwise)
+    return _NEVER_FAIL[shell].format(command)
 
 
 def as_run_here(text: str, platform: str = sys.platform) -> str:

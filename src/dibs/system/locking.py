@@ -13,6 +13,10 @@ from dibs.system import environment, files
 # A host gives a whole hook 30 seconds.
 _ROUNDS = 4
 
+# A hook takes a lock several times, and waiting in full each time for a stuck holder would outlast its host.
+_SECOND_WAIT = 0.25
+_stuck: dict[str, int] = {}  # by path, the last sign of progress on a lock that this process has given up on
+
 Wait = Callable[[float], bool]  # says whether the lock was won within so many seconds
 
 if sys.platform == "win32":
@@ -78,6 +82,7 @@ def locked(path: str, patience: float) -> Iterator[int]:
     try:
         if not _try_lock(descriptor):
             _await_turn(path, descriptor, patience)
+        _stuck.pop(path, None)
         try:
             environment.stop_if_caller_left()
             yield descriptor
@@ -97,9 +102,10 @@ def _await_turn(path: str, descriptor: int, patience: float) -> None:
     wait = _start_waiting(descriptor)
     for _ in range(_ROUNDS):
         last_sign = os.fstat(descriptor).st_mtime_ns
-        if wait(patience):
+        if wait(min(patience, _SECOND_WAIT) if _stuck.get(path) == last_sign else patience):
             show_progress(path)
             return
         if os.fstat(descriptor).st_mtime_ns == last_sign:
+            _stuck[path] = last_sign
             raise TimeoutError(f"another process has held {path} for over {patience:g}s")
     raise TimeoutError(f"other processes have kept {path} busy for over {_ROUNDS * patience:g}s")

@@ -11,8 +11,8 @@ const SOCKETS = WINDOWS ? join(homedir(), "AppData", "Local", "dibs") : `/tmp/di
 const SILENCE = 1000
 const UMASK = process.umask()
 
-// Sends a payload to the hook and resolves to its answer. It never rejects, and resolves to {} if dibs
-// is broken or gone, because a failing plugin would stop the agent's edits.
+// Sends a payload to the hook and resolves to its answer. It never rejects, because a failing plugin
+// would stop the agent's edits: if dibs is gone or cannot start, it resolves to { broken: true }.
 async function ask(payload, pid) {
   try {
     const run = { argv: [...HOOK, `--pid=${pid}`], delivery: randomUUID(), stdin: JSON.stringify(payload) }
@@ -20,8 +20,16 @@ async function ask(payload, pid) {
     for (const name of servers()) answer ??= await askServer(name, run)
     return JSON.parse(answer ?? (await askNewProcess(run))) ?? {}
   } catch {
-    return {}
+    return { broken: true }
   }
+}
+
+let warned = false
+
+function warningOnce({ broken }) {
+  if (!broken || warned) return
+  warned = true
+  return CANNOT_RUN
 }
 
 function attempt(action) {

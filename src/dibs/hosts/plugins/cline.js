@@ -47,7 +47,7 @@ export default {
       if (!WATCHED.test(name)) return
       const answer = await report("tool_call", snapshot, { id, name, input })
       if (!answer.skip) running.add(id)
-      return answer
+      return answer.broken ? { appendContext: warningOnce(answer) } : answer
     },
 
     async afterTool({ snapshot, toolCall: { toolCallId: id, toolName: name }, input, result }) {

@@ -1,4 +1,4 @@
-const WATCHED = /^(write|edit|multiedit|apply_patch|patch|bash|dibs_.*)$/
+const WATCHED = /^(write|edit|multiedit|apply_patch|patch|bash|background_process|dibs_.*)$/
 
 export const Dibs = async ({ directory }) => {
   const sessions = new Map()
@@ -19,7 +19,8 @@ export const Dibs = async ({ directory }) => {
     const session = open(input.sessionID)
     session.queue = session.queue.then(async () => {
       const answer = await ask({ hook, input, output, root: session.root, cwd: directory }, process.pid)
-      if (answer.context) session.untold.push(answer.context)
+      const text = answer.context ?? warningOnce(answer)
+      if (text) session.untold.push(text)
       return answer
     })
     return session.queue
@@ -45,8 +46,8 @@ export const Dibs = async ({ directory }) => {
 
     "shell.env": async ({ sessionID }, { env }) => {
       if (!sessionID) return
-      env.DIBS_OPENCODE_SESSION = sessionID
-      env.DIBS_OPENCODE_ROOT = open(sessionID).root
+      env[`DIBS_${HOST.toUpperCase()}_SESSION`] = sessionID
+      env[`DIBS_${HOST.toUpperCase()}_ROOT`] = open(sessionID).root
     },
 
     event: async ({ event: { type, properties } }) => {

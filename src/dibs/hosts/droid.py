@@ -1,0 +1,90 @@
+"""Factory's Droid. Its calls have no ids, and it reports nothing after one that fails."""
+
+import os
+import re
+import sys
+from dataclasses import replace
+
+from dibs.events import NATIVE_DIALECT, Event, Session, ToolCall
+from dibs.hosts import Env, Request, envelope, placement, text_at
+from dibs.hosts.payloads import as_object, calling, host_pid, patching, replacing, writing
+from dibs.install import Absent, File, JsonHooks, JsonServer, Part, Setup, Site
+from dibs.store.records import Json
+from dibs.system import environment
+
+_OURS = "dibs___"
+_WATCHED = f"Create|Edit|MultiEdit|ApplyPatch|Execute|{_OURS}.*"
+_MATCHERS = {"PreToolUse": f"^({_WATCHED})$", "PostToolUse": f"^({_WATCHED}|Read)$"}
+_EVENTS = ("SessionStart", *_MATCHERS, "Stop", "SessionEnd")
+_HOOKS, _SETTINGS = ".factory/hooks.json", ".factory/settings.json"
+_PARTIAL_READ = re.compile(r"\n\n<system-reminder>\[Showing lines ([0-9]{1,9})-[^\n]*\s*\Z")
+
+answer = envelope.answer
+
+
+def parse(request: Request) -> Event | None:
+    session = Session("droid", text_at(request.payload, "session_id"), pid=host_pid(request), anonymous=True)
+    return envelope.event(request, session, _call, unheard=("PreToolUse",))
+
+
+def session_in(env: Env, meta: Json) -> Session | None:
+    session = text_at(meta, "assemblySessionId")
+    return Session("droid", session) if session else None
+
+
+def setup(site: Site) -> Setup:
+    def table(file: File) -> dict[str, list[Json]]:
+        # The portable line needs no quotes, so on Windows it does not matter which shell Droid picks.
+        file = replace(file, portable=True) if sys.platform == "win32" else file
+
+        def handler(event: str) -> Json:
+            command = placement.envelope_command(file, "droid", event, heard_at="PostToolUse")
+            return {"type": "command", "command": command, "timeout": 30}
+
+        return placement.hook_groups(_EVENTS, _MATCHERS, handler)
+
+    def server(file: File) -> Part:
+        return JsonServer(file, "mcpServers", placement.server_entry(file))
+
+    def hooks(file: File) -> Part:
+        """Droid ignores the hooks in its settings once there is a hooks file, so we never make that file."""
+        is_read = (file.name == _HOOKS) == os.path.exists(os.path.join(file.root, _HOOKS))
+        part = JsonHooks(file, "droid", table(file), section="" if file.name == _HOOKS else "hooks")
+        return part if is_read else Absent(part)
+
+    home = environment.variables().get("FACTORY_HOME_OVERRIDE") or site.home
+    return Setup(
+        parts=[part for name in (_HOOKS, _SETTINGS) for part in placement.in_worktrees(site, name, hooks)],
+        mcp=placement.in_worktrees(site, ".factory/mcp.json", server),
+        programs=["droid"],
+        markers=[".factory"],
+        steps=["Restart any Droid session that is open here."],
+        switched_off=lambda worktree: _switched_off(worktree, home),
+    )
+
+
+def _call(payload: Json) -> ToolCall:
+    tool, arguments = text_at(payload, "tool_name"), as_object(payload.get("tool_input"))
+    path, shown = environment.expand_home(text_at(arguments, "file_path")), text_at(payload, "tool_response")
+    if tool == "Execute":
+        command, background = text_at(arguments, "command"), arguments.get("fireAndForget") is True
+        return ToolCall(command=command, output=shown, background=background, dialect=NATIVE_DIALECT)
+    if tool == "Read":
+        if part := _PARTIAL_READ.search(shown):
+            return ToolCall(read=path, output=shown[: part.start()], first_line=int(part[1]))
+        return ToolCall(read=path, output=shown, first_line=1 if shown else 0)
+    if tool == "Create":
+        return writing("", path, arguments.get("content", ""))
+    if tool in ("Edit", "MultiEdit"):
+        return replacing("", path, arguments, "old_str", "new_str", "change_all")
+    if tool == "ApplyPatch":
+        return patching("", text_at(arguments, "input"))
+    return calling("", tool, _OURS, arguments)
+
+
+def _switched_off(*folders: str) -> str:
+    """``folders`` hold the project's ``.factory`` and the user's."""
+    own_files, settings = ([os.path.join(each, name) for each in folders] for name in (_HOOKS, _SETTINGS))
+    return placement.switch([*own_files, *settings], "hooksDisabled") or placement.switch(
+        settings, "hooks", "hooksDisabled"
+    )

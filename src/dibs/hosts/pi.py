@@ -1,0 +1,84 @@
+"""Pi. Its hooks are JavaScript, so ``plugins/pi.js`` passes its events on to us. It has no subagents."""
+
+import os
+import re
+
+from dibs.events import Dialect, Event, Session, ToolCall
+from dibs.hosts import Env, Request, envelope, opencode, placement, text_at
+from dibs.hosts.payloads import (
+    as_object,
+    calling,
+    editing,
+    host_pid,
+    line_number,
+    path_of_url,
+    replacements_in,
+    writing,
+)
+from dibs.install import File, JsonServer, Part, Setup, Site
+from dibs.store.records import Json
+from dibs.system import environment, files, paths
+
+_SHELLS = {"bash": Dialect.BASH, "powershell": Dialect.POWERSHELL}
+_MORE_TO_READ = re.compile(r"\n\n\[[^\n]* Use offset=[0-9]+ to continue\.\]\Z")
+
+answer = opencode.answer  # both plugins are ours, and read the same answer
+
+
+def parse(request: Request) -> Event | None:
+    session = Session("pi", text_at(request.payload, "session_id"), pid=host_pid(request))
+    return envelope.event(request, session, _call)
+
+
+def session_in(env: Env, meta: Json) -> Session | None:
+    session = env.get("PI_SESSION_ID", "")
+    return Session("pi", session) if session or env.get("PI_CODING_AGENT") else None
+
+
+def setup(site: Site) -> Setup:
+    def server(file: File) -> Part:
+        # By default Pi lets the model reach a server's tools only from a script.
+        return JsonServer(file, "mcpServers", {**placement.server_entry(file), "exposure": "direct"})
+
+    user = environment.variables().get("PI_CODING_AGENT_DIR") or os.path.join(site.home, ".pi", "agent")
+    return Setup(
+        parts=placement.in_worktrees(
+            site, ".pi/extensions/dibs.js", lambda file: placement.plugin(file, "pi")
+        ),
+        mcp=placement.in_worktrees(site, ".pi/mcp.json", server),
+        programs=["pi"],
+        markers=[".pi"],
+        steps=[
+            "Start Pi at the top of the worktree and save your trust with /trust. "
+            "Until then `pi -p` skips this extension without a word."
+        ],
+        trusts=lambda worktree: _trusts(worktree, environment.expand_home(user)),
+    )
+
+
+def _call(payload: Json) -> ToolCall:
+    call_id, tool = text_at(payload, "tool_use_id"), text_at(payload, "tool_name")
+    arguments, shown = as_object(payload.get("tool_input")), text_at(payload, "tool_response")
+    path = text_at(arguments, "path")
+    path = path_of_url(path) if path.startswith("file://") else environment.expand_home(path)
+    if tool in _SHELLS:
+        return ToolCall(call_id, command=text_at(arguments, "command"), output=shown, dialect=_SHELLS[tool])
+    if tool == "read" and payload.get("has_image"):
+        return ToolCall(call_id, read=path)
+    if tool == "read":
+        first_line = line_number(arguments.get("offset") or 1)
+        return ToolCall(call_id, read=path, output=_MORE_TO_READ.sub("", shown), first_line=first_line)
+    if tool == "write":
+        return writing(call_id, path, arguments.get("content", ""))
+    if tool == "edit":
+        return editing(call_id, path, replacements_in(arguments, "oldText", "newText"))
+    return calling(call_id, tool, "mcp__dibs__", arguments)
+
+
+def _trusts(worktree: str, user: str) -> bool:
+    """The decision that was saved for the closest folder, or else the user's default."""
+    decisions = files.read_record(os.path.join(user, "trust.json")) or {}
+    for folder in sorted(decisions, key=len, reverse=True):
+        if isinstance(decisions[folder], bool) and paths.relative(worktree, folder) is not None:
+            return bool(decisions[folder])
+    return placement.setting([os.path.join(user, "settings.json")], "defaultProjectTrust")[0] == "always"
