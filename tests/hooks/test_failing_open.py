@@ -18,6 +18,7 @@ from dibs.hosts import Request
 from dibs.server import answering
 from dibs.system import files
 from dibs.worklog import history
+from tests.support.agent import heard_in
 from tests.support.world import TOKEN
 
 pytestmark = pytest.mark.breaks_the_hook
@@ -33,7 +34,9 @@ def write(path, content=""):
     "payload", ["", "[]", "{", "[" * 100_000, write("a\0b"), write("\ud800")], ids=lambda text: text[:9]
 )
 def test_nonsense_goes_through_and_leaves_a_trace(world, payload):
-    assert world.ok("dibs hook claude", stdin=payload) == ""
+    heard = heard_in(world.ok("dibs hook claude", stdin=payload))
+    assert not heard.blocked
+    assert ("its hook failed" in heard.text) == ("session_id" in payload)
     assert world.faults()
 
 

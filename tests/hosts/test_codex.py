@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dibs.hosts import codex_trust
+from dibs.hosts.codex import approves_hooks, list_hooks
 from tests.support.hosts.claude import Claude
 from tests.support.hosts.codex import Codex, patch
 from tests.support.hosts.script import Call
@@ -121,14 +121,14 @@ def test_approval_is_left_to_the_user_and_can_be_read(world, codex):
     assert settings.read_text() == before
     assert "not trusted" in world.exits(1, "dibs doctor")
 
-    [folder] = codex_trust.list_hooks(str(world.repo))["result"]["data"]
+    [folder] = list_hooks(str(world.repo))["result"]["data"]
     approvals = [
         f'[hooks.state."{h["key"]}"]\ntrusted_hash = "{h["currentHash"]}"\n' for h in folder["hooks"]
     ]
     settings.write_text("\n".join([before, *approvals]))
-    assert codex_trust.approves_hooks(str(world.repo)) is True
+    assert approves_hooks(str(world.repo)) is True
     world.ok("dibs hook install codex --shared")
-    assert codex_trust.approves_hooks(str(world.repo)) is False
+    assert approves_hooks(str(world.repo)) is False
 
 
 def test_claude_code_and_codex_collide_on_a_file(world, codex):

@@ -1,4 +1,4 @@
-"""Cursor cannot be run here. These payloads are built from the fields that its documentation lists."""
+"""Cursor cannot be run here. These payloads are built from the fields that its documentation and SDK show."""
 
 import json
 import uuid
@@ -27,6 +27,12 @@ class Conversation:
 
     def before(self, tool, through=CURSOR, **arguments):
         return self.event("preToolUse", through, **self.call(tool, **arguments))
+
+
+def length(world, name, lines=None):
+    """All that a hook learns of what was read."""
+    shown = "".join(world.text(name).splitlines(keepends=True)[:lines])
+    return json.dumps({"content_length": len(shown.encode("utf-16-le")) // 2})
 
 
 @pytest.fixture
@@ -69,8 +75,17 @@ def test_an_overwrite_is_refused_through_both_hooks_until_the_file_is_read(world
     write = cursor.call("Write", file_path="README.md", content="mine\n")
     assert cursor.event("preToolUse", CURSOR, **write).blocked
     assert cursor.event("preToolUse", CURSOR_AS_CLAUDE, **write).blocked
-    cursor.event("postToolUse", **cursor.call("Read", file_path=TOKEN), tool_output="{}")
+    cursor.event("postToolUse", **cursor.call("Read", file_path=TOKEN), tool_output=length(world, TOKEN))
     assert not cursor.before("Write", file_path=TOKEN, content="mine\n").blocked
+
+
+@pytest.mark.parametrize(("lines", "refused"), [(1, True), (None, False)])
+def test_only_a_read_of_the_whole_file_counts_as_seeing_it(world, cursor, lines, refused):
+    world.agent().edit(TOKEN, "three", "theirs \N{BIRD}")
+    cursor.event(
+        "postToolUse", **cursor.call("Read", file_path=TOKEN), tool_output=length(world, TOKEN, lines)
+    )
+    assert cursor.before("Write", file_path=TOKEN, content="mine\n").blocked == refused
 
 
 def test_shell_output_counts_as_a_read_and_brings_notes(world, cursor):

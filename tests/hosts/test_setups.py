@@ -9,7 +9,7 @@ import pytest
 from dibs import cli
 from dibs.system import commands
 
-HOSTS = ["codex", "gemini", "opencode", "copilot", "cline", "cursor"]
+HOSTS = ["codex", "gemini", "opencode", "copilot", "cline", "cursor", "qwen", "droid", "kilo", "pi"]
 
 
 def untracked(world, folder=None, ignored=""):
@@ -57,13 +57,17 @@ def test_a_tracked_file_in_another_worktree_is_left_to_git(world):
             False,
         ),
         ("gemini", ".gemini/settings.json", '{"security": {"folderTrust": {"enabled": false}}}', True),
+        ("qwen", ".qwen/settings.json", "{}", True),
+        ("qwen", ".qwen/settings.json", '{"security": {"folderTrust": {"enabled": true}}}', False),
+        ("pi", ".pi/agent/trust.json", '{"ROOT": true, "ROOT/repo": false}', False),
+        ("pi", ".pi/agent/settings.json", '{"defaultProjectTrust": "always"}', True),
         ("copilot", ".copilot/config.json", '// Managed.\n{"trustedFolders": ["ROOT"]}', True),
         ("copilot", ".copilot/config.json", '{"trustedFolders": ["ROOT/repo2"]}', False),
     ],
 )
 def test_doctor_reads_trust(world, host, file, content, trusted):
     path = world.root / "home" / file
-    path.parent.mkdir()
+    path.parent.mkdir(parents=True)
     path.write_text(content.replace('"ROOT', json.dumps(str(world.root))[:-1]))
     world.ok(f"dibs hook install {host} --no-mcp")
     [report] = [each for each in world.json("dibs doctor --json")["hosts"] if each["name"] == host]
@@ -90,3 +94,15 @@ def test_a_shared_hook_is_the_same_on_every_platform(world, monkeypatch, host, n
     world.put(name, posix := written.replace("; exit 0", " || true"))
     world.ok(f"dibs hook install {host} --shared --no-mcp")
     assert world.text(name) == posix
+
+
+@pytest.mark.parametrize("name", [".factory/settings.json", ".factory/hooks.json"])
+def test_droids_hooks_join_the_users_in_the_one_file_that_it_reads(world, name):
+    events = {"Stop": [{"hooks": [{"type": "command", "command": "notify"}]}]}
+    path = world.put(name, before := json.dumps(events if "hooks" in name else {"hooks": events}))
+    world.ok("dibs hook install droid --no-mcp")
+    assert list(path.parent.iterdir()) == [path]
+    document = json.loads(path.read_text())
+    assert len(document.get("hooks", document)["Stop"]) == 2
+    world.ok("dibs hook uninstall droid")
+    assert path.read_text() == before

@@ -5,7 +5,10 @@ import json
 import pytest
 
 from tests.support.hosts.claude import Claude
+from tests.support.hosts.copilot import Copilot
+from tests.support.hosts.droid import Droid
 from tests.support.hosts.gemini import Gemini
+from tests.support.hosts.qwen import Qwen
 
 CLAUDE, CLAUDE_LOCAL, GEMINI = ".claude/settings.json", ".claude/settings.local.json", ".gemini/settings.json"
 HOME = "../home/"
@@ -17,6 +20,10 @@ HOME = "../home/"
         (Claude, {HOME + CLAUDE: {"disableAllHooks": True}}, True),
         (Claude, {CLAUDE: {"disableAllHooks": True}}, True),
         (Claude, {HOME + CLAUDE: {"disableAllHooks": True}, CLAUDE_LOCAL: {"disableAllHooks": False}}, False),
+        (Copilot, {HOME + ".copilot/settings.json": {"disableAllHooks": True}}, True),
+        (Copilot, {".github/copilot/settings.json": {"disableAllHooks": True}}, True),
+        (Qwen, {HOME + ".qwen/settings.json": {"disableAllHooks": True}}, True),
+        (Droid, {HOME + ".factory/hooks.json": {"hooksDisabled": True}}, True),
         (Gemini, {HOME + GEMINI: {"hooksConfig": {"enabled": False}}}, True),
         (
             Gemini,
@@ -34,6 +41,7 @@ def test_doctor_agrees_with_the_host(world, rig, settings, off):
     for name, added in settings.items():
         earlier = json.loads(world.text(name)) if (world.repo / name).exists() else {}
         world.put(name, json.dumps(earlier | added))
-    host.run([host.write("src/new.py")])
+    run = host.run([host.write("src/new.py"), host.shell("dibs claim docs"), host.mcp("dibs_status")])
     assert (world.repo / "src/new.py").exists() == off
+    assert run.saw("may be going unchecked") == off
     assert ("turn the hook off" in world.exits(int(off), "dibs doctor")) == off

@@ -2,6 +2,7 @@
 
 import json
 
+from tests.support import released
 from tests.support.hosts.claude import Claude
 
 LOCAL = ".claude/settings.local.json"
@@ -55,12 +56,14 @@ def test_a_failed_write_takes_the_registration_back(world):
     assert not registered(world)
 
 
-def test_doctor_notices_a_disabled_server(world):
+def test_a_disabled_server_is_a_finding_only_where_the_hooks_need_it(world):
     Claude(world)
     world.ok(f"{INSTALL} && dibs hook install pre-commit")
     user = json.loads(world.text("../home/.claude.json"))
     user["projects"][str(world.repo)]["disabledMcpServers"] = ["dibs"]
     world.put("../home/.claude.json", json.dumps(user))
+    world.ok("dibs doctor")
+    world.put(".claude/settings.local.json", released.claude_settings(server=True))
     assert "/mcp" in world.exits(1, "dibs doctor")
 
 
@@ -69,7 +72,6 @@ def test_every_worktree_of_a_bare_repository_is_covered(world):
     world.ok("git clone -q --bare . ../bare.git")
     world.ok("git worktree add -q ../one && git worktree add -q ../two", world.root / "bare.git")
     said = world.ok(f"{INSTALL} && dibs claim src --agent alice", one)
-    assert "After adding a worktree" in said
     assert "did not work" not in said
     write = claude.write(two / "src/new.py")
     assert "alice" in claude.run([write], cwd=two).text(write)

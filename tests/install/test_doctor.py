@@ -3,7 +3,10 @@ import subprocess
 
 import pytest
 
-from dibs import health
+from dibs import client, health, limits
+from dibs.install import MARK
+from tests.support import released
+from tests.support.hosts.dialects import CODEX
 from tests.support.world import TOKEN
 
 LOCAL = ".claude/settings.local.json"
@@ -22,7 +25,8 @@ def claude(world):
 def findings(world, **env):
     done = world.sh("dibs doctor --json", **env)
     report = json.loads(done.stdout)
-    assert done.returncode == (0 if report["protected"] else 1)
+    assert done.returncode == (1 if report["findings"] else 0)
+    assert report["protected"] == (not report["findings"] and not report["unconfirmed"])
     return [": ".join(finding.values()) for finding in report["findings"]]
 
 
@@ -31,7 +35,60 @@ def test_the_fixes_that_it_gives_lead_to_protection(world):
     assert "Not fully protected" in world.exits(1, "dibs doctor")
     for finding in findings(world):
         world.ok(finding.split("`")[1])
+    assert "the hook has never fired" in world.ok("dibs doctor")
+    assert not claude(world)["protected"]
+    world.agent()
     assert "Protected." in world.ok("dibs doctor", world.worktree())
+    assert claude(world)["protected"]
+
+
+def test_trust_that_cannot_be_read_is_confirmed_by_a_firing_of_the_present_lines(world):
+    def unconfirmed():
+        return [each["problem"] for each in world.json("dibs doctor --json")["unconfirmed"]]
+
+    world.ok("dibs hook install codex --no-mcp && dibs hook install pre-commit")  # with no `codex` to ask
+    assert "trust in the hook cannot be read" in unconfirmed()[0]
+    CODEX.send(world, "codex/session_start")
+    assert unconfirmed() == []
+    world.ok("dibs hook install codex --no-mcp --shared")
+    assert "has not fired since" in unconfirmed()[0]
+
+
+def test_a_line_is_tried_the_way_its_host_starts_it(world):
+    """Cursor appends the payload to the line, where this one gives it to ``true``."""
+    world.ok("dibs hook install pre-commit")
+    table = {"preToolUse": [{"command": released.line("cursor")}]}
+    world.put(".cursor/hooks.json", json.dumps({"version": 1, "hooks": table}))
+    (finding,) = findings(world)
+    assert "dibs does not get the payload" in finding
+    world.ok("dibs init")
+    assert findings(world) == []
+
+
+@pytest.mark.parametrize(
+    ("server", "route", "problem"), [(True, "mcp", "MCP calls"), (False, "python", "faster")]
+)
+def test_the_lines_of_version_0_2_are_reported_and_upgraded_in_place(protected, server, route, problem):
+    settings = json.loads(released.claude_settings(server=server))
+    settings["hooks"]["PreToolUse"].insert(0, own := {"hooks": [{"type": "command", "command": "lint"}]})
+    protected.put(LOCAL, json.dumps(settings))
+    assert claude(protected).items() >= {"route": route, "better_route": "client"}.items()
+    assert problem in findings(protected)[0]
+    protected.ok("dibs init")
+    assert "by the C client" in protected.ok("dibs doctor")
+    before_tools = json.loads(protected.text(LOCAL))["hooks"]["PreToolUse"]
+    assert (before_tools[0], len(before_tools)) == (own, 2)
+
+
+def test_a_plugin_of_version_0_2_is_upgraded_to_the_socket(world):
+    def route():
+        return {each["name"]: each["route"] for each in world.json("dibs doctor --json")["hosts"]}["opencode"]
+
+    argv = json.dumps([*client.COMMAND, "opencode"])
+    world.put(".opencode/plugins/dibs.js", f"// {MARK}\nconst HOOK = {argv}\n")
+    assert route() == "python"
+    world.ok("dibs init")
+    assert route() == "socket"
 
 
 def test_only_a_real_call_counts_as_a_firing(protected):
@@ -54,6 +111,7 @@ def test_only_a_real_call_counts_as_a_firing(protected):
         ("dibs config mode warn", "dibs config mode enforce"),
         ("echo '[' > .dibs/config.json", "settings: "),
         ("dibs claim src && echo '{' > .git/dibs/leases/torn.json", "torn.json"),
+        ("mkdir -p .git/dibs/local/logs && echo {} > .git/dibs/local/logs/torn.json", "torn.json"),
         ("rm -rf .git/dibs && touch .git/dibs", "store: "),
     ],
 )
@@ -67,6 +125,14 @@ def test_a_hook_that_failed_open_is_reported(protected):
     health.note_fault(str(protected.state), "claude", "disk on fire")
     assert "disk on fire" in findings(protected)[0]
     assert claude(protected)["errors"][0]["error"] == "disk on fire"
+
+
+def test_a_limit_that_was_reached_is_reported_with_its_step(protected):
+    for number in range(limits.UNTRACKED_FILES + 1):
+        protected.put(f"out/{number}.o", "x")
+    assert "untracked files in out" in protected.agent().greeting
+    (finding,) = findings(protected)
+    assert ".gitignore" in finding
 
 
 def test_a_shared_hook_needs_dibs_on_the_path(world):
@@ -92,10 +158,20 @@ def test_an_untrusted_folder_is_reported_and_never_trusted_for_the_user(world):
     assert not findings(world)
 
 
-@pytest.mark.parametrize("name", [".claude/settings.json", LOCAL])
-def test_a_committed_command_is_not_run(world, name):
-    world.put("tools/dibs", f"#!/bin/sh\ntouch {world.root}/ran\n").chmod(0o755)
-    handler = {"type": "command", "command": f"{world.repo}/tools/dibs hook claude"}
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        (".claude/settings.json", "TOOL hook claude"),
+        (LOCAL, "TOOL hook claude"),
+        (".claude/settings.json", 'dibs hook claude "$(TOOL)"'),
+        (".claude/settings.json", "{ dibs hook claude `TOOL` || true; }"),
+        (".claude/settings.json", "PATH=FOLDER dibs hook claude"),
+    ],
+)
+def test_a_committed_command_is_not_run(world, name, line):
+    world.put("tools/dibs", f"#!/bin/sh\n> {world.root}/ran\n").chmod(0o755)
+    command = line.replace("TOOL", "FOLDER/dibs").replace("FOLDER", f"{world.repo}/tools")
+    handler = {"type": "command", "command": command}
     world.put(name, json.dumps({"hooks": {"PreToolUse": [{"hooks": [handler]}]}}))
     world.ok("git add -A && git commit -qm hook")
     assert findings(world)[0].startswith("claude")

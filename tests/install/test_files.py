@@ -163,7 +163,7 @@ def test_a_tracked_file_gets_the_portable_command(world, site):
     path = world.put(SETTINGS, "{}")
     world.ok("git add -A && git commit -qm settings")
     ACME.install(site)
-    assert json.loads(path.read_text())["hooks"]["End"][0]["command"] == "dibs hook acme || true"
+    assert json.loads(path.read_text())["hooks"]["End"][0]["command"] == "{ dibs hook acme || true; }"
     assert world.ok("git status --porcelain") == f" M {SETTINGS}\n"
     assert not committed_hooks(site.file(SETTINGS), "acme")
     world.ok("git commit -qam hooks")

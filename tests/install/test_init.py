@@ -6,7 +6,7 @@ import pytest
 from dibs import hosts
 from tests.install.acme import snapshot
 
-MARKERS = "mkdir -p .claude .codex .gemini .opencode .cline .cursor && touch .github/copilot-instructions.md"
+MARKERS = "mkdir -p .claude .codex .gemini .opencode .cline .cursor .qwen .factory .kilo .pi"
 GO_SECTION = (
     "\n## Coordinating with other agents (dibs)\n" + "advice\n" * 14 + "  `dibs lesson search <query>`.\n"
 )
@@ -23,7 +23,7 @@ def test_init_alone_makes_only_the_folder_and_keeps_what_is_in_it(world):
 
 def test_everything_goes_in_and_comes_out_again(world):
     world.put("AGENTS.md", "# Rules\r\nBe kind.")
-    world.ok(f"mkdir .github && {MARKERS} && dibs init && git add -A && git commit -qm agents")
+    world.ok(f"mkdir -p .github/hooks && {MARKERS} && dibs init && git add -A && git commit -qm agents")
     before = snapshot(world.root)
     shown = world.ok("dibs init --all --dry-run")
     assert snapshot(world.root) == before

@@ -91,3 +91,8 @@ def test_an_interrupt_ends_it_while_its_input_is_open(world):
     process = Server(world).process
     process.send_signal(signal.SIGINT)
     assert process.wait(20) == -signal.SIGINT
+
+
+def test_an_unknown_tool_is_a_protocol_error_that_names_the_real_ones(world):
+    with pytest.raises(AssertionError, match=r"-32602.*dibs_claim"):
+        Server(world).call("dibs_take")

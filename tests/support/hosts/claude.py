@@ -8,6 +8,8 @@ from tests.support.hosts.script import call, prompt_for
 
 class Claude(Rig):
     name = "claude"
+    hook_file = ".claude/settings.local.json"
+    deferred = r"before calling them:\\n(.*?)\\n\\n"
     quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",)
 
     def __init__(self, world, permission_mode="acceptEdits", allowed=("Bash", "mcp__dibs")):
@@ -30,6 +32,9 @@ class Claude(Rig):
 
     def shell(self, command):
         return call("Bash", command=command)
+
+    def other_shells(self, command):
+        return [call("Monitor", command=command, description="watch", timeout_ms=5000)]
 
     def mcp(self, tool, **arguments):
         return call(f"mcp__dibs__{tool}", **arguments)

@@ -8,6 +8,8 @@ from tests.support.hosts.script import call, prompt_for
 
 class Cline(Rig):
     name = "cline"
+    hook_file = ".cline/plugins/dibs.js"
+    hears_at_stop = False
     quiet = ("CLINE_NO_AUTO_UPDATE=1", "CLINE_SESSION_BACKEND_MODE=local")
 
     def launch(self, url):

@@ -27,7 +27,9 @@ def patch(*lines):
 
 class Codex(Rig):
     name = "codex"
+    hook_file = ".codex/hooks.json"
     model = "gpt-5.5"
+    approval = ("--dangerously-bypass-hook-trust",)  # stands for the user approving each hook
 
     def __init__(self, world, sandbox="workspace-write"):
         super().__init__(world)
@@ -37,7 +39,11 @@ class Codex(Rig):
     def launch(self, url):
         provider = f'model_providers.mock.base_url="{url}/v1"'
         options = ["-m", self.model, "-s", self.sandbox, "-c", provider]
-        return ["exec", "--dangerously-bypass-hook-trust", *options, "go"], {}
+        return ["exec", *self.approval, *options, "go"], {}
+
+    def offered_tools(self, run):
+        """Hooks know its shell by another name."""
+        return {"Bash" if name == "exec_command" else name for name in super().offered_tools(run)}
 
     def patch(self, *lines):
         return Call("apply_patch", patch(*lines))

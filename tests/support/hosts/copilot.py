@@ -8,6 +8,7 @@ from tests.support.hosts.script import call, prompt_for
 
 class Copilot(Rig):
     name = "copilot"
+    hook_file = ".github/hooks/dibs.json"
     quiet = ("COPILOT_OFFLINE=true",)
 
     def __init__(self, world):

@@ -15,6 +15,7 @@ SETTINGS = {
 
 class Gemini(Rig):
     name = "gemini"
+    hook_file = ".gemini/settings.json"
 
     def __init__(self, world):
         super().__init__(world)

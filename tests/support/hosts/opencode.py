@@ -9,6 +9,8 @@ from tests.support.hosts.script import call, prompt_for
 
 class OpenCode(Rig):
     name = "opencode"
+    hook_file = ".opencode/plugins/dibs.js"
+    hears_at_stop = False
     quiet = (
         "OPENCODE_DISABLE_MODELS_FETCH=1",
         "OPENCODE_DISABLE_AUTOUPDATE=1",
@@ -20,7 +22,7 @@ class OpenCode(Rig):
     def launch(self, url):
         options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"mock": {}}}
-        settings = {"model": "mock/mock", "provider": {"mock": provider}}
+        settings = {"model": "mock/mock", "provider": {"mock": provider}, "snapshot": False}
         return ["run", "go"], {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
 
     def read(self, name):

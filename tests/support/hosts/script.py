@@ -109,6 +109,6 @@ class Model:
     def _send(self, step):
         if step.subagent:
             self._scripts[step.subagent] = deque(step.script)
-        call_id = f"toolu_01{secrets.token_hex(11)}"
+        call_id = f"call_{secrets.token_hex(9)}"
         self._pending[call_id] = (step, time.perf_counter())
         return call_id

@@ -1,0 +1,39 @@
+"""Factory's Droid."""
+
+from tests.support.hosts.rig import Rig
+from tests.support.hosts.script import call
+
+
+class Droid(Rig):
+    name = "droid"
+    hook_file = ".factory/settings.json"
+    deferred = r"Deferred tools:\\n(.*?)\\n</system-reminder>"
+    has_subagents = False  # they need its daemon, which does not start here
+    quiet = ("FACTORY_DROID_AUTO_UPDATE_ENABLED=false",)
+    model, provider = "mock", "generic-chat-completion-api"
+
+    def launch(self, url):
+        model = {
+            "model": self.model,
+            "displayName": "mock",
+            "baseUrl": f"{url}/v1",
+            "apiKey": "dummy",
+            "provider": self.provider,
+        }
+        self.configure(".factory/settings.json", {"customModels": [model]})
+        return ["exec", "--auto", "high", "-m", "custom:mock-0", "go"], {}
+
+    def read(self, name, **window):
+        return call("Read", file_path=self.path(name), **window)
+
+    def write(self, name, content="mine\n"):
+        return call("Create", file_path=self.path(name), content=content)
+
+    def edit(self, name, old="two", new="2"):
+        return call("Edit", file_path=self.path(name), old_str=old, new_str=new)
+
+    def shell(self, command):
+        return call("Execute", command=command, summary="run", riskLevel="low", riskLevelReason="a test")
+
+    def mcp(self, tool, **arguments):
+        return call(f"dibs___{tool}", **arguments)
