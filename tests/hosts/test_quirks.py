@@ -1,10 +1,18 @@
-"""What is particular to Gemini CLI, OpenCode and Cline, shown in the real ones."""
+"""What is particular to one of the other hosts, shown in the real one."""
 
+import pytest
+
+from tests.support.hosts.claude import Claude
 from tests.support.hosts.cline import Cline
+from tests.support.hosts.codex import patch
+from tests.support.hosts.copilot import Copilot
+from tests.support.hosts.droid import Droid
 from tests.support.hosts.gemini import Gemini
 from tests.support.hosts.opencode import OpenCode
+from tests.support.hosts.pi import Pi
+from tests.support.hosts.qwen import Qwen
 from tests.support.hosts.script import call
-from tests.support.world import TEXT, TOKEN
+from tests.support.world import TEXT, TOKEN, eventually
 
 
 def test_gemini_finds_a_file_by_the_end_of_its_path(world):
@@ -58,3 +66,77 @@ def test_cline_runs_each_command_apart_and_reads_ranges(world):
     )
     assert "alice" in run.text(refused)
     assert [world.text(name) for name in (TOKEN, "token.py", "README.md")] == [TEXT, "mine\n", "mine\n"]
+
+
+def test_qwens_other_writers_and_spellings(world):
+    qwen = Qwen(world)
+    world.put("src/auth/a b.ipynb", '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}')
+    world.ok("dibs hook install qwen && dibs claim 'src/auth/a b.ipynb' 'app/[id]' --agent alice")
+    notebook = {"notebook_path": qwen.path("src/auth/a b.ipynb"), "new_source": "x", "edit_mode": "insert"}
+    refused = [
+        qwen.write(r"app/\[id\]/new.tsx"),
+        call("run_shell_command", command="rm page.tsx", directory=qwen.path("app/[id]")),
+        call("notebook_edit", **notebook, cell_type="code"),
+    ]
+    run = qwen.run([qwen.read("src/auth/a b.ipynb"), *refused])
+    assert [run.text(each) for each in refused if "alice" not in run.text(each)] == []
+
+
+def test_droids_patch_is_checked_and_a_failed_edit_is_over_by_its_next_call(world):
+    droid = Droid(world)
+    world.ok("dibs hook install droid && dibs claim src/auth --agent alice")
+    other = world.agent()
+    script = [
+        refused := call(
+            "ApplyPatch", input=patch(f"*** Update File: {droid.path(TOKEN)}", "@@", "-two", "+2")
+        ),
+        droid.edit("README.md", "absent"),
+        droid.shell("true"),
+        lambda: other.edit("README.md"),
+    ]
+    assert "alice" in droid.run(script, cwd=world.repo / "src").text(refused)
+    assert world.text("README.md") == "one\n2\nthree\n"
+
+
+def test_pi_reads_a_path_as_a_url_or_from_home_and_is_covered_in_a_worktree_that_it_added(world):
+    pi, new = Pi(world), world.repo / "nested"
+    world.ok("dibs hook install pi && dibs claim src/auth --agent alice")
+    refused = [pi.write(f"file://{world.repo}/src/%61uth/token.py"), pi.write(f"~/../repo/{TOKEN}")]
+    run = pi.run([*refused, pi.shell("git worktree add -q nested")])
+    assert all("alice" in run.text(each) for each in refused)
+    assert "alice" in pi.run([write := pi.write(TOKEN)], cwd=new).text(write)
+
+
+@pytest.mark.parametrize("rig", [Qwen, Droid, Pi], ids=lambda rig: rig.name)
+def test_a_read_of_some_lines_shows_only_those(world, rig):
+    host = rig(world)
+    for name in ("a.txt", "b.txt"):
+        world.put(name, "same\n" * 20)
+    world.ok(f"git add -A && git commit -qm more && dibs hook install {host.name}")
+    other, changed = world.agent(), "same\n" * 14 + "theirs\n" + "same\n" * 5
+    host.run(
+        [
+            lambda: [(other.read(name), other.write(name, changed)) for name in ("a.txt", "b.txt")],
+            host.read("a.txt", offset=2, limit=5),
+            host.read("b.txt", offset=12, limit=6),
+            host.shell("echo mine > a.txt"),
+            host.shell("echo mine > b.txt"),
+        ]
+    )
+    assert (world.text("a.txt"), world.text("b.txt")) == (changed, "mine\n")
+
+
+@pytest.mark.parametrize(
+    ("rig", "patience"),
+    [(Claude, {"timeout": 1000}), (Copilot, {"initial_wait": 1})],
+    ids=["claude", "copilot"],
+)
+def test_a_command_that_the_host_stops_waiting_for_is_still_its_agents(world, rig, patience):
+    host = rig(world)
+    world.ok(f"dibs hook install {host.name}")
+    late = host.shell("until test -e ../go; do sleep 0.1; done; echo late > late.txt")
+    late.input.update(patience)
+    written = world.repo / "late.txt"
+    run = host.run([late, lambda: (world.put("../go", ""), eventually(written.exists)), host.shell("true")])
+    (change,) = world.json("dibs changes --json")
+    assert host.name in change["labels"][0], run.text(late)
