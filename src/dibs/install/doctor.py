@@ -92,7 +92,7 @@ def _forgetting(state: str) -> str:
 
 def _store_findings(workspace: Workspace) -> Iterator[Finding]:
     if problem := sharing.shut_out(workspace.repo.root, workspace.state):
-        yield _from_error("users", problem)
+        yield Finding.from_error("users", problem)
     try:
         if workspace.team_url or os.path.lexists(workspace.state):
             with workspace.store.transaction():
