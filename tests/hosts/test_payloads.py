@@ -4,12 +4,14 @@ import time
 
 import pytest
 
+from tests.support.hosts.codex import patch
 from tests.support.hosts.dialects import (
     CLINE_PLUGIN,
     CLINE_SCRIPT,
     CODEX,
     COPILOT,
     COPILOT_AS_CLAUDE,
+    DROID,
     GEMINI,
     OPENCODE,
     captured,
@@ -135,3 +137,10 @@ def test_cline_is_sent_to_the_shell_when_its_hub_started_our_server_in_another_r
     assert not CLINE_PLUGIN.send(world, "cline/pre_mcp", cwd=world.worktree()).blocked
     assert "dibs claim" in CLINE_PLUGIN.send(world, "cline/pre_mcp", cwd=world.root / "first").text
     assert not CLINE_PLUGIN.send(world, "cline/pre_editor_create", cwd=world.root / "first").blocked
+
+
+def test_droids_patch_meets_claims(world):
+    """Built from the tool's schema: Droid turns a scripted model's patch down before any hook runs."""
+    world.ok("dibs claim b.txt --agent alice")
+    call = {"tool_name": "ApplyPatch", "tool_input": {"input": patch("*** Delete File: b.txt")}}
+    assert DROID.send(world, {"hook_event_name": "PreToolUse", "session_id": "s", **call}).blocked

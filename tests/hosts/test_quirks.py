@@ -4,7 +4,6 @@ import pytest
 
 from tests.support.hosts.claude import Claude
 from tests.support.hosts.cline import Cline
-from tests.support.hosts.codex import patch
 from tests.support.hosts.copilot import Copilot
 from tests.support.hosts.droid import Droid
 from tests.support.hosts.gemini import Gemini
@@ -82,14 +81,12 @@ def test_qwens_other_writers_and_spellings(world):
     assert [run.text(each) for each in refused if "alice" not in run.text(each)] == []
 
 
-def test_droids_patch_is_checked_and_a_failed_edit_is_over_by_its_next_call(world):
+def test_droid_is_covered_in_a_subfolder_and_a_failed_edit_is_over_by_its_next_call(world):
     droid = Droid(world)
     world.ok("dibs hook install droid && dibs claim src/auth --agent alice")
     other = world.agent()
     script = [
-        refused := call(
-            "ApplyPatch", input=patch(f"*** Update File: {droid.path(TOKEN)}", "@@", "-two", "+2")
-        ),
+        refused := droid.edit(TOKEN),
         droid.edit("README.md", "absent"),
         droid.shell("true"),
         lambda: other.edit("README.md"),
@@ -136,7 +133,11 @@ def test_a_command_that_the_host_stops_waiting_for_is_still_its_agents(world, ri
     world.ok(f"dibs hook install {host.name}")
     late = host.shell("until test -e ../go; do sleep 0.1; done; echo late > late.txt")
     late.input.update(patience)
-    written = world.repo / "late.txt"
-    run = host.run([late, lambda: (world.put("../go", ""), eventually(written.exists)), host.shell("true")])
-    (change,) = world.json("dibs changes --json")
-    assert host.name in change["labels"][0], run.text(late)
+    changes = []
+    script = [
+        late,
+        lambda: (world.put("../go", ""), eventually((world.repo / "late.txt").exists)),
+        lambda: changes.extend(world.json("dibs changes --json")),
+    ]
+    run = host.run(script)
+    assert [host.name in change["labels"][0] for change in changes] == [True], run.text(late)

@@ -1,6 +1,5 @@
 """What holds in every host that can be run here, shown in the real one."""
 
-import json
 import os
 import re
 import signal
@@ -112,7 +111,8 @@ def test_its_own_claims_notes_a_last_word_and_clean_up(world, host):
     assert kept_out == [True, True], run.text(by_mcp)
     assert (world.text(GUIDE), world.text(ROUTES)) == (EDITED, EDITED)
     assert run.saw("the schema has moved")
-    assert json.dumps(run.last_request["main"]).count("undid your change to new.txt") == host.hears_at_stop
+    last_word = (True, 2) if host.hears_at_stop else (False, 1)
+    assert (run.saw("undid your change to new.txt"), run.endings) == last_word
     assert holders(world) == ["alice"]
     assert world.faults() == []
     if host.name != "qwen":  # which reports no end of a headless session

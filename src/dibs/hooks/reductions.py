@@ -23,7 +23,7 @@ def report_out_of_time(hook: Hook) -> None:
 
 
 def report_git_failure(hook: Hook, error: GitError) -> None:
-    text = f"Claims and edit locks hold, but git commands are judged by whole files, and what a command changes goes unseen: {error}"
+    text = f"Claims and locks hold, but discards are judged by whole files and commands' changes go unseen: {error}"
     hook.report_reduced_protection("git", text)
 
 

@@ -33,12 +33,12 @@ class Codex(Rig):
 
     def __init__(self, world, sandbox="workspace-write"):
         super().__init__(world)
-        self.sandbox, self._finished = sandbox, []
+        self.sandbox, self._finished, self._waiting = sandbox, [], []
         self.configure(".codex/config.toml", SETTINGS.format(repo=json.dumps(str(world.repo))))
 
     def launch(self, url):
         provider = f'model_providers.mock.base_url="{url}/v1"'
-        options = ["-m", self.model, "-s", self.sandbox, "-c", provider]
+        options = ["-m", self.model, "-s", self.sandbox, "-c", provider, *self._waiting]
         return ["exec", *self.approval, *options, "go"], {}
 
     def offered_tools(self, run):
@@ -62,7 +62,13 @@ class Codex(Rig):
         return call("exec_command", cmd=command, login=False, yield_time_ms=30_000)
 
     def mcp(self, tool, **arguments):
-        """Not as an agent's first step: hooks wait for the server to start, but the model does not."""
+        """Left to itself, Codex gives the model its first turn before the server is up."""
+        self._waiting = [
+            "-c",
+            "mcp_servers.dibs.required=true",
+            "-c",
+            "mcp_servers.dibs.startup_timeout_sec=60",
+        ]
         return call(f"mcp__dibs.{tool}", **arguments)
 
     def subagent(self, name, script):

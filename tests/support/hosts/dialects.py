@@ -48,6 +48,7 @@ def _cursor_denial(answer):
 CODEX = Dialect(
     "dibs hook codex", lambda a: _denial(_nested(a)), lambda a: _nested(a).get("additionalContext", "")
 )
+DROID = Dialect("dibs hook droid", CODEX.refusal, CODEX.context)
 GEMINI = Dialect(
     "dibs hook gemini",
     lambda a: a["reason"] if a.get("decision") == "deny" else "",

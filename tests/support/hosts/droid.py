@@ -10,15 +10,14 @@ class Droid(Rig):
     deferred = r"Deferred tools:\\n(.*?)\\n</system-reminder>"
     has_subagents = False  # they need its daemon, which does not start here
     quiet = ("FACTORY_DROID_AUTO_UPDATE_ENABLED=false",)
-    model, provider = "mock", "generic-chat-completion-api"
 
     def launch(self, url):
         model = {
-            "model": self.model,
+            "model": "mock",
             "displayName": "mock",
             "baseUrl": f"{url}/v1",
             "apiKey": "dummy",
-            "provider": self.provider,
+            "provider": "generic-chat-completion-api",
         }
         self.configure(".factory/settings.json", {"customModels": [model]})
         return ["exec", "--auto", "high", "-m", "custom:mock-0", "go"], {}
