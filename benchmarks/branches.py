@@ -50,7 +50,7 @@ def hooks_around(agent: WarmAgent, name: str, command: str) -> dict[str, Callabl
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=20_000)
+    parser.add_argument("--files", type=int, default=50_000)
     parser.add_argument("--commits", type=int, default=100_000)
     parser.add_argument("--branches", type=int, default=1000)
     options = parser.parse_args()

@@ -93,6 +93,13 @@ def test_a_repeated_commit_stays_on_the_new_branch_for_good(world, pair):
     assert subjects(world, "new")[:2] == ["more", "mine"]
 
 
+def test_a_commit_through_mcp_is_refused_after_a_switch_too(pair):
+    a, b = pair
+    run(b, "git switch -qc new")
+    assert not a.begin("mcp__dibs__dibs_commit", message="mine", branch="main")[0].blocked
+    assert a.begin("mcp__dibs__dibs_commit", message="mine")[0].blocked
+
+
 def test_switching_back_passes_and_so_does_the_commit(world, pair):
     a, b = pair
     run(b, "git switch -qc new")

@@ -170,6 +170,13 @@ def test_the_maker_hears_of_a_drop_by_the_person_or_a_teammate(world, agent, ori
     assert f'{theirs} "tax.py" off main' in run(b, "touch ../x")
 
 
+def test_a_branch_that_was_merged_upstream_may_be_deleted(world, agent, origin):
+    a, b = agent(), agent(world.worktree())
+    commit(b, "tax.py")
+    run(b, "git push -q origin HEAD:main && git branch -m lane && git switch -q --detach main")
+    assert not run(a, "git commit -q --allow-empty -m mine && git branch -D lane")
+
+
 def test_a_rebased_commit_is_still_guarded(world, agent):
     world.ok("git switch -qc up && git commit -q --allow-empty -m up && git switch -q -")
     a, b = agent(), agent()

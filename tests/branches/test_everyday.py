@@ -183,7 +183,7 @@ def test_no_everyday_workflow_is_refused(world, agent, origin, setting):
         world.ok("git status", worker.cwd)  # the files are copies, which the index does not know
         try:
             said = [run(worker, call.replace("HERE", here)) for call in calls]
-            assert not "".join(said)
+            assert not "".join(said) or "revert" in calls[0]  # which is reported as undoing a change
             assert not events(world, "drop", "take-back", "abort")
         except AssertionError as error:
             failures.append(f"{calls}: {error}")

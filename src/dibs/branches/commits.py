@@ -48,6 +48,11 @@ class Commit:
         made_later = max(self.committed_at, other.committed_at) > self.authored_at
         return same_files or (made_later and self.subject == other.subject)
 
+    def may_share_paths_with(self, other: "Commit") -> bool:
+        return bool(self.paths) and (
+            len(other.paths) == _PATHS_KEPT or not {*self.paths}.isdisjoint(other.paths)
+        )
+
 
 def short(commit_id: str) -> str:
     return commit_id[:10]

@@ -31,7 +31,7 @@ def compare(interval: Interval) -> None:
                 checkouts.note_operation(transaction, new, started)
         tip = interval.after.tips.get(new.ref)
         if tip and old.branch == new.branch and tip not in {each.made.commit.id for each in added}:
-            intent.note_move(there, tip)
+            intent.drift_of(there, tip)
     for loss in losses.find(interval, added):
         with workspace.local.transaction() as transaction:
             alerts.send_all(transaction, notices.messages(loss))

@@ -1,7 +1,9 @@
 """Which of other actors' commits are lost when refs move from one state to another."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from dibs.agents.identity import Actor
 from dibs.branches import commits, makers, refs
@@ -32,24 +34,25 @@ class Moves:
     carried: Collection[str] = ()  # commits that a rebase or a cherry-pick is yet to copy
     env: Mapping[str, str] = field(default_factory=dict)  # in which git finds commits that are yet to be made
 
-    def left(self) -> dict[str, str]:
-        """The old tip of each ref that has moved or gone."""
-        return {ref: tip for ref, tip in self.before.tips.items() if self.after.tips.get(ref) != tip}
+
+Movers = Callable[[str], Sequence[Actor]]  # who has moved a ref, or is about to
 
 
-def dropped(repo: Repo, view: Snapshot, moves: Moves, callers: Sequence[Actor]) -> list[Drop]:
-    """The commits of live actors other than the callers that no branch has any longer, oldest first.
+def dropped(repo: Repo, view: Snapshot, moves: Moves, movers: Movers) -> list[Drop]:
+    """The commits that no branch has any longer, oldest first, if they are live actors' other than the mover.
 
     Each remote is judged apart from the local branches: a copy here does not make up for one that was published.
     """
-    left = moves.left()
-    if not left or not makers.any_of_others(view, callers):
-        return []
+    known, tips = makers.load(view), moves.after.tips
+    groups: dict[tuple[str, bool], dict[str, str]] = defaultdict(dict)
+    for ref, old in moves.before.tips.items():
+        # Leaving out a ref that has only gained recorded commits spares most commits and pushes a git call.
+        if tips.get(ref) != old and not known.leads_back(tips.get(ref, ""), old):
+            groups[refs.remote_and_branch(ref)[0], ref in tips][ref] = old
     found = []
-    for remote in dict.fromkeys(refs.remote_and_branch(ref)[0] for ref in left):
-        group = {ref: tip for ref, tip in left.items() if refs.remote_and_branch(ref)[0] == remote}
-        keeping = _keeping_on_remote(repo, moves, group, remote) if remote else _keeping_locally(moves, group)
-        found += _Search(repo, moves, group, keeping).drops(view, callers)
+    for (remote, _), left in groups.items() if groups and makers.any_of_others(view, ()) else ():
+        keeping = _keeping_on_remote(repo, moves, left, remote) if remote else _keeping_locally(moves, left)
+        found += _Search(repo, moves, left, keeping).drops(view, cache(movers))
     return found
 
 
@@ -88,19 +91,19 @@ class _Search:
     left: Mapping[str, str]  # the old tips of the refs that are judged
     keeping: Mapping[str, str]  # the tips of the refs that can keep a commit
 
-    def drops(self, view: Snapshot, callers: Sequence[Actor]) -> list[Drop]:
+    def drops(self, view: Snapshot, movers: Movers) -> list[Drop]:
         known, found = makers.load(view), []
+        ref_at = {tip: ref for ref, tip in self.left.items()}
         tags = [] if any(map(refs.is_remote, self.left)) else ["--not", "--tags", "--not"]
-        for commit, tip in self._listed(self.left.values(), self.keeping.values(), tags).items():
-            made = None if commit.id in self.moves.carried else known.of(commit)
-            if made and (owners := makers.concerned(view, made, callers)):
-                ref = next(ref for ref, old in self.left.items() if old == tip)
+        for commit, tip in self._listed(ref_at, self.keeping.values(), tags).items():
+            made, ref = None if commit.id in self.moves.carried else known.of(commit), ref_at[tip]
+            if made and (owners := makers.concerned(view, made, movers(ref))):
                 found.append(Drop(commit, tuple(owners), ref, tip, self.moves.after.tips.get(ref, "")))
         copies = self._possible_copies([drop.commit for drop in found])
         lost = [drop for drop in found if not any(copy.is_copy_of(drop.commit) for copy in copies)]
-        squashed: dict[tuple[str, str], bool] = {}
-        rewritten = {drop.ref for drop in lost}
-        return [drop for drop in lost[::-1] if not self._has_landed(drop, rewritten, squashed)]
+        squashes = self._possible_squashes(lost)
+        has_changes = cache(partial(has_changes_of, self.repo, env=self.moves.env))
+        return [drop for drop in lost[::-1] if not self._has_landed(drop, squashes, has_changes)]
 
     def _possible_copies(self, originals: list[Commit]) -> list[Commit]:
         if not originals:
@@ -109,28 +112,24 @@ class _Search:
         since = f"--max-age={min(each.authored_at for each in originals)}"
         return list(self._listed(self.keeping.values(), (), ["--fixed-strings", *subjects[:500], since]))
 
-    def _has_landed(self, drop: Drop, rewritten: Collection[str], tried: dict[tuple[str, str], bool]) -> bool:
-        """Whether another branch has the commit's changes under another message, as after a squash merge."""
-        if len(drop.commit.parents) > 1:  # a rebase leaves a merge out, and keeps what it brought
-            return bool(drop.new_tip) and self._is_flattened(drop)
+    def _possible_squashes(self, lost: list[Drop]) -> list[Commit]:
+        """The commits that other branches have gained since the lost ones were written, oldest first."""
+        if not lost:
+            return []
+        rewritten, since = {drop.ref for drop in lost}, min(drop.commit.authored_at for drop in lost)
         others = [tip for ref, tip in self.keeping.items() if ref not in rewritten]
-        paths = [f":(literal){path}" for path in drop.commit.paths[:1]]
-        flags = ["--no-merges", f"--max-age={drop.commit.authored_at}", "--", *paths]
-        candidates = list(self._listed(others, [drop.commit.id], flags))[::-1] if paths else []
-        for pair in (
-            (each.id, tip) for each in candidates[:_SQUASHES_TRIED] for tip in (drop.old_tip, drop.commit.id)
-        ):
-            if pair not in tried:
-                tried[pair] = has_changes_of(self.repo, *pair, self.moves.env)
-            if tried[pair]:
-                return True
-        return False
+        return list(self._listed(others, {drop.old_tip for drop in lost}, [f"--max-age={since}"]))[::-1]
 
-    def _is_flattened(self, drop: Drop) -> bool:
-        [tip] = commits.named(self.repo, [drop.new_tip], self.moves.env)
-        return tip.parents != drop.commit.parents and has_changes_of(
-            self.repo, tip.id, drop.commit.id, self.moves.env
-        )
+    def _has_landed(
+        self, drop: Drop, squashes: list[Commit], has_changes: Callable[[str, str], bool]
+    ) -> bool:
+        """Whether another branch has the commit's changes under another message, as after a squash merge."""
+        commit = drop.commit
+        if len(commit.parents) > 1:  # a rebase leaves a merge out, and keeps what it brought
+            tips = commits.named(self.repo, filter(None, [drop.new_tip]), self.moves.env)
+            return any(tip.parents != commit.parents and has_changes(tip.id, commit.id) for tip in tips)
+        likely = list(filter(commit.may_share_paths_with, squashes))[:_SQUASHES_TRIED]
+        return any(has_changes(each.id, tip) for each in likely for tip in (drop.old_tip, commit.id))
 
     def _listed(self, tips: Collection[str], without: Collection[str], flags: list[str]) -> dict[Commit, str]:
         return commits.listed(self.repo, tips, without, flags, self.moves.env)

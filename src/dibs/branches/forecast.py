@@ -30,9 +30,9 @@ class Switched:
 class Forecast:
     """Starts from the refs as they are, and is told of each step in turn."""
 
-    def __init__(self, repo: Repo, scratch: Scratch) -> None:
+    def __init__(self, repo: Repo, now: Refs, scratch: Scratch) -> None:
         self._repo, self._scratch = repo, scratch
-        self._before = refs.read(repo)
+        self._before = now
         self._tips, self._checkouts = dict(self._before.tips), dict(self._before.checkouts)
         self._previous: dict[str, str] = {}  # what ``@{-1}`` has come to mean in each checkout
         self._carried: set[str] = set()

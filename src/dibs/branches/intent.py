@@ -43,13 +43,21 @@ def note_named(workspace: Workspace, actor: Actor, folder: str, pathspecs: Seque
             transaction.put(MARKS, f"named-{actor.key}", records.dump(_Named(names[-_REMEMBERED:])))
 
 
-def note_move(workspace: Workspace, head: str) -> None:
-    """Git's reflog does not tell a hard reset from a soft one, so remember if the files have come along."""
-    repo = workspace.repo
-    drift = taking_back.drift_of(repo, head)
-    if drift and not taking_back.find(repo, Proposal(head, {}, drift, [(repo.root, ())])):
-        with workspace.local.transaction() as transaction:
-            transaction.put(MARKS, _followed_key(workspace), records.dump(drift))
+def drift_of(workspace: Workspace, head: str, parent: str = "") -> Drift | None:
+    """The last move of HEAD, if it has left the files behind. ``parent`` is the commit that they should be based on.
+
+    Git's reflog does not tell a hard reset from a soft one, and later edits blur the difference. So this is
+    asked soon after each move, and remembers when the files have come along.
+    """
+    repo, key = workspace.repo, f"files-followed-{fingerprint(workspace.repo.git_dir)}"
+    drift = taking_back.last_drift(repo, head)
+    if not drift or drift == records.load(Drift, workspace.local.snapshot().get(MARKS, key)):
+        return None
+    if taking_back.find(repo, Proposal(parent or head, {}, drift, [(repo.root, ())])):
+        return drift
+    with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
+        transaction.put(MARKS, key, records.dump(drift))
+    return None
 
 
 def accidents(
@@ -59,8 +67,6 @@ def accidents(
 
     ``own_index`` says that the commit is made from a private index.
     """
-    if proposal.drift == records.load(Drift, workspace.local.snapshot().get(MARKS, _followed_key(workspace))):
-        proposal = replace(proposal, drift=None)
     found = taking_back.find(workspace.repo, proposal)
     if not committer.session and not own_index:
         # No hook has seen what it typed or edited. Taking back part of a commit is likely to be meant.
@@ -109,10 +115,6 @@ def _edited(workspace: Workspace, caller: Actor, base: str, files: list[str]) ->
 def _keeping(found: TakenBack, wanted: Callable[[str, Commit], bool]) -> TakenBack:
     kept = {path: [commit for commit in lost if wanted(path, commit)] for path, lost in found.paths.items()}
     return replace(found, paths={path: lost for path, lost in kept.items() if lost})
-
-
-def _followed_key(workspace: Workspace) -> str:
-    return f"files-followed-{fingerprint(workspace.repo.git_dir)}"
 
 
 def _named(view: Snapshot, actor: Actor) -> tuple[_Name, ...]:

@@ -1,15 +1,15 @@
 """What agents have lost between two states of the refs: commits, committed lines, worktrees and merges."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from functools import cache, partial
 from itertools import groupby
 
 from dibs.agents.identity import Actor
 from dibs.branches import checkouts, dropping, intent, makers, new_commits, notices, refs, taking_back
 from dibs.branches.dropping import Drop, Moves
 from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
-from dibs.branches.makers import Made
 from dibs.branches.new_commits import NewCommit, Origin
 from dibs.branches.notices import Loss
 from dibs.branches.taking_back import Proposal
@@ -34,7 +34,7 @@ def find(interval: Interval, added: Sequence[NewCommit]) -> list[Loss]:
 def _removed_worktrees(interval: Interval) -> Iterator[Loss]:
     for head, old in interval.before.checkouts.items():
         if head not in interval.after.checkouts:
-            by = interval.by("", word(old.root.rpartition("/")[2]), r"\b(worktree|rm)\b")
+            by = interval.by("", word(os.path.basename(old.root)), r"\b(worktree|rm)\b")
             if residents := makers.others_among(
                 interval.view, checkouts.residents(interval.view, old.root), by
             ):
@@ -54,25 +54,17 @@ def _aborted_operations(interval: Interval) -> Iterator[Loss]:
 
 
 def _dropped_commits(interval: Interval) -> Iterator[Loss]:
-    view, tips = interval.workspace.local.snapshot(), interval.after.tips
-    known = makers.load(view)
-    # A ref that has only gained recorded commits is left out, which spares most commits and pushes a git call.
-    left = {
-        ref: old for ref, old in interval.before.tips.items() if not known.leads_back(tips.get(ref, ""), old)
-    }
+    view, who_moved = interval.workspace.local.snapshot(), cache(partial(_who_moved, interval))
+    moves = Moves(interval.before, interval.after)
+    # If it is uncertain who did it, the maker is told even where it is among the suspects.
     drops = dropping.dropped(
-        interval.repo, view, Moves(replace(interval.before, tips=left), interval.after), []
+        interval.repo, view, moves, lambda ref: () if who_moved(ref)[1:] else who_moved(ref)
     )
     for ref, group in groupby(sorted(drops, key=lambda drop: drop.ref), lambda drop: drop.ref):
-        by, remote = _who_moved(interval, ref), refs.remote_and_branch(ref)[0]
-        lost = [
-            replace(drop, owners=tuple(owners))
-            for drop in group
-            if (owners := makers.concerned(view, known.of(drop.commit) or Made(), by if len(by) == 1 else ()))
-        ]
+        lost, remote = list(group), refs.remote_and_branch(ref)[0]
         # To remove a remote here takes nothing off it.
-        if lost and (not remote or remote in Config(interval.repo).remotes()):
-            yield notices.of_drops(by, lost, still_there=_changes_remain(interval, lost[-1]))
+        if not remote or remote in Config(interval.repo).remotes():
+            yield notices.of_drops(who_moved(ref), lost, still_there=_changes_remain(interval, lost[-1]))
 
 
 def _who_moved(interval: Interval, ref: str) -> tuple[Actor, ...]:
@@ -128,7 +120,7 @@ def _taken_back_by(there: Workspace, new: NewCommit, head: str, changed_since: s
     )
     changes = index.between(there.repo, commit.parents[0], commit.id)
     changes = {path: each for path, each in changes.items() if path not in changed_since}
-    proposal = Proposal(commit.parents[0], changes, taking_back.drift_of(there.repo, head))
+    proposal = Proposal(commit.parents[0], changes, intent.drift_of(there, head, commit.parents[0]))
     for found in intent.accidents(there, by[0] if by else PERSON, proposal):
         theirs = filter(None, map(makers.load(view).of, found.commits))
         owners = list(dict.fromkeys(each for old in theirs for each in makers.concerned(view, old, by[:1])))

@@ -6,20 +6,10 @@ from dataclasses import dataclass
 from dibs.git import landing
 from dibs.git.repo import Repo
 from dibs.git.run import git
-from dibs.git.status import commit_of
 
 HEADS, REMOTES, TAGS = "refs/heads/", "refs/remotes/", "refs/tags/"
 MAIN_HEAD = "main-worktree/HEAD"
 DETACHED = "HEAD"  # in place of a branch's name, as ``Repo.branch`` has it
-
-# What git leaves in a checkout's git folder while an operation waits for the user. The first that exists counts.
-OPERATION_MARKERS = {
-    "rebase-merge": "rebase",
-    "rebase-apply/applying": "am",
-    "rebase-apply": "rebase",
-    "MERGE_HEAD": "merge",
-    "MERGE_MSG": "",  # a cherry-pick, a revert or a squash
-}
 
 
 @dataclass(frozen=True)
@@ -65,21 +55,12 @@ def read(repo: Repo) -> Refs:
 
 
 def checkout_of(repo: Repo) -> Checkout:
-    return Checkout(head_of(repo), repo.root, landing.working_branch(repo), operation_in(repo))
+    return Checkout(head_of(repo), repo.root, landing.working_branch(repo), landing.operation(repo))
 
 
 def head_of(repo: Repo) -> str:
     is_main = repo.git_dir == repo.common_dir
     return MAIN_HEAD if is_main else f"worktrees/{os.path.basename(repo.git_dir)}/HEAD"
-
-
-def operation_in(repo: Repo) -> str:
-    """The git command that has stopped halfway in this checkout; empty if there is none."""
-    marker = next((name for name in OPERATION_MARKERS if os.path.exists(f"{repo.git_dir}/{name}")), None)
-    if marker is None or OPERATION_MARKERS[marker]:
-        return OPERATION_MARKERS.get(marker or "", "")
-    picking = {"cherry-pick": "CHERRY_PICK_HEAD", "revert": "REVERT_HEAD"}
-    return next((operation for operation, ref in picking.items() if commit_of(repo.root, ref)), "")
 
 
 def is_remote(ref: str) -> bool:

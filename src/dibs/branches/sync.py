@@ -12,14 +12,14 @@ from dataclasses import dataclass
 
 from dibs import journal
 from dibs.agents.identity import Actor
-from dibs.branches import carrying, checkouts, commits, makers, refs, upstream, watching
+from dibs.branches import carrying, checkouts, commits, makers, upstream, watching
 from dibs.branches.carrying import Plan
 from dibs.branches.sync_conflicts import SyncConflict, of_commits, of_uncommitted_work
 from dibs.branches.three_way import Conflicted
 from dibs.branches.upstream import Method, Upstream
 from dibs.conflicts import merge_tree
 from dibs.errors import DibsError, StoreUnavailable
-from dibs.git import status
+from dibs.git import landing
 from dibs.git.config import Config
 from dibs.git.index import Difference
 from dibs.git.repo import Repo
@@ -67,24 +67,13 @@ def sync(workspace: Workspace, caller: Actor, ref: str = "", rebase: bool | None
     """Raises ``SyncConflict`` with nothing changed, if the commits or anyone's uncommitted lines conflict."""
     repo, config = workspace.repo, Config(workspace.repo)
     merge_tree.version(repo.root, "`dibs sync`")
-    _require_nothing_in_progress(repo)
+    landing.require_none_in_progress(repo, "sync")
     source = upstream.fetch(repo, config, ref)
     watching.catch_up(workspace)
     for _ in range(_ATTEMPTS):
         if synced := _attempt(workspace, caller, config, source, rebase):
             return synced
     raise DibsError("the checkout kept changing meanwhile, and nothing was synced; try again")
-
-
-def _require_nothing_in_progress(repo: Repo) -> None:
-    if operation := refs.operation_in(repo):
-        raise DibsError(
-            f"a {operation} is in progress here; `git {operation} --continue` finishes it, then sync"
-        )
-    if unmerged := status.unmerged(repo):
-        raise DibsError(
-            f"there are unresolved conflicts in {listing(sorted(unmerged))}; resolve them, then sync"
-        )
 
 
 def _attempt(

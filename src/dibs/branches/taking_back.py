@@ -61,7 +61,7 @@ def staged_changes(repo: Repo, parent: str, index_file: str = "") -> Mapping[str
     return Index(repo.root, {"GIT_INDEX_FILE": index_file} if index_file else {}).differences_from(parent)
 
 
-def drift_of(repo: Repo, head: str) -> Drift | None:
+def last_drift(repo: Repo, head: str) -> Drift | None:
     """The last moves of HEAD, commits aside, if they were made by commands that may leave the files alone."""
     entries = reflog.entries(repo)
     if entries and entries[0].commit != head:  # its branch was moved from another worktree

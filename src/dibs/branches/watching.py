@@ -11,11 +11,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dibs import limits
-from dibs.branches import refs
+from dibs.branches import intent, refs
 from dibs.branches.comparison import compare
 from dibs.branches.interval import Interval
 from dibs.branches.refs import Checkout, Refs
 from dibs.errors import StoreUnavailable
+from dibs.git import landing
 from dibs.git.repo import Repo
 from dibs.git.run import GitError
 from dibs.names import fingerprint
@@ -46,6 +47,11 @@ def catch_up(workspace: Workspace) -> None:
             _look(workspace)
 
 
+def current_refs(workspace: Workspace) -> Refs:
+    seen = _last_seen(workspace.local.snapshot()) if _is_current(workspace) else None
+    return seen or refs.read(workspace.repo)
+
+
 def _is_current(workspace: Workspace) -> bool:
     watched = records.load(_Watched, workspace.local.snapshot().get(MARKS, _WATCHED)) or _Watched()
     is_ours = watched.common_dir == workspace.repo.common_dir
@@ -58,6 +64,8 @@ def _look(workspace: Workspace) -> None:
     before, after = _last_seen(workspace.local.snapshot()), refs.read(workspace.repo)
     if before and before != after:
         compare(Interval(workspace, before, after))
+    elif not before and (head := after.tips.get(refs.checkout_of(workspace.repo).ref)):
+        intent.drift_of(workspace, head)
     with workspace.local.transaction() as transaction:
         if before != after:
             checkouts = [records.dump(each) for each in after.checkouts.values()]
@@ -79,7 +87,7 @@ def _paths_to_watch(repo: Repo) -> Iterator[str]:
     for kind in (refs.HEADS, refs.REMOTES):
         yield from (folder for folder, _, _ in os.walk(f"{repo.common_dir}/{kind}"))
     for git_dir in {repo.common_dir, *(each.git_dir for each in repo.worktrees())}:
-        yield from (f"{git_dir}/{name}" for name in ("HEAD", "reftable", *refs.OPERATION_MARKERS))
+        yield from (f"{git_dir}/{name}" for name in ("HEAD", "reftable", *landing.OPERATION_MARKERS))
     yield from (each.file(".git") for each in repo.worktrees() if each.git_dir != each.common_dir)
 
 

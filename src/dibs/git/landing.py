@@ -6,15 +6,25 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import takewhile
 
+from dibs.errors import DibsError
 from dibs.git import reflog
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
-from dibs.git.status import commit_of
+from dibs.git.status import commit_of, unmerged
 from dibs.system import files
+from dibs.text import listing
 
 _REBASING = ("rebase-merge", "rebase-apply")
 _MARKERS = ("MERGE_HEAD", "MERGE_MSG", "SQUASH_MSG", "CHERRY_PICK_HEAD", *_REBASING)
 _NAMES = ("--name-only", "--no-renames", "--no-ext-diff", "--no-relative", "--ignore-submodules=none", "-z")
+# What git leaves in a checkout's git folder while an operation waits for the user. The first that exists counts.
+OPERATION_MARKERS = {
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "MERGE_MSG": "",  # a cherry-pick, a revert or a squash
+}
 
 Env = Mapping[str, str]
 
@@ -25,6 +35,25 @@ def in_progress(repo: Repo) -> bool:
 
 def is_rebasing(repo: Repo) -> bool:
     return any(os.path.exists(os.path.join(repo.git_dir, marker)) for marker in _REBASING)
+
+
+def operation(repo: Repo) -> str:
+    """The git command that has stopped halfway in this checkout; empty if there is none."""
+    marker = next((name for name in OPERATION_MARKERS if os.path.exists(f"{repo.git_dir}/{name}")), None)
+    if marker is None or OPERATION_MARKERS[marker]:
+        return OPERATION_MARKERS.get(marker or "", "")
+    picking = {"cherry-pick": "CHERRY_PICK_HEAD", "revert": "REVERT_HEAD"}
+    return next((name for name, ref in picking.items() if commit_of(repo.root, ref)), "")
+
+
+def require_none_in_progress(repo: Repo, then: str) -> None:
+    """In the middle of a merge, what differs from HEAD is largely nobody's own, and git must commit it whole."""
+    if command := operation(repo):
+        raise DibsError(f"a {command} is in progress; finish it with `git {command} --continue`, then {then}")
+    if paths := unmerged(repo):
+        raise DibsError(
+            f"git has left conflicts in {listing(sorted(paths))}; resolve and `git add` them, then {then}"
+        )
 
 
 def working_branch(repo: Repo) -> str:

@@ -3,6 +3,7 @@
 Each step gathers its facts, asks a guard, and hands any objection to ``Refusals``, which acts on it.
 """
 
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from dataclasses import replace
 from dibs import limits
 from dibs.agents import calls
 from dibs.agents.calls import OpenCall, Target, Ticket
+from dibs.branches import watching
 from dibs.claims import claiming, leases
 from dibs.claims.lease import Conflict
 from dibs.errors import StoreUnavailable
@@ -20,7 +22,7 @@ from dibs.git import status
 from dibs.guards.claims import check_claims
 from dibs.guards.locks import locked_out
 from dibs.guards.objection import Objection
-from dibs.hooks import after_tool, overwrites, shell_commands, write_targets
+from dibs.hooks import after_tool, overwrites, ref_commands, shell_commands, write_targets
 from dibs.hooks.context import Hook
 from dibs.hooks.refusals import Refusals
 from dibs.hooks.write_targets import WriteTarget
@@ -47,7 +49,7 @@ def _check(hook: Hook, call: ToolCall) -> str:
     refusals = Refusals(hook.workspace, hook.actor, call.id or call.stamp, warn_only=warn_only)
     refusal = refusals.refuse(_claim_objections(hook, targets))
     if not refusal and hook.actor.session:  # without a session, nobody would release its locks
-        refusal = refusals.refuse(command.git_objections()) if command else ""
+        refusal = refusals.refuse(command.git_objections() if command else _mcp_objections(hook, call))
         refusal = refusal or _open(hook, call, command, targets, refusals)
     hook.notices += refusals.notices
     if not refusal and command:
@@ -56,6 +58,13 @@ def _check(hook: Hook, call: ToolCall) -> str:
         files = (target.file for target in targets[:_FILES_HINTED] if target.file)
         hook.notices += [line for file in files for line in hints.for_edit(hook.actor, file)]
     return refusal
+
+
+def _mcp_objections(hook: Hook, call: ToolCall) -> list[Objection | None]:
+    if not call.mcp.startswith("dibs_commit ") or re.search(r'(?<!\\)"branch": "[^"]', call.mcp):
+        return []
+    watching.catch_up(hook.workspace)
+    return [ref_commands.check_branch(hook.workspace, hook.actor)]
 
 
 def _claim_objections(hook: Hook, targets: Sequence[WriteTarget]) -> list[Objection | None]:

@@ -153,8 +153,7 @@ def _elsewhere(repo: Repo, action: GitAction) -> str:
 
 def _operation(repo: Repo) -> str:
     """The one that is waiting to be committed, if any."""
-    heads = {"merge": "MERGE_HEAD", "cherry-pick": "CHERRY_PICK_HEAD"}
-    return next((name for name, head in heads.items() if _commit(repo, head)), "")
+    return operation if (operation := landing.operation(repo)) in ("merge", "cherry-pick") else ""
 
 
 def _commit(repo: Repo, revision: str) -> str:

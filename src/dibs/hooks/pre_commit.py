@@ -11,7 +11,7 @@ from dibs import journal, limits
 from dibs.agents import callers, calls
 from dibs.agents.calls import Locks, OpenCall
 from dibs.agents.identity import Actor
-from dibs.branches import refs, taking_back, watching
+from dibs.branches import intent, taking_back, watching
 from dibs.branches.taking_back import Proposal
 from dibs.claims import claiming, leases
 from dibs.claims.lease import Conflict, Lease, describe_all
@@ -19,8 +19,8 @@ from dibs.errors import StoreUnavailable
 from dibs.events import Session, Verdict
 from dibs.git import landing
 from dibs.git.repo import Repo
-from dibs.git.run import try_git
-from dibs.git.status import commit_of
+from dibs.git.run import split_z, try_git
+from dibs.git.status import Status, commit_of
 from dibs.hooks import ref_commands
 from dibs.hooks.refusals import Refusals
 from dibs.ownlines.announcement import Announcement, announced
@@ -28,6 +28,8 @@ from dibs.system import files, paths, process
 from dibs.worklog import edit_locks, tracking
 from dibs.worklog.recording import Recorder
 from dibs.workspace import Workspace
+
+_MAY_CONFIGURE = re.compile(r"pre-commit-config|lint-?staged|package\.json")
 
 
 def committer(workspace: Workspace, name: str | None, sessions: Sequence[Session]) -> tuple[Actor, bool]:
@@ -64,12 +66,12 @@ def _check_history(workspace: Workspace, actor: Actor, index_file: str) -> Verdi
     """A commit that was refused once before its command ran is not refused again here."""
     repo = workspace.repo
     watching.catch_up(workspace)
-    if refs.operation_in(repo) or not (head := commit_of(repo.root, "HEAD")):
+    if landing.operation(repo) or not (head := commit_of(repo.root, "HEAD")):
         return Verdict()
     folder, name = os.path.split(paths.real(index_file or os.path.join(repo.git_dir, "index")))
     is_shared = folder == repo.git_dir and re.fullmatch(r"index(\.lock)?|next-index-\d+\.lock", name)
     proposal = Proposal(
-        head, taking_back.staged_changes(repo, head, index_file), taking_back.drift_of(repo, head)
+        head, taking_back.staged_changes(repo, head, index_file), intent.drift_of(workspace, head)
     )
     taken_back = ref_commands.check_commit(
         workspace, actor, proposal, "" if is_shared else index_file.removesuffix(".lock")
@@ -122,12 +124,19 @@ def _verdict(conflicts: list[Conflict], now: float, *, warns: bool, is_staged: b
     )
 
 
-def hides_unstaged_edits(repo: Repo) -> bool:
-    """Whether lint-staged or the pre-commit framework is configured."""
-    configs = (".pre-commit-config.y*", "**/.lintstagedrc*", "**/lint-staged.config.*")
-    listed = ("ls-files", "-co", "--exclude-standard", "--", *(f":(glob){name}" for name in configs))
-    in_manifests = ("grep", "--untracked", "-lF", '"lint-staged"', "--", ":(glob)**/package.json")
-    return bool(try_git(repo.root, *listed) or try_git(repo.root, *in_manifests))
+def hides_unstaged_edits(repo: Repo, now: Status | None = None) -> bool:
+    """Whether lint-staged or the pre-commit framework is configured. A status spares the search for new files."""
+    names = (".pre-commit-config.y*", "**/.lintstagedrc*", "**/lint-staged.config.*", "**/package.json")
+    has_new = not now or any(each.untracked and _MAY_CONFIGURE.search(each.path) for each in now.entries)
+    flags = ("-z", "--cached", *("--others", "--exclude-standard") * has_new)
+    found = split_z(
+        try_git(repo.root, "ls-files", *flags, "--", *(f":(glob){name}" for name in names)) or b""
+    )
+    return any(
+        not path.endswith("package.json")
+        or b'"lint-staged"' in (files.read_if_possible(repo.file(path)) or b"")
+        for path in found
+    )
 
 
 def locks_by_itself(repo: Repo) -> bool:

@@ -11,9 +11,10 @@ from dibs.branches import checkouts, dropping, forecast, intent, makers, refs, t
 from dibs.branches.forecast import Forecast
 from dibs.branches.taking_back import Drift, Proposal
 from dibs.conflicts.scratch import scratch_for
+from dibs.git import landing
 from dibs.git.repo import enclosing
 from dibs.git.run import GitError
-from dibs.git.status import commit_of
+from dibs.git.status import Status, commit_of
 from dibs.guards import shared_history
 from dibs.guards.objection import Objection
 from dibs.shell import ref_steps as steps
@@ -30,6 +31,7 @@ class Step:
     cwd: str
     change: steps.RefChange
     delayed: bool = False
+    status: Status | None = None  # of that checkout, if it has just been read
 
 
 def located(workspace: Workspace, found: Sequence[steps.RefStep]) -> list[Step]:
@@ -103,12 +105,14 @@ class _Review:
         if not may_drop and not any(self._workers.values()):
             return
         with scratch_for(self._workspace.repo) as scratch:
-            expected = Forecast(self._workspace.repo, scratch)
+            expected = Forecast(self._workspace.repo, watching.current_refs(self._workspace), scratch)
             for step in self._steps:
                 expected.take(step.workspace.repo, step.change)
             for switch in expected.switches:
                 yield shared_history.check_switch(switch, self._workers[switch.checkout.root], self._command)
-            drops = dropping.dropped(self._workspace.repo, self._view, expected.moves(), [self._caller])
+            drops = dropping.dropped(
+                self._workspace.repo, self._view, expected.moves(), lambda _: [self._caller]
+            )
             yield shared_history.check_drops(drops, self._changes, self._command)
 
     def first_commit(self) -> Iterator[Objection | None]:
@@ -164,9 +168,9 @@ class _Review:
 def _proposal(step: Step, commit: steps.Commit, earlier: Sequence[Step], index_file: str) -> Proposal | None:
     """What the commit will hold. None if an earlier step may change the index in a way that is not followed."""
     repo, uses_index = step.workspace.repo, commit.uses_index
-    if step.delayed or not (uses_index or commit.stages) or refs.operation_in(repo):
+    if step.delayed or not (uses_index or commit.stages) or landing.operation(repo):
         return None
-    parent, drift, from_files = commit_of(repo.root, "HEAD"), None, []
+    parent, drift, from_files = step.status.head if step.status else commit_of(repo.root, "HEAD"), None, []
     for each in earlier:
         match each.change:
             case steps.Stage(pathspecs):
@@ -183,5 +187,6 @@ def _proposal(step: Step, commit: steps.Commit, earlier: Sequence[Step], index_f
         return None
     if commit.stages:
         from_files = [*from_files * commit.uses_index, (step.cwd, commit.stages.pathspecs)]
-    staged = taking_back.staged_changes(repo, parent, index_file) if uses_index else {}
-    return Proposal(parent, staged, drift or taking_back.drift_of(repo, parent), from_files)
+    may_differ = drift or index_file or not step.status or any(entry.staged for entry in step.status.entries)
+    staged = taking_back.staged_changes(repo, parent, index_file) if uses_index and may_differ else {}
+    return Proposal(parent, staged, drift or intent.drift_of(step.workspace, parent), from_files)

@@ -78,10 +78,15 @@ class ShellCommand:
         return [lasting] if lasting else [*self._ref_objections(), *objections]
 
     def _ref_objections(self) -> Iterator[Objection | None]:
+        statuses = {repo: checkout.status for repo, checkout in self._checkouts.items()}
         for workspace in {
             each.state: each for each in (self._hook.workspace, *self.other_repositories)
         }.values():
-            planned = [step for step in self._ref_steps if step.workspace.state == workspace.state]
+            planned = [
+                replace(step, status=statuses.get(step.workspace.repo))
+                for step in self._ref_steps
+                if step.workspace.state == workspace.state
+            ]
             yield from ref_commands.objections(workspace, self._hook.actor, self._call.command, planned)
 
     def described_in(self, call: OpenCall) -> OpenCall:
@@ -134,7 +139,9 @@ class ShellCommand:
 
     def _with_checkout_lock(self, call: OpenCall) -> OpenCall:
         """If it runs hooks that put unstaged edits aside, by itself or by committing."""
-        hiding = [step for step in self._steps if _hides_edits(step)]
+        hiding = [
+            step for step in self._steps if _hides_edits(step, self._checkouts.get(step.workspace.repo))
+        ]
         if not hiding:
             return call
         repo, commits = (
@@ -201,11 +208,11 @@ def _folders_removed_by(effect: Effect) -> list[str]:
     return [paths.real(path) for path in removed if os.path.isdir(path) and not os.path.islink(path)]
 
 
-def _hides_edits(step: _GitStep) -> bool:
+def _hides_edits(step: _GitStep, checkout: Checkout | None) -> bool:
     if step.action.kind != "commit" or "no-verify" in step.action.options:
         return step.action.kind == "run_hooks"
     repo = step.workspace.repo
     # Others need not stay out while the tests run, if the commit will take the lock when it gets there.
-    return pre_commit.hides_unstaged_edits(repo) and not (
+    return pre_commit.hides_unstaged_edits(repo, checkout.status if checkout else None) and not (
         step.action.delayed and pre_commit.locks_by_itself(repo)
     )

@@ -10,7 +10,7 @@ from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.branches import makers
 from dibs.errors import DibsError
-from dibs.git import hidden
+from dibs.git import hidden, landing
 from dibs.git.index import Difference
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
@@ -73,7 +73,7 @@ def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, bran
     with locking.locked(os.path.join(repo.git_dir, git_commit.FOLDER, "lock"), _PATIENCE):
         shared_index.finish_interrupted(repo)
         for _ in range(_ATTEMPTS):
-            shared_index.require_no_merge(repo, "commit your own lines")
+            landing.require_none_in_progress(repo, "commit your own lines")
             work = _committable(workspace, caller, scope)
             with suppress(ParentMoved):
                 if branch:

@@ -6,16 +6,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from dibs import limits
-from dibs.branches.refs import operation_in
 from dibs.errors import DibsError
 from dibs.git import index
 from dibs.git.index import Difference, Entries, Index
 from dibs.git.repo import Repo
 from dibs.git.run import GitError, git
-from dibs.git.status import commit_of, unmerged
+from dibs.git.status import commit_of
 from dibs.ownlines import filters, git_commit
 from dibs.system import files
-from dibs.text import listing
 from dibs.worklog.disk import Content
 
 Restage = Callable[[str, Content], Content | None]  # a path and its staged content give what to stage
@@ -31,16 +29,6 @@ def await_unlocked(repo: Repo) -> None:
         if time.monotonic() > deadline:
             raise DibsError(f"another git command holds {lock}; try again, or remove it if no git is running")
         time.sleep(0.02)
-
-
-def require_no_merge(repo: Repo, then: str) -> None:
-    """In the middle of a merge, what differs from HEAD is largely nobody's own, and git must commit it whole."""
-    if command := operation_in(repo):
-        raise DibsError(f"a {command} is in progress; finish it with `git {command} --continue`, then {then}")
-    if paths := unmerged(repo):
-        raise DibsError(
-            f"git has left conflicts in {listing(sorted(paths))}; resolve and `git add` them, then {then}"
-        )
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dibs import journal
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
-from dibs.git import index
+from dibs.git import index, landing
 from dibs.ownlines import filters, owners, patches, refusals, selection, shared_index
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.refusals import Refused
@@ -57,7 +57,7 @@ class Undone:
 
 def plan(workspace: Workspace, caller: Actor, scope: Scope) -> Plan:
     """What an undo would do. Raises ``Refused`` for lines that are entangled, or not the caller's to undo."""
-    shared_index.require_no_merge(workspace.repo, "undo")
+    landing.require_none_in_progress(workspace.repo, "undo")
     work = gather(workspace, caller, scope)
     if not owners.is_person(caller):
         _require_entitled(caller, work)
