@@ -81,7 +81,7 @@ def gemini_lines(world: World, peer: Path | None) -> list[Row]:
 
 
 def memory(world: World, calls: int) -> list[Row]:
-    """A session writes 2,000 files in turn while subagents come and go, beside 20 worktrees and 1,000 claims."""
+    """A session reads and changes 200 files while subagents come and go, beside 20 worktrees and 1,000 claims."""
     add_worktrees_and_claims(world.repo, claims=1000)
     caller, numbers, used = warm_agent(world), itertools.count(), []
     server = HookServer(caller.server.process)
@@ -95,9 +95,12 @@ def memory(world: World, calls: int) -> list[Row]:
             caller.server.call("dibs_check", paths=["src"])
             caller.server.call("dibs_notes")
             child.end()
-            for number in itertools.islice(numbers, 32):
-                if (heard := writer.write(f"f{number % 2000}.py", f"{CONTENT}y = {number}\n")).blocked:
+            for number in itertools.islice(numbers, 8):
+                name = f"f{number % 200}.py"
+                if (heard := writer.write(name, f"{CONTENT}y = {number}\n")).blocked:
                     raise SystemExit(f"a write was refused: {heard.text}")
+                for _ in range(3):
+                    writer.read(name)
         used.append(psutil.Process(server.process.pid).memory_info().rss / MB)
     return [
         Row(f"the server after {calls:,} calls", used[-1], 100, "MB"),

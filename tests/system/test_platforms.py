@@ -102,7 +102,7 @@ def test_a_torn_line_costs_only_itself(tmp_path):
     path = tmp_path / "log"
     path.write_bytes(b'{"n": 1}\n{"n": ')
     files.append_lines(str(path), [{"n": 3}])
-    assert files.decode_lines(path.read_bytes()) == [{"n": 1}, {"n": 3}]
+    assert list(files.decode_lines(path.read_bytes())) == [{"n": 1}, {"n": 3}]
 
 
 def test_the_folder_cache_follows_its_files_however_fast_they_change(tmp_path):

@@ -1,10 +1,11 @@
 """Whole-file reads and writes that no reader sees half done."""
 
+import io
 import json
 import os
 import sys
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -153,12 +154,15 @@ def append_lines(path: str, records: list[Json], mode: int = 0o666) -> int:
         return size + file.write(data)
 
 
-def encode_lines(records: list[Json]) -> bytes:
-    return b"".join(json.dumps(record).encode() + b"\n" for record in records)
+def encode_lines(records: Iterable[Json]) -> bytes:
+    lines = io.BytesIO()
+    lines.writelines(json.dumps(record).encode() + b"\n" for record in records)
+    return lines.getvalue()
 
 
-def decode_lines(data: bytes) -> list[Json]:
-    return [record for line in data.splitlines() if (record := decode_record(line)) is not None]
+def decode_lines(data: bytes) -> Iterator[Json]:
+    """One at a time, since a long list takes ten times its size as JSON objects."""
+    return (record for line in io.BytesIO(data) if (record := decode_record(line)) is not None)
 
 
 def signature(stat: os.stat_result) -> Signature:

@@ -24,7 +24,7 @@ from dibs.workspace import Place
 PREFIX = b'{"v": 2, "lines": '  # how every checkpoint starts
 
 _PENDING = 8  # revisions after which a new checkpoint is due
-_LINES_REMEMBERED = 100_000
+_LINES_REMEMBERED = 20_000
 
 # By state folder and log: a checkpoint, a later revision, and the history as that revision left it.
 _recent: dict[tuple[str, str], tuple[str, Revision, LineHistory]] = {}

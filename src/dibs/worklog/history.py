@@ -48,7 +48,7 @@ def add(state: str, new: Sequence[Version]) -> int:
 
 def rewrite(state: str, kept: Sequence[Version]) -> int:
     """Make these, newest first, the whole list. Returns its size in bytes."""
-    lines = files.encode_lines([records.dump(version) for version in reversed(kept)])
+    lines = files.encode_lines(map(records.dump, reversed(kept)))
     files.write_atomic(_list(state), lines, 0o600)
     return len(lines)
 
@@ -64,7 +64,7 @@ def read_checked(state: str, version: Version) -> bytes:
 def versions(state: str, since: int = 0) -> list[Version]:
     """Newest first. ``since`` is an earlier size of the list, for only those added after it."""
     stored = files.decode_lines((files.read_if_possible(_list(state)) or b"")[since:])
-    return [version for version in records.load_all(Version, reversed(stored)) if version.id]
+    return [version for version in reversed(records.load_all(Version, stored)) if version.id]
 
 
 def versions_under(workspace: Workspace, place: Place | None) -> list[Version]:
