@@ -48,7 +48,7 @@ class Write:
     kind: WriteKind
     content: str | None = None  # for REPLACE, where it is known
     replacements: tuple[Replacement, ...] = ()  # for EDIT, where the tool gives them, in order
-    moved_to: str = field(default="", compare=False)  # for the REMOVE that is half of a move
+    moved_to: str = field(default="", compare=False)  # where the call moves the file, if it does
 
 
 @dataclass(frozen=True)

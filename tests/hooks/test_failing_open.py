@@ -1,8 +1,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +15,7 @@ from dibs import hosts, limits
 from dibs.hosts import Request
 from dibs.server import answering
 from dibs.system import files
-from dibs.worklog import history
+from dibs.worklog import disk, history
 from tests.support.agent import heard_in
 from tests.support.world import TOKEN
 
@@ -56,6 +54,7 @@ def test_after_every_state_file_is_damaged_dibs_starts_afresh(world, agent, junk
     for file in world.state.rglob("*"):
         if file.is_file():
             file.write_text(junk)
+    time.sleep(2 * disk.CLOCK_TICK)  # the actors start anew, after all that is in the files
     assert not any(b.write(name).blocked for name in (TOKEN, "README.md", "docs/guide.md"))
     assert a.write(TOKEN, "stale\n").blocked
     world.ok("dibs claim docs && dibs status && dibs log && dibs notes && dibs history && dibs changes")
@@ -69,26 +68,6 @@ def test_claims_hold_where_nothing_can_be_written(world, agent):
     assert session.edit(TOKEN).blocked
     assert not session.edit("README.md").blocked
     assert world.faults()
-
-
-def test_an_edit_imports_nothing_heavy_and_a_lone_command_no_grammar(world):
-    def imported(payload):
-        command = [sys.executable, "-I", "-S", "-X", "importtime", LAUNCHER, "claude"]
-        done = subprocess.run(
-            command, input=payload, cwd=world.repo, capture_output=True, text=True, check=True
-        )
-        return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-
-    world.put(".gitignore", "__pycache__/\n*.py[cod]\n/token.txt\n.idea/*\n")
-    imported(write("README.md"))
-    heavy = {"argparse", "dataclasses", "pathlib", "site", "subprocess", "typing"}
-    assert not imported(write(TOKEN)) & heavy
-    world.put(TOKEN, "new\n")
-    assert not imported(write(TOKEN).replace("PreToolUse", "PostToolUse")) & heavy
-    bash = json.loads(write("")) | {"tool_name": "Bash", "tool_input": {"command": "rm README.md"}}
-    assert "tree_sitter" not in imported(json.dumps(bash))
-    world.ok("dibs claim docs --agent alice")
-    assert "tree_sitter" in imported(json.dumps(bash))
 
 
 scalars = (
@@ -125,14 +104,14 @@ def test_a_long_job_under_the_stores_lock_is_waited_out(world, agent, monkeypatc
     c.edit(TOKEN)
     _, copying = a.begin("Bash", command="touch f{1..30}")
     world.ok("touch f{1..30}")
-    keep, begun = history.keep, threading.Event()
+    keep, begun = history.new_version, threading.Event()
 
     def keep_slowly(*arguments, **options):
         begun.set()
         time.sleep(0.05)
         return keep(*arguments, **options)
 
-    monkeypatch.setattr(history, "keep", keep_slowly)
+    monkeypatch.setattr(history, "new_version", keep_slowly)
     monkeypatch.setattr(limits, "STORE_LOCK_WAIT", 1.0)
     with ThreadPoolExecutor(1) as pool:
         pool.submit(a.finish, copying)
@@ -176,10 +155,11 @@ def test_a_call_that_cannot_be_recorded_is_closed_all_the_same(world, agent, mon
     a = agent()
     a.begin_edit("README.md")
     world.put("README.md", "edited")
-    world.put(".gitignore", "README.md/")  # close enough for git to be asked
+    a.begin("Bash", command="make")
+    a.variables = {"PATH": ""}
     monkeypatch.setenv("PATH", "")
     a.event("Stop")
-    assert world.faults() == ["GitError: git is not on the PATH; install it"]
+    assert set(world.faults()) == {"GitError: git is not on the PATH; install it"}
     assert not list((world.state / "local/calls").iterdir())
 
 

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from dibs.worklog import disk
+from tests.support.agent import InProcessAgent
 from tests.support.world import TOKEN
 
 
@@ -90,6 +91,7 @@ def test_a_file_that_two_changed_is_staged_by_name_and_the_other_is_told(pair):
     b.edit(TOKEN, "three", "BBB")
     assert b.bash("git add src/auth").blocked
     assert b.bash(f"git restore {TOKEN}").blocked
+    assert "dibs commit" in b.bash(f"git add {TOKEN}").text
     assert not b.bash(f"git add {TOKEN}").blocked
     assert not b.bash("git commit -m both").blocked
     assert a.edit("docs/guide.md").text.count("with your change") == 1
@@ -157,7 +159,9 @@ def test_what_is_unstaged_first_is_not_committed(pair, command, refused):
     ],
 )
 def test_any_way_of_changing_a_file_lets_one_stage_it_by_name(pair, commands):
-    assert not any(pair[1].bash(command).blocked for command in commands)
+    *changing, staging = commands
+    assert not any(pair[1].bash(command).blocked for command in changing)
+    assert [pair[1].bash(staging).blocked for _ in range(2)] == [True, False]
 
 
 @pytest.mark.parametrize("landing", ["merge", "rebase"])
@@ -182,7 +186,8 @@ def test_a_worktree_is_not_removed_with_anothers_work_in_it(world, agent, comman
     (child.cwd / "mine.txt").write_text("a person's")
     assert TOKEN in parent.bash(command).text
     child.end()
-    assert parent.bash(command).text == ""
+    assert "the person's uncommitted work in mine.txt" in parent.bash(command).text
+    assert "dibs restore" in parent.bash(command).text
     assert {TOKEN, "mine.txt"} <= {version["path"] for version in world.json("dibs history --json")}
 
 
@@ -222,7 +227,9 @@ def test_what_is_committed_first_cannot_be_discarded(agent):
     a, b = agent(), agent()
     a.edit(TOKEN, "one", "AAA")
     b.edit(TOKEN, "three", "BBB")
-    assert b.bash(f"git add {TOKEN} && git commit -m both && git reset --hard").text == ""
+    command = f"git add {TOKEN} && git commit -m both && git reset --hard"
+    assert "discard" not in b.bash(command).text
+    assert b.bash(command).text == ""
 
 
 @pytest.mark.parametrize(
@@ -422,11 +429,13 @@ def inherited(agent):
 
 
 @pytest.mark.parametrize("popped", [True, False])
-def test_a_parent_does_not_hear_of_a_stash_that_was_popped(inherited, popped):
+def test_a_parent_hears_where_work_is_parked_unless_it_is_back(inherited, popped):
     reviewer = inherited.subagent()
     reviewer.bash("git stash")
     reviewer.bash("git stash pop" if popped else "true")
-    assert ("undid" in inherited.edit("README.md").text) is not popped
+    heard = inherited.edit("README.md").text
+    assert ("aside in stash@{0}" in heard) is not popped
+    assert "undid" not in heard
 
 
 @pytest.mark.parametrize("command", ["git add -A", "git commit -am x", "git checkout ."])
@@ -448,12 +457,13 @@ def test_a_parent_hears_when_its_subagents_worktree_is_removed(world, agent, lan
     if landed:
         parent.bash(f"cp {child.cwd}/{TOKEN} {TOKEN} && git commit -qam landed")
     assert not agent().bash(f"git worktree remove --force {child.cwd}").blocked
-    assert (f"your subagent's uncommitted {TOKEN}" in parent.edit("README.md").text) is not landed
+    heard = parent.edit("README.md").text
+    assert all(part in heard for part in ("removed the worktree", "your subagent", TOKEN)) is not landed
 
 
 @pytest.mark.parametrize("subagent_works", [True, False])
-def test_a_parent_that_waits_for_its_subagent_has_not_gone_silent(agent, monkeypatch, subagent_works):
-    parent = agent()
+def test_a_parent_that_waits_for_its_subagent_has_not_gone_silent(world, agent, monkeypatch, subagent_works):
+    parent = world.agent(kind=InProcessAgent, CLAUDE_PID="")  # so only its silence can tell that it has gone
     parent.edit(TOKEN)
     child, really = parent.subagent(), time.time
     for minutes in (20, 40):

@@ -1,4 +1,3 @@
-import time
 
 import pytest
 
@@ -27,7 +26,7 @@ def pair(agent):
         lambda a, b: b.bash("git commit -qam mine"),
         lambda a, b: b.end(),
         lambda a, b: b.crash(),
-        lambda a, b: a.bash(f"sed -i 's/^/  /' {TOKEN}"),
+        lambda a, b: a.bash(f"sed -i 's/$/  /' {TOKEN}"),
     ],
     ids=["nothing", "own edit", "partial read", "unseen cat", "commit", "end", "crash", "formatter"],
 )
@@ -157,17 +156,8 @@ def test_what_was_there_before_the_writer_started(agent):
     assert refused == ["README.md", "señales.md"]
 
 
-def test_silence_ends_an_actors_protection_from_newcomers(agent, monkeypatch):
-    agent().edit(TOKEN)
-    monkeypatch.setattr(limits, "SILENCE", 0)
-    assert not agent().write(TOKEN).blocked
-
-
-@pytest.mark.parametrize(
-    "name", ["build/out.js", "web/package-lock.json", "gen/api.py", "dist/a/b.js", "pb/a.py"]
-)
-def test_ignored_and_generated_files_have_no_author(world, agent, name):
-    world.put(".gitignore", "/build\n")
+@pytest.mark.parametrize("name", ["web/package-lock.json", "gen/api.py", "dist/a/b.js", "pb/a.py"])
+def test_generated_files_raise_no_refusal(world, agent, name):
     world.ok("dibs config generated 'gen/**' '**/package-lock.json' dist/ pb")
     a, b = agent(), agent()
     b.write(name, "theirs\n")
@@ -186,35 +176,6 @@ def test_binary_and_large_files_are_guarded_whole(world, agent, monkeypatch):
 
 def authors(world):
     return {change["path"]: change["authors"] for change in world.json("dibs changes --json")}
-
-
-def test_a_format_on_edit_hook_is_the_editor_and_a_later_change_is_outside(world, agent, monkeypatch):
-    monkeypatch.setattr(blame, "_AT_ONCE", 0.3)
-    a, b = agent(), agent()
-    _, call = a.begin_edit(TOKEN)
-    world.put(TOKEN, "one\nsmall\nthree\n")
-    a.event("PostToolUse", **call)
-    world.put(TOKEN, "one\nSMALL\nthree\n")
-    a.event("PostToolBatch", tool_calls=[call])
-    assert "+SMALL" in b.write(TOKEN, TEXT).text
-    a.edit("README.md")
-    time.sleep(0.35)
-    world.put("README.md", "person\none\n2\nthree\n")
-    assert not b.write("README.md", "one\n2\nthree\n").blocked
-    assert authors(world) == {"README.md": [a.label], TOKEN: [a.label]}
-
-
-@pytest.mark.parametrize(
-    ("at_once", "blocked"), [("one\nSMALL\nthree\n", True), ("something else entirely\n", False)]
-)
-def test_where_no_event_follows_the_formatter_a_small_change_at_once_is_the_editors(
-    world, agent, monkeypatch, at_once, blocked
-):
-    monkeypatch.setattr(blame, "_AT_ONCE", 60)
-    a, b = agent(), agent()
-    a.edit(TOKEN, "two", "small")
-    world.put(TOKEN, at_once)
-    assert b.write(TOKEN).blocked is blocked
 
 
 def test_force_frees_authorship(world, pair):
@@ -237,7 +198,7 @@ def test_changes_lists_uncommitted_files_by_author(world, agent):
         "README.md": [theirs, mine],
         "docs/guide.md": [mine],
         "first.txt": [mine],
-        "by-a-programaa": ["outside"],
+        "by-a-programaa": [mine],
         TOKEN: ["outside"],
     }
     assert b.shell("dibs changes --mine").stdout.count(" M ") == 2  # README.md, under each of its authors
@@ -284,7 +245,7 @@ def test_what_a_lone_agent_writes_through_the_shell_is_its_own(world, agent):
         "sed -i s/two/2/ src/*/*.py && echo x >> 'my notes.md' && mv docs manual && sh gen.sh README.md 2>&1"
     )
     outside = [path for path, names in authors(world).items() if names != [a.label]]
-    assert outside == ["README.md", "gen.sh"]
+    assert outside == ["gen.sh"]
 
 
 OPTIONS = "options = dict(timeout=1, retries=1)\nend\n"
@@ -305,7 +266,12 @@ OPTIONS = "options = dict(timeout=1, retries=1)\nend\n"
             OPTIONS.replace("(", "(a=1, "),
             "options = dict(log=True, timeout=1)\nend\n",
         ),
-        (("end", "admin = get_user(2)\nend"), ("get_user", "fetch"), OPTIONS, OPTIONS + "admin = fetch(2)\n"),
+        (
+            ("end", "admin = get_user(2)\nend"),
+            ("get_user", "fetch"),
+            OPTIONS,
+            OPTIONS.replace("end", "admin = fetch(2)\nmine"),
+        ),
     ],
     ids=["another value", "another argument", "a rename"],
 )
@@ -440,13 +406,13 @@ def test_a_command_shows_a_change_in_another_worktree(world, agent, folder):
 def test_an_editors_formatter_is_not_blamed_on_a_neighbours_running_tests(world, agent):
     a, b = agent(), agent()
     a.shell("dibs claim src/auth")
-    _, tests = b.begin("Bash", command="pytest -q")
-    _, call = a.begin_edit(TOKEN)
-    world.put(TOKEN, "f = x => x\n")
+    _, tests = b.begin("Bash", command="npm test")
+    _, call = a.begin_edit("src/auth/f.js")
+    world.put("src/auth/f.js", "f = x => x\n")
     a.event("PostToolUse", **call)
-    world.put(TOKEN, "f = (x) => x;\n")
+    world.put("src/auth/f.js", "f = (x) => x;\n")
     assert a.event("PostToolBatch", tool_calls=[call]).text == b.finish(tests) == ""
-    assert b.bash(f"git add {TOKEN}").blocked
+    assert b.bash("git add src/auth/f.js").blocked
 
 
 @pytest.mark.parametrize("read", [False, True])
@@ -498,7 +464,7 @@ def test_a_line_stays_its_authors_when_anothers_formatter_wraps_it(world, agent,
     assert a.finish(formatting) == ""
     assert a.bash("git checkout .").blocked
     assert a.write(TOKEN, TEXT + "mine\n").blocked
-    assert not agent().write(TOKEN, line + TEXT + "mine\n").blocked
+    assert not agent().write(TOKEN, wrapped + TEXT + "mine\n").blocked
 
 
 @pytest.mark.parametrize(

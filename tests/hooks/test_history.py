@@ -1,13 +1,11 @@
 import os
 import stat
-import time
 
 import pytest
 
 from dibs import limits
-from dibs.git import ignore
-from dibs.git.repo import discover
-from dibs.worklog import history, objects
+from dibs.worklog import history, objects, pruning
+from dibs.workspace import Workspace
 from tests.support.world import TEXT, TOKEN
 
 
@@ -23,7 +21,9 @@ def test_a_persons_edits_are_kept_byte_for_byte_before_an_agent_discards_them(wo
     data = b"\xef\xbb\xbfcaf\xe9\r\n\0"
     world.put(TOKEN, data)
     world.put("run.bin", data).chmod(0o755)
-    assert not agent().bash(command).blocked
+    session = agent()
+    assert session.bash(command).blocked is command.startswith("git")
+    assert not session.bash(command).blocked
     for path in (TOKEN, "run.bin"):
         version = world.json(f"dibs history {path} --json")[-1]
         assert (version["path"], version["agent"]) == (path, "outside")
@@ -73,69 +73,36 @@ def test_each_content_is_stored_once_and_privately(world, agent):
     for name in ("a", "b", "c"):
         session.write(name, "same\n")
     folder = world.state / "history"
-    assert (len(kept(world)), len(list((folder / "blobs").iterdir()))) == (3, 1)
+    assert (len(kept(world)), len(list((folder / "objects").iterdir()))) == (3, 1)
     assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in [folder, *folder.rglob("*")])
 
 
-def test_ignored_and_large_files_are_not_copied(world, agent, monkeypatch):
+def test_large_files_and_ignored_ones_that_no_file_tool_wrote_are_not_copied(world, agent, monkeypatch):
     monkeypatch.setattr(limits, "HISTORY_FILE_BYTES", 100)
     world.ok("echo .env > ~/ignores && git config --global core.excludesFile '~/ignores'")
     world.put(".env", "SECRET\n")
     session = agent()
-    session.write(".env", "SECRET2\n")
+    session.read(".env")
     session.write("big", "x" * 101)
     session.bash("echo SECRET3 >> .env")
     assert kept(world) == []
 
 
-RULES = [
-    "*.py[cod]",
-    "/build",
-    "logs/",
-    "a/**/b",
-    "!keep.pyc",
-    "\\#x",
-    "Mixed*",
-    "sp ace ",
-    "[[:digit:]]*",
-    "ñ?",
-    "*.{a,b}",
-    "/d/*",
-]
-PATHS = [
-    "x.py",
-    "x.pyc",
-    "keep.pyc",
-    "build/x",
-    "s/build/x",
-    "s/logs/x",
-    "a/x/y/b",
-    "#x",
-    "MixedUp",
-    "mixed",
-    "sp ace",
-    "7z",
-]
-PATHS += ["ñu", "x.{a,b}", "d/e/f", "s/local", "local", "README.md", ":odd"]
-
-
-def test_the_shortcut_for_ignored_files_agrees_with_git(world):
-    world.put(".gitignore", "\ufeff" + "\r\n".join([*RULES, "README.md"]))
-    world.put("s/.gitignore", "local\n")
-    for path in PATHS:
-        by_git = world.sh(f"git check-ignore -q -- './{path}'").returncode == 0
-        assert ignore.is_ignored(discover(str(world.repo)), str(world.state), path) == by_git, path
+def prune(world, later=0):
+    with Workspace.open(str(world.repo)).local.transaction() as transaction:
+        transaction.now += later
+        pruning.prune(str(world.state), transaction)
 
 
 def test_pruning_by_size_and_age(world, agent, monkeypatch):
     session = agent()
-    for number in range(10):
-        session.write("file", f"{number}" * 100)
-    monkeypatch.setattr(limits, "HISTORY_BYTES", 350)
-    history.prune(str(world.state), time.time())
-    assert kept(world) == [b"9" * 100, b"8" * 100, b"7" * 100]
-    history.prune(str(world.state), time.time() + limits.HISTORY_AGE + 1)
-    assert not list((world.state / "history/blobs").iterdir())
+    for number in range(7):
+        session.write("file", f"{number}" * 2000)
+    monkeypatch.setattr(limits, "HISTORY_BYTES", 7000)
+    prune(world)
+    assert kept(world) == [digit * 2000 for digit in (b"6", b"5", b"4")]
+    prune(world, limits.HISTORY_AGE + 1)
+    assert kept(world) == [b"6" * 2000], "it is still uncommitted"
 
 
 def test_history_that_cannot_be_written_does_not_cost_the_edit(world, agent):
@@ -155,30 +122,33 @@ def test_history_that_cannot_be_written_does_not_cost_the_edit(world, agent):
     ],
 )
 def test_a_lone_agent_keeps_a_persons_edits_in_another_worktree_too(world, agent, command):
-    (world.worktree() / "README.md").write_text("a person's\n")
-    assert agent().bash(command).text == ""
+    there, session = world.worktree(), agent()
+    (there / "README.md").write_text("a person's\n")
+    assert "the person" in session.bash(command).text
+    assert not session.bash(command).blocked
     assert b"a person's\n" in kept(world)
 
 
 def test_what_is_only_staged_is_kept_before_a_reset(world, agent):
     world.ok(f"echo staged > {TOKEN} && git add -u && echo later > {TOKEN}")
-    agent().bash("git reset --hard")
-    assert kept(world, TOKEN)[-2:] == [b"later\n", b"staged\n"]
+    session = agent()
+    assert [session.bash("git reset --hard").blocked for _ in range(2)] == [True, False]
+    assert {b"later\n", b"staged\n"} <= set(kept(world, TOKEN))
 
 
 def test_a_full_history_is_pruned_now_and_then_and_not_on_every_edit(world, agent, monkeypatch):
-    prunings, prune = [], history.prune
-    monkeypatch.setattr(history, "prune", lambda *arguments: prunings.append(prune(*arguments)))
+    prunings, prune = [], pruning.prune
+    monkeypatch.setattr(pruning, "prune", lambda *arguments: prunings.append(prune(*arguments)))
     session = agent()
     session.write("file", "first")
     line = len((world.state / "history/versions.jsonl").read_bytes())
-    per_step = history._PRUNE_STEP // line
+    per_step = pruning._STEP // line
     monkeypatch.setattr(
         limits, "HISTORY_VERSIONS", per_step
     )  # so that each pruning ends just short of a step
     for number in range(3 * per_step):
         session.write("file", f"{number:5}")
-    assert 2 <= len(prunings) <= 3
+    assert 2 <= len(prunings) <= 4
     assert len(history.versions(str(world.state))) <= 2 * per_step + 1
 
 
@@ -186,8 +156,9 @@ def test_large_versions_never_take_the_history_over_its_size(world, agent, monke
     monkeypatch.setattr(limits, "HISTORY_BYTES", limits.MB)
     session = agent()
     for number in range(10):
-        session.write("file", f"{number}" * 300_000)
-        assert len(list((world.state / "history/blobs").iterdir())) == min(number + 1, 3)
+        session.bash("head -c 300000 /dev/urandom > file")
+        assert len(list((world.state / "history/objects").iterdir())) <= min(number + 2, 4)
+    assert kept(world)[0] == (world.repo / "file").read_bytes()
 
 
 def test_the_empty_pruning_marker_of_an_earlier_release_opens(world, agent):

@@ -92,7 +92,8 @@ def test_overlapping_commands_make_the_author_uncertain(world, agent):
     a, b, c = agent(), agent(), agent()
     a.edit(TOKEN, "one", "AAA")
     _, running = c.begin("Bash", command="make")
-    assert "uncertain" in b.bash(CLOBBER).text
+    world.put("../clobber.sh", CLOBBER)
+    assert "uncertain" in b.bash("sh ../clobber.sh").text
     assert "uncertain" in c.finish(running)
     told = a.edit("README.md").text
     assert b.label in told

@@ -40,6 +40,7 @@ class Target:
     how: WriteKind = WriteKind.MODIFY
     existed: bool = True
     spans: tuple[Span, ...] = ()
+    moved_to: str = ""  # a path in the same worktree
 
 
 @dataclass(frozen=True)

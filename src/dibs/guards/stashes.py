@@ -20,11 +20,9 @@ def check_ending(
     doomed = {
         at: each for at, each in enumerate(stashes) if "clear" in action.options or each.commit == chosen
     }
-    own = [at for at, each in enumerate(stashes) if each.owner.may_be(writer.actor) and at not in doomed]
+    own = [at for at, each in enumerate(stashes) if each.owner.may_be(writer.actor)]
     verb = "pop" if "pop" in action.options else "drop"
-    way_on = (
-        f"Name your own: git stash {verb} 'stash@{{{own[0]}}}'" if own else "You have no other of your own."
-    )
+    way_on = f"Name your own: git stash {verb} 'stash@{{{own[0]}}}'" if own else "You have none of your own."
     for at, stash in doomed.items():
         if not stash.owner.is_person and not may_discard(writer, stash.owner):
             return Objection("git", f"{_holds(at, stash.owner.actor)}\n{way_on}\n{_SAFE_WAYS}")

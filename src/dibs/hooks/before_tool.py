@@ -145,11 +145,11 @@ def _open_in(
         holder = None
     if holder and (refusal := refusals.refuse([locked_out(wanted.locks, holder)])):
         return refusal
-    return overwrites.check(hook, life, call, [(place, target.write) for place, target in files], refusals)
+    return overwrites.check(hook, life, call, files, refusals)
 
 
 def _as_found(target: Target, place: Place, planned: WriteTarget) -> Target:
     on_disk, write = disk.look(place.file), planned.write
     data = disk.read(place, on_disk) if write.kind == WriteKind.EDIT and write.replacements else None
     found = spans.of_replacements(lines.decode(data) or "", write.replacements) if data else ()
-    return replace(target, existed=on_disk.exists, spans=found)
+    return replace(target, existed=on_disk.exists, spans=found, moved_to=planned.moved_to)

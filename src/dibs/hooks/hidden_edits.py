@@ -20,6 +20,11 @@ def warn(hook: Hook, read: Place | None) -> None:
     unstaged = (
         set() if read else {entry.path for entry in status.uncommitted(workspace.repo.root) if entry.unstaged}
     )
+    kept = (
+        {(version.path, version.content) for version in history.versions(workspace.state)}
+        if unstaged
+        else set()
+    )
     displaced = []
     for path in known.keys() & {read.path} if read else sorted(known.keys() | unstaged):
         place = Place(workspace, path)
@@ -28,11 +33,7 @@ def warn(hook: Hook, read: Place | None) -> None:
         if data is None or (content := objects.content_id(data)) == known.get(path):
             continue
         displaced.append(path)
-        if (
-            path in unstaged
-            and not objects.has(workspace.state, content)
-            and objects.put(workspace.state, content, data)
-        ):
+        if path in unstaged and (path, content) not in kept and objects.put(workspace.state, content, data):
             with workspace.local.transaction() as transaction:
                 version = history.new_version(
                     place, content, len(data), on_disk.mode, hook.actor, transaction.now

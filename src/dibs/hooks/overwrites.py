@@ -12,6 +12,8 @@ from dibs.guards.overwrites import Overwrite, check_overwrites
 from dibs.hooks import reductions
 from dibs.hooks.context import Hook
 from dibs.hooks.refusals import Refusals
+from dibs.hooks.write_targets import WriteTarget
+from dibs.names import fingerprint
 from dibs.ownlines import three_way
 from dibs.system import paths
 from dibs.worklog import checkpoints, lines, objects, refused_writes, tracking
@@ -26,33 +28,23 @@ from dibs.workspace import Place, by_worktree
 
 
 def check(
-    hook: Hook, writer: Life, call: ToolCall, writes: Sequence[tuple[Place, Write]], refusals: Refusals
+    hook: Hook, writer: Life, call: ToolCall, files: Sequence[tuple[Place, WriteTarget]], refusals: Refusals
 ) -> str:
-    """The refusal, if any. The call must hold the edit locks on these files."""
-    logs: dict[str, FileLog] = {}
-    for workspace, some in by_worktree(place for place, _ in writes):
-        outcome = tracking.track_files(
-            Recorder(workspace, hook.actor, opening=calls.key_of(hook.actor, call)), some
-        )
-        reductions.report_unsaved(hook, outcome)
-        logs |= {workspace.repo.file(path): log for path, log in outcome.logs.items()}
+    """The refusal, if any. The files are of one repository, and the call holds their edit locks."""
+    logs = _record(hook, call, [place for place, _ in files])
     whole = [
-        (place, logs[place.file], write)
-        for place, write in writes
-        if place.file in logs and _is_whole(place, write)
+        (place, each.write) for place, each in files if place.file in logs and _replaces_whole_file(each)
     ]
-    roster = Roster(whole[0][0].workspace.local.snapshot()) if whole else None
-    overwrites = {
-        place: _overwrite(hook, place, log, write, unseen)
-        for place, log, write in whole
-        if roster and (unseen := roster.to_be_seen(log, writer, removing=write.kind == WriteKind.REMOVE))
-        if not is_generated(place)
-    }
+    if not whole:
+        return ""
+    roster, overwrites = Roster(whole[0][0].workspace.local.snapshot()), {}
+    for place, write in whole:
+        unseen = roster.to_be_seen(logs[place.file], writer, removing=write.kind == WriteKind.REMOVE)
+        if unseen and not is_generated(place):
+            overwrites[place] = _overwrite(hook, place, logs[place.file], write, unseen)
     if not overwrites:
         return ""
-    same_for_same = objects.content_id(
-        repr((call.command, [write.content for _, write in writes])).encode(errors="replace")
-    )
+    written = fingerprint(repr((call.command, [write.content for _, write in whole])))
     places = {place.path: place for place in overwrites}
 
     @cache
@@ -72,17 +64,28 @@ def check(
         return from_here if from_here and not from_here.startswith("-") else place.file
 
     objection = check_overwrites(
-        list(overwrites.values()), writer.actor.key, same_for_same, refusals, time.time(), mergeable
+        list(overwrites.values()), writer.actor.key, written, refusals, time.time(), mergeable
     )
     for path in objection.paths if objection else ():
         refused_writes.keep(places[path], writer.actor, refused(path))
     return refusals.refuse([objection])
 
 
-def _is_whole(place: Place, write: Write) -> bool:
-    """Whether it takes no notice of what the file holds. A move within the worktree takes every line along."""
-    is_kept = write.moved_to and paths.relative(write.moved_to, place.workspace.repo.root) is not None
-    return write.kind == WriteKind.REPLACE or (write.kind == WriteKind.REMOVE and not is_kept)
+def _record(hook: Hook, call: ToolCall, places: Sequence[Place]) -> dict[str, FileLog]:
+    """Keep what the files hold now. Returns their logs, by absolute path."""
+    logs: dict[str, FileLog] = {}
+    for workspace, paths in by_worktree(places):
+        recorder = Recorder(workspace, hook.actor, opening=calls.key_of(hook.actor, call))
+        outcome = tracking.track_files(recorder, paths)
+        reductions.report_unsaved(hook, outcome)
+        logs |= {workspace.repo.file(path): log for path, log in outcome.logs.items()}
+    return logs
+
+
+def _replaces_whole_file(target: WriteTarget) -> bool:
+    return target.write.kind == WriteKind.REPLACE or (
+        target.write.kind == WriteKind.REMOVE and not target.moved_to
+    )
 
 
 def _overwrite(hook: Hook, place: Place, log: FileLog, write: Write, unseen: set[int]) -> Overwrite:

@@ -19,10 +19,14 @@ class WriteTarget:
     write: Write
     names: list[Place]  # every name by which a claim may cover it
     file: Place | None  # the physical file, if it is to be locked and recorded
+    moved_to: str = ""  # where in the same worktree the call moves it, taking every line along
 
 
 def of_writes(workspace: Workspace, writes: Sequence[Write], cwd: str) -> list[WriteTarget]:
-    return [each for write in writes for each in _of_write(workspace, write, paths.absolute(write.path, cwd))]
+    found = (
+        each for write in writes for each in _of_write(workspace, write, paths.absolute(write.path, cwd))
+    )
+    return [_with_destination(each, cwd) if each.write.moved_to else each for each in found]
 
 
 def without_ignored_files(targets: list[WriteTarget]) -> list[WriteTarget]:
@@ -35,6 +39,17 @@ def without_ignored_files(targets: list[WriteTarget]) -> list[WriteTarget]:
         for path in ignore.among(there.repo, some)
     }
     return [replace(each, file=None) if each.file and each.file.file in ignored else each for each in targets]
+
+
+def _with_destination(target: WriteTarget, cwd: str) -> WriteTarget:
+    if not target.file:
+        return target
+    source, destination = (
+        paths.real(paths.absolute(each, cwd)) for each in (target.write.path, target.write.moved_to)
+    )
+    inside = paths.relative(target.file.file, source)  # for a file in a folder that is moved
+    new = os.path.join(destination, inside) if inside else destination
+    return replace(target, moved_to=paths.relative(new, target.file.workspace.repo.root) or "")
 
 
 def _of_write(workspace: Workspace, write: Write, path: str) -> Iterator[WriteTarget]:

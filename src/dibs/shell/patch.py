@@ -1,6 +1,7 @@
 """The ``*** Begin Patch`` envelope, in which several hosts send their edits."""
 
 import re
+from dataclasses import replace
 
 from dibs.events import Write, WriteKind
 
@@ -14,7 +15,10 @@ def parse(text: str) -> tuple[Write, ...]:
         if verb == "Add File":
             writes.append(Write(path, WriteKind.REPLACE, _added(body)))
         elif verb == "Move to":
-            writes.append(Write(path, WriteKind.REPLACE))
+            writes[-1:] = [
+                *(replace(each, moved_to=path) for each in writes[-1:]),
+                Write(path, WriteKind.REPLACE),
+            ]
         else:
             writes.append(Write(path, WriteKind.EDIT if verb == "Update File" else WriteKind.REMOVE))
     return tuple(write for write in writes if write.path)

@@ -48,9 +48,9 @@ class Forecast:
         if self._steps < 0:
             raise bounds.Unreadable
 
-    def record(self, path: str, kind: WriteKind, content: str | None = None) -> None:
+    def record(self, path: str, kind: WriteKind, content: str | None = None, moved_to: str = "") -> None:
         self.only_reads = False
-        self.effects.append(Write(path, kind, content))
+        self.effects.append(Write(path, kind, content, moved_to=moved_to))
         if kind == WriteKind.REMOVE:
             self.files.discard(path)
             self.folders.discard(path)
@@ -163,11 +163,12 @@ class Scope:
         head, dots, tail = f"{path}/".rpartition("/../")
         return os.path.normpath(f"{os.path.realpath(head + dots)}/{tail}" if dots else path)
 
-    def write(self, word: str, kind: WriteKind, content: str | None = None) -> None:
+    def write(self, word: str, kind: WriteKind, content: str | None = None, moved_to: str = "") -> None:
         """Record a write to a single file. The shell and its tools refuse to write over a folder."""
         path = self.path(word)
         if path and not is_device(word) and not is_device(path) and not self.forecast.is_folder(path):
-            self.forecast.record(path, kind, content if content is not None and known(content) else None)
+            content = content if content is not None and known(content) else None
+            self.forecast.record(path, kind, content, self.path(moved_to))
 
 
 def _agreed(values: set[str]) -> str:

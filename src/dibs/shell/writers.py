@@ -32,7 +32,7 @@ def record_effects(name: str, arguments: list[str], stdin: str, scope: Scope) ->
         _tee(arguments, stdin, scope)
     elif name in ("apply_patch", "applypatch"):
         for write in patch.parse(arguments[0] if arguments else stdin):
-            scope.write(write.path, write.kind, write.content)
+            scope.write(write.path, write.kind, write.content, write.moved_to)
     elif name in _PROGRAMS:
         _PROGRAMS[name](arguments, scope)
 

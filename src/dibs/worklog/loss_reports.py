@@ -123,9 +123,10 @@ def _messages(
         messages.append(
             Message(heir or victim, f"{culprit.to_others()} {account(whose, victim)}", unless=unless)
         )
+    theirs = "the person's change" if victim == PERSON else f"the change by {shown(victim)}"
     if not stash and (not culprit.deliberate or victim == PERSON):
         messages += [
-            Message(actor, f"{culprit.to_itself()} {account(f'the change by {shown(victim)}', actor)}")
+            Message(actor, f"{culprit.to_itself()} {account(theirs, actor)}")
             for actor in culprit.actors
             if actor.key != victim.key
         ]

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from dibs.agents import actors
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor, is_parent
+from dibs.events import WriteKind
 from dibs.git import blobs, landing, status
 from dibs.store import Snapshot
 from dibs.worklog import checkpoints, undoing
@@ -24,6 +26,8 @@ from dibs.workspace import Workspace
 AUTOSTASH = "the autostash"
 _STASHES = 5
 
+Victims = dict[int, list[Author]]  # by revision, those of its authors whose loss would be worth a word
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -37,71 +41,68 @@ class _Case:
     """One file's undone changes, while it is being found out whether git has them somewhere."""
 
     recorded: Recorded
+    victims: Victims
     history: LineHistory
     footprints: dict[Change, Footprint]
     undone: Undone
-    victims: dict[int, list[Actor]]  # by revision
     parked: dict[Change, str] = field(default_factory=dict)
+
+    def losses(self) -> Iterator[Loss]:
+        for change in (*self.undone, *self.parked):
+            stash = self.parked.get(change, "")
+            yield from (Loss(self.recorded, each.actor, stash) for each in self.victims[change.revision])
+
+    def clear(self, changes: Collection[Change], version: Sequence[str], stash: str = "") -> None:
+        """Take off what another version of the file still has of these changes."""
+        footprints = {change: self.footprints[change] for change in changes}
+        missing = undoing.undone(self.history, footprints, version, syntax_of(self.recorded.before.path))
+        for change in footprints:
+            self.undone[change] &= missing.get(change, set())
+            if not self.undone[change]:
+                del self.undone[change]
+                self.parked |= {change: stash} if stash else {}
 
 
 def find(workspace: Workspace, recorded: Sequence[Recorded]) -> list[Loss]:
     view, contents = workspace.local.snapshot(), Contents(workspace)
     roster = Roster(view)
     at_stake = [(each, victims) for each in recorded if (victims := _at_stake(view, roster, each))]
-    contents.prefetch(
-        (rev.content, each.before.path) for each, _ in at_stake for rev in each.before.revisions[:1]
-    )
+    contents.prefetch((each.before.revisions[0].content, each.before.path) for each, _ in at_stake)
     cases: list[_Case] = []
     found = []
     for each, victims in at_stake:
         if workspace.time_left() > 0:
-            cases += filter(None, [_case(contents, each, victims)])
-        elif each.after.content == ABSENT or each.explanation.cause == Cause.GIT:  # judged by the whole file
-            found += [Loss(each, victim) for some in victims.values() for victim in some]
-    _clear_what_git_has(contents, [case for case in cases if not case.recorded.explanation.target])
-    for case in cases:
-        for change in (*case.undone, *case.parked):
-            found += [
-                Loss(case.recorded, each, case.parked.get(change, ""))
-                for each in case.victims[change.revision]
-            ]
+            cases.append(_case(contents, each, victims))
+        elif each.wipes:  # there is time only to judge by the whole file
+            found += [Loss(each, victim.actor) for some in victims.values() for victim in some]
+    unforeseen = [case for case in cases if case.undone and not case.recorded.explanation.target]
+    _clear_committed_work_of_the_absent(contents, [case for case in unforeseen if not case.recorded.by_git])
+    _clear_what_git_has(contents, [case for case in unforeseen if case.recorded.by_git])
+    found += [loss for case in cases for loss in case.losses()]
     return list({(id(loss.recorded), loss.victim.key, loss.parked_in): loss for loss in found}.values())
 
 
-def _at_stake(view: Snapshot, roster: Roster, recorded: Recorded) -> dict[int, list[Actor]]:
-    """For each earlier revision, those of its authors whose loss would be worth a word."""
-    log, explanation = recorded.before, recorded.explanation
-    written = [
-        each
-        for each in log.revisions
-        if each.cause != Cause.GIT and each.authors != recorded.after.last.authors
-    ]
-    if not written or recorded.moved_away or (explanation.target and explanation.target.how == "edit"):
+def _at_stake(view: Snapshot, roster: Roster, recorded: Recorded) -> Victims:
+    log, target, culprit_keys = recorded.before, recorded.explanation.target, recorded.after.last.authors
+    written = [each for each in log.revisions if each.cause != Cause.GIT and each.authors != culprit_keys]
+    if not written or recorded.moved_away or (target and target.how == WriteKind.EDIT):
         return {}
-    culprits = [
-        actors.life_of(view, each) or Life(each, view.now) for each in explanation.authors if each != PERSON
-    ]
-    if explanation.target:
-        removing = explanation.target.how == "remove"
-        numbers = roster.to_be_seen(log, culprits[0], removing=removing) if culprits else set()
-        found = {each.number: list(log.authors_of(each)) for each in written if each.number in numbers}
+    agents = (each for each in recorded.explanation.authors if each != PERSON)
+    culprits = [actors.life_of(view, each) or Life(each, view.now) for each in agents]
+    if target:  # the guard has let it through, so only what its writer had not seen is news
+        removing = target.how == WriteKind.REMOVE
+        unseen = roster.to_be_seen(log, culprits[0], removing=removing) if culprits else set()
+        found = {each.number: roster.authors(log, each) for each in written if each.number in unseen}
     else:
-        wipes = explanation.cause == Cause.GIT or recorded.after.content == ABSENT
-        found = {
-            each.number: [
-                author.actor
-                for author in roster.authors(log, each)
-                if _matters(view, author, culprits, wipes)
-            ]
-            for each in written
-            if wipes or each.cause != Cause.FOUND
-        }
+        matters = partial(_matters, view, culprits, recorded.wipes)
+        written = [each for each in written if recorded.wipes or each.cause != Cause.FOUND]
+        found = {each.number: list(filter(matters, roster.authors(log, each))) for each in written}
     found = {number: victims for number, victims in found.items() if victims}
     return {} if not found or is_generated(recorded.place) else found
 
 
-def _matters(view: Snapshot, author: Author, culprits: Sequence[Life], wipes: bool) -> bool:
-    """``wipes`` is whether the file's uncommitted content has gone altogether."""
+def _matters(view: Snapshot, culprits: Sequence[Life], wipes: bool, author: Author) -> bool:
+    """Whether anyone should hear that these actors' commands, or with none the person, undid an author's work."""
     if not culprits:
         return author.live
     if [culprit.actor.key for culprit in culprits] == [author.actor.key]:
@@ -115,65 +116,61 @@ def _matters(view: Snapshot, author: Author, culprits: Sequence[Life], wipes: bo
     return not is_own and (wipes or actors.heir(view, author.actor) is not None)
 
 
-def _case(contents: Contents, recorded: Recorded, victims: dict[int, list[Actor]]) -> _Case | None:
-    log, explanation = recorded.before, recorded.explanation
-    history, new = (
-        checkpoints.history_of(log, contents),
-        contents.lines_or_whole(recorded.after.content, log.path),
-    )
-    reader = explanation.authors[0].key
-    if explanation.target:
-        undone = Unseen(log, history, reader, victims).undone_by(new)
-        return _Case(recorded, history, {}, undone, victims) if undone else None
+def _case(contents: Contents, recorded: Recorded, victims: Victims) -> _Case:
+    log, reader = recorded.before, recorded.explanation.authors[0].key
+    history = checkpoints.history_of(log, contents)
+    new = contents.lines_or_whole(recorded.after.content, log.path)
+    if recorded.explanation.target:
+        return _Case(recorded, victims, history, {}, Unseen(log, history, reader, victims).undone_by(new))
     is_earlier = any(each.content == recorded.after.content for each in log.revisions)
     if not is_earlier and _is_only_reordered(history.lines, new):
-        return None
-    footprints = Unseen(log, history, "", victims).footprints()
-    if (
-        explanation.cause == Cause.COMMAND and new
-    ):  # a script may edit what the person wrote and its agent has read
-        persons = [number for number, some in victims.items() if some == [PERSON]]
-        unseen = Unseen(log, history, reader, persons).footprints()
-        footprints = {
-            change: each
-            for change, each in footprints.items()
-            if change.revision not in persons or change in unseen
-        }
+        return _Case(recorded, victims, history, {}, {})
+    # A script may edit what the person wrote, once its agent has read that.
+    persons = {number for number, some in victims.items() if some[0].is_person and not recorded.wipes}
+    footprints = Unseen(log, history, "", victims.keys() - persons).footprints()
+    footprints |= Unseen(log, history, reader, persons).footprints()
     undone = undoing.undone(history, footprints, new, syntax_of(log.path)) if footprints else {}
-    return _Case(recorded, history, footprints, undone, victims) if undone else None
+    return _Case(recorded, victims, history, footprints, undone)
 
 
 def _is_only_reordered(old: Sequence[str], new: Sequence[str]) -> bool:
-    """Whether no word has come or gone, as after sorting imports."""
-    was, now = (Counter(re.findall(r"\w+", "".join(side))) for side in (old, new))
-    return (was.keys() == now.keys() and was <= now and sorted(old) != sorted(new)) or sorted(old) == sorted(
-        new
-    )
+    """Whether lines were only sorted, or split up with no word gained or lost, as imports are."""
+    if len(old) == len(new) and Counter(old) == Counter(new):
+        return True
+    was, now = (re.findall(r"\w+", "".join(side)) for side in (old, new))
+    return was != now and set(was) == set(now) and Counter(was) <= Counter(now)
+
+
+def _clear_committed_work_of_the_absent(contents: Contents, cases: Sequence[_Case]) -> None:
+    """A script that changes committed lines concerns their author only while that is at work."""
+
+    def of_the_absent(case: _Case) -> list[Change]:
+        return [each for each in case.undone if not any(one.live for one in case.victims[each.revision])]
+
+    for case, version in _versions_in("HEAD", contents, list(filter(of_the_absent, cases))):
+        case.clear(of_the_absent(case), version)
 
 
 def _clear_what_git_has(contents: Contents, cases: list[_Case]) -> None:
     """Work that left with a switch, a merge or a stash is not lost, since a commit has it."""
-    by_git = [case for case in cases if case.recorded.explanation.cause == Cause.GIT]
-    for commit, stash in _commits_to_try(contents.workspace, by_git):
-        if not (by_git := [case for case in by_git if case.undone]):
+    for commit, stash in _commits_to_try(contents.workspace, cases):
+        if not (cases := [case for case in cases if case.undone]):
             return
-        there = blobs.listed(contents.workspace.repo, commit, [case.recorded.before.path for case in by_git])
-        contents.prefetch((blob.id, path) for path, blob in there.items())
-        for case in by_git:
-            log = case.recorded.before
-            if (there[log.path].id == ABSENT) == (log.content == ABSENT) and not (
-                stash.endswith("^3") and log.content == ABSENT
-            ):
-                content = contents.of_blob_in(log, there[log.path].id)
-                _clear(case, contents.lines_or_whole(content, log.path), stash.removesuffix("^3"))
+        for case, version in _versions_in(commit, contents, cases):
+            if version or not stash.endswith("^3"):
+                case.clear(list(case.undone), version, stash.removesuffix("^3"))
 
 
-def _clear(case: _Case, version: Sequence[str], stash: str) -> None:
-    pending = {change: case.footprints[change] for change in case.undone}
-    missing = undoing.undone(case.history, pending, version, syntax_of(case.recorded.before.path))
-    left = {change: lost & missing.get(change, set()) for change, lost in case.undone.items()}
-    case.undone = {change: lost for change, lost in left.items() if lost}
-    case.parked |= {change: stash for change, lost in left.items() if stash and not lost}
+def _versions_in(
+    commit: str, contents: Contents, cases: Sequence[_Case]
+) -> Iterator[tuple[_Case, Sequence[str]]]:
+    """Each file's lines there. A commit from before a file has none of the work in it, not even a deletion."""
+    there = blobs.listed(contents.workspace.repo, commit, [case.recorded.before.path for case in cases])
+    contents.prefetch((blob.id, path) for path, blob in there.items())
+    for case in cases:
+        log = case.recorded.before
+        if (there[log.path].id == ABSENT) == (log.content == ABSENT):
+            yield case, contents.lines_or_whole(contents.of_blob_in(log, there[log.path].id), log.path)
 
 
 def _commits_to_try(workspace: Workspace, cases: Sequence[_Case]) -> Iterator[tuple[str, str]]:

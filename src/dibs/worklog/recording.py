@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from dibs import limits
 from dibs.agents import calls
-from dibs.agents.calls import OpenCall
+from dibs.agents.calls import OpenCall, Target
 from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
 from dibs.git.blobs import Blob
@@ -35,6 +35,15 @@ class Recorded:
     explanation: Explanation
     moved_away: bool = False  # the file is gone, but its lines are in another
 
+    @property
+    def by_git(self) -> bool:
+        return self.explanation.cause == Cause.GIT
+
+    @property
+    def wipes(self) -> bool:
+        """Whether the file's uncommitted content has gone altogether."""
+        return self.by_git or self.after.content == ABSENT
+
 
 @dataclass
 class Outcome:
@@ -55,7 +64,7 @@ class Recorder:
 
     def record(self, found: Sequence[Sighting]) -> Outcome:
         """Where nothing can be saved, as on a full disk, the outcome still has what should have been."""
-        outcome, moves = Outcome(), renames.among(found, Contents(self.workspace))
+        outcome, moves = Outcome(), self._moves(found)
         is_build = sum(each.base == Blob() and not each.log for each in found) > _MANY
         for start in range(0, len(found), _BATCH):
             batch = found[start : start + _BATCH]
@@ -72,11 +81,22 @@ class Recorder:
 
     def preview(self, found: Sequence[Sighting]) -> Outcome:
         """What ``record`` would make of them, without saving anything."""
-        moves = renames.among(found, Contents(self.workspace))
-        return Outcome(*self._decide(self.workspace.local.snapshot(), found, moves))
+        return Outcome(*self._decide(self.workspace.local.snapshot(), found, self._moves(found)))
 
     def in_flight(self, view: Snapshot) -> list[OpenCall]:
         return [call for call in calls.in_flight(view) if call.key != self.opening]
+
+    def _own_targets(self, view: Snapshot) -> list[Target]:
+        own = (call for call in calls.in_flight(view, self.actor) if call.key == self.ending)
+        return [
+            each for call in own for each in call.locks.targets if each.worktree == self.workspace.repo.root
+        ]
+
+    def _moves(self, found: Sequence[Sighting]) -> dict[str, Sighting]:
+        if all(each.content != ABSENT for each in found):
+            return {}
+        announced = {each.moved_to: each.path for each in self._own_targets(self.workspace.local.snapshot())}
+        return renames.among(found, announced, Contents(self.workspace))
 
     def _decide(
         self, view: Snapshot, found: Sequence[Sighting], moves: Mapping[str, Sighting]
@@ -85,13 +105,13 @@ class Recorder:
         holding = [
             call for call in in_flight if call.actor.key != self.actor.key and call.holds_locks(view.now)
         ]
-        if not self.known and any(call.locks.on_checkout(self.workspace.repo.root) for call in holding):
-            return {}, []
         locked = {target.key for call in holding for target in call.locks.targets}
-        running, sources = (
-            Calls(in_flight, view.now, self.ending),
-            {each.place.path for each in moves.values()},
-        )
+        if not self.known and any(call.locks.on_checkout(self.workspace.repo.root) for call in holding):
+            # Commit hooks have put edits aside. A call's own writes are recorded, or a roll-back would go unnoticed.
+            own = {target.path for target in self._own_targets(view)}
+            found = [each for each in found if each.place.path in own]
+        running = Calls(in_flight, view.now, self.ending)
+        sources = {each.place.path for each in moves.values()}
         changed, recorded = {}, []
         for each in found:
             file, latest = calls.target_at(each.place), logs.load(view, each.place)
@@ -145,9 +165,8 @@ def _brought_up_to_date(sighting: Sighting, log: FileLog | None) -> Sighting:
 
 
 def _explained(sighting: Sighting, explanation: Explanation) -> Explanation:
-    return (
-        replace(explanation, cause=Cause.GIT) if sighting.by_git and not explanation.target else explanation
-    )
+    by_git = sighting.by_git and not explanation.target
+    return replace(explanation, cause=Cause.GIT) if by_git else explanation
 
 
 def _start(sighting: Sighting, explanation: Explanation, moved_from: Sighting | None) -> FileLog:

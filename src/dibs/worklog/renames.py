@@ -1,7 +1,7 @@
 """Telling a file that was moved from one that was deleted, so that its lines keep their authors."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dibs.worklog import diff
 from dibs.worklog.contents import Contents
@@ -11,18 +11,20 @@ from dibs.worklog.sightings import Sighting
 _COMPARED = 400  # pairs of files, beyond those whose content is the same
 
 
-def among(found: Sequence[Sighting], contents: Contents) -> dict[str, Sighting]:
-    """For the path of each file that was moved there, the sighting of its old path."""
-    gone = [each for each in found if each.content == ABSENT and _earlier(each) != ABSENT]
-    changed = (
-        [each for each in found if each.content != ABSENT and each.content != _earlier(each)] if gone else []
-    )
+def among(found: Sequence[Sighting], announced: Mapping[str, str], contents: Contents) -> dict[str, Sighting]:
+    """For the path of each file that was moved there, the sighting of its old path.
+
+    ``announced`` has the moves that a call said it would make, from the new path to the old.
+    """
+    gone = {each.place.path: each for each in found if each.content == ABSENT and _earlier(each) != ABSENT}
+    changed = [each for each in found if each.content not in (ABSENT, _earlier(each))]
+    paths = (each.place.path for each in changed)
+    moved = {path: gone.pop(announced[path]) for path in paths if announced.get(path) in gone}
     by_content: dict[str, list[Sighting]] = {}
-    for each in gone:
+    for each in gone.values():
         by_content.setdefault(_earlier(each), []).append(each)
-    moved: dict[str, Sighting] = {}
     for each in changed:
-        if sources := by_content.get(each.content):
+        if each.place.path not in moved and (sources := by_content.get(each.content)):
             moved[each.place.path] = source = max(sources[:50], key=lambda source: _same_name(source, each))
             sources.remove(source)
     left = [source for sources in by_content.values() for source in sources]
