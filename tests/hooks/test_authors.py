@@ -28,13 +28,12 @@ def script(world, text):
 def test_what_a_script_makes_is_its_agents_even_alone(world, agent):
     a = agent()
     a.bash(script(world, "echo dep >> README.md; echo sql > 0002.sql; rm señales.md; chmod +x docs/guide.md"))
-    assert authors(world) == dict.fromkeys(
-        ["README.md", "docs/guide.md", "señales.md", "0002.sql"], [a.label]
-    )
+    assert authors(world) == {
+        path: [a.label] for path in ["README.md", "docs/guide.md", "señales.md", "0002.sql"]
+    }
     b = agent()
-    assert all(
-        b.bash(each).blocked for each in ("git clean -f", "git restore docs", "git restore señales.md")
-    )
+    for command in ("git clean -f", "git restore docs", "git restore señales.md"):
+        assert b.bash(command).blocked, command
     assert a.bash("git reset --hard && git clean -fd").text == ""
 
 
@@ -123,8 +122,9 @@ def test_an_actor_is_live_over_lunch_and_a_long_ended_ones_work_can_be_brought_b
 ):
     a = agent()
     a.edit(TOKEN)
-    monkeypatch.setattr(time, "time", lambda really=time.time: really() + 3 * limits.HOUR)
-    assert agent().bash("git reset --hard").blocked
+    with monkeypatch.context() as later:
+        later.setattr(time, "time", lambda really=time.time: really() + 3 * limits.HOUR)
+        assert agent().bash("git reset --hard").blocked
     a.crash()
     heard = agent().bash("git reset --hard")
     assert not heard.blocked
@@ -136,9 +136,9 @@ def test_an_ignored_file_is_guarded_once_a_file_tool_has_written_it_and_goes_wit
     world.ok("echo .env > .gitignore && git add -A && git commit -qm ignore && echo OLD > .env")
     a, b = agent(), agent()
     a.write(".env", "OLD\nTOKEN=1\n")
-    assert all(
-        each.blocked for each in (b.write(".env", "OLD\n"), b.bash("git clean -fdx"), b.bash("rm .env"))
-    )
+    assert b.write(".env", "OLD\n").blocked
+    assert b.bash("git clean -fdx").blocked
+    assert agent().bash("rm .env").blocked
     a.end()
     assert world.json("dibs history --json") == []
     assert not any(

@@ -1,4 +1,3 @@
-
 import pytest
 
 from dibs import limits

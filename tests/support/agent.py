@@ -137,7 +137,10 @@ class InProcessAgent(Agent):
 
 def heard_in(output):
     """Read a hook's JSON answer as the client would."""
-    answer = json.loads(output or "{}").get("hookSpecificOutput", {})
+    whole = json.loads(output or "{}")
+    if whole.get("decision") == "block":  # how a Stop hook reaches the model
+        return Heard(False, whole["reason"])
+    answer = whole.get("hookSpecificOutput", {})
     assert answer.get("permissionDecision") in (None, "deny"), "'allow' would skip the user's prompt"
     text = answer.get("permissionDecisionReason", "") + answer.get("additionalContext", "")
     return Heard("permissionDecision" in answer, text)

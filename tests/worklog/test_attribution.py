@@ -86,13 +86,21 @@ def test_every_line_and_deletion_has_the_author_that_the_ledger_has(seed):
     for line, entry in zip([line for line in found if line.present], present, strict=True):
         assert line.text == entry.text
         if line.changed:
-            assert (entry.added_by,) in [each.authors for each in line.revisions], seed
+            # Who puts back a line that it has just deleted leaves it its first author's.
+            put_back = (
+                each for each in ledger if (each.text, each.deleted_by) == (entry.text, entry.added_by)
+            )
+            assert line.revisions[0].authors[0] in {entry.added_by, *(each.added_by for each in put_back)}
     for line, entry in zip([line for line in found if line.in_base], base, strict=True):
         assert line.text == entry.text
-    # A line that its author deleted and wrote again is no change, so what counts is each author's balance.
-    for author in "abc":
-        changed = [line for line in found if line.changed and line.revisions[0].authors == (author,)]
-        assert sum(line.present for line in changed) <= sum(entry.added_by == author for entry in present)
+        if line.changed:
+            # The line may have been put back since, and deleted again.
+            again = {
+                each.deleted_by
+                for each in ledger
+                if (each.text, each.added_by) == (entry.text, entry.deleted_by)
+            }
+            assert {entry.deleted_by, *again} & {each.authors[0] for each in line.revisions}
     assert sum(1 if line.present else -1 for line in found if line.changed) == len(present) - len(base)
 
 

@@ -18,7 +18,7 @@ _MODULES = {
     "status": ("status", "log", "whoami", "version"),
     "notes": ("note", "notes"),
     "lessons": ("lesson",),
-    "history": ("changes", "history", "restore"),
+    "history": ("changes", "blame", "history", "restore"),
     "sync": ("sync",),
     "conflicts": ("conflicts",),
     "watch": ("watch",),

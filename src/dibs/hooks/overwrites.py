@@ -74,9 +74,9 @@ def check(
 def _record(hook: Hook, call: ToolCall, places: Sequence[Place]) -> dict[str, FileLog]:
     """Keep what the files hold now. Returns their logs, by absolute path."""
     logs: dict[str, FileLog] = {}
-    for workspace, paths in by_worktree(places):
+    for workspace, some in by_worktree(places):
         recorder = Recorder(workspace, hook.actor, opening=calls.key_of(hook.actor, call))
-        outcome = tracking.track_files(recorder, paths)
+        outcome = tracking.track_files(recorder, some)
         reductions.report_unsaved(hook, outcome)
         logs |= {workspace.repo.file(path): log for path, log in outcome.logs.items()}
     return logs

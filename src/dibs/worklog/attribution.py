@@ -74,7 +74,10 @@ class _Writing:
         self._toggle(removed, change)
         # An author who writes again what it had deleted here has taken that deletion back.
         own = [at for at in gap if not self._origins[at].present and self._is_own_deletion(at)]
-        own = [] if origin.inherited and not self._restores(edit.hunk, own) else own
+        restored = [
+            is_known for _, is_known, _ in placed(self._added(edit.hunk), self._history.texts, own, 0)
+        ]
+        own = own if (all if origin.inherited else any)(restored) else []
         start = removed[-1] + 1 if removed and not own else gap.start
         for index, is_known, text in placed(self._added(edit.hunk), self._history.texts, own, start):
             if is_known:
@@ -127,11 +130,6 @@ class _Writing:
     def _is_own_deletion(self, index: int) -> bool:
         removal = self._history.origins[index].removal
         return removal is not None and self._known[removal.revision].authors == self._revision.authors
-
-    def _restores(self, hunk: Hunk, candidates: Sequence[int]) -> bool:
-        return all(
-            is_known for _, is_known, _ in placed(self._added(hunk), self._history.texts, candidates, 0)
-        )
 
     def _toggle(self, indexes: Sequence[int], change: Change) -> None:
         made: dict[int, Origin] = {}

@@ -66,31 +66,23 @@ class Authorship:
         found = {path: some for path, some in found.items() if some}
         if not found:
             return found
-        repo, staged = self._workspace.repo, self._blobs(version, list(found)) if version != WORKTREE else {}
-        contents = {
-            path: staged[path].id if staged else uncommitted.log_of(self._checkout, path).content
-            for path in found
-            if path in self._checkout.logs or staged
-        }
-        known_to_git = blobs.existing(repo, contents.values())
-        if not staged:
-            contents |= conversion.blob_ids_of_files(
-                repo, [path for path in contents if contents[path] not in known_to_git]
-            )
-            known_to_git = blobs.existing(repo, contents.values())
-        changed_at = {
-            path: int(max(each.changed_at for each in found[path]))
-            for path in contents
-            if contents[path] in known_to_git
-        }
-        for commit in [*filter(None, commits), *status.lasting_commits(repo)] if changed_at else ():
+        repo, logs = self._workspace.repo, self._checkout.logs
+        if version == WORKTREE:
+            ids = {path: logs[path].content for path in found if path in logs}
+            ids |= conversion.blob_ids_of_files(repo, list(ids))  # filters and line ends give some another
+            own = {path: Blob(blob_id, logs[path].last.mode) for path, blob_id in ids.items()}
+        else:
+            own = dict(self._blobs(version, list(found)))
+        known_to_git = blobs.existing(repo, (blob.id for blob in own.values()))
+        candidates = [path for path, blob in own.items() if blob.id in known_to_git]
+        # Git keeps whole seconds.
+        changed_at = {path: int(max(each.changed_at for each in found[path])) for path in candidates}
+        for commit in [*filter(None, commits), *status.lasting_commits(repo)] if candidates else ():
             committed_at = status.committed_since(repo, commit, min(changed_at.values()))
-            since = [
-                path for path, at in changed_at.items() if path in found and at <= committed_at.get(path, 0)
-            ]
+            since = [path for path in candidates if changed_at[path] <= committed_at.get(path, 0)]
             for path, blob in blobs.listed(repo, commit, since).items():
-                if blob.id == contents[path]:
-                    del found[path]
+                if blob == own[path]:
+                    found.pop(path, None)
         return found
 
     def _blobs(self, revision: str, paths: Sequence[str]) -> Mapping[str, Blob]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from dibs.agents.calls import OpenCall, Target
 from dibs.agents.identity import Actor
+from dibs.worklog.bulk import Run
 from dibs.worklog.disk import CLOCK_TICK
 from dibs.worklog.revisions import PERSON, Cause
 
@@ -24,8 +25,14 @@ class Explanation:
 class Calls:
     """The calls in flight, indexed by what they say they write. One call may have thousands of targets."""
 
-    def __init__(self, calls: Sequence[OpenCall], now: float, ending: str = "") -> None:
-        """``ending`` is the key of a call whose end has just been reported, however long it took."""
+    def __init__(
+        self, calls: Sequence[OpenCall], now: float, ending: str = "", runs: Sequence[Run] = ()
+    ) -> None:
+        """``ending`` is the key of a call whose end has just been reported, however long it took.
+
+        ``runs`` are earlier commands, not all of whose changes were recorded.
+        """
+        self._runs = runs
         running = (call for call in calls if call.running)
         self.commands = [call for call in running if call.key == ending or not call.is_abandoned(now)]
         self._reverts = {call.key: set(call.running.reverts) for call in self.commands if call.running}
@@ -48,7 +55,8 @@ class Calls:
         running = [call for call in self.commands if file.worktree in call.worktrees and was_running(call)]
         suspects = self._likeliest(running, file)
         if not suspects:
-            return Explanation(Cause.OUTSIDE, (PERSON,))
+            earlier = tuple(run.actor for run in self._runs if changed_at and run.covers(changed_at))
+            return Explanation(Cause.COMMAND, earlier) if earlier else Explanation(Cause.OUTSIDE, (PERSON,))
         authors = tuple({call.actor.key: call.actor for call in suspects}.values())
         last = suspects[-1]
         head = last.running.head if last.running and last.actor.worktree == file.worktree else ""

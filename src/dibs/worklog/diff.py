@@ -25,8 +25,20 @@ class Hunk:
 def hunks(old: Sequence[str], new: Sequence[str], within: Hunk | None = None) -> list[Hunk]:
     """The differences, in order, in the whole of both sequences or only ``within`` one part of them."""
     whole = _without_common_ends(old, new, within or Hunk(range(len(old)), range(len(new))))
-    parts = [whole] if _fits(whole) else _cut_at_unique_items(old, new, whole)
-    return _joined([hunk for part in parts for hunk in _compare(old, new, part)])
+    if not whole.old or not whole.new:
+        return _joined([whole])
+    parts = list(_cut_at_unique_items(old, new, whole))
+    anchored = _joined([hunk for part in parts for hunk in _compare(old, new, part)])
+    if parts == [whole] or not _fits(whole):
+        return anchored
+    # Keeping the unique items in place is what was meant, unless it takes far more: then one of them has moved.
+    shortest = _joined(list(_compare(old, new, whole)))
+    return anchored if _size(anchored) <= 2 * _size(shortest) else shortest
+
+
+def distance(old: Sequence[str], new: Sequence[str]) -> int:
+    """How many items must be deleted and inserted to make one sequence the other."""
+    return _size(hunks(old, new))
 
 
 def matches(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
@@ -53,6 +65,10 @@ def slack(old: Sequence[str], new: Sequence[str], hunk: Hunk) -> tuple[int, int]
     while down < room and items[span.start + down] == items[span.stop + down]:
         down += 1
     return up, down
+
+
+def _size(found: list[Hunk]) -> int:
+    return sum(len(hunk.old) + len(hunk.new) for hunk in found)
 
 
 def _fits(part: Hunk) -> bool:
@@ -121,7 +137,8 @@ def _joined(found: list[Hunk]) -> list[Hunk]:
 
 
 def _unique(items: Sequence[str], span: range) -> dict[str, int]:
-    counts = Counter(items[span.start : span.stop])
+    """The items of a span that occur nowhere else in the whole sequence, each with its index."""
+    counts = Counter(items)
     return {items[at]: at for at in span if counts[items[at]] == 1}
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 
 from dibs.agents.actors import Life
 from dibs.errors import StoreUnavailable
@@ -37,7 +38,12 @@ def note_output(workspace: Workspace, reader: Life, folder: str, command: Comman
         if (repo := roots.get(log.checkout)) and mentions.may_have(log.path)
         if os.path.normpath(repo.file(log.path)) in mentions and log.read_through(key) < log.last.number
     }
-    for path in filter(os.path.isfile, command.paths[:_FILES_NAMED]):
+    printed = (
+        os.path.join(start, path)
+        for path in shown.paths_in(output)
+        for start in {folder, workspace.repo.root}
+    )
+    for path in filter(os.path.isfile, [*command.paths[:_FILES_NAMED], *islice(printed, _FILES_NAMED)]):
         for place in list(workspace.places(paths.real(path)))[:1]:
             named.setdefault(place.file, place)
     _note(reader, list(named.values()), output, 0)

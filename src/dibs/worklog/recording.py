@@ -11,7 +11,7 @@ from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
 from dibs.git.blobs import Blob
 from dibs.store import Snapshot, Transaction
-from dibs.worklog import disk, history, logs, pruning, renames
+from dibs.worklog import bulk, disk, history, logs, pruning, renames
 from dibs.worklog.causes import Calls, Explanation
 from dibs.worklog.contents import Contents, is_generated
 from dibs.worklog.disk import CLOCK_TICK, last_touched
@@ -110,7 +110,7 @@ class Recorder:
             # Commit hooks have put edits aside. A call's own writes are recorded, or a roll-back would go unnoticed.
             own = {target.path for target in self._own_targets(view)}
             found = [each for each in found if each.place.path in own]
-        running = Calls(in_flight, view.now, self.ending)
+        running = Calls(in_flight, view.now, self.ending, bulk.runs(view))
         sources = {each.place.path for each in moves.values()}
         changed, recorded = {}, []
         for each in found:
@@ -184,7 +184,7 @@ def _revised(
     log: FileLog, sighting: Sighting, explanation: Explanation, moved_from: Sighting | None, now: float
 ) -> FileLog:
     changed_at, target = sighting.on_disk.changed_at, explanation.target
-    at = round(now if changed_at is None else min(now, changed_at + CLOCK_TICK), 6)  # as it will be stored
+    at = round(now if changed_at is None else min(now, changed_at + CLOCK_TICK), 6)  # as it is stored
     revision = Revision(0, at, explanation.cause, content=sighting.content, mode=sighting.on_disk.mode)
     log = replace(log, version="", bulk=False, worktree=sighting.place.workspace.repo.root)
     if not log.revisions and not target:

@@ -10,6 +10,7 @@ from dibs.worklog.line_history import LineHistory
 
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@")
 _NUMBERED = re.compile(r" *(\d{1,9})[\t:→-](.*)", re.DOTALL)
+_SEARCHED = 200_000  # characters; a host shows its model fewer
 _CONVINCING = 3  # lines in a row, from which on it is no coincidence that the file has them too
 
 
@@ -25,6 +26,12 @@ class _Printed:
 def is_whole(text: str, output: str) -> bool:
     """Whether the output is the file's whole text and nothing else."""
     return output == text or _comparable(output, text).strip() == _comparable(text, text).strip()
+
+
+def paths_in(output: str) -> list[str]:
+    """The paths by which a diff or a search says which file its lines are from."""
+    found = re.findall(r"(?m)^(?:\+\+\+ \w/([^\t\n]{1,300})|([^\s:]{1,300}):)", output[:_SEARCHED])
+    return list(dict.fromkeys(in_diff or in_search for in_diff, in_search in found))
 
 
 def from_line(lines: Sequence[str], output: str, first: int) -> list[range]:

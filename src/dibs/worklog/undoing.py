@@ -12,6 +12,8 @@ from dibs.worklog.line_history import Change, Kind, LineHistory
 from dibs.worklog.revisions import Cause, Revision
 from dibs.worklog.tokens import Syntax, Tokenizer
 
+_MARGIN = 2  # lines; a diff may take two lines that were swapped either way round
+
 Undone = dict[Change, set[int]]  # the indexes in the history of the lines that are lost, or that come back
 
 
@@ -93,14 +95,14 @@ class _Comparison:
         return range(self._number(footprint.removed[0]), self._number(footprint.removed[-1]))
 
     def _window(self, place: range) -> Hunk | None:
-        """The place with a line either side and the hunks that touch it, in both versions. None if none does."""
-        first = last = bisect_left(self._reach_ends, place.start)
-        while last < len(self._hunks) and self._reaches[last].start <= place.stop:
+        """The place with its margins and the hunks that touch it, in both versions. None if none does."""
+        first = last = bisect_left(self._reach_ends, place.start - _MARGIN)
+        while last < len(self._hunks) and self._reaches[last].start <= place.stop + _MARGIN:
             last += 1
         if first == last:
             return None
-        start = min(place.start, *(each.start for each in self._reaches[first:last])) - 1
-        stop = max(place.stop, *(each.stop for each in self._reaches[first:last])) + 1
+        start = min(place.start, *(each.start for each in self._reaches[first:last])) - _MARGIN
+        stop = max(place.stop, *(each.stop for each in self._reaches[first:last])) + _MARGIN
         while first and self._hunks[first - 1].old.stop > start:
             first -= 1
             start = min(start, self._hunks[first].old.start)
@@ -124,20 +126,28 @@ class _Comparison:
         return "".join(self._current[around.start : around.stop]) in self._inserted
 
     def _is_reverted(self, footprint: Footprint, place: range, window: Hunk) -> bool:
-        """Whether the place reads as it did before the change, however the diff has paired up equal lines."""
-        ours = _framed(self._current, window.old)
-        theirs = _framed(self._proposed, window.new)
-        above = self._current[place.start - 1] if place.start else _EDGE
-        below = self._current[place.stop] if place.stop < len(self._current) else _EDGE
-        now = [above, *self._current[place.start : place.stop], below]
-        before = [above, *self._texts(footprint.removed), below]
-        gained = _occurrences(before, theirs) - _occurrences(before, ours)
-        return gained > _occurrences(now, theirs) - _occurrences(now, ours) and (
-            gained > 0 or _occurrences(before, theirs) > 0
-        )
+        """Whether the place reads as it did before the change, however a diff would pair up equal lines.
+
+        That is so if taking the change back is a step on a shortest way from the file to the new content.
+        """
+        own = set(map(self._number, footprint.remaining))
+        inside = [*self._texts(footprint.removed), *(self._current[at] for at in place if at not in own)]
+        ours, theirs = self._sides(window)
+        without = [
+            *self._current[window.old.start : place.start],
+            *inside,
+            *self._current[place.stop : window.old.stop],
+        ]
+        step = diff.distance(ours, without)
+        if not step or step + diff.distance(without, theirs) != diff.distance(ours, theirs):
+            return False
+        # A line that is only reformatted or reworded is on that way too, but its tokens are not.
+        now, then = _flat(self._now.tokens(window.old)), _flat(self._then.tokens(window.new))
+        before = _flat(self._now.tokens_in_place_of(window.old, without))
+        return before == now or diff.distance(before, then) < diff.distance(now, then)
 
     def _brings_back_a_line(self, footprint: Footprint, window: Hunk) -> bool:
-        ours, theirs = _framed(self._current, window.old), _framed(self._proposed, window.new)
+        ours, theirs = self._sides(window)
         return any(theirs.count(text) > ours.count(text) for text in set(self._texts(footprint.removed)))
 
     def _undone_tokens(self, footprint: Footprint, place: range, window: Hunk, dropped: set[int]) -> set[int]:
@@ -171,25 +181,17 @@ class _Comparison:
                     lost |= {*footprint.removed, *(at for at, _ in tokens)}
         return lost
 
+    def _sides(self, window: Hunk) -> tuple[Sequence[str], Sequence[str]]:
+        old, new = window.old, window.new
+        return self._current[old.start : old.stop], self._proposed[new.start : new.stop]
+
     def _texts(self, indexes: Iterable[int]) -> list[str]:
         return [self._history.texts[at] for at in indexes]
-
-
-_EDGE = ""  # stands for the start or the end of the file, as no line is empty
 
 
 def _reach(old: Sequence[str], new: Sequence[str], hunk: Hunk) -> range:
     up, down = diff.slack(old, new, hunk)
     return range(hunk.old.start - up, hunk.old.stop + down)
-
-
-def _framed(lines: Sequence[str], span: range) -> list[str]:
-    return [_EDGE] * (not span.start) + [*lines[span.start : span.stop]] + [_EDGE] * (span.stop == len(lines))
-
-
-def _occurrences(wanted: list[str], lines: list[str]) -> int:
-    starts = (at for at in range(len(lines) - len(wanted) + 1) if lines[at] == wanted[0])
-    return sum(lines[at + 1] == wanted[1] and lines[at : at + len(wanted)] == wanted for at in starts)
 
 
 def _flat(lists: Iterable[Sequence[str]]) -> list[str]:
