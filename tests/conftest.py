@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.conda import use_git
 from tests.support.servers import HookServer
 from tests.support.world import World
 
@@ -29,6 +30,14 @@ GNU_TOOLS = [
 ]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--git",
+        choices=["oldest", "recent"],
+        help="use this git, not the system's; the recent one with reftable",
+    )
+
+
 def pytest_configure():
     """Under `nohup` or `&` some signals are ignored, and so they would be in every process that a test starts."""
     for number in signal.Signals:
@@ -37,7 +46,7 @@ def pytest_configure():
 
 
 @pytest.fixture(autouse=True)
-def sealed(tmp_path, monkeypatch):
+def sealed(tmp_path, monkeypatch, pytestconfig):
     """The environment of this process and of all that it starts."""
     home = tmp_path.resolve() / "home"
     tools = home / "bin"
@@ -54,6 +63,11 @@ def sealed(tmp_path, monkeypatch):
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
     }
+    if version := pytestconfig.getoption("git"):
+        use_git(environment, version)
+        environment["GIT_DEFAULT_REF_FORMAT"] = (
+            "reftable"  # an old git knows neither the format nor the variable
+        )
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)

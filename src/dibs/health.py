@@ -73,7 +73,7 @@ def note_fault(state: str, host: str, error: BaseException | str) -> None:
 
 def faults(state: str) -> list[Fault]:
     """Oldest first."""
-    data = b"\n".join(files.read_bytes(path) or b"" for path in reversed(_fault_files(state)))
+    data = b"\n".join(files.read_if_possible(path) or b"" for path in reversed(_fault_files(state)))
     return records.load_all(Fault, files.decode_lines(data))
 
 

@@ -24,6 +24,7 @@ SETUPS = {
     "oldest, sparse": ("oldest", "", "", "git sparse-checkout init --cone && git sparse-checkout set src"),
     "oldest, autocrlf": ("oldest", "", "git config core.autocrlf true", "rm -r src && git checkout src"),
     "reftable, SHA-256": ("recent", "--ref-format=reftable --object-format=sha256", "", ""),
+    "no executable bits": ("oldest", "", "git config core.fileMode false && chmod +x src/*/*.py", ""),
     "sparse index": ("recent", "", "", "git sparse-checkout set --sparse-index src"),
     "LFS": ("recent", "", "git lfs install --local && git lfs track '*.py'", ""),
     "a filter": ("recent", "", FILTER.format("tr a-z b-za", "tr b-za a-z"), ""),

@@ -142,9 +142,12 @@ def test_a_line_that_moves_is_waited_out_but_not_for_ever(tmp_path):
 
 
 def test_on_windows_a_file_has_changed_when_it_was_last_written_or_made():
-    rewritten, copied = SimpleNamespace(st_ctime=1, st_mtime=5), SimpleNamespace(st_ctime=5, st_mtime=1)
-    assert files.changed_at(rewritten, "win32") == files.changed_at(copied, "win32") == 5
-    assert files.changed_at(rewritten, "linux") == 1, "anyone can set a modification time"
+    rewritten, copied = (
+        SimpleNamespace(st_ctime=1.5, st_mtime=5.5),
+        SimpleNamespace(st_ctime=5.5, st_mtime=1.5),
+    )
+    assert files.changed_at(rewritten, "win32") == files.changed_at(copied, "win32") == 5.5
+    assert files.changed_at(rewritten, "linux") == 1.5, "anyone can set a modification time"
 
 
 @pytest.mark.parametrize(

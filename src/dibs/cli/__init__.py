@@ -7,7 +7,7 @@ from importlib import import_module
 from dibs.cli import parsing
 from dibs.cli.command import FAILED, OK, Command
 from dibs.errors import DibsError
-from dibs.system import console
+from dibs.system import console, sharing
 from dibs.text import printable
 
 # In the order of the help: module -> the first words of its commands.
@@ -48,7 +48,8 @@ def main(words: list[str]) -> int:
     except (DibsError, OSError) as error:
         console.flush_or_drop()
         if not isinstance(error, BrokenPipeError):  # as in `dibs log | head`
-            print(f"dibs: {printable(str(error))}", file=sys.stderr)
+            said = "; ".join(filter(None, (str(error), sharing.way_in(error))))
+            print(f"dibs: {printable(said)}", file=sys.stderr)
         return FAILED
     return code
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dibs import journal
 from dibs.agents.identity import Actor
@@ -80,12 +80,17 @@ def undo(workspace: Workspace, caller: Actor, planned: Plan) -> Undone:
     work = planned.work
     shared_index.await_unlocked(workspace.repo)
     with rewriting(workspace, caller, list(planned.after)) as files:
-        if changed := [path for path, content in planned.before.items() if files.read(path) != content]:
+        found = {path: files.read(path) for path in planned.before}
+        if changed := [path for path, was in planned.before.items() if _data(found[path]) != _data(was)]:
             raise DibsError(
                 f"{listing(changed)} changed just now, so nothing was undone; run the command again"
             )
         versions = [files.replaced(path) for path, content in planned.before.items() if content]
-        files.write_all(planned.after, Cause.GIT)
+        after = {
+            path: _with_mode_on_disk(each, planned.before[path], found[path])
+            for path, each in planned.after.items()
+        }
+        files.write_all(after, Cause.GIT)
         for rest in (part.rest() for part in work.parts):
             note_undo(workspace, rest.blame, rest.committed_path, rest.has)
     _unstage(workspace, work)
@@ -135,3 +140,16 @@ def _staged_without(part: Part, staged: Mapping[str, Content | None]) -> Content
         return {}
     rest = selection.changed(version, part.blame, lambda had: had - part) if version else part.blame.base
     return {**dict.fromkeys(staged), part.paths[0] if part.path_change else path: rest}
+
+
+def _data(content: Content | None) -> bytes | None:
+    return content.data if content else None
+
+
+def _with_mode_on_disk(
+    after: Content | None, before: Content | None, found: Content | None
+) -> Content | None:
+    """A plan has git's modes, which are not the disk's where ``core.fileMode`` or ``core.symlinks`` is off."""
+    return (
+        replace(after, mode=found.mode) if after and before and found and after.mode == before.mode else after
+    )

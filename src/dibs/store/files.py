@@ -82,8 +82,8 @@ class FileStore:
         try:
             yield
         except OSError as error:
-            if error.errno == errno.EACCES and (owner := sharing.other_owner(error.filename or self.folder)):
-                fix = f"it belongs to {owner}, who can let you in with `chown -R` or `chmod -R g+rwX` on it"
+            if way_in := sharing.way_in(error):
+                fix = way_in
             elif error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
                 fix = (
                     "in a sandbox, use the dibs MCP tools (such as dibs_claim), or make that folder writable"

@@ -181,8 +181,12 @@ def version(path: str) -> Hashable:
 
 
 def changed_at(stat: os.stat_result, platform: str = sys.platform) -> float:
-    """When a file last changed, counting a copy or a move onto it, which keep the modification time."""
-    return max(stat.st_mtime, stat.st_ctime) if platform == "win32" else stat.st_ctime
+    """When a file last changed, counting a copy or a move onto it, which keep the modification time.
+
+    Where the disk rounds times down to one or two seconds, this is the latest that it may have been.
+    """
+    at = max(stat.st_mtime, stat.st_ctime) if platform == "win32" else stat.st_ctime
+    return at if at % 1 else at + 2 - at % 2
 
 
 def settled(stat: os.stat_result, now: float) -> bool:

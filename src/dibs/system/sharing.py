@@ -21,7 +21,7 @@ if sys.platform == "win32":
     def shut_out(root: str, state: str) -> str:
         return ""
 
-    def other_owner(path: str) -> str:
+    def way_in(error: BaseException) -> str:
         return ""
 
 else:
@@ -45,8 +45,7 @@ else:
 
     def shut_out(root: str, state: str) -> str:
         """Who may write in a worktree but not in its state folder, as "cause; remedy". Usually nobody."""
-        while not os.path.exists(state):
-            state = os.path.dirname(state)
+        state = _nearest_visible(state)
         tree, kept, folder = os.stat(root), os.stat(state), shlex.quote(state)
         shares_group = kept.st_mode & stat.S_IWGRP and kept.st_gid == tree.st_gid
         if kept.st_mode & stat.S_IWOTH:
@@ -64,12 +63,20 @@ else:
             f"is not recorded; have {_user(kept.st_uid)} run `{remedy}`"
         )
 
-    def other_owner(path: str) -> str:
-        """The user to whom a file belongs, or else the folder above it. Empty if that is this process's user."""
+    def way_in(error: BaseException) -> str:
+        """What to do if the error comes from another user's file or folder. Otherwise empty."""
+        if not isinstance(error, PermissionError) or not isinstance(error.filename, str):
+            return ""
+        path = _nearest_visible(error.filename)
+        if (owner := os.stat(path).st_uid) == os.geteuid():
+            return ""
+        return f"{path} belongs to {_user(owner)}, who can let you in with `chown -R` or `chmod -R g+rwX`"
+
+    def _nearest_visible(path: str) -> str:
+        path = os.path.abspath(path)
         while not os.path.exists(path):
             path = os.path.dirname(path)
-        owner = os.stat(path).st_uid
-        return "" if owner == os.geteuid() else _user(owner)
+        return path
 
     def _has_a_private_group(found: os.stat_result) -> bool:
         """Many systems give each user a group of the same name, which lets nobody else in."""

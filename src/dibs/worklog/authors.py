@@ -124,7 +124,9 @@ class Authorship:
             if each.renamed_from in entries
         }
         source = uncommitted.moved_from(log, heads | {log.path: base})
-        found = uncommitted.blame_file(self._contents, log, heads[source] if source else base)
+        # Git's word for a working file's mode counts, since the disk may keep none.
+        mode = uncommitted.mode_of(self._checkout, log) if log is self._checkout.logs.get(log.path) else None
+        found = uncommitted.blame_file(self._contents, log, heads[source] if source else base, mode)
         return replace(found, renamed_from=source).revisions()
 
 

@@ -109,7 +109,7 @@ def blame_checkout(checkout: Checkout, under: Sequence[str] = (), base: str = "H
     contents.prefetch((bases[sources[path] or path].id, path) for path in wanted)
     blames = (
         replace(
-            blame_file(contents, log, bases[sources[path] or path], _mode(checkout, log)),
+            blame_file(contents, log, bases[sources[path] or path], mode_of(checkout, log)),
             renamed_from=sources[path],
         )
         for path, log in found.items()
@@ -213,6 +213,6 @@ def _is_in(line: Line, applied: Callable[[Line], bool]) -> bool:
     return line.present if not line.changed or applied(line) else line.in_base
 
 
-def _mode(checkout: Checkout, log: FileLog) -> Mode:
+def mode_of(checkout: Checkout, log: FileLog) -> Mode:
     entry = checkout.status.by_path.get(log.path)
     return Mode.of(entry.mode) if entry and entry.mode else log.last.mode

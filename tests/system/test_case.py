@@ -1,0 +1,100 @@
+"""A real disk that ignores case: exFAT, on a loop device."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from dibs.system import paths
+from tests.support.agent import InProcessAgent
+from tests.support.world import World
+
+ADMINISTRATION = {"PATH": "/usr/sbin:/sbin:/usr/bin:/bin"}
+
+
+class Misspeller(InProcessAgent):
+    """Tells the hooks the name that it is given, but uses the file by its stored name.
+
+    FUSE caches each spelling of a file apart, so a write through one would not show at once through another.
+    """
+
+    def use(self, tool, act, **tool_input):
+        return super().use(tool, act, **tool_input | self.spelled)
+
+    def by_name(self, action, name, *arguments):
+        self.spelled = {"file_path": name}
+        heard = getattr(self, action)(paths.real(str(self.cwd / name)), *arguments)
+        self.spelled = {}
+        return heard
+
+
+def run(*argv):
+    return subprocess.run(
+        argv, env=ADMINISTRATION, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout.strip()
+
+
+@pytest.fixture
+def world(tmp_path, sealed):
+    if (
+        sys.platform != "linux"
+        or os.geteuid() != 0
+        or not shutil.which("mkfs.exfat", path=ADMINISTRATION["PATH"])
+    ):
+        pytest.skip("making a disk takes root on Linux, exfatprogs and exfat-fuse")
+    image, disk = tmp_path / "image", tmp_path.resolve() / "disk"
+    disk.mkdir()
+    run("truncate", "--size=64M", image)
+    run("mkfs.exfat", image)
+    run("mount", "-t", "exfat-fuse", "-o", "loop", image, disk)
+    try:
+        made = World(disk, dict(sealed))
+        yield made
+        made.close()
+    finally:
+        run("umount", "--lazy", disk)
+
+
+def test_a_path_takes_the_spelling_that_the_disk_has(world):
+    assert paths.real(f"{world.root}/REPO/Docs/GUIDE.md") == f"{world.repo}/docs/guide.md"
+    assert paths.real(f"{world.repo}/SRC/New.py") == f"{world.repo}/src/New.py"
+
+
+def test_where_case_counts_each_spelling_is_a_file_of_its_own(tmp_path):
+    if paths.folding(str(tmp_path)) is not str:
+        pytest.skip("this needs a disk that tells cases apart")
+    (tmp_path / "README").touch()
+    assert paths.real(f"{tmp_path}/readme") == f"{tmp_path.resolve()}/readme"
+
+
+def test_a_claim_covers_every_spelling(world):
+    world.ok("dibs claim DOCS new.md --agent alice")
+    agent = world.agent(world.root / "REPO", InProcessAgent)
+    assert all(agent.write(name).blocked for name in ("docs/guide.md", "Docs/Other.md", "NEW.md"))
+    assert agent.bash("rm -r Docs").blocked
+
+
+@pytest.mark.parametrize(("name", "other_spelling"), [("README.md", "Readme.md"), ("new.md", "NEW.md")])
+def test_an_edit_lock_covers_every_spelling(world, name, other_spelling):
+    a, b = world.agent(kind=InProcessAgent), world.agent(kind=InProcessAgent)
+    a.begin("Write", file_path=name, content="a")
+    assert b.write(other_spelling).blocked
+
+
+def test_the_work_log_has_one_file_for_every_spelling(world):
+    a, b = world.agent(kind=Misspeller), world.agent(kind=Misspeller)
+    b.by_name("read", "readme.md")
+    a.by_name("edit", "Readme.md", "two", "from a")
+    assert b.by_name("write", "README.MD", "one\ntwo\nthree\nfrom b\n").blocked
+    assert b.bash("git reset --hard").blocked
+    b.by_name("read", "ReadMe.md")
+    assert not b.by_name("write", "README.MD", "one\nfrom a\nthree\nfrom b\n").blocked
+    listed = world.ok("dibs changes")
+    assert a.label in listed
+    assert "Readme.md" not in listed
+    b.by_name("edit", "Docs/Guide.md")
+    b.by_name("edit", "docs/guide.md", "one", "1")
+    assert not b.bash("git checkout docs").blocked, "on this disk every file looks executable"
+    assert world.faults() == []
