@@ -94,6 +94,28 @@ def test_users_respect_each_others_claims_and_work(world, sharing, first, second
     assert world.faults() == []
 
 
+def test_a_container_that_has_the_repository_at_another_path(world):
+    mount = world.root / "workspace"
+    mount.mkdir()
+    world.ok(f"mount --bind . {mount}")
+    try:
+        inside, outside = world.agent(mount), as_user(world, OWNER).agent()
+        outside.read(TOKEN)
+        _, call = inside.begin_edit(TOKEN)
+        assert outside.edit(TOKEN, "one", "1").blocked, "the edit lock is one lock"
+        world.put(TOKEN, "one\n2\nthree\n")
+        inside.finish(call)
+        assert outside.write(TOKEN, "1\ntwo\nthree\n").blocked
+        _, call = inside.begin("Bash", command="make")
+        world.put("README.md", "made\n")
+        heard = outside.bash("git checkout README.md")
+        inside.finish(call)
+        assert inside.label in heard.text
+        assert not inside.bash("git checkout README.md").blocked
+    finally:
+        world.sh(f"umount --lazy {mount}")
+
+
 def test_root_leaves_nothing_that_the_owner_cannot_change(world):
     root = as_user(world, 0)
     root.ok("dibs hook install claude && dibs hook install pre-commit && dibs config overlap prefix")
@@ -130,7 +152,7 @@ def test_both_are_told_when_a_user_may_edit_but_cannot_share(world, may_read):
     assert shut_out.write("docs/guide.md").blocked == may_read
     assert "belongs to" in member.exits(1, "dibs claim src --agent bob")
     for user, agent in ((owner, owner.agent()), (member, shut_out)):
-        assert "is not recorded" in agent.greeting
+        assert ("is not recorded" if may_read or user is owner else "going unchecked") in agent.greeting
         [finding] = [
             each for each in user.json("dibs doctor --json")["findings"] if each["subject"] == "users"
         ]

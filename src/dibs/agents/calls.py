@@ -41,6 +41,7 @@ class Target:
     existed: bool = True
     spans: tuple[Span, ...] = ()
     moved_to: str = ""  # a path in the same worktree
+    worktree_name: str = ""  # see ``Repo.name``
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ class Running:
     git: GitUse = GitUse.NONE
     background: bool = False  # it goes on after its call has ended
     lingering: bool = False  # that call has ended, and nobody will say when the command does
+    worktree_name: str = ""  # of the one that it starts in; see ``Repo.name``
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,15 @@ class OpenCall:
     def worktrees(self) -> tuple[str, ...]:
         """The worktrees in which its command may change files."""
         return (self.actor.worktree, *self.running.visits) if self.running else ()
+
+    def starts_in(self, root: str, name: str) -> bool:
+        """Whether its command starts in this worktree, which a container may know by another path."""
+        return self.running is not None and (
+            self.actor.worktree == root or self.running.worktree_name == name
+        )
+
+    def may_change(self, file: Target) -> bool:
+        return file.worktree in self.worktrees or self.starts_in(file.worktree, file.worktree_name)
 
     @property
     def is_lingering(self) -> bool:
@@ -127,11 +138,13 @@ class OpenCall:
 
 
 def file_key(place: Place) -> str:
-    return fingerprint(place.workspace.fold(place.file))
+    """The same for a container that has the repository at another path."""
+    return fingerprint(f"{place.workspace.repo.name}/{place.workspace.fold(place.path)}")
 
 
 def target_at(place: Place, how: WriteKind = WriteKind.MODIFY) -> Target:
-    return Target(file_key(place), place.workspace.repo.root, place.path, how)
+    repo = place.workspace.repo
+    return Target(file_key(place), repo.root, place.path, how, worktree_name=repo.name)
 
 
 def key_of(actor: Actor, call: ToolCall) -> str:

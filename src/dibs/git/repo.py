@@ -27,6 +27,15 @@ class Repo:
     def file(self, path: str) -> str:
         return os.path.join(self.root, path)
 
+    @property
+    def name(self) -> str:
+        """Git's own name for this worktree, which is the same wherever it is moved or mounted."""
+        return (
+            "main-worktree"
+            if self.git_dir == self.common_dir
+            else f"worktrees/{os.path.basename(self.git_dir)}"
+        )
+
     def head(self) -> str:
         """What HEAD holds: ``ref: refs/heads/main``, or a commit id."""
         file = os.path.join(self.git_dir, "HEAD")

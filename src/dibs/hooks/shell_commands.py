@@ -100,6 +100,7 @@ class ShellCommand:
             reverts=tuple(calls.file_key(Place(*each)) for each in dropped),
             head=here.status.head if here else "",
             git=_git_use(self.parsed),
+            worktree_name=self._hook.workspace.repo.name,
             background=self._call.background or self.parsed.detaches,
         )
         return replace(self._with_checkout_lock(call), running=running)

@@ -26,9 +26,12 @@ class Authorship:
         self._roster, self._contents = Roster(view), Contents(self._workspace)
         self._now = view.now
         here = (call for call in calls.in_flight(view) if call.holds_locks(view.now))
-        root = self._workspace.repo.root
+        name = self._workspace.repo.name
         self._being_written = {
-            each.path: call.actor for call in here for each in call.locks.targets if each.worktree == root
+            each.path: call.actor
+            for call in here
+            for each in call.locks.targets
+            if each.worktree_name == name
         }
         self.by_whole_files = False  # time ran out, so some answers are not exact
 

@@ -52,14 +52,14 @@ class Calls:
         call, target = self._writers.get(file.key, (None, None))
         if call and was_running(call):
             return Explanation(Cause.COMMAND if call.ticket.command else Cause.TOOL, (call.actor,), target)
-        running = [call for call in self.commands if file.worktree in call.worktrees and was_running(call)]
+        running = [call for call in self.commands if call.may_change(file) and was_running(call)]
         suspects = self._likeliest(running, file)
         if not suspects:
             earlier = tuple(run.actor for run in self._runs if changed_at and run.covers(changed_at))
             return Explanation(Cause.COMMAND, earlier) if earlier else Explanation(Cause.OUTSIDE, (PERSON,))
         authors = tuple({call.actor.key: call.actor for call in suspects}.values())
         last = suspects[-1]
-        head = last.running.head if last.running and last.actor.worktree == file.worktree else ""
+        head = last.running.head if last.running and last.starts_in(file.worktree, file.worktree_name) else ""
         return Explanation(Cause.COMMAND, authors, head=head)
 
     def _likeliest(self, running: list[OpenCall], file: Target) -> list[OpenCall]:

@@ -71,7 +71,7 @@ class GitFacts:
     def __init__(self, repo: Repo, status: Status, commands: Sequence[OpenCall]) -> None:
         self._repo, self._status = repo, status
         self._commands = [
-            call.running for call in commands if call.running and call.actor.worktree == repo.root
+            call.running for call in commands if call.running and call.starts_in(repo.root, repo.name)
         ]
 
     @cached_property
