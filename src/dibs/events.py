@@ -9,7 +9,9 @@ from enum import StrEnum, auto
 
 class Moment(StrEnum):
     START = auto()  # a session or a subagent begins
+    PROMPT = auto()  # the actor is given a prompt, which begins a turn
     BEFORE = auto()  # a tool call is about to run; only this moment can be refused
+    ASKING = auto()  # the host asks the person whether a call may run
     AFTER = auto()  # tool calls are over: done, failed or refused
     IDLE = auto()  # the actor's turn is over or was interrupted, so none of its calls is running
     END = auto()  # a subagent ends, or a session with all its subagents
@@ -88,6 +90,7 @@ class Event:
     patience: float = float("inf")  # how long the host lets a hook wait for a lock
     home: str = ""  # where the session began, for when it has moved out of every repository
     delivery: str = ""  # the same when one run of a hook reaches both a server and a new process
+    prompt: str | None = None  # if the event begins a turn; empty where the host does not give the text
 
 
 @dataclass(frozen=True)

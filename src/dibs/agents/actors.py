@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import StrEnum, auto
 from typing import Any
 
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, is_parent
 from dibs.errors import StoreUnavailable
 from dibs.events import Moment
 from dibs.git import landing
@@ -15,6 +16,14 @@ from dibs.workspace import ACTORS, MARKS, Workspace
 
 _REFRESH = 30.0
 _LATEST_START = "latest-start"
+
+
+class Turn(StrEnum):
+    """Where an actor is in its conversation."""
+
+    WORKING = auto()
+    ASKING = auto()  # its host has asked the person for permission, and no call has ended since
+    IDLE = auto()  # it has had no prompt yet, or its turn is over
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,9 @@ class Life:
     branch: str = ""  # as it last saw it in its worktree
     reset_from: str = ""  # where HEAD was before its last `git reset`
     elsewhere: tuple[str, ...] = ()  # worktrees of other repositories that it has written in
+    turn: Turn = Turn.WORKING
+    turn_since: float = 0.0
+    task: str = ""  # from its prompt, so it must never be copied into a shared record
 
     @property
     def remembers_since(self) -> float:
@@ -70,6 +82,17 @@ def live(view: Snapshot) -> list[Life]:
     """The live actors. Those that have ended are not decoded."""
     unended = records.load_all(Life, (each for each in view.all(ACTORS).values() if not each.get("ended")))
     return [life for life in unended if is_live(life, view.now)]
+
+
+def idle_since(view: Snapshot, actor: Actor) -> float | None:
+    """Since when a live actor has been reading nothing until a person prompts it. Otherwise None.
+
+    ``view`` is of the local store. A session whose subagents are at work is not idle: their results wake it.
+    """
+    life = life_of(view, actor)
+    if not life or life.turn != Turn.IDLE or not is_live(life, view.now):
+        return None
+    return None if any(is_parent(actor, each.actor) for each in live(view)) else life.turn_since
 
 
 def heir(view: Snapshot, actor: Actor) -> Actor | None:
@@ -121,17 +144,30 @@ def _keep_parent_live(transaction: Transaction, subagent: Life) -> None:
 def _continued(
     workspace: Workspace, view: Snapshot, known: Life | None, actor: Actor, moment: Moment
 ) -> Life:
-    resumed = known is not None and known.ended and moment in (Moment.START, Moment.BEFORE)
+    resumed = known is not None and known.ended and moment in (Moment.START, Moment.PROMPT, Moment.BEFORE)
     if known is None or resumed:
         parent = life_of(view, replace(actor, subagent=""))
         first = known.first_started_at if known else view.now
         reports, branch = bool(parent and parent.reports), landing.working_branch(workspace.repo)
-        known = Life(actor, view.now, first, view.now, reports=reports, branch=branch)
+        task = known.task if known else ""
+        known = Life(actor, view.now, first, view.now, reports=reports, branch=branch, task=task)
+        awaits_prompt = moment == Moment.START and not actor.subagent
+        known = replace(known, turn=Turn.IDLE if awaits_prompt else Turn.WORKING, turn_since=view.now)
     if known.actor.worktree != actor.worktree:
         known = replace(known, branch=landing.working_branch(workspace.repo))
+    turn = _turn_after(known.turn, moment)
     return replace(
         known,
         actor=replace(actor, process=actor.process or known.actor.process),
         worked_at=known.worked_at if moment == Moment.IDLE else view.now,
         reports=known.reports or moment != Moment.BEFORE,
+        turn=turn,
+        turn_since=known.turn_since if turn == known.turn else view.now,
     )
+
+
+def _turn_after(turn: Turn, moment: Moment) -> Turn:
+    """A session starts again in mid-turn when it is compacted, and a call's end may be reported after the turn's."""
+    if moment == Moment.START or (moment == Moment.AFTER and turn == Turn.IDLE):
+        return turn
+    return Turn.IDLE if moment == Moment.IDLE else Turn.ASKING if moment == Moment.ASKING else Turn.WORKING

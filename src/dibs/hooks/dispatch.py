@@ -4,6 +4,7 @@ import os
 
 from dibs import health
 from dibs.agents import actors, callers
+from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.events import Event, Moment, Verdict
 from dibs.hooks import after_tool, before_tool, briefing, session, uncontested_edits
@@ -37,8 +38,10 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
         session.end(workspace, actor, event.home)
         return Verdict()
     # What is uncommitted by now was there before this actor, so it is recorded before the actor is.
-    found = session.look_around(workspace, actor) if event.moment == Moment.START else None
+    found = session.look_around(workspace, actor) if _may_be_first(workspace, actor, event) else None
     hook = Hook(workspace, event, actors.arrive(workspace, actor, event.moment))
+    if event.prompt is not None:
+        session.begin_turn(hook, event.prompt)
     if event.moment == Moment.BEFORE:
         if refusal := before_tool.handle(hook):
             return Verdict(refusal="dibs: " + "\n".join([refusal, *hook.notices]))
@@ -46,7 +49,14 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
         after_tool.handle(hook)
     elif event.moment == Moment.START:
         session.start(hook, found)
-    else:
+    elif event.moment == Moment.IDLE:
         session.go_idle(hook)
     lines = briefing.compose(hook)
     return Verdict(context="dibs: " + "\n".join(lines) if lines else "", follow_up=hook.follow_up())
+
+
+def _may_be_first(workspace: Workspace, actor: Actor, event: Event) -> bool:
+    """Some hosts report a session's first prompt before its start."""
+    if event.moment == Moment.PROMPT:
+        return actors.life_of(workspace.local.snapshot(), actor) is None
+    return event.moment == Moment.START

@@ -1,4 +1,4 @@
-"""The start of an actor, the end of its turn, and its own end."""
+"""The start of an actor, the beginning and end of its turn, and its own end."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -6,7 +6,8 @@ from functools import partial
 from itertools import islice
 
 from dibs import health
-from dibs.agents import actors, calls, presence
+from dibs.agents import actors, calls, presence, tasks
+from dibs.agents.actors import Turn
 from dibs.agents.identity import Actor
 from dibs.branches import watching
 from dibs.claims import leases
@@ -43,6 +44,12 @@ def start(hook: Hook, found: Checkout | None) -> None:
     if found:
         reductions.report_for_checkout(hook, found)
         hook.later.append(partial(_tidy, found))
+
+
+def begin_turn(hook: Hook, prompt: str) -> None:
+    task = tasks.after_prompt(hook.life.task, prompt)
+    with suppress(StoreUnavailable):
+        hook.update_life(task=task, turn=Turn.WORKING, turn_since=hook.life.worked_at)
 
 
 def go_idle(hook: Hook) -> None:

@@ -23,7 +23,8 @@ def parse(request: Request) -> Event | None:
     calls = tuple(_call(use, name) for use in uses or () if isinstance(use, dict))
     hears = envelope.hears(name, payload) and "--background" not in request.flags
     home = request.env.get("CLAUDE_PROJECT_DIR", "")
-    return Event(envelope.MOMENTS[name], session, request.folder, calls, hears, home=home)
+    prompt = envelope.prompt_in(name, payload)
+    return Event(envelope.MOMENTS[name], session, request.folder, calls, hears, home=home, prompt=prompt)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:

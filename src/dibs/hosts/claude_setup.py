@@ -74,7 +74,8 @@ def hook_table(command: str, special: Mapping[str, str] = {}, *, server: str = "
     def run(event: str) -> list[Json]:
         return [{"type": "command", "command": special.get(event, command), "timeout": 30}]
 
-    lifecycle = ("Interrupt", "Stop", "SubagentStart", "SubagentStop", "SessionStart", "SessionEnd")
+    turn = ("UserPromptSubmit", "PermissionRequest", "Interrupt", "Stop")
+    lifecycle = (*turn, "SubagentStart", "SubagentStop", "SessionStart", "SessionEnd")
     table: dict[str, list[Json]] = {name: [{"hooks": run(name)}] for name in lifecycle}
     if not server:
         # Nothing else reports a refused call, but as a rule there is none, so the model need not wait.

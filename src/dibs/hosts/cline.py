@@ -49,7 +49,8 @@ def parse(request: Request) -> Event | None:
     moment = Moment.END if subagent and name == "agent_end" else _MOMENTS[name]
     calls = _calls(as_object(payload.get(name))) if moment in (Moment.BEFORE, Moment.AFTER) else ()
     hears = moment not in (Moment.IDLE, Moment.END)
-    return Event(moment, session, _cwd(request), calls, hears, patience=_PATIENCE)
+    prompt = text_at(payload.get(name), "prompt") if name == "agent_start" else None  # it starts every turn
+    return Event(moment, session, _cwd(request), calls, hears, patience=_PATIENCE, prompt=prompt)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:

@@ -32,6 +32,7 @@ from dibs.times import parse_time
 _MOMENTS: dict[str, Moment] = {
     "sessionStart": Moment.START,
     "subagentStart": Moment.START,
+    "userPromptSubmitted": Moment.PROMPT,
     "preToolUse": Moment.BEFORE,
     "postToolUse": Moment.AFTER,
     "postToolUseFailure": Moment.AFTER,
@@ -39,6 +40,7 @@ _MOMENTS: dict[str, Moment] = {
     "subagentStop": Moment.END,
     "sessionEnd": Moment.END,
 }
+_CLAUDE_NAMES = {"UserPromptSubmit": "userPromptSubmitted", "Stop": "agentStop"}
 _WATCHED = "create|edit|str_replace_editor|apply_patch|bash|powershell|dibs-.*"
 _MATCHERS = {"preToolUse": _WATCHED, "postToolUse": f"{_WATCHED}|view", "postToolUseFailure": _WATCHED}
 _STILL_RUNNING = re.compile(r"<command with shellId: \S+ is still running")
@@ -57,7 +59,8 @@ def parse(request: Request) -> Event | None:
     hears = _MOMENTS[name] in (Moment.START, Moment.BEFORE) or name == "postToolUse"
     if name == "agentStop":
         hears = can_be_continued(payload) and "--as-claude" not in request.flags
-    return Event(_MOMENTS[name], session, request.folder, calls, hears)
+    prompt = text_at(payload, "prompt") if _MOMENTS[name] == Moment.PROMPT else None
+    return Event(_MOMENTS[name], session, request.folder, calls, hears, prompt=prompt)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
@@ -118,7 +121,7 @@ def setup(site: Site) -> Setup:
 def _event_name(request: Request) -> str:
     """Its own payloads do not name their event, so the installed command does."""
     if name := text_at(request.payload, "hook_event_name"):
-        return "agentStop" if name == "Stop" else name[0].lower() + name[1:]
+        return _CLAUDE_NAMES.get(name) or name[0].lower() + name[1:]
     if named := [flag for flag in request.flags if flag in _MOMENTS]:
         return named[0]
     if "toolName" in request.payload:

@@ -14,6 +14,7 @@ from dibs.system import commands, files, paths
 
 _MOMENTS: dict[str, Moment] = {
     "sessionStart": Moment.START,
+    "beforeSubmitPrompt": Moment.PROMPT,
     "preToolUse": Moment.BEFORE,
     "postToolUse": Moment.AFTER,
     "postToolUseFailure": Moment.AFTER,
@@ -33,7 +34,8 @@ def parse(request: Request) -> Event | None:
     session = Session("cursor", text_at(payload, "conversation_id", "session_id"), anonymous=True)
     calls = (_call(payload, _cwd(request)),) if "ToolUse" in name else ()
     hears = name in ("sessionStart", "postToolUse") or (name == "stop" and _takes_a_follow_up(request))
-    return Event(_MOMENTS[name], session, _cwd(request), calls, hears)
+    prompt = text_at(payload, "prompt") if _MOMENTS[name] == Moment.PROMPT else None
+    return Event(_MOMENTS[name], session, _cwd(request), calls, hears, prompt=prompt)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
@@ -41,6 +43,8 @@ def answer(request: Request, verdict: Verdict) -> Answer:
     said: Json = {"additional_context": verdict.context} if verdict.context else {}
     if verdict.context and _takes_a_follow_up(request):
         said = {"followup_message": verdict.context}
+    if text_at(request.payload, "hook_event_name") == "beforeSubmitPrompt":
+        said = {"continue": True}
     if verdict.refusal:
         said = {"permission": "deny", "agent_message": verdict.refusal, "user_message": verdict.refusal}
         if "--as-claude" in request.flags:

@@ -15,7 +15,7 @@ from dibs.system import environment
 _OURS = "dibs___"
 _WATCHED = f"Create|Edit|MultiEdit|ApplyPatch|Execute|{_OURS}.*"
 _MATCHERS = {"PreToolUse": f"^({_WATCHED})$", "PostToolUse": f"^({_WATCHED}|Read)$"}
-_EVENTS = ("SessionStart", *_MATCHERS, "Stop", "SessionEnd")
+_EVENTS = ("SessionStart", "UserPromptSubmit", *_MATCHERS, "Stop", "SessionEnd")
 _HOOKS, _SETTINGS = ".factory/hooks.json", ".factory/settings.json"
 _PARTIAL_READ = re.compile(r"\n\n<system-reminder>\[Showing lines ([0-9]{1,9})-[^\n]*\s*\Z")
 
@@ -24,7 +24,7 @@ answer = envelope.answer
 
 def parse(request: Request) -> Event | None:
     session = Session("droid", text_at(request.payload, "session_id"), pid=host_pid(request), anonymous=True)
-    return envelope.event(request, session, _call, unheard=("PreToolUse",))
+    return envelope.event(request, session, _call, unheard=("UserPromptSubmit", "PreToolUse"))
 
 
 def session_in(env: Env, meta: Json) -> Session | None:

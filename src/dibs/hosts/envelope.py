@@ -14,7 +14,9 @@ from dibs.store.records import Json
 MOMENTS: dict[str, Moment] = {
     "SessionStart": Moment.START,
     "SubagentStart": Moment.START,
+    "UserPromptSubmit": Moment.PROMPT,
     "PreToolUse": Moment.BEFORE,
+    "PermissionRequest": Moment.ASKING,
     "PostToolUse": Moment.AFTER,
     "PostToolUseFailure": Moment.AFTER,
     "PostToolBatch": Moment.AFTER,
@@ -35,11 +37,19 @@ def event(
         return None
     calls = (read_call(request.payload),) if "ToolUse" in name else ()
     is_heard = name not in unheard and hears(name, request.payload)
-    return Event(MOMENTS[name], session, request.folder, calls, is_heard)
+    return Event(
+        MOMENTS[name], session, request.folder, calls, is_heard, prompt=prompt_in(name, request.payload)
+    )
 
 
 def hears(name: str, payload: Json) -> bool:
-    return can_be_continued(payload) if name == "Stop" else MOMENTS[name] not in (Moment.IDLE, Moment.END)
+    if name == "Stop":
+        return can_be_continued(payload)
+    return MOMENTS[name] not in (Moment.ASKING, Moment.IDLE, Moment.END)
+
+
+def prompt_in(name: str, payload: Json) -> str | None:
+    return text_at(payload, "prompt") if MOMENTS[name] == Moment.PROMPT else None
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:

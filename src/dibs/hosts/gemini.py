@@ -23,6 +23,7 @@ from dibs.system import environment, files, paths
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": Moment.START,
+    "BeforeAgent": Moment.PROMPT,
     "BeforeTool": Moment.BEFORE,
     "AfterTool": Moment.AFTER,
     "AfterAgent": Moment.IDLE,
@@ -49,8 +50,9 @@ def parse(request: Request) -> Event | None:
     calls = (_call(payload, cwd),) if moment in (Moment.BEFORE, Moment.AFTER) else ()
     if folder := text_at(payload.get("tool_input"), "dir_path"):
         cwd = paths.absolute(folder, cwd)
-    hears = can_be_continued(payload) if moment == Moment.IDLE else moment in (Moment.START, Moment.AFTER)
-    return Event(moment, session, cwd, calls, hears)
+    hears = can_be_continued(payload) if moment == Moment.IDLE else moment not in (Moment.BEFORE, Moment.END)
+    prompt = text_at(payload, "prompt") if moment == Moment.PROMPT else None
+    return Event(moment, session, cwd, calls, hears, prompt=prompt)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:

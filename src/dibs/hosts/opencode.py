@@ -20,6 +20,7 @@ from dibs.system import paths
 
 _MOMENTS: dict[str, Moment] = {
     "session.created": Moment.START,
+    "chat.message": Moment.PROMPT,
     "tool.execute.before": Moment.BEFORE,
     "tool.execute.after": Moment.AFTER,
     "session.idle": Moment.IDLE,
@@ -59,7 +60,8 @@ def parse(request: Request, build: Build = OPENCODE) -> Event | None:
     if given.get("tool") in _SHELLS and (folder := text_at(arguments, "workdir")):
         cwd = paths.absolute(folder, cwd)
     calls = (_call(given, arguments, output),) if moment in (Moment.BEFORE, Moment.AFTER) else ()
-    return Event(moment, session, cwd, calls, hears=moment not in (Moment.IDLE, Moment.END))
+    prompt = text_at(output, "prompt") if moment == Moment.PROMPT else None
+    return Event(moment, session, cwd, calls, hears=moment not in (Moment.IDLE, Moment.END), prompt=prompt)
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:

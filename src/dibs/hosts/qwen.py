@@ -19,7 +19,8 @@ _MATCHERS = {
     "PostToolUse": f"^({_WATCHED}|read_file)$",
     "PostToolUseFailure": f"^({_WATCHED})$",
 }
-_EVENTS = ("SessionStart", "SubagentStart", *_MATCHERS, "Stop", "StopFailure", "SubagentStop", "SessionEnd")
+_TURN = ("UserPromptSubmit", *_MATCHERS, "Stop", "StopFailure")
+_EVENTS = ("SessionStart", "SubagentStart", *_TURN, "SubagentStop", "SessionEnd")
 _SETTINGS = ".qwen/settings.json"
 _PARTIAL_READ = re.compile(r"Showing lines ([0-9]{1,9})-.*\n\n---\n\n")
 _SHELL_ESCAPE = re.compile(r"""\\([ \t()\[\]{};|*?$`'"#&<>!~,])""")
@@ -30,7 +31,9 @@ answer = envelope.answer
 def parse(request: Request) -> Event | None:
     payload = request.payload
     session = Session("qwen", text_at(payload, "session_id"), text_at(payload, "agent_id"), host_pid(request))
-    event = envelope.event(request, session, _call, unheard=("PreToolUse", "SubagentStart"))
+    event = envelope.event(
+        request, session, _call, unheard=("UserPromptSubmit", "PreToolUse", "SubagentStart")
+    )
     if event and (folder := text_at(payload.get("tool_input"), "directory")):
         return replace(event, cwd=paths.absolute(folder, event.cwd))
     return event

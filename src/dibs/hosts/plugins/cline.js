@@ -26,6 +26,12 @@ function report(hookName, snapshot, use) {
   })
 }
 
+function promptOf({ messages }) {
+  const content = messages?.findLast((message) => message.role === "user")?.content
+  const text = Array.isArray(content) ? content.find((part) => part.type === "text")?.text : content
+  return typeof text === "string" ? text.replace(/<\/?user_input[^>]*>/g, "") : ""
+}
+
 export default {
   name: "dibs",
   manifest: { capabilities: ["hooks"] },
@@ -40,7 +46,7 @@ export default {
   },
 
   hooks: {
-    beforeRun: ({ snapshot }) => report("agent_start", snapshot),
+    beforeRun: ({ snapshot }) => report("agent_start", snapshot, { prompt: promptOf(snapshot) }),
     afterRun: ({ snapshot }) => report("agent_end", snapshot),
 
     async beforeTool({ snapshot, toolCall: { toolCallId: id, toolName: name }, input }) {

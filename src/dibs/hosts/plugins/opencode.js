@@ -27,6 +27,11 @@ export const Dibs = async ({ directory }) => {
   }
 
   return {
+    "chat.message": async ({ sessionID }, { parts }) => {
+      const prompt = parts?.find((part) => part.type === "text" && !part.synthetic)?.text
+      if (sessionID) await report("chat.message", { sessionID }, { prompt })
+    },
+
     "tool.execute.before": async (input, output) => {
       if (!WATCHED.test(input.tool)) return
       const { deny } = await report("tool.execute.before", input, output)

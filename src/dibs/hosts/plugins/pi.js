@@ -18,8 +18,9 @@ export default function (pi) {
 
   pi.on("session_start", async (_event, context) => void (await report("SessionStart", context)))
 
-  pi.on("before_agent_start", () => {
+  pi.on("before_agent_start", async ({ prompt }, context) => {
     continued = false
+    await report("UserPromptSubmit", context, { prompt })
     if (untold.length) return { message: { customType: "dibs", content: news(), display: true } }
   })
 
