@@ -200,7 +200,8 @@ def test_an_unborn_branch_and_a_detached_head(world):
     assert "+mine" in dibs(a, "diff")
     assert "to trunk" in dibs(a, "commit -m first")
     assert status(world) == ["?? b.txt"]
-    world.ok("git checkout -q --detach")
+    a.end()
+    b.shell("git checkout -q --detach")
     dibs(b, "commit -m second")
     assert world.ok("git rev-list --count trunk..HEAD") == "1\n"
 

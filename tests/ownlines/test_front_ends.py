@@ -39,6 +39,14 @@ def test_an_mcp_client_with_no_session_is_not_the_person(world, pair):
     assert (status(world), committed(world)) == ([" M README.md", " M menu.txt"], menu(d6="BBB"))
 
 
+def test_an_mcp_commit_after_the_branch_was_switched_is_refused_once(world, pair):
+    server = Server(world, None, **pair[0].env)
+    world.ok("git switch -qc other")
+    pair[0].bash("make")
+    assert "switched this checkout from main" in server.call("dibs_commit", message="mine")
+    assert "to other" in server.call("dibs_commit", message="mine")
+
+
 @pytest.fixture
 def claude(world, agent):
     host = Claude(world)

@@ -4,6 +4,8 @@ import json
 import time
 from datetime import datetime
 
+import pytest
+
 from tests.ownlines.menu import MENU, MENU_FILE, Person, committed, dibs, menu, name, news, state, status
 from tests.support.world import TEXT, TOKEN
 
@@ -116,6 +118,43 @@ def test_since_goes_back_to_the_agents_earlier_lines(world, pair):
     assert (status(world), world.text("early.py")) == ([" M menu.txt", "?? early.py"], "first\n")
     dibs(a, "commit -m early")
     assert committed(world) == menu(d5="AAA", d10="ten\nkept")
+
+
+@pytest.mark.parametrize(
+    ("command", "order"),
+    [("rm menu.txt", "ab"), ("sed -i /BBB/d menu.txt", "ab"), ("sed -i /BBB/d menu.txt", "ba")],
+)
+def test_what_an_agent_had_overwritten_comes_back_unless_that_was_undone_too(world, pair, command, order):
+    a, b = pair
+    a.read(MENU_FILE)
+    a.shell(command)
+    if order == "ba":
+        dibs(b, "undo --mine")
+        dibs(a, "undo --mine")
+    else:
+        dibs(a, "undo --mine")
+        assert world.text(MENU_FILE) == menu(d6="BBB")
+        dibs(b, "undo --mine")
+    assert status(world) == []
+
+
+def test_a_committed_deletion_of_anothers_line_stays(world, pair):
+    a, b = pair
+    dibs(b, "commit -m added")
+    b.edit(MENU_FILE, "dish 20\n", "more\n")
+    a.edit(MENU_FILE, "BBB\n", "")
+    dibs(a, "commit -m deleted")
+    a.edit(MENU_FILE, "dish 1\n", "one\n")
+    dibs(a, "undo --mine")
+    assert world.text(MENU_FILE) == menu(d5="AAA", d20="more").replace("dish 6\n", "")
+
+
+def test_whoever_makes_an_undone_change_again_is_its_author(world, pair):
+    a, b = pair
+    dibs(a, "undo --mine")
+    b.shell("sed -i 's/dish 5$/AAA/' menu.txt")
+    dibs(b, "commit -m mine")
+    assert status(world) == []
 
 
 def test_restore_by_name_takes_back_no_later_commit(world, agent):

@@ -101,7 +101,8 @@ def tree_of(repo: Repo, commit: str) -> str:
 
 
 def between(repo: Repo, old: str, new: str) -> dict[str, Difference]:
-    return _differences(git(repo.root, "diff-tree", "-r", *_RAW, old, new, "--"))
+    no_index = {"GIT_INDEX_FILE": os.path.join(repo.git_dir, "no-index")}  # git would read it, for nothing
+    return _differences(git(repo.root, "diff-tree", "-r", *_RAW, old, new, "--", env=no_index))
 
 
 def entries_in(repo: Repo, tree: str, paths: Iterable[str]) -> dict[str, Entry | None]:

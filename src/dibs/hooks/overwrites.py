@@ -16,7 +16,7 @@ from dibs.hooks.write_targets import WriteTarget
 from dibs.names import fingerprint
 from dibs.ownlines import three_way
 from dibs.system import paths
-from dibs.worklog import checkpoints, lines, objects, refused_writes, tracking
+from dibs.worklog import checkpoints, lines, refused_writes, tracking
 from dibs.worklog.contents import Contents, is_generated, lines_of
 from dibs.worklog.disk import Content
 from dibs.worklog.protection import Roster

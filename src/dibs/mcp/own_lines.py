@@ -1,5 +1,6 @@
 """The tools for own lines. The server runs outside a host's sandbox, so they work where ``.git`` is read-only."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import wraps
@@ -9,6 +10,8 @@ from pydantic import Field
 
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
+from dibs.hooks import ref_commands
+from dibs.hooks.refusals import Refusals
 from dibs.mcp.client import Call
 from dibs.mcp.toolbox import Handler, Tool
 from dibs.ownlines import committing, merging, owners, patches, undoing
@@ -51,6 +54,11 @@ def dibs_commit(
     together_with: With = (),
 ) -> list[str]:
     """Commit just your own lines, even in files that others edit. Needs no git add."""
+    workspace = call.workspace
+    refusals = Refusals(workspace, call.actor, "", warn_only=workspace.relaxed_by(time.time()) is not None)
+    # For a shell command, the pre-tool hook asks this.
+    if not branch and (refusal := refusals.refuse([ref_commands.check_branch(workspace, call.actor)])):
+        return [refusal]
     scope = Scope(paths, together_with=together_with)
     try:
         done = committing.commit(call.workspace, _agent(call), message, scope, branch)

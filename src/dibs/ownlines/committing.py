@@ -10,7 +10,7 @@ from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.branches import makers
 from dibs.errors import DibsError
-from dibs.git import hidden, landing
+from dibs.git import landing
 from dibs.git.index import Difference
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
@@ -73,7 +73,6 @@ def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, bran
     with locking.locked(os.path.join(repo.git_dir, git_commit.FOLDER, "lock"), _PATIENCE):
         shared_index.finish_interrupted(repo)
         for _ in range(_ATTEMPTS):
-            landing.require_none_in_progress(repo, "commit your own lines")
             work = _committable(workspace, caller, scope)
             with suppress(ParentMoved):
                 if branch:
@@ -90,13 +89,10 @@ def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, bran
 
 
 def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
-    work = gather(workspace, caller, scope)
-    if (
-        not scope.paths
-    ):  # like `git commit -a`, this leaves out the files that git has been told not to look at
-        flagged = hidden.flagged(workspace.repo)
-        parts = [part for part in work.parts if part.blame.path not in flagged]
-        work = replace(work, parts=parts, tangles=[each for each in work.tangles if each.path not in flagged])
+    # Like `git commit -a`, a commit with no paths leaves out the files that git has been told to overlook.
+    work = gather(workspace, caller, scope, with_hidden=bool(scope.paths))
+    if landing.operation(workspace.repo) or any(entry.unmerged for entry in work.status.entries):
+        landing.require_none_in_progress(workspace.repo, "commit your own lines")
     if scope.by and not owners.is_person(caller):
         own = work.roll.own_of([caller])
         if any(not own(author) for author in work.authors):

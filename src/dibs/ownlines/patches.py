@@ -46,7 +46,7 @@ class Patch:
 
 def diff(workspace: Workspace, caller: Actor, scope: Scope) -> Patch:
     """Entangled lines are left out of the patch, and named beside it."""
-    work = gather(workspace, caller, scope)
+    work = gather(workspace, caller, scope, with_hidden=bool(scope.paths))
     patch = against(workspace.repo, work.head, work.contents())
     return (
         replace(patch, left_out=refusals.entangled(work, "Left out", may_leave_out=False))

@@ -8,7 +8,8 @@ from dibs import journal
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.git import index, landing
-from dibs.ownlines import filters, owners, patches, refusals, selection, shared_index
+from dibs.git.status import committed_since
+from dibs.ownlines import filters, owners, patches, refusals, reversal, selection, shared_index
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Contents, Part
@@ -25,6 +26,7 @@ from dibs.workspace import Workspace
 @dataclass(frozen=True)
 class Plan:
     work: Work
+    staying: Sequence[Part]  # the other changes of each file
     before: Contents  # the files as they are
     after: Contents
     patch: Patch  # the lines that go, as the change that once brought them
@@ -57,8 +59,10 @@ class Undone:
 
 def plan(workspace: Workspace, caller: Actor, scope: Scope) -> Plan:
     """What an undo would do. Raises ``Refused`` for lines that are entangled, or not the caller's to undo."""
-    landing.require_none_in_progress(workspace.repo, "undo")
     work = gather(workspace, caller, scope)
+    # What a merge has brought is staged, and counts as the lines of whoever ran it.
+    if any(work.status.by_path[path].staged for part in work.parts for path in part.paths):
+        landing.require_none_in_progress(workspace.repo, "undo")
     if not owners.is_person(caller):
         _require_entitled(caller, work)
     if work.tangles:
@@ -66,14 +70,15 @@ def plan(workspace: Workspace, caller: Actor, scope: Scope) -> Plan:
     before = merged(
         [{**dict.fromkeys(part.paths), part.blame.path: part.blame.current} for part in work.parts]
     )
-    after = merged([part.rest().contents() for part in work.parts])
+    staying = _staying(workspace, work, scope.since)
+    after = merged([part.contents() for part in staying])
     after = {path: content for path, content in after.items() if content != before[path]}
     if not after:
         raise DibsError(f"nothing to undo: {work.why_empty()}")
     before = {path: before[path] for path in after}
     if not owners.is_person(caller):
         refusals.require_unclaimed(workspace, [caller], list(after), "Nothing was undone")
-    return Plan(work, before, after, patches.against(workspace.repo, work.head, before, after))
+    return Plan(work, staying, before, after, patches.against(workspace.repo, work.head, before, after))
 
 
 def undo(workspace: Workspace, caller: Actor, planned: Plan) -> Undone:
@@ -91,7 +96,7 @@ def undo(workspace: Workspace, caller: Actor, planned: Plan) -> Undone:
             for path, each in planned.after.items()
         }
         files.write_all(after, Cause.GIT)
-        for rest in (part.rest() for part in work.parts):
+        for rest in planned.staying:
             note_undo(workspace, rest.blame, rest.committed_path, rest.has)
     _unstage(workspace, work)
     brought_back = [path for path, content in planned.before.items() if content is None]
@@ -107,6 +112,17 @@ def undo(workspace: Workspace, caller: Actor, planned: Plan) -> Undone:
         ),
     )
     return done
+
+
+def _staying(workspace: Workspace, work: Work, since: float) -> list[Part]:
+    times = [each.at for part in work.parts for each in part.blame.log.revisions if each.authors]
+    committed_at = committed_since(workspace.repo, "HEAD", min(times)) if times else {}
+    return [
+        reversal.with_overwritten(
+            part, since, committed_at.get(part.paths[0], 0), work.is_own, work.roll.has_lines
+        ).rest()
+        for part in work.parts
+    ]
 
 
 def _require_entitled(caller: Actor, work: Work) -> None:

@@ -8,15 +8,17 @@ from dataclasses import dataclass, replace
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.git import index
-from dibs.git.status import commit_of, committed_since
+from dibs.git.status import Status
 from dibs.inbox import alerts
-from dibs.ownlines import filters, owners, recent, selection
+from dibs.ownlines import filters, owners, reversal, selection
 from dibs.ownlines.owners import Roll
 from dibs.ownlines.selection import Contents, IsOwn, Part, Tangle
 from dibs.system import paths
 from dibs.text import listing
+from dibs.worklog import tracking
+from dibs.worklog.recording import Recorder
 from dibs.worklog.revisions import PERSON
-from dibs.worklog.uncommitted import FileBlame, blame_files
+from dibs.worklog.uncommitted import FileBlame, blame_checkout
 from dibs.workspace import Place, Workspace, patterns
 
 
@@ -32,13 +34,18 @@ class Scope:
 
 @dataclass(frozen=True)
 class Work:
-    head: str  # the commit that it lies on; empty on an unborn branch
+    status: Status
     blames: Sequence[FileBlame]  # everyone's files, within the scope's paths
     roll: Roll
     is_own: IsOwn
     parts: Sequence[Part]  # the own changes of each file that has some
     tangles: Sequence[Tangle]
     persons_new_files: Sequence[str]
+
+    @property
+    def head(self) -> str:
+        """The commit that the lines lie on; empty on an unborn branch."""
+        return self.status.head
 
     @property
     def authors(self) -> list[Actor]:
@@ -69,9 +76,12 @@ class Work:
                 alerts.send_all(transaction, messages)
 
 
-def gather(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
-    repo, head = workspace.repo, commit_of(workspace.repo.root, "HEAD")
-    every = selection.with_renames_joined(blame_files(workspace, caller))
+def gather(workspace: Workspace, caller: Actor, scope: Scope, *, with_hidden: bool = True) -> Work:
+    """``with_hidden`` takes in the files that are marked for git to overlook, as with ``--skip-worktree``."""
+    checkout = tracking.track_checkout(Recorder(workspace, caller))
+    status, head = checkout.status, checkout.status.head
+    every = selection.with_renames_joined(blame_checkout(checkout))
+    every = [each for each in every if with_hidden or not status.by_path[each.path].flag]
     blames = _within(workspace, every, scope.paths) if scope.paths else every
     authors = selection.distinct(each for blame in every for each in selection.everything(blame).authors)
     roll = Roll(workspace.local.snapshot(), authors)
@@ -80,14 +90,10 @@ def gather(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
     parts = [part for blame in blames if (part := selection.own(blame, is_own))]
     parts = [replace(part, blame=_with_data(workspace, head, part.blame)) for part in parts]
     if scope.since:
-        committed_at = committed_since(repo, "HEAD", scope.since)
-        narrowed = (
-            recent.since(each, scope.since, is_own, committed_at.get(each.blame.path, 0)) for each in parts
-        )
-        parts = list(filter(None, narrowed))
+        parts = [recent for part in parts if (recent := reversal.since(part, scope.since))]
     tangles = [tangle for blame in blames for tangle in selection.tangles(blame, is_own, scope.since)]
     persons = [each.path for each in every if each.base is None and each.creator == (PERSON,)]
-    return Work(head, blames, roll, is_own, parts, tangles, persons)
+    return Work(status, blames, roll, is_own, parts, tangles, persons)
 
 
 def _within(workspace: Workspace, blames: Sequence[FileBlame], words: Sequence[str]) -> list[FileBlame]:

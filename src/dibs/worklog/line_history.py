@@ -18,6 +18,9 @@ Item = TypeVar("Item")
 Mask = list[bool]  # for each line of a history, whether some version of the file has it
 
 
+UNDONE = -1  # in place of a hunk's number: ``dibs undo`` made the change
+
+
 class Kind(IntEnum):
     GIT = 0  # nobody wrote this
     TEXT = 1
@@ -63,6 +66,8 @@ class Origin:
     @property
     def is_displaced(self) -> bool:
         """Whether git has taken back the last thing that someone did to it, as a stash does."""
+        if self.changes and self.changes[-1].hunk == UNDONE:  # nobody expects that to come back
+            return False
         return self.present == (self.removal is not None) and any(change.kind for change in self.changes)
 
     def last_read(self, reader: str) -> int:

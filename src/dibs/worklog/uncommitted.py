@@ -11,7 +11,7 @@ from dibs.worklog import blame, bulk, checkpoints, disk, lines, logs, objects, t
 from dibs.worklog.blame import Line
 from dibs.worklog.contents import Contents
 from dibs.worklog.disk import Content
-from dibs.worklog.line_history import Change, LineHistory
+from dibs.worklog.line_history import UNDONE, Change, LineHistory
 from dibs.worklog.recording import Recorder
 from dibs.worklog.revisions import ABSENT, PERSON, Cause, FileLog, Mode, Revision
 from dibs.worklog.tracking import Checkout
@@ -188,7 +188,9 @@ def note_undo(workspace: Workspace, file: FileBlame, path: str, applied: Callabl
         stays = _mask(file, [line.index for line in file.lines if _is_in(line, applied)])
         toggled = [at for at, present in enumerate(file.history.present) if present != stays[at]]
         checkpoints.save(
-            place, log, file.history.updated(toggled, lambda each: each.after(Change(log.last.number)))
+            place,
+            log,
+            file.history.updated(toggled, lambda each: each.after(Change(log.last.number, UNDONE))),
         )
 
 
