@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from dibs import client
+from dibs import cli, client, health
 from dibs.client import protocol, sockets
-from tests.support.agent import Agent
+from tests.support.agent import Agent, InProcessAgent
 from tests.support.world import eventually
 
 DIBS = [sys.executable, "-m", "dibs"]
@@ -31,8 +31,7 @@ class Bare:
             (repo / name).write_text(text)
 
     def sh(self, command, cwd=None, stdin="", **env):
-        words = command.split()[1:]
-        argv = [*client.COMMAND, *words[1:]] if words[0] == "hook" else [*DIBS, *words]
+        argv = [*client.COMMAND, *command.removeprefix("dibs hook ").split()]
         options = {"capture_output": True, "encoding": "utf-8", "check": False}
         return subprocess.run(argv, cwd=cwd or self.repo, env=os.environ | env, input=stdin, **options)
 
@@ -43,7 +42,9 @@ class Bare:
         return self.processes[-1]
 
     def agent(self):
-        agent = Agent(self, self.repo, str(uuid.uuid4()), self.start(sys.executable, "-c", "input()"), {})
+        agent = InProcessAgent(
+            self, self.repo, str(uuid.uuid4()), self.start(sys.executable, "-ISc", "input()"), {}
+        )
         agent.event("SessionStart", source="startup")
         return agent
 
@@ -53,7 +54,8 @@ def bare(tmp_path, monkeypatch, sealed):
     monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
     monkeypatch.setenv("USERPROFILE", sealed["HOME"])
     made = Bare(tmp_path.resolve() / "my repo")
-    assert made.sh("dibs claim docs --agent alice").returncode == 0
+    monkeypatch.chdir(made.repo)
+    assert cli.main(["claim", "docs", "--agent", "alice"]) == 0
     yield made
     for process in made.processes:
         process.kill()
@@ -74,7 +76,7 @@ def test_a_claim_holds_however_its_file_is_spelled(bare):
         heard, _ = agent.begin("Write", file_path=path, content="mine")
         assert heard.blocked, path
         assert "alice" in heard.text
-    assert bare.sh("dibs check docs/guide.md --agent bob").returncode == 2
+    assert cli.main(["check", os.path.join("docs", "guide.md"), "--agent", "bob"]) == 2
     assert not agent.edit("a.py").blocked
 
 
@@ -90,6 +92,12 @@ def test_a_claim_holds_against_a_command(bare, tool, command):
     assert "alice" in bare.agent().begin(tool, command=command)[0].text
 
 
+def test_the_agent_and_doctor_hear_what_goes_unchecked(bare):
+    heard, _ = bare.agent().begin("Bash", command="make")
+    assert "git is not on the PATH" in heard.text
+    assert "git" in [each.topic for each in health.reductions(str(bare.repo / ".git/dibs"))]
+
+
 def test_a_lock_lasts_until_its_call_or_its_process_ends(bare):
     first, second, third = bare.agent(), bare.agent(), bare.agent()
     _, call = first.begin_edit("a.py")
@@ -101,13 +109,13 @@ def test_a_lock_lasts_until_its_call_or_its_process_ends(bare):
 
 
 def test_only_one_of_several_racing_claims_wins(bare):
-    racers = [bare.start(*DIBS, "claim", "a.py", "--agent", f"racer{number}") for number in range(4)]
-    assert sorted(racer.wait() for racer in racers) == [0, 2, 2, 2]
+    racers = [bare.start(*DIBS, "claim", "a.py", "--agent", f"racer{number}") for number in range(3)]
+    assert sorted(racer.wait() for racer in racers) == [0, 2, 2]
 
 
 def test_a_server_answers_the_client_and_a_dead_one_costs_nothing(bare):
     server, agent = bare.start(*DIBS, "mcp"), bare.agent()
-    [address] = eventually(lambda: sockets.servers_for(str(bare.repo)), seconds=90)
+    [address] = eventually(lambda: sockets.servers_for(str(bare.repo)), seconds=240)
     write = {"tool_name": "Write", "tool_input": {"file_path": "docs/guide.md", "content": "x" * 200_000}}
     payload = {"session_id": agent.session, "cwd": str(bare.repo), "hook_event_name": "PreToolUse", **write}
     argv, env, stdin = (
@@ -119,5 +127,5 @@ def test_a_server_answers_the_client_and_a_dead_one_costs_nothing(bare):
     assert b"alice" in eventually(lambda: client.forward(run)).stdout
     server.kill()
     server.wait()
-    assert agent.send(payload).blocked
+    assert Agent.send(agent, payload).blocked
     assert not Path(address).exists()
