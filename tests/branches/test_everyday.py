@@ -91,6 +91,8 @@ git checkout -qb topic ¶ git commit -q --allow-empty -m on
 git switch -qc topic && git commit -q --allow-empty -m on && git push -qu origin topic
 git checkout -q HERE
 git checkout -q two.txt
+for each in $(git ls-files t*o.txt); do git checkout -q $each; done
+git push -q origin HEAD:fix/src ¶ git checkout -q src
 git worktree add ../n ¶ git -C ../n commit --allow-empty -m n ¶ git worktree remove ../n ¶ git branch -D n
 git worktree add -q --detach ../new ¶ git worktree remove --force ../new
 git worktree remove ../done

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from dibs import Dibs, DibsError, SyncConflict
+from dibs import Dibs, DibsError, SyncConflict, limits
 from dibs.branches import sync as syncing
 from dibs.worklog import disk
 from tests.support.branches import advice, commit, events, name_of, news, refusal, run, subjects, teammate
@@ -97,6 +97,23 @@ def test_renames_modes_links_and_line_ends(world):
     ]
     assert world.ok("git status --porcelain").splitlines() == expected
     assert os.access(world.repo / "README.md", os.X_OK)
+
+
+def test_lines_keep_their_author_in_a_file_that_upstream_renames(world, agent):
+    tell_files_apart(world)
+    teammate(world, f"git mv {TOKEN} src/key.py")
+    a, b = agent(), agent()
+    a.edit(TOKEN, "three", "AAA")
+    run(b, "dibs sync")
+    assert "undid" not in news(a)
+    assert "+AAA" in a.shell("dibs diff").stdout
+
+
+def test_a_file_that_is_too_large_to_keep_is_brought_up_to_date(world):
+    world.put("data.bin", bytes(limits.HISTORY_FILE_BYTES + 1))
+    world.ok("git add -A && git commit -qm data && git push -q")
+    teammate(world, "echo more >> data.bin")
+    assert (sync(world).paths, world.ok("git status --porcelain")) == (["data.bin"], "")
 
 
 def test_a_sparse_checkout_stays_sparse_and_a_hidden_edit_is_carried(world):

@@ -49,7 +49,7 @@ def test_a_stale_shared_index(world, agent, staling):
     b = agent()
     world.ok(f"sed -i s/two/2/ {TOKEN} && git commit -qam theirs && git tag theirs && {staling}")
     b.edit("docs/guide.md")
-    run(b, advice(refusal(b, COMMIT), "git restore"))
+    run(b, advice(refusal(b, f"make test && {COMMIT}"), "git restore"))
     run(b, COMMIT)
     assert landed(world)
 

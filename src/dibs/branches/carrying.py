@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from dibs.branches import three_way
 from dibs.conflicts.model import Clash
-from dibs.git import index, status
+from dibs.git import hidden, index, status
 from dibs.git.index import Difference, Index
 from dibs.git.repo import Repo
-from dibs.git.run import split_z
 from dibs.system import paths
 
 
@@ -62,15 +61,14 @@ def snapshot(repo: Repo, incoming: Mapping[str, Difference]) -> tuple[Trees, set
     with tempfile.TemporaryDirectory(prefix="dibs-sync-") as folder:
         scratch = index.copy_of_shared(repo, os.path.join(folder, "index"))
         staged = scratch.write_tree()
-        hidden = _hidden_from_status(scratch) & incoming.keys()
-        present = {path for path in hidden if os.path.lexists(repo.file(path))}
-        for flag in ("--no-skip-worktree", "--no-assume-unchanged") if present else ():
-            scratch.git("update-index", flag, "-z", "--stdin", stdin=index.joined(present))
+        flagged = hidden.marked(repo).keys() & incoming.keys()
+        present = {path for path in flagged if os.path.lexists(repo.file(path))}
+        hidden.unmark(scratch, present)
         edited |= {*present, *_in_the_way(repo, incoming)}
         gone = {path for path in edited if not _is_file(repo, path)}
         for flags, batch in ((["--force-remove"], gone), (["--add", "--replace"], edited - gone)):
             scratch.git("update-index", *flags, "-z", "--stdin", stdin=index.joined(sorted(batch)))
-        return Trees(staged, scratch.write_tree()), hidden - present
+        return Trees(staged, scratch.write_tree()), flagged - present
 
 
 def check_out(repo: Repo, tree: str, wanted: Collection[str], folder: str) -> None:
@@ -78,11 +76,6 @@ def check_out(repo: Repo, tree: str, wanted: Collection[str], folder: str) -> No
     scratch = Index(repo.root, {"GIT_INDEX_FILE": f"{folder}.index"})
     scratch.git("read-tree", tree)
     scratch.git("checkout-index", f"--prefix={folder}/", "-z", "--stdin", stdin=index.joined(wanted))
-
-
-def _hidden_from_status(scratch: Index) -> set[str]:
-    """The files that are marked skip-worktree or assume-unchanged."""
-    return {line[2:] for line in split_z(scratch.git("ls-files", "-v", "-z")) if line[0] in "Ssh"}
 
 
 def _in_the_way(repo: Repo, incoming: Mapping[str, Difference]) -> Iterator[str]:

@@ -99,9 +99,8 @@ class Forecast:
         return named if named not in ("", DETACHED) else UNKNOWN
 
     def _on_a_remote(self, branch: str) -> str:
-        fitting = (
-            tip for ref, tip in self._tips.items() if refs.is_remote(ref) and ref.endswith(f"/{branch}")
-        )
+        remote_tips = ((ref, tip) for ref, tip in self._tips.items() if refs.is_remote(ref))
+        fitting = (tip for ref, tip in remote_tips if refs.remote_and_branch(ref)[1] == branch)
         return next(fitting, "")
 
     def _commit(self, here: Checkout, parents: list[str]) -> None:

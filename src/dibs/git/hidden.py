@@ -3,13 +3,13 @@
 import os
 import re
 import tempfile
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum
 from functools import cache, lru_cache
 
 from dibs import limits
-from dibs.git.index import Env, copy_of_shared, joined
+from dibs.git.index import Env, Index, copy_of_shared, joined
 from dibs.git.repo import Repo
 from dibs.git.run import git
 from dibs.system import files
@@ -23,10 +23,9 @@ class Flag(StrEnum):
 def flagged(repo: Repo) -> dict[str, Flag]:
     """By path. The files that a sparse checkout leaves out are not among them."""
     is_folder = cache(os.path.isdir)  # whole folders are left out, with any number of files
-    listed = _listed(repo, files.version(os.path.join(repo.git_dir, "index")))
     return {
         path: flag
-        for path, flag in listed.items()
+        for path, flag in marked(repo).items()
         if flag == Flag.ASSUME_UNCHANGED
         or (is_folder(os.path.dirname(file := repo.file(path))) and os.path.lexists(file))
     }
@@ -40,9 +39,18 @@ def revealing(repo: Repo, flags: Mapping[str, Flag]) -> Iterator[Env]:
         return
     with tempfile.TemporaryDirectory(prefix="dibs-index-", ignore_cleanup_errors=True) as folder:
         index = copy_of_shared(repo, os.path.join(folder, "index"))
-        for flag in Flag:  # a file may have both, and git clears one at a time
-            index.git("update-index", f"--no-{flag}", "-z", "--stdin", stdin=joined(flags))
+        unmark(index, flags)
         yield index.env
+
+
+def marked(repo: Repo) -> Mapping[str, Flag]:
+    """Like ``flagged``, with the files that a sparse checkout leaves out."""
+    return _listed(repo, files.version(os.path.join(repo.git_dir, "index")))
+
+
+def unmark(index: Index, paths: Collection[str]) -> None:
+    for flag in Flag if paths else ():  # a file may have both, and git clears one at a time
+        index.git("update-index", f"--no-{flag}", "-z", "--stdin", stdin=joined(paths))
 
 
 @lru_cache(maxsize=16)

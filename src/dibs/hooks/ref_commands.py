@@ -168,7 +168,8 @@ class _Review:
 def _proposal(step: Step, commit: steps.Commit, earlier: Sequence[Step], index_file: str) -> Proposal | None:
     """What the commit will hold. None if an earlier step may change the index in a way that is not followed."""
     repo, uses_index = step.workspace.repo, commit.uses_index
-    if step.delayed or not (uses_index or commit.stages) or landing.operation(repo):
+    # A private index is often prepared by a script that runs first.
+    if (step.delayed and index_file) or not (uses_index or commit.stages) or landing.operation(repo):
         return None
     parent, drift, from_files = step.status.head if step.status else commit_of(repo.root, "HEAD"), None, []
     for each in earlier:

@@ -23,6 +23,7 @@ Other agents may be at work here right now. Use the `dibs` MCP tools if you have
    - `dibs diff` shows your own lines, and `dibs try -- COMMAND` runs the tests on only those.
    - `dibs commit -m "why"` commits them, with no `git add`. Add `--branch NAME` for a branch of your own.
    - `dibs undo --mine PATH` takes them back. `git add -A`, `git stash` and `git restore` take others' work too.
+   - `dibs sync` brings in upstream, in place of `git pull`, and leaves everyone's lines where they are.
 6. When you are done, `dibs release`. If your change affects others, `dibs note "what changed"`.
 7. Record what the next agent should not have to find out again: `dibs lesson add TITLE --body TEXT`.
 """

@@ -57,6 +57,8 @@ def _checkout(given: Arguments, scope: Scope) -> Changes:
     pathspecs = words[1 if cut is None else cut :]
     if pathspecs or given.has("patch", "pathspec-from-file"):
         yield steps.ChangeIndex(tuple(pathspecs))
+    elif not known(*words) and cut is None and not given.has("create", "force-create", "orphan", "detach"):
+        yield steps.ChangeIndex()  # it is as likely to be a path as a branch
     else:  # if its one word turns out to be no revision, it is a path
         yield from _switch(given, scope)
 
