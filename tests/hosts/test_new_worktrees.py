@@ -51,6 +51,11 @@ def test_one_that_a_person_adds_is_reported_until_some_agents_hook_has_run(world
         world.ok("git worktree remove ../new")
 
 
+def test_init_covers_one_that_no_hook_has_seen(world):
+    world.ok(f"dibs hook install opencode --no-mcp && {ADD} && cd ../new && dibs init")
+    assert ignored(world, world.root / "new") == [".opencode/plugins/dibs.js"]
+
+
 @pytest.mark.parametrize("tracked_there", [False, True])
 def test_where_no_ignored_file_will_do_its_maker_is_told_and_the_step_works(world, agent, tracked_there):
     if tracked_there:

@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from dibs import hosts
+from dibs.events import WriteKind
 from tests.support.hosts.codex import patch
 from tests.support.hosts.dialects import (
     CLINE_PLUGIN,
@@ -144,3 +146,31 @@ def test_droids_patch_meets_claims(world):
     world.ok("dibs claim b.txt --agent alice")
     call = {"tool_name": "ApplyPatch", "tool_input": {"input": patch("*** Delete File: b.txt")}}
     assert DROID.send(world, {"hook_event_name": "PreToolUse", "session_id": "s", **call}).blocked
+
+
+@pytest.mark.parametrize(
+    ("host", "payload"),
+    [
+        ("gemini", "gemini/before_replace"),
+        ("opencode", "opencode/before_edit"),
+        ("copilot", "copilot/pre_edit"),
+        ("cline", "cline/pre_editor_replace"),
+        ("codex", "codex/pre_apply_patch_multi"),
+        ("claude", {"old_string": "two", "new_string": "2"}),
+        ("qwen", {"old_string": "two", "new_string": "2"}),
+        ("droid", {"old_str": "two", "new_str": "2"}),
+        ("pi", {"edits": [{"oldText": "two", "newText": "2"}]}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_edit_says_which_text_it_replaces(world, host, payload):
+    if isinstance(payload, dict):
+        arguments = {"path" if host == "pi" else "file_path": "a.txt", **payload}
+        tool = "edit" if host in ("qwen", "pi") else "Edit"
+        sent = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}
+    else:
+        sent = captured(world, payload)
+    (call,) = hosts.load(host).parse(hosts.Request(sent, [], {}, str(world.repo))).calls
+    edits = [write for write in call.writes if write.kind == WriteKind.EDIT]
+    (replacement,) = edits[0].replacements
+    assert replacement.old not in ("", replacement.new)

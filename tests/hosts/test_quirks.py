@@ -104,25 +104,6 @@ def test_pi_reads_a_path_as_a_url_or_from_home_and_is_covered_in_a_worktree_that
     assert "alice" in pi.run([write := pi.write(TOKEN)], cwd=new).text(write)
 
 
-@pytest.mark.parametrize("rig", [Qwen, Droid, Pi], ids=lambda rig: rig.name)
-def test_a_read_of_some_lines_shows_only_those(world, rig):
-    host = rig(world)
-    for name in ("a.txt", "b.txt"):
-        world.put(name, "same\n" * 20)
-    world.ok(f"git add -A && git commit -qm more && dibs hook install {host.name}")
-    other, changed = world.agent(), "same\n" * 14 + "theirs\n" + "same\n" * 5
-    host.run(
-        [
-            lambda: [(other.read(name), other.write(name, changed)) for name in ("a.txt", "b.txt")],
-            host.read("a.txt", offset=2, limit=5),
-            host.read("b.txt", offset=12, limit=6),
-            host.shell("echo mine > a.txt"),
-            host.shell("echo mine > b.txt"),
-        ]
-    )
-    assert (world.text("a.txt"), world.text("b.txt")) == (changed, "mine\n")
-
-
 @pytest.mark.parametrize(
     ("rig", "patience"),
     [(Claude, {"timeout": 1000}), (Copilot, {"initial_wait": 1})],

@@ -1,5 +1,6 @@
 """What holds in every host that can be run here, shown in the real one."""
 
+import json
 import os
 import re
 import signal
@@ -14,6 +15,7 @@ from tests.support.hosts.harmless import HARMLESS
 from tests.support.world import TEXT, TOKEN, eventually
 
 GUIDE, ROUTES = "docs/guide.md", "src/api/routes.py"
+PARAGRAPH = "start\nbefore\n{}\nafter\nend\n"
 EDITED = "one\n2\nthree\n"
 
 
@@ -29,7 +31,8 @@ def holders(world):
 
 
 def test_claims_overwrites_a_reset_own_lines_locks_and_a_crash(world, host):
-    world.ok(f"dibs hook install {host.name}")
+    world.put(GUIDE, PARAGRAPH.format("theirs") + PARAGRAPH.format("two"))
+    world.ok(f"git commit -qam guide && dibs hook install {host.name}")
     other, let_in, started = world.agent(kind=InProcessAgent), [], []
     claimed = [host.write("src/auth/new.py"), *host.other_shells("echo mine > src/auth/new.py")]
     run = host.run(
@@ -41,7 +44,9 @@ def test_claims_overwrites_a_reset_own_lines_locks_and_a_crash(world, host):
             host.edit("README.md", "three", "mine"),
             reset := host.shell("git reset --hard"),
             commit := host.shell("dibs commit -m own"),
-            host.read(GUIDE),
+            host.read_lines(GUIDE, 2, 4),  # the same text as their change, in another place
+            elsewhere := host.shell(f"echo first > {GUIDE}"),
+            host.read_lines(GUIDE, 7, 9),
             host.shell(f"echo mine > {GUIDE}"),
             host.shell(f"cat {ROUTES}"),
             host.shell(f"echo mine > {ROUTES}"),
@@ -58,7 +63,7 @@ def test_claims_overwrites_a_reset_own_lines_locks_and_a_crash(world, host):
     )
     assert all("rotating keys" in run.text(each) for each in claimed)
     assert not (world.repo / "src/auth/new.py").exists()
-    assert "theirs" in run.text(stale)
+    assert all("have not seen" in run.text(each) for each in (stale, elsewhere))
     assert other.label in run.text(reset)
     assert world.text("README.md") == "one\ntheirs\nmine\n"
     assert (world.text(GUIDE), world.text(ROUTES)) == ("mine\n", "mine\n")
@@ -111,8 +116,9 @@ def test_its_own_claims_notes_a_last_word_and_clean_up(world, host):
     assert kept_out == [True, True], run.text(by_mcp)
     assert (world.text(GUIDE), world.text(ROUTES)) == (EDITED, EDITED)
     assert run.saw("the schema has moved")
-    last_word = (True, 2) if host.hears_at_stop else (False, 1)
-    assert (run.saw("undid your change to new.txt"), run.endings) == last_word
+    copies = 2 if host.name == "claude" else 1  # Claude Code shows the model a Stop hook's words twice
+    told = json.dumps(run.last_request["main"]).count("undid your change to new.txt")
+    assert told == copies * host.hears_at_stop
     assert holders(world) == ["alice"]
     assert world.faults() == []
     if host.name != "qwen":  # which reports no end of a headless session

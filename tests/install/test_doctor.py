@@ -7,7 +7,9 @@ from dibs import client, health, limits
 from dibs.install import MARK
 from tests.support import released
 from tests.support.hosts.dialects import CODEX
-from tests.support.world import TOKEN
+from tests.support.servers import listed
+from tests.support.warm import Server
+from tests.support.world import TOKEN, eventually
 
 LOCAL = ".claude/settings.local.json"
 
@@ -119,6 +121,16 @@ def test_each_kind_of_damage_is_one_finding(protected, damage, expected):
     protected.ok(damage)
     (finding,) = findings(protected)
     assert expected in finding
+
+
+def test_only_a_server_that_is_alive_is_counted(protected):
+    server = Server(protected)
+    eventually(lambda: listed(protected))
+    assert protected.json("dibs doctor --json")["servers"] == 1
+    server.process.kill()
+    server.process.wait()
+    assert protected.json("dibs doctor --json")["servers"] == 0
+    assert protected.faults() == []
 
 
 def test_a_hook_that_failed_open_is_reported(protected):

@@ -8,6 +8,7 @@ import signal
 import pytest
 from mcp import Client, StdioServerParameters
 
+from tests.support.hosts.dialects import captured
 from tests.support.warm import CURRENT, Server
 
 # The Go server's tools, whose arguments must keep working.
@@ -96,3 +97,12 @@ def test_an_interrupt_ends_it_while_its_input_is_open(world):
 def test_an_unknown_tool_is_a_protocol_error_that_names_the_real_ones(world):
     with pytest.raises(AssertionError, match=r"-32602.*dibs_claim"):
         Server(world).call("dibs_take")
+
+
+def test_a_client_that_gave_up_on_discovery_while_the_server_started_can_still_shake_hands(world):
+    """Copilot CLI does that on a busy machine."""
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    discover = captured(world, "claude/mcp.server_discover")
+    sent = [discover, {"jsonrpc": "2.0", "id": "old", "method": "initialize", "params": hello}]
+    printed = world.sh("dibs mcp", stdin="".join(f"{json.dumps(each)}\n" for each in sent)).stdout
+    assert json.loads(printed.splitlines()[-1])["result"]["protocolVersion"] == "2025-11-25"

@@ -43,7 +43,7 @@ _MOMENTS: dict[str, Moment] = {
 _CLAUDE_NAMES = {"UserPromptSubmit": "userPromptSubmitted", "Stop": "agentStop"}
 _WATCHED = "create|edit|str_replace_editor|apply_patch|bash|powershell|dibs-.*"
 _MATCHERS = {"preToolUse": _WATCHED, "postToolUse": f"{_WATCHED}|view", "postToolUseFailure": _WATCHED}
-_STILL_RUNNING = re.compile(r"<command with shellId: \S+ is still running")
+_STILL_RUNNING = re.compile(r"<[\w ]*shellId: \S+ is still running after")
 _PROJECT_SETTINGS = (".github/copilot/settings.local.json", ".github/copilot/settings.json")
 
 

@@ -5,6 +5,7 @@ This is the one place where a hook writes into a worktree: our own files, which 
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from dibs import hosts
 from dibs.errors import DibsError
@@ -35,7 +36,8 @@ def cover(workspace: Workspace, event: Event) -> list[str]:
         if (name := os.path.basename(worktree.git_dir)) in present
         and (known.get(name) != present[name] or ("worktree add" in commands and name in commands))
     ]
-    files.write_record(record, present)
+    with suppress(OSError):  # then they are looked at again
+        files.write_record(record, present)
     site = Site(workspace.repo, workspace.state, only=(workspace.repo.root, workspace.repo.main_root()))
     return [gap for name in hosts.NAMES for gap in _cover(hosts.installer(name), site, new)] if new else []
 
@@ -72,9 +74,8 @@ def _step_left(installer: Installer, site: Site, worktree: Repo) -> str:
             worktrees.add_hooks(installer, site, worktree)
         if not worktrees.has_hooks(installer, site, worktree):
             return worktrees.step_for(installer, site)
+        setup = installer.declare(site)
+        is_untrusted = setup.trusts and setup.trust_per_worktree and setup.trusts(worktree.root) is False
     except (DibsError, OSError):
         return "run `dibs doctor` there"
-    setup = installer.declare(site)
-    if setup.trusts and setup.trust_per_worktree and setup.trusts(worktree.root) is False:
-        return f"your user must trust that folder in {installer.name}"
-    return ""
+    return f"your user must trust that folder in {installer.name}" if is_untrusted else ""

@@ -10,6 +10,8 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
+from io import BufferedReader
+from typing import cast
 
 from mcp.types import PROTOCOL_VERSION_META_KEY
 
@@ -29,8 +31,12 @@ class Wire:
         self._threads = threads
         self._writing = threading.Condition()
         self._unanswered: set[str | int] = set()
+        self._has_begun = False
 
     def readline(self) -> str:
+        if not self._has_begun:
+            self._has_begun = True
+            _skip_abandoned_discovery(cast(BufferedReader, sys.stdin.buffer))
         while line := sys.stdin.buffer.readline():
             message = files.decode_record(line) or {}
             match message:
@@ -69,3 +75,13 @@ class Wire:
         with self._writing, suppress(OSError):  # if the client has gone, the end of input follows
             sys.stdout.buffer.write(line.encode())
             sys.stdout.buffer.flush()
+
+
+def _skip_abandoned_discovery(stdin: BufferedReader) -> None:
+    """While we were starting, a client may have given up on the new protocol and sent the old handshake.
+
+    The SDK keeps to the protocol of the first request that it sees, and would turn that client away.
+    """
+    methods = [message.get("method") for message in files.decode_lines(stdin.peek())]
+    if methods[:1] == ["server/discover"] and "initialize" in methods:
+        stdin.readline()

@@ -24,6 +24,9 @@ class Claude(Rig):
     def read(self, name, **window):
         return call("Read", file_path=self.path(name), **window)
 
+    def read_lines(self, name, first, last):
+        return self.read(name, offset=first, limit=last - first + 1)
+
     def write(self, name, content="mine\n"):
         return call("Write", file_path=self.path(name), content=content)
 

@@ -19,6 +19,9 @@ class Cline(Rig):
     def read(self, name):
         return call("read_files", files=[{"path": self.path(name)}])
 
+    def read_lines(self, name, first, last):
+        return call("read_files", files=[{"path": self.path(name), "start_line": first, "end_line": last}])
+
     def write(self, name, content="mine\n"):
         return call("editor", path=self.path(name), new_text=content)
 

@@ -51,6 +51,9 @@ class Codex(Rig):
     def read(self, name):
         return self.shell(f"cat {name}")
 
+    def read_lines(self, name, first, last):
+        return self.shell(f"sed -n {first},{last}p {name}")
+
     def write(self, name, content="mine\n"):
         return self.patch(f"*** Add File: {name}", *(f"+{line}" for line in content.splitlines()))
 

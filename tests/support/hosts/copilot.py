@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tests.support import tools
 from tests.support.hosts.rig import Rig
 from tests.support.hosts.script import call, prompt_for
 
@@ -19,12 +20,16 @@ class Copilot(Rig):
         variables = {
             "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
             "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_CACHE_HOME": str(tools.MODULES / ".cache/copilot"),  # or each test unpacks it anew
             "COPILOT_MODEL": "claude-sonnet-4.5",
         }
         return ["-p", "go", "--allow-all-tools"], variables
 
     def read(self, name):
         return call("view", path=self.path(name))
+
+    def read_lines(self, name, first, last):
+        return call("view", path=self.path(name), view_range=[first, last])
 
     def write(self, name, content="mine\n"):
         return call("create", path=self.path(name), file_text=content)

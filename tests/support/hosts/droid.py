@@ -22,8 +22,11 @@ class Droid(Rig):
         self.configure(".factory/settings.json", {"customModels": [model]})
         return ["exec", "--auto", "high", "-m", "custom:mock-0", "go"], {}
 
-    def read(self, name, **window):
-        return call("Read", file_path=self.path(name), **window)
+    def read(self, name):
+        return call("Read", file_path=self.path(name))
+
+    def read_lines(self, name, first, last):
+        return call("Read", file_path=self.path(name), offset=first, limit=last - first + 1)
 
     def write(self, name, content="mine\n"):
         return call("Create", file_path=self.path(name), content=content)

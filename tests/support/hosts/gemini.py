@@ -29,6 +29,9 @@ class Gemini(Rig):
     def read(self, name):
         return call("read_file", file_path=name)
 
+    def read_lines(self, name, first, last):
+        return call("read_file", file_path=name, start_line=first, end_line=last)
+
     def write(self, name, content="mine\n"):
         return call("write_file", file_path=name, content=content)
 

@@ -28,6 +28,9 @@ class OpenCode(Rig):
     def read(self, name):
         return call("read", filePath=self.path(name))
 
+    def read_lines(self, name, first, last):
+        return call("read", filePath=self.path(name), offset=first, limit=last - first + 1)
+
     def write(self, name, content="mine\n"):
         return call("write", filePath=self.path(name), content=content)
 

@@ -21,8 +21,11 @@ class Pi(Rig):
         )
         return ["--provider", "mock", "--model", "mock", "-p", "go"], {}
 
-    def read(self, name, **window):
-        return call("read", path=name, **window)
+    def read(self, name):
+        return call("read", path=name)
+
+    def read_lines(self, name, first, last):
+        return call("read", path=name, offset=first, limit=last - first + 1)
 
     def write(self, name, content="mine\n"):
         return call("write", path=name, content=content)

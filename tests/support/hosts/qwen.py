@@ -26,8 +26,11 @@ class Qwen(Rig):
         variables = {"OPENAI_API_KEY": "dummy", "OPENAI_BASE_URL": f"{url}/v1", "OPENAI_MODEL": "mock"}
         return ["--auth-type", "openai", "--yolo", "-p", "go"], variables
 
-    def read(self, name, **window):
-        return call("read_file", file_path=self.path(name), **window)
+    def read(self, name):
+        return call("read_file", file_path=self.path(name))
+
+    def read_lines(self, name, first, last):
+        return call("read_file", file_path=self.path(name), offset=first - 1, limit=last - first + 1)
 
     def write(self, name, content="mine\n"):
         return call("write_file", file_path=self.path(name), content=content)

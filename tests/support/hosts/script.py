@@ -54,7 +54,6 @@ class Run:
 
     results: list[Result] = field(default_factory=list)
     last_request: dict[str, dict] = field(default_factory=dict)  # by agent
-    endings: int = 0  # how often the main agent has ended its turn
     returncode: int | None = None
     stdout: str = ""
     stderr: str = ""
@@ -92,7 +91,6 @@ class Model:
                 self.run.results.append(Result(agent, sent[0], call_id, text, failed, now - sent[1]))
         step = self._next(self._scripts[agent])
         if isinstance(step, str):
-            self.run.endings += agent == "main"
             return step
         return {self._send(each): each for each in (step if isinstance(step, list) else [step])}
 
