@@ -50,9 +50,7 @@ class Rewriter:
 
     def record(self, paths: Sequence[str], cause: Cause) -> None:
         """Record files that the caller has changed in some other way, such as through git."""
-        for existed in (True, False):
-            some = [path for path in paths if (path in self.logs) == existed]
-            note_written(self._workspace, self._actor, some, cause, existed=existed)
+        note_written(self._workspace, self._actor, paths, cause)  # each that existed has a log by now
 
     def _put(self, contents: Mapping[str, Content | None]) -> None:
         for path, content in contents.items():
