@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from dibs.worklog import diff
+from dibs.worklog import contexts, diff
 from dibs.worklog.diff import Hunk
 from dibs.worklog.line_history import Change, Kind, LineHistory
 from dibs.worklog.revisions import Cause, Revision
@@ -56,8 +56,21 @@ def undone(
     if not proposed:
         return {change: {*each.remaining} for change, each in changes.items() if each.remaining}
     comparison = _Comparison(history, proposed, syntax)
-    in_order = sorted(changes.items(), key=lambda item: min(item[1].remaining or item[1].removed))
-    return {change: lost for change, each in in_order if (lost := comparison.undone(change, each))}
+    is_reverted = contexts.reverted_or_kept(
+        history, *_written_and_deleted(changes), proposed, comparison.window
+    )
+    found = {}
+    for change, each in sorted(changes.items(), key=lambda item: min(item[1].remaining or item[1].removed)):
+        lines = {*each.remaining, *each.removed}
+        verdicts = set(map(is_reverted.get, lines))
+        if verdicts != {False}:
+            found[change] = lines if verdicts == {True} else comparison.undone(change, each)
+    return {change: lost for change, lost in found.items() if lost}
+
+
+def _written_and_deleted(changes: Mapping[Change, Footprint]) -> tuple[set[int], set[int]]:
+    written = {at for each in changes.values() for at in (*each.added, *each.remaining)}
+    return written, {at for each in changes.values() for at in each.removed}
 
 
 class _Comparison:
@@ -75,7 +88,7 @@ class _Comparison:
 
     def undone(self, change: Change, footprint: Footprint) -> set[int]:
         place = self._place_of(footprint)
-        if not (window := self._window(place)) or self._is_moved_whole(place):
+        if not (window := self.window(place)) or self._is_moved_whole(place):
             return set()
         lost = {at for at in footprint.remaining if self._is_dropped(self._number(at))}
         # The rest of a change that a later one has replaced may only be put back.
@@ -94,7 +107,7 @@ class _Comparison:
             return range(self._number(footprint.remaining[0]), self._number(footprint.remaining[-1]) + 1)
         return range(self._number(footprint.removed[0]), self._number(footprint.removed[-1]))
 
-    def _window(self, place: range) -> Hunk | None:
+    def window(self, place: range) -> Hunk | None:
         """The place with its margins and the hunks that touch it, in both versions. None if none does."""
         first = last = bisect_left(self._reach_ends, place.start - _MARGIN)
         while last < len(self._hunks) and self._reaches[last].start <= place.stop + _MARGIN:
