@@ -112,12 +112,12 @@ def test_pi_reads_a_path_as_a_url_or_from_home_and_is_covered_in_a_worktree_that
 def test_a_command_that_the_host_stops_waiting_for_is_still_its_agents(world, rig, patience):
     host = rig(world)
     world.ok(f"dibs hook install {host.name}")
-    late = host.shell("until test -e ../go; do sleep 0.1; done; echo late > late.txt")
+    late = host.shell("until test -e .git/go; do sleep 0.1; done; echo late > late.txt")
     late.input.update(patience)
     changes = []
     script = [
         late,
-        lambda: (world.put("../go", ""), eventually((world.repo / "late.txt").exists)),
+        lambda: (world.put(".git/go", ""), eventually((world.repo / "late.txt").exists)),
         lambda: changes.extend(world.json("dibs changes --json")),
     ]
     run = host.run(script)

@@ -20,7 +20,7 @@ HOME = "../home/"
         (Claude, {HOME + CLAUDE: {"disableAllHooks": True}}, True),
         (Claude, {CLAUDE: {"disableAllHooks": True}}, True),
         (Claude, {HOME + CLAUDE: {"disableAllHooks": True}, CLAUDE_LOCAL: {"disableAllHooks": False}}, False),
-        (Copilot, {HOME + ".copilot/settings.json": {"disableAllHooks": True}}, True),
+        (Copilot, {HOME + ".copilot/settings.json": {"disableAllHooks": True}}, False),
         (Copilot, {".github/copilot/settings.json": {"disableAllHooks": True}}, True),
         (Qwen, {HOME + ".qwen/settings.json": {"disableAllHooks": True}}, True),
         (Droid, {HOME + ".factory/hooks.json": {"hooksDisabled": True}}, True),

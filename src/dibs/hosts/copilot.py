@@ -44,6 +44,7 @@ _CLAUDE_NAMES = {"UserPromptSubmit": "userPromptSubmitted", "Stop": "agentStop"}
 _WATCHED = "create|edit|str_replace_editor|apply_patch|bash|powershell|dibs-.*"
 _MATCHERS = {"preToolUse": _WATCHED, "postToolUse": f"{_WATCHED}|view", "postToolUseFailure": _WATCHED}
 _STILL_RUNNING = re.compile(r"<[\w ]*shellId: \S+ is still running after")
+# The user's own settings cannot turn a repository's hooks off.
 _PROJECT_SETTINGS = (".github/copilot/settings.local.json", ".github/copilot/settings.json")
 
 
@@ -112,8 +113,7 @@ def setup(site: Site) -> Setup:
         ],
         trusts=lambda worktree: _trusts(worktree, user),
         switched_off=lambda worktree: placement.switch(
-            [*(os.path.join(worktree, name) for name in _PROJECT_SETTINGS), f"{user}/settings.json"],
-            "disableAllHooks",
+            [os.path.join(worktree, name) for name in _PROJECT_SETTINGS], "disableAllHooks"
         ),
     )
 
