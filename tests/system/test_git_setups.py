@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from dibs import limits
 from dibs.git import run
 from dibs.git.repo import discover
 from tests.support.agent import InProcessAgent
@@ -182,6 +183,18 @@ def test_the_persons_hidden_edit_is_not_taken_for_safe_in_a_stash(world):
     a.edit(ROUTES)
     assert TOKEN in a.bash("git stash").text
     assert "mine" in world.text(TOKEN)
+
+
+@pytest.mark.parametrize("setup", ["LFS", "oldest"])
+def test_a_file_that_is_too_large_to_keep_is_its_last_writers(world, setup):
+    a, b = remake(world, *SETUPS[setup])
+    b.bash(f"truncate -s {limits.HISTORY_FILE_BYTES + 1} {TOKEN}")
+    assert a.bash("git commit -qam all").blocked
+    passes(b.bash("git commit -qam b"))
+    for command in ("git checkout -q .", "git commit -qam a"):
+        passes(a.bash(f"echo more >> {TOKEN}"))
+        assert b.bash("git reset --hard").blocked
+        passes(a.bash(command))
 
 
 def test_lfs_is_never_asked_to_fetch(world):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from enum import Enum, auto
 
 from dibs import limits
+from dibs.git import blobs
 from dibs.git.index import Env, joined
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
@@ -49,10 +50,15 @@ def checked_out(repo: Repo, path: str, blob_id: str, stored: bytes, conversion: 
     if conversion == Conversion.LINE_ENDS and (ending := line_end_of(repo.file(path))):
         is_normalised = b"\r" not in stored and b"\0" not in stored
         return stored.replace(b"\n", ending) if is_normalised else stored
-    if (pointer := _LFS_POINTER.fullmatch(stored[:1024])) and int(pointer[1]) > limits.HISTORY_FILE_BYTES:
+    if _size_in_lfs(stored) > limits.HISTORY_FILE_BYTES:
         return None
     converted = try_git(repo.root, *_OFFLINE, "cat-file", "--filters", f"--path={path}", blob_id)
     return stored if converted is None else converted
+
+
+def checked_out_size(repo: Repo, blob_id: str, stored: bytes | None) -> int:
+    """The size of a large file's blob, or of what it points to in LFS. ``stored`` is None if it was not read."""
+    return _size_in_lfs(stored or b"") or blobs.existing(repo, [blob_id]).get(blob_id, 0)
 
 
 def with_line_ends_of_file(repo: Repo, path: str, data: bytes) -> bytes:
@@ -97,6 +103,10 @@ def line_end_of(file: str) -> bytes:
 
 def line_end_in(data: bytes) -> bytes:
     return found[0] if (found := re.search(rb"\r?\n", data)) else b""
+
+
+def _size_in_lfs(stored: bytes) -> int:
+    return int(pointer[1]) if (pointer := _LFS_POINTER.fullmatch(stored[:1024])) else 0
 
 
 def _conversion(attributes: dict[str, str], *, autocrlf: bool) -> Conversion:

@@ -146,6 +146,12 @@ def committed_since(repo: Repo, tip: str, instant: float) -> dict[str, int]:
     return found
 
 
+def last_committed_at(repo: Repo, path: str) -> int:
+    """When a commit leading to HEAD last changed a file; 0 if none has."""
+    question = ("log", "-1", "--format=%ct", "--no-show-signature", "HEAD", "--", f":(literal){path}")
+    return int(try_git(repo.root, *question) or 0)
+
+
 def _is_reachable(repo: Repo, commit: str) -> bool:
     refs = ("refs/heads", "refs/remotes", "refs/tags")
     return bool(try_git(repo.root, "for-each-ref", "--count=1", "--contains", commit, *refs))

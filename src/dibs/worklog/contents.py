@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from dibs.git import blobs, conversion
+from dibs.git import blobs, conversion, status
 from dibs.git.conversion import Conversion
 from dibs.git.run import GitError
 from dibs.globs import glob
 from dibs.worklog import disk, lines, objects
 from dibs.worklog.line_history import LineHistory
-from dibs.worklog.revisions import ABSENT, TOO_LARGE, FileLog
+from dibs.worklog.revisions import ABSENT, TOO_LARGE, Cause, FileLog
 from dibs.workspace import Place, Workspace
 
 _REVISIONS_TRIED = 8  # each costs a run of the file's filter
@@ -55,8 +55,10 @@ class Contents:
         return self._ids[blob_id, path]
 
     def of_blob_in(self, log: FileLog, blob_id: str) -> str:
-        """The same, but the revision that the blob was made from, if adding it lost lines or mixed line ends."""
+        """The same, but the revision that the blob was made from, if reading the blob does not give that back."""
         content = self.of_blob(blob_id, log.path)
+        if blob_id in self._stored and content not in self._checked_out:
+            return self._oversized_revision(log, blob_id) or content
         if content in self._checked_out and self._is_lossy(log):
             latest = dict.fromkeys(each.content for each in reversed(log.revisions))
             for each in list(latest)[:_REVISIONS_TRIED]:
@@ -106,6 +108,19 @@ class Contents:
     def lines_or_whole(self, content: str, path: str) -> Sequence[str]:
         found = self.lines(content, path)
         return lines.whole(content) if found is None else found
+
+    def _oversized_revision(self, log: FileLog, blob_id: str) -> str:
+        """No bytes are kept of such a file, so an earlier revision is known by its size and its time."""
+        repo = self.workspace.repo
+        prefix = f"{TOO_LARGE}{conversion.checked_out_size(repo, blob_id, self._stored[blob_id])}:"
+        alike = [each for each in reversed(log.revisions) if each.content.startswith(prefix)]
+        if not alike:
+            return ""
+        if alike[0] is log.last and conversion.blob_ids_of_files(repo, [log.path]).get(log.path) == blob_id:
+            return log.content
+        until = status.last_committed_at(repo, log.path) + 1  # commits are dated in whole seconds
+        earlier = (each for each in alike if each is not log.last)
+        return next((each.content for each in earlier if each.cause == Cause.GIT or each.at <= until), "")
 
     def _is_lossy(self, log: FileLog) -> bool:
         """Whether checking the file out again may not give back what was added."""
