@@ -136,8 +136,25 @@ def _incoming(repo: Repo) -> list[tuple[str, str]]:
     if squashed := [found.decode() for found in re.findall(rb"(?m)^commit ([0-9a-f]{40,})", squash)[:200]]:
         merging += git(repo.root, "merge-base", "--independent", *squashed).decode().split()
     pairs = [(_parting(repo, tip), tip) for tip in merging]
-    picked = filter(None, (commit_of(repo.root, name) for name in ("CHERRY_PICK_HEAD", "REBASE_HEAD")))
+    picked = list(filter(None, (commit_of(repo.root, name) for name in ("CHERRY_PICK_HEAD", "REBASE_HEAD"))))
+    if not pairs and not picked and not try_git(repo.root, "rev-parse", "--verify", "-q", "AUTO_MERGE"):
+        picked = _picked_by_message(repo)
     return pairs + [(commit_of(repo.root, f"{tip}^") or _empty_tree(repo), tip) for tip in picked]
+
+
+def _picked_by_message(repo: Repo) -> list[str]:
+    """Before git 2.34, ``git cherry-pick --no-commit`` leaves nothing but the commit's message."""
+    subject = os.fsdecode(files.read_bytes(os.path.join(repo.git_dir, "MERGE_MSG")) or b"").partition("\n")[0]
+    search = (
+        "rev-list",
+        "--max-count=1",
+        "--fixed-strings",
+        f"--grep={subject}",
+        "--branches",
+        "--remotes",
+        "^HEAD",
+    )
+    return (try_git(repo.root, *search, "--") or b"").decode().split() if subject else []
 
 
 def _parting(repo: Repo, tip: str) -> str:
