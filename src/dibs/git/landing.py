@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import takewhile
 
 from dibs.errors import DibsError
-from dibs.git import reflog
+from dibs.git import blobs, reflog
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
 from dibs.git.status import commit_of, unmerged
@@ -109,10 +109,10 @@ def _squashed(repo: Repo, env: Env, paths: set[str]) -> set[str]:
 def _merged(repo: Repo, env: Env, paths: set[str]) -> set[str]:
     # Git's default strategy records its result until the next commit. A fast-forward and an octopus do not.
     recorded = try_git(repo.root, "rev-parse", "--verify", "-q", "AUTO_MERGE")
-    if not recorded and not in_progress(repo):
-        return set()
     resolved = split_z(git(repo.root, "ls-files", "--resolve-undo", "-z", env=env))
     found = {line.partition("\t")[2] for line in resolved}
+    if not recorded and not in_progress(repo):
+        return _resolved_from_the_stash(repo, sorted(paths & found), resolved)
     if not in_progress(repo):  # such as after `git stash pop`
         return paths & found
     if recorded and not commit_of(repo.root, "REVERT_HEAD"):
@@ -127,6 +127,13 @@ def _merged(repo: Repo, env: Env, paths: set[str]) -> set[str]:
     if not recorded:
         found |= {path for path, count in sides.items() if count + (path in ours) > 1}
     return paths & found
+
+
+def _resolved_from_the_stash(repo: Repo, paths: list[str], resolved: list[str]) -> set[str]:
+    """The conflicts that were between HEAD and the newest stash. An old git leaves no other sign of a pop."""
+    sides = {line.partition(" ")[2] for line in resolved}  # each is "ID STAGE<tab>PATH"
+    ours, theirs = (blobs.listed(repo, revision, paths) for revision in ("HEAD", "refs/stash"))
+    return {path for path in paths if {f"{ours[path].id} 2\t{path}", f"{theirs[path].id} 3\t{path}"} <= sides}
 
 
 def _incoming(repo: Repo) -> list[tuple[str, str]]:
