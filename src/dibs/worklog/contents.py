@@ -93,6 +93,13 @@ class Contents:
                 return data
         return self._checked_out.get(self.of_blob(content, path))
 
+    def latest(self, log: FileLog) -> bytes | None:
+        """The bytes of a log's last revision. Reading the file is quicker than unpacking them."""
+        place = Place(self.workspace, log.path)
+        data = disk.read(place, on_disk) if (on_disk := disk.look(place.file)).signature == log.signature else None
+        is_unchanged = data is not None and disk.look(place.file).signature == log.signature
+        return data if is_unchanged else self.data(log.content, log.path)
+
     def lines(self, content: str, path: str) -> Sequence[str] | None:
         """None if the bytes are lost. A binary, oversized or generated file is one line that stands for all of it."""
         if content == ABSENT:

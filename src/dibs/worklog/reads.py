@@ -66,15 +66,15 @@ def _reads(log: FileLog, contents: Contents, reader: str, output: str | None, fi
     whole = [Read(reader, log.last.number)]
     if output is None:
         return whole
-    text = lines.decode(contents.data(log.content, log.path) or b"")
+    text = lines.decode(contents.latest(log) or b"")
     if not text:
         return []
     if shown.is_whole(text, output):
         return whole
     if first_line:
-        places = shown.from_line(lines.split(text), output, first_line - 1)
+        places = shown.from_line(text, output, first_line - 1)
     else:
         places = shown.anywhere(checkpoints.history_of(log, contents), log.path, output)
-    if range(-1, len(lines.split(text)) + 1) in places:
+    if places[:1] and places[0].start < 0 and places[0].stop > text.count("\n") + (not text.endswith("\n")):
         return whole
     return [Read(reader, log.last.number, False, each.start, each.stop) for each in dict.fromkeys(places)]

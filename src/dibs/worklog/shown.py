@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 from dibs.worklog.line_history import LineHistory
 
@@ -25,7 +26,9 @@ class _Printed:
 
 def is_whole(text: str, output: str) -> bool:
     """Whether the output is the file's whole text and nothing else."""
-    return output == text or _comparable(output, text).strip() == _comparable(text, text).strip()
+    if output == text or 2 * len(output) < len(text) - 100:
+        return output == text
+    return _comparable(output, text).strip() == _comparable(text, text).strip()
 
 
 def paths_in(output: str) -> list[str]:
@@ -34,12 +37,23 @@ def paths_in(output: str) -> list[str]:
     return list(dict.fromkeys(in_diff or in_search for in_diff, in_search in found))
 
 
-def from_line(lines: Sequence[str], output: str, first: int) -> list[range]:
+def from_line(text: str, output: str, first: int) -> list[range]:
     """The places shown by a read that began at a known line, counted from 0. See ``revisions.Read``."""
-    text = "".join(lines)
-    ours, theirs = _split(text, text), _split(output, text)
-    runs = _runs(ours, [_Printed(line, first + at, True) for at, line in enumerate(theirs)], {})
-    return [_with_ends(run, len(ours), True, True) for run, _ in runs]
+    theirs = output.removesuffix("\n").split("\n")
+    *lines, rest = text.split("\n", first + len(theirs))
+    is_last = len(lines) < first + len(theirs)
+    ours = [*lines, rest][first:] if is_last and rest else lines[first:]
+    if ours == theirs:
+        same = [True] * len(ours)
+    else:
+        sides = (_split("\n".join([*side, ""]), text) for side in (ours, theirs))
+        same = [mine == printed for mine, printed in zip(*sides, strict=False)]
+    length = first + len(ours) if is_last or not rest else -1  # of the file, if the read has reached its end
+    places, start = [], first
+    for is_same, group in groupby(same):
+        run = range(start, start := start + len(list(group)))
+        places += [_with_ends(run, length, True, True)] if is_same else []
+    return places
 
 
 def anywhere(history: LineHistory, path: str, output: str) -> list[range]:
