@@ -42,7 +42,8 @@ def served() -> Iterator[tuple[World, Start, Callable[[], float]]]:
 def source(lines: int, seed: int) -> str:
     chance = random.Random(seed)
     return "".join(
-        f"def old_name_{number}(value):\n    total = value * {chance.randrange(10**9)} + offset(value)\n    return total\n\n"
+        f"def old_name_{number}(value):\n"
+        f"    total = value * {chance.randrange(10**9)} + offset(value)\n    return total\n\n"
         for number in range(lines // 4)
     )
 

@@ -1,6 +1,7 @@
 """The manual's commands and examples work, and it keeps up with the code."""
 
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -9,10 +10,12 @@ import pytest
 
 from dibs import cli, limits
 from dibs.claims.lease import Lease
+from dibs.cli import parsing
 from dibs.workspace import settings
+from scripts import commands_page
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):
@@ -27,13 +30,13 @@ def test_ci_runs_the_readmes_first_two_commands():
     assert set(commands_in(blocks("README.md", "sh")[0])) <= set((ROOT / ".ci/run").read_text().splitlines())
 
 
-def test_the_readmes_set_up_and_session(world):
+def test_the_readmes_set_up_and_the_session_about_claims(world):
     world.put("CLAUDE.md", "")
     install, check = commands_in(blocks("README.md", "sh")[1])
     assert "claude" in world.ok(install).lower()
     world.agent()
     world.ok(f"git commit -q --allow-empty -m x && {check}")
-    for command, output in re.findall(r"\$ (.*)\n([^$]*)", blocks("README.md", "console")[0]):
+    for command, output in re.findall(r"\$ (.*)\n([^$]*)", blocks("docs/claims.md", "console")[0]):
         said, shown = (
             re.sub(r"lease \w+|29m\d+s|30m", "", text) for text in (world.sh(command).stdout, output)
         )
@@ -59,11 +62,23 @@ def test_links_lead_somewhere(page):
         assert anchor in {"", *headings}, target
 
 
-def test_every_command_setting_and_lease_key_is_in_the_manual():
-    reference, formats = ((ROOT / "docs" / name).read_text() for name in ("commands.md", "formats.md"))
-    assert [
-        each.name for each in cli.all_commands() if f"`dibs {each.name.split()[0]}" not in reference
-    ] == []
+def test_the_commands_page_is_their_help():
+    assert (ROOT / "docs/commands.md").read_text() == commands_page.page(), "run scripts/commands_page.py"
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/how-to/*.md")), ids=lambda page: page.name)
+def test_the_commands_in_a_how_to_are_understood(page):
+    known = {command.name: command for command in cli.all_commands()}
+    lines = [line for block in blocks(page, "sh") for line in commands_in(block)]
+    lines += re.findall(r"\| `(dibs [^`]*)`", page.read_text())
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("dibs ")]
+    assert commands
+    for words in commands:
+        parsing.parse(known.get(" ".join(words[:2])) or known[words[0]], words)
+
+
+def test_every_setting_and_lease_key_is_in_the_manual():
+    reference, formats = ((ROOT / "docs" / name).read_text() for name in ("settings.md", "formats.md"))
     assert {key for key in settings.KEYS if f"| `{key}` |" not in reference} == {*settings.LOCAL_ONLY}
     assert set(Lease._fields) <= set(re.findall(r"\w+", re.search(r".*leases/ID.*", formats)[0]))
 

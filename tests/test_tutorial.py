@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-from tests.support.agent import InProcessAgent
-
 PAGE = Path(__file__).parents[1] / "docs/tutorial.md"
 PROMPT = r"^(\$|alice>|bob>) (.*)\n"
 VARYING = r"claude-[a-z]+-[0-9a-f]{4}|\b[0-9a-f]{7,40}\b|\b(\d+m)?\d+s ago"
@@ -38,11 +36,8 @@ def test_the_tutorial(world):
             said = world.ok(command, folder)
             folder = world.root / "cafe"
         else:
-            agents = agents or {
-                f"{name}>": world.agent(folder, InProcessAgent, DIBS_AGENT=name) for name in ("alice", "bob")
-            }
+            agents = agents or {f"{name}>": world.agent(folder, DIBS_AGENT=name) for name in ("alice", "bob")}
             said = run_as(agents[prompt], command)
-        print(f"{prompt} {command}\n{said}")
         printed.append((command, comparable(said)))
         shown.append((command, comparable(output)))
     assert printed == shown

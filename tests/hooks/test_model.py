@@ -3,6 +3,7 @@ restored and its author is told."""
 
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -91,3 +92,25 @@ def test_nothing_is_lost_in_silence(world, agent, seed):
                 assert re.search(rf"undid your change to .*{name}", news[author]), (step, mark)
                 accounted += 1
     assert accounted
+
+
+def test_32_agents_that_write_lines_which_are_not_unique_at_once_lose_none(world, agent):
+    """Each adds one line to a block of its own, and writes the whole file from what it last read."""
+    blocks = [f"def f{number}():\n    begin()\n    finish()\n\n" for number in range(32)]
+    world.put("m.py", "".join(blocks))
+    world.ok("git add -A && git commit -qm blocks")
+
+    def work(number, session):
+        start = f"def f{number}():\n    begin()\n"
+        for _ in range(200):
+            copy = world.text("m.py")
+            if start in copy and copy.count("finish") == 32:  # not caught halfway through being written
+                response = {"type": "text", "file": {"content": copy, "startLine": 1}}
+                session.use("Read", lambda shown=response: shown, file_path=str(world.repo / "m.py"))
+                if not session.write("m.py", copy.replace(start, f"{start}    check()\n")).blocked:
+                    return True
+        return False
+
+    with ThreadPoolExecutor(32) as pool:
+        assert all(pool.map(work, range(32), [agent() for _ in range(32)]))
+    assert world.text("m.py") == "".join(blocks).replace("begin()\n", "begin()\n    check()\n")

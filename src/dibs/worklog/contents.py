@@ -96,7 +96,11 @@ class Contents:
     def latest(self, log: FileLog) -> bytes | None:
         """The bytes of a log's last revision. Reading the file is quicker than unpacking them."""
         place = Place(self.workspace, log.path)
-        data = disk.read(place, on_disk) if (on_disk := disk.look(place.file)).signature == log.signature else None
+        data = (
+            disk.read(place, on_disk)
+            if (on_disk := disk.look(place.file)).signature == log.signature
+            else None
+        )
         is_unchanged = data is not None and disk.look(place.file).signature == log.signature
         return data if is_unchanged else self.data(log.content, log.path)
 
