@@ -3,6 +3,7 @@ restored and its author is told."""
 
 import random
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -109,6 +110,7 @@ def test_32_agents_that_write_lines_which_are_not_unique_at_once_lose_none(world
                 session.use("Read", lambda shown=response: shown, file_path=str(world.repo / "m.py"))
                 if not session.write("m.py", copy.replace(start, f"{start}    check()\n")).blocked:
                     return True
+            time.sleep(0.05)
         return False
 
     with ThreadPoolExecutor(32) as pool:

@@ -91,3 +91,14 @@ def test_a_whole_read_is_seeing_in_any_encoding(world, agent, encoding, shown_as
     shown = file.read_bytes().decode(shown_as, "replace").replace("\r\n", "\n")
     b.use("Read", lambda: {"type": "text", "file": {"content": shown, "startLine": 1}}, file_path=str(file))
     assert not b.write("t.txt", "mine\n").blocked
+
+
+def test_a_read_of_an_older_revision_shows_no_line_that_happens_to_be_in_the_same_position(world, agent):
+    old = "a\nb\nx\nc\n"
+    start_with(world, "m.txt", old)
+    a, b = agent(), agent()
+    a.edit("m.txt", "a\n", "a\ny\nx\n")
+    b.read("m.txt", limit=2)
+    late = {"type": "text", "file": {"content": old, "startLine": 1}}
+    b.use("Read", lambda: late, file_path=str(world.repo / "m.txt"))
+    assert b.write("m.txt", "a\ny\nb\nx\nc\n").blocked

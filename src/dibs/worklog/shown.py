@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from dibs.worklog.line_history import LineHistory
 
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@")
 _NUMBERED = re.compile(r" *(\d{1,9})[\t:→-](.*)", re.DOTALL)
 _SEARCHED = 200_000  # characters; a host shows its model fewer
+_LONG = 500  # characters
 _CONVINCING = 3  # lines in a row, from which on it is no coincidence that the file has them too
 
 
@@ -47,7 +48,9 @@ def from_line(text: str, output: str, first: int) -> list[range]:
         same = [True] * len(ours)
     else:
         sides = (_split("\n".join([*side, ""]), text) for side in (ours, theirs))
-        same = [mine == printed for mine, printed in zip(*sides, strict=False)]
+        # Hosts cut long lines short. Past any other difference, the read is of another revision.
+        pairs = takewhile(lambda pair: pair[0] == pair[1] or len(pair[0]) > _LONG, zip(*sides, strict=False))
+        same = [mine == printed for mine, printed in pairs]
     length = first + len(ours) if is_last or not rest else -1  # of the file, if the read has reached its end
     places, start = [], first
     for is_same, group in groupby(same):
