@@ -114,8 +114,6 @@ def _has_known_the_file(log: FileLog, writer: str) -> bool:
 
 def _heading(log: FileLog, revision: Revision, now: float) -> str:
     authors = " or ".join(map(shown, log.authors_of(revision)))
-    did, ago = (
-        "deleted" if revision.content == ABSENT else "changed",
-        format_duration(max(0, now - revision.at)),
-    )
+    did = "deleted" if revision.content == ABSENT else "changed"
+    ago = format_duration(max(0, now - revision.at))
     return f"{clip(log.path, 200)} was {did} by {authors} {ago} ago:"

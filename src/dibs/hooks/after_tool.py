@@ -163,9 +163,8 @@ def _is_own_edit(hook: Hook, recorded: Recorded) -> bool:
 
 def _note_what_was_shown(hook: Hook, call: ToolCall) -> None:
     cwd = hook.event.cwd
-    if call.output and os.path.isdir(
-        paths.absolute(call.read, cwd)
-    ):  # a command, or a search through a folder
+    # A command, or a search through a folder.
+    if call.output and os.path.isdir(paths.absolute(call.read, cwd)):
         reads.note_output(
             hook.workspace, hook.life, cwd, shell_command.parse(call.command, cwd, call.dialect), call.output
         )

@@ -77,10 +77,8 @@ class Refusals:
             ("warn", "was warned about editing") if self.warn_only else ("block", "was stopped from editing")
         )
         conflicts = [conflict for each in raised for conflict in each.conflicts]
-        paths, holder = (
-            [path for each in raised for path in each.paths],
-            conflicts[0].holder.agent if conflicts else "",
-        )
+        paths = [path for each in raised for path in each.paths]
+        holder = conflicts[0].holder.agent if conflicts else ""
         with suppress(StoreUnavailable), self._workspace.store.transaction() as transaction:
             journal.add(transaction, event, self._actor, by=raised[0].by, paths=paths[:100], held_by=holder)
             claiming.tell_holders(transaction, self._actor, conflicts, did)

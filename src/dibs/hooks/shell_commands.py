@@ -145,10 +145,8 @@ class ShellCommand:
         ]
         if not hiding:
             return call
-        repo, commits = (
-            hiding[0].workspace.repo,
-            [step for step in self._steps if step.action.kind == "commit"],
-        )
+        repo = hiding[0].workspace.repo
+        commits = [step for step in self._steps if step.action.kind == "commit"]
         checkout = self._checkouts.get(repo)
         head = checkout.status.head if checkout and commits == hiding[-1:] else ""
         return replace(call, locks=replace(call.locks, checkout=repo.root, until_commit_after=head))

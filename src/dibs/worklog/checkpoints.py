@@ -70,9 +70,8 @@ def _without_last_reads(log: FileLog, contents: Contents) -> LineHistory:
             and not any(map(lines.whole_content_id, history.texts[:1]))
         ):
             _note_damage(state, log)
-        if (
-            new is not None or revision is log.last
-        ):  # otherwise the next revision is given this one's lines too
+        # The lines of a revision that is lost go to the next one.
+        if new is not None or revision is log.last:
             new = lines.whole(revision.content) if new is None else new
             history = contents.respelled(history, new, log.path)
             history = attribution.apply(history, revision, new, known, syntax_of(log.path))

@@ -28,7 +28,7 @@ class Version:
     size: int = 0
     executable: bool = False
     symlink: bool = False
-    bulk: bool = False  # it looks like build output, which is the first to go when space is short
+    bulk: bool = False  # build output, or a content that git has: the first to go when space is short
 
     @property
     def mode(self) -> Mode:

@@ -89,9 +89,8 @@ def _encoded(state: str, data: bytes, like: str) -> bytes:
     base = base_of(state, like) or like
     if not _is_format_1(base) and (earlier := read(state, base)):
         delta = _compressed(data, earlier)
-        if 2 * len(delta) < size_of(
-            state, base
-        ):  # otherwise it has drifted too far, and becomes a base itself
+        # A content that has drifted far from its base becomes a base itself.
+        if 2 * len(delta) < size_of(state, base):
             return b"delta %b\n%b" % (base.encode(), delta)
     return b"zstd\n" + _compressed(data, None)
 

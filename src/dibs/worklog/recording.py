@@ -211,4 +211,5 @@ def _version(sighting: Sighting, log: FileLog, now: float, *, is_build: bool) ->
     version = history.new_version(sighting.place, log.content, size, log.last.mode, author, now)
     looks_built = is_untracked and (is_build or sighting.binary or size > _LARGE)
     is_bulk = log.last.cause == Cause.COMMAND and (looks_built or is_generated(sighting.place))
-    return replace(version, bulk=is_bulk or log.last.cause == Cause.GIT)
+    is_committed = sighting.by_git and sighting.base is None
+    return replace(version, bulk=is_bulk or is_committed)

@@ -35,10 +35,8 @@ class _Owner:
 def listed(workspace: Workspace) -> list[OwnedStash]:
     """Newest first."""
     view = workspace.local.snapshot()
-    roster, owners = (
-        Roster(view),
-        ((each.commit, _owner(view, each)) for each in status.stashes(workspace.repo)),
-    )
+    roster = Roster(view)
+    owners = ((each.commit, _owner(view, each)) for each in status.stashes(workspace.repo))
     return [
         OwnedStash(commit, roster.author(each.actor, each.at), each.has_persons_work)
         for commit, each in owners

@@ -100,10 +100,8 @@ def _tokenize(lines: Sequence[str], state: _State, syntax: Syntax) -> tuple[list
     for line in lines:
         starts_statement = not quote and not brackets
         tokens, code, quote = _split_line(line, quote, syntax)
-        opened_at, brackets = (
-            brackets,
-            max(0, brackets + _nesting(code) * (syntax.free_form and syntax != _PROSE)),
-        )
+        opened_at = brackets
+        brackets = max(0, brackets + _nesting(code) * (syntax.free_form and syntax != _PROSE))
         if tokens and tokens[0] in _CLOSERS and code and syntax.free_form:
             if previous[-1:] == [","]:
                 previous.pop()
