@@ -32,6 +32,9 @@ GNU_TOOLS = [
 
 def pytest_addoption(parser):
     parser.addoption(
+        "--update-snapshots", action="store_true", help="rewrite tests/notices/snapshot, for review"
+    )
+    parser.addoption(
         "--git",
         choices=["oldest", "recent"],
         help="use this git, not the system's; the recent one with reftable",

@@ -78,6 +78,7 @@ class ToolCall:
     background: bool = False  # the command goes on after the call has ended
     first_line: int = 0  # the line of the file at which a read's ``output`` begins; 0 if unknown
     dialect: Dialect = Dialect.BASH  # of ``command``
+    failed: bool = False  # afterwards, where the host says so
 
 
 @dataclass(frozen=True)

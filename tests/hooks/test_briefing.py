@@ -81,13 +81,14 @@ def test_a_note_passed_over_arrives_once_the_agent_takes_that_name(world, agent)
 def test_a_holder_of_many_claims_hears_once_of_a_denial_and_once_of_force(world):
     world.ok("for n in 1 2 3; do dibs claim lib$n --agent alice; done; dibs claim docs --agent carol")
     world.exits(2, "dibs claim '**' --agent bob || dibs claim '**' --agent bob")
-    world.ok("dibs release --force --all --agent bob")
     claims = "lib1/**, lib2/**, lib3/**"
     assert world.json("dibs notes --json --agent alice")["alerts"] == [
-        f"bob was denied **, which your claim on {claims} covers. Release it as soon as you are done.",
-        f"bob released your claim on {claims} by force.",
+        f"bob was denied **, which your claim on {claims} covers. Release it as soon as you are done."
     ]
-    assert len(world.json("dibs notes --json --agent carol")["alerts"]) == 2
+    world.ok("dibs release --force --all --agent bob")
+    for name, held in (("alice", claims), ("carol", "docs/**")):  # Carol has nothing left to release
+        alerts = world.json(f"dibs notes --json --agent {name}")["alerts"]
+        assert alerts == [f"bob released your claim on {held} by force."]
 
 
 def test_an_alert_that_two_calls_find_is_heard_by_one(world):

@@ -4,6 +4,7 @@ import json
 import uuid
 from dataclasses import dataclass, replace
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from dibs.hosts import Request
 from dibs.server import answering
@@ -60,7 +61,14 @@ class Agent:
         return self.event("PreToolUse", **call), call
 
     def finish(self, call, response=None):
-        text = self.event("PostToolUse", **call, tool_response=response or {}).text
+        """``response`` is the tool's, or a finished process."""
+        if not isinstance(response, CompletedProcess):
+            text = self.event("PostToolUse", **call, tool_response=response or {}).text
+        elif response.returncode:
+            error = f"Exit code {response.returncode}\n{response.stdout}{response.stderr}"
+            text = self.event("PostToolUseFailure", **call, error=error).text
+        else:
+            text = self.event("PostToolUse", **call, tool_response=self._response(response)).text
         return text + self.event("PostToolBatch", tool_calls=[{**call, "tool_response": ""}]).text
 
     def begin_edit(self, name):
@@ -100,14 +108,14 @@ class Agent:
 
     def bash(self, command):
         """Run a command; returns what the hooks said."""
-        return self.use("Bash", lambda: self._response(self._run(command)), command=command)
+        return self.use("Bash", lambda: self._run(command), command=command)
 
     def shell(self, command):
         """Run a command that the hooks must let through; returns the finished process."""
         before, call = self.begin("Bash", command=command)
         assert not before.blocked, before.text
         done = self._run(command)
-        self.finish(call, self._response(done))
+        self.finish(call, done)
         return done
 
     def end(self):

@@ -39,6 +39,7 @@ class Life:
     branch: str = ""  # as it last saw it in its worktree
     reset_from: str = ""  # where HEAD was before its last `git reset`
     elsewhere: tuple[str, ...] = ()  # worktrees of other repositories that it has written in
+    failed_at: float = 0.0  # when a command of its own last failed or complained
     turn: Turn = Turn.WORKING
     turn_since: float = 0.0
     task: str = ""  # from its prompt, so it must never be copied into a shared record

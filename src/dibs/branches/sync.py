@@ -188,4 +188,4 @@ def _tell(workspace: Workspace, caller: Actor, synced: Synced, concerned: Mappin
                     f"{caller.shown} brought in {printable(synced.upstream)}, which changed {listing(paths)}. "
                     "Every uncommitted line is still there. Read those files again before you edit them."
                 )
-                alerts.send(transaction, actor, text)
+                alerts.send_all(transaction, [alerts.Message(actor, text, can_wait=True)])

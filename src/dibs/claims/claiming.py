@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from dibs import journal, limits
 from dibs.agents import presence
 from dibs.agents.identity import RUN, Actor
-from dibs.claims import leases, nested, queue
+from dibs.claims import leases, nested, queue, shared_files
 from dibs.claims.lease import Conflict, Lease, by_owner, held_by, stem
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.globs import glob
@@ -27,6 +27,7 @@ class Outcome:
     conflicts: Sequence[Conflict] = ()
     deadlock: Sequence[str] = ()  # see ``queue.Standing``
     timed_out: bool = False
+    own_resources: Sequence[str] = ()  # those of a check that the caller itself holds
 
 
 def request(
@@ -112,7 +113,8 @@ def tell_holders(transaction: Transaction, blocked: Actor, conflicts: Sequence[C
             f"{blocked.shown} {what} {listing([asked[own[0]]])}, which your claim on "
             f"{listing(held_by(own))} covers. Release it as soon as you are done."
         )
-        messages.append(alerts.Message(owner, text, " ".join([*(lease.id for lease in own), blocked.key])))
+        ids = tuple(lease.id for lease in own)
+        messages.append(alerts.Message(owner, text, " ".join([*ids, blocked.key]), while_held=ids))
     alerts.send_all(transaction, messages)
 
 
@@ -142,7 +144,7 @@ def keep_alive(workspace: Workspace, in_use: Sequence[Lease], now: float) -> Non
 
 
 def check(workspace: Workspace, actor: Actor, words: Sequence[str], resources: Sequence[str] = ()) -> Outcome:
-    """The claims that would keep the actor out of these paths and resources."""
+    """The claims that would keep the actor out of these paths and resources. A word may name either."""
     by_repository: dict[str, list[Place]] = {workspace.state: []}
     for word in words:
         for place in patterns.locate(workspace, word):
@@ -152,15 +154,16 @@ def check(workspace: Workspace, actor: Actor, words: Sequence[str], resources: S
         there = workspace if state == workspace.state else places[0].workspace
         leases.sweep_if_possible(there)
         view = there.store.snapshot()
-        others = [lease for lease in leases.live(there, view) if not leases.lets_in(there, lease, actor)]
+        held = leases.live(there, view)
+        others = [lease for lease in held if not leases.lets_in(there, lease, actor)]
         found = [conflict for place in places for conflict in _holding(place, actor, others)]
         if there is workspace:
             now = view.now
-            found += leases.conflict_finder(there)(
-                Lease(resources=resource_names(resources)).given_to(actor), others
-            )
+            names = dict.fromkeys([*resource_names(resources), *(word.strip() for word in words)])
+            found += [Conflict(name, lease) for lease in others for name in names if name in lease.resources]
+            own = [name for lease in held if lease not in others for name in names if name in lease.resources]
         conflicts |= {(conflict.pattern, conflict.holder.id): conflict for conflict in found}
-    return Outcome(now, conflicts=list(conflicts.values()))
+    return Outcome(now, conflicts=list(conflicts.values()), own_resources=own)
 
 
 def _holding(place: Place, actor: Actor, others: list[Lease]) -> list[Conflict]:
@@ -169,6 +172,8 @@ def _holding(place: Place, actor: Actor, others: list[Lease]) -> list[Conflict]:
         subtree = Lease(patterns=(f"{glob.escape(place.path)}/**".lstrip("/"),), ttl_ms=1).given_to(actor)
         found = leases.conflict_finder(place.workspace)(subtree, others)
         return [conflict._replace(pattern=place.path or ".") for conflict in found]
+    if shared_files.is_shared(place.workspace, place.path):
+        return []
     inside = fold(glob.escape(place.path) + "/")
     return [
         Conflict(place.path, lease)

@@ -1,6 +1,7 @@
 """A claim, and when two of them conflict."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -147,6 +148,13 @@ def held_by(leases: Iterable[Lease]) -> list[str]:
 def stem(pattern: str) -> str:
     """A pattern without the final ``/**`` that a path gets when it is claimed before it exists."""
     return pattern.removesuffix("/**")
+
+
+def wait_or_ask(conflicts: list[Conflict]) -> str:
+    """The end of a sentence with the two ways on from a path that another has claimed."""
+    holders = {each.holder.owner.label or each.holder.agent for each in conflicts}
+    name = shlex.quote(clip(holders.pop(), 200)) if len(holders) == 1 else "NAME"
+    return f"wait with `dibs claim PATH --wait` by itself, or ask with `dibs note --to {name} MESSAGE`."
 
 
 def describe_all(conflicts: list[Conflict], now: float, most: int = 5) -> list[str]:

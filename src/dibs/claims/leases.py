@@ -9,6 +9,7 @@ from functools import cache
 from dibs import journal
 from dibs.agents import actors
 from dibs.agents.identity import Actor
+from dibs.claims import shared_files
 from dibs.claims.index import index_of
 from dibs.claims.lease import Conflict, Lease, load_lease, overlaps
 from dibs.claims.queue import FindConflicts
@@ -38,7 +39,8 @@ def live_with_ids(workspace: Workspace, view: Snapshot, ids: Iterable[str]) -> l
 def covering(workspace: Workspace, view: Snapshot, paths: Sequence[str]) -> list[tuple[Lease, list[str]]]:
     """The live leases that cover any of the paths, each with those paths. Other leases add nothing to the cost."""
     stored = view.all(LEASES)
-    likely = index_of(workspace.state, workspace.fold).covering(stored, paths) if stored else {}
+    claimable = (path for path in paths if not shared_files.is_shared(workspace, path))
+    likely = index_of(workspace.state, workspace.fold).covering(stored, claimable) if stored else {}
     return [
         (lease, covered)
         for lease in (live_with_ids(workspace, view, likely) if likely else ())
@@ -118,7 +120,12 @@ def conflict_finder(workspace: Workspace) -> FindConflicts:
     comparer = Comparer(exact=workspace.settings.overlap == "exact")
 
     def find_conflicts(wanted: Lease, held: Iterable[Lease]) -> list[Conflict]:
-        return overlaps(wanted, held, comparer, workspace.fold)
+        if not workspace.settings.shared:
+            return overlaps(wanted, held, comparer, workspace.fold)
+        by_id = {lease.id: lease for lease in held}
+        ours, *theirs = (shared_files.without(workspace, lease) for lease in (wanted, *by_id.values()))
+        found = overlaps(ours, theirs, comparer, workspace.fold)
+        return [conflict._replace(holder=by_id[conflict.holder.id]) for conflict in found]
 
     return find_conflicts
 

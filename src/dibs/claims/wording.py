@@ -27,7 +27,11 @@ def of_claim(outcome: Outcome) -> list[str]:
 
 
 def of_check(outcome: Outcome) -> list[str]:
-    return ["HELD by others:", *_indented(outcome)] if outcome.conflicts else ["FREE to edit."]
+    if outcome.conflicts:
+        return ["HELD by others:", *_indented(outcome)]
+    if outcome.own_resources:
+        return [f"YOURS: your own claim holds {listing(outcome.own_resources)}, and nothing keeps you out."]
+    return ["FREE to edit."]
 
 
 def of_release(released: list[Lease], actor: Actor) -> list[str]:

@@ -65,7 +65,7 @@ def _claim(call: Call) -> int:
         ttl=options.ttl,
     )
     outcome = obtain(call, wanted)
-    notices = hints.for_claim(workspace, call.actor, outcome.lease) if outcome.lease else []
+    notices = hints.for_claim(workspace, call.actor, outcome)
     if not options.json:
         print_headed([*wording.of_claim(outcome), *notices], "green" if outcome.lease else "red")
     elif outcome.lease:
@@ -112,7 +112,10 @@ def _check(call: Call) -> int:
     if call.options.json:
         print_json({"free": not outcome.conflicts, "conflicts": _conflicts_json(outcome)})
     else:
-        print_headed([*wording.of_check(outcome), *_doubtful(call)], "red" if outcome.conflicts else "green")
+        idle = hints.for_claim(call.workspace, call.viewer, outcome)
+        print_headed(
+            [*wording.of_check(outcome), *idle, *_doubtful(call)], "red" if outcome.conflicts else "green"
+        )
     return HELD if outcome.conflicts else OK
 
 

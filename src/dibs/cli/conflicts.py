@@ -21,7 +21,8 @@ def show_conflicts(call: Call) -> int:
         print_json([_as_json(conflict, agents) for conflict in conflicts])
     elif conflicts:
         print("\n\n".join(_as_text(conflict, agents) for conflict in conflicts))
-        print(f"\n{count(len(conflicts), 'pair')} of worktrees would conflict if merged now.")
+        if pairs := sum(conflict.ours != conflict.theirs for conflict in conflicts):
+            print(f"\n{count(pairs, 'pair')} of worktrees would conflict if merged now.")
     else:
         print("No conflicts between worktrees.")
     return HELD if conflicts else OK
@@ -31,7 +32,7 @@ def _as_json(conflict: Conflict, agents: Agents) -> Json:
     def side(side: Side) -> Json:
         return {"worktree": side.root, "branch": side.branch, "agents": agents[side.root]}
 
-    files = [asdict(clash) for clash in conflict.files]
+    files = [{key: value for key, value in asdict(clash).items() if value != ""} for clash in conflict.files]
     return {"ours": side(conflict.ours), "theirs": side(conflict.theirs), "files": files}
 
 
@@ -40,11 +41,14 @@ def _as_text(conflict: Conflict, agents: Agents) -> str:
         who = f" ({listing(agents[side.root])})" if agents[side.root] else ""
         return printable(f"{side.branch} in {side.root}{who}")
 
-    heading = f"{styled('CONFLICT', 'red')} {side(conflict.ours)}\n    with {side(conflict.theirs)}"
+    heading = f"{styled('CONFLICT', 'red')} {side(conflict.ours)}"
+    heading += f"\n    with {side(conflict.theirs)}" * (conflict.ours != conflict.theirs)
     return "\n".join([heading, *map(_file_line, conflict.files)])
 
 
 def _file_line(clash: Clash) -> str:
+    if clash.their_path:
+        return f"  {styled(printable(clash.path), 'bold')}: {clash.kind} as {printable(clash.their_path)}"
     where = f", {format_lines(clash.our_lines)} against {format_lines(clash.their_lines)}"
     return f"  {styled(printable(clash.path), 'bold')}: {clash.kind}{where if clash.our_lines else ''}"
 
@@ -52,7 +56,8 @@ def _file_line(clash: Clash) -> str:
 COMMANDS = [
     Command(
         "conflicts",
-        "Show which worktrees would conflict if merged now, uncommitted work included.",
+        "Show which worktrees would conflict if merged now, uncommitted work included.\n"
+        "It also lists a number taken twice in a numbered folder, such as migrations.",
         "dibs conflicts --json",
         show_conflicts,
         flags=(JSON,),

@@ -45,9 +45,13 @@ def _change(call: Call, key: str, values: list[str]) -> None:
     workspace = call.workspace
     if key in settings.LOCAL_ONLY:
         raise DibsError(f"{key} is not set here; use `dibs {'pause' if key == 'paused_until' else 'team'}`")
-    if len(values) > 1 and key != "generated":
+    if len(values) > 1 and key not in settings.PATTERN_LISTS:
         raise DibsError(f"{key} takes one value; leave out the others")
-    value = settings.checked(key, _listed(values) if key == "generated" else values[0]) if values else None
+    value = (
+        settings.checked(key, _listed(values) if key in settings.PATTERN_LISTS else values[0])
+        if values
+        else None
+    )
     within = None if call.options.local else workspace.repo.root
     path = settings.team_file(within) if within else settings.local_file(workspace.state)
     settings.update(path, {key: value}, within)

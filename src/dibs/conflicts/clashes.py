@@ -22,7 +22,8 @@ def describe(
         if not failure.marked_up:
             return Clash(failure.path, failure.kind)
         merged, ours, theirs = (contents[name] for name in _versions(failure))
-        return Clash(failure.path, failure.kind, *lines.conflicting(merged, ours, theirs, pair))
+        our_lines, their_lines = lines.conflicting(merged, ours, theirs, pair)
+        return Clash(failure.path, failure.kind, our_lines, their_lines)
 
     by_path = ({each.path: clash(pair, each) for each in failures} for pair, failures in merges)
     return [tuple(found[path] for path in sorted(found)) for found in by_path]

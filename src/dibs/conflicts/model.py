@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 Span = tuple[int, int]  # a first and a last line, counted from 1
+SAME_NUMBER = "same number"  # a kind of clash that git itself would not notice
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,12 @@ class Clash:
     kind: str  # "content", "add/add", "modify/delete", "rename/rename" and so on
     our_lines: tuple[Span, ...] = ()
     their_lines: tuple[Span, ...] = ()
+    their_path: str = ""  # of the entry that has the same number
 
 
 @dataclass(frozen=True)
 class Conflict:
-    """Two worktrees, and the files on which merging them would fail."""
+    """Two worktrees, and the files on which merging them would fail. For a number taken twice they may be one."""
 
     ours: Side
     theirs: Side

@@ -5,14 +5,15 @@ worktree's files become a scratch commit, and git's own merge decides.
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from dibs.conflicts import clashes, history, merge_tree
+from dibs.conflicts import clashes, history, merge_tree, numbering
 from dibs.conflicts.changes import Changes, contested, within
 from dibs.conflicts.merge_tree import OURS, Failure
-from dibs.conflicts.model import Conflict
+from dibs.conflicts.model import Clash, Conflict, Side
 from dibs.conflicts.scratch import Scratch, scratch_for
 from dibs.conflicts.work import Warn, Work, for_each, read_worktrees
 from dibs.git.repo import Repo
@@ -57,13 +58,17 @@ def predict(repo: Repo, warn: Warn | None = None) -> list[Conflict]:
     Worktrees that share no history are never merged, so they have no conflict. ``warn`` hears of a
     worktree that git cannot read.
     """
-    others = repo.other_checkouts()
-    if not others:
-        return []
-    git_version = merge_tree.version(repo.root)
-    works = read_worktrees([repo, *others], warn=warn)
-    with scratch_for(repo) as scratch:
-        return _describe(scratch, _merge(scratch, list(combinations(works, 2)), git_version, warn))
+    works = read_worktrees([repo, *repo.other_checkouts()], warn=warn)
+    found = []
+    if pairs := list(combinations(works, 2)):
+        git_version = merge_tree.version(repo.root)
+        with scratch_for(repo) as scratch:
+            found = _describe(scratch, _merge(scratch, pairs, git_version, warn))
+    by_pair: dict[tuple[Side, Side], tuple[Clash, ...]] = defaultdict(tuple)
+    for each in (*found, *numbering.among(works)):
+        by_pair[each.ours, each.theirs] += each.files
+    conflicts = (Conflict(*pair, files) for pair, files in by_pair.items())
+    return sorted(conflicts, key=lambda each: each.ours.root != repo.root)
 
 
 def predict_file(repo: Repo, others: Sequence[Repo], path: str) -> list[Conflict]:

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from dibs.agents import presence
+from dibs.agents import actors, idleness, presence
 from dibs.agents.identity import Actor, is_parent
-from dibs.claims.lease import Lease
+from dibs.claims import shared_files
+from dibs.claims.claiming import Outcome
+from dibs.claims.lease import stem
 from dibs.conflicts import unmerged, watch
 from dibs.conflicts.model import format_lines
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.globs import glob
 from dibs.globs.overlap import Comparer
-from dibs.inbox import alerts, notified
+from dibs.inbox import notified
 from dibs.lessons.by_path import lessons_with_paths
 from dibs.text import clip, listing, quoted
 from dibs.workspace import Place, Workspace
@@ -19,17 +21,21 @@ from dibs.workspace import Place, Workspace
 _LESSONS_AT_ONCE = 3
 
 
-def for_claim(workspace: Workspace, actor: Actor, lease: Lease) -> list[str]:
-    """Lines about other worktrees' unmerged work under a new claim, and about the lessons for it."""
+def for_claim(workspace: Workspace, actor: Actor, outcome: Outcome) -> list[str]:
+    """Lines about a new claim: its shared files, others' unmerged work and its lessons. Or else about idle holders."""
+    if not (lease := outcome.lease):
+        return idleness.warnings(workspace, (each.holder.owner for each in outcome.conflicts))
+    shared = listing(map(stem, shared_files.patterns_in(workspace, lease)))
     comparer, claimed = Comparer(), list(lease.globs())
     lessons = _lessons(
         workspace, actor, lambda pattern: any(comparer.overlap(pattern, own) for own in claimed)
     )
-    return [*_unmerged(workspace, claimed), *lessons]
+    unheld = [f"No claim holds {shared}: the setting `shared` lets everyone write there."] if shared else []
+    return [*unheld, *_unmerged(workspace, claimed), *lessons]
 
 
 def for_addressee(workspace: Workspace, name: str) -> list[str]:
-    """A warning if a note or a claim was sent to a name that is unknown, or whose agent has ended."""
+    """A warning if a note or a claim was sent to a name that is unknown, or whose agent is idle or has ended."""
     if not name:
         return []
     try:
@@ -40,7 +46,8 @@ def for_addressee(workspace: Workspace, name: str) -> list[str]:
     if not meant:
         return [f"No agent has used the name {clip(name, 200)} yet. `dibs status` lists those that are here."]
     if not all(each.ended and each.label == name for each in meant):
-        return []
+        idle = idleness.warnings(workspace, live := [each.actor for each in meant if not each.ended])
+        return idle if len(idle) == len(live) else []
     parents = [each.actor.shown for each in known if is_parent(each.actor, meant[0].actor) and not each.ended]
     return [f"{clip(name, 200)} has ended.", *(f"Its parent {parent} is still here." for parent in parents)]
 
@@ -73,16 +80,9 @@ def after_edit(actor: Actor, place: Place, earlier: bytes | None) -> list[str]:
         lines.append(
             f"{clip(place.path, 200)} will now conflict with "
             f"{_whose(workspace, other.root, other.branch)} when they are merged "
-            f"({where if clash.our_lines else clash.kind}). Agree with them now, by `dibs note`."
+            f"({where if clash.our_lines else clash.kind}).{_agreeing(workspace, other.root)}"
         )
     return lines
-
-
-def alert_after_edit(actor: Actor, place: Place, earlier: bytes | None) -> None:
-    """Like ``after_edit``, for when the hook has already answered: the actor's next hook delivers the lines."""
-    if lines := after_edit(actor, place, earlier):
-        with suppress(StoreUnavailable), place.workspace.local.transaction() as transaction:
-            alerts.send_all(transaction, [alerts.Message(actor, line) for line in lines])
 
 
 def _lessons(workspace: Workspace, actor: Actor, applies: Callable[[str], bool]) -> list[str]:
@@ -107,6 +107,14 @@ def _unmerged(workspace: Workspace, patterns: Sequence[str]) -> list[str]:
             for each in found
         ]
     return []
+
+
+def _agreeing(workspace: Workspace, root: str) -> str:
+    """Advice to ask, only if someone in that worktree is there to read it."""
+    view = workspace.local.snapshot()
+    there = (life.actor for life in actors.live(view) if life.actor.worktree == root)
+    reader = next((actor for actor in there if actors.idle_since(view, actor) is None), None)
+    return f" Agree with them now: `dibs note --to {reader.label} MESSAGE`" if reader else ""
 
 
 def _whose(workspace: Workspace, root: str, branch: str) -> str:

@@ -2,13 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from dibs.claims.lease import Conflict, describe_all
+from dibs.claims.lease import Conflict, describe_all, wait_or_ask
 from dibs.guards.objection import Objection
-
-_WAY_ON = (
-    "Work on something else for now, wait for it with `dibs claim PATH --wait` by itself, "
-    "or ask the holder with `dibs note --to NAME`."
-)
 
 
 def check_claims(conflicts: Sequence[Conflict], unmerged: Collection[str], now: float) -> Objection | None:
@@ -16,5 +11,8 @@ def check_claims(conflicts: Sequence[Conflict], unmerged: Collection[str], now: 
     conflicts = [each for each in conflicts if each.pattern not in unmerged]
     if not conflicts:
         return None
-    text = "\n".join([*describe_all(conflicts, now), _WAY_ON])
-    return Objection("claim", text, [each.pattern for each in conflicts], conflicts)
+    text = "\n".join(
+        [*describe_all(conflicts, now), f"Work on something else for now, {wait_or_ask(conflicts)}"]
+    )
+    holders = [each.holder.owner for each in conflicts]
+    return Objection("claim", text, [each.pattern for each in conflicts], conflicts, waits_for=holders)

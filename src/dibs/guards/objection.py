@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
+from dibs.agents.identity import Actor
 from dibs.claims.lease import Conflict
 
 
@@ -15,6 +16,7 @@ class Objection:
     # With topics it is raised once: an actor that has been refused over each of them may go on.
     topics: Sequence[str] = ()
     if_repeated: str = ""  # what that actor is then told
+    waits_for: Sequence[Actor] = ()  # those who could clear the way; the refusal says if one is idle
 
     def is_settled(self, refused_before: Container[str]) -> bool:
         return bool(self.topics) and all(topic in refused_before for topic in self.topics)

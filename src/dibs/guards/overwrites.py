@@ -70,12 +70,14 @@ def check_overwrites(
             topics += [change.topic] if excerpt.complete and excerpt.lines else []
     merges = [f"`dibs merge {shlex.quote(clip(word, 1000))}`" for word in map(mergeable, found) if word]
     offer = f"To land this write together with their change, without sending it again, run {' and '.join(merges)}."
+    way_on = f"{'Or read' if merges else 'Read'} the file again and keep their change, or edit only your own lines."
+    if all(log.content == ABSENT for log, _ in found.values()):
+        way_on = "Leave it deleted, and look for where its content has gone."
     text = [
         f"This would undo changes to {listing(found)} that you have not seen.",
         *lines,
         *([offer] if merges else []),
-        f"{'Or read' if merges else 'Read'} the file again and keep their change, or edit only your own lines. "
-        "If you do mean to replace it, repeat this call: their version is kept and they are told.",
+        f"{way_on} If you do mean to replace it, repeat this call: their version is kept and they are told.",
     ]
     return Objection("unseen", "\n".join(text), list(found), topics=topics)
 

@@ -94,7 +94,9 @@ def check_worktree_removal(root: str, residents: Sequence[Actor], command: str) 
         f"This would remove the worktree {clip(root, 300)}, in which {_names(residents)} is still at work.\n"
         f"Leave it until they have ended, or ask: `dibs note --to {_word(residents[0].label)} MESSAGE`\n{_IF_MEANT}"
     )
-    return Objection(_BY, text, topics=[f"remove {root} {actor.key} {command}" for actor in residents])
+    return Objection(
+        _BY, text, topics=[f"remove {root} {actor.key} {command}" for actor in residents], waits_for=residents
+    )
 
 
 def check_abort(checkout: Checkout, owners: Sequence[Actor], incoming: str, command: str) -> Objection | None:
@@ -104,7 +106,7 @@ def check_abort(checkout: Checkout, owners: Sequence[Actor], incoming: str, comm
         f"This would abort the {checkout.operation} that {_names(owners)} has started, with all that they have "
         f"resolved so far.\nLeave it to them, or ask: `dibs note --to {_word(owners[0].label)} MESSAGE`\n{_IF_MEANT}"
     )
-    return Objection(_BY, text, topics=[f"abort {checkout} {incoming} {command}"])
+    return Objection(_BY, text, topics=[f"abort {checkout} {incoming} {command}"], waits_for=owners)
 
 
 def check_taking_back(

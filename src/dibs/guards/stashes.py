@@ -25,7 +25,11 @@ def check_ending(
     way_on = f"Name your own: git stash {verb} 'stash@{{{own[0]}}}'" if own else "You have none of your own."
     for at, stash in doomed.items():
         if not stash.owner.is_person and not may_discard(writer, stash.owner):
-            return Objection("git", f"{_holds(at, stash.owner.actor)}\n{way_on}\n{_SAFE_WAYS}")
+            return Objection(
+                "git",
+                f"{_holds(at, stash.owner.actor)}\n{way_on}\n{_SAFE_WAYS}",
+                waits_for=[stash.owner.actor],
+            )
     discards = bool({"drop", "clear"} & action.options)
     persons = {
         at: each

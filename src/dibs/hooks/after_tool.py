@@ -9,12 +9,21 @@ from dibs import health
 from dibs.agents import calls
 from dibs.agents.calls import GitUse, OpenCall
 from dibs.branches import watching
+from dibs.conflicts import numbered_names
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.events import Moment, ToolCall
 from dibs.fleet import hints
 from dibs.git import landing
-from dibs.hooks import failed_pulls, hidden_edits, reductions, uncontested_edits
+from dibs.hooks import (
+    failed_commands,
+    failed_pulls,
+    hidden_edits,
+    reductions,
+    taken_numbers,
+    uncontested_edits,
+)
 from dibs.hooks.context import Hook
+from dibs.inbox import notified
 from dibs.shell import command as shell_command
 from dibs.system import paths
 from dibs.worklog import (
@@ -49,6 +58,8 @@ def handle(hook: Hook) -> None:
                     formatters.credit_to_editor(place, hook.actor)
         if call.read or call.output:
             _note_what_was_shown(hook, call)
+        if call.command and call.output:
+            failed_commands.explain(hook, call)
         if call.read or (call.command and key in closed):
             hidden_edits.warn(hook, next(iter(_file_at(hook, call.read)), None) if call.read else None)
 
@@ -88,9 +99,11 @@ def _close(hook: Hook, workspace: Workspace, call: OpenCall) -> None:
             edit_locks.release(workspace, call)
     hook.save_checkpoints_later(recorded)
     if checkouts and hook.event.moment == Moment.AFTER:
-        hook.notices += failed_pulls.hints(call, checkouts[0])
+        hook.notices += notified.untold(workspace, hook.actor, failed_pulls.hints(call, checkouts[0]))
     for each in [each for each in recorded if _is_own_edit(hook, each)][:_FILES_HINTED]:
         _add_hints(hook, each.place, each.before.content)
+    if created := [each for each in recorded if _takes_a_number(hook, each)]:
+        taken_numbers.tell(hook, created)
 
 
 def _close_after_answer(hook: Hook) -> bool:
@@ -102,7 +115,10 @@ def _close_after_answer(hook: Hook) -> bool:
             return False
     if not call or not (edit := uncontested_edits.find(hook, call)):
         return False
-    if (earlier := edit.log.content if edit.log else ABSENT) != objects.content_id(edit.data):
+    earlier = edit.log.content if edit.log else ABSENT
+    if earlier == ABSENT and numbered_names.entries_in(edit.place.path):
+        return False
+    if earlier != objects.content_id(edit.data):
         _add_hints(hook, edit.place, earlier)
     uncontested_edits.record_after_answer(hook, edit)
     return True
@@ -159,6 +175,12 @@ def _after_command(hook: Hook, workspace: Workspace, call: OpenCall, recorded: S
 
 def _is_own_edit(hook: Hook, recorded: Recorded) -> bool:
     return recorded.explanation.target is not None and recorded.explanation.is_by(hook.actor)
+
+
+def _takes_a_number(hook: Hook, recorded: Recorded) -> bool:
+    is_new = recorded.before.content == ABSENT or bool(recorded.after.last.renamed_from)
+    is_own = not recorded.wipes and recorded.explanation.is_by(hook.actor)
+    return is_new and is_own and bool(numbered_names.entries_in(recorded.place.path))
 
 
 def _note_what_was_shown(hook: Hook, call: ToolCall) -> None:

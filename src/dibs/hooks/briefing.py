@@ -2,15 +2,16 @@
 
 from contextlib import suppress
 
-from dibs.branches import watching
-from dibs.claims import leases
+from dibs.branches import notices, watching
+from dibs.claims import leases, shared_files
 from dibs.errors import StoreUnavailable
 from dibs.events import Moment
 from dibs.git import landing
+from dibs.hooks import finished_claims
 from dibs.hooks.context import Hook
 from dibs.inbox import delivery
 from dibs.store import Snapshot
-from dibs.text import clip, listing
+from dibs.text import listing
 
 _CLAIMS_SHOWN = 8
 
@@ -20,7 +21,12 @@ def compose(hook: Hook) -> list[str]:
         return hook.notices
     if hook.event.moment == Moment.IDLE:  # it is kept from stopping only by news of its own work
         with suppress(StoreUnavailable):
-            return [line for workspace in hook.workspaces() for line in delivery.local(workspace, hook.actor)]
+            news = [
+                line
+                for workspace in hook.workspaces()
+                for line in delivery.local(workspace, hook.actor, stopping=True)
+            ]
+            return [*news, *finished_claims.reminder(hook)]
         return []
     lines: list[str] = []
     with suppress(StoreUnavailable):
@@ -34,7 +40,8 @@ def compose(hook: Hook) -> list[str]:
 
 
 def _greeting(hook: Hook, view: Snapshot, heard: list[str]) -> list[str]:
-    held = leases.live(hook.workspace, view)
+    every = (shared_files.without(hook.workspace, lease) for lease in leases.live(hook.workspace, view))
+    held = [lease for lease in every if lease.held]
     lines = [
         f"{listing(lease.held)}: claimed by {lease.describe(view.now)}{' (open to you)' * lease.admits(hook.actor)}"
         for lease in held[:_CLAIMS_SHOWN]
@@ -52,7 +59,7 @@ def _branch_change(hook: Hook) -> list[str]:
         return []
     watching.catch_up(hook.workspace)  # before it goes on to work on the new branch
     hook.update_life(branch=branch)
-    now_on = "a detached HEAD" if branch == "HEAD" else clip(branch, 100)
+    was_on, now_on = map(notices.branch_shown, (earlier, branch))
     return [
-        f"The branch of this checkout changed under you, from {clip(earlier, 100)} to {now_on}. Commits now go there."
+        f"The branch of this checkout changed under you, from {was_on} to {now_on}. Commits now go there."
     ]

@@ -17,13 +17,13 @@ _FILES_SHOWN = 30
 _DROPS_LINES = ("restore", "reset_hard", "clean")
 _NARROWER = {
     "reset_hard": "To drop only your own changes: git restore --staged --worktree -- {}",
-    "abort": "Ask them with `dibs note` to stash those files by name, and then run it again.",
+    "abort": "Ask them to stash those files by name (`dibs note --to NAME MESSAGE`), and then run it again.",
     "restore": "To drop only your own changes: git restore -- {}",
     "force_switch": "Switch without forcing, or take a checkout of your own with `git worktree add`. "
     "To drop only your own changes first: git restore --staged --worktree -- {}",
     "clean": "To delete only your own files: git clean -f -- {}",
     "stash": "To stash only your own changes: git stash push -u -- {}",
-    "remove_worktree": "Leave that worktree until they have committed, or ask them with `dibs note`.",
+    "remove_worktree": "Leave that worktree until they have committed, or ask: `dibs note --to NAME MESSAGE`",
     "add": "Stage your own files by name: git add -- {}",
     "commit": "Commit your own files by name (`git add` new ones first): git commit -m MESSAGE -- {}",
 }
@@ -35,6 +35,7 @@ def refusal(
 ) -> str:
     """``own`` has the files for a narrower git command. Of ``theirs``, the caller has also changed the ``shared``."""
     takes = action.kind in ("add", "commit")
+    verb = "take" if takes else "take away" if action.kind == "stash" else "discard"
     ways = [_narrower(repo, action, own, [path for path, authors in theirs.items() if authors])]
     if shared and not _operation(repo) and "amend" not in action.options:
         files = _spelled(repo, action, [*own, *shared])
@@ -48,9 +49,10 @@ def refusal(
             ways.append(_undoing(repo, action, shared))
     return "\n".join(
         [
-            f"This git command would {'take' if takes else 'discard'} uncommitted work that is not yours:",
+            f"This git command would {verb} uncommitted work that is not yours:",
             *_by_author(theirs),
             *ways,
+            *_adopting(theirs),
             *[_SYNC] * _may_be_for_a_pull(action),
             "Repeating the command will not help. `dibs changes` shows whose each file is.",
         ]
@@ -87,6 +89,15 @@ def refusal_for_shared_files(
     )
 
 
+def _adopting(theirs: Mapping[str, list[Author]]) -> list[str]:
+    """An author that has ended will never commit, so waiting for it would be a dead end."""
+    ended = {each.actor.label for some in theirs.values() for each in some if not each.live}
+    return [
+        f"{name} has ended. If your user wants you to take over its work: `dibs adopt {name}`"
+        for name in sorted(ended)[:5]
+    ]
+
+
 def _may_be_for_a_pull(action: GitAction) -> bool:
     return action.kind == "stash" or (
         action.kind == "reset_hard" and bool(re.search(r"/|@\{u", action.revision))
@@ -112,13 +123,13 @@ def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) 
         case "commit" if _operation(repo):
             conflicts = sorted(status.unmerged(repo) - {*own})
             staging = f"git add -- {_spelled(repo, action, [*own, *conflicts])}"
-            return f"Git takes no file names in the commit of a merge. Stage your own first: {staging} && git commit"
+            return f"A merge's commit takes no file names. Stage your own first: {staging} && git commit --no-edit"
         case "commit" if "amend" in action.options:
             message = "--no-edit" if "no-edit" in action.options else "-m MESSAGE"
             return _NARROWER["commit"].format(files).replace("-m MESSAGE", f"--amend {message}", 1)
         case "reset_hard" if operation := _operation(repo):
             if any(each.staged for each in status.uncommitted(repo.root) if each.path in theirs):
-                return f"Giving up the {operation} drops what they have staged too. Ask them with `dibs note` first."
+                return "That would drop what they have staged too. Ask first: `dibs note --to NAME MESSAGE`"
             return f"To give up the {operation} and leave their files alone: git {operation} --abort"
         case "reset_hard" if "hard" in action.options and (commit := _elsewhere(repo, action)):
             if _commit(repo, "HEAD") and landing.changed(repo, "HEAD", commit) & {*theirs}:
@@ -127,6 +138,10 @@ def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) 
             return f"To go there and keep their changes: {dropping}git reset --keep {revision}"
         case "restore" if commit := _elsewhere(repo, action):
             return _taking_the_rest(repo, action, revision, commit, theirs)
+        case "reset_hard" | "restore" | "clean" if not own:
+            return "Leave those files alone: none of them holds only your work."
+        case "stash" if not own:
+            return "To run a command without their changes: `dibs try -- COMMAND`"
         case "stash":  # it cannot name a file whose removal is staged
             removed = [
                 each.path for each in status.uncommitted(repo.root) if each.code == "D " and each.path in own

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from dibs.agents import actors
 from dibs.agents.actors import Life
+from dibs.agents.identity import Actor
 from dibs.branches import checkouts, refs
 from dibs.git import landing, status
 from dibs.git.blobs import INDEX
@@ -134,6 +135,7 @@ class GitReview:
                 "git",
                 git_advice.refusal(self.workspace.repo, action, ruling.refused, own, shared),
                 list(ruling.refused),
+                waits_for=_actors(ruling.refused),
             )
         text = git_advice.refusal_for_the_person(
             self.workspace.repo, action, ruling.refused_once, own, shared
@@ -178,6 +180,7 @@ class GitReview:
                     self.workspace.repo, action, ruling.refused, own, sorted(changed & others)
                 ),
                 list(ruling.refused),
+                waits_for=_actors(ruling.refused),
             )
         self.notices += [
             self._taking_along(each, path) for path, some in ruling.refused_once.items() for each in some
@@ -258,11 +261,15 @@ class GitReview:
 
     def _taking_along(self, author: Author, path: str) -> Message:
         writer = self._writer.actor
-        text = f"{writer.shown} is staging or committing {clip(path, 200)}, with your change in it."
+        text = f"{writer.shown} ran git to stage or commit {clip(path, 200)}, with your change in it."
         return Message(author.actor, text, f"{writer.key} stages {path}")
 
     def _file(self, path: str) -> str:
         return os.path.normpath(self.workspace.repo.file(path))
+
+
+def _actors(found: Authors) -> list[Actor]:
+    return [author.actor for authors in found.values() for author in authors]
 
 
 def check_without_status(
@@ -290,7 +297,7 @@ def check_without_status(
     )
     text = (
         f"`git status` failed or took too long, so dibs cannot tell whose uncommitted work this would discard. {whose} "
-        "Look at `dibs changes` first. If nothing of theirs is at stake, repeat the command."
+        "If `dibs changes` shows nothing of theirs at stake, repeat the command. If that fails too, ask your user."
     )
     return Objection(
         "git",

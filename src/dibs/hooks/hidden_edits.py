@@ -6,6 +6,7 @@ Edits are locked out meanwhile. Reads and scripts are not, so their agent is war
 from dibs.agents import calls
 from dibs.git import status
 from dibs.hooks.context import Hook
+from dibs.inbox import notified
 from dibs.text import listing
 from dibs.worklog import disk, history, logs, objects
 from dibs.workspace import Place
@@ -39,7 +40,8 @@ def warn(hook: Hook, read: Place | None) -> None:
                     place, content, len(data), on_disk.mode, hook.actor, transaction.now
                 )
                 history.add(workspace.state, [version])
-    if displaced:
+    by_topic = {f"hidden {commit.key} {commit.started_at} {path}": path for path in displaced}
+    if displaced := [by_topic[topic] for topic in notified.untold(workspace, hook.actor, by_topic)]:
         hook.notices.append(
             f"{commit.actor.shown} is committing here, and the commit's hooks hide and may roll back unstaged edits. "
             f"So what you just saw of {listing(displaced)}, or wrote there, may not last. "

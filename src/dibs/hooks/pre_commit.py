@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dibs import journal, limits
-from dibs.agents import callers, calls
+from dibs.agents import callers, calls, idleness
 from dibs.agents.calls import Locks, OpenCall
 from dibs.agents.identity import Actor
 from dibs.branches import intent, taking_back, watching
 from dibs.branches.taking_back import Proposal
-from dibs.claims import claiming, leases
-from dibs.claims.lease import Conflict, Lease, describe_all
+from dibs.claims import claiming, leases, shared_files
+from dibs.claims.lease import Conflict, Lease, describe_all, wait_or_ask
 from dibs.errors import StoreUnavailable
 from dibs.events import Session, Verdict
 from dibs.git import landing
@@ -58,7 +58,8 @@ def check(workspace: Workspace, actor: Actor, env: Mapping[str, str], *, known: 
         if others and (conflicts := _conflicts(workspace.repo, index, holding, others, own_lines)):
             warns = workspace.relaxed_by(time.time()) is not None
             _record(holding, actors[0], conflicts, "warn" if warns else "block")
-            return _verdict(conflicts, view.now, warns=warns, is_staged=not own_lines)
+            idle = idleness.warnings(holding, (each.holder.owner for each in conflicts))
+            return _verdict(conflicts, view.now, idle, warns=warns, is_staged=not own_lines)
     return Verdict() if own_lines else _check_history(workspace, actor, index.get("GIT_INDEX_FILE", ""))
 
 
@@ -96,7 +97,10 @@ def _conflicts(
     folder = paths.relative(repo.root, holding.repo.root)
     committed = own_lines.paths if own_lines else landing.staged(repo, index)
     staged = {f"{folder}/{path}".lstrip("/"): path for path in committed}
-    found = [Conflict(path, lease) for lease in held for path in staged if lease.covers(path, holding.fold)]
+    claimable = [path for path in staged if not shared_files.is_shared(holding, path)]
+    found = [
+        Conflict(path, lease) for lease in held for path in claimable if lease.covers(path, holding.fold)
+    ]
     carried = (
         landing.carried(repo, index, {staged[each.pattern] for each in found})
         if found and not own_lines
@@ -112,15 +116,16 @@ def _record(workspace: Workspace, actor: Actor, conflicts: list[Conflict], event
         claiming.tell_holders(transaction, actor, conflicts, "tried to commit")
 
 
-def _verdict(conflicts: list[Conflict], now: float, *, warns: bool, is_staged: bool) -> Verdict:
+def _verdict(
+    conflicts: list[Conflict], now: float, idle: list[str], *, warns: bool, is_staged: bool
+) -> Verdict:
     lines = "\n".join(f"  {line}" for line in describe_all(conflicts, now, most=20))
     if warns:
         return Verdict(context=f"dibs: warning: this commit touches files that others have claimed:\n{lines}")
     how = "`git restore --staged PATH` keeps your changes" if is_staged else "name the other paths"
+    heading = "dibs: this commit touches files that others have claimed:"
     return Verdict(
-        refusal=f"dibs: this commit touches files that others have claimed:\n{lines}\n"
-        f"Leave them out ({how}), wait with `dibs claim PATH --wait`, "
-        "or ask the holder with `dibs note --to NAME`."
+        refusal="\n".join([heading, lines, f"Leave them out ({how}), {wait_or_ask(conflicts)}", *idle])
     )
 
 

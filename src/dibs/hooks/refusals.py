@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dibs import journal, limits
+from dibs.agents import idleness
 from dibs.agents.identity import Actor
 from dibs.claims import claiming
 from dibs.errors import StoreUnavailable
 from dibs.guards.objection import Objection
+from dibs.inbox import notified
 from dibs.names import fingerprint
 from dibs.store import Snapshot, records
 from dibs.workspace import MARKS, Workspace
@@ -52,9 +54,13 @@ class Refusals:
         self._remember([topic for each in raised for topic in each.topics])
         self._journal(raised)
         text = "\n".join(dict.fromkeys(each.text for each in raised))
-        if self.warn_only:
+        if not self.warn_only:
+            others = (actor for each in raised for actor in each.waits_for)
+            return "\n".join([text, *idleness.warnings(self._workspace, others)])
+        claims = [f"warned {each.pattern} {each.holder.id}" for one in raised for each in one.conflicts]
+        if not claims or notified.untold(self._workspace, self._actor, claims):
             self.notices.append(f"Warning only, as dibs is not enforcing just now. {text}")
-        return "" if self.warn_only else text
+        return ""
 
     @cached_property
     def _earlier(self) -> set[str]:

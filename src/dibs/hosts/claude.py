@@ -66,6 +66,8 @@ def _call(use: Json, event: str) -> ToolCall:
         moved = bool(text_at(response, "backgroundTaskId"))  # by the user, or when its time ran out
         background = moved or tool == "Monitor" or as_object(arguments).get("run_in_background") is True
         output = f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}".strip()
+        if event == "PostToolUseFailure":
+            call, output = replace(call, failed=use.get("is_interrupt") is not True), text_at(use, "error")
         call = replace(call, dialect=Dialect.POWERSHELL if tool == "PowerShell" else Dialect.BASH)
         return replace(call, command=text_at(arguments, "command"), output=output, background=background)
     if tool == "Read" and event != "PreToolUse":

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dibs import limits
 from dibs.agents.identity import Actor, owns
 from dibs.names import fingerprint
-from dibs.store import ALERTS, Snapshot, Transaction, records
+from dibs.store import ALERTS, LEASES, Snapshot, Transaction, records
 from dibs.store.records import Json
 from dibs.text import printable_lines
 from dibs.times import format_time
@@ -32,6 +32,8 @@ class Alert:
     created_at: float = 0.0
     heard: bool = False
     unless: tuple[Back, ...] = ()  # it is moot if all this is so by the time that it is heard
+    while_held: tuple[str, ...] = ()  # the ids of leases; it is moot once all of them have ended
+    can_wait: bool = False  # it is no reason to keep an agent from ending its turn
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Message:
     text: str
     topic: str = ""  # it is not sent if its actor was alerted to this in the last half hour
     unless: tuple[Back, ...] = ()
+    while_held: tuple[str, ...] = ()
+    can_wait: bool = False
 
 
 def send(transaction: Transaction, to: Actor, text: str) -> None:
@@ -53,8 +57,17 @@ def send_all(transaction: Transaction, messages: Iterable[Message]) -> None:
         to, topic = message.to, message.topic
         key = fingerprint(f"{to.key} {topic}") if topic else os.urandom(8).hex()
         earlier = records.load(Alert, transaction.get(ALERTS, key))
-        if not earlier or transaction.now - earlier.created_at >= limits.SILENCE:
-            new[key] = Alert(to, message.text, transaction.now, unless=message.unless)
+        # Of a claim's troubles, the latest is the one that is still true.
+        is_outdated = earlier and earlier.while_held and not earlier.heard
+        if not earlier or is_outdated or transaction.now - earlier.created_at >= limits.SILENCE:
+            new[key] = Alert(
+                to,
+                message.text,
+                transaction.now,
+                unless=message.unless,
+                while_held=message.while_held,
+                can_wait=message.can_wait,
+            )
     if new:
         _prune(transaction, keep=_KEPT - len(new))
     for key, alert in new.items():
@@ -83,9 +96,12 @@ def take(transaction: Transaction, found: Mapping[str, Alert]) -> list[str]:
     heard = []
     for key in sorted(found, key=lambda key: found[key].created_at)[:_AT_ONCE]:
         if (alert := found[key]) == records.load(Alert, transaction.get(ALERTS, key)):
-            transaction.put(ALERTS, key, records.dump(replace(alert, heard=True)))
-            heard += [] if _is_moot(transaction, alert) else [printable_lines(alert.text)]
-    return heard
+            if _is_moot(transaction, alert):
+                transaction.delete(ALERTS, key)  # so that its topic can be raised again
+            else:
+                transaction.put(ALERTS, key, records.dump(replace(alert, heard=True)))
+                heard.append(printable_lines(alert.text))
+    return list(dict.fromkeys(heard))
 
 
 def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
@@ -97,6 +113,9 @@ def pass_to_parent(transaction: Transaction, subagent: Actor) -> None:
 
 
 def _is_moot(view: Snapshot, alert: Alert) -> bool:
+    ends = (str((view.get(LEASES, key) or {}).get("expires_at", "")) for key in alert.while_held)
+    if alert.while_held and max(ends) <= format_time(view.now):
+        return True
     held = (Back(each.file, (view.get(LOGS, each.file) or {}).get("content", "")) for each in alert.unless)
     return bool(alert.unless) and tuple(held) == alert.unless
 

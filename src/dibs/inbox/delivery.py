@@ -36,9 +36,11 @@ def collect(
     return lines
 
 
-def local(workspace: Workspace, actor: Actor) -> list[str]:
+def local(workspace: Workspace, actor: Actor, *, stopping: bool = False) -> list[str]:
     """Take the alerts about what has happened to this actor's work on this machine."""
     waiting = alerts.waiting(workspace.local.snapshot(), actor, exactly=True)
+    if stopping:
+        waiting = {key: alert for key, alert in waiting.items() if not alert.can_wait}
     if not waiting:
         return []
     with workspace.local.transaction() as transaction:

@@ -60,7 +60,7 @@ def dibs_claim(
         call.workspace, call.actor, patterns, resources=resources, reason=reason, ttl=ttl
     )
     outcome = _wait(call, wanted, patience) if patience else claiming.claim(call.workspace, wanted)
-    notices = hints.for_claim(call.workspace, call.actor, outcome.lease) if outcome.lease else []
+    notices = hints.for_claim(call.workspace, call.actor, outcome)
     return [*wording.of_claim(outcome), *notices]
 
 
@@ -68,7 +68,8 @@ def dibs_check(call: Call, paths: Sequence[str]) -> list[str]:
     """See whether others have claimed these files or folders. Answers FREE or HELD, and claims nothing."""
     if not paths:
         raise DibsError('nothing to check; give `paths`, such as ["src/auth/token.py"]')
-    return wording.of_check(claiming.check(call.workspace, call.actor, paths))
+    outcome = claiming.check(call.workspace, call.actor, paths)
+    return [*wording.of_check(outcome), *hints.for_claim(call.workspace, call.actor, outcome)]
 
 
 def dibs_release(

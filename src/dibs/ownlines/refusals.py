@@ -5,9 +5,10 @@ import time
 from collections.abc import Sequence
 from typing import Self
 
+from dibs.agents import idleness
 from dibs.agents.identity import Actor
 from dibs.claims import leases
-from dibs.claims.lease import Conflict, describe_all
+from dibs.claims.lease import Conflict, describe_all, wait_or_ask
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.ownlines import owners, selection
 from dibs.ownlines.selection import Tangle
@@ -66,10 +67,11 @@ def require_unclaimed(
         for path in covered
     ]
     if conflicts:
-        way_on = "Wait with `dibs claim PATH --wait`, or ask the holder with `dibs note --to NAME`."
+        way_on = f"Name the other paths, {wait_or_ask(conflicts)}"
+        idle = idleness.warnings(workspace, (each.holder.owner for each in conflicts))
         rows = [f"  {row}" for row in describe_all(conflicts, view.now, most=_ROWS)]
         raise Refused(
-            "\n".join([f"{outcome}:", *rows, way_on]), {"held": [each.pattern for each in conflicts]}
+            "\n".join([f"{outcome}:", *rows, way_on, *idle]), {"held": [each.pattern for each in conflicts]}
         )
 
 

@@ -133,9 +133,20 @@ def find_version(
     committed = [history.mask(lambda origin: origin.committed)] if history.committed else []
     if committed and content == history.committed:
         return locate(history, text, committed)
-    same = [each.number for each in log.revisions if each.content == content][-1:]
+    same = [each.number for each in log.revisions if each.content == content]
+    same = sorted(same, key=lambda number: not _was_rolled_back(log, number))[-1:] if same[1:] else same
     return locate(
         history, text, [*map(history.mask_at, (*same, log.revisions[0].number)), *committed, history.present]
+    )
+
+
+def _was_rolled_back(log: FileLog, number: int) -> bool:
+    """Whether git or a restore has since put back a content from before that revision."""
+    earlier = {each.content for each in log.revisions if each.number < number} - {
+        log.by_number()[number].content
+    }
+    return any(
+        each.cause == Cause.GIT and each.content in earlier for each in log.revisions if each.number > number
     )
 
 

@@ -3,6 +3,7 @@
 These notices reach other agents and the journal, so they name files and never quote a command or a line.
 """
 
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,11 +20,11 @@ from dibs.inbox import alerts
 from dibs.inbox.alerts import Back, Message
 from dibs.store import Snapshot
 from dibs.text import clip, listing
-from dibs.worklog import losses
+from dibs.worklog import in_progress, losses
 from dibs.worklog.losses import Loss
 from dibs.worklog.recording import Recorded
-from dibs.worklog.revisions import PERSON, Cause, shown
-from dibs.workspace import Workspace
+from dibs.worklog.revisions import PERSON, Cause, FileLog, shown
+from dibs.workspace import Place, Workspace
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,9 @@ def report(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
     if not recorded:
         return
     found = losses.find(workspace, recorded)
+    if contested := list(filter(_may_be_a_fix, recorded)):
+        both = (*found, *in_progress.taken_out(workspace, contested))
+        found = list({(id(each.recorded), each.victim.key, each.parked_in): each for each in both}.values())
     with suppress(StoreUnavailable):
         tell(workspace, found)
     # Bringing a file back in line with git crosses a claim only where uncommitted work was in it.
@@ -83,15 +87,43 @@ def report(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
             _report_crossings(workspace, by_scripts)
 
 
+def report_restore(place: Place, restorer: Actor, before: FileLog) -> None:
+    """An earlier version replaces the whole file, and so takes out what neighbours have written there since."""
+    workspace, who = place.workspace, restorer.shown if restorer.session else "The person"
+    text = (
+        f"{who} restored an earlier version of {clip(place.path, 200)}, which lacks uncommitted changes of yours. "
+        f"`dibs history show {before.version}` has them, to write again where they still belong."
+    )
+    messages = [
+        Message(author, text, unless=(Back(before.key, before.content),))
+        for author in in_progress.missing_since(place, before, restorer)
+    ]
+    if messages:
+        with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
+            alerts.send_all(transaction, messages)
+
+
+def _may_be_a_fix(recorded: Recorded) -> bool:
+    """Whether one agent has written in a file where others had. After a refusal it knew whose lines those are."""
+    culprit = _Culprit.of(recorded)
+    if len(culprit.actors) != 1 or culprit.deliberate or recorded.by_git or recorded.moved_away:
+        return False
+    return any(each.key not in (culprit.actor.key, PERSON.key) for each in recorded.before.actors)
+
+
 def tell(workspace: Workspace, found: Sequence[Loss], removed_worktree: str = "") -> None:
-    grouped: dict[tuple[Actor, _Culprit, str], list[Recorded]] = defaultdict(list)
-    for loss in found:
-        grouped[loss.victim, _Culprit.of(loss.recorded), loss.parked_in].append(loss.recorded)
-    for (victim, culprit, stash), lost in grouped.items():
+    grouped: dict[tuple[Actor, _Culprit, str, bool], list[Recorded]] = defaultdict(list)
+    for loss in sorted(found, key=lambda loss: loss.recorded.place.path):
+        grouped[loss.victim, _Culprit.of(loss.recorded), loss.parked_in, loss.in_progress].append(
+            loss.recorded
+        )
+    for (victim, culprit, stash, is_in_progress), lost in grouped.items():
         with workspace.local.transaction() as transaction:
-            alerts.send_all(
-                transaction, _messages(transaction, victim, culprit, lost, stash, removed_worktree)
-            )
+            if is_in_progress:
+                messages = _about_work_in_progress(victim, culprit.actor, lost)
+            else:
+                messages = _messages(transaction, victim, culprit, lost, stash, removed_worktree)
+            alerts.send_all(transaction, messages)
         if not stash:
             paths, versions = [each.before.path for each in lost[:100]], _versions(lost)[:100]
             details = {"paths": paths, "author": victim.name, "versions": versions, **culprit.details()}
@@ -133,6 +165,34 @@ def _messages(
     return messages
 
 
+def _about_work_in_progress(author: Actor, fixer: Actor, lost: Sequence[Recorded]) -> list[Message]:
+    """Further edits to the same lines are no news, until their author has written there again."""
+    files, versions = listing(each.place.path for each in lost), _versions(lost)
+    latest = [
+        (each.before.key, max(one.number for one in each.before.revisions if author.key in one.authors))
+        for each in lost
+    ]
+    to_fixer = (
+        f"You have removed or rewritten uncommitted lines of {author.shown} in {files}. They are work in progress, "
+        f"and their author is told. Unless you two have agreed on this, put them back.{_way_back(lost)} "
+        "`dibs try -- COMMAND` tests your own lines without theirs."
+    )
+    kept = (
+        f" `dibs history show {versions[0]}` has the file as it was."
+        if len(versions) == 1
+        else _way_back(lost)
+    )
+    to_author = (
+        f"{fixer.shown} removed or rewrote your uncommitted lines in {files}, after a command had failed for it. "
+        f"Read the file again before you go on.{kept}"
+    )
+    topic, unless = (
+        f"{fixer.key} fixes {latest}",
+        tuple(Back(each.before.key, each.before.content) for each in lost),
+    )
+    return [Message(author, to_author, topic, unless), Message(fixer, to_fixer, topic, unless)]
+
+
 def _versions(lost: Sequence[Recorded]) -> list[str]:
     return [each.before.version for each in lost if each.before.version]
 
@@ -167,19 +227,21 @@ def _report_crossing(
     workspace: Workspace, lease: Lease, culprit: _Culprit, paths: list[str], *, unwatched: bool
 ) -> None:
     """An ``unwatched`` holder works in this checkout without hooks, so the change may be its own."""
+    topic = f"crossed {lease.id} {culprit.actor.key} {paths}"
     with workspace.store.transaction() as shared:
         unless = " (unless that was you, while it ran)" * unwatched
         text = f"{culprit.to_others()} changed {listing(paths)}, which you have claimed{unless}. See `dibs history`."
-        alerts.send(shared, lease.owner, text)
+        alerts.send_all(shared, [Message(lease.owner, text, topic, while_held=(lease.id,))])
         journal.add(
             shared, "cross", culprit.actor, paths=paths[:100], held_by=lease.agent, **culprit.details()
         )
     unless = " (unless they did that themselves while it ran)" * unwatched
     text = (
         f"{culprit.to_itself()} changed {listing(paths)}, claimed by {lease.describe(shared.now)}{unless}. "
-        "Tell them with `dibs note`; `dibs history` has what was uncommitted there."
+        f"Tell them why with `dibs note --to {shlex.quote(lease.label or lease.agent)} MESSAGE`; "
+        "`dibs history` has what was uncommitted there."
     )
     with workspace.local.transaction() as transaction:
         alerts.send_all(
-            transaction, [Message(each, text) for each in culprit.actors if not lease.admits(each)]
+            transaction, [Message(each, text, topic) for each in culprit.actors if not lease.admits(each)]
         )

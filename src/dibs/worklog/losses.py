@@ -34,6 +34,7 @@ class Loss:
     recorded: Recorded
     victim: Actor
     parked_in: str = ""  # the stash that has the work, as in ``stash@{0}``, or ``AUTOSTASH``
+    in_progress: bool = False  # see ``in_progress.taken_out``
 
 
 @dataclass
@@ -123,7 +124,7 @@ def _case(contents: Contents, recorded: Recorded, victims: Victims) -> _Case:
     if recorded.explanation.target:
         return _Case(recorded, victims, history, {}, Unseen(log, history, reader, victims).undone_by(new))
     is_earlier = any(each.content == recorded.after.content for each in log.revisions)
-    if not is_earlier and _is_only_reordered(history.lines, new):
+    if not is_earlier and is_only_reordered(history.lines, new):
         return _Case(recorded, victims, history, {}, {})
     # A script may edit what the person wrote, once its agent has read that.
     persons = {number for number, some in victims.items() if some[0].is_person and not recorded.wipes}
@@ -133,7 +134,7 @@ def _case(contents: Contents, recorded: Recorded, victims: Victims) -> _Case:
     return _Case(recorded, victims, history, footprints, undone)
 
 
-def _is_only_reordered(old: Sequence[str], new: Sequence[str]) -> bool:
+def is_only_reordered(old: Sequence[str], new: Sequence[str]) -> bool:
     """Whether lines were only sorted, or split up with no word gained or lost, as imports are."""
     if len(old) == len(new) and Counter(old) == Counter(new):
         return True

@@ -10,7 +10,7 @@ from dibs.claims import leases
 from dibs.claims.lease import Conflict
 from dibs.errors import DibsError
 from dibs.system import paths
-from dibs.worklog import disk, history
+from dibs.worklog import disk, history, loss_reports
 from dibs.worklog.disk import Content
 from dibs.worklog.history import Version
 from dibs.worklog.revisions import Cause
@@ -85,5 +85,7 @@ def restore(actor: Actor, kept: Kept) -> str:
     content = Content(restorable(kept), version.mode)
     with rewriting(place.workspace, actor, [place.path]) as files:
         files.write(place.path, content, Cause.GIT)
+        if before := files.logs.get(place.path):
+            loss_reports.report_restore(place, actor, before)
     journal.record(place.workspace, "restore", actor, paths=[version.path], version=version.id)
     return files.replaced(place.path)

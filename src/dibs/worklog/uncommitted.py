@@ -7,7 +7,7 @@ from dibs.agents.identity import Actor
 from dibs.git import blobs
 from dibs.git.blobs import Blob
 from dibs.store import Transaction
-from dibs.worklog import blame, bulk, checkpoints, disk, lines, logs, objects, tracking
+from dibs.worklog import base_version, blame, bulk, checkpoints, disk, lines, logs, objects, tracking
 from dibs.worklog.blame import Line
 from dibs.worklog.contents import Contents
 from dibs.worklog.disk import Content
@@ -120,13 +120,10 @@ def blame_checkout(checkout: Checkout, under: Sequence[str] = (), base: str = "H
 def blame_file(contents: Contents, log: FileLog, base: Blob, mode: Mode | None = None) -> FileBlame:
     """One file's last revision against any version that git has."""
     committed = contents.of_blob_in(log, base.id)
-    history, text = checkpoints.history_of(log, contents), contents.lines_or_whole(committed, log.path)
-    if log.content == ABSENT:  # no working file has told git's version which line ends to take
-        history = contents.respelled(history, text, log.path)
-    history, mask = checkpoints.find_version(history, log, committed, text)
+    history, found = base_version.compare(contents, log, committed)
     sides = ((committed, Mode.of(base.mode)), (log.content, mode or log.last.mode))
     old, new = (Content(contents.data(each, log.path) or b"", kind) if each else None for each, kind in sides)
-    return FileBlame(log, history, blame.blame(history, mask, log.by_number()), old, new)
+    return FileBlame(log, history, found, old, new)
 
 
 def log_of(checkout: Checkout, path: str) -> FileLog:

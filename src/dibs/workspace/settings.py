@@ -34,6 +34,7 @@ class Settings:
     overlap: str = "exact"
     ttl: str = "30m"
     generated: tuple[str, ...] = _LOCKFILES
+    shared: tuple[str, ...] = ()
     paused_until: str = ""
     store: str = ""
     project: str = ""
@@ -43,6 +44,7 @@ class Settings:
 
 
 KEYS = tuple(field.name for field in fields(Settings))
+PATTERN_LISTS = ("generated", "shared")
 # A committed file must never make dibs contact a server, or pause it.
 LOCAL_ONLY = ("paused_until", "store", "project")
 
@@ -114,8 +116,8 @@ def update(path: str, changes: Json, within: str | None = None) -> None:
 
 def checked(key: str, value: Any) -> Any:
     """Validate a setting's value, and return it as ``Settings`` holds it."""
-    if key == "generated":
-        return _globs([value] if isinstance(value, str) else value)
+    if key in PATTERN_LISTS:
+        return _globs(key, [value] if isinstance(value, str) else value)
     if not isinstance(value, str):
         raise DibsError(f"the setting {key} must be text in quotes")
     return _CHECKS.get(key, str)(value.strip())
@@ -149,11 +151,11 @@ def _instant(value: str) -> str:
     return value
 
 
-def _globs(value: Any) -> tuple[str, ...]:
+def _globs(key: str, value: Any) -> tuple[str, ...]:
     if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-        raise DibsError('generated must be a list of patterns, such as ["dist/**"]')
+        raise DibsError(f'{key} must be a list of patterns, such as ["docs/**"]')
     if len(value) > limits.PATTERNS_PER_CLAIM or any(len(item) > limits.PATTERN_LENGTH for item in value):
-        raise DibsError("generated has too many or too long patterns; use broader ones")
+        raise DibsError(f"{key} has too many or too long patterns; use broader ones")
     for item in value:
         glob.parse(item)
     return tuple(item.strip() for item in value)

@@ -1,0 +1,83 @@
+"""Two entries that take one number in a numbered folder, such as migrations. Git merges those without a word."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations_with_replacement
+
+from dibs.conflicts import history, numbered_names
+from dibs.conflicts.model import SAME_NUMBER, Clash, Conflict
+from dibs.conflicts.numbered_names import entries_in, namesakes, rivals
+from dibs.conflicts.work import Work
+from dibs.git.repo import Repo
+from dibs.git.run import split_z, try_git
+
+
+def after_creating(repo: Repo, entry: str) -> list[tuple[Repo, str]]:
+    """The entries of any worktree that have this one's number. Git runs only if the names on disk suggest one."""
+    folder, _, name = entry.rpartition("/")
+    ours, found = _on_disk(repo, folder), []
+    for other in (repo, *repo.other_checkouts()):
+        theirs = ours if other == repo else _on_disk(other, folder) - ours
+        if namesakes(name, theirs):
+            found += [(other, each) for _, each in _clashes(repo, other, folder, [name])]
+    return found
+
+
+def among(works: Sequence[Work]) -> list[Conflict]:
+    """For each pair of worktrees, and for each by itself, the numbers that new entries share."""
+    pairs = list(combinations_with_replacement(works, 2))
+    heads = [(ours.head, theirs.head) for ours, theirs in pairs if ours.head != theirs.head]
+    committed = history.since_merge_base(works[0].repo.root, heads, {}) if heads else {}
+    conflicts = []
+    for ours, theirs in pairs:
+        since_base = committed.get((ours.head, theirs.head))
+        if not since_base and ours.head != theirs.head:
+            continue
+        new: dict[str, set[str]] = defaultdict(set)
+        for path in ours.uncommitted.added | (since_base.added if since_base else set()):
+            for folder, _, name in (entry.rpartition("/") for entry in entries_in(path)):
+                new[folder].add(name)
+        found = [
+            pair for folder in sorted(new) for pair in _clashes(ours.repo, theirs.repo, folder, new[folder])
+        ]
+        clashes = [Clash(a, SAME_NUMBER, their_path=b) for a, b in found if a < b or (b, a) not in found]
+        conflicts += [Conflict(ours.side, theirs.side, tuple(clashes))] if clashes else []
+    return conflicts
+
+
+def next_free(repo: Repo, entry: str) -> str:
+    """The number after the highest that any worktree has in this entry's folder, spelled like the entry's."""
+    folder, _, name = entry.rpartition("/")
+    names = {each for there in (repo, *repo.other_checkouts()) for each in _on_disk(there, folder)}
+    return numbered_names.next_free(name, names)
+
+
+def _clashes(ours: Repo, theirs: Repo, folder: str, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The paths of each of our new entries and its rival. Between worktrees, each must be missing from the other."""
+    here, there = _on_disk(ours, folder), _on_disk(theirs, folder)
+    if ours != theirs:
+        here, there = here - there, there - here
+    suspects = [name for name in sorted(here.intersection(names)) if namesakes(name, there)]
+    if not suspects or (established := _in_merge_base(ours, theirs, folder)) is None:
+        return
+    if ours != theirs:  # what the base has and we lack, we have renamed or deleted
+        there -= established
+    for name in suspects:
+        for rival in rivals(name, sorted(there), established):
+            yield f"{folder}/{name}".lstrip("/"), f"{folder}/{rival}".lstrip("/")
+
+
+def _on_disk(repo: Repo, folder: str) -> set[str]:
+    try:
+        return set(os.listdir(repo.file(folder)))
+    except OSError:
+        return set()
+
+
+def _in_merge_base(ours: Repo, theirs: Repo, folder: str) -> set[str] | None:
+    """The folder's names in the last commit that both worktrees have. None if they have none."""
+    tip = (try_git(theirs.root, "rev-parse", "--verify", "HEAD") or b"").decode().strip()
+    if not (base := (try_git(ours.root, "merge-base", "HEAD", tip) or b"").decode().strip()):
+        return None
+    return set(split_z(try_git(ours.root, "ls-tree", "-z", "--name-only", f"{base}:{folder}") or b""))

@@ -1,0 +1,77 @@
+"""Saying whose work in progress is in a file that a command has complained about."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+
+from dibs.agents import idleness
+from dibs.agents.identity import Actor
+from dibs.conflicts.model import Span, format_lines
+from dibs.errors import DibsError
+from dibs.events import ToolCall
+from dibs.hooks.context import Hook
+from dibs.inbox import notified
+from dibs.shell import complaints
+from dibs.shell.command import Command, parse
+from dibs.shell.mentions import Mentions
+from dibs.text import clip
+from dibs.worklog import in_progress, logs
+from dibs.worklog.blame import Line
+from dibs.worklog.contents import Contents, is_generated
+from dibs.worklog.lines import whole_content_id
+from dibs.worklog.protection import Roster
+from dibs.workspace import Place
+
+_FILES_CHECKED = 10
+_WAY_ON = (
+    "That is work in progress: if it is the cause, leave it to its author. "
+    "`dibs try -- COMMAND` runs a command on HEAD plus your own lines alone."
+)
+
+
+def explain(hook: Hook, call: ToolCall) -> None:
+    """Each neighbour's work in a file is pointed out once, and again only after that file has been committed."""
+    command = parse(call.command, hook.event.cwd, call.dialect)
+    if not (lines := complaints.in_output(command, call.output or "", failed=call.failed)):
+        return
+    with suppress(DibsError):
+        hook.update_life(failed_at=time.time())
+        found = _neighbours_work(hook, Mentions(Command(), "\n".join(lines), hook.event.cwd))
+        if new := [found[topic] for topic in notified.untold(hook.workspace, hook.actor, found)]:
+            idle = idleness.warnings(hook.workspace, [author for author, _ in new])
+            hook.notices += [*(text for _, text in new), _WAY_ON, *idle]
+
+
+def _neighbours_work(hook: Hook, mentions: Mentions) -> dict[str, tuple[Actor, str]]:
+    """By topic, an author and where its lines are."""
+    workspace, view = hook.workspace, hook.workspace.local.snapshot()
+    roster, contents, found = Roster(view), Contents(workspace), {}
+    named = [
+        (log, neighbours)
+        for path, log in sorted(logs.in_checkout(view, workspace.repo).items())
+        if hook.event.hears
+        and mentions.may_have(path)
+        and os.path.normpath(workspace.repo.file(path)) in mentions
+        if not is_generated(Place(workspace, path))
+        and (neighbours := in_progress.neighbours_in(roster, log, hook.life))
+    ]
+    for log, neighbours in named[:_FILES_CHECKED]:
+        blob, lines = in_progress.against_head(contents, log)
+        uncommitted = sorted(in_progress.revisions_behind(lines) & neighbours.keys())
+        for author in dict.fromkeys(actor for number in uncommitted for actor in neighbours[number]):
+            where = format_lines(_spans(lines, author))
+            text = f"{clip(log.path, 200)} has uncommitted changes by {author.shown}{f' ({where})' * bool(where)}."
+            found[f"in progress {log.key} {author.key} {blob}"] = (author, text)
+    return found
+
+
+def _spans(lines: Sequence[Line], author: Actor) -> tuple[Span, ...]:
+    """Where the author's lines are in the working file."""
+    present = (line for line in lines if line.present and not whole_content_id(line.text))
+    is_theirs = [
+        line.changed and any(author.key in each.authors for each in line.revisions) for line in present
+    ]
+    runs = (list(run) for theirs, run in groupby(range(len(is_theirs)), is_theirs.__getitem__) if theirs)
+    return tuple((run[0] + 1, run[-1] + 1) for run in runs)

@@ -1,0 +1,92 @@
+"""Work in progress: a live neighbour's uncommitted lines, which may well fail a test until they are finished."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from dibs.agents import actors
+from dibs.agents.actors import Life
+from dibs.agents.identity import Actor
+from dibs.git import blobs
+from dibs.worklog import base_version, checkpoints, logs, losses, undoing
+from dibs.worklog.blame import Line
+from dibs.worklog.contents import Contents, is_generated
+from dibs.worklog.line_history import Kind
+from dibs.worklog.losses import Loss
+from dibs.worklog.protection import Roster, may_commit
+from dibs.worklog.recording import Recorded
+from dibs.worklog.revisions import Cause, FileLog
+from dibs.worklog.tokens import syntax_of
+from dibs.worklog.unseen import Unseen
+from dibs.workspace import Place, Workspace
+
+
+def neighbours_in(roster: Roster, log: FileLog, reader: Life) -> dict[int, list[Actor]]:
+    """By revision, its authors that are live and are neither the reader nor its parent."""
+    return {
+        revision.number: authors
+        for revision in log.revisions
+        if revision.cause in (Cause.TOOL, Cause.COMMAND)
+        and (
+            authors := [each.actor for each in roster.authors(log, revision) if not may_commit(reader, each)]
+        )
+    }
+
+
+def against_head(contents: Contents, log: FileLog) -> tuple[str, list[Line]]:
+    """The file's blob id in HEAD, and the lines of both versions."""
+    blob = blobs.listed(contents.workspace.repo, "HEAD", [log.path])[log.path]
+    return blob.id, base_version.compare(contents, log, contents.of_blob_in(log, blob.id))[1]
+
+
+def revisions_behind(lines: Iterable[Line]) -> set[int]:
+    return {revision.number for line in lines if line.changed for revision in line.revisions}
+
+
+def taken_out(workspace: Workspace, recorded: Sequence[Recorded]) -> Iterator[Loss]:
+    """The work in progress that an actor has removed or rewritten after a command of its own complained.
+
+    It has seen those lines, so no guard objects, but it may take them for a bug. Any other edit costs nothing here.
+    """
+    view = workspace.local.snapshot()
+    for each in recorded:
+        life = actors.life_of(view, each.explanation.authors[0])
+        if not life or not life.failed_at or workspace.time_left() < 0 or is_generated(each.place):
+            continue
+        neighbours, known = neighbours_in(Roster(view), each.before, life), each.before.by_number()
+        if not any(known[number].at <= life.failed_at for number in neighbours):
+            continue
+        contents = Contents(workspace)
+        if touched := _touched(contents, each, set(neighbours)):
+            touched &= revisions_behind(against_head(contents, each.before)[1])
+            authors = {actor.key: actor for number in sorted(touched) for actor in neighbours[number]}
+            yield from (Loss(each, author, in_progress=True) for author in authors.values())
+
+
+def missing_since(place: Place, before: FileLog, writer: Actor) -> list[Actor]:
+    """The live actors, but for the writer, some of whose uncommitted changes in ``before`` the file lacks now."""
+    view, contents = place.workspace.local.snapshot(), Contents(place.workspace)
+    after, neighbours = logs.load(view, place), neighbours_in(Roster(view), before, Life(writer))
+    if not after or not neighbours:
+        return []
+    history, new = (
+        checkpoints.history_of(before, contents),
+        contents.lines_or_whole(after.content, place.path),
+    )
+    uncommitted = revisions_behind(against_head(contents, before)[1]) & neighbours.keys()
+    footprints = Unseen(before, history, "", uncommitted).footprints()
+    undone = undoing.undone(history, footprints, new, syntax_of(place.path))
+    return list(dict.fromkeys(actor for change in undone for actor in neighbours[change.revision]))
+
+
+def _touched(contents: Contents, recorded: Recorded, revisions: set[int]) -> set[int]:
+    """Those of the revisions that the new one has undone, or whose lines it has changed by more than layout."""
+    log, history = recorded.before, checkpoints.history_of(recorded.before, contents)
+    new = contents.lines_or_whole(recorded.after.content, log.path)
+    if not recorded.explanation.target and losses.is_only_reordered(history.lines, new):
+        return set()
+    footprints = Unseen(log, history, "", revisions).footprints()
+    changes = set(undoing.undone(history, footprints, new, syntax_of(log.path)))
+    for origin, _ in checkpoints.history_of(recorded.after, contents).runs:
+        removal = origin.removal
+        if removal and (removal.revision, removal.kind) == (recorded.after.last.number, Kind.TEXT):
+            changes.update(each for each in (*origin.additions, *origin.inherited) if each.kind == Kind.TEXT)
+    return revisions & {change.revision for change in changes}

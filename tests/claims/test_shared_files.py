@@ -1,0 +1,39 @@
+"""The setting ``shared``, and checking a resource by its bare name."""
+
+import pytest
+
+from tests.support.agent import InProcessAgent
+from tests.support.branches import run
+from tests.support.world import TOKEN
+
+
+@pytest.fixture
+def shared(world):
+    world.put(".dibs/config.json", '{"shared": ["README.md", "changes", "docs/*.md"]}')
+
+
+def test_no_claim_holds_a_shared_file_but_the_guard_does(world, shared):
+    world.ok("dibs hook install pre-commit && dibs claim '**' --agent alice")
+    a, b = (world.agent(kind=InProcessAgent) for _ in range(2))
+    assert a.edit("README.md").text + a.write("changes/new/a.txt").text == ""
+    assert a.edit(TOKEN).blocked
+    assert "have not seen" in b.write("README.md").text
+    assert run(a, "dibs check README.md changes && git commit -qm mine README.md") == ""
+
+
+def test_claims_do_not_conflict_over_shared_files_alone(world, shared):
+    assert "No claim holds README.md" in world.ok(
+        "dibs claim README.md src changes 'docs/*.md' --agent alice"
+    )
+    world.ok("dibs claim README.md app changes/a.txt docs --agent bob")
+    assert "README.md, src" in world.exits(2, f"dibs claim README.md {TOKEN} --agent cy")
+
+
+def test_the_setting_takes_several_patterns(world):
+    assert world.json("dibs config shared CHANGELOG.md news --json") == {"shared": ["CHANGELOG.md", "news"]}
+
+
+def test_a_held_resource_is_never_called_free(world):
+    world.ok("dibs claim --resource test-db --agent alice")
+    assert "resource test-db" in world.exits(2, "dibs check test-db --agent bob", world.repo / "src")
+    assert "FREE" not in world.ok("dibs check test-db --agent alice")
