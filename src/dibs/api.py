@@ -10,12 +10,11 @@ from typing import Any, Self
 from dibs import hosts, journal
 from dibs.agents import callers
 from dibs.agents.identity import Actor
-from dibs.branches import makers
 from dibs.branches.sync import SyncConflict, Synced, sync
 from dibs.claims import claiming, leases, releases, waiting, wording
 from dibs.claims.lease import Conflict, Lease
 from dibs.errors import DibsError
-from dibs.fleet import forcing, status
+from dibs.fleet import account, forcing, status
 from dibs.fleet.status import Status
 from dibs.inbox import notes
 from dibs.inbox.notes import Note
@@ -154,14 +153,15 @@ class Dibs:
     def status(self) -> Status:
         return status.visit(*self._caller(strict=False))
 
-    def log(self, count: int | None = 20, *, by: str = "", path: PathLike | None = None) -> list[Json]:
-        """The last events of the journal, oldest first."""
+    def log(
+        self, count: int | None = 20, *, by: str = "", path: PathLike | None = None, since: str = ""
+    ) -> list[Json]:
+        """The last events of the journal, oldest first. With ``since``, such as "2h", edits are among them."""
         workspace = self._workspace()
         leases.sweep_if_possible(workspace)
         touching = patterns.resolve(workspace, _words([path] if path else []))
-        wanted = journal.Filter(explicit_name(by), tuple(touching))
-        events = journal.recent(workspace, count and max(count, 0), wanted)[0]
-        return makers.with_subjects(workspace.repo, events)
+        wanted = journal.Filter(explicit_name(by), tuple(touching), account.start_at(since))
+        return account.recent(workspace, count and max(count, 0), wanted)[0]
 
     def sync(self, ref: str = "", *, rebase: bool | None = None) -> Synced:
         """Bring in upstream, or ``ref``, under everyone's uncommitted work. Raises ``SyncConflict``."""

@@ -4,16 +4,17 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
+from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
 from dibs.globs import glob
 from dibs.globs.overlap import Comparer
 from dibs.store import Transaction, records
 from dibs.store.records import Json
-from dibs.times import format_time
+from dibs.times import format_time, parse_time
 from dibs.workspace import Workspace
 
 
@@ -21,11 +22,14 @@ from dibs.workspace import Workspace
 class Filter:
     by: str = ""  # a name or a label
     patterns: tuple[str, ...] = ()
+    since: float = 0.0
 
     def keeps(self, event: Json) -> bool:
         if not all(isinstance(event.get(key), str) for key in ("at", "event", "agent")):
             return False
         if self.by and self.by not in (event["agent"], event.get("label")):
+            return False
+        if self.since and time_of(event) < self.since:
             return False
         comparer = Comparer()
         return not self.patterns or any(
@@ -34,6 +38,14 @@ class Filter:
 
 
 EVERYTHING = Filter()
+
+
+def time_of(event: Json) -> float:
+    """0 if it cannot be read."""
+    try:
+        return parse_time(event["at"])
+    except (KeyError, TypeError, ValueError, OverflowError, OSError):
+        return 0.0
 
 
 def add(transaction: Transaction, event: str, actor: Actor, **details: Any) -> None:
@@ -54,6 +66,8 @@ def record(workspace: Workspace, event: str, actor: Actor, **details: Any) -> No
 def recent(workspace: Workspace, count: int | None, wanted: Filter = EVERYTHING) -> tuple[list[Json], Any]:
     """The last ``count`` events, oldest first, and the cursor after them."""
     events, cursor = workspace.store.events()
+    if wanted.since:  # with a day's margin, in case the clock was set back
+        events = takewhile(lambda event: not 0 < time_of(event) < wanted.since - limits.DAY, events)
     return list(islice(filter(wanted.keeps, events), count))[::-1], cursor
 
 

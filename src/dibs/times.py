@@ -31,6 +31,12 @@ def format_duration(seconds: float) -> str:
     return f"{secs}s"
 
 
+def format_roughly(seconds: float) -> str:
+    """A duration in its largest unit, rounded down: ``45s``, ``29m``, ``3h``, ``2d``."""
+    unit = next((unit for unit in "dhm" if seconds >= _UNITS[unit]), "s")
+    return f"{max(0, int(seconds // _UNITS[unit]))}{unit}"
+
+
 def parse_time(text: str) -> float:
     """Read RFC 3339; with no offset it is local time. Raises ValueError."""
     return datetime.fromisoformat(text).timestamp()

@@ -81,7 +81,7 @@ def test_claims_overwrites_a_reset_own_lines_locks_and_a_crash(world, host):
 
 def test_its_own_claims_notes_a_last_word_and_clean_up(world, host):
     world.ok(f"dibs hook install {host.name}")
-    other, kept_out = world.agent(kind=InProcessAgent), []
+    other, kept_out, doing = world.agent(kind=InProcessAgent), [], []
     helping = [
         host.write("docs/inherited.md"),
         host.shell("dibs claim own.py"),
@@ -99,6 +99,7 @@ def test_its_own_claims_notes_a_last_word_and_clean_up(world, host):
             host.shell("dibs claim src/api"),
             lambda: kept_out.extend(other.edit(name).blocked for name in (GUIDE, ROUTES)),
             lambda: world.ok("dibs note --agent alice the schema has moved"),
+            lambda: doing.extend(world.json("dibs status --json")["agents"]),
             host.read(GUIDE),
             host.edit(GUIDE),
             host.read(ROUTES),
@@ -119,6 +120,7 @@ def test_its_own_claims_notes_a_last_word_and_clean_up(world, host):
     copies = 2 if host.name == "claude" else 1  # Claude Code shows the model a Stop hook's words twice
     told = json.dumps(run.last_request["main"]).count("undid your change to new.txt")
     assert told == copies * host.hears_at_stop
+    assert (host.name, "working", "go") in [(each["host"], each["state"], each["task"]) for each in doing]
     assert holders(world) == ["alice"]
     assert world.faults() == []
     if host.name != "qwen":  # which reports no end of a headless session

@@ -8,7 +8,7 @@ from dibs.branches import makers
 from dibs.claims import leases, wording
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
-from dibs.fleet import status
+from dibs.fleet import account, status
 from dibs.names import explicit_name
 from dibs.store.records import Json
 from dibs.system.console import styled
@@ -28,19 +28,20 @@ def _status(call: Call) -> int:
 
 def _log(call: Call) -> int:
     options, workspace = call.options, call.workspace
-    count = options.n or "20"
+    count = options.n or ("0" if options.since else "20")
     if not (count.isascii() and count.removeprefix("-").isdigit() and len(count) < 10):
         raise DibsError(f"-n takes a number of events, not {count[:20]!r}; write -n 50, say")
-    wanted = journal.Filter(explicit_name(options.by), tuple(patterns.resolve(workspace, options.path or [])))
+    touching = tuple(patterns.resolve(workspace, options.path or []))
+    wanted = journal.Filter(explicit_name(options.by), touching, account.start_at(options.since or ""))
     leases.sweep_if_possible(workspace)
-    events, cursor = journal.recent(workspace, max(int(count), 0) or None, wanted)
-    events = makers.with_subjects(workspace.repo, events)
+    events, cursor = account.recent(workspace, max(int(count), 0) or None, wanted)
     if options.json and not options.follow:
         print_json(events)
         return OK
     show = json.dumps if options.json else _line
-    for event in events:
-        print(show(event), flush=options.follow)
+    as_account = wanted.since and not options.json
+    for line in account.lines(workspace, events, wanted.since) if as_account else map(show, events):
+        print(line, flush=options.follow)
     for event in journal.follow(workspace, cursor, wanted) if options.follow else ():
         print(show(*makers.with_subjects(workspace.repo, [event])), flush=True)
     return OK
@@ -74,16 +75,23 @@ def _version(call: Call) -> int:
 
 COMMANDS = [
     Command(
-        "status", "Show who is here, who holds what, and who waits.", "dibs status", _status, "", (JSON,)
+        "status",
+        "Show what each agent is doing, who holds what, and what ended agents have left.",
+        "dibs status",
+        _status,
+        "",
+        (JSON,),
     ),
     Command(
         "log",
-        "Show the journal, oldest first.",
+        "Show the journal, oldest first.\n"
+        "With --since, it is an account of each agent, with its edits summed by file, and its commits.",
         "dibs log -n 50 --by alice --path src/auth",
         _log,
         "",
         (
             Flag("-n", "how many events (default 20; 0 for all)", "COUNT"),
+            Flag("--since", "everything after this time, or since this long ago, such as 2h", "TIME"),
             Flag("--by", "only this agent's", "NAME"),
             Flag("--path", "only those that touch this path or pattern", "PATH", repeats=True),
             Flag("--follow", "keep printing new events; with --json, one object a line"),

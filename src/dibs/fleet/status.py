@@ -1,64 +1,104 @@
 """Everything that is going on, as one value."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
-from dibs.agents import presence
+from dibs import limits
+from dibs.agents import actors, presence
 from dibs.agents.identity import Actor
 from dibs.agents.presence import Presence
 from dibs.claims import leases, queue
 from dibs.claims.lease import Lease
 from dibs.claims.queue import Standing
 from dibs.errors import StoreUnavailable
+from dibs.fleet import leftovers, members, work
+from dibs.fleet.leftovers import Leftover
+from dibs.fleet.members import Member, State, waits_for
+from dibs.fleet.work import Survey
 from dibs.git import landing
 from dibs.inbox import notes
-from dibs.store import WAITERS, records
+from dibs.store import WAITERS, Snapshot, records
 from dibs.store.records import Json
-from dibs.text import count, listing, printable
-from dibs.times import format_duration, parse_time
+from dibs.text import clip, count, listing, printable, quoted
+from dibs.times import format_duration, format_roughly, parse_time
 from dibs.workspace import Workspace
 
 
 class Status(NamedTuple):
     now: float
     you: Actor
-    agents: list[Presence]
+    agents: list[Member]
     leases: list[Lease]
     waiters: list[Standing]
     unread_notes: int
     relaxed: str  # why refusals are only warnings just now; empty when they are not
+    left: Sequence[Leftover] = ()
+    problems: Sequence[str] = ()  # why some work is missing from this
 
     def to_json(self) -> Json:
         return {
             "you": self.you.name,
-            "agents": [{**records.dump(each), "live": each.is_live(self.now)} for each in self.agents],
+            "agents": [self._agent_json(each) for each in self.agents],
             "leases": [records.dump(lease) for lease in self.leases],
             "unread_notes": self.unread_notes,
             "waiters": [{**records.dump(each.waiter), "waits_for": waits_for(each)} for each in self.waiters],
             "enforcing": not self.relaxed,
+            "left": [each.to_json() for each in self.left],
+            "problems": list(self.problems),
         }
 
     def lines(self, most: int | None = None) -> list[str]:
+        """``most`` limits the entries of each section."""
         lines = [f"You are {self.you.shown}.", *filter(None, [self.relaxed])]
-        live = {each.actor.shown: each for each in reversed(self.agents) if each.is_live(self.now)}
-        agents = [self._agent(each) for each in reversed(live.values())]  # a run and its command are one
-        claims = [self._claim(lease) for lease in self.leases]
-        waiters = [self._waiter(standing) for standing in self.waiters]
-        for title, rows in (("Agents", agents), ("Claims", claims), ("Waiting", waiters)):
-            if rows:
-                lines += [f"{title}:", *(f"  {row}" for row in rows[:most])]
-            if most and len(rows) > most:
-                lines.append(f"  and {len(rows) - most} more")
-        if not claims:
+        sections = {
+            "Agents": [[row] for row in self._agents()],
+            "Claims": [[self._claim(lease)] for lease in self.leases],
+            "Waiting": [[self._waiter(standing)] for standing in self.waiters],
+            "Left by agents that have ended": [list(self._leftover(each)) for each in self.left],
+        }
+        for title, entries in sections.items():
+            if entries:
+                lines += [f"{title}:", *(f"  {row}" for entry in entries[:most] for row in entry)]
+            if most and len(entries) > most:
+                lines.append(f"  and {len(entries) - most} more")
+        if not self.leases:
             lines.append("Nothing is claimed.")
         if self.unread_notes:
             lines.append(f"You have {count(self.unread_notes, 'unread note')}.")
-        return lines
+        return lines + [f"Incomplete: {clip(problem, 400)}" for problem in self.problems]
 
-    def _agent(self, agent: Presence) -> str:
-        where = printable(f"{agent.branch or 'no branch'} in {agent.worktree}")
-        return f"{agent.actor.shown}: {where}, seen {format_duration(self.now - agent.last_seen)} ago"
+    def _agent_json(self, agent: Member) -> Json:
+        uncommitted = [leftovers.lines_json(each) for each in agent.uncommitted]
+        return {**records.dump(agent), "live": agent.is_live(self.now), "uncommitted": uncommitted}
+
+    def _agents(self) -> list[str]:
+        """A table. A run and its command go by one name, and are shown as one."""
+        live = sorted(
+            (each for each in self.agents if each.state != State.ENDED), key=lambda each: bool(each.session)
+        )
+        distinct = list({each.actor.shown: each for each in live}.values())
+        rows = [self._agent(each, is_nested) for each, is_nested in members.as_tree(distinct)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return [
+            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width).rstrip()
+            for row in rows
+        ]
+
+    def _agent(self, agent: Member, is_nested: bool) -> tuple[str, ...]:
+        return (
+            "  " * is_nested + agent.actor.shown,
+            describe_state(agent, self.now),
+            self._place(agent.branch, agent.worktree),
+            work.summary(agent.uncommitted),
+            quoted(agent.task, limits.TASK_LENGTH) if agent.task else "",
+        )
+
+    def _place(self, branch: str, worktree: str) -> str:
+        elsewhere = f" in {worktree}" if worktree not in ("", self.you.worktree) else ""
+        return printable((branch or "no branch") + elsewhere)
 
     def _claim(self, lease: Lease) -> str:
         own = " (yours)" if lease.owned_by(self.you) else ""
@@ -70,34 +110,79 @@ class Status(NamedTuple):
         waited = format_duration(self.now - waiter.created_at)
         return f"{waiter.owner.shown} waits for {whom} to get {listing(waiter.held)} ({waited} so far)"
 
+    def _leftover(self, left: Leftover) -> Iterator[str]:
+        place = self._place(left.branch, left.lines.worktree if left.lines else "")
+        task = f": {quoted(left.task, limits.TASK_LENGTH)}" if left.task else ""
+        yield f"{left.owner.shown} left {left.summary} on {place}, {format_roughly(self.now - left.at)} ago{task}"
+        yield from (f"  {each}" for each in (left.lines and listing(left.lines.paths), left.caution) if each)
+        yield from (f"  {verb + ':':8}{printable(command)}" for verb, command in left.commands.items())
 
-def waits_for(standing: Standing) -> list[str]:
-    return list(dict.fromkeys(conflict.holder.agent for conflict in standing.behind))
+
+def describe_state(agent: Member, now: float) -> str:
+    """As in ``idle 5m``, ``waiting 20s for permission`` or ``seen 3m ago``."""
+    after = (
+        f" for {agent.waits_for}" if agent.waits_for else " ago" * (agent.state in (State.SEEN, State.ENDED))
+    )
+    return f"{agent.state} {format_roughly(now - agent.since)}{after}"
 
 
-def look(workspace: Workspace, actor: Actor) -> Status:
-    """The present status, without writing anything."""
-    view = workspace.store.snapshot()
+def look(workspace: Workspace, actor: Actor, found: Survey = work.NOT_SURVEYED) -> Status:
+    """The present status, without writing anything. What is uncommitted or unmerged is taken from ``found``."""
+    view, local = workspace.store.snapshot(), workspace.local.snapshot()
     held = leases.live(workspace, view)
     waiters = queue.standings(leases.live(workspace, view, WAITERS), held, leases.conflict_finder(workspace))
-    branches = {repo.root: landing.working_branch(repo) for repo in workspace.repo.worktrees()}
-    agents = [
-        replace(each, branch=branches.get(each.worktree, each.branch))
-        if each.machine == workspace.machine
-        else each
-        for each in presence.everyone(view)
-        if not (each.subagent and each.ended)
-    ]
+    agents = _members(workspace, view, local, held, waiters, found)
+
+    def last_task(owner: Actor) -> str:
+        return (
+            members.task_of(actors.life_of(local, owner), ())
+            or (presence.of(view, owner) or Presence()).last_reason
+        )
+
+    left = leftovers.find(workspace, actor, found, cache(partial(work.has_ended, local, view)), last_task)
     unread = len(notes.unread(view, actor))
-    return Status(view.now, actor, agents, held, waiters, unread, _relaxed(workspace))
+    return Status(view.now, actor, agents, held, waiters, unread, _relaxed(workspace), left, found.problems)
 
 
 def visit(workspace: Workspace, actor: Actor) -> Status:
-    """The present status, after journaling expired claims and recording the actor as present."""
+    """The whole status, after journaling expired claims and recording the actor as present."""
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
         leases.sweep(workspace, transaction)
         presence.touch(workspace, transaction, actor)
-    return look(workspace, actor)
+    return look(workspace, actor, work.survey(workspace))
+
+
+def _members(
+    workspace: Workspace,
+    view: Snapshot,
+    local: Snapshot,
+    held: Sequence[Lease],
+    waiters: Sequence[Standing],
+    found: Survey,
+) -> list[Member]:
+    branches = {repo.root: landing.working_branch(repo) for repo in workspace.repo.worktrees()}
+    lives = {life.actor.key: life for life in actors.live(local)}
+    known = {each.actor.key: each for each in presence.everyone(view) if not (each.subagent and each.ended)}
+    for key, life in lives.items():  # a hook that cannot speak to its agent does not note it as present
+        known.setdefault(
+            key, Presence(**vars(life.actor), first_seen=life.started_at, last_seen=life.worked_at)
+        )
+    claims = [(lease.owner.key, lease) for lease in held]
+    standings = {each.waiter.owner.key: each for each in waiters}
+    lines = [(each.owner.key, each) for each in found.lines]
+
+    def member(key: str, seen: Presence) -> Member:
+        if life := lives.get(key):
+            seen = replace(seen, worktree=life.actor.worktree, last_seen=max(seen.last_seen, life.worked_at))
+        if seen.machine == workspace.machine:
+            seen = replace(seen, branch=branches.get(seen.worktree, seen.branch))
+        task = members.task_of(life, [lease for owner, lease in claims if owner == key])
+        own = tuple(each for owner, each in lines if owner == key)
+        return members.with_state(
+            Member(**vars(seen), task=task, uncommitted=own), life, standings.get(key), view.now
+        )
+
+    return members.with_families([member(key, each) for key, each in known.items()])
 
 
 def _relaxed(workspace: Workspace) -> str:

@@ -101,7 +101,7 @@ def dibs_handoff(
 
 
 def dibs_status(call: Call) -> list[str]:
-    """Who you are, who else is here, who holds what, and who is waiting."""
+    """Who you are, what the other agents are doing, who holds what, and what ended ones left."""
     return status.visit(call.workspace, call.actor).lines(_ROWS_SHOWN)
 
 

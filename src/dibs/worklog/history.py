@@ -12,7 +12,7 @@ from dibs.errors import DibsError
 from dibs.store import records
 from dibs.system import files
 from dibs.worklog import objects
-from dibs.worklog.revisions import Mode
+from dibs.worklog.revisions import Cause, Mode
 from dibs.workspace import Place, Workspace
 
 
@@ -29,6 +29,8 @@ class Version:
     executable: bool = False
     symlink: bool = False
     bulk: bool = False  # build output, or a content that git has: the first to go when space is short
+    cause: Cause | None = None  # of the revision that brought it
+    before: str = ""  # the content that it replaced
 
     @property
     def mode(self) -> Mode:

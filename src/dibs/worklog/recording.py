@@ -212,4 +212,5 @@ def _version(sighting: Sighting, log: FileLog, now: float, *, is_build: bool) ->
     looks_built = is_untracked and (is_build or sighting.binary or size > _LARGE)
     is_bulk = log.last.cause == Cause.COMMAND and (looks_built or is_generated(sighting.place))
     is_committed = sighting.by_git and sighting.base is None
-    return replace(version, bulk=is_bulk or is_committed)
+    cause, before = log.last.cause, log.revisions[-2].content if log.revisions[1:] else ABSENT
+    return replace(version, bulk=is_bulk or is_committed, cause=cause, before=before)

@@ -1,0 +1,68 @@
+"""How many uncommitted lines the agents have in each file of a worktree."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from dibs.agents.identity import Actor
+from dibs.fleet import cache
+from dibs.names import fingerprint
+from dibs.ownlines import selection
+from dibs.system import files
+from dibs.worklog import recording, tracking, uncommitted
+from dibs.worklog.revisions import NOBODY, PERSON, FileLog
+from dibs.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The changes in one file that have the same authors. With several authors they are entangled."""
+
+    path: str = ""
+    authors: tuple[Actor, ...] = ()
+    added: int = 0
+    deleted: int = 0
+    at: float = 0.0  # when one of them last changed the file
+
+
+def is_agent(author: Actor) -> bool:
+    return author not in (PERSON, NOBODY)
+
+
+def in_worktree(workspace: Workspace, logs: Sequence[FileLog]) -> Sequence[Tally]:
+    """``logs`` are those of the worktree's files in which an agent has worked. Nothing is recorded.
+
+    Git is asked again only when one of those files, its log, HEAD, the index or the top ignore rules have changed.
+    """
+    repo = workspace.repo
+    sources = [os.path.join(repo.git_dir, "index"), os.path.join(repo.common_dir, "info", "exclude")]
+    sources += map(repo.file, (".gitignore", ".gitattributes", *(log.path for log in logs)))
+    versions = [files.version(source) for source in sources]
+    if not all(isinstance(each, tuple | None) for each in versions):  # too fresh for its times to be trusted
+        return _count(workspace)
+    recorded = [(log.key, log.last.number, log.last.at, log.checkpoint, log.actors) for log in logs]
+    inputs = (repo.head_signature(), versions, recorded, workspace.settings.generated)
+    return cache.remembered(
+        workspace, f"lines-{fingerprint(repo.name)}", inputs, Tally, lambda: _count(workspace)
+    )
+
+
+def _count(workspace: Workspace) -> list[Tally]:
+    checkout = tracking.track_checkout(recording.Recorder(workspace, PERSON), save=False)
+    by_agents = {path for path, log in checkout.logs.items() if any(map(is_agent, log.actors))}
+    entries = [entry for entry in checkout.status.entries if entry.path in by_agents]
+    blames = uncommitted.blame_checkout(replace(checkout, status=replace(checkout.status, entries=entries)))
+    return [tally for blame in selection.with_renames_joined(blames) for tally in _tallies(blame)]
+
+
+def _tallies(blame: "uncommitted.FileBlame") -> Iterator[Tally]:
+    """A file that is attributed whole has no lines to count, and neither has a new name or mode."""
+    changed = Counter((blame.authors(line), line.present) for line in blame.lines if line.changed)
+    groups = [authors for authors, _ in changed]
+    groups += [blame.mode_changer, blame.creator if blame.renamed_from or not groups else ()]
+    counted = Counter[tuple[tuple[Actor, ...], bool]]() if blame.is_whole else changed
+    for authors in dict.fromkeys(each for each in groups if any(map(is_agent, each))):
+        keys = {author.key for author in authors}
+        at = max((each.at for each in blame.log.revisions if keys.intersection(each.authors)), default=0.0)
+        yield Tally(blame.path, authors, counted[authors, True], counted[authors, False], at)

@@ -1,0 +1,134 @@
+"""What each agent has in hand or has left behind, in all the worktrees of this clone."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from dibs.agents import actors, presence
+from dibs.agents.identity import Actor, is_parent
+from dibs.conflicts.work import for_each
+from dibs.errors import DibsError
+from dibs.fleet import tallies, unmerged
+from dibs.fleet.tallies import Tally
+from dibs.fleet.unmerged import Branch
+from dibs.git import landing
+from dibs.git.repo import Repo
+from dibs.store import Snapshot
+from dibs.text import count
+from dibs.worklog import logs
+from dibs.worklog.revisions import FileLog
+from dibs.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Lines:
+    """One agent's uncommitted lines in one worktree, with those of its ended subagents."""
+
+    owner: Actor = Actor()
+    worktree: str = ""
+    branch: str = ""
+    paths: tuple[str, ...] = ()
+    added: int = 0
+    deleted: int = 0
+    at: float = 0.0  # of the latest change
+    entangled_with: tuple[Actor, ...] = ()  # whose lines must be committed or undone along with these
+    helpers: tuple[str, ...] = ()  # the labels of those subagents
+
+
+@dataclass(frozen=True)
+class Survey:
+    lines: Sequence[Lines] = ()
+    unmerged: Sequence[Branch] = ()
+    problems: Sequence[str] = ()  # why some worktree or branch is missing
+
+    def lines_of(self, label: str) -> list[Lines]:
+        """Those that this agent owns. For an ended subagent, those of its parent."""
+        return [each for each in self.lines if label in (each.owner.label, *each.helpers)]
+
+
+NOT_SURVEYED = Survey()
+
+
+def summary(several: Sequence[Lines], *, briefly: bool = False) -> str:
+    """As in ``+12 -3 in 2 files``, or briefly ``+12 -3``; empty for none."""
+    added, deleted = sum(each.added for each in several), sum(each.deleted for each in several)
+    files = count(sum(len(each.paths) for each in several), "file")
+    if not (added or deleted):
+        return files * bool(several)
+    return f"+{added} -{deleted}" + f" in {files}" * (not briefly)
+
+
+def survey(workspace: Workspace) -> Survey:
+    view = workspace.local.snapshot()
+    owner_of = cache(lambda author: _owner(view, author))
+    worked_in: dict[str, list[FileLog]] = defaultdict(list)
+    for log in logs.everywhere(view):
+        if any(map(tallies.is_agent, log.actors)):
+            worked_in[log.checkout].append(log)
+
+    def lines_in(repo: Repo) -> list[Lines]:
+        found = tallies.in_worktree(workspace.at(repo), worked_in[logs.checkout_of(repo)])
+        return list(_by_owner(repo, found, owner_of))
+
+    problems: list[str] = []
+    worktrees = [repo for repo in workspace.repo.worktrees() if logs.checkout_of(repo) in worked_in]
+    lines = [each for found in for_each(lines_in, worktrees, problems.append) for each in found or ()]
+    try:
+        branches = unmerged.find(workspace, view, cache(lambda maker: not _is_live(view, owner_of(maker))))
+    except DibsError as error:
+        return Survey(lines, (), [*problems, f"unmerged branches were left out: {error}"])
+    return Survey(lines, [replace(each, maker=owner_of(each.maker)) for each in branches], problems)
+
+
+def has_ended(local: Snapshot, shared: Snapshot, owner: Actor) -> bool:
+    """A name outside a host, which may have adopted lines, is known only by its presence."""
+    if owner.session:
+        return not _is_live(local, owner)
+    return not ((known := presence.of(shared, owner)) and known.is_live(shared.now))
+
+
+def _is_live(view: Snapshot, actor: Actor) -> bool:
+    return bool((life := actors.life_of(view, actor)) and actors.is_live(life, view.now))
+
+
+def _owner(view: Snapshot, author: Actor) -> Actor:
+    """An ended subagent's work is its parent's."""
+    is_inherited = author.subagent and not _is_live(view, author)
+    parent = actors.life_of(view, replace(author, subagent="")) if is_inherited else None
+    return parent.actor if parent else author
+
+
+def _by_owner(repo: Repo, found: Sequence[Tally], owner_of: Callable[[Actor], Actor]) -> Iterator[Lines]:
+    owners = {owner_of(author).key: owner_of(author) for tally in found for author in tally.authors}
+    keyed = [({owner_of(author).key for author in tally.authors}, tally) for tally in found]
+    shared = [keys for keys, _ in keyed if len(keys) > 1]
+    for key, owner in owners.items():
+        if tallies.is_agent(owner):
+            own = [tally for keys, tally in keyed if key in keys]
+            yield Lines(
+                owner,
+                repo.root,
+                landing.working_branch(repo),
+                tuple(dict.fromkeys(tally.path for tally in own)),
+                sum(tally.added for tally in own),
+                sum(tally.deleted for tally in own),
+                max(tally.at for tally in own),
+                tuple(owners[other] for other in sorted(_connected(key, shared) - {key})),
+                tuple(
+                    {
+                        each.label
+                        for tally in own
+                        for each in tally.authors
+                        if is_parent(owner, each) and owner_of(each).key == key
+                    }
+                ),
+            )
+
+
+def _connected(key: str, groups: Sequence[set[str]]) -> set[str]:
+    """All who share a line with this owner, or with one who does."""
+    found = {key}
+    while more := {other for group in groups if group & found for other in group} - found:
+        found |= more
+    return found
