@@ -1,6 +1,6 @@
 """Draw docs/dashboard.svg from a scratch repository in which the real hooks and commands have run.
 
-Run it from the root: ``python -m scripts.screenshot [--light] [--size 100x37] [FILE]``.
+Run it from the root: ``python -m scripts.screenshot [--light] [--size 100x40] [FILE]``.
 """
 
 import argparse
@@ -22,10 +22,20 @@ WHILE_PARENT_LIVES = "sh -c 'while kill -0 $PPID; do sleep 1; done'"
 
 
 def stage(world: World) -> None:
-    """Four scripted sessions in three worktrees, and a command that holds the test database."""
+    """Four scripted sessions and a subagent in three worktrees, and a command that holds the test database."""
     world.ok("git worktree add -q ../login -b login && git worktree add -q ../limits -b rate-limits")
     login, limits = (world.agent(world.root / folder) for folder in ("login", "limits"))
     writer = world.agent()
+    for agent, prompt in (
+        (login, "Rework the login"),
+        (limits, "Add rate limits"),
+        (writer, "Write a guide"),
+    ):
+        agent.event("UserPromptSubmit", prompt=prompt)
+    gone = world.agent()
+    gone.event("UserPromptSubmit", prompt="Try a faster parser")
+    gone.write("src/parser.py", "def parse(text):\n    return text.split()\n")
+    gone.end()
     login.shell("dibs claim src/auth --reason 'rework login' --ttl 45m")
     limits.shell("dibs claim src/api --reason 'add rate limits'")
     writer.shell("dibs claim 'docs/*.md' --reason 'new guide' --ttl 10m")
@@ -38,7 +48,7 @@ def stage(world: World) -> None:
     helper = writer.subagent()
     helper.edit("docs/guide.md")
     login.shell("dibs note 'User.id is now a UUID'")
-    helper.end()
+    login.event("Stop")
     world.start(
         "dibs run --resource test-db --reason 'integration tests' --ttl 5m --agent ci -- "
         + WHILE_PARENT_LIVES
@@ -71,7 +81,7 @@ def self_contained(svg: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", type=Path, default=Path("docs/dashboard.svg"))
-    parser.add_argument("--size", default="100x37")
+    parser.add_argument("--size", default="100x40")
     parser.add_argument("--light", action="store_true")
     options = parser.parse_args()
     columns, lines = map(int, options.size.split("x"))

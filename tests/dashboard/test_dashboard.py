@@ -22,7 +22,7 @@ async def test_it_shows_the_whole_fleet(world, watching, size):
     bob.edit("README.md", "two", "his")
     world.start("dibs claim src --wait --agent carol")
     async with watching(size) as viewer:
-        await viewer.sees("live", "bob", "claude", "topic")
+        await viewer.sees("working", "bob", "topic", "+1 -1")
         await viewer.sees("━", "alice", "src/auth/**", "login")
         await viewer.sees("waited", "carol", "src/**", "behind alice")
         await viewer.sees("bob", " M ", "README.md", "topic")
@@ -30,7 +30,7 @@ async def test_it_shows_the_whole_fleet(world, watching, size):
         await viewer.sees("wait ", "carol")
         await viewer.sees("q quit")
         bob.crash()
-        await viewer.sees("gone", "bob")
+        await viewer.sees("ended", "bob", "+1 -1")
 
 
 async def test_a_claim_counts_down_and_its_expiry_is_journaled(world, watching):
@@ -51,6 +51,7 @@ async def test_edits_appear_without_a_key(world, watching):
 async def test_a_note_is_sent_to_everyone_or_to_the_chosen_agent(world, watching):
     world.ok("dibs status --agent alice")
     async with watching() as viewer:
+        await viewer.goes_to("claims")
         await viewer.press("n", *"quit", "enter")
         await viewer.sees("note", "pat", '"quit"')
         await viewer.goes_to("agents")
@@ -73,6 +74,7 @@ async def test_only_the_chosen_claim_is_released_and_only_after_a_yes(world, wat
     world.ok("dibs claim docs --agent alice && dibs claim src --agent alice && dibs claim app --agent alice")
     async with watching() as viewer:
         await viewer.sees("Claims 3")
+        await viewer.goes_to("claims")
         await viewer.press("down")
         world.ok("dibs release docs --agent alice")  # the cursor must stay with its claim
         await viewer.sees("Claims 2")
@@ -107,6 +109,7 @@ async def test_users_text_is_only_text(world, watching):
     async with watching((200, 40)) as viewer:
         await viewer.sees("[b]名前", "[/x][@click=app.quit]a]0;title b")
         await viewer.sees("[red]f[1m.txt")
+        await viewer.goes_to("claims")
         for keys, shown in (
             (["enter"], "Details"),
             (["escape", "r"], "Release this"),

@@ -22,7 +22,8 @@ def _watch(call: Call) -> int:
 COMMANDS = [
     Command(
         "watch",
-        "Show agents, claims, waiters, changes, conflicts and the journal, live.",
+        "Show agents, claims, waiters, changes, conflicts and the journal, live.\n"
+        "The key d shows the chosen agent's diff. There, c commits it and x undoes it, after asking.",
         "dibs watch",
         _watch,
         flags=(Flag("--light", "start with light colours; the key t switches"),),

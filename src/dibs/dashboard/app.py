@@ -19,10 +19,12 @@ from dibs.dashboard import rows
 from dibs.dashboard.board import Board
 from dibs.dashboard.dialogs import Confirm, Details, NoteForm
 from dibs.dashboard.feeds import Feeds, Live, Work, explain
+from dibs.dashboard.own_lines import OwnLines
 from dibs.dashboard.pane import Pane
 from dibs.dashboard.rows import Row
 from dibs.dashboard.versions import Versions
 from dibs.errors import DibsError
+from dibs.fleet.work import survey
 from dibs.inbox import notes
 from dibs.text import clip, listing, printable
 from dibs.worklog import history
@@ -33,16 +35,17 @@ class Dashboard(App[None]):
     CSS_PATH = "style.tcss"
     TITLE = "dibs watch"
     ENABLE_COMMAND_PALETTE = False
-    AUTO_FOCUS = "#claims"
+    AUTO_FOCUS = "#agents"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "focus_next", "pane", priority=True),
         Binding("enter", "details", "more", key_display="↵"),
+        Binding("d", "diff", "diff"),
         Binding("n", "note", "note"),
         Binding("r", "release", "release"),
         Binding("h", "history", "history"),
         Binding("z", "zoom", "zoom"),
         Binding("u", "update", show=False),
-        Binding("t", "toggle_dark", "theme"),
+        Binding("t", "toggle_dark", show=False),
         Binding("q,ctrl+c", "quit", "quit"),
     ]
 
@@ -112,6 +115,27 @@ class Dashboard(App[None]):
     def action_details(self) -> None:
         if row := self._row:
             self.push_screen(Details("Details", [*(cell.text for cell in row.cells), row.more]))
+
+    @work(exclusive=True, group="diff")
+    async def action_diff(self) -> None:
+        if not (self._row and (name := self._row.agent) and (status := self._live.status)):
+            self._say("Choose a row that names an agent.")
+            return
+        root = self._row.file[0] if self._row.file else ""
+        try:
+            found = await asyncio.to_thread(survey, self._feeds.workspace())
+        except (DibsError, OSError) as error:
+            self._say(explain(error), failed=True)
+            return
+        if not (several := found.lines_of(name)):
+            self._say(f"{name} has no uncommitted lines on this machine.")
+            return
+        several.sort(key=lambda each: (each.worktree != root, -each.at))
+        live = any(
+            each.label == several[0].owner.label and each.is_live(status.now) for each in status.agents
+        )
+        screen = OwnLines(self._feeds.workspace, self._viewer, several, live=live)
+        self.push_screen(screen, lambda _: self._feeds.hurry())
 
     @work
     async def action_note(self) -> None:

@@ -15,7 +15,7 @@ from dibs.claims import leases
 from dibs.conflicts.model import Conflict, Side
 from dibs.conflicts.prediction import predict
 from dibs.errors import DibsError
-from dibs.fleet import status
+from dibs.fleet import status, work
 from dibs.fleet.status import Status
 from dibs.store.records import Json
 from dibs.worklog import changes
@@ -59,6 +59,7 @@ class Feeds:
         self._workspace, self._viewer, self._deliver = workspace, viewer, deliver
         self._worktrees = [workspace.repo]
         self._cursor: Any = None
+        self._survey = work.NOT_SURVEYED
         self._stopped = False
         self._store_due, self._git_due = threading.Event(), threading.Event()
 
@@ -95,7 +96,7 @@ class Feeds:
 
     def _read_store(self, earlier: Live) -> Live:
         workspace = self.workspace()
-        current = status.look(workspace, self._viewer)
+        current = status.look(workspace, self._viewer, self._survey)
         if earlier.status is None or earlier.status.leases != current.leases:
             leases.sweep_if_possible(workspace)  # or the journal would not show an expiry
         if self._cursor is None:
@@ -112,10 +113,11 @@ class Feeds:
             with suppress(DibsError, OSError):
                 self._worktrees = list(dict.fromkeys([repo, *repo.worktrees()]))
             signs, began, spent = self._signs_of_work(), time.monotonic(), _processor_time()
-            work = self._ask_git()
+            found = self._ask_git()
             # Windows does not count children's time, and a loaded machine deserves a longer rest too.
             cost = max(_processor_time() - spent, time.monotonic() - began)
-            self._deliver(work)
+            self._deliver(found)
+            self.hurry(git=False)  # the agents' rows count their lines
             self._rest(cost, signs)
 
     def _rest(self, cost: float, signs: list[int]) -> None:
@@ -136,18 +138,22 @@ class Feeds:
         return signs
 
     def _ask_git(self) -> Work:
-        workspace, work = self.workspace(), Work(time.time(), [], [], [], [])
+        workspace, found = self.workspace(), Work(time.time(), [], [], [], [])
         for repo in self._worktrees:
             try:
                 side = Side(repo.root, repo.branch())
-                work.uncommitted.extend((side, each) for each in changes.uncommitted(workspace.at(repo)))
+                found.uncommitted.extend((side, each) for each in changes.uncommitted(workspace.at(repo)))
             except Exception as error:
-                work.unreadable.append(explain(error))
+                found.unreadable.append(explain(error))
         try:
-            work.conflicts.extend(predict(workspace.repo, work.unpredicted.append))
+            found.conflicts.extend(predict(workspace.repo, found.unpredicted.append))
         except Exception as error:
-            work.unpredicted.append(explain(error))
-        return work
+            found.unpredicted.append(explain(error))
+        try:
+            self._survey = work.survey(workspace)
+        except Exception as error:
+            found.unreadable.append(explain(error))
+        return found
 
 
 def explain(error: Exception) -> str:

@@ -1,8 +1,9 @@
 """What each pane says, as plain text and the name of a style. Nothing here is ever read as markup."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from dibs import limits
@@ -10,11 +11,14 @@ from dibs.agents.presence import Presence
 from dibs.claims import wording
 from dibs.claims.lease import Lease
 from dibs.conflicts.model import Conflict, Side, format_lines
-from dibs.fleet.status import Status, waits_for
+from dibs.fleet import members, work
+from dibs.fleet.leftovers import Leftover
+from dibs.fleet.members import Member, State, waits_for
+from dibs.fleet.status import Status
 from dibs.globs import glob
 from dibs.store.records import Json
 from dibs.text import listing, quoted
-from dibs.times import local_time, parse_time
+from dibs.times import format_roughly, local_time, parse_time
 from dibs.worklog.changes import Uncommitted
 from dibs.worklog.history import Version
 
@@ -22,6 +26,14 @@ Tone = Literal["plain", "name", "path", "quiet", "good", "warning", "bad"]
 
 _MOST_ROWS = 2000
 _BAR = 6
+_STATE_TONES: dict[str, Tone] = {
+    "asks you": "bad",
+    State.IDLE: "warning",
+    State.WORKING: "good",
+    State.WAITING: "plain",
+    State.SEEN: "quiet",
+    State.ENDED: "quiet",
+}
 _EVENT_TONES: dict[str, Tone] = {
     **dict.fromkeys(("claim", "handoff", "restore"), "good"),
     **dict.fromkeys(("wait", "warn", "expire", "pause", "skip", "force"), "warning"),
@@ -39,35 +51,59 @@ class Cell:
 class Row:
     key: object  # the cursor stays with it when rows move
     cells: tuple[Cell, ...]
-    agent: str = ""  # whom a note would go to
+    agent: str = ""  # whom a note would go to, and whose diff it opens
     file: tuple[str, str] | None = None  # the worktree and path whose history it opens
     lease: Lease | None = None  # what it would release
     more: str = ""  # shown with its details
 
 
 def agents(status: Status) -> list[Row]:
-    """Rows for the live agents, then for those that left in the last hour or still hold a claim."""
+    """Rows for the live agents, then for those that left work behind, went in the last hour or hold a claim."""
     holders = {lease.agent for lease in status.leases}
-    rows = [
-        (not (live := each.is_live(status.now)), each.first_seen, _agent(each, status.now, live=live))
-        for each in status.agents
-        if status.now - each.last_seen < limits.HOUR or each.name in holders
+    left: dict[str, list[Leftover]] = defaultdict(list)
+    for leftover in status.left:
+        left[leftover.owner.key].append(leftover)
+    known = {each.actor.key: each for each in status.agents}
+    for key, (last, *_) in left.items():
+        forgotten = Member(**vars(last.owner), branch=last.branch, state=State.ENDED, since=last.at)
+        known[key] = replace(known.get(key, forgotten), task=last.task)
+    shown = [
+        each
+        for key, each in known.items()
+        if each.state != State.ENDED
+        or key in left
+        or each.name in holders
+        or status.now - each.last_seen < limits.HOUR
     ]
-    return [row for *_, row in sorted(rows, key=lambda entry: entry[:2])]
+    return [
+        _agent(each, status.now, left[each.actor.key], is_nested)
+        for each, is_nested in members.as_tree(shown)
+    ]
 
 
-def _agent(agent: Presence, now: float, *, live: bool) -> Row:
-    actor, silent = agent.actor, now - agent.last_seen
-    seen = "just now" if silent < 90 else f"{_roughly(silent)} ago"
-    state = "live" if live else "silent" if silent >= limits.SILENCE and not agent.ended else "gone"
+def _agent(agent: Member, now: float, left: Sequence[Leftover], is_nested: bool) -> Row:
+    actor, is_live = agent.actor, agent.state != State.ENDED
+    # Seconds are left out, or an idle screen would be redrawn all the time.
+    lasted = format_roughly(now - agent.since) if now - agent.since >= limits.MINUTE else "<1m"
+    state = "asks you" if agent.waits_for == members.PERMISSION else agent.state
+    lines = [each.lines for each in left if each.lines] or agent.uncommitted
+    unmerged = [each.summary for each in left if not each.lines]
     cells = (
-        Cell(f"● {state}", "good") if live else Cell(f"○ {state}", "quiet"),
-        Cell(actor.shown, "name" if live else "quiet"),
-        Cell((agent.host or "shell") + " subagent" * bool(agent.subagent), "quiet"),
-        Cell(agent.branch or "no branch", "plain" if live else "quiet"),
-        Cell(seen, "quiet"),
+        Cell(f"{'●' if is_live else '○'} {state} {lasted}", _STATE_TONES[state]),
+        Cell("└ " * is_nested + actor.shown, "name" if is_live else "quiet"),
+        Cell(agent.branch or "no branch", "plain" if is_live else "quiet"),
+        Cell(
+            ", ".join(filter(None, [work.summary(lines, briefly=True), *unmerged])),
+            "warning" if left else "plain",
+        ),
+        Cell(agent.task, "quiet"),
     )
-    return Row(actor.key, cells, actor.label or actor.name, more=f"in {agent.worktree}")
+    more = [
+        f"{agent.host or 'shell'} in {agent.worktree}",
+        agent.waits_for and f"waits for {agent.waits_for}",
+    ]
+    more += [f"{verb}: {command}" for each in left for verb, command in each.commands.items()]
+    return Row(actor.key, cells, actor.label or actor.name, more="\n".join(filter(None, more)))
 
 
 def claims(status: Status) -> list[Row]:
@@ -107,7 +143,7 @@ def waiters(status: Status) -> list[Row]:
 
 def uncommitted(found: Sequence[tuple[Side, Uncommitted]]) -> list[Row]:
     """Rows for the uncommitted files, sorted by author, with those that no agent wrote last."""
-    ordered = sorted(found, key=lambda item: (not item[1].authors, item[1].names, item[0], item[1].path))
+    ordered = sorted(found, key=lambda item: (not item[1].authors, item[1].names, item[0].root, item[1].path))
     return [
         Row(
             (side.root, each.path),
@@ -190,10 +226,6 @@ def _clock(seconds: float) -> str:
     """A countdown in exactly five characters, so that the columns stay still."""
     minutes, secs = divmod(max(0, int(seconds)), 60)
     return f"{minutes:2}:{secs:02}" if minutes < 60 else f"{minutes // 60:2}h{minutes % 60:02}"
-
-
-def _roughly(seconds: float) -> str:
-    return f"{seconds / 60:.0f}m" if seconds < limits.HOUR else f"{seconds / limits.HOUR:.0f}h"
 
 
 def _file_of(lease: Lease) -> tuple[str, str] | None:

@@ -15,6 +15,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Footer, Static
 
 from dibs.dashboard import rows
+from dibs.dashboard.dialogs import coloured
 from dibs.dashboard.pane import Pane
 from dibs.errors import DibsError
 from dibs.text import clip
@@ -23,7 +24,6 @@ from dibs.worklog.history import Version
 
 _LINES_COMPARED = 20_000
 _LINES_SHOWN = 500
-_COLOURS = {"+": "$text-success", "-": "$text-error", "@": "$text-muted"}
 
 
 class Versions(ModalScreen[None]):
@@ -78,5 +78,4 @@ def _change(state: str, before: Version | None, version: Version) -> Content:
     lines = list(islice(diff if before else (f" {line}" for line in later), _LINES_SHOWN))
     if len(lines) == _LINES_SHOWN or max(len(earlier), len(later)) > _LINES_COMPARED:
         lines.append(f"… `dibs history show {version.id}` prints all of it.")
-    styled = (Content.styled(clip(line.expandtabs(4), 400), _COLOURS.get(line[:1], "")) for line in lines)
-    return Content("\n").join(styled) if lines else Content("No line differs.")
+    return coloured(lines) if lines else Content("No line differs.")
