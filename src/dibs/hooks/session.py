@@ -98,7 +98,7 @@ def end(workspace: Workspace, actor: Actor, home: str) -> None:
 def _leave_checkout(workspace: Workspace, actor: Actor) -> None:
     for call in calls.in_flight(workspace.local.snapshot()):
         if _ends_with(call.actor, actor):
-            if call.running and not call.is_lingering and (there := workspace.at_root(call.actor.worktree)):
+            if call.running and (there := workspace.at_root(call.actor.worktree)):
                 look_around(there, actor)
             edit_locks.record_targets(workspace, call)
             edit_locks.release(workspace, replace(call, running=None))
