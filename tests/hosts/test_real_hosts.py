@@ -120,7 +120,8 @@ def test_its_own_claims_notes_a_last_word_and_clean_up(world, host):
     copies = 2 if host.name == "claude" else 1  # Claude Code shows the model a Stop hook's words twice
     told = json.dumps(run.last_request["main"]).count("undid your change to new.txt")
     assert told == copies * host.hears_at_stop
-    assert (host.name, "working", "go") in [(each["host"], each["state"], each["task"]) for each in doing]
+    task = {"cline": "do it", "droid": ""}.get(host.name, "go")  # `droid exec` sends the hook no prompt
+    assert (host.name, "working", task) in [(each["host"], each["state"], each["task"]) for each in doing]
     assert holders(world) == ["alice"]
     assert world.faults() == []
     if host.name != "qwen":  # which reports no end of a headless session
