@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from dibs.agents import actors, idleness, presence
 from dibs.agents.identity import Actor, is_parent
-from dibs.claims import shared_files
-from dibs.claims.claiming import Outcome
+from dibs.claims import claiming, shared_files
 from dibs.claims.lease import stem
 from dibs.conflicts import unmerged, watch
 from dibs.conflicts.model import format_lines
@@ -21,7 +20,7 @@ from dibs.workspace import Place, Workspace
 _LESSONS_AT_ONCE = 3
 
 
-def for_claim(workspace: Workspace, actor: Actor, outcome: Outcome) -> list[str]:
+def for_claim(workspace: Workspace, actor: Actor, outcome: "claiming.Outcome") -> list[str]:
     """Lines about a new claim: its shared files, others' unmerged work and its lessons. Or else about idle holders."""
     if not (lease := outcome.lease):
         return idleness.warnings(workspace, (each.holder.owner for each in outcome.conflicts))

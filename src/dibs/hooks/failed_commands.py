@@ -38,6 +38,8 @@ def explain(hook: Hook, call: ToolCall) -> None:
         return
     with suppress(DibsError):
         hook.update_life(failed_at=time.time())
+        if not hook.event.hears or not in_progress.can_be_found(hook.workspace):
+            return
         found = _neighbours_work(hook, Mentions(Command(), "\n".join(lines), hook.event.cwd))
         if new := [found[topic] for topic in notified.untold(hook.workspace, hook.actor, found)]:
             idle = idleness.warnings(hook.workspace, [author for author, _ in new])
@@ -51,9 +53,7 @@ def _neighbours_work(hook: Hook, mentions: Mentions) -> dict[str, tuple[Actor, s
     named = [
         (log, neighbours)
         for path, log in sorted(logs.in_checkout(view, workspace.repo).items())
-        if hook.event.hears
-        and mentions.may_have(path)
-        and os.path.normpath(workspace.repo.file(path)) in mentions
+        if mentions.may_have(path) and os.path.normpath(workspace.repo.file(path)) in mentions
         if not is_generated(Place(workspace, path))
         and (neighbours := in_progress.neighbours_in(roster, log, hook.life))
     ]

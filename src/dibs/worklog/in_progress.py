@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dibs.agents import actors
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor
-from dibs.git import blobs
+from dibs.git import blobs, landing
 from dibs.worklog import base_version, checkpoints, logs, losses, undoing
 from dibs.worklog.blame import Line
 from dibs.worklog.contents import Contents, is_generated
@@ -31,6 +31,11 @@ def neighbours_in(roster: Roster, log: FileLog, reader: Life) -> dict[int, list[
     }
 
 
+def can_be_found(workspace: Workspace) -> bool:
+    """Halfway through a merge or a rebase, committed lines differ from HEAD too, and are there to be resolved."""
+    return workspace.time_left() > 0 and not landing.in_progress(workspace.repo)
+
+
 def against_head(contents: Contents, log: FileLog) -> tuple[str, list[Line]]:
     """The file's blob id in HEAD, and the lines of both versions."""
     blob = blobs.listed(contents.workspace.repo, "HEAD", [log.path])[log.path]
@@ -49,7 +54,7 @@ def taken_out(workspace: Workspace, recorded: Sequence[Recorded]) -> Iterator[Lo
     view = workspace.local.snapshot()
     for each in recorded:
         life = actors.life_of(view, each.explanation.authors[0])
-        if not life or not life.failed_at or workspace.time_left() < 0 or is_generated(each.place):
+        if not life or not life.failed_at or is_generated(each.place) or not can_be_found(workspace):
             continue
         neighbours, known = neighbours_in(Roster(view), each.before, life), each.before.by_number()
         if not any(known[number].at <= life.failed_at for number in neighbours):
