@@ -2,7 +2,7 @@
 
 import pytest
 
-from dibs.conflicts.numbered_names import rivals
+from dibs.conflicts.numbered_names import clashes
 from tests.support.branches import name_of, news, run
 
 COUPONS, REFUNDS = "db/0003_coupons.sql", "db/0003_refunds.sql"
@@ -31,7 +31,12 @@ COUPONS, REFUNDS = "db/0003_coupons.sql", "db/0003_refunds.sql"
     ],
 )
 def test_which_names_clash(ours, theirs, established, clash):
-    assert rivals(ours, [theirs], established.split()) == [theirs] * clash
+    assert clashes([ours], [theirs], established.split()) == [(ours, theirs)] * clash
+
+
+def test_a_new_folder_of_numbered_pairs_raises_nothing():
+    frames = [f"{number:05}_{side}.png" for number in range(5000) for side in ("left", "right")]
+    assert clashes(frames, frames, []) == []
 
 
 @pytest.fixture(autouse=True)

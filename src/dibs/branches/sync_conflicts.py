@@ -66,8 +66,8 @@ def of_uncommitted_work(
         found.append(FileConflict(clash.path, clash.kind, clash.our_lines, tuple(authors), committed=False))
     way_on = (
         "Their author can take those lines out with `dibs undo --mine PATH`, and write them again after the sync; "
-        "ask another with `dibs note --to NAME MESSAGE`. Or have them committed with `dibs commit`, and then resolve the "
-        f"conflict in `git merge {_quoted(source)}`."
+        "ask another with `dibs note --to NAME MESSAGE`. Or have them committed with `dibs commit`, "
+        f"and then resolve the conflict in `git merge {_quoted(source)}`."
     )
     return _error(source, "uncommitted work", found, way_on)
 

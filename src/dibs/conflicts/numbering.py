@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement
 
 from dibs.conflicts import history, numbered_names
 from dibs.conflicts.model import SAME_NUMBER, Clash, Conflict
-from dibs.conflicts.numbered_names import entries_in, namesakes, rivals
+from dibs.conflicts.numbered_names import entries_in, namesakes
 from dibs.conflicts.work import Work
 from dibs.git.repo import Repo
 from dibs.git.run import split_z, try_git
@@ -16,12 +16,8 @@ from dibs.git.run import split_z, try_git
 def after_creating(repo: Repo, entry: str) -> list[tuple[Repo, str]]:
     """The entries of any worktree that have this one's number. Git runs only if the names on disk suggest one."""
     folder, _, name = entry.rpartition("/")
-    ours, found = _on_disk(repo, folder), []
-    for other in (repo, *repo.other_checkouts()):
-        theirs = ours if other == repo else _on_disk(other, folder) - ours
-        if namesakes(name, theirs):
-            found += [(other, each) for _, each in _clashes(repo, other, folder, [name])]
-    return found
+    worktrees = (repo, *repo.other_checkouts())
+    return [(other, rival) for other in worktrees for _, rival in _clashes(repo, other, folder, [name])]
 
 
 def among(works: Sequence[Work]) -> list[Conflict]:
@@ -58,14 +54,13 @@ def _clashes(ours: Repo, theirs: Repo, folder: str, names: Iterable[str]) -> Ite
     here, there = _on_disk(ours, folder), _on_disk(theirs, folder)
     if ours != theirs:
         here, there = here - there, there - here
-    suspects = [name for name in sorted(here.intersection(names)) if namesakes(name, there)]
-    if not suspects or (established := _in_merge_base(ours, theirs, folder)) is None:
+    new = here.intersection(names)
+    if not namesakes(new, there) or (established := _in_merge_base(ours, theirs, folder)) is None:
         return
     if ours != theirs:  # what the base has and we lack, we have renamed or deleted
         there -= established
-    for name in suspects:
-        for rival in rivals(name, sorted(there), established):
-            yield f"{folder}/{name}".lstrip("/"), f"{folder}/{rival}".lstrip("/")
+    for name, rival in numbered_names.clashes(new, there, established):
+        yield f"{folder}/{name}".lstrip("/"), f"{folder}/{rival}".lstrip("/")
 
 
 def _on_disk(repo: Repo, folder: str) -> set[str]:
