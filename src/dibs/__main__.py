@@ -1,8 +1,12 @@
 """The ``dibs`` command."""
 
 import sys
+from contextlib import nullcontext
 
 from dibs import client, launch
+
+# These must have all their code loaded, or an upgrade under them would mix two versions.
+_LONG_LIVED = (["mcp"], ["serve"], ["watch"], ["run"])
 
 
 def main() -> int:
@@ -10,9 +14,12 @@ def main() -> int:
     if arguments[:1] == ["hook"] and client.is_hook_call(arguments[1:]):
         return launch.main(arguments[1:])
 
-    from dibs import cli  # a hook, which hosts run on every edit, must not wait for this
+    from dibs import quick_start  # a hook, which hosts run on every edit, must not wait for this
 
-    return cli.main(arguments)
+    with nullcontext() if arguments[:1] in _LONG_LIVED else quick_start.for_one_job():
+        from dibs import cli
+
+        return cli.main(arguments)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 With ``-S`` Python does not look for packages, so as a script this names the folder that holds ours.
 """
 
+import gc
 import os
 import sys
 
@@ -21,7 +22,8 @@ def main(words: list[str]) -> int:
 
     from dibs import quick_start  # a forwarded hook must not wait for this, or for the rest of dibs
 
-    with quick_start.for_one_hook():
+    gc.disable()  # this process is over before there is anything worth collecting
+    with quick_start.for_one_job():
         from dibs.server import answering
 
         answer = answering.answer_run(words, run)

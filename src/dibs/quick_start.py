@@ -1,12 +1,11 @@
-"""Shortens the start of a process that answers one hook by itself, so that no other module has to care.
+"""Shortens the start of a process that runs one hook or one command, so that no other module has to care.
 
-Loading all of dibs takes about 25 times as long as starting Python. A hook needs half of it, so each module
+Loading all of dibs takes about 25 times as long as starting Python. One job needs half of it, so each module
 runs when it is first used. Most of the remaining time would go to compiling the methods that ``dataclasses``
 writes as text, so their bytecode is cached beside that of the modules.
 """
 
 import dataclasses
-import gc
 import marshal
 import os
 import sys
@@ -24,9 +23,8 @@ _CACHE = os.path.join(os.path.dirname(__file__), "__pycache__", f"dataclasses.{s
 
 
 @contextmanager
-def for_one_hook() -> Iterator[None]:
+def for_one_job() -> Iterator[None]:
     """Import dibs inside this block, and end the process after it."""
-    gc.disable()  # this process is over before there is anything worth collecting
     compiled = _cached_bytecode()
     cached = len(compiled)
 
