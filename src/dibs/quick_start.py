@@ -20,6 +20,7 @@ from dibs.system import files
 
 _SELDOM_USED = ("glob", "shutil", "subprocess", "tempfile", "tomllib")  # of the standard library
 _CACHE = os.path.join(os.path.dirname(__file__), "__pycache__", f"dataclasses.{sys.hexversion:x}.marshal")
+_running = threading.RLock()  # held while a module runs
 
 
 @contextmanager
@@ -56,10 +57,16 @@ class _LazyFinder:
         return spec
 
 
+class _RunningModule(ModuleType):
+    """A module that one thread is running. Another must not call its first function before its last is defined."""
+
+    def __getattribute__(self, name: str) -> object:
+        with _running:
+            return super().__getattribute__(name)
+
+
 class _LazyLoader:
     """Unlike with ``importlib.util.LazyLoader``, importing a module a second time does not run it."""
-
-    _lock = threading.RLock()
 
     def __init__(self, loader: Any) -> None:
         self._loader = loader
@@ -71,9 +78,13 @@ class _LazyLoader:
         names, pending = vars(module), [self._loader]
 
         def on_first_use(name: str) -> object:
-            with self._lock:  # another thread waits until the module has run, and does not run it again
+            with _running:  # another thread waits until the module has run, and does not run it again
                 if pending:
-                    pending.pop().exec_module(module)
+                    module.__class__ = _RunningModule
+                    try:
+                        pending.pop().exec_module(module)
+                    finally:
+                        module.__class__ = ModuleType
             if name not in names:
                 raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
             return names[name]

@@ -8,7 +8,7 @@ from dibs.agents import actors
 from dibs.agents.identity import Actor, is_parent, owns
 from dibs.errors import DibsError
 from dibs.names import explicit_name
-from dibs.ownlines.selection import IsOwn
+from dibs.ownlines import selection
 from dibs.store import Snapshot
 from dibs.text import listing
 from dibs.worklog.revisions import PERSON
@@ -48,7 +48,7 @@ class Roll:
     def has_lines(self, actor: Actor) -> bool:
         return any(author.key == actor.key for author in self.authors)
 
-    def own_of(self, owners: Sequence[Actor]) -> IsOwn:
+    def own_of(self, owners: Sequence[Actor]) -> "selection.IsOwn":
         own = {
             author.key for author in self.authors if any(self._belongs_to(each, author) for each in owners)
         }

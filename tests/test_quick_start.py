@@ -1,0 +1,36 @@
+"""Modules that run on first use."""
+
+import subprocess
+import sys
+
+HALF_RUN = """
+import __main__, time
+
+def first():
+    return LAST
+
+__main__.halfway.set()
+time.sleep(0.3)
+LAST = "whole"
+"""
+
+TWO_THREADS = """
+import sys, threading
+import dibs
+from dibs import quick_start
+
+halfway = threading.Event()
+dibs.__path__.append(sys.argv[1])
+with quick_start.for_one_job():
+    from dibs import half_run
+
+    threading.Thread(target=lambda: half_run.first).start()
+    halfway.wait()
+    print(half_run.first())
+"""
+
+
+def test_a_thread_never_uses_a_module_that_another_has_half_run(tmp_path):
+    (tmp_path / "half_run.py").write_text(HALF_RUN)
+    done = subprocess.run([sys.executable, "-c", TWO_THREADS, tmp_path], capture_output=True, text=True)
+    assert done.stdout == "whole\n", done.stderr
