@@ -62,7 +62,7 @@ class _RunningModule(ModuleType):
 
     def __getattribute__(self, name: str) -> object:
         with _running:
-            return super().__getattribute__(name)
+            return ModuleType.__getattribute__(self, name)  # by now it may be a plain module again
 
 
 class _LazyLoader:
