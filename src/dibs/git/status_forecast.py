@@ -1,11 +1,14 @@
 """What ``git status`` will say part of the way through a shell command, before any of it has run."""
 
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from dibs.git import status
 from dibs.git.blobs import INDEX
 from dibs.git.status import Entry, Status
+from dibs.system import paths
 
 WORKTREE = ""  # stands for the working files where a revision is asked for
 
@@ -33,9 +36,20 @@ class StatusForecast:
         return self._index.get(path, INDEX)
 
     def uncommitted(self, folder: str, pathspecs: Sequence[str] = ()) -> list[Entry]:
-        is_everything = not pathspecs or (folder == self._root and "." in pathspecs and len(pathspecs) == 1)
-        entries = self._now.entries if is_everything else status.uncommitted(folder, pathspecs)
+        entries = self._matching(folder, pathspecs)
         return [self._by_then(entry) for entry in entries if entry.path not in self._committed]
+
+    def _matching(self, folder: str, pathspecs: Sequence[str]) -> Sequence[Entry]:
+        """Git is asked again unless the pathspecs mean everything, or each spells out an uncommitted file."""
+        named = {
+            paths.relative(os.path.normpath(os.path.join(folder, each)), self._root) for each in pathspecs
+        }
+        is_plain = not any(re.search(r"^:|[*?[\\]", each) for each in pathspecs)
+        if is_plain and (not pathspecs or "" in named):
+            return self._now.entries
+        if is_plain and named <= self._now.by_path.keys():
+            return [entry for entry in self._now.entries if entry.path in named]
+        return status.uncommitted(folder, pathspecs)
 
     def _by_then(self, entry: Entry) -> Entry:
         is_new, version = entry.code[0] in "A?", self.staged_version(entry.path)
