@@ -333,3 +333,13 @@ def test_blame_and_changes_as_people_read_them(world, agent):
     assert "No line" in world.ok("dibs blame README.md")
     assert "no file" in world.exits(1, "dibs blame nowhere")
     assert "folder" in world.exits(1, "dibs blame src")
+
+
+def test_files_that_a_command_moves_in_with_their_folder_are_its_agents(world, agent):
+    world.put("../made/deep/new.py", "x\n")
+    a = agent()
+    time.sleep(2 * disk.CLOCK_TICK)
+    a.bash(script(world, "mv ../made src/made; mv docs manual"))
+    assert authors(world) == {
+        path: [a.label] for path in ["docs/guide.md", "manual/guide.md", "src/made/deep/new.py"]
+    }

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dibs
-from dibs import hosts, limits
+from dibs import health, hosts, limits
 from dibs.hosts import Request
 from dibs.server import answering
 from dibs.system import files
@@ -66,8 +66,8 @@ def test_claims_hold_where_nothing_can_be_written(world, agent):
     (world.state / "local").write_text("in the way")
     session = agent()
     assert session.edit(TOKEN).blocked
-    assert not session.edit("README.md").blocked
-    assert world.faults()
+    assert "not being locked or recorded" in session.edit("README.md").text
+    assert [each.topic for each in health.reductions(str(world.state))] == ["storage"]
 
 
 scalars = (

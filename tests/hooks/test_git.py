@@ -23,6 +23,12 @@ def advice(heard):
     return re.search(r": (git [^`\n]*)\n", heard.text)[1]
 
 
+def insist(agent, command):
+    """Run a command that may be refused once, as one is that moves or drops a neighbour's commit."""
+    heard = agent.bash(command)
+    return agent.bash(command) if heard.blocked else heard
+
+
 DANGEROUS = [
     "git reset --hard",
     "git checkout -- .",
@@ -338,7 +344,7 @@ def test_one_may_squash_a_neighbours_commit_but_not_take_what_they_uncommitted(a
     a, b = agent(), agent()
     b.edit(TOKEN)
     b.bash("git commit -qam theirs")
-    (a if by_the_committer else b).bash("git reset --soft HEAD~1")
+    insist(a if by_the_committer else b, "git reset --soft HEAD~1")
     assert a.bash("git reset --hard").blocked
     time.sleep(2 * disk.CLOCK_TICK)
     a.bash("git reset HEAD README.md")
@@ -480,7 +486,7 @@ def test_committing_at_once_does_not_hide_what_a_script_undid(agent, then):
     a, b = agent(), agent()
     b.edit(TOKEN)
     b.bash("git commit -qam theirs")
-    assert "undid" in a.bash(f"perl -e 'system q(echo generated > {TOKEN})' && {then}").text
+    assert "undid" in insist(a, f"perl -e 'system q(echo generated > {TOKEN})' && {then}").text
     assert "undid" in b.edit("README.md").text
 
 
@@ -501,7 +507,7 @@ def test_a_commit_beside_a_switch_or_a_squash_undoes_nothing(world, agent, then)
         f"git worktree add -q ../later && cd ../later && sed -i s/BBB/better/ {TOKEN} && git commit -qam x"
     )
     a.edit("README.md")
-    assert a.bash(then).text == ""
+    assert insist(a, then).text == ""
     assert "BBB" not in world.text(TOKEN)
 
 

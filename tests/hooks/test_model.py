@@ -90,7 +90,9 @@ def test_nothing_is_lost_in_silence(world, agent, seed):
             if mark not in actor.knows and author.live:
                 if author not in news:
                     news[author] = author.agent.event("PostToolBatch", tool_calls=[]).text
-                assert re.search(rf"undid your change to .*{name}", news[author]), (step, mark)
+                assert re.search(
+                    rf"(undid your change to|your uncommitted lines in) .*{name}", news[author]
+                ), (step, mark)
                 accounted += 1
     assert accounted
 

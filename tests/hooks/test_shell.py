@@ -68,6 +68,7 @@ def test_a_formatter_or_a_change_of_branch_raises_no_alarm(world, agent):
     )
     assert b.bash("git checkout .").blocked
     a.bash("git commit -qam mine")
+    assert b.bash("git switch -qc older HEAD^").blocked
     assert b.bash("git switch -qc older HEAD^").text == ""
     told = a.edit("README.md").text
     assert "from main to older" in told

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from dibs.git import status
 from dibs.git.blobs import INDEX
+from dibs.git.run import GitError, GitTimeout
 from dibs.git.status import Entry, Status
 from dibs.system import paths
 
@@ -49,7 +50,12 @@ class StatusForecast:
             return self._now.entries
         if is_plain and named <= self._now.by_path.keys():
             return [entry for entry in self._now.entries if entry.path in named]
-        return status.uncommitted(folder, pathspecs)
+        try:
+            return status.uncommitted(folder, pathspecs)
+        except GitTimeout:
+            raise
+        except GitError:  # such as for a path outside the repository, which the command will fail on too
+            return []
 
     def _by_then(self, entry: Entry) -> Entry:
         is_new, version = entry.code[0] in "A?", self.staged_version(entry.path)

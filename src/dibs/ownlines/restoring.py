@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from dibs.git import index
 from dibs.git.run import try_git
-from dibs.git.status import commit_of, unmerged
+from dibs.git.status import commit_of, committed_since, unmerged
 from dibs.ownlines import filters, three_way
 from dibs.text import printable
-from dibs.worklog import diff
+from dibs.worklog import diff, logs, objects
 from dibs.worklog.disk import Content
 from dibs.worklog.recovery import Kept
 
@@ -35,7 +35,7 @@ def sparing_commits(chosen: Sequence[Kept]) -> tuple[list[Kept], list[str]]:
 
 def _brought_forward(kept: Kept) -> Kept | str:
     committed = _committed_since(kept)
-    if not committed:
+    if not committed or _was_made_from(kept, committed[0]):
         return kept
     version, head = Content(kept.read(), kept.version.mode), committed[0]
     # Git's times are whole seconds, so the commit that the version was made from is told by its content.
@@ -46,6 +46,18 @@ def _brought_forward(kept: Kept) -> Kept | str:
     if merged.clashes or merged.content is None:
         return "later commits have changed the same lines"
     return "its changes are committed" if merged.content == head else replace(kept, data=merged.content.data)
+
+
+def _was_made_from(kept: Kept, head: Content | None) -> bool:
+    """Whether HEAD's content came first, where git's whole seconds cannot say: the file's log has it earlier."""
+    workspace, at = kept.place.workspace, kept.version.at
+    log, content = logs.load(workspace.local.snapshot(), kept.place), head and objects.content_id(head.data)
+    is_earlier = (
+        log
+        and content != kept.version.content
+        and any(each.content == content and each.at < at for each in log.revisions)
+    )
+    return bool(is_earlier) and kept.place.path not in committed_since(workspace.repo, "HEAD", int(at) + 1)
 
 
 def _committed_since(kept: Kept) -> list[Content | None]:

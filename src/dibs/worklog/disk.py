@@ -4,7 +4,8 @@ import os
 import stat
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from dibs import limits
 from dibs.system import files, paths
@@ -58,6 +59,15 @@ def last_touched(file: str, disk: OnDisk) -> float | None:
     with suppress(OSError, ValueError, StopIteration):
         return files.changed_at(os.stat(next(filter(os.path.isdir, paths.ancestors(os.path.dirname(file))))))
     return None
+
+
+def with_time_of_arrival(place: Place, disk: OnDisk) -> OnDisk:
+    """For a file that is new at its path. One that came with its folder has kept its own times."""
+    times = [disk.changed_at or 0.0]
+    for folder in islice(paths.ancestors(os.path.dirname(place.file)), place.path.count("/")):
+        with suppress(OSError):
+            times.append(files.changed_at(os.stat(folder)))
+    return replace(disk, changed_at=max(times)) if disk.exists else disk
 
 
 def read(place: Place, disk: OnDisk) -> bytes | None:

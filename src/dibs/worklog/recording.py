@@ -121,9 +121,11 @@ class Recorder:
             if latest and not each.differs:
                 changed[each.place.path] = _signed(latest, each)
             else:
+                source = moves.get(each.place.path)
+                if source or (self.ending and not latest and each.base == Blob()):
+                    each = replace(each, on_disk=disk.with_time_of_arrival(each.place, each.on_disk))
                 changed_at = last_touched(each.place.file, each.on_disk)
                 explanation = self.known or _explained(each, running.explain(file, changed_at))
-                source = moves.get(each.place.path)
                 before = _start(each, explanation, source)
                 after = _signed(_revised(before, each, explanation, source, view.now), each)
                 changed[each.place.path] = after

@@ -26,7 +26,7 @@ class Sighting:
     log: FileLog | None  # as it was by then
     on_disk: OnDisk
     content: str
-    stored: bool  # the object store has that content
+    stored: bool  # the object store has that content, or had it and has let it go as build output
     binary: bool = False
     base: Blob | None = None  # for a file with no log, what it held before; None if that is not known
     by_git: bool = False
@@ -55,7 +55,10 @@ def of_data(
     content = disk.identify(data, on_disk)
     if data is None:
         return Sighting(place, log, on_disk, content, stored=False)
-    stored = keep and objects.put(place.workspace.state, content, data, log.content if log else "")
+    may_be_pruned = bool(log and log.bulk and log.content == content)
+    stored = keep and (
+        may_be_pruned or objects.put(place.workspace.state, content, data, log.content if log else "")
+    )
     return Sighting(place, log, on_disk, content, stored, binary=lines.decode(data[:8000]) is None)
 
 
