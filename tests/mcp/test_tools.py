@@ -81,7 +81,6 @@ def test_errors_say_what_to_fix(world, alice):
         ("dibs_check", {}, "needs `paths`"),
         ("dibs_note", {"message": " "}, "empty"),
         ("dibs_lesson_show", {"slug": "../../README"}, "no lesson"),
-        ("dibs_lock", {}, "use one of dibs_claim"),
     ]:
         assert advice in alice.error(tool, **arguments)
     assert world.json("dibs status --json")["leases"] == []

@@ -53,7 +53,7 @@ def dibs_commit(
     branch: Annotated[str, Field(description="Another branch, made if new")] = "",
     together_with: With = (),
 ) -> list[str]:
-    """Commit just your own lines, even in files that others edit. Needs no git add."""
+    """Commit just your own lines, even in shared files. Needs no git add."""
     workspace = call.workspace
     refusals = Refusals(workspace, call.actor, "", warn_only=workspace.relaxed_by(time.time()) is not None)
     # For a shell command, the pre-tool hook asks this.
@@ -87,7 +87,7 @@ def dibs_undo(
 
 @_refusal_is_an_answer
 def dibs_merge(call: Call, path: str) -> list[str]:
-    """Land your refused write, merged with the changes you had not seen."""
+    """Land your refused write, merged with what you had not seen."""
     if not path:
         raise DibsError("nothing to merge; give `path`, the file whose write was refused")
     return [merging.describe(merging.merge(call.workspace, _agent(call), path))]
