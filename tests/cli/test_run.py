@@ -221,7 +221,8 @@ def test_a_bare_release_by_the_command_leaves_the_runs_claim(world, name):
 
 
 def test_what_the_command_of_an_unnamed_run_claims_ends_with_it(world):
-    assert world.ok("dibs run src -- sh -c 'dibs claim docs && dibs status'").count(" seen ") == 1
+    status = world.json("dibs run src -- sh -c 'dibs claim docs >&2 && dibs status --json'")
+    assert (len(status["agents"]), len(status["leases"])) == (1, 2)
     assert leases(world) == []
 
 
