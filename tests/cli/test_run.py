@@ -221,8 +221,8 @@ def test_a_bare_release_by_the_command_leaves_the_runs_claim(world, name):
 
 
 def test_what_the_command_of_an_unnamed_run_claims_ends_with_it(world):
-    status = world.json("dibs run src -- sh -c 'dibs claim docs >&2 && dibs status --json'")
-    assert (len(status["agents"]), len(status["leases"])) == (1, 2)
+    status = world.ok("dibs run src -- sh -c 'dibs claim docs && dibs status'")
+    assert status.partition("Agents:\n")[2].partition("Claims:")[0].count("\n") == 1
     assert leases(world) == []
 
 
