@@ -36,3 +36,13 @@ def test_damaged_patches_never_raise():
     for _ in range(1000):
         text = PATCH[: chance.randrange(len(PATCH))] + PATCH[chance.randrange(len(PATCH)) :]
         assert all(write.path for write in parse(text))
+
+
+def test_each_hunk_of_an_update_says_what_it_replaces():
+    (write,) = parse(
+        "*** Update File: a\n@@ def f\n x\n-one\n+two\n@@\n y\n+z\n*** End of File\n*** End Patch\n"
+    )
+    assert [(each.old, each.new) for each in write.replacements] == [
+        ("x\none\n", "x\ntwo\n"),
+        ("y\n", "y\nz\n"),
+    ]

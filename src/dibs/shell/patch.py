@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import replace
+from itertools import groupby
 
-from dibs.events import Write, WriteKind
+from dibs.events import Replacement, Write, WriteKind
 
 _HEADER = r"\*\*\* (Add File|Update File|Delete File|Move to):(.*)"
 
@@ -15,12 +16,12 @@ def parse(text: str) -> tuple[Write, ...]:
         if verb == "Add File":
             writes.append(Write(path, WriteKind.REPLACE, _added(body)))
         elif verb == "Move to":
-            writes[-1:] = [
-                *(replace(each, moved_to=path) for each in writes[-1:]),
-                Write(path, WriteKind.REPLACE),
-            ]
+            writes[-1:] = [replace(each, moved_to=path) for each in writes[-1:]]
+            writes.append(Write(path, WriteKind.REPLACE))
+        elif verb == "Update File":
+            writes.append(Write(path, WriteKind.EDIT, replacements=_replacements(body)))
         else:
-            writes.append(Write(path, WriteKind.EDIT if verb == "Update File" else WriteKind.REMOVE))
+            writes.append(Write(path, WriteKind.REMOVE))
     return tuple(write for write in writes if write.path)
 
 
@@ -38,6 +39,18 @@ def _sections(text: str) -> list[tuple[str, str, list[str]]]:
         elif sections:
             sections[-1][2].append(line)
     return sections
+
+
+def _replacements(body: list[str]) -> tuple[Replacement, ...]:
+    """Each hunk with its lines of context, as the text before and the text after."""
+
+    def side(hunk: list[str], sign: str) -> str:
+        return "".join(f"{line[1:]}\n" for line in hunk if line[:1] in ("", " ", sign))
+
+    hunks = [
+        list(lines) for is_header, lines in groupby(body, lambda line: line[:2] == "@@") if not is_header
+    ]
+    return tuple(Replacement(side(hunk, "-"), side(hunk, "+")) for hunk in hunks)
 
 
 def _added(body: list[str]) -> str | None:
