@@ -86,7 +86,9 @@ def route(world):
 
 
 def assert_harmless(world):
-    assert ask_hook(world, "Write", file_path=str(world.repo / TOKEN), content="x") == ""
+    said = ask_hook(world, "Write", file_path=str(world.repo / TOKEN), content="x")
+    assert "its hook cannot run" in said
+    assert "permissionDecision" not in said
     assert "moved or removed" in world.ok(f"echo x >> {TOKEN} && git commit -qam change")
 
 

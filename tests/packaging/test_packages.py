@@ -117,7 +117,8 @@ def test_a_wheels_hooks_work_survive_an_upgrade_and_are_harmless_after_removal(
 
 
 def test_the_wheel_has_the_files_that_are_not_python(sources):
-    files = (path for path in (ROOT / "src/dibs").rglob("*.*") if path.suffix not in (".py", ".pyc"))
+    every = (ROOT / "src/dibs").rglob("*.*")
+    files = (path for path in every if path.suffix != ".py" and path.parent.name != "__pycache__")
     wanted = {path.relative_to(ROOT / "src").as_posix() for path in files}
     with zipfile.ZipFile(sources["wheel"]) as wheel:
         assert {"dibs/py.typed", "dibs/client/dibs-hook", *wanted} <= set(wheel.namelist())
