@@ -94,3 +94,5 @@ def _record(hook: Hook, edit: Edit) -> None:
         # Where a host gives no ids, the actor's next write to this file has the same key.
         if calls.load(transaction, call.key) == call:
             transaction.delete(CALLS, call.key)
+    if edit.log:  # a file that is edited twice will be again, and that hook then finds its log decoded
+        logs.load(workspace.local.snapshot(), edit.place)
