@@ -149,6 +149,8 @@ def large_files(scratch: Path) -> list[Row]:
             "".join(f"value_{n} = compute({n * (1 + odd * n % 2)}, 'x')\n" for n in lines) for odd in (0, 1)
         )
         (repo / name).write_text(old)
+        run(repo, "git", "add", name)
+        run(repo, "git", "commit", "-qm", name)
         theirs, stale = (
             {"tool_name": "Write", "tool_input": {"file_path": name, "content": text}} for text in (new, old)
         )

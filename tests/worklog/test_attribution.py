@@ -179,3 +179,15 @@ def test_a_line_that_is_moved_stays_its_authors_too():
 )
 def test_lines_give_back_the_very_bytes(data):
     assert lines.join(lines.split(lines.decode(data)), lines.encoding_of(data)) == data
+
+
+def test_a_rewrite_too_large_to_follow_closely_is_still_attributed_and_defended(monkeypatch):
+    monkeypatch.setattr("dibs.worklog.hunks._LINES_TOKENIZED", 3)
+    monkeypatch.setattr("dibs.worklog.undoing._CHANGES_FOLLOWED", 1)
+    base = ["x\n", "a\n", "x\n", "b\n", "x\n", "c\n", "d\n", "e\n"]
+    theirs = [text.replace("x", "y") for text in base]
+    file = File(base)
+    file.write("neighbour", theirs)
+    assert file.authors() == [("-x", "neighbour"), ("+y", "neighbour")] * 3
+    assert len(file.undone_by("writer", [*base, "mine\n"])) == 3
+    assert not file.undone_by("writer", [*theirs, "mine\n"])

@@ -11,6 +11,7 @@ from dibs.worklog.diff import Hunk
 from dibs.worklog.tokens import Syntax, Tokenizer, is_word
 
 _FURTHEST_SLIDE = 50
+_LINES_TOKENIZED = 20_000  # of one revision; more would take a hook too long
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,9 @@ def find(
 
 def divide(old: Sequence[str], new: Sequence[str], hunks: Sequence[Hunk], syntax: Syntax) -> Iterator[Edit]:
     """Split the hunks so that lines which were reformatted or reworded stand with what they were made from."""
+    if sum(len(hunk.old) + len(hunk.new) for hunk in hunks if hunk.old and hunk.new) > _LINES_TOKENIZED:
+        yield from (_judged_by_spacing(old, new, hunk) for hunk in hunks)
+        return
     before, after = Tokenizer(old, syntax), Tokenizer(new, syntax)
     for cluster in _clusters(old, hunks):
         whole = Hunk(
@@ -63,6 +67,12 @@ def divide(old: Sequence[str], new: Sequence[str], hunks: Sequence[Hunk], syntax
             sides = [(whole, was, became)]
         for hunk, ours, theirs in sides:
             yield from _edits(hunk, ours, theirs)
+
+
+def _judged_by_spacing(old: Sequence[str], new: Sequence[str], hunk: Hunk) -> Edit:
+    """Only line ends and trailing spaces count as layout, and a replaced line keeps its authors besides."""
+    was, became = ([side[at].rstrip() for at in span] for side, span in ((old, hunk.old), (new, hunk.new)))
+    return Edit(hunk, layout=was == became, rewords=True)
 
 
 def _parts_named(old: Sequence[str], new: Sequence[str], spans: Sequence[Span]) -> list[Hunk]:

@@ -13,6 +13,7 @@ from dibs.worklog.revisions import Cause, Revision
 from dibs.worklog.tokens import Syntax, Tokenizer
 
 _MARGIN = 2  # lines; a diff may take two lines that were swapped either way round
+_CHANGES_FOLLOWED = 2000  # with more, a change counts as undone if the diff touches its place at all
 
 Undone = dict[Change, set[int]]  # the indexes in the history of the lines that are lost, or that come back
 
@@ -56,6 +57,9 @@ def undone(
     if not proposed:
         return {change: {*each.remaining} for change, each in changes.items() if each.remaining}
     comparison = _Comparison(history, proposed, syntax)
+    if len(changes) > _CHANGES_FOLLOWED:
+        touched = ((change, each) for change, each in changes.items() if comparison.touches(each))
+        return {change: {*each.remaining, *each.removed} for change, each in touched}
     is_reverted = contexts.reverted_or_kept(
         history, *_written_and_deleted(changes), proposed, comparison.window
     )
@@ -97,6 +101,11 @@ class _Comparison:
         if change.kind == Kind.LAYOUT:
             return lost if self._brings_back_a_line(footprint, window) else set()
         return self._undone_tokens(footprint, place, window, lost)
+
+    def touches(self, footprint: Footprint) -> bool:
+        place = self._place_of(footprint)
+        first = bisect_left(self._reach_ends, place.start)
+        return first < len(self._hunks) and self._reaches[first].start <= place.stop
 
     def _number(self, index: int) -> int:
         """The line of the present file at which a line of the history is, or would be."""
