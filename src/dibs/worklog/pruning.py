@@ -25,12 +25,13 @@ class _LastPruning:
     kept: int = 0  # and the objects
 
 
-def prune_if_due(state: str, transaction: Transaction, listed: int, added: Sequence[Version]) -> None:
-    """Call when versions have been added. ``listed`` is the list's size with them."""
+def prune_if_due(state: str, transaction: Transaction, listed: int, added: int) -> None:
+    """Call when versions of ``added`` bytes have been listed. ``listed`` is the list's size with them."""
     last = records.load(_LastPruning, files.read_record(_marker(state))) or _LastPruning()
     has_grown = abs(listed - last.listed) > max(_STEP, last.listed // 8)
     if has_grown or abs(transaction.now - last.at) >= limits.DAY or _is_overfull(state, last, added):
-        prune(state, transaction)
+        with suppress(OSError):
+            prune(state, transaction)
 
 
 def prune(state: str, transaction: Transaction) -> None:
@@ -97,8 +98,8 @@ def _with_bases(state: str, contents: Collection[str]) -> set[str]:
     return {*contents, *(objects.base_of(state, content) for content in contents)} - {""}
 
 
-def _is_overfull(state: str, last: _LastPruning, added: Sequence[Version]) -> bool:
-    if sum(version.size for version in added) < _LARGE:
+def _is_overfull(state: str, last: _LastPruning, added: int) -> bool:
+    if added < _LARGE:
         return False
     since = {version.content for version in history.versions(state, last.listed)}
     return last.kept + sum(objects.size_of(state, content) for content in since) > limits.HISTORY_BYTES

@@ -66,12 +66,17 @@ class Recorder:
         """Where nothing can be saved, as on a full disk, the outcome still has what should have been."""
         outcome, moves = Outcome(), self._moves(found)
         is_build = sum(each.base == Blob() and not each.log for each in found) > _MANY
+        listed = 0
         for start in range(0, len(found), _BATCH):
             batch = found[start : start + _BATCH]
             try:
                 with self.workspace.local.transaction() as transaction:
                     changed, recorded = self._decide(transaction, batch, moves)
-                    self._save(transaction, changed, {each.place.path: each for each in batch}, is_build)
+                    by_path = {each.place.path: each for each in batch}
+                    listed = self._save(transaction, changed, by_path, is_build) or listed
+                    if listed and start + _BATCH >= len(found):  # once, since pruning reads every log
+                        added = sum(each.on_disk.size for each in found)
+                        pruning.prune_if_due(self.workspace.state, transaction, listed, added)
             except StoreUnavailable as error:
                 outcome.failure = str(error)
                 changed, recorded = self._decide(self.workspace.local.snapshot(), batch, moves)
@@ -141,7 +146,8 @@ class Recorder:
         changed: dict[str, FileLog],
         found: Mapping[str, Sighting],
         is_build: bool,
-    ) -> None:
+    ) -> int:
+        """Returns the size of the list of versions, or 0 if nothing was added to it."""
         versions = {
             path: _version(found[path], log, transaction.now, is_build=is_build)
             for path, log in changed.items()
@@ -152,10 +158,9 @@ class Recorder:
                 changed[path] = replace(log, version=version.id, bulk=version.bulk)
             if changed[path] != found[path].log:
                 logs.save(transaction, changed[path])
-        if versions:
-            with suppress(OSError):  # then the logs cannot be written either, which is reported
-                listed = history.add(self.workspace.state, list(versions.values()))
-                pruning.prune_if_due(self.workspace.state, transaction, listed, list(versions.values()))
+        with suppress(OSError):  # then the logs cannot be written either, which is reported
+            return history.add(self.workspace.state, list(versions.values())) if versions else 0
+        return 0
 
 
 def _brought_up_to_date(sighting: Sighting, log: FileLog | None) -> Sighting:
