@@ -204,6 +204,7 @@ def test_lfs_is_never_asked_to_fetch(world):
         f"{agent} && git config lfs.https://127.0.0.1:1/.standalonetransferagent t && rm -r .git/lfs/objects"
     )
     before = "git lfs install --local && git lfs track '*.py' && git config -f .lfsconfig lfs.url https://127.0.0.1:1/"
+    before += f" && echo unique >> {TOKEN}"  # or `git status` may store its object again, from an equal file
     remake(world, "recent", before=before, after=f"{after} && rm {TOKEN}")
     assert TOKEN in world.ok("dibs changes")
     assert not asked.exists()
