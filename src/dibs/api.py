@@ -10,7 +10,6 @@ from typing import Any, Self
 from dibs import hosts, journal
 from dibs.agents import callers
 from dibs.agents.identity import Actor
-from dibs.branches.sync import SyncConflict, Synced, sync
 from dibs.claims import claiming, leases, releases, waiting, wording
 from dibs.claims.lease import Conflict, Lease
 from dibs.errors import DibsError
@@ -19,14 +18,17 @@ from dibs.fleet.status import Status
 from dibs.inbox import notes
 from dibs.inbox.notes import Note
 from dibs.names import explicit_name
-from dibs.ownlines import adopting, committing, merging, patches, trying, undoing
-from dibs.ownlines.committing import Commit
-from dibs.ownlines.git_commit import NotCommitted
+from dibs.ownlines import adopting, merging, patches, undo
+from dibs.ownlines.commit import committing
+from dibs.ownlines.commit.committing import Commit
+from dibs.ownlines.commit.git_commit import NotCommitted
 from dibs.ownlines.patches import Patch
+from dibs.ownlines.private_tree import trying
 from dibs.ownlines.refusals import Refused
-from dibs.ownlines.undoing import Undone
+from dibs.ownlines.undo import Undone
 from dibs.ownlines.work import Scope
 from dibs.store.records import Json
+from dibs.sync.pull import SyncConflict, Synced, sync
 from dibs.times import parse_duration, parse_instant
 from dibs.workspace import Workspace, patterns
 
@@ -201,7 +203,7 @@ class Dibs:
         """Take out own uncommitted lines, or another's. ``since`` is a time, or how long ago that was."""
         workspace, actor = self._caller()
         scope = Scope(_words(paths), by, _names(together_with), _instant(since))
-        return undoing.undo(workspace, actor, undoing.plan(workspace, actor, scope))
+        return undo.undo(workspace, actor, undo.plan(workspace, actor, scope))
 
     def merge(self, path: PathLike) -> None:
         """Land this agent's last refused write to the file. Raises ``Refused`` for a conflict."""

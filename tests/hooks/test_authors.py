@@ -8,7 +8,7 @@ import pytest
 
 from dibs import health, limits
 from dibs.system import files
-from dibs.worklog import disk
+from dibs.worklog.storage import disk
 from tests.support.world import TEXT, TOKEN
 
 

@@ -15,7 +15,7 @@ from dibs import health, hosts, limits
 from dibs.hosts import Request
 from dibs.server import answering
 from dibs.system import files
-from dibs.worklog import disk, history
+from dibs.worklog.storage import disk, history
 from tests.support.agent import heard_in
 from tests.support.world import TOKEN
 

@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from dibs import limits
-from dibs.worklog import history, objects, pruning
+from dibs.worklog.storage import history, objects, pruning
 from dibs.workspace import Workspace
 from tests.support.world import TEXT, TOKEN
 

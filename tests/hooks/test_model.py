@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dibs.worklog import history, objects
+from dibs.worklog.storage import history, objects
 
 FILES = ["README.md", "docs/guide.md", "fresh.txt"]
 

@@ -8,7 +8,8 @@ import pytest
 
 from dibs import hosts
 from dibs.git.repo import discover
-from dibs.install import Site, probe
+from dibs.install import Site
+from dibs.install.doctor import probe
 from dibs.system import commands
 from tests.support.conda import conda_tool
 from tests.support.hosts.dialects import captured

@@ -20,7 +20,13 @@ from tests.support.world import TEXT, TOKEN, eventually
 SNAPSHOT = Path(__file__).with_name("snapshot")
 GUIDE, README = "docs/guide.md", "README.md"
 SITUATIONS = []
-SPEAKERS = ("hooks/*.py", "guards/*.py", "worklog/loss_reports.py", "branches/notices.py", "fleet/hints.py")
+SPEAKERS = (
+    "hooks/*.py",
+    "guards/*.py",
+    "worklog/overwrite/loss_reports.py",
+    "branches/notices.py",
+    "fleet/hints.py",
+)
 
 
 def situation(function):

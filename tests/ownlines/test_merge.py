@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dibs.ownlines import three_way
-from dibs.worklog.disk import Content
+from dibs.textdiff import three_way
+from dibs.worklog.storage.disk import Content
 from tests.ownlines.menu import MENU_FILE, committed, dibs, menu, news
 
 

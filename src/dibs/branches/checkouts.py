@@ -10,8 +10,8 @@ from dibs.branches.refs import Checkout
 from dibs.git import landing, status
 from dibs.names import fingerprint
 from dibs.store import Snapshot, Transaction, records
-from dibs.worklog import logs
-from dibs.worklog.revisions import Cause, FileLog
+from dibs.worklog.storage import logs
+from dibs.worklog.storage.revisions import Cause, FileLog
 from dibs.workspace import MARKS, Workspace
 
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from dibs import journal
 from dibs.agents.identity import Actor
-from dibs.branches import checkouts, intent, losses, makers, new_commits, notices
+from dibs.branches import accidental_reverts, checkouts, losses, makers, new_commits, notices
 from dibs.branches.checkouts import Operation
 from dibs.branches.interval import ANY_GIT, Interval, word
 from dibs.branches.new_commits import NewCommit, Origin
 from dibs.branches.refs import HEADS, Checkout
 from dibs.inbox import alerts
-from dibs.worklog.revisions import PERSON
+from dibs.worklog.storage.revisions import PERSON
 from dibs.workspace import Workspace
 
 
@@ -31,7 +31,7 @@ def compare(interval: Interval) -> None:
                 checkouts.note_operation(transaction, new, started)
         tip = interval.after.tips.get(new.ref)
         if tip and old.branch == new.branch and tip not in {each.made.commit.id for each in added}:
-            intent.drift_of(there, tip)
+            accidental_reverts.drift_of(there, tip)
     for loss in losses.find(interval, added):
         with workspace.local.transaction() as transaction:
             alerts.send_all(transaction, notices.messages(loss))

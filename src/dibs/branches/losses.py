@@ -7,16 +7,25 @@ from functools import cache, partial
 from itertools import groupby
 
 from dibs.agents.identity import Actor
-from dibs.branches import checkouts, dropping, intent, makers, new_commits, notices, refs, taking_back
+from dibs.branches import (
+    accidental_reverts,
+    checkouts,
+    dropping,
+    makers,
+    new_commits,
+    notices,
+    refs,
+    reverted_lines,
+)
 from dibs.branches.dropping import Drop, Moves
 from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
 from dibs.branches.new_commits import NewCommit, Origin
 from dibs.branches.notices import Loss
-from dibs.branches.taking_back import Proposal
+from dibs.branches.reverted_lines import Proposal
 from dibs.git import index
 from dibs.git.config import Config
 from dibs.git.run import GitError
-from dibs.worklog.revisions import PERSON
+from dibs.worklog.storage.revisions import PERSON
 from dibs.workspace import Workspace
 
 _COMMITS_CHECKED = 3  # of those that one command makes in a checkout, for lines that they take back
@@ -91,7 +100,7 @@ def _changes_remain(interval: Interval, drop: Drop) -> bool:
         return True
     checkout = interval.after.checkout_of(drop.ref)
     there = checkout and interval.workspace.at_root(checkout.root)
-    return bool(there and taking_back.files_match(there.repo, drop.commit))
+    return bool(there and reverted_lines.files_match(there.repo, drop.commit))
 
 
 def _lines_taken_back(interval: Interval, added: Sequence[NewCommit]) -> Iterator[Loss]:
@@ -120,8 +129,10 @@ def _taken_back_by(there: Workspace, new: NewCommit, head: str, changed_since: s
     )
     changes = index.between(there.repo, commit.parents[0], commit.id)
     changes = {path: each for path, each in changes.items() if path not in changed_since}
-    proposal = Proposal(commit.parents[0], changes, intent.drift_of(there, head, commit.parents[0]))
-    for found in intent.accidents(there, by[0] if by else PERSON, proposal):
+    proposal = Proposal(
+        commit.parents[0], changes, accidental_reverts.drift_of(there, head, commit.parents[0])
+    )
+    for found in accidental_reverts.accidents(there, by[0] if by else PERSON, proposal):
         theirs = filter(None, map(makers.load(view).of, found.commits))
         owners = list(dict.fromkeys(each for old in theirs for each in makers.concerned(view, old, by[:1])))
         if owners or by:

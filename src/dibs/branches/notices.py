@@ -11,7 +11,7 @@ from dibs.branches.commits import Commit, short
 from dibs.branches.dropping import Drop
 from dibs.branches.makers import Made
 from dibs.branches.refs import Checkout
-from dibs.branches.taking_back import TakenBack
+from dibs.branches.reverted_lines import TakenBack
 from dibs.inbox.alerts import Message
 from dibs.text import clip, listing
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dibs.worklog.diff import Hunk, hunks
+from dibs.textdiff.diff import Hunk, hunks
 
 Lines = Sequence[str]
 

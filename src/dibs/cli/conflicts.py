@@ -9,7 +9,7 @@ from dibs.conflicts.prediction import predict
 from dibs.system.console import styled
 from dibs.system.files import Json
 from dibs.text import count, listing, printable
-from dibs.worklog import new_files
+from dibs.worklog.blame import new_files
 
 Agents = dict[str, list[str]]  # by worktree
 

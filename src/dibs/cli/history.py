@@ -13,10 +13,12 @@ from dibs.ownlines import restoring
 from dibs.store import records
 from dibs.text import clip, count, printable, printable_lines
 from dibs.times import local_time, parse_instant
-from dibs.worklog import changes, history, recovery, retention, uncommitted
-from dibs.worklog.history import Version
+from dibs.worklog import changes, recovery, uncommitted
+from dibs.worklog.record import retention
 from dibs.worklog.recovery import Kept
-from dibs.worklog.revisions import PERSON
+from dibs.worklog.storage import history
+from dibs.worklog.storage.history import Version
+from dibs.worklog.storage.revisions import PERSON
 from dibs.workspace import patterns
 
 

@@ -8,8 +8,10 @@ from functools import wraps
 from dibs.cli.command import FAILED, FOLDER, HELD, JSON, OK, Call, Command, Flag, confirmed, print_json, warn
 from dibs.cli.run import start
 from dibs.errors import DibsError
-from dibs.ownlines import adopting, committing, merging, patches, trying, undoing
-from dibs.ownlines.git_commit import NotCommitted
+from dibs.ownlines import adopting, merging, patches, undo
+from dibs.ownlines.commit import committing
+from dibs.ownlines.commit.git_commit import NotCommitted
+from dibs.ownlines.private_tree import trying
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.work import Scope
 from dibs.system import child
@@ -92,14 +94,14 @@ def _undo(call: Call) -> int:
             "say whose lines, as in `dibs undo NAME` or `dibs undo --mine`; `dibs changes` has the names"
         )
     name, *paths = ["", *call.operands] if options.mine else call.operands
-    planned = undoing.plan(call.workspace, call.actor, _scope(call, paths, name, options.since))
+    planned = undo.plan(call.workspace, call.actor, _scope(call, paths, name, options.since))
     if not options.json:
         _print_patch(planned.patch)
     if options.dry_run or not (options.yes or confirmed("Undo these changes?")):
         if options.json:
             print_json(planned.patch.to_json())
         return OK
-    done = undoing.undo(call.workspace, call.actor, planned)
+    done = undo.undo(call.workspace, call.actor, planned)
     if options.json:
         print_json(done.to_json())
     else:

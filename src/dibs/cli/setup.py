@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, open_workspace, print_json
 from dibs.errors import DibsError
 from dibs.hosts import installers
-from dibs.install import Site, display, doctor, purge
+from dibs.install import Site, display, purge
 from dibs.install.commit import COMMIT_HOOK
+from dibs.install.doctor.report import examine
 from dibs.install.guidance import AGENTS_MD, FOLDER
 from dibs.install.installer import Installer
 from dibs.system.console import styled
@@ -69,7 +70,7 @@ def uninstall(call: Call) -> int:
 
 
 def check_up(call: Call) -> int:
-    report = doctor.examine(open_workspace(), installers.every_hook())
+    report = examine(open_workspace(), installers.every_hook())
     if call.options.json:
         print_json(display.report_json(report))
     else:

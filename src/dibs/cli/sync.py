@@ -1,8 +1,8 @@
 """``dibs sync``: bring in upstream without a stash."""
 
-from dibs.branches.sync import SyncConflict, sync
 from dibs.cli.command import FOLDER, HELD, JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
+from dibs.sync.pull import SyncConflict, sync
 
 
 def _sync(call: Call) -> int:

@@ -27,7 +27,7 @@ from dibs.errors import DibsError
 from dibs.fleet.work import survey
 from dibs.inbox import notes
 from dibs.text import clip, listing, printable
-from dibs.worklog import history
+from dibs.worklog.storage import history
 from dibs.workspace import Place, Workspace
 
 

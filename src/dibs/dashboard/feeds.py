@@ -18,7 +18,8 @@ from dibs.errors import DibsError
 from dibs.fleet import status, work
 from dibs.fleet.status import Status
 from dibs.store.records import Json
-from dibs.worklog import changes, new_files
+from dibs.worklog import changes
+from dibs.worklog.blame import new_files
 from dibs.worklog.changes import Uncommitted
 from dibs.workspace import LOGS, Workspace
 

@@ -18,8 +18,10 @@ from dibs.dashboard.dialogs import CommitForm, Confirm, coloured, plain
 from dibs.dashboard.feeds import explain
 from dibs.errors import DibsError
 from dibs.fleet.work import Lines
-from dibs.ownlines import committing, owners, patches, undoing
-from dibs.ownlines.git_commit import NotCommitted
+from dibs.ownlines import owners, patches
+from dibs.ownlines import undo
+from dibs.ownlines.commit import committing
+from dibs.ownlines.commit.git_commit import NotCommitted
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.work import Scope
 from dibs.text import clip, count, listing, printable_lines
@@ -102,15 +104,15 @@ class OwnLines(ModalScreen[None]):
         if not (shown := self._whole_patch()):
             return
 
-        def undo() -> str:
-            planned = undoing.plan(self._workspace(), self._viewer, self._scope)
+        def carry_out() -> str:
+            planned = undo.plan(self._workspace(), self._viewer, self._scope)
             self._require_unchanged(shown)
-            return undoing.undo(self._workspace(), self._viewer, planned).describe()
+            return undo.undo(self._workspace(), self._viewer, planned).describe()
 
         text = f"{self._question(shown)}\n\nEveryone else's lines stay, and what is replaced is kept."
         if await self.app.push_screen_wait(Confirm("Undo these lines?", text)):
             try:
-                self._report(await asyncio.to_thread(undo))
+                self._report(await asyncio.to_thread(carry_out))
             except (DibsError, OSError) as error:
                 self._report(explain(error), failed=True)
 

@@ -20,7 +20,7 @@ from dibs.store.records import Json
 from dibs.text import listing, quoted
 from dibs.times import format_roughly, local_time, parse_time
 from dibs.worklog.changes import Uncommitted
-from dibs.worklog.history import Version
+from dibs.worklog.storage.history import Version
 
 Tone = Literal["plain", "name", "path", "quiet", "good", "warning", "bad"]
 

@@ -19,8 +19,8 @@ from dibs.dashboard.dialogs import coloured
 from dibs.dashboard.pane import Pane
 from dibs.errors import DibsError
 from dibs.text import clip
-from dibs.worklog import history
-from dibs.worklog.history import Version
+from dibs.worklog.storage import history
+from dibs.worklog.storage.history import Version
 
 _LINES_COMPARED = 20_000
 _LINES_SHOWN = 500

@@ -14,11 +14,12 @@ from dibs.claims import wording
 from dibs.store import records
 from dibs.store.records import Json
 from dibs.text import clip, count, listing, printable, quoted
+from dibs.textdiff import diff
+from dibs.textdiff.lines import whole_content_id
 from dibs.times import format_time, local_time, parse_instant
-from dibs.worklog import diff, history, logs
-from dibs.worklog.contents import Contents
-from dibs.worklog.lines import whole_content_id
-from dibs.worklog.revisions import PERSON, Cause
+from dibs.worklog.blame.contents import Contents
+from dibs.worklog.storage import history, logs
+from dibs.worklog.storage.revisions import PERSON, Cause
 from dibs.workspace import Workspace
 
 _WRITTEN = (Cause.TOOL, Cause.COMMAND, Cause.OUTSIDE)

@@ -15,7 +15,9 @@ from dibs.claims.releases import Selection
 from dibs.errors import StoreUnavailable
 from dibs.globs import glob
 from dibs.text import listing
-from dibs.worklog import migration, stashes, uncommitted
+from dibs.worklog import uncommitted
+from dibs.worklog.record import stashes
+from dibs.worklog.storage import migration
 from dibs.workspace import CALLS, Workspace
 
 _LEASE_ID = r"[0-9a-f]{8}|[0-9a-f]{12}"  # the Go tool's, and ours

@@ -13,7 +13,7 @@ from dibs.ownlines import owners
 from dibs.store import records
 from dibs.store.records import Json
 from dibs.text import count, listing
-from dibs.worklog.revisions import NOBODY, PERSON, shown
+from dibs.worklog.storage.revisions import NOBODY, PERSON, shown
 from dibs.workspace import Workspace
 
 

@@ -10,8 +10,9 @@ from dibs.fleet import cache
 from dibs.names import fingerprint
 from dibs.ownlines import selection
 from dibs.system import files
-from dibs.worklog import recording, tracking, uncommitted
-from dibs.worklog.revisions import NOBODY, PERSON, FileLog
+from dibs.worklog import uncommitted
+from dibs.worklog.record import recording, tracking
+from dibs.worklog.storage.revisions import NOBODY, PERSON, FileLog
 from dibs.workspace import Workspace
 
 

@@ -16,8 +16,9 @@ from dibs.git import landing
 from dibs.git.repo import Repo
 from dibs.store import Snapshot
 from dibs.text import count
-from dibs.worklog import logs, stashes
-from dibs.worklog.revisions import FileLog
+from dibs.worklog.record import stashes
+from dibs.worklog.storage import logs
+from dibs.worklog.storage.revisions import FileLog
 from dibs.workspace import Workspace
 
 

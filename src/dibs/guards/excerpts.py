@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dibs.text import clip
-from dibs.worklog import lines
+from dibs.textdiff import lines
 
 _WIDTH = 200
 _LEAD = 40  # characters shown before the first difference

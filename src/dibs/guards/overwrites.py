@@ -8,10 +8,10 @@ from dibs.guards import excerpts
 from dibs.guards.objection import Objection
 from dibs.text import clip, listing
 from dibs.times import format_duration
-from dibs.worklog import blame
-from dibs.worklog.line_history import LineHistory
-from dibs.worklog.revisions import ABSENT, FileLog, Revision, shown
-from dibs.worklog.unseen import Unseen
+from dibs.worklog.blame import line_authors
+from dibs.worklog.blame.line_history import LineHistory
+from dibs.worklog.overwrite.unseen import Unseen
+from dibs.worklog.storage.revisions import ABSENT, FileLog, Revision, shown
 
 _DIFF_LINES = 24
 _FILES_SHOWN = 3
@@ -86,7 +86,7 @@ def check_overwrites(
 
 def _undone(overwrite: Overwrite, writer: str) -> Iterator[_UndoneChange]:
     log, history, known = overwrite.log, overwrite.history, overwrite.log.by_number()
-    creator = blame.creator(log.revisions)
+    creator = line_authors.creator(log.revisions)
     is_unseen = creator is not None and creator.number in overwrite.to_be_seen
     if log.content == ABSENT:
         if creator and is_unseen and overwrite.proposed != [] and _has_known_the_file(log, writer):

@@ -14,7 +14,7 @@ from dibs.branches.dropping import Drop
 from dibs.branches.forecast import Switched
 from dibs.branches.notices import branch_shown, doer, spelled
 from dibs.branches.refs import DETACHED, Checkout
-from dibs.branches.taking_back import TakenBack
+from dibs.branches.reverted_lines import TakenBack
 from dibs.guards.objection import Objection
 from dibs.shell import ref_steps as steps
 from dibs.shell.scope import known

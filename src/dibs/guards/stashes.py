@@ -6,9 +6,9 @@ from dibs.agents.actors import Life
 from dibs.agents.identity import Actor
 from dibs.guards.objection import Objection
 from dibs.shell.effects import GitAction
-from dibs.worklog.protection import may_discard
-from dibs.worklog.revisions import shown
-from dibs.worklog.stashes import OwnedStash
+from dibs.worklog.overwrite.protection import may_discard
+from dibs.worklog.record.stashes import OwnedStash
+from dibs.worklog.storage.revisions import shown
 
 _SAFE_WAYS = "`git stash show -p` and `git stash apply` leave a stash in place."
 

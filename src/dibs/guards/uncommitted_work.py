@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from dibs.agents.actors import Life
-from dibs.worklog.authors import Authors
-from dibs.worklog.protection import Author, may_commit, may_discard
+from dibs.worklog.overwrite.protection import Author, may_commit, may_discard
+from dibs.worklog.work_at_stake import Authors
 
 
 @dataclass(frozen=True)

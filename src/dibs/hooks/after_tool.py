@@ -8,38 +8,24 @@ from dataclasses import replace
 from dibs import health
 from dibs.agents import calls
 from dibs.agents.calls import GitUse, OpenCall
-from dibs.branches import watching
+from dibs.branches import ref_scan
 from dibs.conflicts import numbered_names
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.events import Moment, ToolCall
 from dibs.fleet import hints
 from dibs.git import landing
-from dibs.hooks import (
-    failed_commands,
-    failed_pulls,
-    hidden_edits,
-    reductions,
-    taken_numbers,
-    uncontested_edits,
-)
+from dibs.hooks import uncontested_edits
 from dibs.hooks.context import Hook
+from dibs.hooks.notices import failed_commands, failed_pulls, hidden_edits, reduced_protection, taken_numbers
 from dibs.inbox import notified
 from dibs.shell import command as shell_command
 from dibs.system import paths
-from dibs.worklog import (
-    bulk,
-    disk,
-    edit_locks,
-    formatters,
-    objects,
-    reads,
-    retention,
-    stashes,
-    tracking,
-)
-from dibs.worklog.recording import Recorded, Recorder
-from dibs.worklog.revisions import ABSENT, PERSON, Cause
-from dibs.worklog.tracking import Checkout
+from dibs.worklog import reads
+from dibs.worklog.record import bulk, edit_locks, formatters, retention, stashes, tracking
+from dibs.worklog.record.recording import Recorded, Recorder
+from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.storage import disk, objects
+from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause
 from dibs.workspace import Place, Workspace, patterns
 
 _FILES_HINTED = 50
@@ -95,7 +81,7 @@ def _close(hook: Hook, workspace: Workspace, call: OpenCall) -> None:
     outcomes = [*(checkout.outcome for checkout in checkouts), *edit_locks.record_targets(workspace, call)]
     recorded = [each for outcome in outcomes for each in outcome.recorded]
     for outcome in outcomes:
-        reductions.report_unsaved(hook, outcome)
+        reduced_protection.report_unsaved(hook, outcome)
     with suppress(StoreUnavailable):
         try:
             if call.running:
@@ -148,7 +134,7 @@ def _record_checkouts(hook: Hook, workspace: Workspace, call: OpenCall) -> list[
         except (DibsError, OSError) as error:
             health.note_fault(workspace.state, call.actor.host, error)
     for checkout in checkouts:
-        reductions.report_for_checkout(hook, checkout)
+        reduced_protection.report_for_checkout(hook, checkout)
         if checkout.out_of_time or _has_changed_bulk(checkout, call):
             bulk.note_run(workspace, call)
     return checkouts
@@ -169,7 +155,7 @@ def _after_command(hook: Hook, workspace: Workspace, call: OpenCall, recorded: S
         )
         stashes.note_new(workspace, call, has_persons_work=took_persons)
     retention.report_removed_worktrees(workspace, call.actor)
-    watching.catch_up(workspace)
+    ref_scan.catch_up(workspace)
     repo, command = hook.workspace.repo, call.spelled_out
     if call.running and (call.running.git == GitUse.MOVES or "branch" in command or "checkout" in command):
         if "reset" in command and (left := repo.head_left_since(call.started_at - disk.CLOCK_TICK)):

@@ -13,7 +13,7 @@ from functools import partial
 from dibs import limits
 from dibs.agents import calls
 from dibs.agents.calls import OpenCall, Target, Ticket
-from dibs.branches import watching
+from dibs.branches import ref_scan
 from dibs.claims import claiming, leases
 from dibs.claims.lease import Conflict
 from dibs.errors import StoreUnavailable
@@ -23,12 +23,15 @@ from dibs.git import status
 from dibs.guards.claims import check_claims
 from dibs.guards.locks import locked_out
 from dibs.guards.objection import Objection
-from dibs.hooks import after_tool, overwrites, ref_commands, shell_commands, write_targets
+from dibs.hooks import after_tool
+from dibs.hooks.checks import overwrites, ref_commands, shell_commands, write_targets
+from dibs.hooks.checks.refusals import Refusals
+from dibs.hooks.checks.write_targets import WriteTarget
 from dibs.hooks.context import Hook
-from dibs.hooks.refusals import Refusals
-from dibs.hooks.write_targets import WriteTarget
 from dibs.text import without_passwords
-from dibs.worklog import disk, edit_locks, lines, logs, spans
+from dibs.textdiff import lines, spans
+from dibs.worklog.record import edit_locks
+from dibs.worklog.storage import disk, logs
 from dibs.workspace import Place, Workspace, by_worktree
 
 _FILES_HINTED = 20
@@ -65,7 +68,7 @@ def _check(hook: Hook, call: ToolCall) -> str:
 def _mcp_objections(hook: Hook, call: ToolCall) -> list[Objection | None]:
     if not call.mcp.startswith("dibs_commit ") or re.search(r'(?<!\\)"branch": "[^"]', call.mcp):
         return []
-    watching.catch_up(hook.workspace)
+    ref_scan.catch_up(hook.workspace)
     return [ref_commands.check_branch(hook.workspace, hook.actor)]
 
 

@@ -12,8 +12,8 @@ from dibs.errors import StoreUnavailable
 from dibs.events import Event, Moment
 from dibs.inbox import notified
 from dibs.store import Snapshot
-from dibs.worklog import checkpoints
-from dibs.worklog.recording import Recorded
+from dibs.worklog.blame import checkpoints
+from dibs.worklog.record.recording import Recorded
 from dibs.workspace import Workspace
 
 

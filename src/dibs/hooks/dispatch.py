@@ -7,10 +7,11 @@ from dibs.agents import actors, callers
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.events import Event, Moment, Verdict
-from dibs.hooks import after_tool, before_tool, briefing, session, uncontested_edits
+from dibs.hooks import after_tool, before_tool, session, uncontested_edits
 from dibs.hooks.context import Hook
+from dibs.hooks.notices import briefing
 from dibs.system import paths
-from dibs.worklog import migration
+from dibs.worklog.storage import migration
 from dibs.workspace import Workspace
 
 

@@ -11,8 +11,8 @@ from dibs import journal, limits
 from dibs.agents import callers, calls, idleness
 from dibs.agents.calls import Locks, OpenCall
 from dibs.agents.identity import Actor
-from dibs.branches import intent, taking_back, watching
-from dibs.branches.taking_back import Proposal
+from dibs.branches import accidental_reverts, ref_scan, reverted_lines
+from dibs.branches.reverted_lines import Proposal
 from dibs.claims import claiming, leases, shared_files
 from dibs.claims.lease import Conflict, Lease, describe_all, wait_or_ask
 from dibs.errors import StoreUnavailable
@@ -21,13 +21,13 @@ from dibs.git import landing
 from dibs.git.repo import Repo
 from dibs.git.run import split_z, try_git
 from dibs.git.status import Status, commit_of
-from dibs.hooks import ref_commands
-from dibs.hooks.refusals import Refusals
-from dibs.ownlines import announcement
-from dibs.ownlines.announcement import Announcement
+from dibs.hooks.checks import ref_commands
+from dibs.hooks.checks.refusals import Refusals
+from dibs.ownlines.commit import announcement
+from dibs.ownlines.commit.announcement import Announcement
 from dibs.system import files, paths, process
-from dibs.worklog import edit_locks, tracking
-from dibs.worklog.recording import Recorder
+from dibs.worklog.record import edit_locks, tracking
+from dibs.worklog.record.recording import Recorder
 from dibs.workspace import Workspace
 
 _MAY_CONFIGURE = re.compile(r"pre-commit-config|lint-?staged|package\.json")
@@ -77,13 +77,15 @@ def check(
 def _check_history(workspace: Workspace, actor: Actor, index_file: str, delivery: str) -> Verdict:
     """A commit that was refused once before its command ran is not refused again here."""
     repo = workspace.repo
-    watching.catch_up(workspace)
+    ref_scan.catch_up(workspace)
     if landing.operation(repo) or not (head := commit_of(repo.root, "HEAD")):
         return Verdict()
     folder, name = os.path.split(paths.real(index_file or os.path.join(repo.git_dir, "index")))
     is_shared = folder == repo.git_dir and re.fullmatch(r"index(\.lock)?|next-index-\d+\.lock", name)
     proposal = Proposal(
-        head, taking_back.staged_changes(repo, head, index_file), intent.drift_of(workspace, head)
+        head,
+        reverted_lines.staged_changes(repo, head, index_file),
+        accidental_reverts.drift_of(workspace, head),
     )
     taken_back = ref_commands.check_commit(
         workspace, actor, proposal, "" if is_shared else index_file.removesuffix(".lock")

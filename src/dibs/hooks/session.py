@@ -9,18 +9,20 @@ from dibs import health
 from dibs.agents import actors, calls, presence, tasks
 from dibs.agents.actors import Turn
 from dibs.agents.identity import Actor
-from dibs.branches import watching
+from dibs.branches import ref_scan
 from dibs.claims import leases
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.git.repo import enclosing
-from dibs.hooks import after_tool, reductions
+from dibs.hooks import after_tool
 from dibs.hooks.context import Hook
+from dibs.hooks.notices import reduced_protection
 from dibs.inbox import alerts, notes
 from dibs.store import WAITERS
 from dibs.system import paths, sharing
-from dibs.worklog import edit_locks, logs, retention, tracking
-from dibs.worklog.recording import Recorder
-from dibs.worklog.tracking import Checkout
+from dibs.worklog.record import edit_locks, retention, tracking
+from dibs.worklog.record.recording import Recorder
+from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.storage import logs
 from dibs.workspace import Workspace
 
 
@@ -28,7 +30,7 @@ def look_around(workspace: Workspace, actor: Actor) -> Checkout | None:
     """Record the refs, and what is uncommitted in the checkout. None if git cannot tell."""
     if not actor.session:
         return None
-    watching.catch_up(workspace)
+    ref_scan.catch_up(workspace)
     try:
         return tracking.track_checkout(Recorder(workspace, actor))
     except (DibsError, OSError) as error:
@@ -42,7 +44,7 @@ def start(hook: Hook, found: Checkout | None) -> None:
         hook.notices.append(f"Tell your user: {problem}.")
     after_tool.close_calls(hook, lambda call: True)
     if found:
-        reductions.report_for_checkout(hook, found)
+        reduced_protection.report_for_checkout(hook, found)
         hook.later.append(partial(_tidy, found))
 
 
@@ -75,7 +77,7 @@ def go_idle(hook: Hook) -> None:
     for workspace in hook.workspaces():
         with suppress(StoreUnavailable):
             retention.report_removed_worktrees(workspace)
-        watching.catch_up(workspace)
+        ref_scan.catch_up(workspace)
         _track_files_of_session(workspace, hook.actor)
 
 

@@ -17,10 +17,11 @@ from dibs.agents import calls
 from dibs.agents.calls import OpenCall
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.hooks.context import Hook
-from dibs.worklog import disk, logs, sightings
-from dibs.worklog.disk import OnDisk
-from dibs.worklog.recording import Recorder
-from dibs.worklog.revisions import Cause, FileLog
+from dibs.worklog.record import scan
+from dibs.worklog.record.recording import Recorder
+from dibs.worklog.storage import disk, logs
+from dibs.worklog.storage.disk import OnDisk
+from dibs.worklog.storage.revisions import Cause, FileLog
 from dibs.workspace import CALLS, Place
 
 _LONGEST_WAIT = 1.0  # for another thread's recording, which may itself be waiting for the store's lock
@@ -85,7 +86,7 @@ def _is_contested(log: FileLog, call: OpenCall) -> bool:
 def _record(hook: Hook, edit: Edit) -> None:
     workspace, call = hook.workspace, edit.call
     try:
-        found = sightings.of_data(edit.place, edit.log, edit.on_disk, edit.data)
+        found = scan.of_data(edit.place, edit.log, edit.on_disk, edit.data)
         outcome = Recorder(workspace, call.actor, ending=call.key).record([found])
         hook.save_checkpoints_later(outcome.recorded)
         if outcome.failure:  # the agent hears of it when its next edit cannot be locked

@@ -30,13 +30,13 @@ one. A file that gets the fast one is listed in ``.git/info/exclude`` without be
 Uninstalling removes the parts of both the shared and the local declaration, so it takes no options.
 """
 
+from dibs.install.formats.json_entries import JsonHooks, JsonServer, committed_hooks
+from dibs.install.formats.text_blocks import MARK, Block, OwnFile
+from dibs.install.formats.toml_tables import TomlServer
 from dibs.install.installer import Installer
-from dibs.install.json_parts import JsonHooks, JsonServer, committed_hooks
 from dibs.install.parts import Absent, Part, Setup
 from dibs.install.registration import Registration
 from dibs.install.site import File, Site
-from dibs.install.text_parts import MARK, Block, OwnFile
-from dibs.install.toml_parts import TomlServer
 
 __all__ = [
     "MARK",

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import groupby
 
-from dibs.install.doctor import Report
-from dibs.install.hook_check import Hook
+from dibs.install.doctor.hook_check import Hook
+from dibs.install.doctor.report import Report
+from dibs.install.doctor.routes import Route
 from dibs.install.plan import Change, Content, Plan
-from dibs.install.routes import Route
 from dibs.system import paths
 from dibs.system.console import styled
 from dibs.system.files import Json

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from dibs.install.formats.text_blocks import Block
 from dibs.install.installer import Installer
 from dibs.install.parts import Part, Setup, newline_of
 from dibs.install.plan import Plan
 from dibs.install.site import File, Site
-from dibs.install.text_parts import Block
 
 _SECTION = """\
 ## Sharing this repository with other agents (dibs)

@@ -10,12 +10,12 @@ from itertools import product
 
 from dibs.errors import DibsError
 from dibs.git.run import try_git
+from dibs.install.formats.text_blocks import Block
 from dibs.install.invocation import is_our_server
 from dibs.install.parts import Absent, Part, Setup, TextPart
 from dibs.install.plan import Plan
 from dibs.install.registration import RegistrationFailed
 from dibs.install.site import File, Site
-from dibs.install.text_parts import Block
 from dibs.system import paths
 
 

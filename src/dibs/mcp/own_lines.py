@@ -10,12 +10,13 @@ from pydantic import Field
 
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
-from dibs.hooks import ref_commands
-from dibs.hooks.refusals import Refusals
+from dibs.hooks.checks import ref_commands
+from dibs.hooks.checks.refusals import Refusals
 from dibs.mcp.client import Call
 from dibs.mcp.toolbox import Handler, Tool
-from dibs.ownlines import committing, merging, owners, patches, undoing
-from dibs.ownlines.git_commit import NotCommitted
+from dibs.ownlines import merging, owners, patches, undo
+from dibs.ownlines.commit import committing
+from dibs.ownlines.commit.git_commit import NotCommitted
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.work import Scope
@@ -81,8 +82,8 @@ def dibs_undo(
 ) -> list[str]:
     """Take out just your own uncommitted lines."""
     scope = Scope(paths, by, together_with, parse_instant(since) if since else 0)
-    planned = undoing.plan(call.workspace, _agent(call), scope)
-    return [_shown(planned.patch), undoing.undo(call.workspace, _agent(call), planned).describe()]
+    planned = undo.plan(call.workspace, _agent(call), scope)
+    return [_shown(planned.patch), undo.undo(call.workspace, _agent(call), planned).describe()]
 
 
 @_refusal_is_an_answer

@@ -14,8 +14,8 @@ from dibs.ownlines import owners, selection
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.work import Scope, Work, gather
 from dibs.text import count, listing
-from dibs.worklog import logs
-from dibs.worklog.revisions import PERSON, FileLog, shown
+from dibs.worklog.storage import logs
+from dibs.worklog.storage.revisions import PERSON, FileLog, shown
 from dibs.worklog.uncommitted import reassign
 from dibs.workspace import Workspace
 

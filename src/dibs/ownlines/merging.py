@@ -6,13 +6,14 @@ from dataclasses import replace
 from dibs import journal
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
-from dibs.ownlines import refusals, three_way
+from dibs.ownlines import refusals
 from dibs.system import paths
 from dibs.text import printable
-from dibs.worklog import refused_writes
-from dibs.worklog.disk import Content
-from dibs.worklog.revisions import Cause
-from dibs.worklog.rewriting import rewriting
+from dibs.textdiff import three_way
+from dibs.worklog.storage import refused_writes
+from dibs.worklog.storage.disk import Content
+from dibs.worklog.storage.revisions import Cause
+from dibs.worklog.writer import rewriting
 from dibs.workspace import Workspace, patterns
 
 

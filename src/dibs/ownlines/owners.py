@@ -11,7 +11,7 @@ from dibs.names import explicit_name
 from dibs.ownlines import selection
 from dibs.store import Snapshot
 from dibs.text import listing
-from dibs.worklog.revisions import PERSON
+from dibs.worklog.storage.revisions import PERSON
 
 PERSON_NAME = "person"
 

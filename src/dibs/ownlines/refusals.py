@@ -12,11 +12,11 @@ from dibs.claims.lease import Conflict, describe_all, wait_or_ask
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.ownlines import owners, selection
 from dibs.ownlines.selection import Tangle
-from dibs.ownlines.three_way import Clash
 from dibs.ownlines.work import Work
 from dibs.store.records import Json
 from dibs.text import clip, count, printable, quoted
-from dibs.worklog.revisions import shown
+from dibs.textdiff.three_way import Clash
+from dibs.worklog.storage.revisions import shown
 from dibs.workspace import Workspace
 
 _ROWS = 20

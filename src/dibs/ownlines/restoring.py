@@ -7,12 +7,14 @@ from dibs.agents.identity import Actor
 from dibs.git import index
 from dibs.git.run import try_git
 from dibs.git.status import commit_of, committed_since, unmerged
-from dibs.ownlines import filters, three_way
+from dibs.ownlines import filters
 from dibs.text import listing, printable
-from dibs.worklog import diff, logs, objects, uncommitted
-from dibs.worklog.disk import Content
+from dibs.textdiff import diff, three_way
+from dibs.worklog import uncommitted
 from dibs.worklog.recovery import Kept
-from dibs.worklog.revisions import shown
+from dibs.worklog.storage import logs, objects
+from dibs.worklog.storage.disk import Content
+from dibs.worklog.storage.revisions import shown
 from dibs.workspace import by_worktree
 
 _COMMITS_COMPARED = 20

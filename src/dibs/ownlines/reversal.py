@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from dibs.agents.identity import Actor
 from dibs.ownlines.selection import IsOwn, Part
-from dibs.worklog import objects
-from dibs.worklog.blame import Line, creator, mode_changer
-from dibs.worklog.line_history import Kind
-from dibs.worklog.revisions import Revision
+from dibs.worklog.blame.line_authors import Line, creator, mode_changer
+from dibs.worklog.blame.line_history import Kind
+from dibs.worklog.storage import objects
+from dibs.worklog.storage.revisions import Revision
 from dibs.worklog.uncommitted import FileBlame
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from dibs.agents.identity import Actor
-from dibs.ownlines import three_way
-from dibs.worklog.blame import Line, creator
-from dibs.worklog.disk import Content
-from dibs.worklog.line_history import LineHistory, Origin, locate
-from dibs.worklog.revisions import Mode
+from dibs.textdiff import three_way
+from dibs.worklog.blame.line_authors import Line, creator
+from dibs.worklog.blame.line_history import LineHistory, Origin, locate
+from dibs.worklog.storage.disk import Content
+from dibs.worklog.storage.revisions import Mode
 from dibs.worklog.uncommitted import FileBlame
 
 IsOwn = Callable[[Actor], bool]

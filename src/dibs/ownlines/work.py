@@ -15,9 +15,9 @@ from dibs.ownlines.owners import Roll
 from dibs.ownlines.selection import Contents, IsOwn, Part, Tangle
 from dibs.system import paths
 from dibs.text import listing
-from dibs.worklog import tracking
-from dibs.worklog.recording import Recorder
-from dibs.worklog.revisions import PERSON
+from dibs.worklog.record import tracking
+from dibs.worklog.record.recording import Recorder
+from dibs.worklog.storage.revisions import PERSON
 from dibs.worklog.uncommitted import FileBlame, blame_checkout
 from dibs.workspace import Place, Workspace, patterns
 

@@ -16,7 +16,7 @@ from dibs.hooks import dispatch, pre_commit
 from dibs.hosts import Answer, Request, new_worktrees
 from dibs.inbox import notified
 from dibs.install.invocation import PROBE
-from dibs.ownlines import announcement
+from dibs.ownlines.commit import announcement
 from dibs.server.deliveries import verdict_once
 from dibs.system import paths
 from dibs.text import clip

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from dibs.events import Dialect
-from dibs.shell import analysis
+from dibs.shell.bash import analysis
 from dibs.shell.effects import Effect
 from dibs.shell.ref_steps import RefStep
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dibs.shell.command import Command
-from dibs.shell.readers import only_reads
+from dibs.shell.programs.readers import only_reads
 from dibs.text import without_colours
 
 _ENDS = 50_000  # characters read at each end of a long output

@@ -8,7 +8,9 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from dibs.shell import bounds, finding, git, options, patterns
+from dibs.shell import bounds, options, patterns
+from dibs.shell.git import worktree_commands
+from dibs.shell.programs import find_xargs
 from dibs.shell.scope import Scope
 
 _INTERPRETER = re.compile(r"(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|Rscript|g?awk")
@@ -29,7 +31,9 @@ def record(name: str, argv: list[str], stdin: str, scope: Scope) -> None:
         _record_arguments(arguments, scope)
     if name == "find":
         wanted = [word for test, word in pairwise(arguments) if test in ("-name", "-iname")]
-        _record_selected(finding.starting_points(arguments), wanted, scope, ignore_case="-iname" in arguments)
+        _record_selected(
+            find_xargs.starting_points(arguments), wanted, scope, ignore_case="-iname" in arguments
+        )
     elif name in _SEARCHERS:
         given = options.parse(arguments, _SEARCHERS[name])
         wanted = [each for word in given.values("include") for each in patterns.expand_braces(word)]
@@ -49,8 +53,8 @@ def _record_arguments(arguments: list[str], scope: Scope) -> None:
 
 
 def _record_git(arguments: list[str], scope: Scope) -> None:
-    given = git.global_options(arguments)
-    scope = git.scope_after(given, scope)
+    given = worktree_commands.global_options(arguments)
+    scope = worktree_commands.scope_after(given, scope)
     for folder in (*given.values("git-dir"), *given.values("work-tree")):
         scope.name(folder)
     _record_arguments(given.operands[1:], scope)

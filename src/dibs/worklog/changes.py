@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from dibs.agents.identity import Actor
 from dibs.store import records
 from dibs.store.records import Json
-from dibs.worklog import tracking
 from dibs.worklog import uncommitted as attributed
-from dibs.worklog.recording import Recorder
-from dibs.worklog.revisions import NOBODY, PERSON, shown
+from dibs.worklog.record import tracking
+from dibs.worklog.record.recording import Recorder
+from dibs.worklog.storage.revisions import NOBODY, PERSON, shown
 from dibs.worklog.uncommitted import FileBlame
 from dibs.workspace import Workspace
 

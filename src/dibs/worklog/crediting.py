@@ -1,11 +1,11 @@
 """A file that dibs itself writes for an agent, such as a lesson, is that agent's work."""
 
 from dibs.agents.identity import Actor
-from dibs.worklog import rewriting
+from dibs.worklog import writer
 from dibs.workspace import Workspace, patterns
 
 
 def note_written(workspace: Workspace, actor: Actor, path: str) -> None:
     """Only inside a host, as for every other write."""
     for place in patterns.places_of(workspace, workspace.repo.file(path))[:1] if actor.session else ():
-        rewriting.note_written(place.workspace, actor, [place.path])
+        writer.note_written(place.workspace, actor, [place.path])

@@ -11,11 +11,15 @@ from dibs.shell.command import Command
 from dibs.shell.mentions import Mentions
 from dibs.system import paths
 from dibs.text import without_colours
-from dibs.worklog import checkpoints, lines, logs, shown, tracking
-from dibs.worklog.contents import Contents
-from dibs.worklog.protection import Roster
-from dibs.worklog.recording import Recorder
-from dibs.worklog.revisions import FileLog, Read
+from dibs.textdiff import lines
+from dibs.worklog.blame import checkpoints
+from dibs.worklog.blame.contents import Contents
+from dibs.worklog.overwrite import shown_lines
+from dibs.worklog.overwrite.protection import Roster
+from dibs.worklog.record import tracking
+from dibs.worklog.record.recording import Recorder
+from dibs.worklog.storage import logs
+from dibs.worklog.storage.revisions import FileLog, Read
 from dibs.workspace import Place, Workspace, by_worktree
 
 _FILES_NAMED = 200  # by one command, of those that have no log yet
@@ -40,7 +44,7 @@ def note_output(workspace: Workspace, reader: Life, folder: str, command: Comman
     }
     printed = (
         os.path.join(start, path)
-        for path in shown.paths_in(output)
+        for path in shown_lines.paths_in(output)
         for start in {folder, workspace.repo.root}
     )
     for path in filter(os.path.isfile, [*command.paths[:_FILES_NAMED], *islice(printed, _FILES_NAMED)]):
@@ -69,12 +73,12 @@ def _reads(log: FileLog, contents: Contents, reader: str, output: str | None, fi
     text = lines.decode(contents.latest(log) or b"")
     if not text:
         return []
-    if shown.is_whole(text, output):
+    if shown_lines.is_whole(text, output):
         return whole
     if first_line:
-        places = shown.from_line(text, output, first_line - 1)
+        places = shown_lines.from_line(text, output, first_line - 1)
     else:
-        places = shown.anywhere(checkpoints.history_of(log, contents), log.path, output)
+        places = shown_lines.anywhere(checkpoints.history_of(log, contents), log.path, output)
     if places[:1] and places[0].start < 0 and places[0].stop > text.count("\n") + (not text.endswith("\n")):
         return whole
     return [Read(reader, log.last.number, False, each.start, each.stop) for each in dict.fromkeys(places)]

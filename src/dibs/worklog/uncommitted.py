@@ -7,14 +7,17 @@ from dibs.agents.identity import Actor
 from dibs.git import blobs
 from dibs.git.blobs import Blob
 from dibs.store import Transaction
-from dibs.worklog import base_version, blame, bulk, checkpoints, disk, lines, logs, objects, tracking
-from dibs.worklog.blame import Line
-from dibs.worklog.contents import Contents
-from dibs.worklog.disk import Content
-from dibs.worklog.line_history import UNDONE, Change, LineHistory
-from dibs.worklog.recording import Recorder
-from dibs.worklog.revisions import ABSENT, PERSON, Cause, FileLog, Mode, Revision
-from dibs.worklog.tracking import Checkout
+from dibs.textdiff import lines
+from dibs.worklog.blame import base_version, checkpoints, line_authors
+from dibs.worklog.blame.contents import Contents
+from dibs.worklog.blame.line_authors import Line
+from dibs.worklog.blame.line_history import UNDONE, Change, LineHistory
+from dibs.worklog.record import bulk, tracking
+from dibs.worklog.record.recording import Recorder
+from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.storage import disk, logs, objects
+from dibs.worklog.storage.disk import Content
+from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Mode, Revision
 from dibs.workspace import Place, Workspace
 
 
@@ -51,13 +54,13 @@ class FileBlame:
         """Who created, deleted or renamed the file; nobody if the base has it at this path too."""
         if (self.base is None) == (self.current is None) and not self.renamed_from:
             return ()
-        return self._actors([blame.creator(self.log.revisions) or self.log.last])
+        return self._actors([line_authors.creator(self.log.revisions) or self.log.last])
 
     @property
     def mode_changer(self) -> tuple[Actor, ...]:
         if not self.base or not self.current or self.base.mode == self.current.mode:
             return ()
-        return self._actors(filter(None, [blame.mode_changer(self.log.revisions)]))
+        return self._actors(filter(None, [line_authors.mode_changer(self.log.revisions)]))
 
     def revisions(self) -> list[Revision]:
         """All that are behind some difference, the latest first. An empty revision stands for the person."""
@@ -67,8 +70,8 @@ class FileBlame:
             if line.changed
             for each in line.revisions or [Revision()]
         }
-        whole = [blame.creator(self.log.revisions) or self.log.last] if self.creator else []
-        whole += [blame.mode_changer(self.log.revisions) or Revision()] if self.mode_changer else []
+        whole = [line_authors.creator(self.log.revisions) or self.log.last] if self.creator else []
+        whole += [line_authors.mode_changer(self.log.revisions) or Revision()] if self.mode_changer else []
         return sorted((found | {each.number: each for each in whole}).values(), key=lambda each: -each.number)
 
     def data_with(self, applied: Callable[[Line], bool]) -> bytes:

@@ -18,10 +18,10 @@ from dibs.errors import DibsError
 from dibs.git.run import split_z, try_git
 from dibs.install.commit.script import FOLDER, check_function, checks_in
 from dibs.install.commit.wrapper import retire_go_hook
+from dibs.install.formats.text_blocks import MARK, OwnFile
 from dibs.install.parts import Part, TextPart
 from dibs.install.plan import Content, Plan
 from dibs.install.site import Site
-from dibs.install.text_parts import MARK, OwnFile
 from dibs.system import files, paths
 
 _USUAL = """

@@ -5,10 +5,10 @@ import re
 import yaml
 
 from dibs.install.commit.script import FOLDER, check_function, checks_in, hook_path, text_of, write_script
+from dibs.install.formats.text_blocks import MARK, Block, OwnFile
 from dibs.install.parts import Part
 from dibs.install.plan import Plan
 from dibs.install.site import File
-from dibs.install.text_parts import MARK, Block, OwnFile
 
 _CONFIGS = [
     f"{stem}.{suffix}" for stem in ("lefthook", ".lefthook", ".config/lefthook") for suffix in ("yml", "yaml")

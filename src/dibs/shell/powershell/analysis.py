@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeGuard
 
-from dibs.shell import bounds, builtins, patterns
+from dibs.shell import bounds, patterns
 from dibs.shell.powershell import cmdlets, names, syntax, values
 from dibs.shell.powershell.syntax import Array, Clause, Group, Member, Node, Parameter, Script, Text, Variable
 from dibs.shell.powershell.values import NOTHING, Argument, Value
+from dibs.shell.programs import builtins
 from dibs.shell.scope import UNKNOWN, Scope, known
 
 SHELLS = ("pwsh", "powershell")

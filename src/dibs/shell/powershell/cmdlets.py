@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from pathlib import PurePath
 
 from dibs.events import WriteKind
-from dibs.shell import builtins, files
 from dibs.shell.powershell import values
 from dibs.shell.powershell.values import NOTHING, Argument, Value
+from dibs.shell.programs import builtins, files
 from dibs.shell.scope import UNKNOWN, Scope, known
 from dibs.system import environment
 

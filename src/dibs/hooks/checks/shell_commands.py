@@ -1,0 +1,225 @@
+"""A shell command that is about to run: what it writes, which checkouts it reaches, and what git will do there."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from dibs import health
+from dibs.agents import calls
+from dibs.agents.calls import GitUse, OpenCall, Running
+from dibs.errors import DibsError
+from dibs.events import ToolCall, Write
+from dibs.git import status
+from dibs.git.repo import Repo, enclosing
+from dibs.git.run import GitError, GitTimeout
+from dibs.guards.objection import Objection
+from dibs.hooks import pre_commit
+from dibs.hooks.checks import git_commands, ref_commands
+from dibs.hooks.checks.git_commands import GitReview
+from dibs.hooks.context import Hook
+from dibs.hooks.notices import reduced_protection
+from dibs.inbox import alerts
+from dibs.shell.command import Command, parse
+from dibs.shell.effects import Effect, GitAction, GitKind
+from dibs.shell.ref_steps import RefStep, RemoveWorktree
+from dibs.system import paths
+from dibs.text import without_passwords
+from dibs.worklog.record import stashes, tracking
+from dibs.worklog.record.recording import Recorder
+from dibs.worklog.record.tracking import Checkout
+from dibs.workspace import Place, Workspace
+
+_PATHS_TRIED = 50
+_NOTED, _NOTED_LENGTH = 50, 200  # of its git commands
+_MOVES_HEAD = {"switch", "checkout", "merge", "pull", "rebase", "cherry-pick", "reset", "am", "bisect"}
+
+
+@dataclass(frozen=True)
+class _GitStep:
+    workspace: Workspace
+    action: GitAction
+    writes_before: int  # how many of the command's writes come first
+
+
+class ShellCommand:
+    def __init__(self, hook: Hook, call: ToolCall) -> None:
+        self._hook, self._call = hook, call
+        self.parsed = parse(call.command, hook.event.cwd, call.dialect)
+        self._spelled_out = "\n".join([call.command, *self.parsed.git_commands])
+        self.writes: list[Write] = []
+        self._steps: list[_GitStep] = []
+        for effect in self.parsed.effects:
+            self._note(effect)
+        self._visits = (
+            [] if self.parsed.only_reads else _other_worktrees(hook.workspace, self._spelled_out, self.parsed)
+        )
+        removed = [step.action.cwd for step in self._steps if step.action.kind == GitKind.REMOVE_WORKTREE]
+        removals = (RefStep(root, RemoveWorktree(root)) for root in removed)
+        self._ref_steps = ref_commands.located(hook.workspace, [*self.parsed.ref_steps, *removals])
+        # Its call is opened in these too, so that it is known there who has moved the refs.
+        others = {step.workspace.repo: step.workspace for step in self._ref_steps}.values()
+        self.other_repositories = [
+            each for each in others if each.state != hook.workspace.state and each.is_in_use()
+        ]
+        self._visits += self.other_repositories
+        self._checkouts: dict[Repo, Checkout] = {}
+        self._reviews: dict[Repo, GitReview] = {}
+
+    def git_objections(self) -> list[Objection | None]:
+        """Keep what is uncommitted wherever the command reaches, and then judge its git actions in order."""
+        if self.parsed.only_reads:
+            return []
+        reached = (*(step.workspace for step in self._steps), *self._visits, self._hook.workspace)
+        objections = [self._record(each) for each in {each.repo: each for each in reached}.values()]
+        written = [paths.real(write.path) for write in self.writes]
+        for step in self._steps:
+            if review := self._reviews.get(step.workspace.repo):
+                try:
+                    objections.append(review.check(step.action, set(written[: step.writes_before])))
+                except GitError:  # git will refuse this part too, and the rest must still be judged
+                    continue
+        # One that no repetition lifts is reason enough, and the advice of two could be at odds.
+        lasting = next((each for each in objections if each and not each.topics), None)
+        return [lasting] if lasting else [*self._ref_objections(), *objections]
+
+    def _ref_objections(self) -> Iterator[Objection | None]:
+        statuses = {repo: checkout.status for repo, checkout in self._checkouts.items()}
+        for workspace in {
+            each.state: each for each in (self._hook.workspace, *self.other_repositories)
+        }.values():
+            planned = [
+                replace(step, status=statuses.get(step.workspace.repo))
+                for step in self._ref_steps
+                if step.workspace.state == workspace.state
+            ]
+            yield from ref_commands.objections(workspace, self._hook.actor, self._call.command, planned)
+
+    def described_in(self, call: OpenCall) -> OpenCall:
+        """The record of its call, with what others need to know while it runs."""
+        if self.parsed.only_reads:
+            return call
+        dropped = ((review.workspace, path) for review in self._reviews.values() for path in review.dropped)
+        here = self._checkouts.get(self._hook.workspace.repo)
+        running = Running(
+            visits=tuple(each.repo.root for each in self._visits),
+            reverts=tuple(calls.file_key(Place(*each)) for each in dropped),
+            head=here.status.head if here else "",
+            git=_git_use(self.parsed),
+            git_commands=tuple(
+                without_passwords(each[:_NOTED_LENGTH]) for each in self.parsed.git_commands[:_NOTED]
+            ),
+            worktree_name=self._hook.workspace.repo.name,
+            background=self._call.background or self.parsed.detaches,
+        )
+        return replace(self._with_checkout_lock(call), running=running)
+
+    def send_notices(self) -> None:
+        """Tell those whose work the command touches, now that it is going ahead."""
+        for review in self._reviews.values():
+            if review.notices:
+                with review.workspace.local.transaction() as transaction:
+                    alerts.send_all(transaction, review.notices)
+            if review.authorship.by_whole_files:
+                reduced_protection.report_out_of_time(self._hook)
+
+    def _record(self, workspace: Workspace) -> Objection | None:
+        """A failure here must not cost the other checks."""
+        hook = self._hook
+        actions = [step.action for step in self._steps if step.workspace.repo == workspace.repo]
+        try:
+            checkout = self._checkouts[workspace.repo] = tracking.track_checkout(
+                Recorder(workspace, hook.actor)
+            )
+            reduced_protection.report_for_checkout(hook, checkout)
+            if actions:
+                self._reviews[workspace.repo] = GitReview(checkout, hook.life_in(workspace), actions)
+            tracking.keep_staged(checkout)
+            if "stash" in self._spelled_out:
+                stashes.note_existing(workspace)
+        except GitTimeout:
+            reduced_protection.report_out_of_time(hook)
+        except GitError as error:
+            reduced_protection.report_git_failure(hook, error)
+        except (DibsError, OSError) as error:
+            health.note_fault(workspace.state, hook.actor.host, error)
+        if workspace.repo in self._reviews:
+            return None
+        return git_commands.check_without_status(workspace, hook.life_in(workspace), actions)
+
+    def _with_checkout_lock(self, call: OpenCall) -> OpenCall:
+        """If it runs hooks that put unstaged edits aside, by itself or by committing."""
+        hiding = [
+            step for step in self._steps if _hides_edits(step, self._checkouts.get(step.workspace.repo))
+        ]
+        if not hiding:
+            return call
+        repo = hiding[0].workspace.repo
+        commits = [step for step in self._steps if step.action.kind == "commit"]
+        checkout = self._checkouts.get(repo)
+        head = checkout.status.head if checkout and commits == hiding[-1:] else ""
+        return replace(call, locks=replace(call.locks, checkout=repo.root, until_commit_after=head))
+
+    def _note(self, effect: Effect) -> None:
+        actions = [effect] if isinstance(effect, GitAction) else []
+        actions += [action for folder in _folders_removed_by(effect) for action in self._worktrees_in(folder)]
+        for action in actions:
+            folder = paths.real(action.cwd)
+            if os.path.isdir(folder) and (repo := next(enclosing(folder), None)):
+                step = _GitStep(self._hook.workspace.at(repo), replace(action, cwd=folder), len(self.writes))
+                self._steps.append(step)
+        if isinstance(effect, Write):
+            self.writes.append(effect)
+
+    def _worktrees_in(self, folder: str) -> list[GitAction]:
+        roots = (each.root for each in self._hook.workspace.repo.worktrees())
+        return [
+            GitAction(root, GitKind.REMOVE_WORKTREE)
+            for root in roots
+            if paths.relative(root, folder) is not None
+        ]
+
+
+def _other_worktrees(workspace: Workspace, text: str, command: Command) -> list[Workspace]:
+    """Those that the command's paths lead into, or all of them if it removes some that it does not name."""
+    here = workspace.repo
+    if not here.has_linked_worktrees():
+        return []
+    if (
+        "worktree" in text
+        and "remove" in text
+        and not any(isinstance(each, GitAction) for each in command.effects)
+    ):
+        return [workspace.at(repo) for repo in here.other_checkouts()]
+    found = filter(None, (next(enclosing(paths.real(path)), None) for path in command.paths[:_PATHS_TRIED]))
+    others = (repo for repo in found if repo != here and repo.common_dir == here.common_dir)
+    return [workspace.at(repo) for repo in dict.fromkeys(others)]
+
+
+def _git_use(command: Command) -> GitUse:
+    verbs = {program[1] for program in command.programs if program[0] == "git" and program[1:]}
+    return (
+        GitUse.MOVES
+        if verbs & _MOVES_HEAD
+        else GitUse.COMMITS
+        if verbs & {"commit", "revert"}
+        else GitUse.NONE
+    )
+
+
+def _folders_removed_by(effect: Effect) -> list[str]:
+    if isinstance(effect, Write):
+        removed = [effect.path] if effect.kind == "remove" else []
+    else:  # only a clean that is forced twice takes nested worktrees
+        twice = effect.kind == "clean" and effect.arguments.count("-f") > 1
+        removed = status.would_clean(effect.cwd, effect.arguments) if twice else []
+    return [paths.real(path) for path in removed if os.path.isdir(path) and not os.path.islink(path)]
+
+
+def _hides_edits(step: _GitStep, checkout: Checkout | None) -> bool:
+    if step.action.kind != "commit" or "no-verify" in step.action.options:
+        return step.action.kind == "run_hooks"
+    repo = step.workspace.repo
+    # Others need not stay out while the tests run, if the commit will take the lock when it gets there.
+    return pre_commit.hides_unstaged_edits(repo, checkout.status if checkout else None) and not (
+        step.action.delayed and pre_commit.locks_by_itself(repo)
+    )

@@ -1,0 +1,75 @@
+"""Putting to the guard the writes that replace a file with changes which their writer may not have seen."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from dibs.agents.actors import Life
+from dibs.events import Write, WriteKind
+from dibs.guards.objection import Objection
+from dibs.guards.overwrites import Overwrite, check_overwrites
+from dibs.hooks.checks.refusals import Refusals
+from dibs.hooks.context import Hook
+from dibs.hooks.notices import reduced_protection
+from dibs.system import paths
+from dibs.textdiff import lines, three_way
+from dibs.worklog.blame import checkpoints
+from dibs.worklog.blame.contents import Contents, lines_of
+from dibs.worklog.overwrite.unseen import Unseen
+from dibs.worklog.storage import refused_writes
+from dibs.worklog.storage.disk import Content
+from dibs.worklog.storage.refused_writes import RefusedWrite
+from dibs.worklog.storage.revisions import FileLog
+from dibs.workspace import Place
+
+
+def objection(
+    hook: Hook, writer: Life, overwrites: Mapping[Place, Overwrite], written: str, refusals: Refusals
+) -> Objection | None:
+    """``written`` is the same for a call that is repeated. What is refused is kept for ``dibs merge``."""
+    places = {place.path: place for place in overwrites}
+
+    @cache
+    def refused(path: str) -> RefusedWrite | None:
+        return _for_merging(overwrites[places[path]], writer)
+
+    def mergeable(path: str) -> str:
+        write, place = refused(path), places[path]
+        current = Contents(place.workspace).data(overwrites[place].log.content, path) if write else None
+        if (
+            not write
+            or current is None
+            or three_way.merge(*map(Content, (write.seen, current, write.proposed))).clashes
+        ):
+            return ""
+        from_here = paths.relative(os.path.normpath(place.file), hook.workspace.cwd)
+        return from_here if from_here and not from_here.startswith("-") else place.file
+
+    found = check_overwrites(
+        list(overwrites.values()), writer.actor.key, written, refusals, time.time(), mergeable
+    )
+    for path in found.paths if found else ():
+        refused_writes.keep(places[path], writer.actor, refused(path))
+    return found
+
+
+def overwrite(hook: Hook, place: Place, log: FileLog, write: Write, unseen: set[int]) -> Overwrite:
+    """Gather what the guard needs to know about one file. ``unseen`` has the numbers of revisions."""
+    proposed: Sequence[str] | None = [] if write.kind == WriteKind.REMOVE else None
+    if write.content is not None:
+        data = write.content.encode("utf-8", "replace")
+        proposed = lines_of(data)
+    if place.workspace.time_left() < 0:
+        reduced_protection.report_out_of_time(hook)
+        return Overwrite(log, None, unseen, proposed)
+    return Overwrite(log, checkpoints.history_of(log, Contents(place.workspace)), unseen, proposed)
+
+
+def _for_merging(overwrite: Overwrite, writer: Life) -> RefusedWrite | None:
+    if not overwrite.history or not overwrite.proposed:
+        return None
+    seen = Unseen(overwrite.log, overwrite.history, writer.actor.key, overwrite.to_be_seen).as_seen()
+    if any(map(lines.whole_content_id, [*seen[:1], *overwrite.proposed[:1]])):
+        return None
+    return RefusedWrite(lines.join(seen), lines.join(overwrite.proposed))

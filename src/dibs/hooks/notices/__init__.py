@@ -1,0 +1,1 @@
+"""What a hook tells an agent without refusing anything."""

@@ -1,0 +1,1 @@
+"""``dibs doctor``: whether the installed hooks protect this checkout right now."""

@@ -1,0 +1,186 @@
+"""Doctor's examination of one host's hooks, or of the commit hook."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from dibs import health
+from dibs.errors import DibsError
+from dibs.health import Fault
+from dibs.install import Absent, Part, Setup, Site, worktrees
+from dibs.install.commit import COMMIT_HOOK
+from dibs.install.doctor import probe, routes
+from dibs.install.doctor.routes import Route
+from dibs.install.installer import Installer
+from dibs.install.invocation import hook_argv, is_our_server, mcp_argv
+from dibs.install.parts import TextPart
+from dibs.install.plan import Plan
+from dibs.system import commands
+from dibs.text import listing
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    problem: str
+    fix: str
+
+    @classmethod
+    def from_error(cls, subject: str, message: str) -> "Finding":
+        """Our errors read "cause; fix"."""
+        problem, _, fix = message.partition("; ")
+        return cls(subject, problem, fix or "correct that, and run `dibs doctor` again")
+
+
+@dataclass
+class Hook:
+    """One host, or the commit hook. None means unknown."""
+
+    name: str
+    last_fired: float | None
+    faults: list[Fault]
+    in_use: bool = False
+    installed: bool = False
+    runnable: bool | None = None
+    route: Route | None = None
+    better_route: Route | None = None  # the one that `dibs init` would install
+    needs_trust: bool = False
+    trusted: bool | None = None
+    uncovered: list[str] = field(default_factory=list)  # worktrees in which the host finds no hooks
+    findings: list[Finding] = field(default_factory=list)
+    unconfirmed: Finding | None = None  # nothing is known to be wrong, but nothing shows that it works
+
+    @property
+    def protected(self) -> bool:
+        return self.installed and not (self.findings or self.faults or self.unconfirmed)
+
+    def found(self, problem: str, fix: str = "") -> None:
+        self.findings.append(Finding(self.name, problem, fix or f"run `dibs hook install {self.name}`"))
+
+
+def examine(installer: Installer, site: Site, faults: list[Fault]) -> Hook:
+    name = installer.name
+    hook = Hook(name, health.last_fired(site.state, name), [fault for fault in faults if fault.host == name])
+    try:
+        setup = installer.declare(site)
+        hook.in_use = installer is COMMIT_HOOK or installer.is_in_use(site)
+        hook.installed = installer.is_installed(site)
+        if hook.installed:
+            _examine_lines(hook, installer, setup, site)
+            _examine_settings(hook, setup, site)
+            # Git asks for no trust, and its own configuration has shown that it will run the commit hook.
+            if installer is not COMMIT_HOOK and not hook.findings:
+                hook.unconfirmed = _missing_evidence(hook, setup, site)
+        elif hook.in_use:
+            hook.found("the hook is not installed")
+    except (DibsError, OSError) as error:
+        hook.findings.append(Finding.from_error(name, str(error)))
+    return hook
+
+
+def _examine_lines(hook: Hook, installer: Installer, setup: Setup, site: Site) -> None:
+    failures = list(_try_commands(installer, setup, site))
+    hook.runnable = not any(failures) if failures else None
+    hook.route = routes.installed(installer, site)
+    with suppress(DibsError):  # what keeps it from being installed again is reported below
+        hook.better_route = routes.better(installer, site)
+    if installer is not COMMIT_HOOK:
+        checkouts = (site.repo, *site.repo.other_checkouts())
+        hook.uncovered = [each.root for each in checkouts if not worktrees.has_hooks(installer, site, each)]
+    if failure := next(filter(None, failures), ""):
+        portable = failure.startswith("dibs ")
+        hook.found(f"it cannot run: {failure}", "install dibs on the PATH that your agents use" * portable)
+    elif hook.route == Route.MCP:
+        hook.found(
+            "its hooks are MCP calls, which the host skips while the server is down", "run `dibs init`"
+        )
+    elif hook.better_route:
+        hook.found(
+            f"its hooks start Python, and the faster {hook.better_route} route is there", "run `dibs init`"
+        )
+    elif hook.uncovered:
+        hook.found(
+            f"it has no hooks in the worktree {listing(hook.uncovered)}", worktrees.step_for(installer, site)
+        )
+    elif not installer.is_current(site):
+        hook.found("the set-up is incomplete, out of date, was edited, or comes from another copy of dibs")
+
+
+def _examine_settings(hook: Hook, setup: Setup, site: Site) -> None:
+    roots = [site.worktree, *(each.root for each in site.repo.other_checkouts())]
+    for fix in dict.fromkeys(filter(None, map(setup.switched_off, roots))):
+        hook.found("the host's own settings turn the hook off", fix)
+    if not setup.trusts:
+        return
+    hook.needs_trust, hook.trusted = True, setup.trusts(site.worktree)
+    others = roots[1:] if setup.trust_per_worktree else []
+    if hook.trusted is False:
+        hook.found("it has not been told to trust the hook, so it skips it", " ".join(setup.steps))
+    elif untrusted := [root for root in others if setup.trusts(root) is False]:
+        problem = (
+            f"it has not been told to trust the worktree {listing(untrusted)}, so it skips the hook there"
+        )
+        hook.found(problem, f"start {hook.name} there, and trust the folder")
+
+
+def _missing_evidence(hook: Hook, setup: Setup, site: Site) -> Finding | None:
+    """A firing shows that the host runs the hook. A host may want a changed hook approved again."""
+    step = " ".join([*setup.steps, "Then let it run one command, and run `dibs doctor` again."])
+    if (health.last_missed_session(site.state, hook.name) or 0.0) > (hook.last_fired or 0.0):
+        return Finding(hook.name, "its latest session used dibs, but ran without the hook", step)
+    if hook.needs_trust and hook.trusted is None:
+        paths = [part.file.path for part in setup.parts if isinstance(part, TextPart)]
+        written = max((os.path.getmtime(path) for path in paths if _is_in(path, site)), default=0.0)
+        if (hook.last_fired or 0.0) <= written:
+            problem = "its trust in the hook cannot be read, and the hook has not fired since it was written"
+            return Finding(hook.name, problem, step)
+    return None if hook.last_fired else Finding(hook.name, "the hook has never fired", step)
+
+
+def _is_in(path: str, site: Site) -> bool:
+    return path.startswith(os.path.join(site.main, "")) and os.path.exists(path)
+
+
+def _try_commands(installer: Installer, setup: Setup, site: Site) -> Iterator[str]:
+    """For each command that is installed, why it fails; empty if it works."""
+    plan, parts = Plan(site), [_unwrapped(part) for part in installer.every_part(site)]
+    lines = {line: None for part in parts for line in _lines_to_try(part, plan)}
+    yield from (probe.failure_of_line(line, appended=setup.payload_appended) for line in lines)
+    # A host starts its servers outside its sandbox, and in there one could not even start.
+    sandboxed = not os.access(site.repo.common_dir, os.W_OK)
+    argvs = (
+        argv
+        for part in parts
+        if not _lines_to_try(part, plan)
+        for argv in _to_try(part, plan, installer.name)
+    )
+    for argv in dict.fromkeys(map(tuple, argvs)):
+        if not (sandboxed and is_our_server(argv)):
+            yield probe.failure_of(argv, site.worktree, echoes=installer is not COMMIT_HOOK)
+
+
+def _unwrapped(part: Part) -> Part:
+    return _unwrapped(part.part) if isinstance(part, Absent) else part
+
+
+def _could_be_committed(part: Part) -> bool:
+    """Such a file may be anyone's, so it never chooses what we run."""
+    return isinstance(part, TextPart) and part.file.portable
+
+
+def _lines_to_try(part: Part, plan: Plan) -> list[str]:
+    return [line for line in part.lines(plan) if not _could_be_committed(part) or _only_runs_our_hook(line)]
+
+
+def _only_runs_our_hook(line: str) -> bool:
+    return bool(re.fullmatch(r"dibs hook( [\w-]+)+( --pid=\$PPID)?", " ".join(commands.split(line))))
+
+
+def _to_try(part: Part, plan: Plan, name: str) -> list[list[str]]:
+    argvs = part.commands(plan)
+    if _could_be_committed(part):
+        hook, server = hook_argv(name, portable=True), mcp_argv(portable=True)
+        return [server if is_our_server(argv) else hook for argv in argvs if argv[0] == "dibs"]
+    return argvs

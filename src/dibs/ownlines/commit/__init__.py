@@ -1,0 +1,1 @@
+"""``dibs commit``: a git commit of one actor's own lines."""

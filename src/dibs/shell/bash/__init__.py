@@ -1,0 +1,1 @@
+"""Reading a Bash command without running it."""

@@ -1,0 +1,284 @@
+"""Walks through a command as the shell would, without running it.
+
+A branch counts unless it is certain not to run. What only the running shell can know gives no effect.
+"""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from dibs.events import Dialect
+from dibs.shell import bounds, named_paths, options
+from dibs.shell.bash import redirects, syntax
+from dibs.shell.bash.expansion import SEPARATOR, Expander
+from dibs.shell.git import aliases, ref_commands, worktree_commands
+from dibs.shell.powershell import analysis as powershell
+from dibs.shell.programs import builtins, find_xargs, readers, wrappers, writers
+from dibs.shell.programs.builtins import Status
+from dibs.shell.scope import UNKNOWN, Forecast, Scope, known
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# Statements that can be trusted to run nothing but the commands that the walk finds in them.
+_FULLY_WALKED = {
+    *("subshell", "compound_statement", "do_group", "test_command"),
+    *("if_statement", "for_statement", "while_statement"),
+}
+_ALIAS_STEPS = bounds.STEPS // 50  # looking one up starts git, and aliases may name each other in a circle
+
+
+def analyse(command: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Forecast:
+    """What ``command`` will do when it starts in ``cwd``."""
+    forecast = Forecast()
+    try:
+        walk = _Walk()
+        (walk.script if dialect == Dialect.BASH else walk.powershell_script)(command, Scope(cwd, forecast))
+    # The last two come from paths that the operating system cannot express.
+    except (bounds.Unreadable, RecursionError, OSError, ValueError):
+        forecast.effects.clear()
+        forecast.ref_steps.clear()
+        forecast.only_reads = False
+    return forecast
+
+
+def _shown(name: str, argv: list[str]) -> tuple[str, ...]:
+    """A program's arguments as ``Command.programs`` has them."""
+    return (
+        name or argv[0],
+        *(worktree_commands.global_options(argv[1:]).operands if name == "git" else argv[1:]),
+    )
+
+
+def _may_run_for_long(name: str) -> bool:
+    return name == "sleep" or not (
+        writers.is_known(name) or name in readers.ALWAYS or name in ("find", "set")
+    )
+
+
+@dataclass(frozen=True)
+class _Result:
+    status: Status = None
+    output: str = UNKNOWN
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self._depth = 0
+
+    def script(self, text: str, scope: Scope) -> Status:
+        parsed = syntax.parse(text)
+        scope.forecast.only_reads &= parsed.complete
+        return self._block(parsed.nodes, scope).status
+
+    def powershell_script(self, text: str, scope: Scope) -> Status:
+        powershell.Walk(scope, self._run, sys.platform).script(text)
+        return None
+
+    def _block(self, nodes: Sequence["Node"], scope: Scope) -> _Result:
+        self._depth += 1
+        if self._depth > bounds.NESTING:
+            raise bounds.Unreadable
+        results = []
+        for node, following in zip(nodes, [*nodes[1:], None], strict=False):
+            if node.is_named:
+                in_background = following is not None and following.type == "&"
+                if in_background:
+                    scope.forecast.detaches, scope.forecast.only_reads = True, False
+                results.append(self._statement(node, scope.subshell() if in_background else scope))
+        self._depth -= 1
+        return results[0] if len(results) == 1 else _Result()
+
+    def _statement(self, node: "Node", scope: Scope) -> _Result:
+        first, *others = syntax.pipelines(node)
+        result = self._pipeline(first, scope)
+        status = result.status
+        for pipeline in others:
+            needed = pipeline.joint == "&&"
+            if status is needed:
+                status = self._pipeline(pipeline, scope).status
+            elif status is None and needed:  # a command is expected to succeed
+                status = self._pipeline(pipeline, scope).status and None
+            elif status is None:
+                fallback = scope.branch()
+                status = self._pipeline(pipeline, fallback).status or None
+                scope.join([scope, fallback])
+        return _Result(status, UNKNOWN if others else result.output)
+
+    def _pipeline(self, pipeline: syntax.Pipeline, scope: Scope) -> _Result:
+        result = _Result()
+        for stage in pipeline.stages:
+            result = self._stage(stage, result.output, scope.subshell() if pipeline.stages[1:] else scope)
+        negates = pipeline.negated and result.status is not None
+        return replace(result, status=not result.status) if negates else result
+
+    def _stage(self, stage: syntax.Stage, piped: str, scope: Scope) -> _Result:
+        scope.forecast.spend()
+        node, expander = stage.node, self._expander(scope)
+        block = node if node and node.type != "command" else None
+        named = (
+            [*node.children_by_field_name("name"), *node.children_by_field_name("argument")] if node else []
+        )
+        argv = [] if block else expander.fields(syntax.words(named) + redirects.stray_words(stage.redirects))
+        streams = [redirects.read(redirect, expander) for redirect in stage.redirects]
+        stdin = redirects.input_of(streams, piped)
+        opaque = block or (argv and argv[0] in scope.functions)
+        output = UNKNOWN if opaque else builtins.output(argv, stdin, scope)
+        redirects.record_effects(streams, output, scope)
+        status = self._compound(block, scope) if block else self._command(node, argv, stdin, scope)
+        return _Result(status, UNKNOWN if any(stream.takes_output for stream in streams) else output)
+
+    def _command(self, node: "Node | None", argv: list[str], stdin: str, scope: Scope) -> Status:
+        settings = [child for child in node.children if child.type == "variable_assignment"] if node else []
+        if settings:
+            scope.forecast.only_reads = False  # a variable such as GIT_PAGER can name any program
+            scope = scope.subshell()
+            scope.exported.update([self._assign(setting, scope) for setting in settings])
+        if argv and argv[0] in scope.functions:
+            builtins.set_arguments(argv[1:], scope)
+            self._block([scope.functions[argv[0]]], scope)
+            builtins.set_arguments(None, scope)
+            return None
+        return self._run(argv, stdin, scope)
+
+    def _run(self, argv: list[str], stdin: str, scope: Scope) -> Status:
+        if not argv:
+            return None
+        name, arguments, forecast = wrappers.program_name(argv[0]), argv[1:], scope.forecast
+        forecast.programs.append(_shown(name, argv))
+        if name in ("command", "builtin"):
+            given = options.parse(arguments, "", mixed=False)
+            return None if given.has("v", "V") else self._run(given.operands, stdin, scope)
+        if name == "eval":
+            return self._inner_script(" ".join(arguments), scope)
+        if name in powershell.SHELLS and (script := powershell.script_of(arguments, stdin)):
+            return self.powershell_script(script, scope.new_shell())
+        if name in wrappers.SHELLS:
+            script, own = wrappers.script_of(arguments, stdin)
+            if not script:  # it is in a file, and may do anything
+                forecast.only_reads = False
+                named_paths.record(name, argv, stdin, scope)
+            builtins.set_arguments(own, shell := scope.new_shell())
+            return self._inner_script(script, shell)
+        if (command := wrappers.unwrap(name, arguments, inner := scope.subshell())) is not None:
+            forecast.only_reads &= name in wrappers.HARMLESS
+            forecast.detaches |= name == "setsid"
+            return self._run(command, stdin, inner)
+        if name == "git" and (command := aliases.expand(arguments, scope)):
+            forecast.spend(_ALIAS_STEPS)
+            forecast.only_reads = False
+            return self._run(command, stdin, scope)
+        named_paths.record(name, argv, stdin, scope)
+        if name in ("find", "xargs"):
+            for command in find_xargs.commands(name, arguments, stdin, inner):
+                forecast.spend()
+                self._run(command, UNKNOWN, inner.subshell())
+        worktree_commands.record_hook_runner(argv, scope)
+        ref_commands.record_other_program(name, arguments, scope)
+        writers.record_effects(name, arguments, stdin, scope)
+        forecast.only_reads &= readers.only_reads(name, arguments)
+        forecast.delayed |= _may_run_for_long(name)
+        return builtins.apply(name, arguments, scope)
+
+    def _inner_script(self, text: str, scope: Scope) -> Status:
+        scope.forecast.spend(len(text) // 200)
+        return self.script(text, scope)
+
+    def _compound(self, node: "Node", scope: Scope) -> Status:
+        scope.forecast.only_reads &= node.type in _FULLY_WALKED
+        match node.type:
+            case "subshell":
+                return self._block(node.children, scope.subshell()).status
+            case "compound_statement" | "do_group" | "variable_assignments" if node.children[0].type != "((":
+                return self._block(node.children, scope).status
+            case "variable_assignment":
+                self._assign(node, scope)
+            case "declaration_command" | "unset_command":
+                self._declare(node, scope)
+            case "function_definition":
+                if body := node.child_by_field_name("body"):
+                    scope.functions[syntax.text(node.child_by_field_name("name"))] = body
+            case "if_statement":
+                self._if(node, scope)
+            case "case_statement":
+                self._case(node, scope)
+            case "for_statement":
+                self._for(node, scope)
+            case "while_statement":
+                self._block(node.children, scope)
+            case "c_style_for_statement":
+                self._block(node.children_by_field_name("body"), scope)
+            case "test_command":
+                return self._test(node, scope)
+            case _:
+                self._expander(scope).walk_substitutions(node)
+        return None
+
+    def _if(self, node: "Node", scope: Scope) -> None:
+        later = [child for child in node.children if child.type in ("elif_clause", "else_clause")]
+        outcomes = []
+        for clause in [node, *later]:
+            parts = [child for child in clause.children if child not in later]
+            cut = next((at for at, part in enumerate(parts) if part.type == "then"), 0)
+            holds = self._block(parts[:cut], scope).status if cut else True
+            if holds is not False:
+                outcomes.append(scope.branch())
+                self._block(parts[cut:], outcomes[-1])
+            if holds:
+                break
+        else:
+            outcomes.append(scope)
+        scope.join(outcomes)
+
+    def _case(self, node: "Node", scope: Scope) -> None:
+        self._expander(scope).text(node.children_by_field_name("value"))
+        outcomes = [scope]
+        for item in node.children:
+            if item.type == "case_item":
+                labels = item.children_by_field_name("value")
+                outcomes.append(scope.branch())
+                self._block([child for child in item.children if child not in labels], outcomes[-1])
+        scope.join(outcomes)
+
+    def _for(self, node: "Node", scope: Scope) -> None:
+        listed = syntax.words(node.children_by_field_name("value"))
+        for value in self._expander(scope).fields(listed) if listed else [UNKNOWN]:
+            scope.assign(syntax.text(node.child_by_field_name("variable")), value)
+            self._block(node.children_by_field_name("body"), scope)
+
+    def _test(self, node: "Node", scope: Scope) -> Status:
+        parts = node.children[1:-1]
+        while parts and parts[-1].type == "unary_expression":
+            parts[-1:] = parts[-1].children
+        for part in parts[:-1]:
+            self._expander(scope).walk_substitutions(part)
+        operands = self._expander(scope).fields([parts[-1:]]) if parts else []
+        return builtins.test([*map(syntax.text, parts[:-1]), *operands], scope)
+
+    def _assign(self, node: "Node", scope: Scope) -> str:
+        name, subscript, _ = syntax.text(node.child_by_field_name("name")).partition("[")
+        word, expander = node.children_by_field_name("value"), self._expander(scope)
+        is_array = bool(word) and word[0].type == "array"
+        items = expander.fields(syntax.words(word[0].named_children)) if is_array else [expander.text(word)]
+        if node.children[1].type == "+=":
+            items.insert(0, scope.value(name))
+        scope.assign(name, UNKNOWN if subscript else (SEPARATOR if is_array else "").join(items))
+        return name
+
+    def _declare(self, node: "Node", scope: Scope) -> None:
+        keyword = node.children[0].type
+        for child in node.named_children:
+            name = self._assign(child, scope) if child.type == "variable_assignment" else syntax.text(child)
+            if keyword == "export":
+                scope.exported.add(name)
+            elif child.type != "variable_assignment":
+                scope.assign(name, UNKNOWN)
+                scope.exported.discard(name)
+
+    def _expander(self, scope: Scope) -> Expander:
+        return Expander(scope, self._substitute)
+
+    def _substitute(self, node: "Node", scope: Scope) -> str:
+        output = self._block(node.children, scope.subshell()).output
+        return output.rstrip("\n") if known(output) else UNKNOWN

@@ -1,0 +1,159 @@
+"""From words as written to the arguments that a program gets."""
+
+import re
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from dibs.shell import bounds, patterns
+from dibs.shell.bash.syntax import Word, text
+from dibs.shell.scope import UNKNOWN, Scope, known
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# Separates the items of an array, and the fields of a word. No argument can contain it.
+SEPARATOR = "\0"
+
+
+class _Kind(Enum):
+    """How one part of a word was written."""
+
+    BARE = auto()
+    QUOTED = auto()
+    RESULT = auto()  # of an expansion outside quotes
+
+
+_Part = tuple[_Kind, str]
+
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_PARAMETER = re.compile(r"\$\{(\w+|@)(\[@\])?(?:(%%?|##?|//?|:[-?])([^$`'\"\\{}]*))?\}")
+_ESCAPE = re.compile(r"(?s)\\(x[0-7][0-9a-fA-F]|.)")
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"'}
+
+
+def unescape(escaped: str) -> str:
+    """The common escapes of ``$'...'`` and ``printf``. The others are unknown."""
+
+    def character(escape: re.Match[str]) -> str:
+        name = escape[1]
+        return chr(int(name[1:], 16)) if len(name) == 3 and name != "x00" else _ESCAPED.get(name, UNKNOWN)
+
+    return _ESCAPE.sub(character, escaped)
+
+
+class Expander:
+    def __init__(self, scope: Scope, substitute: Callable[["Node", Scope], str]) -> None:
+        self._scope = scope
+        self._substitute = substitute  # walks the commands of ``$(...)`` and gives their output
+
+    def fields(self, words: list[Word]) -> list[str]:
+        found = []
+        for word in words:
+            fields = self._fields(word)
+            self._scope.forecast.spend(len(fields))
+            found += fields
+        return found
+
+    def text(self, word: Word) -> str:
+        """Expand a word as an assignment does: with no splitting, braces or globs."""
+        return "".join(value for _, value in self._word(word)).replace(SEPARATOR, " ")
+
+    def walk_substitutions(self, node: "Node") -> None:
+        pending = [node]
+        while pending:
+            inner = pending.pop()
+            if inner.type in _SUBSTITUTIONS:
+                self._substitute(inner, self._scope)
+            else:
+                pending += reversed(inner.named_children)
+
+    def _fields(self, word: Word) -> list[str]:
+        parts = self._word(word)
+        if all(kind == _Kind.QUOTED for kind, _ in parts):
+            return "".join(value for _, value in parts).split(SEPARATOR)
+        pattern = "".join(map(_as_pattern, parts))
+        if len(pattern) > bounds.WORD_CHARACTERS:
+            return [UNKNOWN]
+        fields = (field for choice in patterns.expand_braces(pattern) for field in choice.split(SEPARATOR))
+        return [match for field in fields if field for match in patterns.expand_glob(field, self._scope)]
+
+    def _word(self, word: Word) -> list[_Part]:
+        parts = [part for node in word for part in self._parts(node)]
+        if parts and parts[0][0] == _Kind.BARE and parts[0][1].startswith("~"):
+            user, slash, rest = parts[0][1][1:].partition("/")
+            home = self._scope.value({"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user, ""))
+            parts[:1] = [(_Kind.QUOTED, home), (_Kind.BARE, slash + rest)]
+        return parts
+
+    def _parts(self, node: "Node") -> Iterator[_Part]:
+        if node.type in ("concatenation", "command_name"):
+            for child in node.children:
+                yield from self._parts(child)
+        elif node.type == "raw_string":
+            yield _Kind.QUOTED, text(node)[1:-1]
+        elif node.type == "ansi_c_string":
+            yield _Kind.QUOTED, unescape(text(node)[2:-1])
+        elif node.type == "string":
+            yield _Kind.QUOTED, "".join(self._inside_quotes(node))
+        elif node.type == "brace_expression" or not node.children:
+            yield _Kind.BARE, text(node)
+        else:
+            yield _Kind.RESULT, self._result(node)
+
+    def _inside_quotes(self, string: "Node") -> Iterator[str]:
+        source, at = string.text or b"", 1
+        for child in string.named_children:
+            if child.type != "string_content":
+                written = child.text or b""  # may begin with the space before it
+                start = child.end_byte - string.start_byte - len(written.lstrip())
+                yield _unquoted(source[at:start])
+                yield self._result(child)
+                at = child.end_byte - string.start_byte
+        yield _unquoted(source[at:-1])
+
+    def _result(self, node: "Node") -> str:
+        if node.type == "command_substitution":
+            return self._substitute(node, self._scope)
+        parameter = _PARAMETER.fullmatch(text(node).lstrip())
+        if not parameter:
+            # The grammar leaves some commands inside ``${...}`` unparsed.
+            self._scope.forecast.only_reads &= node.type == "process_substitution"
+            self.walk_substitutions(node)
+            return UNKNOWN
+        name, all_items, operator, operand = parameter.groups()
+        value = self._scope.value(name)
+        self._scope.forecast.spend(len(value) // 1000)
+        if not all_items and name != "@":
+            value = value.partition(SEPARATOR)[0]
+        return _edited(value, operator, operand) if operator else value
+
+
+def _unquoted(inside: bytes) -> str:
+    return re.sub(r'\\([$`"\\])|\\\n', r"\1", inside.decode(errors="replace"))
+
+
+def _as_pattern(part: _Part) -> str:
+    kind, value = part
+    if kind == _Kind.RESULT:
+        return re.sub(r"[ \t\n]+", SEPARATOR, re.sub(r"[\\{},]", r"\\\g<0>", value))
+    return patterns.quote(value) if kind == _Kind.QUOTED else value
+
+
+def _edited(value: str, operator: str, operand: str) -> str:
+    """Apply the operator of an expansion such as ``${name%.py}`` to the variable's value."""
+    if not known(value) or SEPARATOR in value or len(value) > 500:
+        return UNKNOWN
+    if operator[0] == ":":
+        return value or (operand if operator == ":-" else UNKNOWN)
+    if operator[0] == "/":
+        old, _, new = operand.partition("/")
+        plain = old and not re.search(r"^[#%]|[*?\[&]", operand)
+        return value.replace(old, new, -1 if operator == "//" else 1) if plain else UNKNOWN
+    cuts = range(len(value) + 1)
+    for cut in cuts if operator in ("#", "%%") else reversed(cuts):
+        dropped, kept = (value[:cut], value[cut:]) if operator[0] == "#" else (value[cut:], value[:cut])
+        if fnmatchcase(dropped, operand):
+            return kept
+    return value

@@ -1,0 +1,1 @@
+"""What common programs read and write, whichever shell starts them."""

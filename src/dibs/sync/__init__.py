@@ -1,0 +1,1 @@
+"""``dibs sync``: what ``git pull`` does, in a checkout that holds several agents' uncommitted work."""

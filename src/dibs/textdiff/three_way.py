@@ -1,0 +1,134 @@
+"""Merging two changed versions of a file. Unlike in git, changes to neighbouring lines do not conflict."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dibs.textdiff import diff, hunks, lines
+from dibs.textdiff.diff import Hunk
+from dibs.textdiff.tokens import Syntax, syntax_of
+from dibs.worklog.storage.disk import Content
+
+
+@dataclass(frozen=True)
+class Clash:
+    """A place that the two sides changed in different ways. It has no lines if the file clashes as a whole."""
+
+    line: int = 0  # where it starts in ours, counting from 1
+    ours: tuple[str, ...] = ()
+    theirs: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Merged:
+    content: Content | None  # wherever the sides clash, it has ours
+    clashes: tuple[Clash, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Change:
+    old: range
+    new: Sequence[str]
+    is_ours: bool
+
+
+def merge(base: Content | None, ours: Content | None, theirs: Content | None) -> Merged:
+    """None stands for a file that is not there."""
+    return _merge(base, ours, theirs, None)
+
+
+def carry_over(
+    path: str, before: Content | None, after: Content | None, onto: Content | None
+) -> Content | None:
+    """Make in ``onto`` as much as fits of the change from ``before`` to ``after``, such as a formatter's."""
+    return _merge(before, onto, after, syntax_of(path)).content
+
+
+def rewritten_lines(path: str, before: Content | None, after: Content | None) -> dict[int, list[str]]:
+    """For each line that a formatter has replaced, by its index, the lines that now stand for it."""
+    old, new = text_lines(before), text_lines(after)
+    if old is None or new is None:
+        return {}
+    changes = _changes(old, new, syntax_of(path), is_ours=True)
+    return {at: list(change.new) if at == change.old.start else [] for change in changes for at in change.old}
+
+
+def text_lines(content: Content | None) -> list[str] | None:
+    """None for a binary file."""
+    text = lines.decode(content.data) if content else ""
+    return None if text is None else lines.split(text)
+
+
+def _merge(
+    base: Content | None, ours: Content | None, theirs: Content | None, syntax: Syntax | None
+) -> Merged:
+    if theirs in (base, ours):
+        return Merged(ours)
+    if ours == base:
+        return Merged(theirs)
+    if ours is None or theirs is None:
+        return Merged(ours, (Clash(),))
+    mode = theirs.mode if base and base.mode == ours.mode else ours.mode
+    if base and base.data in (ours.data, theirs.data):
+        return Merged(Content(theirs.data if base.data == ours.data else ours.data, mode))
+    in_base, in_ours, in_theirs = map(text_lines, (base, ours, theirs))
+    if in_base is None or in_ours is None or in_theirs is None:
+        return Merged(ours, (Clash(),))
+    changes = [
+        *_changes(in_base, in_ours, syntax, is_ours=True),
+        *_changes(in_base, in_theirs, syntax, is_ours=False),
+    ]
+    merged, clashes = _applied(in_base, changes)
+    return Merged(Content(lines.join(merged, lines.encoding_of(ours.data)), mode), clashes)
+
+
+def _changes(base: list[str], side: list[str], syntax: Syntax | None, *, is_ours: bool) -> Iterator[_Change]:
+    """With a ``syntax``, hunks are divided as finely as possible, so that a clash holds back little."""
+    found = diff.hunks(base, side)
+    if syntax:
+        edits = hunks.divide(base, side, found, syntax)
+        found = [piece for edit in edits for piece in _line_by_line(edit.hunk)]
+    return (_Change(hunk.old, side[hunk.new.start : hunk.new.stop], is_ours) for hunk in found)
+
+
+def _line_by_line(hunk: Hunk) -> list[Hunk]:
+    if len(hunk.old) != len(hunk.new):
+        return [hunk]
+    return [Hunk(hunk.old[at : at + 1], hunk.new[at : at + 1]) for at in range(len(hunk.old))]
+
+
+def _applied(base: list[str], changes: list[_Change]) -> tuple[list[str], tuple[Clash, ...]]:
+    merged: list[str] = []
+    clashes = []
+    done = growth_of_ours = 0
+    for span, group in _overlapping(changes):
+        ours, theirs = ([each for each in group if each.is_ours == side] for side in (True, False))
+        our_lines, their_lines = (_replaced(base, span, side) for side in (ours, theirs))
+        if ours and theirs and our_lines != their_lines:
+            clashes.append(Clash(span.start + growth_of_ours + 1, tuple(our_lines), tuple(their_lines)))
+        merged += base[done : span.start]
+        merged += our_lines if ours else their_lines
+        done, growth_of_ours = span.stop, growth_of_ours + len(our_lines) - len(span)
+    return merged + base[done:], tuple(clashes)
+
+
+def _overlapping(changes: list[_Change]) -> list[tuple[range, list[_Change]]]:
+    """The changes in groups that share a line of the base, or insert at the very same place."""
+    groups: list[tuple[range, list[_Change]]] = []
+    for change in sorted(changes, key=lambda each: (each.old.start, each.old.stop)):
+        span, group = groups[-1] if groups else (range(-1, -1), [])
+        if change.old.start < span.stop or span.start == change.old.stop:
+            group.append(change)
+            groups[-1] = range(span.start, max(span.stop, change.old.stop)), group
+        else:
+            groups.append((change.old, [change]))
+    return groups
+
+
+def _replaced(base: list[str], span: range, changes: list[_Change]) -> list[str]:
+    result: list[str] = []
+    done = span.start
+    for change in changes:
+        result += base[done : change.old.start]
+        result += change.new
+        done = change.old.stop
+    return result + base[done : span.stop]

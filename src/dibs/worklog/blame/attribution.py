@@ -1,0 +1,196 @@
+"""The pure function at the heart of the work log: a line history and the next revision give the next history."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
+
+from dibs.textdiff import hunks
+from dibs.textdiff.diff import Hunk
+from dibs.textdiff.hunks import Edit
+from dibs.textdiff.tokens import Syntax
+from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Origin, gap_of, locate, placed, spliced
+from dibs.worklog.storage.revisions import Cause, Revision
+
+
+def apply(
+    history: LineHistory,
+    revision: Revision,
+    lines: Sequence[str],
+    known: Mapping[int, Revision],
+    syntax: Syntax,
+) -> LineHistory:
+    """The history after the file has come to hold ``lines``. ``known`` has the file's revisions by number."""
+    if revision.cause == Cause.GIT:
+        return apply_from_git(history, revision, lines, known)
+    return _Writing(history, revision, lines, known, syntax).result()
+
+
+def apply_from_git(
+    history: LineHistory, revision: Revision, lines: Sequence[str], known: Mapping[int, Revision]
+) -> LineHistory:
+    """Git writes no line: it only takes lines away and brings lines back."""
+    same = [each.number for each in known.values() if each.content == revision.content]
+    earlier = [history.mask_at(number) for number in same if number < revision.number][-1:]
+    history, mask = locate(history, lines, [*earlier, history.present])
+    changed = [at for at, present in enumerate(history.present) if present != mask[at]]
+    return history.updated(changed, lambda origin: origin.after(Change(revision.number)))
+
+
+class _Writing:
+    """Works out what one revision by an actor or the person has done to each line."""
+
+    def __init__(
+        self,
+        history: LineHistory,
+        revision: Revision,
+        lines: Sequence[str],
+        known: Mapping[int, Revision],
+        syntax: Syntax,
+    ) -> None:
+        self._history, self._revision, self._lines, self._known = history, revision, lines, known
+        self._hunks = hunks.find(history.lines, lines, revision.spans, self._intrusion)
+        self._syntax = syntax
+        self._origins = list(history.origins)
+        self._new_texts: dict[int, list[str]] = {}
+        self._new_origins: dict[int, list[Origin]] = {}
+        self._count = 0
+
+    def result(self) -> LineHistory:
+        written = [hunk for hunk in self._hunks if not self._brings_back_displaced_work(hunk)]
+        edits = list(hunks.divide(self._history.lines, self._lines, written, self._syntax))
+        moved = self._moved_lines(edits)
+        for edit in edits:
+            self._write(edit, moved)
+        texts = spliced(self._history.texts, self._new_texts)
+        return replace(self._history, texts=texts, origins=spliced(self._origins, self._new_origins))
+
+    def _write(self, edit: Edit, moved: Mapping[str, Origin]) -> None:
+        self._count += 1
+        change = Change(self._revision.number, self._count, Kind.LAYOUT if edit.layout else Kind.TEXT)
+        removed, gap = self._indexes(edit.hunk), self._gap(edit.hunk)
+        sources = [self._history.origins[index] for index in removed] if edit.rewords or edit.layout else []
+        origin = Origin((change,), _ancestry(sources), _common_reads(sources))
+        self._toggle(removed, change)
+        # An author who writes again what it had deleted here has taken that deletion back.
+        own = [at for at in gap if not self._origins[at].present and self._is_own_deletion(at)]
+        restored = [
+            is_known for _, is_known, _ in placed(self._added(edit.hunk), self._history.texts, own, 0)
+        ]
+        own = own if (all if origin.inherited else any)(restored) else []
+        start = removed[-1] + 1 if removed and not own else gap.start
+        for index, is_known, text in placed(self._added(edit.hunk), self._history.texts, own, start):
+            if is_known:
+                self._toggle([index], change)
+            else:
+                self._new_texts.setdefault(index, []).append(text)
+                made = Origin((change,), _ancestry([moved[text]])) if text in moved else origin
+                self._new_origins.setdefault(index, []).append(made)
+
+    def _brings_back_displaced_work(self, hunk: Hunk) -> bool:
+        """If the hunk only repeats what git had taken back, as a popped stash does, it stays its author's."""
+        origins, removed = self._origins, self._indexes(hunk)
+        if self._revision.cause == Cause.TOOL or not all(origins[at].is_displaced for at in removed):
+            return False
+        displaced = [at for at in self._gap(hunk) if not origins[at].present and origins[at].is_displaced]
+        found = list(placed(self._added(hunk), self._history.texts, displaced, 0))
+        if not all(is_known for _, is_known, _ in found):
+            return False
+        self._toggle([*removed, *(index for index, _, _ in found)], Change(self._revision.number))
+        return True
+
+    def _moved_lines(self, edits: Sequence[Edit]) -> dict[str, Origin]:
+        """The origin of each line that this revision removes in one place and adds in one other."""
+        unrelated = [edit.hunk for edit in edits if not edit.layout]
+        added = Counter(text for hunk in unrelated for text in self._added(hunk))
+        removed = [index for hunk in unrelated for index in self._indexes(hunk)]
+        times = Counter(self._history.texts[index] for index in removed)
+        return {
+            text: self._history.origins[index]
+            for index in removed
+            if added[text := self._history.texts[index]] == times[text] == 1 and any(map(str.isalnum, text))
+        }
+
+    def _intrusion(self, span: range) -> int:
+        """How much deleting these lines, or inserting at this place, would cut into what others wrote."""
+        history = self._history
+        if span:
+            return sum(self._weight(history.origins[history.positions[at]]) for at in span)
+        if not 0 < span.start < len(history.positions):
+            return 0
+        above, below = (history.origins[history.positions[at]] for at in (span.start - 1, span.start))
+        return int(above.additions == below.additions and self._weight(above) == 2)
+
+    def _weight(self, origin: Origin) -> int:
+        writers = [self._known[each.revision] for each in origin.additions[:1]]
+        if not writers or writers[0].cause == Cause.FOUND:
+            return 1
+        return 0 if writers[0].authors == self._revision.authors else 2
+
+    def _is_own_deletion(self, index: int) -> bool:
+        removal = self._history.origins[index].removal
+        return removal is not None and self._known[removal.revision].authors == self._revision.authors
+
+    def _toggle(self, indexes: Sequence[int], change: Change) -> None:
+        made: dict[int, Origin] = {}
+        for index in indexes:
+            old = self._history.origins[index]
+            self._origins[index] = made.get(id(old)) or made.setdefault(id(old), old.after(change))
+
+    def _added(self, hunk: Hunk) -> Sequence[str]:
+        return self._lines[hunk.new.start : hunk.new.stop]
+
+    def _indexes(self, hunk: Hunk) -> list[int]:
+        return self._history.positions[hunk.old.start : hunk.old.stop]
+
+    def _gap(self, hunk: Hunk) -> range:
+        return gap_of(hunk.old, self._history.positions, len(self._history.texts))
+
+
+def _ancestry(sources: Sequence[Origin]) -> tuple[Change, ...]:
+    distinct = {id(origin): origin for origin in sources}.values()
+    return tuple(
+        dict.fromkeys(each for origin in distinct for each in (*origin.inherited, *origin.additions[:1]))
+    )
+
+
+def _common_reads(sources: Sequence[Origin]) -> tuple[tuple[str, int], ...]:
+    """Who has seen all the lines that a line was made from has seen the earlier changes in it."""
+    readers = dict(sources[0].reads) if sources else {}
+    last = ((reader, min(origin.last_read(reader) for origin in sources)) for reader in readers)
+    return tuple((reader, revision) for reader, revision in last if revision)
+
+
+def compacted(
+    history: LineHistory, pinned: Sequence[bool], known: Mapping[int, Revision], oldest: int, room: int
+) -> LineHistory:
+    """Drop the deleted lines that went before revision ``oldest``, and the earliest of those past ``room``.
+
+    ``pinned`` lines stay, since they are committed and their deletion is someone's uncommitted work.
+    """
+    gone = [at for at, present in enumerate(history.present) if not present and not pinned[at]]
+    went = {at: history.origins[at].changes[-1].revision if history.origins[at].changes else 0 for at in gone}
+    # Stashed lines are the last to go.
+    gone.sort(key=lambda at: (history.origins[at].is_displaced, went[at]), reverse=True)
+    stale = (at for at in gone[:room] if went[at] < oldest and not history.origins[at].is_displaced)
+    history = history.without({*gone[room:], *stale})
+    remaining = {change for origin, _ in history.runs for change in origin.changes}
+
+    def trimmed(origin: Origin) -> Origin:
+        latest = {known[each.revision].authors: each for each in origin.inherited if each.kind == Kind.TEXT}
+        inherited = tuple(each for each in origin.inherited if each in remaining or each in latest.values())
+        return replace(
+            origin, changes=tuple(_without_round_trips(origin.changes, oldest)), inherited=inherited
+        )
+
+    return history.updated(range(len(history.texts)), trimmed)
+
+
+def _without_round_trips(changes: Sequence[Change], oldest: int) -> Iterator[Change]:
+    """A line that went and came back long ago needs only its first change and its last ones."""
+    old = sum(change.revision < oldest for change in changes)
+    last_written = max((at for at, change in enumerate(changes) if change.kind), default=0)
+    keep = [True] * len(changes)
+    for at in range(1, old - 1, 2):
+        keep[at] = keep[at + 1] = last_written in (at, at + 1)
+    return compress(changes, keep)

@@ -1,0 +1,170 @@
+"""From content ids to lines, wherever the bytes are: in the object store, in git, or only in the file itself."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from dibs.git import blobs, conversion, status
+from dibs.git.run import GitError
+from dibs.textdiff import lines
+from dibs.worklog.blame.line_history import LineHistory
+from dibs.worklog.storage import disk, objects
+from dibs.worklog.storage.generated import is_generated
+from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE, Cause, FileLog
+from dibs.workspace import Place, Workspace
+
+_REVISIONS_TRIED = 8  # each costs a run of the file's filter
+
+
+class Contents:
+    """Reads the versions of one worktree's files, and remembers them for as long as it is in use.
+
+    A content id stands for a working file's bytes. A blob's id is the same only in a SHA-1 repository, and only
+    where git converts nothing, so ``of_blob`` leads from the one to the other.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._stored: dict[str, bytes | None] = {}  # by blob id
+        self._conversions: dict[str, conversion.Conversion] = {}  # by path
+        self._ids: dict[tuple[str, str], str] = {}  # by blob id and path
+        self._checked_out: dict[str, bytes] = {}  # by content id
+
+    def prefetch(self, wanted: Iterable[tuple[str, str]]) -> None:
+        """Have git read, at one go, each ``(blob id, path)`` that the object store does not have."""
+        repo = self.workspace.repo
+        new = [each for each in wanted if each not in self._ids and not self._needs_no_git(*each)]
+        unread = dict.fromkeys(blob_id for blob_id, _ in new if blob_id not in self._stored)
+        self._stored |= unread | blobs.read(repo, unread)
+        paths = {path for blob_id, path in new if self._stored[blob_id] is not None}
+        self._conversions |= conversion.conversions(repo, paths - self._conversions.keys())
+
+    def of_blob(self, blob_id: str, path: str) -> str:
+        """The content id of a blob as it is checked out at ``path``. The blob's own id if it cannot be read."""
+        self.prefetch([(blob_id, path)])
+        if (blob_id, path) not in self._ids:
+            content, data = blob_id, self._stored[blob_id]
+            if data is not None:
+                data = conversion.checked_out(
+                    self.workspace.repo, path, blob_id, data, self._conversions[path]
+                )
+            if data is not None:
+                self._checked_out[content := objects.content_id(data)] = data
+            self._ids[blob_id, path] = content
+        return self._ids[blob_id, path]
+
+    def of_blob_in(self, log: FileLog, blob_id: str) -> str:
+        """The same, but the revision that the blob was made from, if reading the blob does not give that back."""
+        content = self.of_blob(blob_id, log.path)
+        if blob_id in self._stored and content not in self._checked_out:
+            return self._oversized_revision(log, blob_id) or content
+        if content in self._checked_out and self._is_lossy(log):
+            latest = dict.fromkeys(each.content for each in reversed(log.revisions))
+            for each in list(latest)[:_REVISIONS_TRIED]:
+                if each == content or self._adds_up_to(each, log.path, blob_id):
+                    return each
+        return content
+
+    def respelled(self, history: LineHistory, text: Sequence[str], path: str) -> LineHistory:
+        """The history with the line ends of ``text``, if git makes no difference between the two kinds."""
+        old, new = (lines.ending_of(each) for each in (history.lines or history.texts, text))
+        if not old or not new or old == new:
+            return history
+        if path not in self._conversions:
+            with suppress(GitError):
+                self._conversions |= conversion.conversions(self.workspace.repo, [path])
+        if self._conversions.get(path) != conversion.Conversion.LINE_ENDS:
+            return history
+        return replace(history, texts=[re.sub(r"\r?\n", new, each) for each in history.texts])
+
+    def data(self, content: str, path: str) -> bytes | None:
+        """None if the file is absent, or if these bytes cannot be had. A log may start with a blob's id."""
+        if not content.isalnum():
+            return None
+        if content in self._checked_out:
+            return self._checked_out[content]
+        if (data := objects.read(self.workspace.state, content)) is not None:
+            return data
+        if content not in self._stored:
+            place = Place(self.workspace, path)
+            data = disk.read(place, disk.look(place.file))
+            if data is not None and objects.content_id(data) == content:
+                return data
+        return self._checked_out.get(self.of_blob(content, path))
+
+    def latest(self, log: FileLog) -> bytes | None:
+        """The bytes of a log's last revision. Reading the file is quicker than unpacking them."""
+        place = Place(self.workspace, log.path)
+        data = (
+            disk.read(place, on_disk)
+            if (on_disk := disk.look(place.file)).signature == log.signature
+            else None
+        )
+        is_unchanged = data is not None and disk.look(place.file).signature == log.signature
+        return data if is_unchanged else self.data(log.content, log.path)
+
+    def lines(self, content: str, path: str) -> Sequence[str] | None:
+        """None if the bytes are lost. A binary, oversized or generated file is one line that stands for all of it."""
+        if content == ABSENT:
+            return []
+        if content.startswith(TOO_LARGE):
+            return lines.whole(content)
+        if is_generated(Place(self.workspace, path)):
+            is_known = content in self._checked_out or objects.has(self.workspace.state, content)
+            return lines.whole(content if is_known else self.of_blob(content, path))
+        data = self.data(content, path)
+        return None if data is None else lines_of(data)
+
+    def lines_or_whole(self, content: str, path: str) -> Sequence[str]:
+        found = self.lines(content, path)
+        return lines.whole(content) if found is None else found
+
+    def _oversized_revision(self, log: FileLog, blob_id: str) -> str:
+        """No bytes are kept of such a file, so an earlier revision is known by its size and its time."""
+        repo = self.workspace.repo
+        prefix = f"{TOO_LARGE}{conversion.checked_out_size(repo, blob_id, self._stored[blob_id])}:"
+        alike = [each for each in reversed(log.revisions) if each.content.startswith(prefix)]
+        if not alike:
+            return ""
+        if alike[0] is log.last and conversion.blob_ids_of_files(repo, [log.path]).get(log.path) == blob_id:
+            return log.content
+        until = status.last_committed_at(repo, log.path) + 1  # commits are dated in whole seconds
+        earlier = (each for each in alike if each is not log.last)
+        return next((each.content for each in earlier if each.cause == Cause.GIT or each.at <= until), "")
+
+    def _is_lossy(self, log: FileLog) -> bool:
+        """Whether checking the file out again may not give back what was added."""
+        if self._conversions.get(log.path) != conversion.Conversion.LINE_ENDS:
+            return self._conversions.get(log.path) == conversion.Conversion.FILTER
+        data = objects.read(self.workspace.state, log.content) or b""
+        return 0 < data.count(b"\r\n") < data.count(b"\n")
+
+    def _adds_up_to(self, content: str, path: str, blob_id: str) -> bool:
+        data, repo = objects.read(self.workspace.state, content), self.workspace.repo
+        if data is None:
+            return False
+        if self._conversions[path] == conversion.Conversion.FILTER:
+            return conversion.blob_id_of(repo, path, data) == blob_id
+        return data.replace(b"\r\n", b"\n") == self._stored[blob_id] and self._ends_lines_like_the_file(
+            data, path
+        )
+
+    def _ends_lines_like_the_file(self, data: bytes, path: str) -> bool:
+        return conversion.line_end_in(data) == conversion.line_end_of(self.workspace.repo.file(path))
+
+    def _needs_no_git(self, blob_id: str, path: str) -> bool:
+        """Whether a working file has held these very bytes, and has such line ends still."""
+        if blob_id.isalnum():
+            data = objects.read(self.workspace.state, blob_id)
+            if data is None or not self._ends_lines_like_the_file(data, path):
+                return False
+        self._ids[blob_id, path] = blob_id
+        return True
+
+
+def lines_of(data: bytes) -> Sequence[str]:
+    text = lines.decode(data)
+    return lines.whole(objects.content_id(data)) if text is None else lines.split(text)

@@ -1,0 +1,134 @@
+"""Who is behind each line by which a file differs from a base version, such as HEAD's."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Mask, Origin
+from dibs.worklog.storage.revisions import ABSENT, Cause, Revision
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of the base, of the working file, or of both."""
+
+    text: str
+    index: int  # in the line history
+    in_base: bool
+    present: bool
+    # Those that added or deleted it, the last first. None is known for what the person did before dibs
+    # looked. Revisions by different authors mean that one changed what another had written.
+    revisions: tuple[Revision, ...] = ()
+
+    @property
+    def changed(self) -> bool:
+        return self.in_base != self.present
+
+
+def blame(history: LineHistory, base: Mask, known: Mapping[int, Revision]) -> list[Line]:
+    """Both versions' lines in one list, in order. ``base`` says which of the history's lines the base has."""
+    indexes = [at for at, present in enumerate(history.present) if present or base[at]]
+    credit, found = _Credit(history, base, known), []
+    for is_common, group in groupby(indexes, lambda at: base[at] and history.present[at]):
+        hunk = list(group)
+        deleted, added = ([at for at in hunk if side[at]] for side in (base, history.present))
+        # What one deleted and another wrote again is no change.
+        if is_common or [history.texts[at] for at in deleted] == [history.texts[at] for at in added]:
+            found += [Line(history.texts[at], at, True, True) for at in added]
+        else:
+            found += credit.lines(hunk)
+    return found
+
+
+def creator(revisions: Sequence[Revision]) -> Revision | None:
+    """The revision that gave the file its path, or that deleted it if it is gone."""
+    exists = revisions[-1].content != ABSENT
+    for earlier, later in reversed(list(pairwise(revisions))):
+        came_or_went = (earlier.content != ABSENT) != (later.content != ABSENT) == exists
+        if (came_or_went and later.cause != Cause.GIT) or (exists and later.renamed_from):
+            return later
+    return None
+
+
+def mode_changer(revisions: Sequence[Revision]) -> Revision | None:
+    """The revision by which someone gave the file its present mode."""
+    pairs = reversed(list(pairwise(revisions)))
+    changing = (later for earlier, later in pairs if earlier.mode != later.mode == revisions[-1].mode)
+    return next((each for each in changing if each.cause != Cause.GIT), None)
+
+
+class _Credit:
+    def __init__(self, history: LineHistory, base: Mask, known: Mapping[int, Revision]) -> None:
+        self._history, self._base, self._known = history, base, known
+        self._removed_from_base: dict[Change, list[Origin]] = defaultdict(list)
+        self._passing: dict[Change, set[Change]] = defaultdict(set)
+        for origin, span in history.runs:
+            if not origin.present and (removal := origin.removal):
+                if any(base[span.start : span.stop]):
+                    self._removed_from_base[removal].append(origin)
+                if not all(base[span.start : span.stop]):
+                    self._passing[removal].update((*origin.inherited, *origin.additions[:1]))
+
+    def lines(self, hunk: list[int]) -> Iterator[Line]:
+        """The lines of one hunk, where no line that both versions have stands between them."""
+        origins = {id(origin): origin for origin in map(self._history.origins.__getitem__, hunk)}
+        added = {key: self._writers(origin) for key, origin in origins.items() if origin.present}
+        # A deleted line goes with whatever has taken its place.
+        successors: dict[Change, list[Change]] = defaultdict(list)
+        for key, writers in added.items():
+            for change in self._line_of_descent(origins[key]):
+                successors[change] += writers
+        self._give_blank_lines_to_their_neighbours(hunk, added)
+        credits = {
+            key: self._revisions(added[key] if origin.present else self._removers(origin, successors), origin)
+            for key, origin in origins.items()
+        }
+        for at in hunk:
+            origin = self._history.origins[at]
+            yield Line(self._history.texts[at], at, self._base[at], origin.present, credits[id(origin)])
+
+    def _writers(self, origin: Origin) -> list[Change]:
+        """The uncommitted changes of text behind an added line, or else the change of layout that made it."""
+        descent = self._line_of_descent(origin)
+        replaced = (each for change in descent for each in self._removed_from_base.get(change, ()))
+        committed = {change for each in replaced for change in (*each.inherited, *each.additions)}
+        return [each for each in descent if each.kind == Kind.TEXT and each not in committed] or descent[:1]
+
+    def _line_of_descent(self, origin: Origin) -> list[Change]:
+        """The change that wrote a line, and those before it. A line of the base that was replaced in several
+        steps ties all of them together, even if no word carried over."""
+        descent = [*origin.additions[:1], *reversed(origin.inherited)]
+        replaced = dict.fromkeys(descent)
+        pending = list(descent)
+        while pending:
+            earlier = self._passing.get(pending.pop(), set()) - replaced.keys()
+            replaced |= dict.fromkeys(earlier)
+            pending += earlier
+        return [
+            *descent,
+            *(each for each in list(replaced)[len(descent) :] if each in self._removed_from_base),
+        ]
+
+    def _removers(self, origin: Origin, successors: Mapping[Change, list[Change]]) -> list[Change]:
+        removal = origin.removal
+        return (successors.get(removal) or [removal]) if removal else []
+
+    def _give_blank_lines_to_their_neighbours(self, hunk: list[int], added: dict[int, list[Change]]) -> None:
+        """A formatter that spaces out someone's new lines takes none of them."""
+        origins = [self._history.origins[at] for at in hunk if self._history.present[at]]
+        for above, origin, below in zip([None, *origins], origins, [*origins[1:], None], strict=False):
+            writers = added[id(origin)]
+            only_spacing = (
+                writers and writers[0].kind == Kind.LAYOUT and writers[0] not in self._removed_from_base
+            )
+            if only_spacing and self._known[writers[0].revision].cause != Cause.TOOL:
+                beside = (added[id(each)] for each in (below, above) if each)
+                added[id(origin)] = next(
+                    (each for each in beside if each[:1] and each[0].kind == Kind.TEXT), writers
+                )
+
+    def _revisions(self, changes: Iterable[Change], origin: Origin) -> tuple[Revision, ...]:
+        """What git alone has done to a line, and has not committed, is the doing of whoever ran git."""
+        numbers = {change.revision for change in changes} or {each.revision for each in origin.changes[-1:]}
+        return tuple(self._known[number] for number in sorted(numbers, reverse=True))

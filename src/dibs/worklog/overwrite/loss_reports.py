@@ -1,0 +1,250 @@
+"""After the fact: telling both sides when work was undone or a claim was crossed.
+
+These notices reach other agents and the journal, so they name files and never quote a command or a line.
+"""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dibs import journal
+from dibs.agents import actors
+from dibs.agents.identity import RUN, Actor, is_parent, started
+from dibs.claims import leases
+from dibs.claims.lease import Lease
+from dibs.errors import StoreUnavailable
+from dibs.git import landing
+from dibs.inbox import alerts
+from dibs.inbox.alerts import Back, Message
+from dibs.store import Snapshot
+from dibs.text import clip, listing
+from dibs.worklog.overwrite import losses, work_in_progress
+from dibs.worklog.overwrite.losses import Loss
+from dibs.worklog.record.recording import Recorded
+from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Revision, shown
+from dibs.workspace import Place, Workspace
+
+
+@dataclass(frozen=True)
+class _Culprit:
+    """Who did it. With several actors, their commands overlapped and any of them may have."""
+
+    actors: tuple[Actor, ...]  # none for the person
+    by_tool: bool
+    deliberate: bool  # it repeated a write that had been refused
+
+    @classmethod
+    def of(cls, recorded: Recorded) -> "_Culprit":
+        explanation = recorded.explanation
+        found = tuple(actor for actor in explanation.authors if actor != PERSON)
+        deliberate = bool(explanation.target and found and recorded.before.refusal_of(found[0].key))
+        return cls(found, explanation.cause == Cause.TOOL, deliberate)
+
+    @property
+    def actor(self) -> Actor:
+        return self.actors[0] if len(self.actors) == 1 else Actor("uncertain") if self.actors else PERSON
+
+    def to_others(self) -> str:
+        if len(self.actors) > 1:
+            names = listing(actor.shown for actor in self.actors)
+            return f"One of the overlapping commands of {names} (it is uncertain which)"
+        if not self.actors:
+            return "Something outside any agent's tool calls"
+        if self.deliberate:
+            return f"{self.actor.shown}, after being shown your change,"
+        return self.actor.shown if self.by_tool else f"A command of {self.actor.shown}"
+
+    def to_itself(self) -> str:
+        return self.to_others() if len(self.actors) > 1 else "Your write" if self.by_tool else "Your command"
+
+    def details(self) -> dict[str, object]:
+        suspects = [actor.name for actor in self.actors] if len(self.actors) > 1 else []
+        return {"suspects": suspects, "deliberate": self.deliberate}
+
+
+def report(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
+    """For revisions that have just been added in one worktree."""
+    found = losses.find(workspace, recorded)
+    if contested := list(filter(_may_be_a_fix, recorded)):
+        both = (*found, *work_in_progress.taken_out(workspace, contested))
+        found = list({(id(each.recorded), each.victim.key, each.parked_in): each for each in both}.values())
+    with suppress(StoreUnavailable):
+        tell(workspace, found)
+    # Bringing a file back in line with git crosses a claim only where uncommitted work was in it.
+    wiped = {loss.recorded.place.path for loss in found}
+    by_scripts = [
+        each
+        for each in recorded
+        if not each.explanation.target and each.explanation.authors != (PERSON,)
+        if each.explanation.cause != Cause.GIT or each.place.path in wiped
+    ]
+    if by_scripts and not landing.in_progress(workspace.repo):
+        with suppress(StoreUnavailable):
+            _report_crossings(workspace, by_scripts)
+
+
+def report_restore(place: Place, restorer: Actor, before: FileLog) -> None:
+    """An earlier version replaces the whole file, and so takes out what neighbours have written there since."""
+    workspace, who = place.workspace, restorer.shown if restorer.session else "The person"
+    text = (
+        f"{who} restored an earlier version of {clip(place.path, 200)}, which lacks uncommitted changes of yours. "
+        f"`dibs history show {before.version}` has them, to write again where they still belong."
+    )
+    messages = [
+        Message(author, text, unless=(Back(before.key, before.content),))
+        for author in work_in_progress.missing_since(place, before, restorer)
+    ]
+    if messages:
+        with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
+            alerts.send_all(transaction, messages)
+
+
+def _may_be_a_fix(recorded: Recorded) -> bool:
+    """Whether one agent has written in a file where others had. After a refusal it knew whose lines those are."""
+    culprit = _Culprit.of(recorded)
+    if len(culprit.actors) != 1 or culprit.deliberate or recorded.by_git or recorded.moved_away:
+        return False
+    return any(each.key not in (culprit.actor.key, PERSON.key) for each in recorded.before.actors)
+
+
+def tell(workspace: Workspace, found: Sequence[Loss], removed_worktree: str = "") -> None:
+    grouped: dict[tuple[Actor, _Culprit, str, bool], list[Recorded]] = defaultdict(list)
+    for loss in sorted(found, key=lambda loss: loss.recorded.place.path):
+        grouped[loss.victim, _Culprit.of(loss.recorded), loss.parked_in, loss.in_progress].append(
+            loss.recorded
+        )
+    for (victim, culprit, stash, is_in_progress), lost in grouped.items():
+        with workspace.local.transaction() as transaction:
+            if is_in_progress:
+                messages = _about_work_in_progress(victim, culprit.actor, lost)
+            else:
+                messages = _messages(transaction, victim, culprit, lost, stash, removed_worktree)
+            alerts.send_all(transaction, messages)
+        if not stash:
+            paths, versions = [each.before.path for each in lost[:100]], _versions(lost)[:100]
+            details = {"paths": paths, "author": victim.name, "versions": versions, **culprit.details()}
+            journal.record(workspace, "overwrite", culprit.actor, **details)
+
+
+def _messages(
+    view: Snapshot, victim: Actor, culprit: _Culprit, lost: list[Recorded], stash: str, removed_worktree: str
+) -> list[Message]:
+    def account(whose: str, reader: Actor) -> str:
+        if removed_worktree:
+            where = f"the worktree {clip(removed_worktree, 300)}"
+            return f"removed {where}, with {whose} to {listing(each.before.path for each in lost)}.{_way_back(lost)}"
+        files = listing(each.place.seen_from(reader.worktree) for each in lost)
+        if stash == losses.AUTOSTASH:
+            return (
+                f"parked {whose} to {files} in the autostash of a rebase or merge, which has stopped halfway. "
+                "Nothing is lost: it comes back when that is finished or aborted. Do not write it again."
+            )
+        if stash:
+            return f"put {whose} to {files} aside in {stash}. Nothing is lost: it comes back when that is popped."
+        return f"undid {whose} to {files}.{_way_back(lost)}"
+
+    unless = tuple(Back(each.before.key, each.before.content) for each in lost if not removed_worktree)
+    heir, keys = actors.heir(view, victim), {actor.key for actor in culprit.actors}
+    messages = []
+    if victim != PERSON and not (heir and keys == {heir.key}):
+        whose = f"the change by your subagent {victim.shown}" if heir else "your change"
+        messages.append(
+            Message(heir or victim, f"{culprit.to_others()} {account(whose, victim)}", unless=unless)
+        )
+    theirs = "the person's change" if victim == PERSON else f"the change by {shown(victim)}"
+    if not stash and (not culprit.deliberate or victim == PERSON):
+        messages += [
+            Message(actor, f"{culprit.to_itself()} {account(theirs, actor)}")
+            for actor in culprit.actors
+            if actor.key != victim.key
+        ]
+    return messages
+
+
+def _about_work_in_progress(author: Actor, fixer: Actor, lost: Sequence[Recorded]) -> list[Message]:
+    """Further edits to the same lines are no news, until their author has written there again."""
+    files, versions = listing(each.place.path for each in lost), _versions(lost)
+
+    def is_theirs(log: FileLog, revision: Revision) -> bool:
+        return any(each.key == author.key or is_parent(author, each) for each in log.authors_of(revision))
+
+    latest = [
+        (each.before.key, max(one.number for one in each.before.revisions if is_theirs(each.before, one)))
+        for each in lost
+    ]
+    to_fixer = (
+        f"You have removed or rewritten uncommitted lines of {author.shown} in {files}. They are work in progress, "
+        f"and their author is told. Unless you two have agreed on this, put them back.{_way_back(lost)} "
+        "That takes back the whole edit, so make any other part of it again. "
+        "`dibs try -- COMMAND` tests your own lines without theirs."
+    )
+    kept = (
+        f" `dibs history show {versions[0]}` has the file as it was."
+        if len(versions) == 1
+        else _way_back(lost)
+    )
+    to_author = (
+        f"{fixer.shown} removed or rewrote your uncommitted lines in {files}, after a command had failed for it. "
+        f"Read the file again before you go on.{kept}"
+    )
+    topic, unless = (
+        f"{fixer.key} fixes {latest}",
+        tuple(Back(each.before.key, each.before.content) for each in lost),
+    )
+    return [Message(author, to_author, topic, unless), Message(fixer, to_fixer, topic, unless)]
+
+
+def _versions(lost: Sequence[Recorded]) -> list[str]:
+    return [each.before.version for each in lost if each.before.version]
+
+
+def _way_back(lost: Sequence[Recorded]) -> str:
+    versions = _versions(lost)
+    if len(versions) > 5:
+        return " `dibs history` lists the earlier versions, and `dibs restore ID` brings one back."
+    if not versions:
+        return ""
+    return f" `dibs restore {' '.join(versions)}` brings back the earlier version{'s' * (len(versions) > 1)}."
+
+
+def _report_crossings(workspace: Workspace, recorded: list[Recorded]) -> None:
+    crossed = defaultdict(list)
+    by_path = {each.place.path: each for each in recorded}
+    for lease, covered in leases.covering(workspace, workspace.store.snapshot(), list(by_path)):
+        held_here = (lease.worktree, lease.machine) == (workspace.repo.root, workspace.machine)
+        for path in covered:
+            culprit = _Culprit.of(by_path[path])
+            # The command of a run is there to change what the run holds.
+            is_let_in = all(map(lease.admits, culprit.actors)) or any(
+                started(each, lease.owner) for each in culprit.actors
+            )
+            if not is_let_in and (held_here or by_path[path].explanation.cause != Cause.GIT):
+                crossed[lease, culprit, held_here and lease.host in ("", RUN)].append(path)
+    for (lease, culprit, unwatched), paths in crossed.items():
+        _report_crossing(workspace, lease, culprit, paths, unwatched=unwatched)
+
+
+def _report_crossing(
+    workspace: Workspace, lease: Lease, culprit: _Culprit, paths: list[str], *, unwatched: bool
+) -> None:
+    """An ``unwatched`` holder works in this checkout without hooks, so the change may be its own."""
+    topic = f"crossed {lease.id} {culprit.actor.key} {paths}"
+    with workspace.store.transaction() as shared:
+        unless = " (unless that was you, while it ran)" * unwatched
+        text = f"{culprit.to_others()} changed {listing(paths)}, which you have claimed{unless}. See `dibs history`."
+        alerts.send_all(shared, [Message(lease.owner, text, topic, while_held=(lease.id,))])
+        journal.add(
+            shared, "cross", culprit.actor, paths=paths[:100], held_by=lease.agent, **culprit.details()
+        )
+    unless = " (unless they did that themselves while it ran)" * unwatched
+    text = (
+        f"{culprit.to_itself()} changed {listing(paths)}, claimed by {lease.describe(shared.now)}{unless}. "
+        f"Tell them why with `dibs note --to {shlex.quote(lease.label or lease.agent)} MESSAGE`; "
+        "`dibs history` has what was uncommitted there."
+    )
+    with workspace.local.transaction() as transaction:
+        alerts.send_all(
+            transaction, [Message(each, text, topic) for each in culprit.actors if not lease.admits(each)]
+        )

@@ -1,0 +1,91 @@
+"""Whose changes are protected from whom."""
+
+from dataclasses import dataclass
+
+from dibs.agents import actors
+from dibs.agents.actors import Life
+from dibs.agents.identity import Actor, is_parent
+from dibs.store import Snapshot
+from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Revision
+
+
+@dataclass(frozen=True)
+class Author:
+    """The author of some change, as far as protecting that change goes."""
+
+    actor: Actor
+    live: bool = False
+    worked_at: float = 0.0
+    changed_at: float = 0.0
+    among: tuple[str, ...] = ()  # the keys of all who may have made it, where commands overlapped
+
+    @property
+    def is_person(self) -> bool:
+        return self.actor.key == PERSON.key
+
+    def may_be(self, actor: Actor) -> bool:
+        return actor.key == self.actor.key or actor.key in self.among
+
+
+class Roster:
+    """Who is live, as of one look at the local store."""
+
+    def __init__(self, view: Snapshot) -> None:
+        self._view = view
+        self._known: dict[str, tuple[bool, float]] = {}
+
+    def author(self, actor: Actor, changed_at: float, among: tuple[str, ...] = ()) -> Author:
+        if actor.key not in self._known:
+            life = actors.life_of(self._view, actor) if actor.session else None
+            self._known[actor.key] = (
+                (actors.is_live(life, self._view.now), life.worked_at) if life else (False, 0.0)
+            )
+        live, worked_at = self._known[actor.key]
+        return Author(actor, live, max(worked_at, changed_at), changed_at, among)
+
+    def authors(self, log: FileLog, revision: Revision) -> list[Author]:
+        among = revision.authors if len(revision.authors) > 1 else ()
+        return [self.author(actor, revision.at, among) for actor in log.authors_of(revision) or (PERSON,)]
+
+    def owner(self, author: Author) -> Author:
+        """Whose work it now is: the author's, or the live parent's if that is a subagent that has ended."""
+        heir = None if author.live else actors.heir(self._view, author.actor)
+        return self.author(heir, author.changed_at, author.among) if heir else author
+
+    def to_be_seen(self, log: FileLog, writer: Life, *, removing: bool = False) -> set[int]:
+        """The revisions that the writer must see before it undoes them, and may not have seen."""
+        read, key = log.read_through(writer.actor.key), writer.actor.key
+        # What git had taken out of the file when the writer read it may have come back since.
+        by_git = max(
+            (each.number for each in log.revisions if each.cause == Cause.GIT and each.number <= read),
+            default=0,
+        )
+        written = (each for each in log.revisions if each.cause not in (Cause.GIT, Cause.FOUND))
+        return {
+            revision.number
+            for revision in written
+            if key not in revision.authors
+            and not by_git < revision.number <= read
+            and any(must_be_seen(author, writer, removing=removing) for author in self.authors(log, revision))
+        }
+
+
+def must_be_seen(author: Author, writer: Life, *, removing: bool = False) -> bool:
+    if author.may_be(writer.actor):
+        return False
+    if removing and not author.live and is_parent(writer.actor, author.actor):
+        return False
+    if author.changed_at > writer.remembers_since:
+        return True
+    return author.live and not is_parent(author.actor, writer.actor)
+
+
+def may_discard(writer: Life, author: Author) -> bool:
+    """Whether an actor's work may go without a refusal. The person's is a case of its own."""
+    if author.may_be(writer.actor):
+        return True
+    return not author.live and (author.worked_at < writer.started_at or is_parent(writer.actor, author.actor))
+
+
+def may_commit(writer: Life, author: Author) -> bool:
+    return author.may_be(writer.actor) or not author.live or is_parent(author.actor, writer.actor)

@@ -1,0 +1,62 @@
+"""Which changes in a file one actor has not been shown, and which of those a new content would undo."""
+
+from collections.abc import Collection, Sequence
+from itertools import compress
+
+from dibs.textdiff.tokens import syntax_of
+from dibs.worklog.blame.line_history import Change, LineHistory, Origin
+from dibs.worklog.overwrite import reverts
+from dibs.worklog.overwrite.reverts import Footprint, Undone
+from dibs.worklog.storage.revisions import FileLog
+
+
+class Unseen:
+    """``revisions`` are the numbers of those that matter to the reader: see ``Roster.to_be_seen``."""
+
+    def __init__(self, log: FileLog, history: LineHistory, reader: str, revisions: Collection[int]) -> None:
+        self._log, self._history, self._reader, self._revisions = log, history, reader, revisions
+        self._known, self._read_through = log.by_number(), log.read_through(reader)
+
+    def footprints(self) -> dict[Change, Footprint]:
+        def matters(change: Change) -> bool:
+            return change.revision in self._revisions and reverts.is_meant(
+                change, self._known[change.revision]
+            )
+
+        found = reverts.footprints(self._history, matters)
+        return {
+            change: each
+            for change, each in found.items()
+            if self._among(change, each.remaining + each.removed)
+        }
+
+    def undone_by(self, proposed: Sequence[str] | None) -> Undone:
+        if not (footprints := self.footprints()):
+            return {}
+        undone = reverts.undone(self._history, footprints, proposed, syntax_of(self._log.path))
+        return {change: lost for change, lines in undone.items() if (lost := self._among(change, lines))}
+
+    def as_seen(self) -> list[str]:
+        """The file's lines with every unseen change taken back."""
+
+        def is_there(origin: Origin) -> bool:
+            is_new = any(
+                self._is_unseen(change, origin) for change in (*origin.additions[:1], *origin.inherited)
+            )
+            removal = origin.removal
+            return not is_new and (
+                origin.present or (removal is not None and self._is_unseen(removal, origin))
+            )
+
+        return list(compress(self._history.texts, self._history.mask(is_there)))
+
+    def _among(self, change: Change, indexes: Collection[int]) -> set[int]:
+        origins = self._history.origins
+        distinct = {id(origins[at]): origins[at] for at in indexes}
+        unseen = {key for key, origin in distinct.items() if self._is_unseen(change, origin)}
+        return {at for at in indexes if id(origins[at]) in unseen}
+
+    def _is_unseen(self, change: Change, origin: Origin) -> bool:
+        read = max(self._read_through, origin.last_read(self._reader))
+        was_displaced = origin.changes[0].revision <= read and origin.present_at(read) != origin.present
+        return change.revision in self._revisions and (read < change.revision or was_displaced)

@@ -1,0 +1,102 @@
+"""Work in progress: a live neighbour's uncommitted lines, which may well fail a test until they are finished."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from dibs.agents import actors
+from dibs.agents.actors import Life
+from dibs.agents.identity import Actor
+from dibs.git import blobs, landing
+from dibs.textdiff.tokens import syntax_of
+from dibs.worklog.blame import base_version, checkpoints
+from dibs.worklog.blame.contents import Contents
+from dibs.worklog.blame.line_authors import Line
+from dibs.worklog.blame.line_history import Kind
+from dibs.worklog.overwrite import losses, reverts
+from dibs.worklog.overwrite.losses import Loss
+from dibs.worklog.overwrite.protection import Roster, may_commit
+from dibs.worklog.overwrite.unseen import Unseen
+from dibs.worklog.record.recording import Recorded
+from dibs.worklog.storage import logs
+from dibs.worklog.storage.generated import is_generated
+from dibs.worklog.storage.revisions import Cause, FileLog, Revision
+from dibs.workspace import Place, Workspace
+
+
+def neighbours_in(roster: Roster, log: FileLog, reader: Life) -> dict[int, list[Actor]]:
+    """By revision, the live actors whose work it is, other than the reader and its parent."""
+
+    def neighbours(revision: Revision) -> list[Actor]:
+        owners = map(roster.owner, roster.authors(log, revision))
+        return [each.actor for each in owners if not may_commit(reader, each)]
+
+    written = (each for each in log.revisions if each.cause in (Cause.TOOL, Cause.COMMAND))
+    return {revision.number: found for revision in written if (found := neighbours(revision))}
+
+
+def can_be_found(workspace: Workspace) -> bool:
+    """Halfway through a merge or a rebase, committed lines differ from HEAD too, and are there to be resolved."""
+    return workspace.time_left() > 0 and not landing.in_progress(workspace.repo)
+
+
+def against_head(contents: Contents, log: FileLog) -> list[Line]:
+    """The lines of the file and of its version in HEAD."""
+    blob = blobs.listed(contents.workspace.repo, "HEAD", [log.path])[log.path]
+    return base_version.compare(contents, log, contents.of_blob_in(log, blob.id))[1]
+
+
+def revisions_behind(lines: Iterable[Line]) -> set[int]:
+    return {revision.number for line in lines if line.changed for revision in line.revisions}
+
+
+def taken_out(workspace: Workspace, recorded: Sequence[Recorded]) -> Iterator[Loss]:
+    """The work in progress that an actor has removed or rewritten after a command of its own, or of its parent, failed.
+
+    It has seen those lines, so no guard objects, but it may take them for a bug. Any other edit costs nothing here.
+    """
+    view = workspace.local.snapshot()
+    for each in recorded:
+        life = actors.life_of(view, each.explanation.authors[0])
+        parent = life and actors.life_of(view, replace(life.actor, subagent=""))
+        failed_at = max(one.failed_at if one else 0.0 for one in (life, parent))
+        if not life or not failed_at or is_generated(each.place) or not can_be_found(workspace):
+            continue
+        neighbours, known = neighbours_in(Roster(view), each.before, life), each.before.by_number()
+        if not any(known[number].at <= failed_at for number in neighbours):
+            continue
+        contents = Contents(workspace)
+        if touched := _touched(contents, each, set(neighbours)):
+            touched &= revisions_behind(against_head(contents, each.before))
+            authors = {actor.key: actor for number in sorted(touched) for actor in neighbours[number]}
+            yield from (Loss(each, author, in_progress=True) for author in authors.values())
+
+
+def missing_since(place: Place, before: FileLog, writer: Actor) -> list[Actor]:
+    """The live actors, but for the writer, some of whose uncommitted changes in ``before`` the file lacks now."""
+    view, contents = place.workspace.local.snapshot(), Contents(place.workspace)
+    after, neighbours = logs.load(view, place), neighbours_in(Roster(view), before, Life(writer))
+    if not after or not neighbours:
+        return []
+    history, new = (
+        checkpoints.history_of(before, contents),
+        contents.lines_or_whole(after.content, place.path),
+    )
+    uncommitted = revisions_behind(against_head(contents, before)) & neighbours.keys()
+    footprints = Unseen(before, history, "", uncommitted).footprints()
+    undone = reverts.undone(history, footprints, new, syntax_of(place.path))
+    return list(dict.fromkeys(actor for change in undone for actor in neighbours[change.revision]))
+
+
+def _touched(contents: Contents, recorded: Recorded, revisions: set[int]) -> set[int]:
+    """Those of the revisions that the new one has undone, or whose lines it has changed by more than layout."""
+    log, history = recorded.before, checkpoints.history_of(recorded.before, contents)
+    new = contents.lines_or_whole(recorded.after.content, log.path)
+    if not recorded.explanation.target and losses.is_only_reordered(history.lines, new):
+        return set()
+    footprints = Unseen(log, history, "", revisions).footprints()
+    changes = set(reverts.undone(history, footprints, new, syntax_of(log.path)))
+    for origin, _ in checkpoints.history_of(recorded.after, contents).runs:
+        removal = origin.removal
+        if removal and (removal.revision, removal.kind) == (recorded.after.last.number, Kind.TEXT):
+            changes.update(each for each in (*origin.additions, *origin.inherited) if each.kind == Kind.TEXT)
+    return revisions & {change.revision for change in changes}

@@ -1,0 +1,82 @@
+"""Opening a call, which takes its edit locks, and closing it, which records what it wrote and frees them."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from dibs import health
+from dibs.agents import calls
+from dibs.agents.calls import Locks, OpenCall
+from dibs.errors import DibsError
+from dibs.worklog.record import tracking
+from dibs.worklog.record.recording import Outcome, Recorder
+from dibs.workspace import CALLS, Workspace
+
+
+def open_call(
+    workspace: Workspace,
+    wanted: OpenCall,
+    patience: float,
+    described: Callable[[OpenCall], OpenCall] = lambda call: call,
+    *,
+    anyway: bool = False,
+) -> OpenCall | None:
+    """Wait up to ``patience`` seconds for the call's locks. Returns their holder if that was not enough.
+
+    ``described`` adds what can be known only once the files are the caller's. With ``anyway``, the call is
+    opened even then.
+    """
+    deadline = time.monotonic() + patience
+    while True:
+        _close_abandoned(workspace)
+        with workspace.local.transaction() as transaction:
+            holder = calls.in_the_way(
+                wanted.actor, wanted.locks, calls.in_flight(transaction), transaction.now
+            )
+            if holder is None or anyway:
+                calls.save(transaction, replace(described(wanted), started_at=transaction.now))
+        if holder is None or anyway or time.monotonic() >= deadline:
+            return holder
+        _wait(workspace, wanted, deadline)
+
+
+def record_targets(workspace: Workspace, call: OpenCall) -> list[Outcome]:
+    """A fault here costs the record of that call alone. Were it raised, the call could never be closed."""
+    outcomes = []
+    for root in dict.fromkeys(target.worktree for target in call.locks.targets):
+        paths = [target.path for target in call.locks.targets if target.worktree == root]
+        try:
+            if there := workspace.at_root(root):
+                outcomes.append(tracking.track_files(Recorder(there, call.actor, ending=call.key), paths))
+        except (DibsError, OSError, ValueError) as error:
+            health.note_fault(workspace.state, call.actor.host, error)
+    return outcomes
+
+
+def release(workspace: Workspace, call: OpenCall) -> None:
+    """End a call. If its command goes on in the background, that much is remembered."""
+    with workspace.local.transaction() as transaction:
+        transaction.delete(CALLS, call.key)
+        running = call.running
+        if running and running.background and not call.is_abandoned(transaction.now):
+            lingering = replace(running, background=False, lingering=True, reverts=())
+            calls.save(transaction, replace(call, key=f"{call.key}-on", locks=Locks(), running=lingering))
+
+
+def _close_abandoned(workspace: Workspace) -> None:
+    view = workspace.local.snapshot()
+    for call in calls.in_flight(view):
+        if call.is_abandoned(view.now):
+            record_targets(workspace, call)
+            release(workspace, call)
+
+
+def _wait(workspace: Workspace, wanted: OpenCall, deadline: float) -> None:
+    """Only reads. A crowd that kept taking the store's lock would keep it from the release."""
+    pause = 0.002
+    while (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(pause, left))
+        view = workspace.local.snapshot()
+        if not calls.in_the_way(wanted.actor, wanted.locks, calls.in_flight(view), view.now):
+            return
+        pause = min(pause * 1.3, 0.1)

@@ -1,0 +1,236 @@
+"""Adding a revision to the log of each file that was found changed, and listing its content in the history."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from dibs import limits
+from dibs.agents import calls
+from dibs.agents.calls import OpenCall, Target
+from dibs.agents.identity import Actor
+from dibs.errors import StoreUnavailable
+from dibs.git.blobs import Blob
+from dibs.store import Snapshot, Transaction
+from dibs.worklog.record import bulk, renames
+from dibs.worklog.record.authorship import Calls, Explanation
+from dibs.worklog.record.scan import Sighting, sight
+from dibs.worklog.storage import disk, history, logs, pruning
+from dibs.worklog.storage.disk import CLOCK_TICK, last_touched
+from dibs.worklog.storage.generated import is_generated
+from dibs.worklog.storage.history import Version
+from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Mode, Read, Revision
+from dibs.workspace import Place, Workspace
+
+_BATCH = 200  # files between releases of the local lock, so that others' edits get their turn
+_MANY = 200  # new files, from which on a command's work looks like a build
+_LARGE = 256 * limits.KB
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """A revision that has been added."""
+
+    place: Place
+    before: FileLog
+    after: FileLog
+    explanation: Explanation
+    moved_away: bool = False  # the file is gone, but its lines are in another
+
+    @property
+    def by_git(self) -> bool:
+        return self.explanation.cause == Cause.GIT
+
+    @property
+    def wipes(self) -> bool:
+        """Whether the file's uncommitted content has gone altogether."""
+        return self.by_git or self.after.content == ABSENT
+
+
+@dataclass
+class Outcome:
+    """What came of recording some files."""
+
+    logs: dict[str, FileLog] = field(default_factory=dict)  # by path, whether or not they could be saved
+    recorded: list[Recorded] = field(default_factory=list)
+    failure: str = ""  # why something could not be saved
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """Records the sightings of one worktree's files."""
+
+    workspace: Workspace
+    actor: Actor  # files that others have locked are left alone, since they may be half written
+    opening: str = ""  # the key of a call that has its locks but has not run yet
+    ending: str = ""  # the key of a call whose end has just been reported
+    known: Explanation | None = None  # where the caller knows who made the changes
+
+    def record(self, found: Sequence[Sighting]) -> Outcome:
+        """Where nothing can be saved, as on a full disk, the outcome still has what should have been."""
+        if not _is_worth_a_write(found):
+            return Outcome()
+        outcome, moves = Outcome(), self._moves(found)
+        is_build = sum(each.base == Blob() and not each.log for each in found) > _MANY
+        listed = 0
+        for start in range(0, len(found), _BATCH):
+            batch = found[start : start + _BATCH]
+            try:
+                with self.workspace.local.transaction() as transaction:
+                    changed, recorded = self._decide(transaction, batch, moves)
+                    by_path = {each.place.path: each for each in batch}
+                    listed = self._save(transaction, changed, by_path, is_build) or listed
+                    if listed and start + _BATCH >= len(found):  # once, since pruning reads every log
+                        added = sum(each.on_disk.size for each in found)
+                        pruning.prune_if_due(self.workspace.state, transaction, listed, added)
+            except StoreUnavailable as error:
+                outcome.failure = str(error)
+                changed, recorded = self._decide(self.workspace.local.snapshot(), batch, moves)
+            outcome.logs |= changed
+            outcome.recorded += recorded
+        return outcome
+
+    def preview(self, found: Sequence[Sighting]) -> Outcome:
+        """What ``record`` would make of them, without saving anything."""
+        return Outcome(*self._decide(self.workspace.local.snapshot(), found, self._moves(found)))
+
+    def in_flight(self, view: Snapshot) -> list[OpenCall]:
+        return calls.in_flight(view, besides=self.opening)
+
+    def _own_targets(self, view: Snapshot) -> list[Target]:
+        own = (call for call in calls.in_flight(view, self.actor) if call.key == self.ending)
+        return [
+            each for call in own for each in call.locks.targets if each.worktree == self.workspace.repo.root
+        ]
+
+    def _moves(self, found: Sequence[Sighting]) -> dict[str, Sighting]:
+        if all(each.content != ABSENT for each in found):
+            return {}
+        announced = {each.moved_to: each.path for each in self._own_targets(self.workspace.local.snapshot())}
+        return renames.among(found, announced, self.workspace)
+
+    def _decide(
+        self, view: Snapshot, found: Sequence[Sighting], moves: Mapping[str, Sighting]
+    ) -> tuple[dict[str, FileLog], list[Recorded]]:
+        in_flight = self.in_flight(view)
+        holding = [
+            call for call in in_flight if call.actor.key != self.actor.key and call.holds_locks(view.now)
+        ]
+        locked = {target.key for call in holding for target in call.locks.targets}
+        if not self.known and any(call.locks.on_checkout(self.workspace.repo.root) for call in holding):
+            # Commit hooks have put edits aside. A call's own writes are recorded, or a roll-back would go unnoticed.
+            own = {target.path for target in self._own_targets(view)}
+            found = [each for each in found if each.place.path in own]
+        running = Calls(in_flight, view.now, self.ending, bulk.runs(view))
+        sources = {each.place.path for each in moves.values()}
+        changed, recorded = {}, []
+        for each in found:
+            file, latest = calls.target_at(each.place), logs.load(view, each.place)
+            if file.key in locked:
+                continue
+            each = _brought_up_to_date(each, latest)
+            if latest and not each.differs:
+                changed[each.place.path] = _signed(latest, each)
+            else:
+                source = moves.get(each.place.path)
+                if source or (self.ending and not latest and each.base == Blob()):
+                    each = replace(each, on_disk=disk.with_time_of_arrival(each.place, each.on_disk))
+                changed_at = last_touched(each.place.file, each.on_disk)
+                explanation = self.known or _explained(each, running.explain(file, changed_at))
+                before = _start(each, explanation, source)
+                after = _signed(_revised(before, each, explanation, source, view.now), each)
+                changed[each.place.path] = after
+                if before.revisions:
+                    recorded.append(
+                        Recorded(each.place, before, after, explanation, each.place.path in sources)
+                    )
+        return changed, recorded
+
+    def _save(
+        self,
+        transaction: Transaction,
+        changed: dict[str, FileLog],
+        found: Mapping[str, Sighting],
+        is_build: bool,
+    ) -> int:
+        """Returns the size of the list of versions, or 0 if nothing was added to it."""
+        versions = {
+            path: _version(found[path], log, transaction.now, is_build=is_build)
+            for path, log in changed.items()
+            if found[path].stored and log.content == found[path].content and not log.version
+        }
+        for path, log in changed.items():
+            if version := versions.get(path):
+                changed[path] = replace(log, version=version.id, bulk=version.bulk)
+            if changed[path] != found[path].log:
+                logs.save(transaction, changed[path])
+        with suppress(OSError):  # then the logs cannot be written either, which is reported
+            return history.add(self.workspace.state, list(versions.values())) if versions else 0
+        return 0
+
+
+def _is_worth_a_write(found: Sequence[Sighting]) -> bool:
+    """A file that is as its log says has only a new signature, which must spare many reads or a long one."""
+    return len(found) >= 20 or any(
+        each.differs or each.on_disk.size >= 50_000 or (each.stored and not (each.log and each.log.version))
+        for each in found
+    )
+
+
+def _brought_up_to_date(sighting: Sighting, log: FileLog | None) -> Sighting:
+    """If another hook has added a revision meanwhile, only a new look can tell which content is the later."""
+    if (log and log.last) == (sighting.log and sighting.log.last):
+        return replace(sighting, log=log)
+    again = sight(sighting.place, log, disk.look(sighting.place.file))
+    return replace(again, by_git=sighting.by_git and again.content == sighting.content)
+
+
+def _explained(sighting: Sighting, explanation: Explanation) -> Explanation:
+    by_git = sighting.by_git and not explanation.target
+    return replace(explanation, cause=Cause.GIT) if by_git else explanation
+
+
+def _start(sighting: Sighting, explanation: Explanation, moved_from: Sighting | None) -> FileLog:
+    """The log that the new revision is added to. It has no revision if nothing is known of the file's past."""
+    new, source = logs.new(sighting.place), moved_from or sighting
+    if moved_from and source.log:
+        return replace(source.log, key=new.key, path=new.path)
+    if source.log:
+        return source.log
+    base = Blob() if explanation.target and not explanation.target.existed and not moved_from else source.base
+    return new if base is None else new.with_revision(Revision(content=base.id, mode=Mode.of(base.mode)))
+
+
+def _revised(
+    log: FileLog, sighting: Sighting, explanation: Explanation, moved_from: Sighting | None, now: float
+) -> FileLog:
+    changed_at, target = sighting.on_disk.changed_at, explanation.target
+    at = round(now if changed_at is None else min(now, changed_at + CLOCK_TICK), 6)  # as it is stored
+    revision = Revision(0, at, explanation.cause, content=sighting.content, mode=sighting.on_disk.mode)
+    log = replace(log, version="", bulk=False, worktree=sighting.place.workspace.repo.root)
+    if not log.revisions and not target:
+        cause = Cause.GIT if sighting.by_git else Cause.FOUND
+        return log.with_revision(replace(revision, cause=cause), [] if sighting.by_git else [PERSON])
+    origin = moved_from.place.path if moved_from else ""
+    revision = replace(revision, spans=target.spans if target else (), renamed_from=origin)
+    log = log.with_revision(revision, explanation.authors)
+    if target and target.how == "replace" and explanation.cause == Cause.TOOL:  # its writer knows every line
+        return log.with_reads([Read(explanation.authors[0].key, log.last.number)])
+    return log
+
+
+def _signed(log: FileLog, sighting: Sighting) -> FileLog:
+    """With the file's signature, unless that may change unseen, or the content is yet to be stored."""
+    is_safe = sighting.on_disk.settled and (sighting.stored or not sighting.content.isalnum())
+    return replace(log, signature=sighting.on_disk.signature if is_safe else "")
+
+
+def _version(sighting: Sighting, log: FileLog, now: float, *, is_build: bool) -> Version:
+    authors = log.authors_of(log.last)
+    author = authors[0] if len(authors) == 1 and log.last.cause != Cause.GIT else PERSON
+    size, is_untracked = sighting.on_disk.size, log.revisions[0].content == ABSENT
+    version = history.new_version(sighting.place, log.content, size, log.last.mode, author, now)
+    looks_built = is_untracked and (is_build or sighting.binary or size > _LARGE)
+    is_bulk = log.last.cause == Cause.COMMAND and (looks_built or is_generated(sighting.place))
+    is_committed = sighting.by_git and sighting.base is None
+    cause, before = log.last.cause, log.revisions[-2].content if log.revisions[1:] else ABSENT
+    return replace(version, bulk=is_bulk or is_committed, cause=cause, before=before)

@@ -1,0 +1,168 @@
+"""Bringing logs up to date, for a few files or a whole checkout, and telling whoever lost work meanwhile."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from dibs.agents import actors, calls
+from dibs.errors import StoreUnavailable
+from dibs.git import status
+from dibs.git.run import GitError
+from dibs.git.status import Status
+from dibs.store import Snapshot
+from dibs.worklog.blame import contents
+from dibs.worklog.overwrite import loss_reports
+from dibs.worklog.record import bulk, scan
+from dibs.worklog.record.authorship import Calls
+from dibs.worklog.record.recording import Outcome, Recorder
+from dibs.worklog.record.scan import GitFacts, Sighting
+from dibs.worklog.storage import disk, history, logs, migration, objects
+from dibs.worklog.storage.revisions import PERSON, FileLog, Mode
+from dibs.workspace import Place, Workspace
+
+_PATHSPECS = 100  # with more, the status of the whole checkout is quicker
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """A worktree as it has just been found."""
+
+    workspace: Workspace
+    status: Status
+    logs: Mapping[str, FileLog]  # by path
+    outcome: Outcome = field(default_factory=Outcome)
+    bulk: Mapping[str, Sequence[str]] = field(default_factory=dict)  # see ``bulk.folders_among``
+    out_of_time: bool = False  # some changed files have not been recorded
+
+
+def track_files(recorder: Recorder, paths: Sequence[str], *, only_news: bool = False) -> Outcome:
+    """Record some files of one worktree. The outcome has every one that has a log by then.
+
+    Git is started only for a change that no call had announced. With ``only_news``, a file gets its first
+    revision only for an uncommitted change made since some live actor started.
+    """
+    migration.migrate(recorder.workspace)
+    workspace, view = recorder.workspace, recorder.workspace.local.snapshot()
+    current, found = {}, []
+    for place in (Place(workspace, path) for path in dict.fromkeys(paths)):
+        log, on_disk = logs.load(view, place), disk.look(place.file)
+        if log and scan.is_current(workspace.state, log, on_disk):
+            current[place.path] = log
+        elif log or (on_disk.exists and (not only_news or _is_news(view, on_disk.changed_at))):
+            found.append(scan.sight(place, log, on_disk, keep=bool(log) or not only_news))
+    found = _with_word_from_git(recorder, view, found)
+    if only_news:
+        found = [each if each.log else scan.kept(each) for each in found if each.log or each.base is not None]
+    outcome = _record(recorder, found)
+    outcome.logs = current | {each.place.path: each.log for each in found if each.log} | outcome.logs
+    return outcome
+
+
+def track_checkout(recorder: Recorder, *, save: bool = True) -> Checkout:
+    """Record every file that is uncommitted or has a log. Without ``save``, nothing is written."""
+    migration.migrate(recorder.workspace)
+    workspace, repo, view = recorder.workspace, recorder.workspace.repo, recorder.workspace.local.snapshot()
+    known = logs.in_checkout(view, repo)
+    looks = {path: disk.look(repo.file(path)) for path in known}
+    stale = {path for path, log in known.items() if not scan.is_current(workspace.state, log, looks[path])}
+    now = status.read(repo.root, timeout=min(60, max(workspace.time_left(), 1)))
+    git = GitFacts(repo, now, Calls(recorder.in_flight(view), view.now, recorder.ending).commands)
+    crowded = bulk.folders_among(
+        [entry.path for entry in now.entries if entry.untracked and entry.path not in known]
+    )
+    unlogged = {*now.by_path, *git.just_committed}.difference(known, *crowded.values())
+    due = sorted(stale) + sorted(
+        unlogged, key=lambda path: (path in now.by_path and now.by_path[path].untracked, path)
+    )
+    found = []
+    for path in due:
+        if workspace.time_left() < 0:
+            break
+        on_disk = looks.get(path) or disk.look(repo.file(path))
+        found.append(scan.sight(Place(workspace, path), known.get(path), on_disk, keep=save))
+    found = git.judged(found, stale)
+    outcome = _record(recorder, found) if save else recorder.preview(found)
+    return Checkout(workspace, now, known | outcome.logs, outcome, crowded, len(found) < len(due))
+
+
+def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> Checkout | None:
+    """The part of a worktree that these logs cover, which git can tell sooner than the whole.
+
+    None if one of the files has changed since it was recorded, and so may have been moved anywhere.
+    """
+    places = {log.path: Place(workspace, log.path) for log in known}
+    for log in known:
+        on_disk = disk.look(places[log.path].file)
+        if (
+            log.signature != on_disk.signature
+            and scan.sight(places[log.path], log, on_disk, keep=False).differs
+        ):
+            return None
+    sources = (each.renamed_from for log in known for each in log.revisions if each.renamed_from)
+    return Checkout(workspace, _status_of(workspace, {*places, *sources}), {log.path: log for log in known})
+
+
+def _status_of(workspace: Workspace, paths: Collection[str], timeout: float = 60) -> Status:
+    """It has these paths, and perhaps all others."""
+    pathspecs = [f":(literal){path}" for path in paths] if len(paths) <= _PATHSPECS else []
+    return status.read(workspace.repo.root, pathspecs, timeout)
+
+
+def keep_staged(checkout: Checkout) -> None:
+    """Keep what is only in the index, its file having changed again, since a reset takes that too."""
+    workspace, state = checkout.workspace, checkout.workspace.state
+    staged = (each for each in checkout.status.entries if each.staged and each.unstaged and not each.unmerged)
+    new = [each for each in staged if each.index.id and not objects.has(state, each.index.id)]
+    reader = contents.Contents(workspace)
+    reader.prefetch((each.index.id, each.path) for each in new)
+    ids = {each: reader.of_blob(each.index.id, each.path) for each in new}
+    if found := {each: content for each, content in ids.items() if not objects.has(state, content)}:
+        with suppress(StoreUnavailable, OSError), workspace.local.transaction() as transaction:
+            versions = [
+                history.new_version(
+                    Place(workspace, each.path),
+                    content,
+                    len(data),
+                    Mode.of(each.index.mode),
+                    PERSON,
+                    transaction.now,
+                )
+                for each, content in found.items()
+                if (data := reader.data(content, each.path)) and objects.put(state, content, data)
+            ]
+            history.add(state, versions)
+
+
+def _record(recorder: Recorder, found: Sequence[Sighting]) -> Outcome:
+    """Add what was found to the files' logs, and tell whoever has lost work by it."""
+    outcome = recorder.record(found)
+    if outcome.recorded and not recorder.known:
+        loss_reports.report(recorder.workspace, outcome.recorded)
+    return outcome
+
+
+def _with_word_from_git(recorder: Recorder, view: Snapshot, found: list[Sighting]) -> list[Sighting]:
+    changed = [each for each in found if each.differs and not recorder.known]
+    running = Calls(recorder.in_flight(view), view.now, recorder.ending) if changed else None
+    unannounced = [
+        each.place.path
+        for each in changed
+        if running and not running.explain(calls.target_at(each.place), each.on_disk.changed_at).target
+        if each.log or _is_news(view, each.on_disk.changed_at)
+    ]
+    if not unannounced or not running:
+        return found
+    repo, wanted = recorder.workspace.repo, set(unannounced)
+    with suppress(GitError):  # then they are taken for edits, which protects more and not less
+        git = GitFacts(repo, _status_of(recorder.workspace, wanted, timeout=5), running.commands)
+        judged = git.judged([each for each in found if each.place.path in wanted], wanted)
+        return [each for each in found if each.place.path not in wanted] + judged
+    return found
+
+
+def _is_news(view: Snapshot, changed_at: float | None) -> bool:
+    """Whether some live actor may remember the file as it was before."""
+    earlier = (
+        life for life in actors.unended(view) if life.remembers_since < (changed_at or 0) + disk.CLOCK_TICK
+    )
+    return any(actors.is_live(life, view.now) for life in earlier)

@@ -1,0 +1,1 @@
+"""Where the work log lives: each file's revisions, the kept contents, and their limits."""

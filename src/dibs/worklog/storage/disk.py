@@ -1,0 +1,119 @@
+"""A working file as it is on disk just now."""
+
+import os
+import stat
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from dibs import limits
+from dibs.system import files, paths
+from dibs.worklog.storage import objects
+from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE, Mode
+from dibs.workspace import Place
+
+CLOCK_TICK = 0.02  # file times come from a clock that may lag by this much
+
+
+@dataclass(frozen=True)
+class OnDisk:
+    """What ``lstat`` says. Anything but a regular file or a symlink counts as absent."""
+
+    signature: str = "absent"
+    settled: bool = True  # a further write is sure to change the signature
+    changed_at: float | None = None  # None for a file that is not there
+    size: int = 0
+    mode: Mode = Mode.FILE
+
+    @property
+    def exists(self) -> bool:
+        return self.changed_at is not None
+
+
+@dataclass(frozen=True)
+class Content:
+    """What is to be written to a file."""
+
+    data: bytes
+    mode: Mode = Mode.FILE
+
+
+def look(file: str) -> OnDisk:
+    try:
+        found = os.lstat(file)
+    except (OSError, ValueError):
+        return OnDisk()
+    if stat.S_ISLNK(found.st_mode):
+        mode = Mode.SYMLINK
+    elif stat.S_ISREG(found.st_mode):
+        mode = Mode.EXECUTABLE if found.st_mode & stat.S_IXUSR else Mode.FILE
+    else:
+        return OnDisk()
+    settled = files.settled(found, time.time())
+    return OnDisk(str(files.signature(found)), settled, files.changed_at(found), found.st_size, mode)
+
+
+def last_touched(file: str, disk: OnDisk) -> float | None:
+    """When the file changed. One that is not there cannot have gone later than the last change of its folder."""
+    if disk.exists:
+        return disk.changed_at
+    with suppress(OSError, ValueError, StopIteration):
+        return files.changed_at(os.stat(next(filter(os.path.isdir, paths.ancestors(os.path.dirname(file))))))
+    return None
+
+
+def with_time_of_arrival(place: Place, disk: OnDisk) -> OnDisk:
+    """For a file that is new at its path. One that came with its folder has kept its own times."""
+    times = [disk.changed_at or 0.0]
+    for folder in islice(paths.ancestors(os.path.dirname(place.file)), place.path.count("/")):
+        with suppress(OSError):
+            times.append(files.changed_at(os.stat(folder)))
+    return replace(disk, changed_at=max(times)) if disk.exists else disk
+
+
+def read(place: Place, disk: OnDisk) -> bytes | None:
+    """The bytes that git would store. None for a file that is absent, too large to keep, or not ours to read."""
+    if not disk.exists or disk.size > limits.HISTORY_FILE_BYTES or is_behind_a_link(place):
+        return None
+    try:
+        return (
+            os.fsencode(os.readlink(place.file))
+            if disk.mode == Mode.SYMLINK
+            else files.read_bytes(place.file)
+        )
+    except OSError:
+        return None
+
+
+def identify(data: bytes | None, disk: OnDisk) -> str:
+    """The content id of what ``read`` gave."""
+    if data is not None:
+        return objects.content_id(data)
+    return f"{TOO_LARGE}{disk.size}:{disk.changed_at}" if disk.exists else ABSENT
+
+
+def is_behind_a_link(place: Place) -> bool:
+    """A checkout may have turned one of a file's folders into a link that leads out of the repository."""
+    folders = place.path.split("/")[:-1]
+    return any(
+        os.path.islink(place.workspace.repo.file("/".join(folders[: at + 1]))) for at in range(len(folders))
+    )
+
+
+def write(place: Place, content: Content | None) -> None:
+    """Replace or remove a file in one step. An existing file keeps its permissions, but for the executable bits."""
+    file = place.file
+    if content is None:
+        files.remove(file)
+    elif content.mode == Mode.SYMLINK:
+        draft = f"{file}.{os.urandom(6).hex()}"
+        files.make_folder(os.path.dirname(file))
+        os.symlink(content.data, os.fsencode(draft))
+        files.replace(draft, file)
+    else:
+        was, executable = look(file), content.mode == Mode.EXECUTABLE
+        bits = stat.S_IMODE(os.stat(file).st_mode) if was.exists and was.mode != Mode.SYMLINK else None
+        files.write_atomic(file, content.data, 0o777 if executable else 0o666)
+        if bits is not None:
+            os.chmod(file, bits | (bits & 0o444) >> 2 if executable else bits & ~0o111)

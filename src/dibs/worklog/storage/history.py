@@ -1,0 +1,104 @@
+"""The versions of files that ``dibs history`` lists, one a line in ``history/versions.jsonl``.
+
+Writers hold the local store's lock.
+"""
+
+import os
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dibs.agents.identity import Actor
+from dibs.errors import DibsError
+from dibs.store import records
+from dibs.system import files
+from dibs.worklog.storage import objects
+from dibs.worklog.storage.revisions import Cause, Mode
+from dibs.workspace import Place, Workspace
+
+
+@dataclass(frozen=True)
+class Version:
+    """One kept content of one file, and who wrote it."""
+
+    id: str = ""
+    path: str = ""
+    agent: str = ""
+    at: float = 0.0
+    label: str = ""
+    worktree: str = ""
+    content: str = ""  # see ``objects``
+    size: int = 0
+    executable: bool = False
+    symlink: bool = False
+    bulk: bool = False  # build output, or a content that git has: the first to go when space is short
+    cause: Cause | None = None  # of the revision that brought it
+    before: str = ""  # the content that it replaced
+
+    @property
+    def mode(self) -> Mode:
+        return Mode.SYMLINK if self.symlink else Mode.EXECUTABLE if self.executable else Mode.FILE
+
+
+def new_version(place: Place, content: str, size: int, mode: Mode, author: Actor, now: float) -> Version:
+    who, root = (author.name, now, author.label), place.workspace.repo.root
+    kind = (mode == Mode.EXECUTABLE, mode == Mode.SYMLINK)
+    return Version(os.urandom(4).hex(), place.path, *who, root, content, size, *kind)
+
+
+def add(state: str, new: Sequence[Version]) -> int:
+    """List these versions, whose contents are stored already. Returns the size of the list in bytes."""
+    return files.append_lines(_list(state), [records.dump(version) for version in new], 0o600)
+
+
+def keep_only(state: str, ids: Container[str]) -> None:
+    """Take every other version off the list, and any damaged line."""
+    kept = (line for line, version in _read(state) if version.id in ids)
+    files.write_in_pieces(_list(state), kept, 0o600)
+
+
+def size(state: str) -> int:
+    """The size of the list in bytes."""
+    return os.path.getsize(_list(state))
+
+
+def read_checked(state: str, version: Version) -> bytes:
+    if (data := objects.read(state, version.content)) is None:
+        raise DibsError(
+            f"the content of version {version.id} is damaged or gone; `dibs history` lists others"
+        )
+    return data
+
+
+def versions(state: str) -> list[Version]:
+    """Newest first."""
+    with suppress(OSError):
+        return list(oldest_first(state))[::-1]
+    return []
+
+
+def oldest_first(state: str, since: int = 0) -> Iterator[Version]:
+    """One at a time. ``since`` is an earlier size of the list, for only the versions added after it."""
+    return (version for _, version in _read(state, since))
+
+
+def versions_under(workspace: Workspace, place: Place | None) -> list[Version]:
+    """Those of a file or folder in its worktree, or with None all. A removed worktree's show everywhere."""
+    kept = versions(workspace.state)
+    if place is None:
+        return kept
+    root = place.workspace.repo.root
+    removed = {each for each in {version.worktree for version in kept} if not os.path.isdir(each)}
+    return [each for each in kept if each.worktree in (root, *removed) and place.contains(each.path)]
+
+
+def _read(state: str, since: int = 0) -> Iterator[tuple[bytes, Version]]:
+    with suppress(FileNotFoundError, NotADirectoryError), open(_list(state), "rb") as listed:
+        listed.seek(since)
+        for line in listed:
+            if (version := records.load(Version, files.decode_record(line))) and version.id:
+                yield line, version
+
+
+def _list(state: str) -> str:
+    return os.path.join(state, "history", "versions.jsonl")

@@ -1,0 +1,265 @@
+"""``dibs sync``."""
+
+import itertools
+import os
+import signal
+import sys
+
+import pytest
+
+from dibs import Dibs, DibsError, SyncConflict, limits
+from dibs.sync import pull as syncing
+from dibs.worklog.storage import disk
+from tests.support.branches import advice, commit, events, name_of, news, refusal, run, subjects, teammate
+from tests.support.world import TOKEN
+
+pytestmark = pytest.mark.usefixtures("origin")
+FIRST_LINE = f"sed -i s/one/MATE/ {TOKEN}"
+
+
+def state(world):
+    files = {
+        path: path.read_bytes()
+        for path in world.repo.rglob("*")
+        if ".git" not in path.parts and path.is_file()
+    }
+    return files, world.ok("git rev-parse HEAD; git ls-files --stage")
+
+
+def tell_files_apart(world):
+    """Git cannot follow a rename among files that are all alike."""
+    world.ok(f"for each in {TOKEN} docs/guide.md; do for n in 1 2 3; do echo $each; done >> $each; done")
+    world.ok("git add -A && git commit -qm more && git push -q && git tag start")
+
+
+def sync(world, *arguments, **options):
+    return Dibs(world.repo).sync(*arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("setting", "history"),
+    [
+        ("", ["Merge origin/main into main", "mate", "start", "tax"]),
+        ("git config pull.rebase true", ["mate", "start", "tax"]),
+        ("git config pull.rebase true; git config branch.main.rebase false", ["Merge origin/main into main"]),
+    ],
+)
+def test_everyones_lines_are_carried_across_with_their_authors(world, agent, setting, history):
+    world.put(TOKEN, "one\n" + "same\n" * 5 + "two\n" + "same\n" * 5 + "three\n")
+    world.ok(f"git commit -qa --amend --no-edit && git push -qf; {setting}")
+    teammate(world, FIRST_LINE)
+    a, b, c = agent(), agent(), agent()
+    a.edit(TOKEN, "two", "AAA")
+    run(a, f"git add {TOKEN}")
+    b.edit(TOKEN, "three", "BBB")
+    b.write("new.txt")
+    c.write("tax.py")
+    run(c, "git add tax.py && git commit -qm tax tax.py")
+    assert not run(c, "dibs sync")
+    assert world.text(TOKEN).replace("same\n", "") == "MATE\nAAA\nBBB\n"
+    assert world.ok(f"git show :{TOKEN}").replace("same\n", "") == "MATE\nAAA\nthree\n"
+    assert world.ok("git status --porcelain") == f"MM {TOKEN}\n?? new.txt\n"
+    assert sorted(subjects(world))[: len(history)] == history
+    blamed = world.ok(f"dibs blame {TOKEN}").splitlines()
+    for each, text in ((a, "AAA"), (b, "BBB")):
+        assert any(name_of(each) in line and text in line for line in blamed), blamed
+        told = news(each)
+        assert (name_of(c) in told, TOKEN in told, "undid" in told) == (True, True, False)
+    assert name_of(c) in refusal(a, "git reset --soft origin/main")
+    assert not events(world, "drop", "take-back")
+
+
+def test_renames_modes_links_and_line_ends(world):
+    world.put(".gitattributes", "*.bat eol=crlf\n")
+    world.put("run.bat", "one\r\ntwo\r\nthree\r\n")
+    tell_files_apart(world)
+    changes = [
+        f"git mv {TOKEN} src/key.py",
+        "sed -i s/one/MATE/ run.bat docs/guide.md",
+        "chmod +x README.md && ln -s README.md link",
+        "rm -r app && echo file > app && rm señales.md && mkdir señales.md && echo x > señales.md/a",
+    ]
+    teammate(world, " && ".join(changes))
+    world.ok(f"sed -i s/three/MINE/ {TOKEN} run.bat README.md && mv docs/guide.md guide.md")
+    world.ok("echo x > later.txt && git add -N later.txt")
+    assert sync(world).method == "fast-forward"
+    assert world.text("src/key.py").startswith("one\ntwo\nMINE\n")
+    assert world.text("guide.md").startswith("MATE\ntwo\nthree\n")
+    assert (world.repo / "run.bat").read_bytes() == b"MATE\r\ntwo\r\nMINE\r\n"
+    assert os.readlink(world.repo / "link") == "README.md"
+    expected = [
+        " M README.md",
+        " D docs/guide.md",
+        " A later.txt",
+        " M run.bat",
+        " M src/key.py",
+        "?? guide.md",
+    ]
+    assert world.ok("git status --porcelain").splitlines() == expected
+    assert os.access(world.repo / "README.md", os.X_OK)
+
+
+def test_lines_keep_their_author_in_a_file_that_upstream_renames(world, agent):
+    tell_files_apart(world)
+    teammate(world, f"git mv {TOKEN} src/key.py")
+    a, b = agent(), agent()
+    a.edit(TOKEN, "three", "AAA")
+    run(b, "dibs sync")
+    assert "undid" not in news(a)
+    assert "+AAA" in a.shell("dibs diff").stdout
+
+
+def test_a_file_that_is_too_large_to_keep_is_brought_up_to_date(world):
+    world.put("data.bin", bytes(limits.HISTORY_FILE_BYTES + 1))
+    world.ok("git add -A && git commit -qm data && git push -q")
+    teammate(world, "echo more >> data.bin")
+    assert (sync(world).paths, world.ok("git status --porcelain")) == (["data.bin"], "")
+
+
+def test_a_sparse_checkout_stays_sparse_and_a_hidden_edit_is_carried(world):
+    teammate(world, f"sed -i s/one/MATE/ {TOKEN} docs/guide.md")
+    world.ok(
+        f"git sparse-checkout set src && git update-index --assume-unchanged {TOKEN} && sed -i s/three/3/ {TOKEN}"
+    )
+    sync(world)
+    assert (world.text(TOKEN), (world.repo / "docs").exists()) == ("MATE\ntwo\n3\n", False)
+    assert "docs" not in world.ok("git status --porcelain")
+
+
+def test_a_conflict_changes_nothing_and_names_the_lines_and_their_author(world, agent):
+    teammate(world, f"{FIRST_LINE} && echo x > mate.txt")
+    a, b = agent(), agent()
+    a.edit(TOKEN, "one", "AAA")
+    b.edit(TOKEN, "three", "BBB")
+    before = state(world)
+    done = b.shell("dibs sync")
+    assert (done.returncode, state(world)) == (2, before)
+    assert f"{TOKEN}, line 1: {name_of(a)}\n" in done.stdout
+    [conflict] = world.json("dibs sync --json")["conflicts"]
+    assert (conflict["path"], conflict["lines"], conflict["actors"]) == (TOKEN, [[1, 1]], [name_of(a)])
+    run(a, advice(done.stdout, "dibs undo").replace("PATH", TOKEN))
+    run(b, "dibs sync")
+    assert world.text(TOKEN) == "MATE\ntwo\nBBB\n"
+
+
+@pytest.mark.parametrize("rebase", [False, True])
+def test_conflicting_commits_change_nothing(world, agent, rebase):
+    teammate(world, FIRST_LINE)
+    a = agent()
+    commit(a, TOKEN, content="AAA\ntwo\nthree\n")
+    a.edit("README.md")
+    before = state(world)
+    with pytest.raises(SyncConflict, match=f"line 1: {name_of(a)}") as raised:
+        sync(world, rebase=rebase)
+    assert state(world) == before
+    run(a, f"! {advice(str(raised.value), 'git merge')} && echo both > {TOKEN}")
+    run(a, f"git add {TOKEN} && git commit -q --no-edit")
+    assert (sync(world).method, world.text("README.md")) == ("up-to-date", "one\n2\nthree\n")
+
+
+@pytest.mark.parametrize(
+    ("upstream", "local"),
+    [
+        ("echo theirs > new", "echo mine > new"),
+        ("echo theirs > .env", "echo .env > .git/info/exclude && echo mine > .env"),
+        ("mkdir new && echo theirs > new/a", "echo mine > new"),
+        ("echo theirs > new", "mkdir new && echo mine > new/a"),
+        (f"rm {TOKEN}", f"echo mine >> {TOKEN}"),
+        (FIRST_LINE, f"rm {TOKEN}"),
+        (FIRST_LINE, f"sed -i s/one/staged/ {TOKEN} && git add -u && sed -i s/staged/one/ {TOKEN}"),
+    ],
+)
+def test_nothing_that_is_in_the_way_is_overwritten(world, upstream, local):
+    teammate(world, upstream)
+    world.ok(local)
+    before = state(world)
+    with pytest.raises(SyncConflict):
+        sync(world)
+    assert state(world) == before
+
+
+@pytest.mark.parametrize(
+    ("setting", "ref", "message"),
+    [
+        ("git branch --unset-upstream", "", "has no upstream"),
+        ("git checkout -q --detach", "", "HEAD is detached"),
+        ("git remote set-url origin ../gone.git", "", "fetching origin failed"),
+        ("", "nowhere", "nowhere names no commit"),
+        ("", "--all", "names no commit"),
+        ("git fetch -q && git merge -q --no-ff --no-commit origin/main", "", "a merge is in progress"),
+        ("git commit -q --allow-empty -m x && git config pull.ff only", "", "dibs sync --merge"),
+        ("git config merge.verifySignatures true", "", "no good signature"),
+        ("touch .git/index.lock", "", "index.lock"),
+        ("touch .git/refs/heads/main.lock", "", "main.lock"),
+    ],
+)
+def test_an_error_is_clear_and_changes_nothing(world, setting, ref, message):
+    teammate(world, f"{FIRST_LINE} && touch new && git rm -q README.md")
+    world.ok(f"{setting}\nsed -i s/three/MINE/ {TOKEN}")
+    before = state(world)
+    with pytest.raises(DibsError, match=message):
+        sync(world, ref)
+    assert state(world) == before
+
+
+def test_a_named_ref_is_fetched_and_a_flag_overrides_the_settings(world):
+    teammate(world, FIRST_LINE, branch="next")
+    world.ok("git commit -q --allow-empty -m local && git config pull.ff only")
+    synced = world.json("dibs sync --merge --json origin/next")
+    assert (synced["method"], synced["paths"]) == ("merge", [TOKEN])
+
+
+def test_a_rebase_gives_the_commits_that_git_would(world):
+    world.ok("echo same > both && git add both && git commit -qm 'also upstream'")
+    world.ok(
+        "git commit -q --allow-empty -m empty && git mv README.md README && git commit -qm 'subject\n\nbödy'"
+    )
+    world.ok(
+        f"sed -i s/three/3/ {TOKEN} && git commit -qam other --author='O <o@example.com>' --date=2001-01-01"
+    )
+    teammate(world, f"echo same > both && {FIRST_LINE}")
+    world.ok("git fetch -q && git worktree add -q --detach ../git && git -C ../git rebase -q origin/main")
+    sync(world, rebase=True)
+    log = "git log --format='%T %an %ae %ad %B'"
+    assert world.ok(log) == world.ok(log, world.root / "git")
+
+
+def test_it_waits_for_an_edit_in_flight(world, agent):
+    teammate(world, FIRST_LINE)
+    agent().begin_edit(TOKEN)
+    with pytest.raises(DibsError, match="right now"):
+        sync(world)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="forks")
+def test_a_kill_at_any_step_loses_nothing_and_the_next_sync_finishes(world):
+    def killed_at(step):
+        steps = itertools.count()
+
+        def dying(act):
+            return lambda *arguments: (
+                os.kill(os.getpid(), signal.SIGKILL) if next(steps) == step else act(*arguments)
+            )
+
+        if not (child := os.fork()):
+            try:
+                disk.write, syncing.git = dying(disk.write), dying(syncing.git)
+                sync(world)
+            finally:
+                os._exit(0)
+        return os.waitpid(child, 0)[1] != 0
+
+    tell_files_apart(world)
+    teammate(world, f"{FIRST_LINE} && touch new && git rm -q README.md && git mv docs/guide.md moved.md")
+    for step in itertools.count():
+        world.ok(f"git reset -q --hard start; git clean -qfd; sed -i s/three/MINE/ {TOKEN} docs/*")
+        if not killed_at(step):
+            break
+        assert "MINE" in world.text(TOKEN)
+        sync(world)
+        assert [world.text(each).split()[:3:2] for each in (TOKEN, "moved.md")] == [
+            ["MATE", "MINE"],
+            ["one", "MINE"],
+        ]
+        assert world.ok("git status --porcelain") == f" M moved.md\n M {TOKEN}\n"
+    assert step > 6
