@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dibs.textdiff import three_way
-from dibs.worklog.storage.disk import Content
+from dibs.textdiff.content import Content
 from tests.ownlines.menu import MENU_FILE, committed, dibs, menu, news
 
 

@@ -16,18 +16,10 @@ from dibs.names import fingerprint
 from dibs.store import Snapshot, Transaction, records
 from dibs.store.records import Json
 from dibs.system import files, process
+from dibs.textdiff.spans import Span
 from dibs.workspace import CALLS, Place
 
 _FORMAT = 2
-
-
-@dataclass(frozen=True)
-class Span:
-    """An editing tool turns ``old_lines`` lines, from ``line`` on, into ``new_lines``. Lines count from 0."""
-
-    line: int = 0
-    old_lines: int = 0
-    new_lines: int = 0
 
 
 @dataclass(frozen=True)

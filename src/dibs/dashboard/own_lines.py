@@ -18,8 +18,7 @@ from dibs.dashboard.dialogs import CommitForm, Confirm, coloured, plain
 from dibs.dashboard.feeds import explain
 from dibs.errors import DibsError
 from dibs.fleet.work import Lines
-from dibs.ownlines import owners, patches
-from dibs.ownlines import undo
+from dibs.ownlines import owners, patches, undo
 from dibs.ownlines.commit import committing
 from dibs.ownlines.commit.git_commit import NotCommitted
 from dibs.ownlines.patches import Patch

@@ -20,11 +20,12 @@ from dibs.hooks.notices import failed_commands, failed_pulls, hidden_edits, redu
 from dibs.inbox import notified
 from dibs.shell import command as shell_command
 from dibs.system import paths
-from dibs.worklog import reads
-from dibs.worklog.record import bulk, edit_locks, formatters, retention, stashes, tracking
-from dibs.worklog.record.recording import Recorded, Recorder
+from dibs.worklog import formatters, reads
+from dibs.worklog.record import bulk, edit_locks, retention, stashes, tracking
+from dibs.worklog.record.recording import Recorder
 from dibs.worklog.record.tracking import Checkout
 from dibs.worklog.storage import disk, objects
+from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause
 from dibs.workspace import Place, Workspace, patterns
 

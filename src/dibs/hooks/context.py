@@ -13,7 +13,7 @@ from dibs.events import Event, Moment
 from dibs.inbox import notified
 from dibs.store import Snapshot
 from dibs.worklog.blame import checkpoints
-from dibs.worklog.record.recording import Recorded
+from dibs.worklog.storage.recorded import Recorded
 from dibs.workspace import Workspace
 
 

@@ -19,18 +19,15 @@ from dibs.errors import StoreUnavailable
 from dibs.events import Session, Verdict
 from dibs.git import landing
 from dibs.git.repo import Repo
-from dibs.git.run import split_z, try_git
-from dibs.git.status import Status, commit_of
-from dibs.hooks.checks import ref_commands
+from dibs.git.status import commit_of
+from dibs.hooks.checks import hook_managers, ref_commands
 from dibs.hooks.checks.refusals import Refusals
 from dibs.ownlines.commit import announcement
 from dibs.ownlines.commit.announcement import Announcement
-from dibs.system import files, paths, process
+from dibs.system import paths, process
 from dibs.worklog.record import edit_locks, tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.workspace import Workspace
-
-_MAY_CONFIGURE = re.compile(r"pre-commit-config|lint-?staged|package\.json")
 
 
 def committer(workspace: Workspace, name: str | None, sessions: Sequence[Session]) -> tuple[Actor, bool]:
@@ -142,35 +139,10 @@ def _verdict(
     )
 
 
-def hides_unstaged_edits(repo: Repo, now: Status | None = None) -> bool:
-    """Whether lint-staged or the pre-commit framework is configured. A status spares the search for new files."""
-    names = (".pre-commit-config.y*", "**/.lintstagedrc*", "**/lint-staged.config.*", "**/package.json")
-    has_new = not now or any(each.untracked and _MAY_CONFIGURE.search(each.path) for each in now.entries)
-    flags = ("-z", "--cached", *("--others", "--exclude-standard") * has_new)
-    found = split_z(
-        try_git(repo.root, "ls-files", *flags, "--", *(f":(glob){name}" for name in names)) or b""
-    )
-    return any(
-        not path.endswith("package.json")
-        or b'"lint-staged"' in (files.read_if_possible(repo.file(path)) or b"")
-        for path in found
-    )
-
-
-def locks_by_itself(repo: Repo) -> bool:
-    """Whether a commit starts with our hook, in a form that holds the checkout. See ``install.commit``."""
-    folder = repo.file(os.fsdecode(try_git(repo.root, "rev-parse", "--git-path", "hooks") or b"").strip())
-    hooks = [os.path.join(folder, name) for name in ("pre-commit", "pre-commit.legacy")]
-    scripts = b"".join(files.read_bytes(hook) or b"" for hook in hooks if os.access(hook, os.X_OK))
-    if b"dibs-hooks/lefthook.sh" in scripts:  # a teammate may have committed the line that reads it
-        scripts += files.read_bytes(os.path.join(repo.common_dir, "dibs-hooks", "lefthook.sh")) or b""
-    return process.SHELL_KNOWS_PIDS and b"dibs_check --hold" in scripts
-
-
 def hold_checkout(workspace: Workspace, actor: Actor, pid: int) -> None:
     """Keep others' edits out until that process is gone, and keep what they have written so far."""
     token = process.identify(pid) if process.SHELL_KNOWS_PIDS else ""
-    if not token or not hides_unstaged_edits(workspace.repo):
+    if not token or not hook_managers.hides_unstaged_edits(workspace.repo):
         return
     holder = replace(actor, process=token)
     hold = OpenCall(actor.key + calls.id_suffix(token), holder, locks=Locks(checkout=workspace.repo.root))

@@ -7,8 +7,7 @@ from dibs.git.index import SUBMODULE, Entries, Entry, Env, entries_in
 from dibs.git.repo import Repo
 from dibs.git.run import git
 from dibs.system import files
-from dibs.worklog.storage.disk import Content
-from dibs.worklog.storage.revisions import Mode
+from dibs.textdiff.content import Content, Mode
 
 
 def content_of(repo: Repo, path: str, entry: Entry | None) -> Content | None:

@@ -10,8 +10,8 @@ from dibs.ownlines import refusals
 from dibs.system import paths
 from dibs.text import printable
 from dibs.textdiff import three_way
+from dibs.textdiff.content import Content
 from dibs.worklog.storage import refused_writes
-from dibs.worklog.storage.disk import Content
 from dibs.worklog.storage.revisions import Cause
 from dibs.worklog.writer import rewriting
 from dibs.workspace import Workspace, patterns

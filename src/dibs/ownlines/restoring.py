@@ -10,10 +10,10 @@ from dibs.git.status import commit_of, committed_since, unmerged
 from dibs.ownlines import filters
 from dibs.text import listing, printable
 from dibs.textdiff import diff, three_way
+from dibs.textdiff.content import Content
 from dibs.worklog import uncommitted
 from dibs.worklog.recovery import Kept
 from dibs.worklog.storage import logs, objects
-from dibs.worklog.storage.disk import Content
 from dibs.worklog.storage.revisions import shown
 from dibs.workspace import by_worktree
 

@@ -6,10 +6,9 @@ from itertools import compress
 
 from dibs.agents.identity import Actor
 from dibs.textdiff import three_way
+from dibs.textdiff.content import Content, Mode
 from dibs.worklog.blame.line_authors import Line, creator
 from dibs.worklog.blame.line_history import LineHistory, Origin, locate
-from dibs.worklog.storage.disk import Content
-from dibs.worklog.storage.revisions import Mode
 from dibs.worklog.uncommitted import FileBlame
 
 IsOwn = Callable[[Actor], bool]

@@ -17,7 +17,7 @@ from dibs.ownlines.selection import Contents, Part
 from dibs.ownlines.work import Scope, Work, gather, merged
 from dibs.store.records import Json
 from dibs.text import count, listing
-from dibs.worklog.storage.disk import Content
+from dibs.textdiff.content import Content
 from dibs.worklog.storage.revisions import PERSON, Cause, shown
 from dibs.worklog.uncommitted import note_undo
 from dibs.worklog.writer import rewriting

@@ -29,9 +29,9 @@ from dibs.sync.merge_tree import Conflicted
 from dibs.sync.uncommitted_lines import Plan
 from dibs.sync.upstream import Method, Upstream
 from dibs.text import count, listing, printable
+from dibs.textdiff.content import Content, Mode
 from dibs.worklog.storage import disk
-from dibs.worklog.storage.disk import Content
-from dibs.worklog.storage.revisions import Cause, Mode
+from dibs.worklog.storage.revisions import Cause
 from dibs.worklog.writer import rewriting
 from dibs.workspace import Place, Workspace
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from dibs.agents.calls import Span
 from dibs.textdiff import diff
 from dibs.textdiff.diff import Hunk
+from dibs.textdiff.spans import Span
 from dibs.textdiff.tokens import Syntax, Tokenizer, is_word
 
 _FURTHEST_SLIDE = 50

@@ -1,11 +1,20 @@
 """Where in a file an editing tool's replacements fall. Among equal lines, a diff could only guess."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from dibs.agents.calls import Span
 from dibs.events import Replacement
 
 _MOST = 200
+
+
+@dataclass(frozen=True)
+class Span:
+    """An editing tool turns ``old_lines`` lines, from ``line`` on, into ``new_lines``. Lines count from 0."""
+
+    line: int = 0
+    old_lines: int = 0
+    new_lines: int = 0
 
 
 def of_replacements(text: str, replacements: Sequence[Replacement]) -> tuple[Span, ...]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dibs.textdiff import diff, hunks, lines
+from dibs.textdiff.content import Content
 from dibs.textdiff.diff import Hunk
 from dibs.textdiff.tokens import Syntax, syntax_of
-from dibs.worklog.storage.disk import Content
 
 
 @dataclass(frozen=True)

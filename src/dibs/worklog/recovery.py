@@ -10,9 +10,9 @@ from dibs.claims import leases
 from dibs.claims.lease import Conflict
 from dibs.errors import DibsError
 from dibs.system import paths
+from dibs.textdiff.content import Content
 from dibs.worklog.overwrite import loss_reports
 from dibs.worklog.storage import disk, history
-from dibs.worklog.storage.disk import Content
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.revisions import Cause
 from dibs.worklog.writer import rewriting

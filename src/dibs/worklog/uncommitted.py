@@ -8,6 +8,7 @@ from dibs.git import blobs
 from dibs.git.blobs import Blob
 from dibs.store import Transaction
 from dibs.textdiff import lines
+from dibs.textdiff.content import Content, Mode
 from dibs.worklog.blame import base_version, checkpoints, line_authors
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
@@ -16,8 +17,7 @@ from dibs.worklog.record import bulk, tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.record.tracking import Checkout
 from dibs.worklog.storage import disk, logs, objects
-from dibs.worklog.storage.disk import Content
-from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Mode, Revision
+from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Revision
 from dibs.workspace import Place, Workspace
 
 

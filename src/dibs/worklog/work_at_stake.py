@@ -7,12 +7,13 @@ from dibs.agents import calls
 from dibs.git import blobs, conversion, landing, status
 from dibs.git.blobs import INDEX, Blob
 from dibs.git.status_forecast import WORKTREE
+from dibs.textdiff.content import Mode
 from dibs.worklog import uncommitted
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.overwrite.protection import Author, Roster
 from dibs.worklog.record.tracking import Checkout
 from dibs.worklog.storage.generated import is_generated
-from dibs.worklog.storage.revisions import Cause, FileLog, Mode, Revision
+from dibs.worklog.storage.revisions import Cause, FileLog, Revision
 from dibs.workspace import Place
 
 Authors = dict[str, list[Author]]  # by path

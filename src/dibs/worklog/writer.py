@@ -10,11 +10,11 @@ from dibs.agents.calls import Locks, OpenCall
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.text import clip, listing
+from dibs.textdiff.content import Content
 from dibs.worklog.record import edit_locks, tracking
-from dibs.worklog.record.authorship import Explanation
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.storage import disk, objects
-from dibs.worklog.storage.disk import Content
+from dibs.worklog.storage.recorded import Explanation
 from dibs.worklog.storage.revisions import PERSON, Cause, FileLog
 from dibs.workspace import Place, Workspace
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from dibs.agents.calls import Span
 from dibs.agents.identity import Actor
 from dibs.textdiff import lines
+from dibs.textdiff.spans import Span
 from dibs.textdiff.tokens import syntax_of
 from dibs.worklog.blame import attribution, line_authors
 from dibs.worklog.blame.line_history import LineHistory, locate

@@ -13,8 +13,7 @@ from dibs.git import status
 from dibs.git.repo import Repo, enclosing
 from dibs.git.run import GitError, GitTimeout
 from dibs.guards.objection import Objection
-from dibs.hooks import pre_commit
-from dibs.hooks.checks import git_commands, ref_commands
+from dibs.hooks.checks import git_commands, hook_managers, ref_commands
 from dibs.hooks.checks.git_commands import GitReview
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import reduced_protection
@@ -220,6 +219,6 @@ def _hides_edits(step: _GitStep, checkout: Checkout | None) -> bool:
         return step.action.kind == "run_hooks"
     repo = step.workspace.repo
     # Others need not stay out while the tests run, if the commit will take the lock when it gets there.
-    return pre_commit.hides_unstaged_edits(repo, checkout.status if checkout else None) and not (
-        step.action.delayed and pre_commit.locks_by_itself(repo)
+    return hook_managers.hides_unstaged_edits(repo, checkout.status if checkout else None) and not (
+        step.action.delayed and hook_managers.locks_by_itself(repo)
     )

@@ -14,11 +14,11 @@ from dibs.hooks.context import Hook
 from dibs.hooks.notices import reduced_protection
 from dibs.system import paths
 from dibs.textdiff import lines, three_way
+from dibs.textdiff.content import Content
 from dibs.worklog.blame import checkpoints
 from dibs.worklog.blame.contents import Contents, lines_of
 from dibs.worklog.overwrite.unseen import Unseen
 from dibs.worklog.storage import refused_writes
-from dibs.worklog.storage.disk import Content
 from dibs.worklog.storage.refused_writes import RefusedWrite
 from dibs.worklog.storage.revisions import FileLog
 from dibs.workspace import Place

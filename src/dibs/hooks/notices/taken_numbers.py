@@ -13,8 +13,8 @@ from dibs.inbox import alerts, notified
 from dibs.inbox.alerts import Back, Message
 from dibs.text import clip, listing
 from dibs.worklog.blame import line_authors, new_files
-from dibs.worklog.record.recording import Recorded
 from dibs.worklog.storage import logs
+from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.storage.revisions import ABSENT, shown
 from dibs.workspace import Place
 

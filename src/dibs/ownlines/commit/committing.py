@@ -25,8 +25,8 @@ from dibs.store.records import Json
 from dibs.system import locking
 from dibs.text import count, listing, printable
 from dibs.textdiff import three_way
+from dibs.textdiff.content import Content
 from dibs.worklog import uncommitted
-from dibs.worklog.storage.disk import Content
 from dibs.worklog.storage.revisions import PERSON, Cause
 from dibs.worklog.writer import rewriting
 from dibs.workspace import Workspace

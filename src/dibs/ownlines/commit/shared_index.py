@@ -16,7 +16,7 @@ from dibs.ownlines import filters
 from dibs.ownlines.commit import git_commit
 from dibs.ownlines.refusals import Refused
 from dibs.system import files
-from dibs.worklog.storage.disk import Content
+from dibs.textdiff.content import Content
 
 Restage = Callable[[str, Content], Content | None]  # a path and its staged content give what to stage
 

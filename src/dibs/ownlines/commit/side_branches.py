@@ -25,7 +25,7 @@ from dibs.ownlines.work import Work
 from dibs.store import records
 from dibs.system import files
 from dibs.textdiff import three_way
-from dibs.worklog.storage.disk import Content
+from dibs.textdiff.content import Content
 
 
 @dataclass(frozen=True)

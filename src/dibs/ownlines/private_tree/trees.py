@@ -29,8 +29,7 @@ from dibs.names import fingerprint
 from dibs.ownlines.private_tree import ignored_files
 from dibs.ownlines.selection import Contents
 from dibs.system import files, locking
-from dibs.worklog.storage.disk import Content
-from dibs.worklog.storage.revisions import Mode
+from dibs.textdiff.content import Content, Mode
 
 _PER_WORKTREE_SETTINGS = ("config.worktree", "info/sparse-checkout")
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from dibs.events import Dialect
 from dibs.shell import bounds, named_paths, options
 from dibs.shell.bash import redirects, syntax
-from dibs.shell.bash.expansion import SEPARATOR, Expander
+from dibs.shell.bash.expansion import Expander
+from dibs.shell.escapes import SEPARATOR
 from dibs.shell.git import aliases, ref_commands, worktree_commands
 from dibs.shell.powershell import analysis as powershell
 from dibs.shell.programs import builtins, find_xargs, readers, wrappers, writers
@@ -176,7 +177,10 @@ class _Walk:
                 self._run(command, UNKNOWN, inner.subshell())
         worktree_commands.record_hook_runner(argv, scope)
         ref_commands.record_other_program(name, arguments, scope)
-        writers.record_effects(name, arguments, stdin, scope)
+        if name == "git":
+            worktree_commands.record_effects(arguments, scope)
+        else:
+            writers.record_effects(name, arguments, stdin, scope)
         forecast.only_reads &= readers.only_reads(name, arguments)
         forecast.delayed |= _may_run_for_long(name)
         return builtins.apply(name, arguments, scope)

@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING
 
 from dibs.shell import bounds, patterns
 from dibs.shell.bash.syntax import Word, text
+from dibs.shell.escapes import SEPARATOR, unescape
 from dibs.shell.scope import UNKNOWN, Scope, known
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-# Separates the items of an array, and the fields of a word. No argument can contain it.
-SEPARATOR = "\0"
 
 
 class _Kind(Enum):
@@ -29,18 +27,6 @@ _Part = tuple[_Kind, str]
 
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _PARAMETER = re.compile(r"\$\{(\w+|@)(\[@\])?(?:(%%?|##?|//?|:[-?])([^$`'\"\\{}]*))?\}")
-_ESCAPE = re.compile(r"(?s)\\(x[0-7][0-9a-fA-F]|.)")
-_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"'}
-
-
-def unescape(escaped: str) -> str:
-    """The common escapes of ``$'...'`` and ``printf``. The others are unknown."""
-
-    def character(escape: re.Match[str]) -> str:
-        name = escape[1]
-        return chr(int(name[1:], 16)) if len(name) == 3 and name != "x00" else _ESCAPED.get(name, UNKNOWN)
-
-    return _ESCAPE.sub(character, escaped)
 
 
 class Expander:

@@ -3,7 +3,7 @@
 import re
 
 from dibs.shell import options
-from dibs.shell.bash.expansion import SEPARATOR, unescape
+from dibs.shell.escapes import SEPARATOR, unescape
 from dibs.shell.scope import UNKNOWN, Scope
 
 # Whether a command succeeds; None if only running it will tell.

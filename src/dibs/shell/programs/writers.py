@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from dibs.events import WriteKind
 from dibs.shell import options, patch
-from dibs.shell.git import worktree_commands
 from dibs.shell.programs import files
 from dibs.shell.scope import Scope, known
 
@@ -26,11 +25,9 @@ def is_known(name: str) -> bool:
 def record_effects(name: str, arguments: list[str], stdin: str, scope: Scope) -> None:
     """Record what one program will do. Most programs are not known to write anything."""
     name = name[1:] if name in _GNU_TOOLS else name
-    if name == "git":
-        worktree_commands.record_effects(arguments, scope)
-    elif options.parse(arguments, "").asks_for_help():
+    if options.parse(arguments, "").asks_for_help():
         return
-    elif name in ("tee", "sponge"):
+    if name in ("tee", "sponge"):
         _tee(arguments, stdin, scope)
     elif name in ("apply_patch", "applypatch"):
         for write in patch.parse(arguments[0] if arguments else stdin):

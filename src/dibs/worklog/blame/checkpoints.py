@@ -23,8 +23,6 @@ from dibs.worklog.storage import logs, objects
 from dibs.worklog.storage.revisions import ABSENT, Cause, FileLog, Revision
 from dibs.workspace import Place
 
-PREFIX = b'{"v": 2, "lines": '  # how every checkpoint starts
-
 _PENDING = 8  # revisions after which a new checkpoint is due
 _LINES_REMEMBERED = 20_000
 

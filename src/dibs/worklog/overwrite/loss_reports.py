@@ -22,7 +22,7 @@ from dibs.store import Snapshot
 from dibs.text import clip, listing
 from dibs.worklog.overwrite import losses, work_in_progress
 from dibs.worklog.overwrite.losses import Loss
-from dibs.worklog.record.recording import Recorded
+from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Revision, shown
 from dibs.workspace import Place, Workspace
 

@@ -20,8 +20,8 @@ from dibs.worklog.overwrite import reverts
 from dibs.worklog.overwrite.protection import Author, Roster, may_discard, must_be_seen
 from dibs.worklog.overwrite.reverts import Footprint, Undone
 from dibs.worklog.overwrite.unseen import Unseen
-from dibs.worklog.record.recording import Recorded
 from dibs.worklog.storage.generated import is_generated
+from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause
 from dibs.workspace import Workspace
 

@@ -16,9 +16,9 @@ from dibs.worklog.overwrite import losses, reverts
 from dibs.worklog.overwrite.losses import Loss
 from dibs.worklog.overwrite.protection import Roster, may_commit
 from dibs.worklog.overwrite.unseen import Unseen
-from dibs.worklog.record.recording import Recorded
 from dibs.worklog.storage import logs
 from dibs.worklog.storage.generated import is_generated
+from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.storage.revisions import Cause, FileLog, Revision
 from dibs.workspace import Place, Workspace
 

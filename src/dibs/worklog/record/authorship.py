@@ -2,26 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from dibs.agents.calls import OpenCall, Target
-from dibs.agents.identity import Actor
 from dibs.worklog.record.bulk import Run
 from dibs.worklog.storage.disk import CLOCK_TICK
+from dibs.worklog.storage.recorded import Explanation
 from dibs.worklog.storage.revisions import PERSON, Cause
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """Who made a change, and by what means."""
-
-    cause: Cause
-    authors: tuple[Actor, ...]  # several mean that their commands overlapped, and any of them may have
-    target: Target | None = None  # if the author's call had said that it would write the file
-    head: str = ""  # the commit that was checked out when the author's command started
-
-    def is_by(self, actor: Actor) -> bool:
-        return [author.key for author in self.authors] == [actor.key]
 
 
 class Calls:

@@ -11,39 +11,21 @@ from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
 from dibs.git.blobs import Blob
 from dibs.store import Snapshot, Transaction
+from dibs.textdiff.content import Mode
 from dibs.worklog.record import bulk, renames
-from dibs.worklog.record.authorship import Calls, Explanation
+from dibs.worklog.record.authorship import Calls
 from dibs.worklog.record.scan import Sighting, sight
 from dibs.worklog.storage import disk, history, logs, pruning
 from dibs.worklog.storage.disk import CLOCK_TICK, last_touched
 from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.history import Version
-from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Mode, Read, Revision
-from dibs.workspace import Place, Workspace
+from dibs.worklog.storage.recorded import Explanation, Recorded
+from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Read, Revision
+from dibs.workspace import Workspace
 
 _BATCH = 200  # files between releases of the local lock, so that others' edits get their turn
 _MANY = 200  # new files, from which on a command's work looks like a build
 _LARGE = 256 * limits.KB
-
-
-@dataclass(frozen=True)
-class Recorded:
-    """A revision that has been added."""
-
-    place: Place
-    before: FileLog
-    after: FileLog
-    explanation: Explanation
-    moved_away: bool = False  # the file is gone, but its lines are in another
-
-    @property
-    def by_git(self) -> bool:
-        return self.explanation.cause == Cause.GIT
-
-    @property
-    def wipes(self) -> bool:
-        """Whether the file's uncommitted content has gone altogether."""
-        return self.by_git or self.after.content == ABSENT
 
 
 @dataclass

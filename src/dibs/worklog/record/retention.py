@@ -9,11 +9,10 @@ from dibs.agents import actors
 from dibs.agents.identity import Actor
 from dibs.git import ignore, status
 from dibs.worklog.overwrite import loss_reports, losses
-from dibs.worklog.record.authorship import Explanation
-from dibs.worklog.record.recording import Recorded
 from dibs.worklog.record.tracking import Checkout
 from dibs.worklog.storage import logs, migration, pruning
 from dibs.worklog.storage.history import Version
+from dibs.worklog.storage.recorded import Explanation, Recorded
 from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Revision
 from dibs.workspace import Place, Workspace
 

@@ -10,6 +10,7 @@ from dibs.git import status
 from dibs.git.run import GitError
 from dibs.git.status import Status
 from dibs.store import Snapshot
+from dibs.textdiff.content import Mode
 from dibs.worklog.blame import contents
 from dibs.worklog.overwrite import loss_reports
 from dibs.worklog.record import bulk, scan
@@ -17,7 +18,7 @@ from dibs.worklog.record.authorship import Calls
 from dibs.worklog.record.recording import Outcome, Recorder
 from dibs.worklog.record.scan import GitFacts, Sighting
 from dibs.worklog.storage import disk, history, logs, migration, objects
-from dibs.worklog.storage.revisions import PERSON, FileLog, Mode
+from dibs.worklog.storage.revisions import PERSON, FileLog
 from dibs.workspace import Place, Workspace
 
 _PATHSPECS = 100  # with more, the status of the whole checkout is quicker

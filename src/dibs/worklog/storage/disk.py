@@ -9,8 +9,9 @@ from itertools import islice
 
 from dibs import limits
 from dibs.system import files, paths
+from dibs.textdiff.content import Content, Mode
 from dibs.worklog.storage import objects
-from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE, Mode
+from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE
 from dibs.workspace import Place
 
 CLOCK_TICK = 0.02  # file times come from a clock that may lag by this much
@@ -29,14 +30,6 @@ class OnDisk:
     @property
     def exists(self) -> bool:
         return self.changed_at is not None
-
-
-@dataclass(frozen=True)
-class Content:
-    """What is to be written to a file."""
-
-    data: bytes
-    mode: Mode = Mode.FILE
 
 
 def look(file: str) -> OnDisk:

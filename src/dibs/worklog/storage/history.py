@@ -12,8 +12,9 @@ from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.store import records
 from dibs.system import files
+from dibs.textdiff.content import Mode
 from dibs.worklog.storage import objects
-from dibs.worklog.storage.revisions import Cause, Mode
+from dibs.worklog.storage.revisions import Cause
 from dibs.workspace import Place, Workspace
 
 

@@ -13,8 +13,9 @@ from dibs.errors import StoreUnavailable
 from dibs.git import blobs
 from dibs.store import records
 from dibs.system import files
+from dibs.textdiff.content import Mode
 from dibs.worklog.storage import disk, logs, objects
-from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Mode, Read, Revision
+from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Read, Revision
 from dibs.workspace import Place, Workspace
 
 _OLD_KIND = "files"

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from dibs import limits
 from dibs.store import Transaction, records
 from dibs.system import files
-from dibs.worklog.blame import checkpoints
 from dibs.worklog.storage import history, logs, objects
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.revisions import FileLog
 
 # Pruning decodes the whole list, so it waits until that has grown by this much, or a large object overfills it.
+_CHECKPOINT_PREFIX = b'{"v": 2, "lines": '  # how every stored line history starts
 _STEP = 64 * limits.KB
 _LARGE = 256 * limits.KB
 _IN_FLIGHT = limits.MINUTE  # an object is stored a moment before anything refers to it
@@ -115,7 +115,7 @@ def forget(
 
 
 def _is_checkpoint(state: str, content: str) -> bool:
-    return (objects.read(state, content) or b"").startswith(checkpoints.PREFIX)
+    return (objects.read(state, content) or b"").startswith(_CHECKPOINT_PREFIX)
 
 
 def _with_bases(state: str, contents: Collection[str]) -> set[str]:

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
-from dibs.agents.calls import Span
 from dibs.agents.identity import Actor
+from dibs.textdiff.content import Mode
+from dibs.textdiff.spans import Span
 
 # The name is part of the JSON that ``dibs changes`` and ``dibs history`` print.
 PERSON = Actor("outside", label="outside")
@@ -23,19 +24,6 @@ class Cause(StrEnum):
     OUTSIDE = auto()  # nothing was running, so the person
     FOUND = auto()  # it was there when dibs first looked; the person's, as far as it is uncommitted
     GIT = auto()  # git or ``dibs restore`` brought it, which leaves every line with its earlier author
-
-
-class Mode(StrEnum):
-    """The kinds of file, as git numbers them."""
-
-    FILE = "100644"
-    EXECUTABLE = "100755"
-    SYMLINK = "120000"
-
-    @classmethod
-    def of(cls, spelled: str) -> "Mode":
-        """A file that is missing, or is a submodule, counts as a plain one."""
-        return cls(spelled) if spelled in tuple(cls) else cls.FILE
 
 
 @dataclass(frozen=True, slots=True)  # a server holds thousands
