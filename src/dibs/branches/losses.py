@@ -22,7 +22,7 @@ from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
 from dibs.branches.new_commits import NewCommit, Origin
 from dibs.branches.notices import Loss
 from dibs.branches.reverted_lines import Proposal
-from dibs.git import index
+from dibs.git import blobs
 from dibs.git.config import Config
 from dibs.git.run import GitError
 from dibs.worklog.storage.revisions import PERSON
@@ -127,7 +127,7 @@ def _taken_back_by(there: Workspace, new: NewCommit, head: str, changed_since: s
     by = (
         () if new.origin == Origin.OUTSIDE else new.made.makers if new.made.uncertain else new.made.makers[:1]
     )
-    changes = index.between(there.repo, commit.parents[0], commit.id)
+    changes = blobs.between(there.repo, commit.parents[0], commit.id)
     changes = {path: each for path, each in changes.items() if path not in changed_since}
     proposal = Proposal(
         commit.parents[0], changes, accidental_reverts.drift_of(there, head, commit.parents[0])

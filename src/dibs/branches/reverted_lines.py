@@ -12,12 +12,13 @@ from typing import TypeVar
 from dibs.branches import commits, stale_lines
 from dibs.branches.commits import Commit
 from dibs.branches.stale_lines import Edit, Lines
-from dibs.git import blobs, conversion, index, reflog
-from dibs.git.index import Difference, Entry, Index
+from dibs.git import blobs, conversion, reflog
+from dibs.git.blobs import Blob, Difference
+from dibs.git.index import Index
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
 from dibs.system import files
-from dibs.textdiff import lines
+from dibs.textdiff import line_ends, lines
 
 Key = TypeVar("Key")
 
@@ -83,9 +84,9 @@ def find(repo: Repo, proposal: Proposal) -> list[TakenBack]:
 
 def files_match(repo: Repo, commit: Commit) -> bool:
     """Whether the working files that a commit changed are just as it left them."""
-    entries = index.entries_in(repo, commit.id, commit.paths)
+    entries = blobs.in_tree(repo, commit.id, commit.paths)
     return bool(entries) and _working_blobs(repo, entries) == {
-        path: _blob(each) for path, each in entries.items()
+        path: each.id for path, each in entries.items()
     }
 
 
@@ -96,12 +97,12 @@ class _Search:
     def only_in_the_index(self) -> TakenBack:
         changes = {path: each for path, each in self._proposal.changes.items() if _is_file(each)}
         working = _working_blobs(self._repo, changes)
-        differing = [path for path, each in changes.items() if working[path] != _blob(each.new)]
+        differing = [path for path, each in changes.items() if working[path] != each.new.id]
         suspects = [path for path in differing if path not in self._restaged][:_FILES_JUDGED]
         texts = self._texts({path: [changes[path].old, changes[path].new] for path in suspects})
         edits = {}
         for path, (head, staged) in texts.items():
-            on_disk = head if working[path] == _blob(changes[path].old) else self._working_lines(path)
+            on_disk = head if working[path] == changes[path].old.id else self._working_lines(path)
             edits[path] = stale_lines.only_in_the_index(head, staged, on_disk)
         return TakenBack(self._undone(edits, ()))
 
@@ -111,12 +112,12 @@ class _Search:
         if not drift or (base := (parting or b"").decode().strip()) in ("", self._parent):
             return TakenBack()
         gained = {
-            path: each for path, each in index.between(repo, base, self._parent).items() if _is_file(each)
+            path: each for path, each in blobs.between(repo, base, self._parent).items() if _is_file(each)
         }
         changes = self._proposal.changes
         suspects = [path for path in gained if path in changes or path in self._restaged][:_FILES_JUDGED]
-        earlier = index.entries_in(repo, drift.earlier, suspects)
-        staged = {path: changes[path].new if path in changes else None for path in suspects}
+        earlier = blobs.in_tree(repo, drift.earlier, suspects)
+        staged = {path: changes[path].new if path in changes else Blob() for path in suspects}
         versions = {
             path: [gained[path].new, staged[path], earlier[path], gained[path].old] for path in suspects
         }
@@ -161,11 +162,11 @@ class _Search:
             found[path] = [commit for at, commit in enumerate(history) if at in undone]
         return {path: found[path] for path in sorted(found) if found[path]}
 
-    def _texts(self, versions: Mapping[Key, Sequence[Entry | None]]) -> dict[Key, list[Lines]]:
-        ids = {entry.blob for entries in versions.values() for entry in entries if entry}
+    def _texts(self, versions: Mapping[Key, Sequence[Blob]]) -> dict[Key, list[Lines]]:
+        ids = {entry.id for entries in versions.values() for entry in entries if entry}
         data = blobs.read(self._repo, ids)
         return {
-            key: [_lines(data.get(entry.blob), entry.blob) if entry else [] for entry in entries]
+            key: [_lines(data.get(entry.id), entry.id) if entry else [] for entry in entries]
             for key, entries in versions.items()
         }
 
@@ -193,7 +194,7 @@ def _changes_by(
     found, commit = {}, ""
     for each in fields:
         if each.startswith(":"):
-            found[commit, next(fields)] = index.difference(each)
+            found[commit, next(fields)] = Difference.of(each)
         else:
             commit = each
     return found
@@ -203,13 +204,11 @@ def _lines(data: bytes | None, blob: str) -> Lines:
     """Without line ends, which git may convert. A binary or oversized file is one line that stands for it."""
     text = None if data is None else lines.decode(data)
     return (
-        lines.whole(blob) if text is None else [line.rstrip("\r\n") for line in lines.split(text)] or ["\0"]
+        lines.whole(blob)
+        if text is None
+        else [line_ends.stripped(line) for line in lines.split(text)] or ["\0"]
     )
 
 
 def _is_file(difference: Difference) -> bool:
     return all(entry.mode.startswith("100") for entry in (difference.old, difference.new) if entry)
-
-
-def _blob(entry: Entry | None) -> str:
-    return entry.blob if entry else ""

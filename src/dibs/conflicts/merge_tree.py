@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dibs.conflicts.history import Pair
 from dibs.conflicts.scratch import Scratch
 from dibs.errors import DibsError
-from dibs.git.run import GitError, git, run_git, split_z
+from dibs.git.run import GitError, git, messages, run_git, split_z
 
 BASE, OURS, THEIRS = "123"
 
@@ -55,7 +55,7 @@ def merge_one(
     """The merged tree, and what would not merge. ``settings`` are options for git itself."""
     done = run_git(root, *settings, *_COMMAND, *pair, env=env)
     if done.returncode > 1 or not done.stdout:
-        raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
+        raise GitError(f"git merge-tree failed: {messages(done)}")
     fields = split_z(done.stdout + b"\0")
     return fields[0], _read(iter(fields), pair, clean=done.returncode == 0)
 

@@ -1,53 +1,107 @@
 """The versions of files that git has, in commits and in the index."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from dibs import limits
 from dibs.git.repo import Repo
-from dibs.git.run import git, split_z, try_git
+from dibs.git.run import GitError, GitTimeout, git, split_z, try_git
 
 INDEX = ":0"  # stands for the index where a revision is asked for
+SUBMODULE = "160000"  # the mode of one
+RAW_FORMAT = ("--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
 
-_PATHS_AT_ONCE = 100  # with more, listing the whole tree is quicker than matching each
+_PATHS_AT_ONCE = 100  # more would not fit on every system's command line, so the whole tree is listed
 
 
 @dataclass(frozen=True)
 class Blob:
-    """A file's content and mode, as git lists them."""
+    """What a tree or an index holds for a path. Where it holds nothing, that is ``Blob()``, which is false."""
 
-    id: str = ""  # empty where there is no such file
+    id: str = ""
     mode: str = ""
 
     @classmethod
     def of(cls, blob_id: str, mode: str) -> "Blob":
-        """Git spells a missing file with zeros."""
+        """Read git's output, which spells a missing file with zeros."""
         return cls(blob_id, mode) if blob_id.strip("0") else cls()
 
+    def __bool__(self) -> bool:
+        return bool(self.id)
 
-def listed(repo: Repo, revision: str, paths: Sequence[str]) -> dict[str, Blob]:
-    """What a revision or the ``INDEX`` has at each path. A revision that does not exist has nothing."""
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == SUBMODULE
+
+
+Blobs = Mapping[str, Blob]  # by path
+
+
+@dataclass(frozen=True)
+class Difference:
+    """What two trees, or a tree and an index, hold for a path at which they differ."""
+
+    old: Blob
+    new: Blob
+    unmerged: bool = False
+
+    @classmethod
+    def of(cls, raw: str) -> "Difference":
+        """Read one entry of git's ``--raw`` format, without its path."""
+        old_mode, new_mode, old_id, new_id, status = raw[1:].split()
+        return cls(Blob.of(old_id, old_mode), Blob.of(new_id, new_mode), unmerged=status == "U")
+
+
+def in_tree(repo: Repo, tree: str, paths: Iterable[str]) -> dict[str, Blob]:
+    """What a tree, a commit or the ``INDEX`` holds for each path. Raises GitError if there is no such tree."""
     found = dict.fromkeys(paths, Blob())
-    named = paths if len(paths) <= _PATHS_AT_ONCE else ()
-    listing = (
-        ("ls-files", "--stage") if revision == INDEX else ("ls-tree", "-r", "--end-of-options", revision)
-    )
-    command = ("--literal-pathspecs", listing[0], "-z", *listing[1:], *["--"] * (revision == INDEX), *named)
-    for line in split_z((try_git(repo.root, *command) or b"") if paths else b""):
+    if not found:
+        return found
+    named = list(found) if len(found) <= _PATHS_AT_ONCE else []
+    if tree == INDEX:
+        command = ["ls-files", "-z", "--stage", "--"]
+    else:
+        command = ["ls-tree", "-z", "-r", "--end-of-options", tree]
+    for line in split_z(git(repo.root, "--literal-pathspecs", *command, *named)):
         fields, _, path = line.partition("\t")
-        mode, second, third = fields.split()
-        if path in found and (third == "0" or second == "blob"):
-            found[path] = Blob(second if revision == INDEX else third, mode)
+        mode, second, third = (
+            fields.split()
+        )  # a tree gives the type and the id, an index the id and the stage
+        if path in found and tree != INDEX:
+            found[path] = Blob(third, mode)
+        elif path in found and third == "0":
+            found[path] = Blob(second, mode)
     return found
 
 
+def listed(repo: Repo, revision: str, paths: Sequence[str]) -> dict[str, Blob]:
+    """Like ``in_tree``, but a revision that does not exist holds nothing, and a commit's submodule is no file."""
+    try:
+        found = in_tree(repo, revision, paths)
+    except GitTimeout:
+        raise
+    except GitError:
+        return dict.fromkeys(paths, Blob())
+    return {path: Blob() if blob.is_submodule and revision != INDEX else blob for path, blob in found.items()}
+
+
+def between(repo: Repo, old: str, new: str) -> dict[str, Difference]:
+    """The paths at which two trees or commits differ."""
+    no_index = {"GIT_INDEX_FILE": os.path.join(repo.git_dir, "no-index")}  # git would read it, for nothing
+    return differences(git(repo.root, "diff-tree", "-r", *RAW_FORMAT, old, new, "--", env=no_index))
+
+
 def changed_between(repo: Repo, old: str, new: str) -> dict[str, Blob]:
-    """The paths at which two commits differ, each with what the older one has there."""
-    flags = ("-r", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules")
-    fields = split_z(try_git(repo.root, "diff-tree", *flags, old, new) or b"")
-    pairs = zip((each.split() for each in fields[::2]), fields[1::2], strict=True)
-    return {path: Blob.of(modes_and_ids[2], modes_and_ids[0][1:]) for modes_and_ids, path in pairs}
+    """What ``old`` holds for each file that differs in ``new``. Nothing differs if either does not exist."""
+    raw = try_git(repo.root, "diff-tree", "-r", *RAW_FORMAT, "--ignore-submodules", old, new)
+    return {path: each.old for path, each in differences(raw or b"").items()}
+
+
+def differences(raw: bytes) -> dict[str, Difference]:
+    """Read the output of a git command with ``RAW_FORMAT``."""
+    fields = split_z(raw)
+    return dict(zip(fields[1::2], map(Difference.of, fields[::2]), strict=True))
 
 
 def existing(repo: Repo, ids: Iterable[str]) -> dict[str, int]:

@@ -2,15 +2,20 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 
 from dibs import limits
 from dibs.git import blobs
-from dibs.git.index import Env, joined
+from dibs.git.blobs import Blob, Blobs
+from dibs.git.index import joined
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
+from dibs.system import files
+from dibs.system.environment import Env
+from dibs.textdiff import line_ends
+from dibs.textdiff.content import Content, Mode
 
 _FILTERING = ("filter", "ident", "working-tree-encoding")
 _ATTRIBUTES = ("text", "eol", "crlf", *_FILTERING)
@@ -48,8 +53,7 @@ def checked_out(repo: Repo, path: str, blob_id: str, stored: bytes, conversion: 
     if conversion == Conversion.NONE:
         return stored
     if conversion == Conversion.LINE_ENDS and (ending := line_end_of(repo.file(path))):
-        is_normalised = b"\r" not in stored and b"\0" not in stored
-        return stored.replace(b"\n", ending) if is_normalised else stored
+        return _with_line_ends(stored, ending)
     if _size_in_lfs(stored) > limits.HISTORY_FILE_BYTES:
         return None
     converted = try_git(repo.root, *_OFFLINE, "cat-file", "--filters", f"--path={path}", blob_id)
@@ -61,14 +65,17 @@ def checked_out_size(repo: Repo, blob_id: str, stored: bytes | None) -> int:
     return _size_in_lfs(stored or b"") or blobs.existing(repo, [blob_id]).get(blob_id, 0)
 
 
-def with_line_ends_of_file(repo: Repo, path: str, data: bytes) -> bytes:
-    """A checked-out version with its working file's line ends, if git makes no difference between the two kinds."""
+def content_of(repo: Repo, path: str, blob: Blob) -> Content | None:
+    """Like ``checked_out``, for a command that will write the result: whatever its size, and a filter must succeed."""
+    if not blob or blob.is_submodule:
+        return None
+    how = ["blob"] if blob.mode == Mode.SYMLINK else ["--filters", f"--path={path}"]
+    data = git(repo.root, "cat-file", *how, blob.id)
     ending = line_end_of(repo.file(path))
-    if not ending or line_end_in(data) in (ending, b"") or b"\0" in data:
-        return data
-    return (
-        re.sub(rb"\r?\n", ending, data) if conversions(repo, [path])[path] == Conversion.LINE_ENDS else data
-    )
+    ends_differ = ending and line_ends.first(data) not in (ending, "")
+    if ends_differ and conversions(repo, [path])[path] == Conversion.LINE_ENDS:
+        data = _with_line_ends(git(repo.root, "cat-file", "blob", blob.id), ending)
+    return Content(data, Mode(blob.mode))
 
 
 def blob_id_of(repo: Repo, path: str, data: bytes) -> str:
@@ -93,16 +100,49 @@ def blob_ids_of_files(
     return dict(zip(regular, (ids or b"").decode().split(), strict=False))
 
 
-def line_end_of(file: str) -> bytes:
+def line_end_of(file: str) -> str:
     """How a file's first line ends. Empty if it has no whole line, or cannot be read."""
     if os.path.isfile(file):  # opening a named pipe would wait for its writer
         with suppress(OSError), open(file, "rb") as opened:
-            return line_end_in(opened.readline(limits.MB))
-    return b""
+            return line_ends.first(opened.readline(limits.MB))
+    return ""
 
 
-def line_end_in(data: bytes) -> bytes:
-    return found[0] if (found := re.search(rb"\r?\n", data)) else b""
+def store(repo: Repo, tree: str, contents: Mapping[str, Content | None], env: Env | None = None) -> Blobs:
+    """Write blobs as ``git add`` would."""
+    present = {path: content for path, content in contents.items() if content}
+    verbatim = {path for path, content in present.items() if content.mode == Mode.SYMLINK}
+    verbatim |= _committed_with_crlf(repo, tree, [path for path in present if b"\r\n" in present[path].data])
+    ids = _store_working_files(repo, {path: present[path] for path in present.keys() - verbatim}, env)
+    for path in present.keys() - ids.keys():
+        how = "--no-filters" if path in verbatim else f"--path={path}"
+        written = git(repo.root, "hash-object", "-w", how, "--stdin", stdin=present[path].data, env=env)
+        ids[path] = written.decode().strip()
+    return {
+        path: Blob(ids[path], content.mode.value) if content else Blob() for path, content in contents.items()
+    }
+
+
+def _store_working_files(repo: Repo, contents: Mapping[str, Content], env: Env | None) -> dict[str, str]:
+    """One git for all the contents that are on disk just so, which after a codemod may be thousands."""
+
+    def is_on_disk(path: str) -> bool:
+        return files.read_if_possible(repo.file(path)) == contents[path].data
+
+    ids = blob_ids_of_files(repo, list(filter(is_on_disk, contents)), "-w", env=env)
+    return {path: blob for path, blob in ids.items() if is_on_disk(path)}
+
+
+def _committed_with_crlf(repo: Repo, tree: str, paths: list[str]) -> set[str]:
+    """``git add`` leaves the line ends of such a file alone, but ``git hash-object`` would convert them all."""
+    committed = blobs.in_tree(repo, tree, paths)
+    stored = {path: git(repo.root, "cat-file", "blob", blob.id) for path, blob in committed.items() if blob}
+    return {path for path, data in stored.items() if b"\r\n" in data and b"\0" not in data}
+
+
+def _with_line_ends(stored: bytes, ending: str) -> bytes:
+    """Git leaves a blob as it is if it is binary, or was committed with carriage returns."""
+    return stored if b"\r" in stored or b"\0" in stored else line_ends.converted(stored, ending)
 
 
 def _size_in_lfs(stored: bytes) -> int:

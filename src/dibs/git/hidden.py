@@ -9,10 +9,11 @@ from enum import StrEnum
 from functools import cache, lru_cache
 
 from dibs import limits
-from dibs.git.index import Env, Index, copy_of_shared, joined
+from dibs.git.index import Index, copy_of_shared, joined
 from dibs.git.repo import Repo
 from dibs.git.run import git
 from dibs.system import files
+from dibs.system.environment import Env
 
 
 class Flag(StrEnum):

@@ -3,15 +3,16 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
 from itertools import takewhile
 
 from dibs.errors import DibsError
 from dibs.git import blobs, reflog
+from dibs.git.index import tree_of
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
 from dibs.git.status import commit_of, unmerged
 from dibs.system import files
+from dibs.system.environment import Env
 from dibs.text import listing
 
 _REBASING = ("rebase-merge", "rebase-apply")
@@ -25,8 +26,6 @@ OPERATION_MARKERS = {
     "MERGE_HEAD": "merge",
     "MERGE_MSG": "",  # a cherry-pick, a revert or a squash
 }
-
-Env = Mapping[str, str]
 
 
 def in_progress(repo: Repo) -> bool:
@@ -146,7 +145,7 @@ def _incoming(repo: Repo) -> list[tuple[str, str]]:
     picked = list(filter(None, (commit_of(repo.root, name) for name in ("CHERRY_PICK_HEAD", "REBASE_HEAD"))))
     if not pairs and not picked and not try_git(repo.root, "rev-parse", "--verify", "-q", "AUTO_MERGE"):
         picked = _picked_by_message(repo)
-    return pairs + [(commit_of(repo.root, f"{tip}^") or _empty_tree(repo), tip) for tip in picked]
+    return pairs + [(tree_of(repo, commit_of(repo.root, f"{tip}^")), tip) for tip in picked]
 
 
 def _picked_by_message(repo: Repo) -> list[str]:
@@ -165,8 +164,4 @@ def _picked_by_message(repo: Repo) -> list[str]:
 
 
 def _parting(repo: Repo, tip: str) -> str:
-    return (try_git(repo.root, "merge-base", "HEAD", tip) or b"").decode().strip() or _empty_tree(repo)
-
-
-def _empty_tree(repo: Repo) -> str:
-    return git(repo.root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+    return tree_of(repo, (try_git(repo.root, "merge-base", "HEAD", tip) or b"").decode().strip())

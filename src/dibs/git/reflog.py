@@ -23,18 +23,18 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReflogEntry:
     commit: str
     second: int
     action: str
 
 
-def entries(repo: Repo, ref: str = "HEAD", most: int = _LOOKED_AT) -> list[Entry]:
+def entries(repo: Repo, ref: str = "HEAD", most: int = _LOOKED_AT) -> list[ReflogEntry]:
     """Newest first."""
     flags = (f"--max-count={most}", "--date=unix", "--format=%H %gd %gs", "--no-show-signature")
     listed = os.fsdecode(try_git(repo.root, "log", "--walk-reflogs", *flags, ref, "--") or b"")
     found = re.findall(r"(?m)^(\w+) \S+?@\{(\d+)\} ?(.*?)(?:: |$)", listed)
-    return [Entry(commit, int(second), action) for commit, second, action in found]
+    return [ReflogEntry(commit, int(second), action) for commit, second, action in found]
 
 
 def moves(repo: Repo) -> list[Move]:
@@ -42,7 +42,7 @@ def moves(repo: Repo) -> list[Move]:
     return moves_in(entries(repo))
 
 
-def moves_in(listed: list[Entry]) -> list[Move]:
+def moves_in(listed: list[ReflogEntry]) -> list[Move]:
     pairs = ((later, earlier) for later, earlier in pairwise(listed) if later.commit != earlier.commit)
     return [Move(earlier.commit, later.commit, later.second, later.action) for later, earlier in pairs]
 

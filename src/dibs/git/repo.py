@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dibs.errors import DibsError
-from dibs.git.run import GitError, run_git, split_z
+from dibs.git.run import GitError, complaint, run_git, split_z
 from dibs.system import files, paths
 
 REFTABLE_HEAD = "ref: refs/heads/.invalid"  # that format keeps the real one where only git can read it
@@ -200,7 +200,7 @@ def _ask(folder: str, question: tuple[str, ...], sources: Sequence[str]) -> byte
 def _answer(folder: str, question: tuple[str, ...], _versions: Hashable) -> bytes:
     done = run_git(folder, *question)
     if done.returncode > 1:  # 1 means that there is no such setting or ref; a failure is not remembered
-        raise GitError(os.fsdecode(done.stderr))
+        raise GitError(complaint(done))
     return done.stdout
 
 

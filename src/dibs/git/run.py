@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from dibs.errors import DibsError
 from dibs.system import environment
+from dibs.text import without_colours
 
 # Git exports these to its hooks. Inherited, they would point every call at that one worktree.
 LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+Finished = subprocess.CompletedProcess[bytes]
 
 
 class GitError(DibsError):
@@ -26,7 +29,7 @@ def run_git(
     env: Mapping[str, str] | None = None,
     timeout: float = 60,
     keep_open: Sequence[int] = (),
-) -> "subprocess.CompletedProcess[bytes]":
+) -> Finished:
     """Run git in a folder and return the finished process, whatever its exit code.
 
     Git inherits the descriptors in ``keep_open``, so that a lock lasts for as long as it runs.
@@ -54,9 +57,18 @@ def git(
     """Run git in a folder and return its output. Raises GitError if it fails."""
     done = run_git(folder, *args, stdin=stdin, env=env, timeout=timeout)
     if done.returncode:
-        complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise GitError(f"git {args[0]} failed in {folder}: {complaint}")
+        raise GitError(f"git {args[0]} failed in {folder}: {complaint(done)}")
     return done.stdout
+
+
+def messages(done: Finished) -> str:
+    """All that git, and any hook that it ran, wrote to stderr, as plain text."""
+    return without_colours(done.stderr.decode(errors="replace")).strip()
+
+
+def complaint(done: Finished) -> str:
+    """The first line of git's messages, which says why it failed."""
+    return messages(done).partition("\n")[0]
 
 
 def try_git(

@@ -16,7 +16,7 @@ from dibs.git.run import GitError, git, split_z, try_git
 
 
 @dataclass(frozen=True)
-class Entry:
+class StatusEntry:
     """One line of ``git status``."""
 
     path: str
@@ -48,10 +48,10 @@ class Status:
     """What ``git status`` says about a worktree."""
 
     head: str  # the commit; empty on a branch that has none yet
-    entries: Sequence[Entry]
+    entries: Sequence[StatusEntry]
 
     @cached_property
-    def by_path(self) -> Mapping[str, Entry]:
+    def by_path(self) -> Mapping[str, StatusEntry]:
         """After ``git rm --cached`` a file is listed as deleted and again as untracked. This has the first."""
         return {entry.path: entry for entry in reversed(self.entries)}
 
@@ -82,14 +82,14 @@ def read(folder: str, pathspecs: Sequence[str] = (), timeout: float = 60) -> Sta
     )
 
 
-def _entry(line: str) -> Entry:
+def _entry(line: str) -> StatusEntry:
     if line[0] == "?":
-        return Entry(line[2:], "??")
+        return StatusEntry(line[2:], "??")
     if line[0] == "u":  # of a conflict's three stages, the second is HEAD's
         _, code, _, _, mode, _, _, _, ours, _, path = line.split(" ", 10)
-        return Entry(path, code, Blob.of(ours, mode), Blob.of(ours, mode))
+        return StatusEntry(path, code, Blob.of(ours, mode), Blob.of(ours, mode))
     _, code, _, head_mode, index_mode, mode, head, index, path = line.split(" ", 8)
-    return Entry(
+    return StatusEntry(
         path,
         code.replace(".", " "),
         Blob.of(head, head_mode),
@@ -98,7 +98,7 @@ def _entry(line: str) -> Entry:
     )
 
 
-def uncommitted(folder: str, pathspecs: Sequence[str] = ()) -> list[Entry]:
+def uncommitted(folder: str, pathspecs: Sequence[str] = ()) -> list[StatusEntry]:
     return list(read(folder, pathspecs).entries)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from dibs.git import status
 from dibs.git.blobs import INDEX
 from dibs.git.run import GitError, GitTimeout
-from dibs.git.status import Entry, Status
+from dibs.git.status import Status, StatusEntry
 from dibs.system import paths
 
 WORKTREE = ""  # stands for the working files where a revision is asked for
@@ -36,11 +36,11 @@ class StatusForecast:
         """Where what the index will hold is now: ``INDEX``, ``HEAD`` or the ``WORKTREE``."""
         return self._index.get(path, INDEX)
 
-    def uncommitted(self, folder: str, pathspecs: Sequence[str] = ()) -> list[Entry]:
+    def uncommitted(self, folder: str, pathspecs: Sequence[str] = ()) -> list[StatusEntry]:
         entries = self._matching(folder, pathspecs)
         return [self._by_then(entry) for entry in entries if entry.path not in self._committed]
 
-    def _matching(self, folder: str, pathspecs: Sequence[str]) -> Sequence[Entry]:
+    def _matching(self, folder: str, pathspecs: Sequence[str]) -> Sequence[StatusEntry]:
         """Git is asked again unless the pathspecs mean everything, or each spells out an uncommitted file."""
         named = {
             paths.relative(os.path.normpath(os.path.join(folder, each)), self._root) for each in pathspecs
@@ -57,7 +57,7 @@ class StatusForecast:
         except GitError:  # such as for a path outside the repository, which the command will fail on too
             return []
 
-    def _by_then(self, entry: Entry) -> Entry:
+    def _by_then(self, entry: StatusEntry) -> StatusEntry:
         is_new, version = entry.code[0] in "A?", self.staged_version(entry.path)
         if version == WORKTREE:
             return replace(entry, code="A " if is_new else "M ")

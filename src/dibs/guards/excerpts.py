@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dibs.text import clip
-from dibs.textdiff import lines
+from dibs.textdiff import line_ends, lines
 
 _WIDTH = 200
 _LEAD = 40  # characters shown before the first difference
@@ -19,7 +19,7 @@ class Excerpt:
 def of_change(removed: Sequence[str], added: Sequence[str], room: int) -> Excerpt:
     if any(map(lines.whole_content_id, (*removed, *added))):
         return Excerpt(["  (a binary or large file)"][:room], complete=False)
-    old, new = ([line.rstrip("\r\n").expandtabs(4) for line in side] for side in (removed, added))
+    old, new = ([line_ends.stripped(line).expandtabs(4) for line in side] for side in (removed, added))
     shown = [
         _line(sign, line, _counterpart(at, side, other))
         for sign, side, other in (("-", old, new), ("+", new, old))

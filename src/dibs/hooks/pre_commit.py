@@ -25,6 +25,7 @@ from dibs.hooks.checks.refusals import Refusals
 from dibs.ownlines.commit import announcement
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.system import paths, process
+from dibs.system.environment import Env
 from dibs.worklog.record import edit_locks, tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.workspace import Workspace
@@ -101,7 +102,7 @@ def _passes(workspace: Workspace, lease: Lease, actor: Actor, *, known: bool) ->
 
 
 def _conflicts(
-    repo: Repo, index: landing.Env, holding: Workspace, held: list[Lease], own_lines: Announcement | None
+    repo: Repo, index: Env, holding: Workspace, held: list[Lease], own_lines: Announcement | None
 ) -> list[Conflict]:
     """``holding`` has the claims: it is the repository of the commit, or has that as a submodule."""
     folder = paths.relative(repo.root, holding.repo.root)

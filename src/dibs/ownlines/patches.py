@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 from dibs.agents.identity import Actor
 from dibs.conflicts.scratch import scratch_for
-from dibs.git import index
+from dibs.git import blobs, conversion, index
 from dibs.git.index import Index
 from dibs.git.repo import Repo
 from dibs.git.run import split_z
-from dibs.ownlines import filters, refusals
+from dibs.ownlines import refusals
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Contents
 from dibs.ownlines.work import Scope, gather
@@ -64,12 +64,12 @@ def against(repo: Repo, commit: str, contents: Contents, before: Contents | None
         # It holds only the files concerned, so the cost does not grow with the repository.
         small = Index(repo.root, {**scratch.env, "GIT_INDEX_FILE": os.path.join(folder, "index")})
         old = (
-            filters.store(repo, tree, before, scratch.env)
+            conversion.store(repo, tree, before, scratch.env)
             if before
-            else index.entries_in(repo, tree, contents)
+            else blobs.in_tree(repo, tree, contents)
         )
         trees = []
-        for entries in (old, filters.store(repo, tree, contents, scratch.env)):
+        for entries in (old, conversion.store(repo, tree, contents, scratch.env)):
             small.git("update-index", "-z", "--index-info", stdin=index.index_info(entries, tree))
             trees.append(small.write_tree())
         data, numbers, stat = (

@@ -15,6 +15,7 @@ from dibs.ownlines.selection import Tangle
 from dibs.ownlines.work import Work
 from dibs.store.records import Json
 from dibs.text import clip, count, printable, quoted
+from dibs.textdiff import line_ends
 from dibs.textdiff.three_way import Clash
 from dibs.worklog.storage.revisions import shown
 from dibs.workspace import Workspace
@@ -126,7 +127,7 @@ def _row(tangle: Tangle) -> str:
 
 
 def _plain(line: str) -> str:
-    return clip(line.rstrip("\r\n").expandtabs(4), 200)
+    return clip(line_ends.stripped(line).expandtabs(4), 200)
 
 
 def _capped(rows: list[str]) -> list[str]:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dibs.agents.identity import Actor
-from dibs.git import index
+from dibs.git import blobs, conversion, index
 from dibs.git.run import try_git
 from dibs.git.status import commit_of, committed_since, unmerged
-from dibs.ownlines import filters
 from dibs.text import listing, printable
 from dibs.textdiff import diff, three_way
 from dibs.textdiff.content import Content
@@ -95,8 +94,8 @@ def _committed_since(kept: Kept) -> list[Content | None]:
     if not commits:
         return []
     compared = [commits[0], *commits[1:][-_COMMITS_COMPARED:], commit_of(repo.root, f"{commits[-1]}^")]
-    entries = (index.entries_in(repo, index.tree_of(repo, each), [path])[path] for each in compared)
-    return [filters.content_of(repo, path, entry) for entry in entries]
+    entries = (blobs.in_tree(repo, index.tree_of(repo, each), [path])[path] for each in compared)
+    return [conversion.content_of(repo, path, entry) for entry in entries]
 
 
 def _distance(first: Content | None, second: Content) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from dibs.agents.identity import Actor
-from dibs.textdiff import three_way
+from dibs.textdiff import line_ends, three_way
 from dibs.textdiff.content import Content, Mode
 from dibs.worklog.blame.line_authors import Line, creator
 from dibs.worklog.blame.line_history import LineHistory, Origin, locate
@@ -153,7 +153,7 @@ def tangles(blame: FileBlame, is_own: IsOwn, since: float = 0) -> Iterator[Tangl
             if blame.is_whole:
                 yield tangle
                 return
-            yield replace(tangle, line=number, text=line.text.rstrip("\r\n"), deleted=not line.present)
+            yield replace(tangle, line=number, text=line_ends.stripped(line.text), deleted=not line.present)
         number += line.present
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from dibs import journal
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
-from dibs.git import index, landing
+from dibs.git import conversion, index, landing
 from dibs.git.status import committed_since
-from dibs.ownlines import filters, owners, patches, refusals, reversal, selection
+from dibs.ownlines import owners, patches, refusals, reversal, selection
 from dibs.ownlines.commit import shared_index
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.refusals import Refused
@@ -146,9 +146,9 @@ def _unstage(workspace: Workspace, work: Work) -> None:
     for part in work.parts:
         if entries := {path: staged[path].new for path in part.paths if path in staged}:
             contents |= _staged_without(
-                part, {path: filters.content_of(repo, path, each) for path, each in entries.items()}
+                part, {path: conversion.content_of(repo, path, each) for path, each in entries.items()}
             )
-    shared_index.put(repo, tree, filters.store(repo, tree, contents))
+    shared_index.put(repo, tree, conversion.store(repo, tree, contents))
 
 
 def _staged_without(part: Part, staged: Mapping[str, Content | None]) -> Contents:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError, StoreUnavailable
-from dibs.git import index
+from dibs.git import blobs, conversion
 from dibs.git.status import Status
 from dibs.inbox import alerts
-from dibs.ownlines import filters, owners, reversal, selection
+from dibs.ownlines import owners, reversal, selection
 from dibs.ownlines.owners import Roll
 from dibs.ownlines.selection import Contents, IsOwn, Part, Tangle
 from dibs.system import paths
@@ -117,7 +117,7 @@ def _with_data(workspace: Workspace, head: str, blame: FileBlame) -> FileBlame:
     repo, base, current = workspace.repo, blame.base, blame.current
     if blame.is_whole and base and not base.data:
         path = blame.renamed_from or blame.path
-        base = filters.content_of(repo, path, index.entries_in(repo, head, [path])[path])
+        base = conversion.content_of(repo, path, blobs.in_tree(repo, head, [path])[path])
     if blame.is_whole and current and not current.data:
         with open(repo.file(blame.path), "rb") as file:
             current = replace(current, data=file.read())

@@ -16,8 +16,8 @@ from dibs.branches import checkouts, commits, makers, ref_scan
 from dibs.conflicts import merge_tree
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.git import landing
+from dibs.git.blobs import Difference
 from dibs.git.config import Config
-from dibs.git.index import Difference
 from dibs.git.repo import Repo
 from dibs.git.run import GitError, git
 from dibs.git.status import commit_of

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from dibs.conflicts.model import Clash
-from dibs.git import hidden, index, status
-from dibs.git.index import Difference, Index
+from dibs.git import blobs, hidden, index, status
+from dibs.git.blobs import Difference
+from dibs.git.index import Index
 from dibs.git.repo import Repo
 from dibs.sync import merge_tree
 from dibs.system import paths
@@ -31,7 +32,7 @@ class Plan:
 
 
 def plan(repo: Repo, head: str, new_head: str) -> Plan:
-    incoming = index.between(repo, head, new_head)
+    incoming = blobs.between(repo, head, new_head)
     before, not_checked_out = snapshot(repo, incoming)
     # A new file stays where its author put it, even if upstream has renamed the folder.
     working = merge_tree.merge_trees(repo, head, before.working, new_head, follow_folders=False)
@@ -39,7 +40,7 @@ def plan(repo: Repo, head: str, new_head: str) -> Plan:
     clashes = {clash.path: clash for clash in (*staged.clashes, *working.clashes)}
     files = {
         path: each
-        for path, each in index.between(repo, before.working, working.tree).items()
+        for path, each in blobs.between(repo, before.working, working.tree).items()
         if path not in not_checked_out and not _is_submodule(each)
     }
     return Plan(
@@ -100,4 +101,4 @@ def _is_file(repo: Repo, path: str) -> bool:
 
 
 def _is_submodule(difference: Difference) -> bool:
-    return any(entry.mode == index.SUBMODULE for entry in (difference.old, difference.new) if entry)
+    return difference.old.is_submodule or difference.new.is_submodule

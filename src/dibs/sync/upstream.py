@@ -9,7 +9,7 @@ from dibs.branches import refs
 from dibs.errors import DibsError
 from dibs.git.config import Config
 from dibs.git.repo import Repo
-from dibs.git.run import git, run_git, try_git
+from dibs.git.run import complaint, git, run_git, try_git
 from dibs.git.status import commit_of
 from dibs.sync import merge_tree
 from dibs.text import clip
@@ -57,9 +57,8 @@ def fetch(repo: Repo, config: Config, named: str) -> Upstream:
 def _fetch(repo: Repo, remote: str) -> None:
     done = run_git(repo.root, "fetch", "--quiet", "--", remote, timeout=limits.HOUR)
     if done.returncode:
-        complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise DibsError(
-            f"fetching {clip(remote, 100)} failed, and nothing was changed: {clip(complaint, 300)}"
+            f"fetching {clip(remote, 100)} failed, and nothing was changed: {clip(complaint(done), 300)}"
         )
 
 

@@ -4,6 +4,9 @@ import codecs
 import io
 from collections.abc import Sequence
 
+from dibs.textdiff import line_ends
+from dibs.textdiff.line_ends import CRLF, LF
+
 _WHOLE = "\0whole file "  # starts no line of text, since a file with a NUL at its start is binary
 
 
@@ -25,14 +28,9 @@ def split(text: str) -> list[str]:
     return io.StringIO(text, newline="\n").readlines()
 
 
-def ending_of(lines: Sequence[str]) -> str:
-    """How the first line ends. Empty if there is no whole line."""
-    return next((ending for line in lines[:1] for ending in ("\r\n", "\n") if line.endswith(ending)), "")
-
-
 def join(lines: Sequence[str], encoding: str = "utf-8") -> bytes:
     """A line that was once last in its file, and is no longer, gets the line end that it lacked."""
-    ending = "\r\n" if any(line.endswith("\r\n") for line in lines[:2]) else "\n"
+    ending = CRLF if CRLF in map(line_ends.first, lines[:2]) else LF
     ended = [line if line.endswith("\n") else line + ending for line in lines[:-1]]
     return "".join([*ended, *lines[-1:]]).encode(encoding, _errors(encoding))
 

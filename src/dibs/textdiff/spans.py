@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dibs.events import Replacement
+from dibs.textdiff import line_ends
 
 _MOST = 200
 
@@ -36,7 +37,7 @@ def of_replacements(text: str, replacements: Sequence[Replacement]) -> tuple[Spa
 def _places(text: str, replacement: Replacement) -> Iterator[Span]:
     old, new = replacement.old, replacement.new
     if old not in text:  # tools let a model write LF for a file's CRLF
-        old = old.replace("\n", "\r\n")
+        old = line_ends.converted(old, line_ends.CRLF)
     line, counted = 0, 0
     start = text.find(old) if old else -1
     while start >= 0:

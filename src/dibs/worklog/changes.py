@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from dibs.agents.identity import Actor
 from dibs.store import records
 from dibs.store.records import Json
+from dibs.textdiff import line_ends
 from dibs.worklog import uncommitted as attributed
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
@@ -105,7 +106,7 @@ def lines_of(file: FileBlame) -> Iterator[ChangedLine]:
     for line in file.lines:
         in_base, in_file = in_base + line.in_base, in_file + line.present
         if line.changed:
-            text = "(the whole file)" if file.is_whole else line.text.removesuffix("\n").removesuffix("\r")
+            text = "(the whole file)" if file.is_whole else line_ends.stripped(line.text)
             number = in_file if line.present else in_base
             yield ChangedLine(number, not line.present, text, file.authors(line), file.is_uncertain(line))
 

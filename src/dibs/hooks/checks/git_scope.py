@@ -7,7 +7,7 @@ from dibs.git import blobs, ignore, status
 from dibs.git.blobs import INDEX
 from dibs.git.hidden import Flag
 from dibs.git.repo import Repo
-from dibs.git.status import Entry
+from dibs.git.status import StatusEntry
 from dibs.git.status_forecast import StatusForecast
 from dibs.shell.effects import GitAction
 from dibs.system import paths
@@ -42,7 +42,7 @@ def swept(forecast: StatusForecast, action: GitAction) -> list[str]:
     return [entry.path for entry in entries if entry.unstaged or action.kind == "commit"]
 
 
-def from_the_index(forecast: StatusForecast, commit: GitAction) -> list[Entry]:
+def from_the_index(forecast: StatusForecast, commit: GitAction) -> list[StatusEntry]:
     only_named = "include" not in commit.options and (commit.pathspecs or "only" in commit.options)
     return [] if only_named else [entry for entry in forecast.uncommitted(commit.cwd) if entry.staged]
 
@@ -69,7 +69,7 @@ def _cleaned(repo: Repo, forecast: StatusForecast, action: GitAction, unlisted: 
     return [*taken, *filter(is_doomed, unlisted)]
 
 
-def _reaches(action: GitAction, entry: Entry, entries: Collection[Entry]) -> bool:
+def _reaches(action: GitAction, entry: StatusEntry, entries: Collection[StatusEntry]) -> bool:
     """Whether a discard overwrites a tracked file. A whole stash that has anything to take ends with a reset."""
     if entry.flag is None or entry.staged or action.kind == "remove_worktree":
         return True

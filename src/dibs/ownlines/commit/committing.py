@@ -10,11 +10,11 @@ from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.branches import makers
 from dibs.errors import DibsError
-from dibs.git import landing
-from dibs.git.index import Difference
+from dibs.git import conversion, landing
+from dibs.git.blobs import Difference
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
-from dibs.ownlines import filters, owners, refusals, selection
+from dibs.ownlines import owners, refusals, selection
 from dibs.ownlines.commit import git_commit, shared_index, side_branches
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.ownlines.commit.git_commit import Made, Order, ParentMoved
@@ -177,7 +177,7 @@ def _write_back(workspace: Workspace, actor: Actor, work: Work, edits: Edits, ca
 
 def _edits(repo: Repo, differences: Mapping[str, Difference]) -> Edits:
     return {
-        path: (filters.content_of(repo, path, each.old), filters.content_of(repo, path, each.new))
+        path: (conversion.content_of(repo, path, each.old), conversion.content_of(repo, path, each.new))
         for path, each in differences.items()
     }
 

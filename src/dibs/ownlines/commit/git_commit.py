@@ -14,19 +14,18 @@ from dataclasses import dataclass, field, replace
 
 from dibs import limits
 from dibs.errors import DibsError
-from dibs.git import index
-from dibs.git.index import Difference, Entries, Index
+from dibs.git import blobs, conversion, index
+from dibs.git.blobs import Blobs, Difference
+from dibs.git.index import Index
 from dibs.git.repo import Repo
-from dibs.git.run import run_git
+from dibs.git.run import messages, run_git
 from dibs.git.status import commit_of
-from dibs.ownlines import filters
 from dibs.ownlines.commit import announcement
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.ownlines.commit.user_hooks import Hooks
 from dibs.ownlines.private_tree import trees
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Contents
-from dibs.text import without_colours
 
 FOLDER = "dibs-commit"  # in the checkout's git folder, where settings that depend on that path still apply
 
@@ -57,7 +56,7 @@ class Order:
 class Made:
     commit: str
     output: str  # what the hooks printed
-    entries: Entries  # where it differs from its parent
+    entries: Blobs  # where it differs from its parent
     staged_by_hooks: Mapping[str, Difference]  # from what was ordered to what was committed
     left_by_hooks: Mapping[str, Difference]  # what they changed in its files besides, and did not stage
 
@@ -66,7 +65,7 @@ def commit(repo: Repo, order: Order) -> Made:
     hooks, tree = Hooks.of(repo), index.tree_of(repo, order.parent)
     branch = order.branch or repo.branch()
     head = order.parent if branch == "HEAD" else f"refs/heads/{branch}"
-    entries = filters.store(repo, tree, order.contents)
+    entries = conversion.store(repo, tree, order.contents)
     with _scratch(repo) as scratch:
         run = _Run(repo, order, entries, scratch)
         if order.branch:
@@ -96,7 +95,7 @@ def commit(repo: Repo, order: Order) -> Made:
 class _Run:
     repo: Repo
     order: Order
-    entries: Entries  # the order's contents
+    entries: Blobs  # the order's contents
     scratch: str
 
     @property
@@ -125,7 +124,7 @@ class _Run:
             timeout=limits.HOUR,
             keep_open=locks,
         )
-        output = without_colours(done.stderr.decode(errors="replace")).strip()
+        output = messages(done)
         if summary := re.match(rb"\[.*? ([0-9a-f]{4,})\] ", done.stdout):
             return self._made(commit_of(repo.root, summary[1].decode()), output)
         if refusal := announcement.refusal_in(self.scratch):
@@ -138,9 +137,9 @@ class _Run:
 
     def _made(self, commit: str, output: str) -> Made:
         tree, ordered = index.tree_of(self.repo, self.order.parent), self.entries
-        changes = index.between(self.repo, tree, commit)
+        changes = blobs.between(self.repo, tree, commit)
         entries = {path: each.new for path, each in changes.items()}
-        final = entries | index.entries_in(self.repo, tree, ordered.keys() - entries.keys())
+        final = entries | blobs.in_tree(self.repo, tree, ordered.keys() - entries.keys())
         intended = {**{path: each.old for path, each in changes.items()}, **ordered}
         by_hooks = {
             path: Difference(intended[path], each) for path, each in final.items() if each != intended[path]

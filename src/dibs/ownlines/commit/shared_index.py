@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 from dibs import limits
 from dibs.errors import DibsError
-from dibs.git import index
-from dibs.git.index import Difference, Entries, Index
+from dibs.git import blobs, conversion, index
+from dibs.git.blobs import Blobs, Difference
+from dibs.git.index import Index
 from dibs.git.repo import Repo
 from dibs.git.run import GitError, git
 from dibs.git.status import commit_of
-from dibs.ownlines import filters
 from dibs.ownlines.commit import git_commit
 from dibs.ownlines.refusals import Refused
 from dibs.system import files
@@ -45,7 +45,7 @@ def following(repo: Repo, parent: str, paths: Iterable[str]) -> Iterator[None]:
         raise
 
 
-def follow(repo: Repo, parent: str, committed: Entries, related: Collection[str], restage: Restage) -> None:
+def follow(repo: Repo, parent: str, committed: Blobs, related: Collection[str], restage: Restage) -> None:
     """Give the index what a commit changed. Where something was staged there or in ``related``, ``restage`` decides."""
     tree = index.tree_of(repo, parent)
     await_unlocked(repo)
@@ -57,14 +57,14 @@ def follow(repo: Repo, parent: str, committed: Entries, related: Collection[str]
     contents = {
         path: content and restage(path, content)
         for path, entry in differing.items()
-        if committed.get(path, entry) is not None
-        for content in [filters.content_of(repo, path, entry)]
+        if committed.get(path, entry)
+        for content in [conversion.content_of(repo, path, entry)]
     }
-    put(repo, tree, {**committed, **filters.store(repo, tree, contents)})
+    put(repo, tree, {**committed, **conversion.store(repo, tree, contents)})
     files.remove(_unfinished(repo))
 
 
-def put(repo: Repo, tree: str, entries: Entries) -> None:
+def put(repo: Repo, tree: str, entries: Blobs) -> None:
     deadline = time.monotonic() + limits.STORE_LOCK_WAIT
     while entries:
         await_unlocked(repo)
@@ -83,7 +83,7 @@ def finish_interrupted(repo: Repo) -> None:
     parent, *paths = os.fsdecode(noted).split("\0")
     head = commit_of(repo.root, "HEAD")
     if head != parent and head and commit_of(repo.root, parent or head):
-        old = index.entries_in(repo, index.tree_of(repo, parent), filter(None, paths))
+        old = blobs.in_tree(repo, index.tree_of(repo, parent), filter(None, paths))
         behind = {
             path: each.old for path, each in staged(repo, head).items() if old.get(path, False) == each.new
         }

@@ -12,13 +12,13 @@ from dataclasses import dataclass, replace
 from dibs.agents import actors
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
-from dibs.git import index
-from dibs.git.index import Entry
+from dibs.git import blobs, conversion, index
+from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
 from dibs.git.run import GitError, git, run_git, try_git
 from dibs.git.status import commit_of
 from dibs.names import fingerprint
-from dibs.ownlines import filters, refusals, selection
+from dibs.ownlines import refusals, selection
 from dibs.ownlines.commit import git_commit
 from dibs.ownlines.selection import Contents
 from dibs.ownlines.work import Work
@@ -29,14 +29,22 @@ from dibs.textdiff.content import Content
 
 
 @dataclass(frozen=True)
+class _StoredBlob:
+    """A ``Blob``, with the field names that a branch's record has on disk."""
+
+    mode: str = ""
+    blob: str = ""
+
+
+@dataclass(frozen=True)
 class _Sent:
     """One file, as one actor last committed it to the branch."""
 
     path: str = ""
     sender: Actor = Actor()
     commit: str = ""  # on the branch
-    base: Entry | None = None  # in HEAD at the time
-    own: Entry | None = None  # that, with the sender's lines
+    base: _StoredBlob | None = None  # in HEAD at the time
+    own: _StoredBlob | None = None  # that, with the sender's lines
 
 
 @dataclass(frozen=True)
@@ -85,14 +93,14 @@ def update_for(
     blames = {blame.path: blame for blame in work.blames}
     taken_back = [path for path, sent in earlier.items() if sent.sender.key == sender.key and path not in own]
     paths = [*own, *(path for path in taken_back if whole_checkout or path in blames)]
-    in_head, in_tip = (index.entries_in(repo, index.tree_of(repo, each), paths) for each in (work.head, tip))
+    in_head, in_tip = (blobs.in_tree(repo, index.tree_of(repo, each), paths) for each in (work.head, tip))
     changes: Contents = {}
     clashes = []
     for path in paths:
         if in_tip[path] == in_head[path] and path in own and path not in earlier:
             changes[path] = own[path]
             continue
-        head, there = (filters.content_of(repo, path, each[path]) for each in (in_head, in_tip))
+        head, there = (conversion.content_of(repo, path, each[path]) for each in (in_head, in_tip))
         blame = blames.get(path)
         sent = _as_sent(repo, earlier.get(path), head)
         if blame and not blame.renamed_from:  # what the branch has already stays, whoever wrote it
@@ -112,12 +120,17 @@ def update_for(
 
 def remember(repo: Repo, branch: str, sender: Actor, head: str, commit: str, sent: Contents) -> None:
     tree = index.tree_of(repo, head)
-    bases, own = index.entries_in(repo, tree, sent), filters.store(repo, tree, sent)
+    bases, own = blobs.in_tree(repo, tree, sent), conversion.store(repo, tree, sent)
     kept = [each for each in _load(repo, branch) if each.path not in own or each.sender.key != sender.key]
     new = [
-        _Sent(path, replace(sender, process=""), commit, bases[path], entry) for path, entry in own.items()
+        _Sent(path, replace(sender, process=""), commit, _stored(bases[path]), _stored(own[path]))
+        for path in own
     ]
     files.write_record(_file(repo, branch), records.dump(_Record((*kept, *new))))
+
+
+def _stored(blob: Blob) -> _StoredBlob | None:
+    return _StoredBlob(blob.mode, blob.id) if blob else None
 
 
 def _earlier(repo: Repo, branch: str, tip: str, sender: Actor, work: Work) -> dict[str, _Sent]:
@@ -146,7 +159,10 @@ def _as_sent(repo: Repo, sent: _Sent | None, head: Content | None) -> Content | 
     if sent is None:
         return head
     try:
-        base, own = (filters.content_of(repo, sent.path, each) for each in (sent.base, sent.own))
+        base, own = (
+            conversion.content_of(repo, sent.path, Blob(each.blob, each.mode)) if each else None
+            for each in (sent.base, sent.own)
+        )
     except GitError:  # git prunes a blob that no commit has, after some weeks
         return head
     return three_way.carry_over(sent.path, base, own, head)

@@ -91,7 +91,7 @@ class Tree:
         make_git_dir(self.checkout, self.git_dir, head)
         if not os.path.exists(index.env["GIT_INDEX_FILE"]):
             index.git("read-tree", "--reset", "-u", tree)  # only this heeds a sparse checkout
-        dropped = [path for path, entry in index.become(tree, {}).items() if entry is None]
+        dropped = [path for path, blob in index.become(tree, {}).items() if not blob]
         strays = _in_background(pool, index.untracked)
         outdated = [path for path in index.unstaged() if path not in overlay]
         self._remove_all_but(overlay, [*strays.result(), *dropped])

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from dibs.git import blobs, conversion, status
 from dibs.git.run import GitError
-from dibs.textdiff import lines
+from dibs.textdiff import line_ends, lines
 from dibs.worklog.blame.line_history import LineHistory
 from dibs.worklog.storage import disk, objects
 from dibs.worklog.storage.generated import is_generated
@@ -70,7 +69,7 @@ class Contents:
 
     def respelled(self, history: LineHistory, text: Sequence[str], path: str) -> LineHistory:
         """The history with the line ends of ``text``, if git makes no difference between the two kinds."""
-        old, new = (lines.ending_of(each) for each in (history.lines or history.texts, text))
+        old, new = (line_ends.of_lines(each) for each in (history.lines or history.texts, text))
         if not old or not new or old == new:
             return history
         if path not in self._conversions:
@@ -78,7 +77,7 @@ class Contents:
                 self._conversions |= conversion.conversions(self.workspace.repo, [path])
         if self._conversions.get(path) != conversion.Conversion.LINE_ENDS:
             return history
-        return replace(history, texts=[re.sub(r"\r?\n", new, each) for each in history.texts])
+        return replace(history, texts=[line_ends.converted(each, new) for each in history.texts])
 
     def data(self, content: str, path: str) -> bytes | None:
         """None if the file is absent, or if these bytes cannot be had. A log may start with a blob's id."""
@@ -139,8 +138,7 @@ class Contents:
         """Whether checking the file out again may not give back what was added."""
         if self._conversions.get(log.path) != conversion.Conversion.LINE_ENDS:
             return self._conversions.get(log.path) == conversion.Conversion.FILTER
-        data = objects.read(self.workspace.state, log.content) or b""
-        return 0 < data.count(b"\r\n") < data.count(b"\n")
+        return line_ends.are_mixed(objects.read(self.workspace.state, log.content) or b"")
 
     def _adds_up_to(self, content: str, path: str, blob_id: str) -> bool:
         data, repo = objects.read(self.workspace.state, content), self.workspace.repo
@@ -148,12 +146,11 @@ class Contents:
             return False
         if self._conversions[path] == conversion.Conversion.FILTER:
             return conversion.blob_id_of(repo, path, data) == blob_id
-        return data.replace(b"\r\n", b"\n") == self._stored[blob_id] and self._ends_lines_like_the_file(
-            data, path
-        )
+        is_same_text = line_ends.converted(data, line_ends.LF) == self._stored[blob_id]
+        return is_same_text and self._ends_lines_like_the_file(data, path)
 
     def _ends_lines_like_the_file(self, data: bytes, path: str) -> bool:
-        return conversion.line_end_in(data) == conversion.line_end_of(self.workspace.repo.file(path))
+        return line_ends.first(data) == conversion.line_end_of(self.workspace.repo.file(path))
 
     def _needs_no_git(self, blob_id: str, path: str) -> bool:
         """Whether a working file has held these very bytes, and has such line ends still."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, takewhile
 
+from dibs.textdiff import line_ends
 from dibs.worklog.blame.line_history import LineHistory
 
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@")
@@ -163,7 +164,7 @@ def _split(text: str, file_text: str) -> list[str]:
 
 def _comparable(text: str, file_text: str) -> str:
     """There is no telling how a host has shown bytes that are not UTF-8, so in such a file only ASCII is compared."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = line_ends.converted(text.removeprefix("\ufeff"), line_ends.LF)
     return text.encode("ascii", "ignore").decode() if _has_raw_bytes(file_text) else text
 
 
