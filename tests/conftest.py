@@ -13,6 +13,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.conda import use_git
+from tests.support.fork_server import REAL_DIBS, forking_dibs
 from tests.support.servers import HookServer
 from tests.support.world import World
 
@@ -21,6 +22,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+WHAT_ALL_ADDS = (
+    "real processes, servers, agent hosts, other tools, PostgreSQL, other users and disks, and the soak"
+)
+FULL_FIXTURES = {"postgres", "shared_server", "start_server"}  # a test that uses one needs no mark
 IN_CI = bool(os.environ.get("CI"))
 GIT = shutil.which("git")
 KEPT_VARIABLES = ("PYTEST_", "SYSTEMROOT", "COMPUTERNAME")  # Windows cannot do without the last two
@@ -31,6 +36,8 @@ GNU_TOOLS = [
 
 
 def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help=f"add {WHAT_ALL_ADDS}")
+    parser.addoption("--spawn", action="store_true", help="start a new Python for every dibs command")
     parser.addoption(
         "--update-snapshots", action="store_true", help="rewrite tests/notices/snapshot, for review"
     )
@@ -48,39 +55,74 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)  # unlike ignoring, a handler is not inherited
 
 
-@pytest.fixture(autouse=True)
-def sealed(tmp_path, monkeypatch, pytestconfig):
-    """The environment of this process and of all that it starts."""
-    home = tmp_path.resolve() / "home"
-    tools = home / "bin"
-    tools.mkdir(parents=True)
-    (tools / "dibs").symlink_to(Path(sys.executable).with_name("dibs"))
-    system = os.environ["PATH"] if sys.platform == "win32" else ":".join([*GNU_TOOLS, "/usr/bin", "/bin"])
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("all"):
+        return
+    left_out = {item for item in items if is_full(item)}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if not config.getoption("all"):
+        terminalreporter.write_line(f"--all adds {WHAT_ALL_ADDS}.")
+
+
+def is_full(test):
+    return bool(test.get_closest_marker("full") or FULL_FIXTURES.intersection(test.fixturenames))
+
+
+@pytest.fixture(scope="session")
+def quick_dibs():
+    with forking_dibs() as program:
+        yield program
+
+
+def environment_in(folder, config):
+    home = folder / "home"
+    (home / "bin").mkdir(parents=True)
     (home / ".gitconfig").write_text("[user]\nname = t\nemail = t@example.com\n[gc]\nauto = 0\n")
-    for name in list(os.environ):
-        if not name.startswith(KEPT_VARIABLES):
-            monkeypatch.delenv(name)
+    system = os.environ["PATH"] if sys.platform == "win32" else ":".join([*GNU_TOOLS, "/usr/bin", "/bin"])
     environment = {
         "HOME": str(home),
-        "PATH": os.pathsep.join([str(tools), system]),
+        "PATH": os.pathsep.join([str(home / "bin"), system]),
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
     }
-    if version := pytestconfig.getoption("git"):
+    if version := config.getoption("git"):
         use_git(environment, version)
-        environment["GIT_DEFAULT_REF_FORMAT"] = (
-            "reftable"  # an old git knows neither the format nor the variable
-        )
+        environment["GIT_DEFAULT_REF_FORMAT"] = "reftable"  # an old git ignores this
+    return environment
+
+
+@pytest.fixture(autouse=True)
+def sealed(request, tmp_path, monkeypatch, quick_dibs):
+    """The environment of this process and of all that it starts."""
+    environment = environment_in(tmp_path.resolve(), request.config)
+    spawns = request.config.getoption("spawn") or request.node.get_closest_marker("spawns")
+    Path(environment["HOME"], "bin/dibs").symlink_to(REAL_DIBS if spawns else quick_dibs)
+    for name in list(os.environ):
+        if not name.startswith(KEPT_VARIABLES):
+            monkeypatch.delenv(name)
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
     return environment
 
 
+@pytest.fixture(scope="session")
+def template(tmp_path_factory, pytestconfig):
+    folder = tmp_path_factory.mktemp("template")
+    repo = World(folder, environment_in(folder, pytestconfig)).repo
+    for sample in repo.glob(".git/hooks/*.sample"):
+        sample.unlink()
+    return repo
+
+
 @pytest.fixture
-def world(tmp_path, sealed):
+def world(tmp_path, sealed, template):
     """A repository with a few committed files. See ``World``."""
-    made = World(tmp_path.resolve(), dict(sealed))
+    made = World(tmp_path.resolve(), dict(sealed), template)
     yield made
     made.close()
 

@@ -1,34 +1,40 @@
-"""Each test with an ``agent`` runs twice: with a server that answers its hooks, and with none."""
+"""With ``--all``, each test with an ``agent`` runs again with a server that answers its hooks."""
 
 import inspect
 from functools import partial
 
 import pytest
 
-from tests.support.agent import InProcessAgent
+from tests.support.agent import SpawnedAgent
 from tests.support.servers import ServedAgent
 from tests.support.warm import warm_agent
 
 
-@pytest.fixture(params=["spawned", "warm"])
+def full(route):
+    return pytest.param(route, marks=pytest.mark.full)
+
+
+@pytest.fixture(params=["alone", full("spawned"), full("warm")])
 def start(request, world):
-    """Starts a session whose hooks take one route or the other."""
+    """Starts a session whose hooks take each route in turn."""
     if request.param == "warm":
         return lambda cwd=None, **env: warm_agent(world, cwd, **env)
+    if request.param == "spawned":
+        return partial(world.agent, kind=SpawnedAgent)
     return world.agent
 
 
 def pytest_generate_tests(metafunc):
     if "agent" in metafunc.fixturenames:
         patches = "monkeypatch" in inspect.signature(metafunc.function).parameters  # no server would see that
-        metafunc.parametrize("agent", ["alone"] if patches else ["alone", "served"], indirect=True)
+        metafunc.parametrize("agent", ["alone"] if patches else ["alone", full("served")], indirect=True)
 
 
 @pytest.fixture
 def agent(request, world):
     """Starts a session. With no server its hook is called as a function, which is quicker than a new process."""
     if request.param == "alone":
-        yield lambda cwd=None: world.agent(cwd, InProcessAgent)
+        yield world.agent
         return
     server = request.getfixturevalue("shared_server")
     with server.listed_for(world.repo):  # where the commit hook finds it too

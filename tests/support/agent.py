@@ -1,13 +1,18 @@
 """Plays Claude Code's side of the hook protocol, and does what the hook lets through."""
 
 import json
+import os
 import uuid
 from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from dibs.hosts import Request
+from dibs import client
+from dibs.client.protocol import HookRun
 from dibs.server import answering
+from dibs.system import environment
+
+UMASK = client.current_umask()
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,15 @@ class Agent:
         return self.send(payload)
 
     def send(self, payload):
-        return self.run_hook("dibs hook claude", payload)
+        """Call the hook as a function, as a server does."""
+        words, env = ["claude", "--json"], {**os.environ, **self.world.env, **self.env}
+        stdin, delivery = json.dumps(payload).encode(), os.urandom(8).hex()
+        run = HookRun([*client.COMMAND, *words], str(self.cwd), env, UMASK, delivery, stdin)
+        with environment.of_caller(env):
+            answer = answering.answer_run(words, run)
+            if answer.follow_up:
+                answer.follow_up()
+        return heard_in(answer.stdout)
 
     def run_hook(self, command, payload):
         done = self.world.sh(command, self.cwd, json.dumps(payload), **self.env)
@@ -133,14 +146,14 @@ class Agent:
         return {"stdout": done.stdout, "stderr": done.stderr, "interrupted": False}
 
 
-class InProcessAgent(Agent):
-    """Calls the hook as a function, for tests that need thousands of calls."""
+class SpawnedAgent(Agent):
+    """Starts a new process for each hook."""
 
     def send(self, payload):
-        answer = answering.respond("claude", Request(payload, ["--json"], self.env, str(self.cwd)))
-        if answer.follow_up:
-            answer.follow_up()
-        return heard_in(answer.stdout)
+        return self.run_hook("SPAWN_DIBS=1 dibs hook claude", payload)
+
+
+InProcessAgent = Agent
 
 
 def heard_in(output):

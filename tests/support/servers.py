@@ -13,7 +13,7 @@ import psutil
 
 from dibs import client
 from dibs.client import protocol, sockets
-from tests.support.agent import Agent, heard_in
+from tests.support.agent import UMASK, Agent, heard_in
 from tests.support.world import eventually
 
 DIBS = str(Path(sys.executable).with_name("dibs"))
@@ -49,7 +49,7 @@ class HookServer:
 
     def ask(self, words, cwd, env, stdin):
         """Its answer to a hook, once the work that follows the answer is done too. None if it declines."""
-        run = protocol.HookRun([*client.COMMAND, *words], str(cwd), env, _UMASK, os.urandom(8).hex(), stdin)
+        run = protocol.HookRun([*client.COMMAND, *words], str(cwd), env, UMASK, os.urandom(8).hex(), stdin)
         with closing(sockets.connect(str(self.socket), 120)) as connection:
             protocol.send_run(connection, run)
             output = protocol.receive_output(connection)
@@ -61,9 +61,6 @@ class HookServer:
         self.process.communicate()
         if self.socket:
             self.socket.unlink(missing_ok=True)
-
-
-_UMASK = client.current_umask()
 
 
 @dataclass
