@@ -24,7 +24,7 @@ SPEAKERS = (
     "hooks/*.py",
     "guards/*.py",
     "worklog/overwrite/loss_reports.py",
-    "branches/notices.py",
+    "branches/loss_reports.py",
     "fleet/hints.py",
 )
 

@@ -8,7 +8,7 @@ from typing import Any
 from dibs.agents.identity import Actor, is_parent
 from dibs.errors import StoreUnavailable
 from dibs.events import Moment
-from dibs.git import landing
+from dibs.git import operations
 from dibs.store import Snapshot, Transaction, records
 from dibs.store.records import Json
 from dibs.system import process
@@ -156,13 +156,13 @@ def _continued(
     if known is None or resumed:
         parent = life_of(view, replace(actor, subagent=""))
         first = known.first_started_at if known else view.now
-        reports, branch = bool(parent and parent.reports), landing.working_branch(workspace.repo)
+        reports, branch = bool(parent and parent.reports), operations.working_branch(workspace.repo)
         task = known.task if known else ""
         known = Life(actor, view.now, first, view.now, reports=reports, branch=branch, task=task)
         awaits_prompt = moment == Moment.START and not actor.subagent
         known = replace(known, turn=Turn.IDLE if awaits_prompt else Turn.WORKING, turn_since=view.now)
     if known.actor.worktree != actor.worktree:
-        known = replace(known, branch=landing.working_branch(workspace.repo))
+        known = replace(known, branch=operations.working_branch(workspace.repo))
     turn = _turn_after(known.turn, moment)
     return replace(
         known,

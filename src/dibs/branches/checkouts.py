@@ -7,7 +7,7 @@ from dibs.agents import actors
 from dibs.agents.identity import Actor
 from dibs.branches import makers
 from dibs.branches.refs import Checkout
-from dibs.git import landing, status
+from dibs.git import operations, status
 from dibs.names import fingerprint
 from dibs.store import Snapshot, Transaction, records
 from dibs.worklog.storage import logs
@@ -116,7 +116,7 @@ def note_operation(transaction: Transaction, checkout: Checkout, started: Operat
 def incoming(workspace: Workspace, name: str) -> str:
     """The commit that the operation in this checkout is bringing in; empty if git does not say."""
     if name == "rebase":
-        return landing.rebase_state(workspace.repo, "onto").decode()
+        return operations.rebase_state(workspace.repo, "onto").decode()
     return status.commit_of(workspace.repo.root, f"{name.upper().replace('-', '_')}_HEAD")
 
 

@@ -10,17 +10,17 @@ from dibs.agents.identity import Actor
 from dibs.branches import (
     accidental_reverts,
     checkouts,
-    dropping,
+    dropped_commits,
+    loss_reports,
     makers,
     new_commits,
-    notices,
     refs,
     reverted_lines,
 )
-from dibs.branches.dropping import Drop, Moves
+from dibs.branches.dropped_commits import Drop, Moves
 from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
+from dibs.branches.loss_reports import Loss
 from dibs.branches.new_commits import NewCommit, Origin
-from dibs.branches.notices import Loss
 from dibs.branches.reverted_lines import Proposal
 from dibs.git import blobs
 from dibs.git.config import Config
@@ -48,7 +48,7 @@ def _removed_worktrees(interval: Interval) -> Iterator[Loss]:
                 interval.view, checkouts.residents(interval.view, old.root), by
             ):
                 tip, has_branch = interval.before.tips.get(old.ref, ""), old.ref in interval.after.tips
-                yield notices.of_worktree(by, residents, old, tip, has_branch=has_branch)
+                yield loss_reports.of_worktree(by, residents, old, tip, has_branch=has_branch)
 
 
 def _aborted_operations(interval: Interval) -> Iterator[Loss]:
@@ -59,21 +59,21 @@ def _aborted_operations(interval: Interval) -> Iterator[Loss]:
         if went_nowhere and (operation := checkouts.operation(interval.view, old)):
             by = interval.by(new.root, r"--abort|\breset\b", ANY_GIT)
             if owners := makers.others_among(interval.view, operation.started_by, by):
-                yield notices.of_abort(by, owners, operation, new)
+                yield loss_reports.of_abort(by, owners, operation, new)
 
 
 def _dropped_commits(interval: Interval) -> Iterator[Loss]:
     view, who_moved = interval.workspace.local.snapshot(), cache(partial(_who_moved, interval))
     moves = Moves(interval.before, interval.after)
     # If it is uncertain who did it, the maker is told even where it is among the suspects.
-    drops = dropping.dropped(
+    drops = dropped_commits.dropped(
         interval.repo, view, moves, lambda ref: () if who_moved(ref)[1:] else who_moved(ref)
     )
     for ref, group in groupby(sorted(drops, key=lambda drop: drop.ref), lambda drop: drop.ref):
         lost, remote = list(group), refs.remote_and_branch(ref)[0]
         # To remove a remote here takes nothing off it.
         if not remote or remote in Config(interval.repo).remotes():
-            yield notices.of_drops(who_moved(ref), lost, still_there=_changes_remain(interval, lost[-1]))
+            yield loss_reports.of_drops(who_moved(ref), lost, still_there=_changes_remain(interval, lost[-1]))
 
 
 def _who_moved(interval: Interval, ref: str) -> tuple[Actor, ...]:
@@ -96,7 +96,7 @@ def _changes_remain(interval: Interval, drop: Drop) -> bool:
     """Whether the commit was amended or squashed into another, or a reset has left its changes in the files."""
     if not drop.new_tip or refs.is_remote(drop.ref):
         return False
-    if dropping.has_changes_of(interval.repo, drop.new_tip, drop.commit.id):
+    if dropped_commits.has_changes_of(interval.repo, drop.new_tip, drop.commit.id):
         return True
     checkout = interval.after.checkout_of(drop.ref)
     there = checkout and interval.workspace.at_root(checkout.root)
@@ -136,4 +136,4 @@ def _taken_back_by(there: Workspace, new: NewCommit, head: str, changed_since: s
         theirs = filter(None, map(makers.load(view).of, found.commits))
         owners = list(dict.fromkeys(each for old in theirs for each in makers.concerned(view, old, by[:1])))
         if owners or by:
-            yield notices.of_taken_back(by, owners, new.made, found)
+            yield loss_reports.of_taken_back(by, owners, new.made, found)

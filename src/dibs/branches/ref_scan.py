@@ -12,11 +12,11 @@ from dataclasses import dataclass
 
 from dibs import limits
 from dibs.branches import accidental_reverts, refs
-from dibs.branches.comparison import compare
 from dibs.branches.interval import Interval
+from dibs.branches.ref_changes import compare
 from dibs.branches.refs import Checkout, Refs
 from dibs.errors import StoreUnavailable
-from dibs.git import landing
+from dibs.git import operations
 from dibs.git.repo import Repo
 from dibs.git.run import GitError
 from dibs.names import fingerprint
@@ -87,7 +87,7 @@ def _paths_to_watch(repo: Repo) -> Iterator[str]:
     for kind in (refs.HEADS, refs.REMOTES):
         yield from (folder for folder, _, _ in os.walk(f"{repo.common_dir}/{kind}"))
     for git_dir in {repo.common_dir, *(each.git_dir for each in repo.worktrees())}:
-        yield from (f"{git_dir}/{name}" for name in ("HEAD", "reftable", *landing.OPERATION_MARKERS))
+        yield from (f"{git_dir}/{name}" for name in ("HEAD", "reftable", *operations.OPERATION_MARKERS))
     yield from (each.file(".git") for each in repo.worktrees() if each.git_dir != each.common_dir)
 
 

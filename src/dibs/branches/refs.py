@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from dibs.git import landing
+from dibs.git import operations
 from dibs.git.repo import Repo
 from dibs.git.run import git
 
@@ -55,7 +55,7 @@ def read(repo: Repo) -> Refs:
 
 
 def checkout_of(repo: Repo) -> Checkout:
-    return Checkout(head_of(repo), repo.root, landing.working_branch(repo), landing.operation(repo))
+    return Checkout(head_of(repo), repo.root, operations.working_branch(repo), operations.operation(repo))
 
 
 def head_of(repo: Repo) -> str:

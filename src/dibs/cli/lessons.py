@@ -11,7 +11,7 @@ from dibs.lessons.lesson import UNDATED, Lesson, items
 from dibs.lessons.search import DEFAULT_LIMIT, search
 from dibs.system.console import styled
 from dibs.text import clip, listing, printable, printable_lines
-from dibs.worklog import crediting
+from dibs.worklog import lesson_authors
 from dibs.workspace import patterns
 
 
@@ -27,7 +27,7 @@ def add_lesson(call: Call) -> int:
         ),
         agent=call.viewer.name,
     )
-    crediting.note_written(call.workspace, call.viewer, lesson.file)
+    lesson_authors.note_written(call.workspace, call.viewer, lesson.file)
     print(f"{styled('Saved', 'green')} {lesson.file}. Commit it to share it.")
     if lesson.paths:
         print(f"Agents see it when they claim or edit {listing(lesson.paths)}.")

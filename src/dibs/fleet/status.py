@@ -18,7 +18,7 @@ from dibs.fleet import leftovers, members, work
 from dibs.fleet.leftovers import Leftover
 from dibs.fleet.members import Member, State, waits_for
 from dibs.fleet.work import Survey
-from dibs.git import landing
+from dibs.git import operations
 from dibs.inbox import notes
 from dibs.store import WAITERS, Snapshot, records
 from dibs.store.records import Json
@@ -160,7 +160,7 @@ def _members(
     waiters: Sequence[Standing],
     found: Survey,
 ) -> list[Member]:
-    branches = {repo.root: landing.working_branch(repo) for repo in workspace.repo.worktrees()}
+    branches = {repo.root: operations.working_branch(repo) for repo in workspace.repo.worktrees()}
     lives = {life.actor.key: life for life in actors.live(local)}
     known = {each.actor.key: each for each in presence.everyone(view) if not (each.subagent and each.ended)}
     for key, life in lives.items():  # a hook that cannot speak to its agent does not note it as present

@@ -12,7 +12,7 @@ from dibs.errors import DibsError
 from dibs.fleet import tallies, unmerged
 from dibs.fleet.tallies import Tally
 from dibs.fleet.unmerged import Branch
-from dibs.git import landing
+from dibs.git import operations
 from dibs.git.repo import Repo
 from dibs.store import Snapshot
 from dibs.text import count
@@ -134,7 +134,7 @@ def _by_owner(repo: Repo, found: Sequence[Tally], owner_of: Callable[[Actor], Ac
             yield Lines(
                 owner,
                 repo.root,
-                landing.working_branch(repo),
+                operations.working_branch(repo),
                 tuple(dict.fromkeys(tally.path for tally in own)),
                 sum(tally.added for tally in own),
                 sum(tally.deleted for tally in own),

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dibs.git import hidden
+from dibs.git import index_flags
 from dibs.git.blobs import Blob
 from dibs.git.repo import Repo, discover
 from dibs.git.run import GitError, git, split_z, try_git
@@ -24,7 +24,7 @@ class StatusEntry:
     head: Blob = Blob()
     index: Blob = Blob()
     mode: str = ""  # of a tracked working file, as git sees it where the disk keeps no executable bits
-    flag: hidden.Flag | None = None  # with which git itself does not see the working file's changes
+    flag: index_flags.Flag | None = None  # with which git itself does not see the working file's changes
 
     @property
     def untracked(self) -> bool:
@@ -69,8 +69,8 @@ def read(folder: str, pathspecs: Sequence[str] = (), timeout: float = 60) -> Sta
     flags = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
     scope = ("--untracked-files=all", "--ignore-submodules=all", "--", *pathspecs)
     head, entries = "", []
-    flagged = hidden.flagged(repo := discover(folder))
-    with hidden.revealing(repo, flagged) as env:
+    flagged = index_flags.flagged(repo := discover(folder))
+    with index_flags.revealing(repo, flagged) as env:
         listed = git(folder, "status", *flags, *scope, env=env, timeout=timeout)
     for line in split_z(listed):
         if line.startswith("# branch.oid "):

@@ -10,9 +10,9 @@ from dibs.agents.identity import Actor
 from dibs.branches import refs
 from dibs.branches.checkouts import LeftBranch
 from dibs.branches.commits import short
-from dibs.branches.dropping import Drop
-from dibs.branches.forecast import Switched
-from dibs.branches.notices import branch_shown, doer, spelled
+from dibs.branches.dropped_commits import Drop
+from dibs.branches.loss_reports import branch_shown, doer, spelled
+from dibs.branches.ref_forecast import Switched
 from dibs.branches.refs import DETACHED, Checkout
 from dibs.branches.reverted_lines import TakenBack
 from dibs.guards.objection import Objection

@@ -13,7 +13,7 @@ from dibs.conflicts import numbered_names
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.events import Moment, ToolCall
 from dibs.fleet import hints
-from dibs.git import landing
+from dibs.git import operations
 from dibs.hooks import uncontested_edits
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import failed_commands, failed_pulls, hidden_edits, reduced_protection, taken_numbers
@@ -161,7 +161,7 @@ def _after_command(hook: Hook, workspace: Workspace, call: OpenCall, recorded: S
     if call.running and (call.running.git == GitUse.MOVES or "branch" in command or "checkout" in command):
         if "reset" in command and (left := repo.head_left_since(call.started_at - disk.CLOCK_TICK)):
             hook.update_life(reset_from=left)
-        if (branch := landing.working_branch(repo)) != hook.life.branch:  # no news to whoever changed it
+        if (branch := operations.working_branch(repo)) != hook.life.branch:  # no news to whoever changed it
             hook.update_life(branch=branch)
 
 

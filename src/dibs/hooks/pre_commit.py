@@ -17,7 +17,7 @@ from dibs.claims import claiming, leases, shared_files
 from dibs.claims.lease import Conflict, Lease, describe_all, wait_or_ask
 from dibs.errors import StoreUnavailable
 from dibs.events import Session, Verdict
-from dibs.git import landing
+from dibs.git import operations
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
 from dibs.hooks.checks import hook_managers, ref_commands
@@ -76,7 +76,7 @@ def _check_history(workspace: Workspace, actor: Actor, index_file: str, delivery
     """A commit that was refused once before its command ran is not refused again here."""
     repo = workspace.repo
     ref_scan.catch_up(workspace)
-    if landing.operation(repo) or not (head := commit_of(repo.root, "HEAD")):
+    if operations.operation(repo) or not (head := commit_of(repo.root, "HEAD")):
         return Verdict()
     folder, name = os.path.split(paths.real(index_file or os.path.join(repo.git_dir, "index")))
     is_shared = folder == repo.git_dir and re.fullmatch(r"index(\.lock)?|next-index-\d+\.lock", name)
@@ -106,14 +106,14 @@ def _conflicts(
 ) -> list[Conflict]:
     """``holding`` has the claims: it is the repository of the commit, or has that as a submodule."""
     folder = paths.relative(repo.root, holding.repo.root)
-    committed = own_lines.paths if own_lines else landing.staged(repo, index)
+    committed = own_lines.paths if own_lines else operations.staged(repo, index)
     staged = {f"{folder}/{path}".lstrip("/"): path for path in committed}
     claimable = [path for path in staged if not shared_files.is_shared(holding, path)]
     found = [
         Conflict(path, lease) for lease in held for path in claimable if lease.covers(path, holding.fold)
     ]
     carried = (
-        landing.carried(repo, index, {staged[each.pattern] for each in found})
+        operations.carried(repo, index, {staged[each.pattern] for each in found})
         if found and not own_lines
         else set()
     )

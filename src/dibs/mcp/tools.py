@@ -21,7 +21,7 @@ from dibs.mcp.toolbox import Tool
 from dibs.ownlines import adopting
 from dibs.text import clip, listing, printable, printable_lines, quoted
 from dibs.times import parse_duration
-from dibs.worklog import crediting
+from dibs.worklog import lesson_authors
 from dibs.workspace.patterns import resolve
 
 INSTRUCTIONS = (
@@ -136,7 +136,7 @@ def dibs_lesson_add(
     """Record something that the next agent should not have to rediscover. It is shared through git."""
     tied = resolve(call.workspace, list(paths))
     lesson = library.add(call.workspace.repo.root, title, body, tags=tags, paths=tied, agent=call.actor.name)
-    crediting.note_written(call.workspace, call.actor, lesson.file)
+    lesson_authors.note_written(call.workspace, call.actor, lesson.file)
     return [f"Saved {lesson.file}. Commit it to share it."]
 
 

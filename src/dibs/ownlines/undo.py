@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dibs import journal
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
-from dibs.git import conversion, index, landing
+from dibs.git import conversion, index, operations
 from dibs.git.status import committed_since
 from dibs.ownlines import owners, patches, refusals, reversal, selection
 from dibs.ownlines.commit import shared_index
@@ -63,7 +63,7 @@ def plan(workspace: Workspace, caller: Actor, scope: Scope) -> Plan:
     work = gather(workspace, caller, scope)
     # What a merge has brought is staged, and counts as the lines of whoever ran it.
     if any(work.status.by_path[path].staged for part in work.parts for path in part.paths):
-        landing.require_none_in_progress(workspace.repo, "undo")
+        operations.require_none_in_progress(workspace.repo, "undo")
     if not owners.is_person(caller):
         _require_entitled(caller, work)
     if work.tangles:

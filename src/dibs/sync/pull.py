@@ -15,7 +15,7 @@ from dibs.agents.identity import Actor
 from dibs.branches import checkouts, commits, makers, ref_scan
 from dibs.conflicts import merge_tree
 from dibs.errors import DibsError, StoreUnavailable
-from dibs.git import landing
+from dibs.git import operations
 from dibs.git.blobs import Difference
 from dibs.git.config import Config
 from dibs.git.repo import Repo
@@ -68,7 +68,7 @@ def sync(workspace: Workspace, caller: Actor, ref: str = "", rebase: bool | None
     """Raises ``SyncConflict`` with nothing changed, if the commits or anyone's uncommitted lines conflict."""
     repo, config = workspace.repo, Config(workspace.repo)
     merge_tree.version(repo.root, "`dibs sync`")
-    landing.require_none_in_progress(repo, "sync")
+    operations.require_none_in_progress(repo, "sync")
     source = upstream.fetch(repo, config, ref)
     ref_scan.catch_up(workspace)
     for _ in range(_ATTEMPTS):

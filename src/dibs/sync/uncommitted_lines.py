@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from dibs.conflicts.model import Clash
-from dibs.git import blobs, hidden, index, status
+from dibs.git import blobs, index, index_flags, status
 from dibs.git.blobs import Difference
 from dibs.git.index import Index
 from dibs.git.repo import Repo
@@ -62,9 +62,9 @@ def snapshot(repo: Repo, incoming: Mapping[str, Difference]) -> tuple[Trees, set
     with tempfile.TemporaryDirectory(prefix="dibs-sync-") as folder:
         scratch = index.copy_of_shared(repo, os.path.join(folder, "index"))
         staged = scratch.write_tree()
-        flagged = hidden.marked(repo).keys() & incoming.keys()
+        flagged = index_flags.marked(repo).keys() & incoming.keys()
         present = {path for path in flagged if os.path.lexists(repo.file(path))}
-        hidden.unmark(scratch, present)
+        index_flags.unmark(scratch, present)
         edited |= {*present, *_in_the_way(repo, incoming)}
         gone = {path for path in edited if not _is_file(repo, path)}
         for flags, batch in ((["--force-remove"], gone), (["--add", "--replace"], edited - gone)):

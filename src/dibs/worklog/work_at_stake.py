@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dibs.agents import calls
-from dibs.git import blobs, conversion, landing, status
+from dibs.git import blobs, conversion, operations, status
 from dibs.git.blobs import INDEX, Blob
 from dibs.git.status_forecast import WORKTREE
 from dibs.textdiff.content import Mode
@@ -42,7 +42,7 @@ class Authorship:
     ) -> Authors:
         """For each path, who has work in that ``version`` of it which all the others lack."""
         wanted = list(dict.fromkeys(paths))
-        others = dict.fromkeys([*missing_from, *landing.tips(self._workspace.repo)] if wanted else ())
+        others = dict.fromkeys([*missing_from, *operations.tips(self._workspace.repo)] if wanted else ())
         bases = [self._blobs(revision, wanted) for revision in others]  # what is being merged is committed
         own = self._blobs(version, wanted) if version != WORKTREE else {}
         self._contents.prefetch((blob.id, path) for path, blob in own.items())

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from dibs.git import landing, status
+from dibs.git import operations, status
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
 from dibs.shell.effects import GitAction
@@ -132,7 +132,7 @@ def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) 
                 return "That would drop what they have staged too. Ask first: `dibs note --to NAME MESSAGE`"
             return f"To give up the {operation} and leave their files alone: git {operation} --abort"
         case "reset_hard" if "hard" in action.options and (commit := _elsewhere(repo, action)):
-            if _commit(repo, "HEAD") and landing.changed(repo, "HEAD", commit) & {*theirs}:
+            if _commit(repo, "HEAD") and operations.changed(repo, "HEAD", commit) & {*theirs}:
                 return "Their files differ there, so take a checkout of your own with `git worktree add`."
             dropping = f"git restore --staged --worktree -- {files} && " if own else ""
             return f"To go there and keep their changes: {dropping}git reset --keep {revision}"
@@ -168,7 +168,7 @@ def _elsewhere(repo: Repo, action: GitAction) -> str:
 
 def _operation(repo: Repo) -> str:
     """The one that is waiting to be committed, if any."""
-    return operation if (operation := landing.operation(repo)) in ("merge", "cherry-pick") else ""
+    return operation if (operation := operations.operation(repo)) in ("merge", "cherry-pick") else ""
 
 
 def _commit(repo: Repo, revision: str) -> str:

@@ -7,7 +7,7 @@ from dibs.agents import actors
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor
 from dibs.branches import checkouts, refs
-from dibs.git import landing, status
+from dibs.git import operations, status
 from dibs.git.blobs import INDEX
 from dibs.git.status_forecast import WORKTREE, StatusForecast
 from dibs.guards import stashes as stash_guard
@@ -54,7 +54,7 @@ class GitReview:
                     [each.path for each in self._forecast.uncommitted(settled.cwd, settled.pathspecs)]
                 )
                 return None
-            case GitKind.ABORT if not landing.is_rebasing(self.workspace.repo):
+            case GitKind.ABORT if not operations.is_rebasing(self.workspace.repo):
                 return None
             case GitKind.ABORT if "abort" in settled.options:
                 found = self._without_starters(self._dropped_by(settled))
@@ -147,7 +147,7 @@ class GitReview:
 
     def _sweep(self, action: GitAction, written: Collection[str]) -> Objection | None:
         taken = git_scope.swept(self._forecast, action)
-        is_landing = landing.in_progress(self.workspace.repo)
+        is_landing = operations.in_progress(self.workspace.repo)
         found = (
             self._unstaged_authors(taken)
             if action.kind == GitKind.ADD or is_landing

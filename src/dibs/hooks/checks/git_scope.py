@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from dibs.git import blobs, ignore, status
 from dibs.git.blobs import INDEX
-from dibs.git.hidden import Flag
+from dibs.git.index_flags import Flag
 from dibs.git.repo import Repo
 from dibs.git.status import StatusEntry
 from dibs.git.status_forecast import StatusForecast

@@ -10,17 +10,17 @@ from dibs.agents.identity import Actor
 from dibs.branches import (
     accidental_reverts,
     checkouts,
-    dropping,
-    forecast,
+    dropped_commits,
     makers,
+    ref_forecast,
     ref_scan,
     refs,
     reverted_lines,
 )
-from dibs.branches.forecast import Forecast
+from dibs.branches.ref_forecast import Forecast
 from dibs.branches.reverted_lines import Drift, Proposal
 from dibs.conflicts.scratch import scratch_for
-from dibs.git import landing
+from dibs.git import operations
 from dibs.git.repo import enclosing
 from dibs.git.run import GitError
 from dibs.git.status import Status, commit_of
@@ -108,7 +108,7 @@ class _Review:
 
     def refs(self) -> Iterator[Objection | None]:
         """The forecast is made only if someone else has something at stake."""
-        may_drop = any(map(forecast.may_drop_commits, self._changes)) and makers.any_of_others(
+        may_drop = any(map(ref_forecast.may_drop_commits, self._changes)) and makers.any_of_others(
             self._view, [self._caller]
         )
         if not may_drop and not any(self._workers.values()):
@@ -119,7 +119,7 @@ class _Review:
                 expected.take(step.workspace.repo, step.change)
             for switch in expected.switches:
                 yield shared_history.check_switch(switch, self._workers[switch.checkout.root], self._command)
-            drops = dropping.dropped(
+            drops = dropped_commits.dropped(
                 self._workspace.repo, self._view, expected.moves(), lambda _: [self._caller]
             )
             yield shared_history.check_drops(drops, self._changes, self._command)
@@ -178,7 +178,7 @@ def _proposal(step: Step, commit: steps.Commit, earlier: Sequence[Step], index_f
     """What the commit will hold. None if an earlier step may change the index in a way that is not followed."""
     repo, uses_index = step.workspace.repo, commit.uses_index
     # A private index is often prepared by a script that runs first.
-    if (step.delayed and index_file) or not (uses_index or commit.stages) or landing.operation(repo):
+    if (step.delayed and index_file) or not (uses_index or commit.stages) or operations.operation(repo):
         return None
     parent, drift, from_files = step.status.head if step.status else commit_of(repo.root, "HEAD"), None, []
     for each in earlier:

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from dibs.branches import notices, ref_scan
+from dibs.branches import loss_reports, ref_scan
 from dibs.claims import leases, shared_files
 from dibs.errors import StoreUnavailable
 from dibs.events import Moment
-from dibs.git import landing
+from dibs.git import operations
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import finished_claims
 from dibs.inbox import delivery
@@ -54,12 +54,12 @@ def _greeting(hook: Hook, view: Snapshot, heard: list[str]) -> list[str]:
 
 
 def _branch_change(hook: Hook) -> list[str]:
-    earlier, branch = hook.life.branch, landing.working_branch(hook.workspace.repo)
+    earlier, branch = hook.life.branch, operations.working_branch(hook.workspace.repo)
     if branch == earlier:
         return []
     ref_scan.catch_up(hook.workspace)  # before it goes on to work on the new branch
     hook.update_life(branch=branch)
-    was_on, now_on = map(notices.branch_shown, (earlier, branch))
+    was_on, now_on = map(loss_reports.branch_shown, (earlier, branch))
     return [
         f"The branch of this checkout changed under you, from {was_on} to {now_on}. Commits now go there."
     ]

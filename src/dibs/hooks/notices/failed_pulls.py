@@ -3,7 +3,7 @@
 import os
 
 from dibs.agents.calls import OpenCall
-from dibs.git import landing
+from dibs.git import operations
 from dibs.git.run import try_git
 from dibs.shell.command import parse
 from dibs.worklog.record.tracking import Checkout
@@ -21,7 +21,7 @@ def hints(call: OpenCall, checkout: Checkout) -> list[str]:
     A pull that would rebase gives up before it has even fetched.
     """
     ticket, repo = call.ticket, checkout.workspace.repo
-    if "pull" not in call.spelled_out or not checkout.status.entries or landing.in_progress(repo):
+    if "pull" not in call.spelled_out or not checkout.status.entries or operations.in_progress(repo):
         return []
     for program in parse(ticket.command, ticket.cwd, ticket.dialect).programs:
         if program[:2] == ("git", "pull"):

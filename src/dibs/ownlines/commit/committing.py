@@ -10,7 +10,7 @@ from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.branches import makers
 from dibs.errors import DibsError
-from dibs.git import conversion, landing
+from dibs.git import conversion, operations
 from dibs.git.blobs import Difference
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
@@ -84,8 +84,8 @@ def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, bran
 def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
     # Like `git commit -a`, a commit with no paths leaves out the files that git has been told to overlook.
     work = gather(workspace, caller, scope, with_hidden=bool(scope.paths))
-    if landing.operation(workspace.repo) or any(entry.unmerged for entry in work.status.entries):
-        landing.require_none_in_progress(workspace.repo, "commit your own lines")
+    if operations.operation(workspace.repo) or any(entry.unmerged for entry in work.status.entries):
+        operations.require_none_in_progress(workspace.repo, "commit your own lines")
     if scope.by and not owners.is_person(caller):
         own = work.roll.own_of([caller])
         if any(not own(author) for author in work.authors):

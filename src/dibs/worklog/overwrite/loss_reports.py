@@ -15,7 +15,7 @@ from dibs.agents.identity import RUN, Actor, is_parent, started
 from dibs.claims import leases
 from dibs.claims.lease import Lease
 from dibs.errors import StoreUnavailable
-from dibs.git import landing
+from dibs.git import operations
 from dibs.inbox import alerts
 from dibs.inbox.alerts import Back, Message
 from dibs.store import Snapshot
@@ -80,7 +80,7 @@ def report(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
         if not each.explanation.target and each.explanation.authors != (PERSON,)
         if each.explanation.cause != Cause.GIT or each.place.path in wiped
     ]
-    if by_scripts and not landing.in_progress(workspace.repo):
+    if by_scripts and not operations.in_progress(workspace.repo):
         with suppress(StoreUnavailable):
             _report_crossings(workspace, by_scripts)
 

@@ -10,7 +10,7 @@ from dibs.agents import actors
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor, is_parent
 from dibs.events import WriteKind
-from dibs.git import blobs, landing, status
+from dibs.git import blobs, operations, status
 from dibs.store import Snapshot
 from dibs.textdiff.tokens import syntax_of
 from dibs.worklog.blame import checkpoints
@@ -185,7 +185,7 @@ def _commits_to_try(workspace: Workspace, cases: Sequence[_Case]) -> Iterator[tu
     heads = dict.fromkeys(case.recorded.explanation.head for case in cases)
     yield from ((commit, "") for commit in filter(None, heads))
     yield from ((commit, "") for commit in status.lasting_commits(workspace.repo) if commit not in heads)
-    if autostash := landing.autostash(workspace.repo):
+    if autostash := operations.autostash(workspace.repo):
         yield autostash, AUTOSTASH
     for at, stash in enumerate(status.stashes(workspace.repo)[:_STASHES]):
         yield from ((stash.commit + parent, f"stash@{{{at}}}{parent}") for parent in ("", "^3"))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from dibs.agents import actors
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor
-from dibs.git import blobs, landing
+from dibs.git import blobs, operations
 from dibs.textdiff.tokens import syntax_of
 from dibs.worklog.blame import base_version, checkpoints
 from dibs.worklog.blame.contents import Contents
@@ -36,7 +36,7 @@ def neighbours_in(roster: Roster, log: FileLog, reader: Life) -> dict[int, list[
 
 def can_be_found(workspace: Workspace) -> bool:
     """Halfway through a merge or a rebase, committed lines differ from HEAD too, and are there to be resolved."""
-    return workspace.time_left() > 0 and not landing.in_progress(workspace.repo)
+    return workspace.time_left() > 0 and not operations.in_progress(workspace.repo)
 
 
 def against_head(contents: Contents, log: FileLog) -> list[Line]:

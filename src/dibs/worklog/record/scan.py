@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dibs.agents.calls import GitUse, OpenCall
-from dibs.git import blobs, ignore, landing
+from dibs.git import blobs, ignore, operations
 from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
 from dibs.git.status import Status
@@ -114,7 +114,7 @@ class GitFacts:
 
     @cached_property
     def _is_landing(self) -> bool:
-        return landing.in_progress(self._repo)
+        return operations.in_progress(self._repo)
 
     def _changed_by(self, use: GitUse) -> dict[str, Blob]:
         heads = {each.head for each in self._commands if each.git == use} - {"", self._status.head}

@@ -8,7 +8,7 @@ from dibs.agents.identity import Actor
 from dibs.branches import refs
 from dibs.branches.checkouts import Operation
 from dibs.branches.commits import Commit, short
-from dibs.branches.dropping import Drop
+from dibs.branches.dropped_commits import Drop
 from dibs.branches.makers import Made
 from dibs.branches.refs import Checkout
 from dibs.branches.reverted_lines import TakenBack

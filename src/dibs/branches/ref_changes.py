@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dibs import journal
 from dibs.agents.identity import Actor
-from dibs.branches import accidental_reverts, checkouts, losses, makers, new_commits, notices
+from dibs.branches import accidental_reverts, checkouts, loss_reports, losses, makers, new_commits
 from dibs.branches.checkouts import Operation
 from dibs.branches.interval import ANY_GIT, Interval, word
 from dibs.branches.new_commits import NewCommit, Origin
@@ -34,7 +34,7 @@ def compare(interval: Interval) -> None:
             accidental_reverts.drift_of(there, tip)
     for loss in losses.find(interval, added):
         with workspace.local.transaction() as transaction:
-            alerts.send_all(transaction, notices.messages(loss))
+            alerts.send_all(transaction, loss_reports.messages(loss))
         culprit = loss.by[0] if len(loss.by) == 1 else Actor("uncertain") if loss.by else PERSON
         journal.record(workspace, loss.event, culprit, **loss.details)
 
@@ -59,4 +59,6 @@ def _note_commits(there: Workspace, checkout: Checkout, added: Sequence[NewCommi
         if is_here and (left := checkouts.left_branch(there.local.snapshot(), made.makers[0], checkout)):
             with there.local.transaction() as transaction:
                 checkouts.accept_branch(transaction, made.makers[0], checkout)
-                alerts.send(transaction, made.makers[0], notices.of_commit_after_switch(made, left.branch))
+                alerts.send(
+                    transaction, made.makers[0], loss_reports.of_commit_after_switch(made, left.branch)
+                )

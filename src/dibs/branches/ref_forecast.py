@@ -9,8 +9,8 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dibs.branches import commits, pushing, refs
-from dibs.branches.dropping import Moves
+from dibs.branches import commits, push_forecast, refs
+from dibs.branches.dropped_commits import Moves
 from dibs.branches.refs import DETACHED, HEADS, REMOTES, TAGS, Checkout, Refs
 from dibs.conflicts.scratch import Scratch
 from dibs.git.config import Config
@@ -139,7 +139,7 @@ class Forecast:
         self._checkouts |= {each.head: replace(each, branch=new) for each in on_it}
 
     def _push(self, here: Checkout, change: steps.Push) -> None:
-        for update in pushing.updates(change, self._config, here.branch, list(self._tips)):
+        for update in push_forecast.updates(change, self._config, here.branch, list(self._tips)):
             old, new = self._tips.get(update.ref, ""), self._resolve(here, update.source)
             if not update.source:
                 self._tips.pop(update.ref, None)
