@@ -52,7 +52,7 @@ def dropped(repo: Repo, view: Snapshot, moves: Moves, movers: Movers) -> list[Dr
     found = []
     for (remote, _), left in groups.items() if groups and makers.any_of_others(view, ()) else ():
         keeping = _keeping_on_remote(repo, moves, left, remote) if remote else _keeping_locally(moves, left)
-        found += _Search(repo, moves, left, keeping).drops(view, cache(movers))
+        found += _DropSearch(repo, moves, left, keeping).drops(view, cache(movers))
     return found
 
 
@@ -85,7 +85,7 @@ def _branch(ref: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Search:
+class _DropSearch:
     repo: Repo
     moves: Moves
     left: Mapping[str, str]  # the old tips of the refs that are judged

@@ -9,7 +9,7 @@ from dibs.branches import refs
 from dibs.branches.checkouts import Operation
 from dibs.branches.commits import Commit, short
 from dibs.branches.dropped_commits import Drop
-from dibs.branches.makers import Made
+from dibs.branches.makers import MadeCommit
 from dibs.branches.refs import Checkout
 from dibs.branches.reverted_lines import TakenBack
 from dibs.inbox.alerts import Message
@@ -94,7 +94,7 @@ def of_abort(by: Sequence[Actor], owners: Sequence[Actor], operation: Operation,
     )
 
 
-def of_taken_back(by: Sequence[Actor], owners: Sequence[Actor], made: Made, found: TakenBack) -> Loss:
+def of_taken_back(by: Sequence[Actor], owners: Sequence[Actor], made: MadeCommit, found: TakenBack) -> Loss:
     if found.base:
         command = f"git cherry-pick {' '.join(short(each.id) for each in found.commits[::-1])}"
     else:  # the working files have the lines
@@ -109,7 +109,7 @@ def of_taken_back(by: Sequence[Actor], owners: Sequence[Actor], made: Made, foun
     return Loss("take-back", by, owners, deed, way_back, dict(details))
 
 
-def of_commit_after_switch(made: Made, left: str) -> str:
+def of_commit_after_switch(made: MadeCommit, left: str) -> str:
     now_on, was_on = branch_shown(made.branch), branch_shown(left)
     went = f"Your commit {made.commit.shown} went to {now_on}, and you had been working on {was_on}."
     if left == refs.DETACHED:

@@ -20,7 +20,7 @@ from dibs.branches import (
 from dibs.branches.dropped_commits import Drop, Moves
 from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
 from dibs.branches.loss_reports import Loss
-from dibs.branches.new_commits import NewCommit, Origin
+from dibs.branches.new_commits import CommitSource, NewCommit
 from dibs.branches.reverted_lines import Proposal
 from dibs.git import blobs
 from dibs.git.config import Config
@@ -105,7 +105,7 @@ def _changes_remain(interval: Interval, drop: Drop) -> bool:
 
 def _lines_taken_back(interval: Interval, added: Sequence[NewCommit]) -> Iterator[Loss]:
     """The person's commit is checked only for the sake of a live agent's."""
-    origins = [Origin.COMMAND, *[Origin.OUTSIDE] * makers.any_of_others(interval.view, [])]
+    origins = [CommitSource.COMMAND, *[CommitSource.OUTSIDE] * makers.any_of_others(interval.view, [])]
     by_id = {
         each.made.commit.id: each
         for each in added
@@ -125,7 +125,11 @@ def _taken_back_by(there: Workspace, new: NewCommit, head: str, changed_since: s
     if commit.subject.startswith("Revert "):
         return
     by = (
-        () if new.origin == Origin.OUTSIDE else new.made.makers if new.made.uncertain else new.made.makers[:1]
+        ()
+        if new.origin == CommitSource.OUTSIDE
+        else new.made.makers
+        if new.made.uncertain
+        else new.made.makers[:1]
     )
     changes = blobs.between(there.repo, commit.parents[0], commit.id)
     changes = {path: each for path, each in changes.items() if path not in changed_since}

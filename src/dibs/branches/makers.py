@@ -21,7 +21,7 @@ _JOURNALED = 50  # of the commits that one command makes
 
 
 @dataclass(frozen=True)
-class Made:
+class MadeCommit:
     commit: Commit = Commit()
     makers: tuple[Actor, ...] = ()
     uncertain: bool = False  # their commands overlapped, and it is by one of them
@@ -32,14 +32,14 @@ class Made:
 class Makers:
     """The recorded commits, to be looked up by id or by a copy."""
 
-    def __init__(self, made: Iterable[Made]) -> None:
+    def __init__(self, made: Iterable[MadeCommit]) -> None:
         self.by_id = {each.commit.id: each for each in made}
         self.everyone = {maker.key: maker for each in self.by_id.values() for maker in each.makers}
-        self._by_time: dict[int, list[Made]] = defaultdict(list)
+        self._by_time: dict[int, list[MadeCommit]] = defaultdict(list)
         for each in self.by_id.values():
             self._by_time[each.commit.authored_at].append(each)
 
-    def of(self, commit: Commit) -> Made | None:
+    def of(self, commit: Commit) -> MadeCommit | None:
         originals = (
             each for each in self._by_time.get(commit.authored_at, ()) if commit.is_copy_of(each.commit)
         )
@@ -56,13 +56,13 @@ class Makers:
 
 def load(view: Snapshot) -> Makers:
     stored = view.all(COMMITS)
-    return stored.derived("makers", lambda: Makers(records.load_all(Made, stored.values())))
+    return stored.derived("makers", lambda: Makers(records.load_all(MadeCommit, stored.values())))
 
 
 def record(workspace: Workspace, commit_id: str, makers: Sequence[Actor], branch: str) -> None:
     """Note a commit that dibs itself has made. The actor that asked for it comes first among its ``makers``."""
     [commit] = commits.named(workspace.repo, [commit_id])
-    made = Made(
+    made = MadeCommit(
         commit, tuple({each.key: each for each in makers}.values()), False, branch, workspace.repo.root
     )
     with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
@@ -70,12 +70,12 @@ def record(workspace: Workspace, commit_id: str, makers: Sequence[Actor], branch
     add_to_journal(workspace, [made])
 
 
-def save(transaction: Transaction, made: Sequence[Made]) -> None:
+def save(transaction: Transaction, made: Sequence[MadeCommit]) -> None:
     for each in made:
         transaction.put(COMMITS, each.commit.id, records.dump(each))
 
 
-def add_to_journal(workspace: Workspace, made: Sequence[Made]) -> None:
+def add_to_journal(workspace: Workspace, made: Sequence[MadeCommit]) -> None:
     """A message was typed in a command, so it stays out of the journal, which a team may share."""
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
         for each in made[-_JOURNALED:]:
@@ -104,7 +104,7 @@ def with_subjects(repo: Repo, events: Sequence[Json]) -> list[Json]:
     ]
 
 
-def concerned(view: Snapshot, made: Made, callers: Sequence[Actor]) -> list[Actor]:
+def concerned(view: Snapshot, made: MadeCommit, callers: Sequence[Actor]) -> list[Actor]:
     """The live actors, other than the callers, whose work this commit is."""
     may_be_own = made.uncertain and any(is_same(caller, maker) for caller in callers for maker in made.makers)
     return [] if may_be_own else others_among(view, made.makers, callers)

@@ -9,7 +9,7 @@ from functools import cache, partial
 from dibs.branches import commits, makers, refs
 from dibs.branches.commits import Commit
 from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
-from dibs.branches.makers import Made
+from dibs.branches.makers import MadeCommit
 from dibs.git import reflog
 from dibs.git.repo import Repo
 
@@ -17,7 +17,7 @@ _MOST_PUSHED = 20  # if more remote-tracking branches than this move at once, th
 _COMMITTING = (r"\bcommit\b", r"\b(merge|cherry-pick|revert|rebase|am|pull|sync)\b", ANY_GIT)
 
 
-class Origin(Enum):
+class CommitSource(Enum):
     COMMAND = auto()  # an agent's command made it
     DIBS = auto()  # dibs made it, and has recorded it
     COPY = auto()  # a rebase or a cherry-pick made it from a recorded commit
@@ -26,8 +26,8 @@ class Origin(Enum):
 
 @dataclass(frozen=True)
 class NewCommit:
-    made: Made
-    origin: Origin
+    made: MadeCommit
+    origin: CommitSource
 
 
 def find(interval: Interval) -> Iterator[NewCommit]:
@@ -42,17 +42,17 @@ def find(interval: Interval) -> Iterator[NewCommit]:
         root, branch = (checkout.root, checkout.branch) if checkout else ("", refs.short_name(ref))
         rewritten = list(filter(commit.is_rewrite_of, replaced[commit.authored_at]))
         if commit.id in known.by_id:
-            yield NewCommit(known.by_id[commit.id], Origin.DIBS)
+            yield NewCommit(known.by_id[commit.id], CommitSource.DIBS)
         elif original := known.of(commit):
-            yield NewCommit(replace(original, commit=commit, branch=branch), Origin.COPY)
+            yield NewCommit(replace(original, commit=commit, branch=branch), CommitSource.COPY)
         elif not any(map(commit.is_copy_of, rewritten)):
             commands = interval.suspects(root, word(commit.subject[:40]), *_COMMITTING)
             is_fresh = all(commit.committed_at >= int(call.started_at) for call in commands[:1])
             by = actors_of(commands) if is_fresh or commit.id in committed_on(ref) else ()
             earlier = (maker for old in filter(None, map(known.of, rewritten)) for maker in old.makers)
             everyone = tuple({actor.key: actor for actor in (*by, *earlier)}.values())
-            made = Made(commit, everyone, len(by) > 1, branch, root)
-            yield NewCommit(made, Origin.COMMAND if by else Origin.OUTSIDE)
+            made = MadeCommit(commit, everyone, len(by) > 1, branch, root)
+            yield NewCommit(made, CommitSource.COMMAND if by else CommitSource.OUTSIDE)
 
 
 def was_pushed(repo: Repo, ref: str) -> bool:

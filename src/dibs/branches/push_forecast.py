@@ -9,13 +9,13 @@ from dibs.shell.ref_steps import Push
 
 
 @dataclass(frozen=True)
-class Update:
+class PushedRef:
     ref: str  # the remote-tracking branch that stands for the remote's
     source: str  # a revision; empty if the branch is deleted
     forced: bool
 
 
-def updates(push: Push, config: Config, branch: str, refs: Iterable[str]) -> list[Update]:
+def updates(push: Push, config: Config, branch: str, refs: Iterable[str]) -> list[PushedRef]:
     """``branch`` is the one that is checked out, and ``refs`` are the full names of all that exist."""
     remote = _remote(push, config, branch)
     prefix = HEADS if remote == "." else f"{REMOTES}{remote}/"
@@ -28,7 +28,7 @@ def updates(push: Push, config: Config, branch: str, refs: Iterable[str]) -> lis
     for refspec in _refspecs(push, config, remote, branch, mirrors):
         forced = mirrors or refspec.startswith("+") or "force" in push.options
         for source, name in _pairs(refspec.removeprefix("+"), branch, local, there, prunes):
-            found.append(Update(prefix + name, source, forced or not source or name in leased))
+            found.append(PushedRef(prefix + name, source, forced or not source or name in leased))
     return found
 
 

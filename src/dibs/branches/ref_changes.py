@@ -7,7 +7,7 @@ from dibs.agents.identity import Actor
 from dibs.branches import accidental_reverts, checkouts, loss_reports, losses, makers, new_commits
 from dibs.branches.checkouts import Operation
 from dibs.branches.interval import ANY_GIT, Interval, word
-from dibs.branches.new_commits import NewCommit, Origin
+from dibs.branches.new_commits import CommitSource, NewCommit
 from dibs.branches.refs import HEADS, Checkout
 from dibs.inbox import alerts
 from dibs.worklog.storage.revisions import PERSON
@@ -16,10 +16,10 @@ from dibs.workspace import Workspace
 
 def compare(interval: Interval) -> None:
     workspace, added = interval.workspace, list(new_commits.find(interval))
-    if unrecorded := [each.made for each in added if each.origin != Origin.DIBS and each.made.makers]:
+    if unrecorded := [each.made for each in added if each.origin != CommitSource.DIBS and each.made.makers]:
         with workspace.local.transaction() as transaction:
             makers.save(transaction, unrecorded)
-    if by_commands := [each.made for each in added if each.origin == Origin.COMMAND]:
+    if by_commands := [each.made for each in added if each.origin == CommitSource.COMMAND]:
         makers.add_to_journal(workspace, by_commands)
     for old, new, there in interval.checkouts():
         _note_switch(interval, old, new, there)
@@ -54,7 +54,7 @@ def _note_switch(interval: Interval, old: Checkout, new: Checkout, there: Worksp
 
 def _note_commits(there: Workspace, checkout: Checkout, added: Sequence[NewCommit]) -> None:
     """An actor that commits after its branch was switched hears where the commit went, and then works there."""
-    for made in (each.made for each in added if each.origin in (Origin.COMMAND, Origin.DIBS)):
+    for made in (each.made for each in added if each.origin in (CommitSource.COMMAND, CommitSource.DIBS)):
         is_here = (made.worktree, made.branch) == (checkout.root, checkout.branch) and not made.uncertain
         if is_here and (left := checkouts.left_branch(there.local.snapshot(), made.makers[0], checkout)):
             with there.local.transaction() as transaction:

@@ -27,7 +27,7 @@ class Switched:
     in_place: bool  # the branch is new and starts at HEAD, so neither a file nor the history changes
 
 
-class Forecast:
+class RefForecast:
     """Starts from the refs as they are, and is told of each step in turn."""
 
     def __init__(self, repo: Repo, now: Refs, scratch: Scratch) -> None:

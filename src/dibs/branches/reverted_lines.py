@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from dibs.branches import commits, stale_lines
 from dibs.branches.commits import Commit
-from dibs.branches.stale_lines import Edit, Lines
+from dibs.branches.stale_lines import LineBalance, Lines
 from dibs.git import blobs, conversion, reflog
 from dibs.git.blobs import Blob, Difference
 from dibs.git.index import Index
@@ -78,7 +78,7 @@ def last_drift(repo: Repo, head: str) -> Drift | None:
 
 def find(repo: Repo, proposal: Proposal) -> list[TakenBack]:
     """What the commit takes back in each of the two ways. A commit that does neither costs one git call."""
-    search = _Search(repo, proposal)
+    search = _RevertSearch(repo, proposal)
     return [found for found in (search.left_behind(), search.only_in_the_index()) if found.paths]
 
 
@@ -90,7 +90,7 @@ def files_match(repo: Repo, commit: Commit) -> bool:
     }
 
 
-class _Search:
+class _RevertSearch:
     def __init__(self, repo: Repo, proposal: Proposal) -> None:
         self._repo, self._proposal, self._parent = repo, proposal, proposal.parent
 
@@ -140,7 +140,9 @@ class _Search:
             for path in split_z(try_git(folder, "diff", *against, *flags, *pathspecs) or b"")
         }
 
-    def _undone(self, edits: Mapping[str, list[Edit]], without: Sequence[str]) -> dict[str, list[Commit]]:
+    def _undone(
+        self, edits: Mapping[str, list[LineBalance]], without: Sequence[str]
+    ) -> dict[str, list[Commit]]:
         """For each file, the recent commits whose lines these edits take back."""
         paths = {path for path, found in edits.items() if found}
         if not paths:
@@ -152,7 +154,7 @@ class _Search:
         found = {}
         for path in paths:
             history = {
-                plain[commit]: Edit.of(old, new)
+                plain[commit]: LineBalance.of(old, new)
                 for (commit, name), (old, new) in texts.items()
                 if name == path
             }

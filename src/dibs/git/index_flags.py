@@ -16,24 +16,24 @@ from dibs.system import files
 from dibs.system.environment import Env
 
 
-class Flag(StrEnum):
+class IndexFlag(StrEnum):
     ASSUME_UNCHANGED = "assume-unchanged"  # a reset, a restore or a whole stash overwrites the file
     SKIP_WORKTREE = "skip-worktree"  # git leaves the file alone
 
 
-def flagged(repo: Repo) -> dict[str, Flag]:
+def flagged(repo: Repo) -> dict[str, IndexFlag]:
     """By path. The files that a sparse checkout leaves out are not among them."""
     is_folder = cache(os.path.isdir)  # whole folders are left out, with any number of files
     return {
         path: flag
         for path, flag in marked(repo).items()
-        if flag == Flag.ASSUME_UNCHANGED
+        if flag == IndexFlag.ASSUME_UNCHANGED
         or (is_folder(os.path.dirname(file := repo.file(path))) and os.path.lexists(file))
     }
 
 
 @contextmanager
-def revealing(repo: Repo, flags: Mapping[str, Flag]) -> Iterator[Env]:
+def revealing(repo: Repo, flags: Mapping[str, IndexFlag]) -> Iterator[Env]:
     """The variables that give git a copy of the index in which these files have no flag."""
     if not flags:
         yield {}
@@ -44,22 +44,22 @@ def revealing(repo: Repo, flags: Mapping[str, Flag]) -> Iterator[Env]:
         yield index.env
 
 
-def marked(repo: Repo) -> Mapping[str, Flag]:
+def marked(repo: Repo) -> Mapping[str, IndexFlag]:
     """Like ``flagged``, with the files that a sparse checkout leaves out."""
     return _listed(repo, files.version(os.path.join(repo.git_dir, "index")))
 
 
 def unmark(index: Index, paths: Collection[str]) -> None:
-    for flag in Flag if paths else ():  # a file may have both, and git clears one at a time
+    for flag in IndexFlag if paths else ():  # a file may have both, and git clears one at a time
         index.git("update-index", f"--no-{flag}", "-z", "--stdin", stdin=joined(paths))
 
 
 @lru_cache(maxsize=16)
-def _listed(repo: Repo, _index_version: Hashable) -> dict[str, Flag]:
+def _listed(repo: Repo, _index_version: Hashable) -> dict[str, IndexFlag]:
     tagged = re.findall(
         rb"\0([hsS]) ([^\0]+)", b"\0" + git(repo.root, "ls-files", "-v", "-z", timeout=limits.HOOK_SECONDS)
     )
     return {
-        os.fsdecode(path): Flag.ASSUME_UNCHANGED if tag == b"h" else Flag.SKIP_WORKTREE
+        os.fsdecode(path): IndexFlag.ASSUME_UNCHANGED if tag == b"h" else IndexFlag.SKIP_WORKTREE
         for tag, path in tagged
     }

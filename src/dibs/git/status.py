@@ -24,7 +24,7 @@ class StatusEntry:
     head: Blob = Blob()
     index: Blob = Blob()
     mode: str = ""  # of a tracked working file, as git sees it where the disk keeps no executable bits
-    flag: index_flags.Flag | None = None  # with which git itself does not see the working file's changes
+    flag: index_flags.IndexFlag | None = None  # with which git itself does not see the working file's changes
 
     @property
     def untracked(self) -> bool:

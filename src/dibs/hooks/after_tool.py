@@ -23,7 +23,7 @@ from dibs.system import paths
 from dibs.worklog import formatters, reads
 from dibs.worklog.record import bulk, edit_locks, retention, stashes, tracking
 from dibs.worklog.record.recording import Recorder
-from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import disk, objects
 from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause
@@ -125,7 +125,7 @@ def _add_hints(hook: Hook, place: Place, earlier_content: str) -> None:
         hook.notices += hints.for_edit(hook.actor, place)
 
 
-def _record_checkouts(hook: Hook, workspace: Workspace, call: OpenCall) -> list[Checkout]:
+def _record_checkouts(hook: Hook, workspace: Workspace, call: OpenCall) -> list[TrackedCheckout]:
     """Whatever differs from what was there before the command is the command's doing, or a neighbour's."""
     checkouts = []
     for there in filter(None, map(workspace.at_root, call.worktrees)):
@@ -141,7 +141,7 @@ def _record_checkouts(hook: Hook, workspace: Workspace, call: OpenCall) -> list[
     return checkouts
 
 
-def _has_changed_bulk(checkout: Checkout, call: OpenCall) -> bool:
+def _has_changed_bulk(checkout: TrackedCheckout, call: OpenCall) -> bool:
     files = (checkout.workspace.repo.file(path) for some in checkout.bulk.values() for path in some)
     return any((disk.look(file).changed_at or 0) >= call.started_at - disk.CLOCK_TICK for file in files)
 

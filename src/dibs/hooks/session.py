@@ -21,12 +21,12 @@ from dibs.store import WAITERS
 from dibs.system import paths, sharing
 from dibs.worklog.record import edit_locks, retention, tracking
 from dibs.worklog.record.recording import Recorder
-from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import logs
 from dibs.workspace import Workspace
 
 
-def look_around(workspace: Workspace, actor: Actor) -> Checkout | None:
+def look_around(workspace: Workspace, actor: Actor) -> TrackedCheckout | None:
     """Record the refs, and what is uncommitted in the checkout. None if git cannot tell."""
     if not actor.session:
         return None
@@ -38,7 +38,7 @@ def look_around(workspace: Workspace, actor: Actor) -> Checkout | None:
         return None
 
 
-def start(hook: Hook, found: Checkout | None) -> None:
+def start(hook: Hook, found: TrackedCheckout | None) -> None:
     """``found`` is the checkout as ``look_around`` has just recorded it."""
     if problem := sharing.shut_out(hook.workspace.repo.root, hook.workspace.state):
         hook.notices.append(f"Tell your user: {problem}.")
@@ -89,7 +89,7 @@ def _track_files_of_session(workspace: Workspace, actor: Actor) -> None:
         tracking.track_files(Recorder(workspace.at(repo), actor), paths)
 
 
-def _tidy(checkout: Checkout) -> None:
+def _tidy(checkout: TrackedCheckout) -> None:
     with suppress(StoreUnavailable):
         retention.drop_finished_logs(checkout)
         retention.forget_ignored_files(checkout.workspace)

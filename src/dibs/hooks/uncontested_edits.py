@@ -28,7 +28,7 @@ _LONGEST_WAIT = 1.0  # for another thread's recording, which may itself be waiti
 
 
 @dataclass(frozen=True)
-class Edit:
+class UncontestedEdit:
     """A file as a file tool has left it."""
 
     call: OpenCall
@@ -49,7 +49,7 @@ class _Backlog:
 _backlogs: defaultdict[str, _Backlog] = defaultdict(_Backlog)  # by state folder
 
 
-def find(hook: Hook, call: OpenCall) -> Edit | None:
+def find(hook: Hook, call: OpenCall) -> UncontestedEdit | None:
     """What the call has written, if that is one file of this worktree in which no other actor has worked."""
     workspace, targets = hook.workspace, call.locks.targets
     if call.ticket.command or [target.worktree for target in targets] != [workspace.repo.root]:
@@ -59,10 +59,10 @@ def find(hook: Hook, call: OpenCall) -> Edit | None:
     if (on_disk.changed_at or 0) < call.started_at - disk.CLOCK_TICK or (log and _is_contested(log, call)):
         return None
     data = disk.read(place, on_disk)
-    return None if data is None else Edit(call, place, log, on_disk, data)
+    return None if data is None else UncontestedEdit(call, place, log, on_disk, data)
 
 
-def record_after_answer(hook: Hook, edit: Edit) -> None:
+def record_after_answer(hook: Hook, edit: UncontestedEdit) -> None:
     _backlogs[hook.workspace.state].jobs.append(partial(_record, hook, edit))
     hook.later.append(partial(catch_up, hook.workspace.state))
 
@@ -83,7 +83,7 @@ def _is_contested(log: FileLog, call: OpenCall) -> bool:
     return bool(log.refusals) or any(each.authors != (call.actor.key,) for each in written)
 
 
-def _record(hook: Hook, edit: Edit) -> None:
+def _record(hook: Hook, edit: UncontestedEdit) -> None:
     workspace, call = hook.workspace, edit.call
     try:
         found = scan.of_data(edit.place, edit.log, edit.on_disk, edit.data)

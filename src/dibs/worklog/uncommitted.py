@@ -15,7 +15,7 @@ from dibs.worklog.blame.line_authors import Line
 from dibs.worklog.blame.line_history import UNDONE, Change, LineHistory
 from dibs.worklog.record import bulk, tracking
 from dibs.worklog.record.recording import Recorder
-from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import disk, logs, objects
 from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Revision
 from dibs.workspace import Place, Workspace
@@ -99,7 +99,9 @@ def blame_files(
     return blame_checkout(tracking.track_checkout(Recorder(workspace, caller), save=save), under, base)
 
 
-def blame_checkout(checkout: Checkout, under: Sequence[str] = (), base: str = "HEAD") -> list[FileBlame]:
+def blame_checkout(
+    checkout: TrackedCheckout, under: Sequence[str] = (), base: str = "HEAD"
+) -> list[FileBlame]:
     workspace, entries = checkout.workspace, checkout.status.by_path
     bases = {path: entry.head for path, entry in entries.items()}
     if base != "HEAD":
@@ -129,7 +131,7 @@ def blame_file(contents: Contents, log: FileLog, base: Blob, mode: Mode | None =
     return FileBlame(log, history, found, old, new)
 
 
-def log_of(checkout: Checkout, path: str) -> FileLog:
+def log_of(checkout: TrackedCheckout, path: str) -> FileLog:
     """The file's log. For a file that has none, one is made up from the little that is known."""
     if log := checkout.logs.get(path):
         return log
@@ -215,6 +217,6 @@ def _is_in(line: Line, applied: Callable[[Line], bool]) -> bool:
     return line.present if not line.changed or applied(line) else line.in_base
 
 
-def mode_of(checkout: Checkout, log: FileLog) -> Mode:
+def mode_of(checkout: TrackedCheckout, log: FileLog) -> Mode:
     entry = checkout.status.by_path.get(log.path)
     return Mode.of(entry.mode) if entry and entry.mode else log.last.mode

@@ -11,7 +11,7 @@ from dibs.textdiff.content import Mode
 from dibs.worklog import uncommitted
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.overwrite.protection import Author, Roster
-from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.revisions import Cause, FileLog, Revision
 from dibs.workspace import Place
@@ -22,7 +22,7 @@ Authors = dict[str, list[Author]]  # by path
 class Authorship:
     """Answers for one checkout, as it has just been recorded."""
 
-    def __init__(self, checkout: Checkout) -> None:
+    def __init__(self, checkout: TrackedCheckout) -> None:
         self._checkout, self._workspace = checkout, checkout.workspace
         view = self._workspace.local.snapshot()
         self._roster, self._contents = Roster(view), Contents(self._workspace)

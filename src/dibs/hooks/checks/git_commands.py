@@ -20,7 +20,7 @@ from dibs.shell.effects import GitAction, GitKind
 from dibs.text import clip, listing
 from dibs.worklog.overwrite.protection import Author, Roster, may_commit, may_discard
 from dibs.worklog.record import stashes
-from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import logs
 from dibs.worklog.work_at_stake import Authors, Authorship
 from dibs.workspace import Workspace
@@ -35,7 +35,7 @@ _DISCARDS = {
 
 
 class GitReview:
-    def __init__(self, checkout: Checkout, writer: Life, actions: Sequence[GitAction]) -> None:
+    def __init__(self, checkout: TrackedCheckout, writer: Life, actions: Sequence[GitAction]) -> None:
         self.workspace, self.authorship = checkout.workspace, Authorship(checkout)
         self.dropped: list[str] = []  # the files whose changes the actions drop
         self.notices: list[Message] = []  # for those whose work they touch, if they run

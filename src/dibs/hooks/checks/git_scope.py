@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from dibs.git import blobs, ignore, status
 from dibs.git.blobs import INDEX
-from dibs.git.index_flags import Flag
+from dibs.git.index_flags import IndexFlag
 from dibs.git.repo import Repo
 from dibs.git.status import StatusEntry
 from dibs.git.status_forecast import StatusForecast
@@ -37,7 +37,7 @@ def swept(forecast: StatusForecast, action: GitAction) -> list[str]:
     entries = [entry for entry in forecast.uncommitted(action.cwd, action.pathspecs) if not entry.unmerged]
     if action.kind == "commit" or "update" in action.options:
         entries = [entry for entry in entries if not entry.untracked]
-    named_to_commit = Flag.ASSUME_UNCHANGED if action.kind == "commit" and action.pathspecs else None
+    named_to_commit = IndexFlag.ASSUME_UNCHANGED if action.kind == "commit" and action.pathspecs else None
     entries = [entry for entry in entries if entry.flag in (None, named_to_commit)]
     return [entry.path for entry in entries if entry.unstaged or action.kind == "commit"]
 
@@ -73,7 +73,7 @@ def _reaches(action: GitAction, entry: StatusEntry, entries: Collection[StatusEn
     """Whether a discard overwrites a tracked file. A whole stash that has anything to take ends with a reset."""
     if entry.flag is None or entry.staged or action.kind == "remove_worktree":
         return True
-    if entry.flag == Flag.SKIP_WORKTREE:
+    if entry.flag == IndexFlag.SKIP_WORKTREE:
         return False
     takes_any = any(not each.flag and (_stashes_untracked(action) or not each.untracked) for each in entries)
     return action.kind != "stash" or (takes_any and not action.pathspecs)

@@ -17,7 +17,7 @@ from dibs.branches import (
     refs,
     reverted_lines,
 )
-from dibs.branches.ref_forecast import Forecast
+from dibs.branches.ref_forecast import RefForecast
 from dibs.branches.reverted_lines import Drift, Proposal
 from dibs.conflicts.scratch import scratch_for
 from dibs.git import operations
@@ -114,7 +114,7 @@ class _Review:
         if not may_drop and not any(self._workers.values()):
             return
         with scratch_for(self._workspace.repo) as scratch:
-            expected = Forecast(self._workspace.repo, ref_scan.current_refs(self._workspace), scratch)
+            expected = RefForecast(self._workspace.repo, ref_scan.current_refs(self._workspace), scratch)
             for step in self._steps:
                 expected.take(step.workspace.repo, step.change)
             for switch in expected.switches:

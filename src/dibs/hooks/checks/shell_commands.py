@@ -25,7 +25,7 @@ from dibs.system import paths
 from dibs.text import without_passwords
 from dibs.worklog.record import stashes, tracking
 from dibs.worklog.record.recording import Recorder
-from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.workspace import Place, Workspace
 
 _PATHS_TRIED = 50
@@ -61,7 +61,7 @@ class ShellCommand:
             each for each in others if each.state != hook.workspace.state and each.is_in_use()
         ]
         self._visits += self.other_repositories
-        self._checkouts: dict[Repo, Checkout] = {}
+        self._checkouts: dict[Repo, TrackedCheckout] = {}
         self._reviews: dict[Repo, GitReview] = {}
 
     def git_objections(self) -> list[Objection | None]:
@@ -214,7 +214,7 @@ def _folders_removed_by(effect: Effect) -> list[str]:
     return [paths.real(path) for path in removed if os.path.isdir(path) and not os.path.islink(path)]
 
 
-def _hides_edits(step: _GitStep, checkout: Checkout | None) -> bool:
+def _hides_edits(step: _GitStep, checkout: TrackedCheckout | None) -> bool:
     if step.action.kind != "commit" or "no-verify" in step.action.options:
         return step.action.kind == "run_hooks"
     repo = step.workspace.repo

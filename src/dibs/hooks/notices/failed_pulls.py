@@ -6,7 +6,7 @@ from dibs.agents.calls import OpenCall
 from dibs.git import operations
 from dibs.git.run import try_git
 from dibs.shell.command import parse
-from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import disk
 
 _HINT = (
@@ -15,7 +15,7 @@ _HINT = (
 )
 
 
-def hints(call: OpenCall, checkout: Checkout) -> list[str]:
+def hints(call: OpenCall, checkout: TrackedCheckout) -> list[str]:
     """Not every host shows a failed command's output, so this goes by whether the branch is still behind.
 
     A pull that would rebase gives up before it has even fetched.

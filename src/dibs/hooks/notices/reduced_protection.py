@@ -4,11 +4,11 @@ from dibs import limits
 from dibs.git.run import GitError
 from dibs.hooks.context import Hook
 from dibs.text import listing
-from dibs.worklog.record.recording import Outcome
-from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.record.recording import Recording
+from dibs.worklog.record.tracking import TrackedCheckout
 
 
-def report_unsaved(hook: Hook, outcome: Outcome) -> None:
+def report_unsaved(hook: Hook, outcome: Recording) -> None:
     if outcome.failure:
         text = f"New changes are not being recorded, though earlier ones are still guarded: {outcome.failure}"
         hook.report_reduced_protection("storage", text)
@@ -27,7 +27,7 @@ def report_git_failure(hook: Hook, error: GitError) -> None:
     hook.report_reduced_protection("git", text)
 
 
-def report_for_checkout(hook: Hook, checkout: Checkout) -> None:
+def report_for_checkout(hook: Hook, checkout: TrackedCheckout) -> None:
     report_unsaved(hook, checkout.outcome)
     if checkout.out_of_time:
         report_out_of_time(hook)

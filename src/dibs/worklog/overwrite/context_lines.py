@@ -33,7 +33,7 @@ def reverted_or_kept(
     was = [at not in written and (present or at in deleted) for at, present in enumerate(history.present)]
     before = list(compress(range(len(was)), was))
     earlier_lines = [history.texts[at] for at in before]
-    now, then, new = Version(history.lines), Version(earlier_lines), Version(proposed)
+    now, then, new = SearchableLines(history.lines), SearchableLines(earlier_lines), SearchableLines(proposed)
     is_stale = diff.distance(earlier_lines, proposed) < diff.distance(history.lines, proposed)
     carried = diff.matches(earlier_lines, proposed) if is_stale else {}
 
@@ -66,7 +66,7 @@ def _place(positions: Sequence[int], indexes: Sequence[int]) -> range:
     return range(bisect_left(positions, indexes[0]), bisect_left(positions, indexes[-1] + 1))
 
 
-class Version:
+class SearchableLines:
     """A file's lines, ready for searching."""
 
     def __init__(self, lines: Sequence[str]) -> None:
@@ -74,7 +74,7 @@ class Version:
         self._text = "\n" + "".join(self._lines)
         self._starts = [0, *accumulate(map(len, self._lines))]
 
-    def evidence_for(self, place: range, version: "Version", other: "Version") -> int:
+    def evidence_for(self, place: range, version: "SearchableLines", other: "SearchableLines") -> int:
         """How much text around a place in ``version`` this has too, in a stretch that the ``other`` lacks."""
         core = version._lines[place.start : place.stop + 2]  # with a line either side
         stretches = [self._extended(at, len(core), version, place.start) for at in self._occurrences(core)]
@@ -83,7 +83,7 @@ class Version:
                 return len(stretch) - sum(map(len, core[1:-1]))
         return 0
 
-    def count(self, place: range, version: "Version", within: range) -> int:
+    def count(self, place: range, version: "SearchableLines", within: range) -> int:
         """How often some of this one's lines hold a place in ``version``, with a line either side."""
         core = version._lines[place.start : place.stop + 2]
         return sum(
@@ -100,7 +100,7 @@ class Version:
             bisect_left(self._starts, each) for each in islice(offsets("\n" + "".join(lines)), _OCCURRENCES)
         ]
 
-    def _extended(self, at: int, length: int, version: "Version", there: int) -> str:
+    def _extended(self, at: int, length: int, version: "SearchableLines", there: int) -> str:
         """The lines from ``at`` on, with as many around them as the other version has around ``there``."""
         ours, theirs = self._lines, version._lines
         up = down = 0

@@ -21,7 +21,7 @@ from dibs.inbox.alerts import Back, Message
 from dibs.store import Snapshot
 from dibs.text import clip, listing
 from dibs.worklog.overwrite import losses, work_in_progress
-from dibs.worklog.overwrite.losses import Loss
+from dibs.worklog.overwrite.losses import UndoneWork
 from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Revision, shown
 from dibs.workspace import Place, Workspace
@@ -109,7 +109,7 @@ def _may_be_a_fix(recorded: Recorded) -> bool:
     return any(each.key not in (culprit.actor.key, PERSON.key) for each in recorded.before.actors)
 
 
-def tell(workspace: Workspace, found: Sequence[Loss], removed_worktree: str = "") -> None:
+def tell(workspace: Workspace, found: Sequence[UndoneWork], removed_worktree: str = "") -> None:
     grouped: dict[tuple[Actor, _Culprit, str, bool], list[Recorded]] = defaultdict(list)
     for loss in sorted(found, key=lambda loss: loss.recorded.place.path):
         grouped[loss.victim, _Culprit.of(loss.recorded), loss.parked_in, loss.in_progress].append(

@@ -32,7 +32,7 @@ Victims = dict[int, list[Author]]  # by revision, those of its authors whose los
 
 
 @dataclass(frozen=True)
-class Loss:
+class UndoneWork:
     """One actor's work that a new revision has taken out of a file."""
 
     recorded: Recorded
@@ -52,10 +52,12 @@ class _Case:
     undone: Undone
     parked: dict[Change, str] = field(default_factory=dict)
 
-    def losses(self) -> Iterator[Loss]:
+    def losses(self) -> Iterator[UndoneWork]:
         for change in (*self.undone, *self.parked):
             stash = self.parked.get(change, "")
-            yield from (Loss(self.recorded, each.actor, stash) for each in self.victims[change.revision])
+            yield from (
+                UndoneWork(self.recorded, each.actor, stash) for each in self.victims[change.revision]
+            )
 
     def clear(self, changes: Collection[Change], version: Sequence[str], stash: str = "") -> None:
         """Take off what another version of the file still has of these changes."""
@@ -68,7 +70,7 @@ class _Case:
                 self.parked |= {change: stash} if stash else {}
 
 
-def find(workspace: Workspace, recorded: Sequence[Recorded]) -> list[Loss]:
+def find(workspace: Workspace, recorded: Sequence[Recorded]) -> list[UndoneWork]:
     view, contents = workspace.local.snapshot(), Contents(workspace)
     roster = Roster(view)
     at_stake = [(each, victims) for each in recorded if (victims := _at_stake(view, roster, each))]
@@ -79,7 +81,7 @@ def find(workspace: Workspace, recorded: Sequence[Recorded]) -> list[Loss]:
         if workspace.time_left() > 0:
             cases.append(_case(contents, each, victims))
         elif each.wipes:  # there is time only to judge by the whole file
-            found += [Loss(each, victim.actor) for some in victims.values() for victim in some]
+            found += [UndoneWork(each, victim.actor) for some in victims.values() for victim in some]
     unforeseen = [case for case in cases if case.undone and not case.recorded.explanation.target]
     _clear_committed_work_of_the_absent(contents, [case for case in unforeseen if not case.recorded.by_git])
     _clear_what_git_has(contents, [case for case in unforeseen if case.recorded.by_git])

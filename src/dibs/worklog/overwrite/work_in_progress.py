@@ -13,7 +13,7 @@ from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
 from dibs.worklog.blame.line_history import Kind
 from dibs.worklog.overwrite import losses, reverts
-from dibs.worklog.overwrite.losses import Loss
+from dibs.worklog.overwrite.losses import UndoneWork
 from dibs.worklog.overwrite.protection import Roster, may_commit
 from dibs.worklog.overwrite.unseen import Unseen
 from dibs.worklog.storage import logs
@@ -49,7 +49,7 @@ def revisions_behind(lines: Iterable[Line]) -> set[int]:
     return {revision.number for line in lines if line.changed for revision in line.revisions}
 
 
-def taken_out(workspace: Workspace, recorded: Sequence[Recorded]) -> Iterator[Loss]:
+def taken_out(workspace: Workspace, recorded: Sequence[Recorded]) -> Iterator[UndoneWork]:
     """The work in progress that an actor has removed or rewritten after a command of its own, or of its parent, failed.
 
     It has seen those lines, so no guard objects, but it may take them for a bug. Any other edit costs nothing here.
@@ -68,7 +68,7 @@ def taken_out(workspace: Workspace, recorded: Sequence[Recorded]) -> Iterator[Lo
         if touched := _touched(contents, each, set(neighbours)):
             touched &= revisions_behind(against_head(contents, each.before))
             authors = {actor.key: actor for number in sorted(touched) for actor in neighbours[number]}
-            yield from (Loss(each, author, in_progress=True) for author in authors.values())
+            yield from (UndoneWork(each, author, in_progress=True) for author in authors.values())
 
 
 def missing_since(place: Place, before: FileLog, writer: Actor) -> list[Actor]:

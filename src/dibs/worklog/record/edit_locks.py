@@ -9,7 +9,7 @@ from dibs.agents import calls
 from dibs.agents.calls import Locks, OpenCall
 from dibs.errors import DibsError
 from dibs.worklog.record import tracking
-from dibs.worklog.record.recording import Outcome, Recorder
+from dibs.worklog.record.recording import Recorder, Recording
 from dibs.workspace import CALLS, Workspace
 
 
@@ -40,7 +40,7 @@ def open_call(
         _wait(workspace, wanted, deadline)
 
 
-def record_targets(workspace: Workspace, call: OpenCall) -> list[Outcome]:
+def record_targets(workspace: Workspace, call: OpenCall) -> list[Recording]:
     """A fault here costs the record of that call alone. Were it raised, the call could never be closed."""
     outcomes = []
     for root in dict.fromkeys(target.worktree for target in call.locks.targets):

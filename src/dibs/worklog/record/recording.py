@@ -29,7 +29,7 @@ _LARGE = 256 * limits.KB
 
 
 @dataclass
-class Outcome:
+class Recording:
     """What came of recording some files."""
 
     logs: dict[str, FileLog] = field(default_factory=dict)  # by path, whether or not they could be saved
@@ -47,11 +47,11 @@ class Recorder:
     ending: str = ""  # the key of a call whose end has just been reported
     known: Explanation | None = None  # where the caller knows who made the changes
 
-    def record(self, found: Sequence[Sighting]) -> Outcome:
+    def record(self, found: Sequence[Sighting]) -> Recording:
         """Where nothing can be saved, as on a full disk, the outcome still has what should have been."""
         if not _is_worth_a_write(found):
-            return Outcome()
-        outcome, moves = Outcome(), self._moves(found)
+            return Recording()
+        outcome, moves = Recording(), self._moves(found)
         is_build = sum(each.base == Blob() and not each.log for each in found) > _MANY
         listed = 0
         for start in range(0, len(found), _BATCH):
@@ -71,9 +71,9 @@ class Recorder:
             outcome.recorded += recorded
         return outcome
 
-    def preview(self, found: Sequence[Sighting]) -> Outcome:
+    def preview(self, found: Sequence[Sighting]) -> Recording:
         """What ``record`` would make of them, without saving anything."""
-        return Outcome(*self._decide(self.workspace.local.snapshot(), found, self._moves(found)))
+        return Recording(*self._decide(self.workspace.local.snapshot(), found, self._moves(found)))
 
     def in_flight(self, view: Snapshot) -> list[OpenCall]:
         return calls.in_flight(view, besides=self.opening)

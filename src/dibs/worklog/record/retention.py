@@ -9,7 +9,7 @@ from dibs.agents import actors
 from dibs.agents.identity import Actor
 from dibs.git import ignore, status
 from dibs.worklog.overwrite import loss_reports, losses
-from dibs.worklog.record.tracking import Checkout
+from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import logs, migration, pruning
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.recorded import Explanation, Recorded
@@ -82,7 +82,7 @@ def _forget_paths(workspace: Workspace, doomed: Sequence[FileLog]) -> None:
         )
 
 
-def drop_finished_logs(checkout: Checkout) -> None:
+def drop_finished_logs(checkout: TrackedCheckout) -> None:
     """A committed file needs no log once nobody is left who could undo its changes unseen."""
     workspace, view = checkout.workspace, checkout.workspace.local.snapshot()
     oldest = min([view.now - limits.DAY, *(life.remembers_since for life in actors.live(view))])

@@ -15,7 +15,7 @@ from dibs.worklog.blame import contents
 from dibs.worklog.overwrite import loss_reports
 from dibs.worklog.record import bulk, scan
 from dibs.worklog.record.authorship import Calls
-from dibs.worklog.record.recording import Outcome, Recorder
+from dibs.worklog.record.recording import Recorder, Recording
 from dibs.worklog.record.scan import GitFacts, Sighting
 from dibs.worklog.storage import disk, history, logs, migration, objects
 from dibs.worklog.storage.revisions import PERSON, FileLog
@@ -25,18 +25,18 @@ _PATHSPECS = 100  # with more, the status of the whole checkout is quicker
 
 
 @dataclass(frozen=True)
-class Checkout:
+class TrackedCheckout:
     """A worktree as it has just been found."""
 
     workspace: Workspace
     status: Status
     logs: Mapping[str, FileLog]  # by path
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: Recording = field(default_factory=Recording)
     bulk: Mapping[str, Sequence[str]] = field(default_factory=dict)  # see ``bulk.folders_among``
     out_of_time: bool = False  # some changed files have not been recorded
 
 
-def track_files(recorder: Recorder, paths: Sequence[str], *, only_news: bool = False) -> Outcome:
+def track_files(recorder: Recorder, paths: Sequence[str], *, only_news: bool = False) -> Recording:
     """Record some files of one worktree. The outcome has every one that has a log by then.
 
     Git is started only for a change that no call had announced. With ``only_news``, a file gets its first
@@ -59,7 +59,7 @@ def track_files(recorder: Recorder, paths: Sequence[str], *, only_news: bool = F
     return outcome
 
 
-def track_checkout(recorder: Recorder, *, save: bool = True) -> Checkout:
+def track_checkout(recorder: Recorder, *, save: bool = True) -> TrackedCheckout:
     """Record every file that is uncommitted or has a log. Without ``save``, nothing is written."""
     migration.migrate(recorder.workspace)
     workspace, repo, view = recorder.workspace, recorder.workspace.repo, recorder.workspace.local.snapshot()
@@ -83,10 +83,10 @@ def track_checkout(recorder: Recorder, *, save: bool = True) -> Checkout:
         found.append(scan.sight(Place(workspace, path), known.get(path), on_disk, keep=save))
     found = git.judged(found, stale)
     outcome = _record(recorder, found) if save else recorder.preview(found)
-    return Checkout(workspace, now, known | outcome.logs, outcome, crowded, len(found) < len(due))
+    return TrackedCheckout(workspace, now, known | outcome.logs, outcome, crowded, len(found) < len(due))
 
 
-def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> Checkout | None:
+def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> TrackedCheckout | None:
     """The part of a worktree that these logs cover, which git can tell sooner than the whole.
 
     None if one of the files has changed since it was recorded, and so may have been moved anywhere.
@@ -100,7 +100,9 @@ def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> Checkout | None
         ):
             return None
     sources = (each.renamed_from for log in known for each in log.revisions if each.renamed_from)
-    return Checkout(workspace, _status_of(workspace, {*places, *sources}), {log.path: log for log in known})
+    return TrackedCheckout(
+        workspace, _status_of(workspace, {*places, *sources}), {log.path: log for log in known}
+    )
 
 
 def _status_of(workspace: Workspace, paths: Collection[str], timeout: float = 60) -> Status:
@@ -109,7 +111,7 @@ def _status_of(workspace: Workspace, paths: Collection[str], timeout: float = 60
     return status.read(workspace.repo.root, pathspecs, timeout)
 
 
-def keep_staged(checkout: Checkout) -> None:
+def keep_staged(checkout: TrackedCheckout) -> None:
     """Keep what is only in the index, its file having changed again, since a reset takes that too."""
     workspace, state = checkout.workspace, checkout.workspace.state
     staged = (each for each in checkout.status.entries if each.staged and each.unstaged and not each.unmerged)
@@ -134,7 +136,7 @@ def keep_staged(checkout: Checkout) -> None:
             history.add(state, versions)
 
 
-def _record(recorder: Recorder, found: Sequence[Sighting]) -> Outcome:
+def _record(recorder: Recorder, found: Sequence[Sighting]) -> Recording:
     """Add what was found to the files' logs, and tell whoever has lost work by it."""
     outcome = recorder.record(found)
     if outcome.recorded and not recorder.known:

@@ -31,7 +31,7 @@ class _Seen:
 
 
 @dataclass(frozen=True)
-class _Change:
+class _OldChange:
     """An agent's change to a file, in format 1."""
 
     author: Actor = Actor()
@@ -49,7 +49,7 @@ class _File:
     path: str = ""
     content: str = ""
     version: str = ""
-    changes: tuple[_Change, ...] = ()
+    changes: tuple[_OldChange, ...] = ()
 
 
 def migrate(workspace: Workspace) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
 from dibs.worklog.storage import logs, objects
-from dibs.worklog.storage.revisions import ABSENT, Refusal
+from dibs.worklog.storage.revisions import ABSENT, RefusedVersions
 from dibs.workspace import Place, Workspace
 
 _KEPT = 20  # for one file
@@ -29,7 +29,9 @@ def keep(place: Place, writer: Actor, write: RefusedWrite | None) -> None:
                 ids[at] = objects.content_id(data)
                 objects.put(workspace.state, ids[at], data, log.content)
             others = [each for each in log.refusals if each.writer != writer.key]
-            logs.save(transaction, replace(log, refusals=(*others, Refusal(writer.key, *ids))[-_KEPT:]))
+            logs.save(
+                transaction, replace(log, refusals=(*others, RefusedVersions(writer.key, *ids))[-_KEPT:])
+            )
 
 
 def last(workspace: Workspace, writer: Actor, path: str) -> RefusedWrite | None:

@@ -55,7 +55,7 @@ class Read:
 
 
 @dataclass(frozen=True)
-class Refusal:
+class RefusedVersions:
     """An actor's last refused write to a file, by content ids."""
 
     writer: str = ""  # an actor's key
@@ -78,7 +78,7 @@ class FileLog:
     actors: tuple[Actor, ...] = ()
     revisions: tuple[Revision, ...] = ()
     reads: tuple[Read, ...] = ()
-    refusals: tuple[Refusal, ...] = ()
+    refusals: tuple[RefusedVersions, ...] = ()
     checkpoint: str = ""  # the content id of the stored line history, if there is one
     checkpoint_at: int = 0  # the revision up to which that goes
 
@@ -121,7 +121,7 @@ class FileLog:
         actors = {actor.key: actor for actor in (*self.actors, heir or NOBODY) if actor.key not in keys}
         return replace(self, actors=tuple(actors.values()), revisions=tuple(map(handed_on, self.revisions)))
 
-    def refusal_of(self, writer: str) -> Refusal | None:
+    def refusal_of(self, writer: str) -> RefusedVersions | None:
         return next((each for each in self.refusals if each.writer == writer), None)
 
     def contents_needed(self) -> set[str]:
