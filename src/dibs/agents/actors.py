@@ -81,6 +81,12 @@ def is_live(life: Life, now: float) -> bool:
     return not life.ended and process.seems_alive(life.actor.process, now - life.worked_at)
 
 
+def if_live(view: Snapshot, actor: Actor) -> Actor | None:
+    """The actor as it was last seen, or None if it is not live."""
+    life = life_of(view, actor)
+    return life.actor if life and is_live(life, view.now) else None
+
+
 def unended(view: Snapshot) -> list[Life]:
     """The actors that have not said that they have ended. The others are not decoded."""
     stored = view.all(ACTORS)
@@ -101,14 +107,6 @@ def idle_since(view: Snapshot, actor: Actor) -> float | None:
     if not life or life.turn != Turn.IDLE or not is_live(life, view.now):
         return None
     return None if any(is_parent(actor, each.actor) for each in live(view)) else life.turn_since
-
-
-def heir(view: Snapshot, actor: Actor) -> Actor | None:
-    """The live parent of a subagent that has finished, whose concern that work now is."""
-    if not actor.subagent or ((own := life_of(view, actor)) and is_live(own, view.now)):
-        return None
-    parent = life_of(view, replace(actor, subagent=""))
-    return parent.actor if parent and is_live(parent, view.now) else None
 
 
 def latest_start(view: Snapshot) -> float:

@@ -1,8 +1,7 @@
 """What both sides are told when a commit, a worktree or a merge has been lost, and how to get it back."""
 
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 from dibs.agents.identity import Actor
 from dibs.branches import refs
@@ -12,38 +11,24 @@ from dibs.branches.dropped_commits import Drop
 from dibs.branches.makers import MadeCommit
 from dibs.branches.refs import Checkout
 from dibs.branches.reverted_lines import TakenBack
-from dibs.inbox.alerts import Message
 from dibs.text import clip, listing
+from dibs.worklog.loss_notices import Culprit, Loss
 
 _PATHS_SPELLED = 20
 
 
-@dataclass(frozen=True)
-class Loss:
-    event: str  # for the journal, with ``details``
-    by: Sequence[Actor]  # several if their commands overlapped; none if no agent's command did it
-    owners: Sequence[Actor]
-    deed: str  # such as "removed the worktree /src/fix"
-    way_back: str
-    details: dict[str, object]
-
-
-def messages(loss: Loss) -> list[Message]:
-    who = doer(loss.by)
-    to_owners = [
-        Message(owner, f"{who} {loss.deed}, which is your work. {loss.way_back}") for owner in loss.owners
-    ]
-    whose = f", which is the work of {listing(each.shown for each in loss.owners)}" if loss.owners else ""
-    text = f"{who if loss.by[1:] else 'Your command'} {loss.deed}{whose}. {loss.way_back}"
-    return [*to_owners, *(Message(culprit, text) for culprit in loss.by if culprit not in loss.owners)]
-
-
-def doer(by: Sequence[Actor]) -> str:
-    if len(by) > 1:
-        return (
-            f"One of the overlapping commands of {listing(each.shown for each in by)} (it is uncertain which)"
-        )
-    return by[0].shown if by else "Someone other than the agents here"
+def _loss(
+    event: str,
+    by: Sequence[Actor],
+    owners: Sequence[Actor],
+    deed: str,
+    way_back: str,
+    details: Mapping[str, object],
+) -> Loss:
+    whose = f", which is the work of {listing(each.shown for each in owners)}" if owners else ""
+    to_owners = dict.fromkeys(owners, f"{deed}, which is your work. {way_back}")
+    to_culprits = {each: f"{deed}{whose}. {way_back}" for each in by if each not in owners}
+    return Loss(event, details, Culprit(tuple(by)), to_owners, to_culprits)
 
 
 def of_drops(by: Sequence[Actor], drops: Sequence[Drop], *, still_there: bool) -> Loss:
@@ -52,9 +37,7 @@ def of_drops(by: Sequence[Actor], drops: Sequence[Drop], *, still_there: bool) -
     owners = list(dict.fromkeys(owner for drop in drops for owner in drop.owners))
     details = {"commits": [each.id for each in lost[:100]], "branch": name, "author": owners[0].name}
     way_back = _way_back(drops[-1], lost, still_there)
-    return Loss(
-        "drop", by, owners, f"took {described(lost)} off {branch_shown(name)}", way_back, dict(details)
-    )
+    return _loss("drop", by, owners, f"took {described(lost)} off {branch_shown(name)}", way_back, details)
 
 
 def _way_back(last: Drop, lost: Sequence[Commit], still_there: bool) -> str:
@@ -80,17 +63,19 @@ def of_worktree(
     command = shlex.join(["git", "worktree", "add", "-f", old.root, *start])
     way_back = f"`{command}` brings it back at {short(tip)}, and `dibs history` has what was uncommitted."
     details = {"worktree": old.root, "commit": tip, "author": residents[0].name}
-    return Loss("drop", by, residents, f"removed the worktree {clip(old.root, 300)}", way_back, dict(details))
+    return _loss("drop", by, residents, f"removed the worktree {clip(old.root, 300)}", way_back, details)
 
 
 def of_abort(by: Sequence[Actor], owners: Sequence[Actor], operation: Operation, checkout: Checkout) -> Loss:
-    again = f"`git {operation.name} {short(operation.incoming)}` starts it again, and " * bool(
-        operation.incoming
+    again = (
+        f"`git {operation.name} {short(operation.incoming)}` starts it again, and "
+        if operation.incoming
+        else ""
     )
     deed = f"aborted the {operation.name} in {clip(checkout.root, 300)}"
     details = {"operation": operation.name, "commit": operation.incoming, "author": owners[0].name}
-    return Loss(
-        "abort", by, owners, deed, f"{again}`dibs history` has the files that were resolved.", dict(details)
+    return _loss(
+        "abort", by, owners, deed, f"{again}`dibs history` has the files that were resolved.", details
     )
 
 
@@ -106,7 +91,7 @@ def of_taken_back(by: Sequence[Actor], owners: Sequence[Actor], made: MadeCommit
         "commits": [each.id for each in found.commits],
         "paths": [*found.paths],
     }
-    return Loss("take-back", by, owners, deed, way_back, dict(details))
+    return _loss("take-back", by, owners, deed, way_back, details)
 
 
 def of_commit_after_switch(made: MadeCommit, left: str) -> str:
@@ -125,7 +110,7 @@ def branch_shown(name: str) -> str:
 
 
 def described(commits: Sequence[Commit]) -> str:
-    return f"the commit{'s' * (len(commits) > 1)} {listing(each.shown for each in commits)}"
+    return f"the {'commits' if len(commits) > 1 else 'commit'} {listing(each.shown for each in commits)}"
 
 
 def spelled(paths: Sequence[str]) -> str:

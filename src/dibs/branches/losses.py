@@ -19,12 +19,12 @@ from dibs.branches import (
 )
 from dibs.branches.dropped_commits import Drop, Moves
 from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
-from dibs.branches.loss_reports import Loss
 from dibs.branches.new_commits import CommitSource, NewCommit
 from dibs.branches.reverted_lines import Proposal
 from dibs.git import blobs
 from dibs.git.config import Config
 from dibs.git.run import GitError
+from dibs.worklog.loss_notices import Loss
 from dibs.worklog.storage.revisions import PERSON
 from dibs.workspace import Workspace
 
@@ -105,7 +105,9 @@ def _changes_remain(interval: Interval, drop: Drop) -> bool:
 
 def _lines_taken_back(interval: Interval, added: Sequence[NewCommit]) -> Iterator[Loss]:
     """The person's commit is checked only for the sake of a live agent's."""
-    origins = [CommitSource.COMMAND, *[CommitSource.OUTSIDE] * makers.any_of_others(interval.view, [])]
+    origins = [CommitSource.COMMAND]
+    if makers.any_of_others(interval.view, []):
+        origins.append(CommitSource.OUTSIDE)
     by_id = {
         each.made.commit.id: each
         for each in added

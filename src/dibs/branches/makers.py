@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dibs import journal
-from dibs.agents import actors
+from dibs.agents import ownership
 from dibs.agents.identity import Actor, owns
 from dibs.branches import commits
 from dibs.branches.commits import Commit
@@ -113,7 +113,7 @@ def concerned(view: Snapshot, made: MadeCommit, callers: Sequence[Actor]) -> lis
 def others_among(view: Snapshot, authors: Iterable[Actor], callers: Sequence[Actor]) -> list[Actor]:
     """The live actors that answer for these authors' work, without the callers."""
     live = filter(
-        None, (live_owner(view, author) for author in {each.key: each for each in authors}.values())
+        None, (ownership.live_owner(view, author) for author in {each.key: each for each in authors}.values())
     )
     return list(
         dict.fromkeys(owner for owner in live if not any(is_same(caller, owner) for caller in callers))
@@ -125,14 +125,8 @@ def any_of_others(view: Snapshot, callers: Sequence[Actor]) -> bool:
     return bool(others_among(view, load(view).everyone.values(), callers))
 
 
-def live_owner(view: Snapshot, actor: Actor) -> Actor | None:
-    """Who answers for this actor's work now: itself while it is live, or else its live parent."""
-    life = actors.life_of(view, actor)
-    return life.actor if life and actors.is_live(life, view.now) else actors.heir(view, actor)
-
-
 def is_own(view: Snapshot, caller: Actor, maker: Actor) -> bool:
-    return is_same(caller, live_owner(view, maker) or maker)
+    return is_same(caller, ownership.live_owner(view, maker) or maker)
 
 
 def is_same(caller: Actor, other: Actor) -> bool:

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-from dibs import journal
-from dibs.agents.identity import Actor
 from dibs.branches import accidental_reverts, checkouts, loss_reports, losses, makers, new_commits
 from dibs.branches.checkouts import Operation
 from dibs.branches.interval import ANY_GIT, Interval, word
 from dibs.branches.new_commits import CommitSource, NewCommit
 from dibs.branches.refs import HEADS, Checkout
 from dibs.inbox import alerts
-from dibs.worklog.storage.revisions import PERSON
+from dibs.worklog import loss_notices
 from dibs.workspace import Workspace
 
 
@@ -33,10 +31,7 @@ def compare(interval: Interval) -> None:
         if tip and old.branch == new.branch and tip not in {each.made.commit.id for each in added}:
             accidental_reverts.drift_of(there, tip)
     for loss in losses.find(interval, added):
-        with workspace.local.transaction() as transaction:
-            alerts.send_all(transaction, loss_reports.messages(loss))
-        culprit = loss.by[0] if len(loss.by) == 1 else Actor("uncertain") if loss.by else PERSON
-        journal.record(workspace, loss.event, culprit, **loss.details)
+        loss_notices.report(workspace, loss)
 
 
 def _note_switch(interval: Interval, old: Checkout, new: Checkout, there: Workspace) -> None:

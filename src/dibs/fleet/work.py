@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from dibs.agents import actors, presence
+from dibs.agents import actors, ownership, presence
 from dibs.agents.identity import Actor, is_parent
 from dibs.conflicts.work import for_each
 from dibs.errors import DibsError
@@ -77,7 +77,7 @@ def summary(several: Sequence[Lines], *, briefly: bool = False) -> str:
 
 def survey(workspace: Workspace) -> Survey:
     view = workspace.local.snapshot()
-    owner_of = cache(lambda author: _owner(view, author))
+    owner_of = cache(lambda author: ownership.owner(view, author))
     worked_in: dict[str, list[FileLog]] = defaultdict(list)
     for log in logs.everywhere(view):
         if any(map(tallies.is_agent, log.actors)):
@@ -91,7 +91,9 @@ def survey(workspace: Workspace) -> Survey:
     worktrees = [repo for repo in workspace.repo.worktrees() if logs.checkout_of(repo) in worked_in]
     lines = [each for found in for_each(lines_in, worktrees, problems.append) for each in found or ()]
     try:
-        branches = unmerged.find(workspace, view, cache(lambda maker: not _is_live(view, owner_of(maker))))
+        branches = unmerged.find(
+            workspace, view, cache(lambda maker: not actors.if_live(view, owner_of(maker)))
+        )
         stashed = list(_stashes(workspace, owner_of)) if stashes.any_noted(view) else []
     except DibsError as error:
         return Survey(lines, (), [*problems, f"unmerged branches and stashes were left out: {error}"])
@@ -101,7 +103,7 @@ def survey(workspace: Workspace) -> Survey:
 def has_ended(local: Snapshot, shared: Snapshot, owner: Actor) -> bool:
     """A name outside a host, which may have adopted lines, is known only by its presence."""
     if owner.session:
-        return not _is_live(local, owner)
+        return not actors.if_live(local, owner)
     return not ((known := presence.of(shared, owner)) and known.is_live(shared.now))
 
 
@@ -111,17 +113,6 @@ def _stashes(workspace: Workspace, owner_of: Callable[[Actor], Actor]) -> Iterat
             there = workspace.at_root(pusher.worktree) or workspace.at_root(workspace.repo.main_root())
             repo, name = (there or workspace).repo, f"stash@{{{number}}}"
             yield Stash(owner_of(pusher), name, each.commit, repo.root, repo.branch(), each.owner.changed_at)
-
-
-def _is_live(view: Snapshot, actor: Actor) -> bool:
-    return bool((life := actors.life_of(view, actor)) and actors.is_live(life, view.now))
-
-
-def _owner(view: Snapshot, author: Actor) -> Actor:
-    """An ended subagent's work is its parent's."""
-    is_inherited = author.subagent and not _is_live(view, author)
-    parent = actors.life_of(view, replace(author, subagent="")) if is_inherited else None
-    return parent.actor if parent else author
 
 
 def _by_owner(repo: Repo, found: Sequence[Tally], owner_of: Callable[[Actor], Actor]) -> Iterator[Lines]:

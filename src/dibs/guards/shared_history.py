@@ -11,7 +11,7 @@ from dibs.branches import refs
 from dibs.branches.checkouts import LeftBranch
 from dibs.branches.commits import short
 from dibs.branches.dropped_commits import Drop
-from dibs.branches.loss_reports import branch_shown, doer, spelled
+from dibs.branches.loss_reports import branch_shown, spelled
 from dibs.branches.ref_forecast import Switched
 from dibs.branches.refs import DETACHED, Checkout
 from dibs.branches.reverted_lines import TakenBack
@@ -19,6 +19,7 @@ from dibs.guards.objection import Objection
 from dibs.shell import ref_steps as steps
 from dibs.shell.scope import known
 from dibs.text import clip, listing
+from dibs.worklog.loss_notices import Culprit
 
 _BY = "branch"
 _SHOWN = 8
@@ -50,7 +51,7 @@ def check_commit_after_switch(left: LeftBranch | None, checkout: Checkout) -> Ob
         return None
     branch = "NEW_BRANCH" if left.branch == DETACHED else _word(left.branch)
     text = (
-        f"{doer(left.by)} switched this checkout from {branch_shown(left.branch)}, where you were working, to "
+        f"{Culprit(tuple(left.by)).to_others()} switched this checkout from {branch_shown(left.branch)}, where you were working, to "
         f"{branch_shown(checkout.branch)}. This commit would go there.\n"
         f"To commit your own lines where you were, with no switch: `dibs commit --branch {branch} -m MESSAGE`\n"
         f"If the commit does belong on {branch_shown(checkout.branch)}, repeat the command."
@@ -66,7 +67,8 @@ def check_drops(drops: Sequence[Drop], changes: Sequence[steps.RefChange], comma
         f"  {each.commit.shown} on {branch_shown(refs.short_name(each.ref))}, by {_names(each.owners)}"
         for each in drops[:_SHOWN]
     ]
-    lines += [f"  and {len(drops) - _SHOWN} more"] * (len(drops) > _SHOWN)
+    if len(drops) > _SHOWN:
+        lines.append(f"  and {len(drops) - _SHOWN} more")
     heading = "This would drop or absorb commits of agents that are still at work:"
     text = "\n".join([heading, *lines, _instead_of_dropping(drops[-1], changes), _IF_MEANT])
     paths = [path for each in drops for path in each.commit.paths]

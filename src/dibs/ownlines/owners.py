@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from dibs.agents import actors
-from dibs.agents.identity import Actor, is_parent, owns
+from dibs.agents import actors, ownership
+from dibs.agents.identity import Actor, owns
 from dibs.errors import DibsError
 from dibs.names import explicit_name
 from dibs.ownlines import selection
@@ -35,15 +35,14 @@ class Roll:
 
     @cached_property
     def _live(self) -> set[str]:
-        lives = (actors.life_of(self.view, author) for author in self.authors)
-        return {life.actor.key for life in lives if life and actors.is_live(life, self.view.now)}
+        return {author.key for author in self.authors if actors.if_live(self.view, author)}
 
     def is_live(self, author: Actor) -> bool:
         return author.key in self._live
 
     def has_live_heir(self, author: Actor) -> bool:
         """An ended subagent's lines are its parent's."""
-        return actors.heir(self.view, author) is not None
+        return ownership.heir(self.view, author) is not None
 
     def has_lines(self, actor: Actor) -> bool:
         return any(author.key == actor.key for author in self.authors)
@@ -69,5 +68,5 @@ class Roll:
         if author.key == PERSON.key:
             return is_person(owner)
         if owner.session and author.session:
-            return owner.key == author.key or (is_parent(owner, author) and not self.is_live(author))
+            return owner.key in (author.key, ownership.owner(self.view, author).key)
         return owns(owner, author)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Sequence
 
-from dibs.agents import actors
+from dibs.agents import ownership
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor
 from dibs.branches import checkouts, refs
@@ -235,7 +235,7 @@ class GitReview:
         foreign = {
             key
             for key, actor in authors.items()
-            if (heir := actors.heir(view, actor)) and heir.session != session
+            if (heir := ownership.heir(view, actor)) and heir.session != session
         }
         return [
             path

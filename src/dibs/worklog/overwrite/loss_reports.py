@@ -7,10 +7,9 @@ import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from dibs import journal
-from dibs.agents import actors
+from dibs.agents import ownership
 from dibs.agents.identity import RUN, Actor, is_parent, started
 from dibs.claims import leases
 from dibs.claims.lease import Lease
@@ -20,6 +19,8 @@ from dibs.inbox import alerts
 from dibs.inbox.alerts import Back, Message
 from dibs.store import Snapshot
 from dibs.text import clip, listing
+from dibs.worklog import loss_notices
+from dibs.worklog.loss_notices import Culprit, Loss, Means
 from dibs.worklog.overwrite import losses, work_in_progress
 from dibs.worklog.overwrite.losses import UndoneWork
 from dibs.worklog.storage.recorded import Recorded
@@ -27,41 +28,16 @@ from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Revision, sho
 from dibs.workspace import Place, Workspace
 
 
-@dataclass(frozen=True)
-class _Culprit:
-    """Who did it. With several actors, their commands overlapped and any of them may have."""
+def _culprit_of(recorded: Recorded) -> Culprit:
+    explanation = recorded.explanation
+    found = tuple(actor for actor in explanation.authors if actor != PERSON)
+    deliberate = bool(explanation.target and found and recorded.before.refusal_of(found[0].key))
+    return Culprit(found, Means.FILE_TOOL if explanation.cause == Cause.TOOL else Means.COMMAND, deliberate)
 
-    actors: tuple[Actor, ...]  # none for the person
-    by_tool: bool
-    deliberate: bool  # it repeated a write that had been refused
 
-    @classmethod
-    def of(cls, recorded: Recorded) -> "_Culprit":
-        explanation = recorded.explanation
-        found = tuple(actor for actor in explanation.authors if actor != PERSON)
-        deliberate = bool(explanation.target and found and recorded.before.refusal_of(found[0].key))
-        return cls(found, explanation.cause == Cause.TOOL, deliberate)
-
-    @property
-    def actor(self) -> Actor:
-        return self.actors[0] if len(self.actors) == 1 else Actor("uncertain") if self.actors else PERSON
-
-    def to_others(self) -> str:
-        if len(self.actors) > 1:
-            names = listing(actor.shown for actor in self.actors)
-            return f"One of the overlapping commands of {names} (it is uncertain which)"
-        if not self.actors:
-            return "Something outside any agent's tool calls"
-        if self.deliberate:
-            return f"{self.actor.shown}, after being shown your change,"
-        return self.actor.shown if self.by_tool else f"A command of {self.actor.shown}"
-
-    def to_itself(self) -> str:
-        return self.to_others() if len(self.actors) > 1 else "Your write" if self.by_tool else "Your command"
-
-    def details(self) -> dict[str, object]:
-        suspects = [actor.name for actor in self.actors] if len(self.actors) > 1 else []
-        return {"suspects": suspects, "deliberate": self.deliberate}
+def _details(culprit: Culprit) -> dict[str, object]:
+    suspects = [actor.name for actor in culprit.actors] if len(culprit.actors) > 1 else []
+    return {"suspects": suspects, "deliberate": culprit.deliberate}
 
 
 def report(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
@@ -103,34 +79,38 @@ def report_restore(place: Place, restorer: Actor, before: FileLog) -> None:
 
 def _may_be_a_fix(recorded: Recorded) -> bool:
     """Whether one agent has written in a file where others had. After a refusal it knew whose lines those are."""
-    culprit = _Culprit.of(recorded)
+    culprit = _culprit_of(recorded)
     if len(culprit.actors) != 1 or culprit.deliberate or recorded.by_git or recorded.moved_away:
         return False
     return any(each.key not in (culprit.actor.key, PERSON.key) for each in recorded.before.actors)
 
 
 def tell(workspace: Workspace, found: Sequence[UndoneWork], removed_worktree: str = "") -> None:
-    grouped: dict[tuple[Actor, _Culprit, str, bool], list[Recorded]] = defaultdict(list)
+    grouped: dict[tuple[Actor, Culprit, str, bool], list[Recorded]] = defaultdict(list)
     for loss in sorted(found, key=lambda loss: loss.recorded.place.path):
-        grouped[loss.victim, _Culprit.of(loss.recorded), loss.parked_in, loss.in_progress].append(
+        grouped[loss.victim, _culprit_of(loss.recorded), loss.parked_in, loss.in_progress].append(
             loss.recorded
         )
     for (victim, culprit, stash, is_in_progress), lost in grouped.items():
-        with workspace.local.transaction() as transaction:
-            if is_in_progress:
-                messages = _about_work_in_progress(victim, culprit.actor, lost)
-            else:
-                messages = _messages(transaction, victim, culprit, lost, stash, removed_worktree)
-            alerts.send_all(transaction, messages)
-        if not stash:
-            paths, versions = [each.before.path for each in lost[:100]], _versions(lost)[:100]
-            details = {"paths": paths, "author": victim.name, "versions": versions, **culprit.details()}
+        paths, versions = [each.before.path for each in lost[:100]], _versions(lost)[:100]
+        details = {"paths": paths, "author": victim.name, "versions": versions, **_details(culprit)}
+        if is_in_progress:
+            with workspace.local.transaction() as transaction:
+                alerts.send_all(transaction, _about_work_in_progress(victim, culprit.actor, lost))
             journal.record(workspace, "overwrite", culprit.actor, **details)
+        else:
+            texts = _texts(workspace.local.snapshot(), victim, culprit, lost, stash, removed_worktree)
+            unless = () if removed_worktree else _back_again(lost)
+            loss_notices.report(
+                workspace, Loss("" if stash else "overwrite", details, culprit, *texts, unless)
+            )
 
 
-def _messages(
-    view: Snapshot, victim: Actor, culprit: _Culprit, lost: list[Recorded], stash: str, removed_worktree: str
-) -> list[Message]:
+def _texts(
+    view: Snapshot, victim: Actor, culprit: Culprit, lost: list[Recorded], stash: str, removed_worktree: str
+) -> tuple[dict[Actor, str], dict[Actor, str]]:
+    """What the owner of the lost work is told, and what each culprit is told."""
+
     def account(whose: str, reader: Actor) -> str:
         if removed_worktree:
             where = f"the worktree {clip(removed_worktree, 300)}"
@@ -145,22 +125,19 @@ def _messages(
             return f"put {whose} to {files} aside in {stash}. Nothing is lost: it comes back when that is popped."
         return f"undid {whose} to {files}.{_way_back(lost)}"
 
-    unless = tuple(Back(each.before.key, each.before.content) for each in lost if not removed_worktree)
-    heir, keys = actors.heir(view, victim), {actor.key for actor in culprit.actors}
-    messages = []
+    heir, keys = ownership.heir(view, victim), {actor.key for actor in culprit.actors}
+    to_owner, to_culprits = {}, {}
     if victim != PERSON and not (heir and keys == {heir.key}):
         whose = f"the change by your subagent {victim.shown}" if heir else "your change"
-        messages.append(
-            Message(heir or victim, f"{culprit.to_others()} {account(whose, victim)}", unless=unless)
-        )
-    theirs = "the person's change" if victim == PERSON else f"the change by {shown(victim)}"
+        to_owner[heir or victim] = account(whose, victim)
     if not stash and (not culprit.deliberate or victim == PERSON):
-        messages += [
-            Message(actor, f"{culprit.to_itself()} {account(theirs, actor)}")
-            for actor in culprit.actors
-            if actor.key != victim.key
-        ]
-    return messages
+        theirs = "the person's change" if victim == PERSON else f"the change by {shown(victim)}"
+        to_culprits = {actor: account(theirs, actor) for actor in culprit.actors if actor.key != victim.key}
+    return to_owner, to_culprits
+
+
+def _back_again(lost: Sequence[Recorded]) -> tuple[Back, ...]:
+    return tuple(Back(each.before.key, each.before.content) for each in lost)
 
 
 def _about_work_in_progress(author: Actor, fixer: Actor, lost: Sequence[Recorded]) -> list[Message]:
@@ -189,10 +166,7 @@ def _about_work_in_progress(author: Actor, fixer: Actor, lost: Sequence[Recorded
         f"{fixer.shown} removed or rewrote your uncommitted lines in {files}, after a command had failed for it. "
         f"Read the file again before you go on.{kept}"
     )
-    topic, unless = (
-        f"{fixer.key} fixes {latest}",
-        tuple(Back(each.before.key, each.before.content) for each in lost),
-    )
+    topic, unless = f"{fixer.key} fixes {latest}", _back_again(lost)
     return [Message(author, to_author, topic, unless), Message(fixer, to_fixer, topic, unless)]
 
 
@@ -206,7 +180,8 @@ def _way_back(lost: Sequence[Recorded]) -> str:
         return " `dibs history` lists the earlier versions, and `dibs restore ID` brings one back."
     if not versions:
         return ""
-    return f" `dibs restore {' '.join(versions)}` brings back the earlier version{'s' * (len(versions) > 1)}."
+    noun = "versions" if len(versions) > 1 else "version"
+    return f" `dibs restore {' '.join(versions)}` brings back the earlier {noun}."
 
 
 def _report_crossings(workspace: Workspace, recorded: list[Recorded]) -> None:
@@ -215,7 +190,7 @@ def _report_crossings(workspace: Workspace, recorded: list[Recorded]) -> None:
     for lease, covered in leases.covering(workspace, workspace.store.snapshot(), list(by_path)):
         held_here = (lease.worktree, lease.machine) == (workspace.repo.root, workspace.machine)
         for path in covered:
-            culprit = _Culprit.of(by_path[path])
+            culprit = _culprit_of(by_path[path])
             # The command of a run is there to change what the run holds.
             is_let_in = all(map(lease.admits, culprit.actors)) or any(
                 started(each, lease.owner) for each in culprit.actors
@@ -227,18 +202,18 @@ def _report_crossings(workspace: Workspace, recorded: list[Recorded]) -> None:
 
 
 def _report_crossing(
-    workspace: Workspace, lease: Lease, culprit: _Culprit, paths: list[str], *, unwatched: bool
+    workspace: Workspace, lease: Lease, culprit: Culprit, paths: list[str], *, unwatched: bool
 ) -> None:
     """An ``unwatched`` holder works in this checkout without hooks, so the change may be its own."""
     topic = f"crossed {lease.id} {culprit.actor.key} {paths}"
     with workspace.store.transaction() as shared:
-        unless = " (unless that was you, while it ran)" * unwatched
+        unless = " (unless that was you, while it ran)" if unwatched else ""
         text = f"{culprit.to_others()} changed {listing(paths)}, which you have claimed{unless}. See `dibs history`."
         alerts.send_all(shared, [Message(lease.owner, text, topic, while_held=(lease.id,))])
         journal.add(
-            shared, "cross", culprit.actor, paths=paths[:100], held_by=lease.agent, **culprit.details()
+            shared, "cross", culprit.actor, paths=paths[:100], held_by=lease.agent, **_details(culprit)
         )
-    unless = " (unless they did that themselves while it ran)" * unwatched
+    unless = " (unless they did that themselves while it ran)" if unwatched else ""
     text = (
         f"{culprit.to_itself()} changed {listing(paths)}, claimed by {lease.describe(shared.now)}{unless}. "
         f"Tell them why with `dibs note --to {shlex.quote(lease.label or lease.agent)} MESSAGE`; "

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from dibs.agents import actors
+from dibs.agents import actors, ownership
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor, is_parent
 from dibs.events import WriteKind
@@ -120,7 +120,7 @@ def _matters(view: Snapshot, culprits: Sequence[Life], wipes: bool, author: Auth
         return True
     # A finished subagent's work is its parent's to keep or to drop.
     is_own = all(is_parent(culprit.actor, author.actor) for culprit in culprits)
-    return not is_own and (wipes or actors.heir(view, author.actor) is not None)
+    return not is_own and (wipes or ownership.heir(view, author.actor) is not None)
 
 
 def _case(contents: Contents, recorded: Recorded, victims: Victims) -> _Case:

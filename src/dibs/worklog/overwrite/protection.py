@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dibs.agents import actors
+from dibs.agents import actors, ownership
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor, is_parent
 from dibs.store import Snapshot
@@ -49,7 +49,7 @@ class Roster:
 
     def owner(self, author: Author) -> Author:
         """Whose work it now is: the author's, or the live parent's if that is a subagent that has ended."""
-        heir = None if author.live else actors.heir(self._view, author.actor)
+        heir = None if author.live else ownership.heir(self._view, author.actor)
         return self.author(heir, author.changed_at, author.among) if heir else author
 
     def to_be_seen(self, log: FileLog, writer: Life, *, removing: bool = False) -> set[int]:
