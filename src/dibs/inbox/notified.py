@@ -1,37 +1,87 @@
-"""Things that an actor is told only once, such as a lesson or a coming merge conflict."""
+"""What each actor has been told, or refused over, so that neither happens twice."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
 from dibs.names import fingerprint
-from dibs.store import Snapshot, records
+from dibs.store import Snapshot, Transaction, records
+from dibs.store.records import Json
 from dibs.workspace import MARKS, Workspace
-
-_REMEMBERED = 2000
 
 
 @dataclass(frozen=True)
-class _Told:
-    """The fingerprints of the topics that one actor has heard of, oldest first."""
+class TopicLog:
+    """One record for each actor, of the topics that dibs has raised with it.
 
-    topics: tuple[str, ...] = ()
+    A topic is kept as a fingerprint, since it may be made of a command or a file's content. An ``attempt`` tells
+    one call from the next: the same call may reach two hooks, and the second must answer as the first did.
+    """
+
+    name: str
+    most: int  # topics, beyond which the oldest are forgotten
+    seconds: float = math.inf
+
+    def raised(self, view: Snapshot, actor: Actor, attempt: str = "") -> set[str]:
+        """The fingerprints of the topics that were raised in any attempt but this one."""
+        return {
+            mark for mark, (_, first) in self._load(view, actor).items() if not attempt or first != attempt
+        }
+
+    def add(self, transaction: Transaction, actor: Actor, topics: Iterable[str], attempt: str = "") -> None:
+        known = self._load(transaction, actor)
+        for mark in map(fingerprint, topics):
+            _, first = known.pop(mark, (0, attempt))
+            known[mark] = int(transaction.now), attempt if first == attempt else ""
+        latest = [[mark, *known[mark]] for mark in list(known)[-self.most :]]
+        transaction.put(MARKS, f"{self.name}-{actor.key}", {"v": records.VERSION, "raised": latest})
+
+    def _load(self, view: Snapshot, actor: Actor) -> dict[str, tuple[int, str]]:
+        """By fingerprint, oldest first: when each topic was last raised, and the attempt if there was just one."""
+        found = {}
+        for entry in _entries(view.get(MARKS, f"{self.name}-{actor.key}")):
+            match entry:
+                case [str(mark), int(at), str(attempt)] if view.now - at < self.seconds:
+                    found[mark] = at, attempt
+        return found
+
+
+NOTICES = TopicLog("told", 2000)
+REFUSALS = TopicLog("refused", 500, limits.DAY)
 
 
 def untold(workspace: Workspace, actor: Actor, topics: Collection[str], most: int | None = None) -> list[str]:
     """The first ``most`` topics that the actor has not been told of. They are recorded as told."""
-    told = _told(workspace.local.snapshot(), actor) if topics else ()
+    told = NOTICES.raised(workspace.local.snapshot(), actor) if topics else set()
     new = [topic for topic in topics if fingerprint(topic) not in told][:most]
     if new:
         with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
-            told = _told(transaction, actor)
+            told = NOTICES.raised(transaction, actor)
             new = [topic for topic in new if fingerprint(topic) not in told]
-            updated = _Told((*told, *map(fingerprint, new))[-_REMEMBERED:])
-            transaction.put(MARKS, f"told-{actor.key}", records.dump(updated))
+            NOTICES.add(transaction, actor, new)
     return new
 
 
-def _told(view: Snapshot, actor: Actor) -> tuple[str, ...]:
-    return (records.load(_Told, view.get(MARKS, f"told-{actor.key}")) or _Told()).topics
+def _entries(stored: Json | None) -> list[object]:
+    """A record's entries. Earlier releases stored notices under ``topics``, and refusals under ``refused``."""
+    match stored:
+        case {"raised": list(entries)}:
+            return entries
+        case {"topics": list(marks)}:
+            return [[mark, 0, ""] for mark in marks]
+        case {"refused": list(refused)}:
+            return [
+                [each.topic, int(each.at), each.attempt] for each in records.load_all(_OldRefusal, refused)
+            ]
+    return []
+
+
+@dataclass(frozen=True)
+class _OldRefusal:
+    topic: str = ""
+    attempt: str = ""
+    at: float = 0.0

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 
-from dibs import journal, limits
+from dibs import journal
 from dibs.agents import idleness
 from dibs.agents.identity import Actor
 from dibs.claims import claiming
@@ -13,26 +12,7 @@ from dibs.errors import StoreUnavailable
 from dibs.guards.objection import Objection
 from dibs.inbox import notified
 from dibs.names import fingerprint
-from dibs.store import Snapshot, records
-from dibs.workspace import MARKS, Workspace
-
-_REMEMBERED = 500
-
-
-@dataclass(frozen=True)
-class _Refused:
-    """One topic over which one call was refused."""
-
-    topic: str = ""  # a fingerprint, since a topic may be made of a command or a file's content
-    attempt: str = ""
-    at: float = 0.0
-
-
-@dataclass(frozen=True)
-class _Record:
-    """One actor's refusals, oldest first."""
-
-    refused: tuple[_Refused, ...] = ()
+from dibs.workspace import Workspace
 
 
 class Refusals:
@@ -68,19 +48,12 @@ class Refusals:
 
     @cached_property
     def _earlier(self) -> set[str]:
-        stored = self._stored(self._workspace.local.snapshot())
-        return {each.topic for each in stored if not self._attempt or each.attempt != self._attempt}
-
-    def _stored(self, view: Snapshot) -> list[_Refused]:
-        record = records.load(_Record, view.get(MARKS, f"refused-{self._actor.key}")) or _Record()
-        return [each for each in record.refused if view.now - each.at < limits.DAY]
+        return notified.REFUSALS.raised(self._workspace.local.snapshot(), self._actor, self._attempt)
 
     def _remember(self, topics: Sequence[str]) -> None:
         if topics:
             with suppress(StoreUnavailable), self._workspace.local.transaction() as transaction:
-                new = (_Refused(fingerprint(topic), self._attempt, transaction.now) for topic in topics)
-                record = _Record((*self._stored(transaction), *new)[-_REMEMBERED:])
-                transaction.put(MARKS, f"refused-{self._actor.key}", records.dump(record))
+                notified.REFUSALS.add(transaction, self._actor, topics, self._attempt)
 
     def _journal(self, raised: Sequence[Objection]) -> None:
         event, did = (
