@@ -42,7 +42,7 @@ def _line(sign: str, line: str, counterpart: str) -> tuple[str, bool]:
         return f"  {sign}{clip(line, _WIDTH)}", True
     start = max(0, _common_length(line, counterpart) - _LEAD)
     end = len(line) - _common_length(line[::-1], counterpart[::-1])
-    return f"  {sign}{'…' * bool(start)}{clip(line[start:], _WIDTH)}", end < start + _WIDTH
+    return f"  {sign}{'…' if start else ''}{clip(line[start:], _WIDTH)}", end < start + _WIDTH
 
 
 def _common_length(first: str, second: str) -> int:

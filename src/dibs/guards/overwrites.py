@@ -62,7 +62,7 @@ def check_overwrites(
     lines: list[str] = []
     topics = [this_call]
     for at, (log, undone) in enumerate(found.values()):
-        room, heading = _DIFF_LINES * (at < _FILES_SHOWN), ""
+        room, heading = _DIFF_LINES if at < _FILES_SHOWN else 0, ""
         for change in undone:
             excerpt = excerpts.of_change(change.removed, change.added, room)
             if room and heading != (heading := _heading(log, change.revision, now)):

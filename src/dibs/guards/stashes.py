@@ -50,7 +50,7 @@ def check_ending(
         "git",
         text,
         topics=[f"{verb} stash {each.commit}" for each in persons.values()],
-        if_repeated=way_back * discards,
+        if_repeated=way_back if discards else "",
     )
 
 

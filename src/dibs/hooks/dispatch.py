@@ -34,7 +34,7 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
         health.note_firing(workspace.state, actor.host)
     for problem in workspace.settings_problems:
         health.note_fault(workspace.state, event.session.host, problem)
-    migration.migrate(workspace)
+    migration.migrate(workspace)  # recording would too, but a hook reads logs before it records
     if event.moment == Moment.END:
         session.end(workspace, actor, event.home)
         return Verdict()

@@ -16,6 +16,8 @@ from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.revisions import Cause, FileLog, Revision
 from dibs.workspace import Place
 
+_SHA1_DIGITS = 40
+
 Authors = dict[str, list[Author]]  # by path
 
 
@@ -74,7 +76,10 @@ class Authorship:
         repo, logs = self._workspace.repo, self._checkout.logs
         if version == WORKTREE:
             ids = {path: logs[path].content for path in found if path in logs}
-            ids |= conversion.blob_ids_of_files(repo, list(ids))  # filters and line ends give some another
+            # A content id is its blob's id too, but only in a SHA-1 repository.
+            is_sha1 = len(self._checkout.status.head) == _SHA1_DIGITS
+            to_hash = self._contents.unlike_their_blobs(ids) if is_sha1 else list(ids)
+            ids |= conversion.blob_ids_of_files(repo, to_hash)
             own = {path: Blob(blob_id, logs[path].last.mode) for path, blob_id in ids.items()}
         else:
             own = dict(self._blobs(version, list(found)))

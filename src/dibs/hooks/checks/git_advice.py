@@ -53,7 +53,7 @@ def refusal(
             *_by_author(theirs),
             *ways,
             *_adopting(theirs),
-            *[_SYNC] * _may_be_for_a_pull(action),
+            *([_SYNC] if _may_be_for_a_pull(action) else []),
             "Repeating the command will not help. `dibs changes` shows whose each file is.",
         ]
     )

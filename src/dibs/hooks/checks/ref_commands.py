@@ -196,7 +196,8 @@ def _proposal(step: Step, commit: steps.Commit, earlier: Sequence[Step], index_f
     if not parent:
         return None
     if commit.stages:
-        from_files = [*from_files * commit.uses_index, (step.cwd, commit.stages.pathspecs)]
+        staged_earlier = from_files if commit.uses_index else []
+        from_files = [*staged_earlier, (step.cwd, commit.stages.pathspecs)]
     may_differ = drift or index_file or not step.status or any(entry.staged for entry in step.status.entries)
     staged = reverted_lines.staged_changes(repo, parent, index_file) if uses_index and may_differ else {}
     return Proposal(parent, staged, drift or accidental_reverts.drift_of(step.workspace, parent), from_files)

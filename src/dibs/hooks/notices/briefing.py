@@ -43,7 +43,8 @@ def _greeting(hook: Hook, view: Snapshot, heard: list[str]) -> list[str]:
     every = (shared_files.without(hook.workspace, lease) for lease in leases.live(hook.workspace, view))
     held = [lease for lease in every if lease.held]
     lines = [
-        f"{listing(lease.held)}: claimed by {lease.describe(view.now)}{' (open to you)' * lease.admits(hook.actor)}"
+        f"{listing(lease.held)}: claimed by {lease.describe(view.now)}"
+        + (" (open to you)" if lease.admits(hook.actor) else "")
         for lease in held[:_CLAIMS_SHOWN]
     ]
     if len(held) > _CLAIMS_SHOWN:

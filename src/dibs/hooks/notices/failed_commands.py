@@ -76,7 +76,7 @@ def _neighbours_work(hook: Hook, mentions: Mentions) -> dict[str, tuple[Actor, s
         for author in dict.fromkeys(actor for number in uncommitted for actor in neighbours[number]):
             theirs = [number for number in uncommitted if author in neighbours[number]]
             where = format_lines(_spans(lines, set(theirs)))
-            text = f"{clip(log.path, 200)} has uncommitted changes by {author.shown}{f' ({where})' * bool(where)}."
+            text = f"{clip(log.path, 200)} has uncommitted changes by {author.shown}{f' ({where})' if where else ''}."
             found[f"in progress {log.key} {author.key} {known[theirs[0]].at}"] = (author, text)
     return found
 

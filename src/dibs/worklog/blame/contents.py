@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -66,6 +66,17 @@ class Contents:
                 if each == content or self._adds_up_to(each, log.path, blob_id):
                     return each
         return content
+
+    def unlike_their_blobs(self, ids: Mapping[str, str]) -> list[str]:
+        """Of these paths, each with its content id, those that git converts or that were too large to hash."""
+        self._conversions |= conversion.conversions(
+            self.workspace.repo, ids.keys() - self._conversions.keys()
+        )
+        return [
+            path
+            for path, content in ids.items()
+            if not content.isalnum() or self._conversions[path] != conversion.Conversion.NONE
+        ]
 
     def respelled(self, history: LineHistory, text: Sequence[str], path: str) -> LineHistory:
         """The history with the line ends of ``text``, if git makes no difference between the two kinds."""
