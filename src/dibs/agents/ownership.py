@@ -25,4 +25,4 @@ def live_owner(view: Snapshot, author: Actor) -> Actor | None:
 def heir(view: Snapshot, author: Actor) -> Actor | None:
     """The live owner of the author's work, if that is not the author."""
     found = owner(view, author)
-    return None if found is author else actors.if_live(view, found)
+    return None if found.key == author.key else actors.if_live(view, found)

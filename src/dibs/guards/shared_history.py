@@ -50,8 +50,9 @@ def check_commit_after_switch(left: LeftBranch | None, checkout: Checkout) -> Ob
     if not left or left.branch == checkout.branch:
         return None
     branch = "NEW_BRANCH" if left.branch == DETACHED else _word(left.branch)
+    who = Culprit(tuple(left.by)).to_others()
     text = (
-        f"{Culprit(tuple(left.by)).to_others()} switched this checkout from {branch_shown(left.branch)}, where you were working, to "
+        f"{who} switched this checkout from {branch_shown(left.branch)}, where you were working, to "
         f"{branch_shown(checkout.branch)}. This commit would go there.\n"
         f"To commit your own lines where you were, with no switch: `dibs commit --branch {branch} -m MESSAGE`\n"
         f"If the commit does belong on {branch_shown(checkout.branch)}, repeat the command."
