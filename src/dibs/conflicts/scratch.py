@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from dibs.conflicts.work import Work
 from dibs.git.repo import Repo
 from dibs.git.run import git
-from dibs.system import environment, files
+from dibs.system import environment, files, temporary
 
 _SETTINGS = {
     "core.hooksPath": os.devnull,  # writing an index would run post-index-change
@@ -61,7 +60,7 @@ class Scratch:
 
 @contextmanager
 def scratch_for(repo: Repo) -> Iterator[Scratch]:
-    with tempfile.TemporaryDirectory(prefix="dibs-merge-", ignore_cleanup_errors=True) as folder:
+    with temporary.folder() as folder:
         yield Scratch(repo, folder)
 
 

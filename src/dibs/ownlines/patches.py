@@ -1,7 +1,6 @@
 """``dibs diff``: own lines as a patch, written by git so that ``git apply`` takes it."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -16,6 +15,7 @@ from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Contents
 from dibs.ownlines.work import Scope, gather
 from dibs.store.records import Json
+from dibs.system import temporary
 from dibs.workspace import Workspace
 
 
@@ -60,7 +60,7 @@ def against(repo: Repo, commit: str, contents: Contents, before: Contents | None
     if not contents:
         return Patch()
     tree = index.tree_of(repo, commit)
-    with scratch_for(repo) as scratch, tempfile.TemporaryDirectory(prefix="dibs-diff-") as folder:
+    with scratch_for(repo) as scratch, temporary.folder() as folder:
         # It holds only the files concerned, so the cost does not grow with the repository.
         small = Index(repo.root, {**scratch.env, "GIT_INDEX_FILE": os.path.join(folder, "index")})
         old = (

@@ -27,6 +27,8 @@ def verdict_once(state: str, delivery: str, work_out: Callable[[], Verdict]) -> 
     verdict = work_out()
     if verdict.refusal or verdict.context:
         with suppress(OSError):
-            files.write_record(path, {"v": 1, "refusal": verdict.refusal, "context": verdict.context})
+            record = {"v": 1, "refusal": verdict.refusal, "context": verdict.context}
+            # It may quote any file that this user can read, and only this user's client will ask again.
+            files.write_atomic(path, files.encode_lines([record]), files.PRIVATE, shared=False)
             files.remove_stale(folder, time.time(), limits.MINUTE)
     return verdict

@@ -24,6 +24,8 @@ _POLL = 0.025  # waking costs more than looking, and an idle waiter must stay un
 
 
 class FileStore:
+    record_mode = 0o666  # claims and notes are addressed to whoever can read the repository
+
     def __init__(
         self, folder: str, kinds: tuple[str, ...] = (LEASES, WAITERS, AGENTS, NOTES, ALERTS)
     ) -> None:
@@ -39,6 +41,7 @@ class FileStore:
         is_callers_turn = False
         try:
             with locking.locked(self.path("lock"), limits.STORE_LOCK_WAIT):
+                self._upgrade()
                 transaction = FileTransaction(self)
                 is_callers_turn = True
                 yield transaction
@@ -81,6 +84,9 @@ class FileStore:
 
     def file(self, kind: str, key: str) -> str:
         return f"{self.folder}{os.sep}{kind}{os.sep}{key}.json"
+
+    def _upgrade(self) -> None:
+        """Bring what an earlier release stored up to date. Called under the lock."""
 
     def _unavailable(self, error: OSError) -> StoreUnavailable:
         if way_in := sharing.way_in(error):
@@ -217,7 +223,7 @@ class FileTransaction(FileSnapshot):
             if record is None:
                 files.remove(self._store.file(kind, key))
             else:
-                files.write_record(self._store.file(kind, key), record)
+                files.write_record(self._store.file(kind, key), record, self._store.record_mode)
 
     def _finish_pending(self) -> None:
         leases = (files.read_record(self._pending) or {}).get(LEASES)

@@ -15,7 +15,7 @@ Cursor = tuple[int, int]  # the inode, which follows a file through rotation, an
 def append(folder: str, events: list[Json]) -> None:
     """Add events to the journal, and rotate a full file. The caller must hold the store's lock."""
     names = _names(folder)
-    if files.append_lines(names[0], events) > limits.JOURNAL_FILE_BYTES:
+    if files.append_lines(names[0], events, 0o666) > limits.JOURNAL_FILE_BYTES:
         for newer, older in reversed(list(pairwise(names))):
             with suppress(FileNotFoundError):
                 files.replace(newer, older)

@@ -16,6 +16,8 @@ Json = dict[str, Any]
 # Says that a file has not been written since: inode, size, and both times.
 Signature = list[int]
 
+PRIVATE = 0o600  # for its owner, and for whoever else may write in its folder
+
 _BINARY = getattr(os, "O_BINARY", 0)
 _CHUNK = 64 * 1024
 _DRAFT = ".tmp-"
@@ -48,8 +50,11 @@ def read_if_possible(path: str) -> bytes | None:
 
 
 def read_record(path: str) -> Json | None:
-    """A JSON object, or None if the file is missing or damaged."""
-    return decode_record(read_bytes(path) or b"")
+    """A JSON object, or None if the file is missing, damaged or another user's private one."""
+    try:
+        return decode_record(read_bytes(path) or b"")
+    except PermissionError:
+        return None
 
 
 def decode_record(data: bytes) -> Json | None:
@@ -60,23 +65,23 @@ def decode_record(data: bytes) -> Json | None:
     return record if isinstance(record, dict) else None
 
 
-def write_record(path: str, record: Json) -> None:
-    write_atomic(path, encode_lines([record]))
+def write_record(path: str, record: Json, mode: int = PRIVATE) -> None:
+    write_atomic(path, encode_lines([record]), mode)
 
 
-def write_atomic(path: str, data: bytes, mode: int = 0o666) -> None:
+def write_atomic(path: str, data: bytes, mode: int = 0o666, *, shared: bool = True) -> None:
     """Replace the file in one step, creating its folders. The umask applies to ``mode``.
 
     Nothing is synced: this survives a killed process, while a power cut may cost the newest write.
     """
-    write_in_pieces(path, [data], mode)
+    write_in_pieces(path, [data], mode, shared=shared)
 
 
-def write_in_pieces(path: str, pieces: Iterable[bytes], mode: int = 0o666) -> None:
+def write_in_pieces(path: str, pieces: Iterable[bytes], mode: int = 0o666, *, shared: bool = True) -> None:
     """Like ``write_atomic``, for a content that need not be in memory all at once."""
     draft = os.path.join(os.path.dirname(path), _DRAFT + os.urandom(6).hex())
     try:
-        descriptor = create(draft, os.O_WRONLY | os.O_EXCL, mode)
+        descriptor = create(draft, os.O_WRONLY | os.O_EXCL, mode, shared=shared)
         try:
             for piece in pieces:
                 unwritten = memoryview(piece)
@@ -90,8 +95,11 @@ def write_in_pieces(path: str, pieces: Iterable[bytes], mode: int = 0o666) -> No
         raise
 
 
-def create(path: str, flags: int, mode: int = 0o666) -> int:
-    """Open a file, making it and its folders if need be. Whoever may write in its folder may use a new one."""
+def create(path: str, flags: int, mode: int = 0o666, *, shared: bool = True) -> int:
+    """Open a file, making it and its folders if need be.
+
+    Whoever may write in its folder may use a new one, unless it is not ``shared``.
+    """
     flags |= _BINARY
     if not flags & os.O_EXCL:
         with suppress(FileNotFoundError):
@@ -100,10 +108,10 @@ def create(path: str, flags: int, mode: int = 0o666) -> int:
         descriptor = os.open(path, flags | os.O_CREAT | os.O_EXCL, mode)
     except FileNotFoundError:
         make_folder(os.path.dirname(path))
-        return create(path, flags, mode)
+        return create(path, flags, mode, shared=shared)
     except FileExistsError:  # another process was quicker
         return os.open(path, flags | os.O_CREAT, mode)
-    sharing.pass_on_access(os.path.dirname(path), descriptor)
+    sharing.pass_on_access(os.path.dirname(path), descriptor, shared=shared)
     return descriptor
 
 
@@ -149,7 +157,7 @@ def remove_stale(folder: str, now: float, age: float = float("inf")) -> None:
                     os.unlink(entry.path)
 
 
-def append_lines(path: str, records: list[Json], mode: int = 0o666) -> int:
+def append_lines(path: str, records: list[Json], mode: int = PRIVATE) -> int:
     """Add to a JSONL file and return its new size. A line torn by a crash stays a line of its own."""
     data = encode_lines(records)
     with open(create(path, os.O_RDWR | os.O_APPEND, mode), "rb+", buffering=0) as file:

@@ -78,7 +78,7 @@ def locked(path: str, patience: float) -> Iterator[int]:
     Gives the descriptor that holds the lock. The file is never removed:
     a waiter would then lock a file that a newcomer cannot see.
     """
-    descriptor = files.create(path, os.O_RDWR)
+    descriptor = files.create(path, os.O_RDWR, files.PRIVATE)
     try:
         if not _try_lock(descriptor):
             _await_turn(path, descriptor, patience)

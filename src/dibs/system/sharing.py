@@ -3,6 +3,8 @@
 The repository's own permissions decide who shares it. So what dibs creates is open to whoever may write in the
 folder around it, whatever the umask, and what root creates belongs to that folder's owner. On Windows the
 system passes rights on by itself.
+
+The exception is a copy of a file that not all of those users may read. It stays with the user who made it.
 """
 
 import os
@@ -15,8 +17,17 @@ _WRITABLE_BY_MORE = stat.S_IWGRP | stat.S_IWOTH
 
 if sys.platform == "win32":
 
-    def pass_on_access(folder: str, created: int | str) -> None:
+    def pass_on_access(folder: str, created: int | str, *, shared: bool = True) -> None:
         pass
+
+    def is_kept_from_writers(folder: str, file: str, root: str) -> bool:
+        return False
+
+    def is_unshared(file: str) -> bool:
+        return False
+
+    def close_to_readers(file: str) -> bool:
+        return False
 
     def shut_out(root: str, state: str) -> str:
         return ""
@@ -28,7 +39,7 @@ else:
     import grp
     import pwd
 
-    def pass_on_access(folder: str, created: int | str) -> None:
+    def pass_on_access(folder: str, created: int | str, *, shared: bool = True) -> None:
         """``created`` is the descriptor of a file that was just made in ``folder``, or the path of such a folder."""
         with suppress(OSError):  # some file systems have no owners or modes
             around = os.stat(folder or os.curdir)
@@ -39,9 +50,38 @@ else:
             try:
                 with suppress(PermissionError):  # the writer is not in the folder's group
                     os.fchown(descriptor, around.st_uid if gives_away else -1, around.st_gid)
-                os.fchmod(descriptor, _shared_mode(os.fstat(descriptor), around))
+                if shared:
+                    os.fchmod(descriptor, _shared_mode(os.fstat(descriptor), around))
             finally:
                 os.close(descriptor)
+
+    def is_kept_from_writers(folder: str, file: str, root: str) -> bool:
+        """Whether ``folder`` is shared with users who may not read ``file``, or enter its folders below ``root``."""
+        with suppress(OSError):
+            around = os.stat(_nearest_visible(folder))
+            if around.st_mode & _WRITABLE_BY_MORE:
+                above = file
+                while len(above := os.path.dirname(above)) > len(root):
+                    if not _grants(os.stat(above), stat.S_IXOTH, around):
+                        return True
+                return not _grants(os.lstat(file), stat.S_IROTH, around)
+        return False
+
+    def is_unshared(file: str) -> bool:
+        """Whether the file is in a shared folder, but was not opened to that folder's users."""
+        with suppress(OSError):
+            is_shared_folder = os.stat(os.path.dirname(file)).st_mode & _WRITABLE_BY_MORE
+            return bool(is_shared_folder) and not os.stat(file).st_mode & (stat.S_IRGRP | stat.S_IROTH)
+        return False
+
+    def close_to_readers(file: str) -> bool:
+        """Take reading from those who may not write the file. Returns whether that changed it."""
+        with suppress(OSError):  # it may be another user's, or on a disk that has no modes
+            mode = os.lstat(file).st_mode
+            if only_reading := mode & (stat.S_IRGRP | stat.S_IROTH) & ~(mode << 1):
+                os.chmod(file, stat.S_IMODE(mode) & ~only_reading)
+                return os.lstat(file).st_mode != mode
+        return False
 
     def shut_out(root: str, state: str) -> str:
         """Who may write in a worktree but not in its state folder, as "cause; remedy". Usually nobody."""
@@ -89,6 +129,12 @@ else:
         with suppress(KeyError):
             return pwd.getpwuid(uid).pw_name
         return f"user {uid}"
+
+
+def _grants(found: os.stat_result, right: int, around: os.stat_result) -> bool:
+    """Whether all who may write in the folder ``around`` have a right, which is given as the bit for others."""
+    is_same_group = found.st_gid == around.st_gid and not around.st_mode & stat.S_IWOTH
+    return bool(found.st_mode & (right << 3 if is_same_group else right))
 
 
 def _shared_mode(own: os.stat_result, around: os.stat_result) -> int:

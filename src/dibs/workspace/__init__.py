@@ -16,6 +16,7 @@ from dibs.git.repo import Repo
 from dibs.names import fingerprint
 from dibs.store import ALERTS, Store, postgres
 from dibs.store.files import FileStore
+from dibs.store.local import LocalStore
 from dibs.system import environment, files, paths, process
 from dibs.workspace import project, settings
 from dibs.workspace.settings import Settings
@@ -37,7 +38,7 @@ class Workspace:
         self.cwd = cwd
         self.hook_began = hook_began  # by the monotonic clock; None if the request is not a hook's
         # Physical files are this machine's business, even when claims are shared with a team.
-        self.local = FileStore(os.path.join(state, "local"), (ACTORS, CALLS, COMMITS, MARKS, ALERTS))
+        self.local = LocalStore(state, (ACTORS, CALLS, COMMITS, MARKS, ALERTS))
 
     @classmethod
     def open(cls, cwd: str, *, lenient: bool = False, for_hook: bool = False) -> Workspace:

@@ -34,7 +34,9 @@ def warn(hook: Hook, read: Place | None) -> None:
         if data is None or (content := objects.content_id(data)) == known.get(path):
             continue
         displaced.append(path)
-        if path in unstaged and (path, content) not in kept and objects.put(workspace.state, content, data):
+        is_wanted = path in unstaged and (path, content) not in kept
+        private = objects.is_private_file(workspace.state, place.file, workspace.repo.root)
+        if is_wanted and objects.put(workspace.state, content, data, private=private):
             with workspace.local.transaction() as transaction:
                 version = history.new_version(
                     place, content, len(data), on_disk.mode, hook.actor, transaction.now

@@ -45,10 +45,15 @@ def save(place: Place, log: FileLog, history: LineHistory | None = None) -> None
     history = _compacted(history or _without_last_reads(log, contents), log, contents)
     data = _encoded(history)
     content = objects.content_id(data)
+    private = objects.is_private(workspace.state, *log.contents_needed())
     with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
         latest = logs.load(transaction, place)
         is_same_log = latest and latest.checkpoint == log.checkpoint and log.last in latest.revisions
-        if latest and is_same_log and objects.put(workspace.state, content, data, log.checkpoint):
+        if (
+            latest
+            and is_same_log
+            and objects.put(workspace.state, content, data, log.checkpoint, private=private)
+        ):
             logs.save(transaction, _shortened(latest, history, content, log.last.number))
             _remember(workspace.state, log.key, (content, log.last, history))
 

@@ -57,9 +57,9 @@ def of_data(
     if data is None:
         return Sighting(place, log, on_disk, content, stored=False)
     may_be_pruned = bool(log and log.bulk and log.content == content)
-    stored = keep and (
-        may_be_pruned or objects.put(place.workspace.state, content, data, log.content if log else "")
-    )
+    state, like = place.workspace.state, log.content if log else ""
+    private = objects.is_private_file(state, place.file, place.workspace.repo.root)
+    stored = keep and (may_be_pruned or objects.put(state, content, data, like, private=private))
     return Sighting(place, log, on_disk, content, stored, binary=lines.decode(data[:8000]) is None)
 
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 from types import ModuleType
 
 from dibs import limits
-from dibs.system import files
+from dibs.system import files, sharing
 from dibs.system.interpreter import load_site_packages
 
 _WORTH_COMPRESSING = 8 * limits.KB  # a smaller file takes a disk block or two either way
@@ -25,14 +25,19 @@ def content_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
-def put(state: str, content: str, data: bytes, like: str = "") -> bool:
-    """Store ``data`` under its id. ``like`` is a content that may resemble it. False if it cannot be stored."""
+def put(state: str, content: str, data: bytes, like: str = "", *, private: bool = False) -> bool:
+    """Store ``data`` under its id. ``like`` is a content that may resemble it. False if it cannot be stored.
+
+    A ``private`` content is kept from the other users who share the repository, until a file of theirs has it too.
+    """
     try:
-        if not has(state, content):
+        is_new = not has(state, content)
+        if is_new or (not private and is_private(state, content)):
             if not os.path.isdir(os.path.join(state, "history", "objects")):
                 for folder in ("history", "history/objects"):
                     files.make_folder(os.path.join(state, folder), 0o700)
-            files.write_atomic(_file(state, content), _encoded(state, data, like), 0o600)
+            encoded = _encoded(state, data, like if is_new else "")  # a stored one may be a base
+            files.write_atomic(_file(state, content), encoded, files.PRIVATE, shared=not private)
     except OSError:
         return False
     return True
@@ -40,6 +45,16 @@ def put(state: str, content: str, data: bytes, like: str = "") -> bool:
 
 def has(state: str, content: str) -> bool:
     return content.isalnum() and os.access(_file(state, content), os.F_OK)
+
+
+def is_private(state: str, *contents: str) -> bool:
+    """Whether any of them was stored as ``private``. So is whatever is derived from it."""
+    return any(content.isalnum() and sharing.is_unshared(_file(state, content)) for content in contents)
+
+
+def is_private_file(state: str, file: str, root: str) -> bool:
+    """Whether some of the users who share the repository may not read this file of the worktree at ``root``."""
+    return sharing.is_kept_from_writers(os.path.join(state, "history"), file, root)
 
 
 def read(state: str, content: str) -> bytes | None:
@@ -98,7 +113,7 @@ def _encoded(state: str, data: bytes, like: str) -> bytes:
     if len(data) < _WORTH_COMPRESSING:
         return b"raw\n" + data
     base = base_of(state, like) or like
-    if not _is_format_1(base) and (earlier := read(state, base)):
+    if not _is_format_1(base) and not is_private(state, base) and (earlier := read(state, base)):
         delta = _compressed(data, earlier)
         # A content that has drifted far from its base becomes a base itself.
         if 2 * len(delta) < size_of(state, base):

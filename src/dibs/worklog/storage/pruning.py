@@ -105,8 +105,9 @@ def forget(
     for content in needed:
         # A delta is stored afresh, since its base would keep the forgotten text on the disk.
         if objects.base_of(state, content) in unwanted and (data := objects.read(state, content)) is not None:
+            private = objects.is_private(state, content)
             objects.remove(state, content)
-            objects.put(state, content, data)
+            objects.put(state, content, data, private=private)
     # Old checkpoints belong to no log any more, and may hold the text too.
     for content in set(objects.listing(state)) - _with_bases(state, needed):
         if content in unwanted or _is_checkpoint(state, content):

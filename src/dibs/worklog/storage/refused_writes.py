@@ -25,9 +25,10 @@ def keep(place: Place, writer: Actor, write: RefusedWrite | None) -> None:
     workspace, ids = place.workspace, [ABSENT, ABSENT]
     with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
         if log := logs.load(transaction, place):
+            private = objects.is_private(workspace.state, *log.contents_needed())
             for at, data in enumerate((write.seen, write.proposed) if write else ()):
                 ids[at] = objects.content_id(data)
-                objects.put(workspace.state, ids[at], data, log.content)
+                objects.put(workspace.state, ids[at], data, log.content, private=private)
             others = [each for each in log.refusals if each.writer != writer.key]
             logs.save(
                 transaction, replace(log, refusals=(*others, RefusedVersions(writer.key, *ids))[-_KEPT:])
