@@ -8,7 +8,6 @@ import pytest
 
 from dibs import health
 from dibs.client import PACKAGE
-from tests.support import released
 from tests.support.hosts.claude import Claude
 from tests.support.hosts.script import call
 from tests.support.servers import kill_servers, new_processes
@@ -27,7 +26,7 @@ def route(request):
 def claude(world, route):
     host = Claude(world)
     world.ok("dibs hook install claude" + " --no-mcp" * (route == "spawned"))
-    assert ("mcp_tool" in world.text(SETTINGS)) == (route == "warm")
+    assert ('"async"' not in world.text(SETTINGS)) == (route == "warm")
     yield host
     assert health.faults(str(world.state)) == []
 
@@ -204,12 +203,29 @@ def test_a_session_that_leaves_the_server_out_is_protected_all_the_same(world, c
 
 
 @pytest.mark.parametrize("route", ["warm"])
-def test_the_lines_of_version_0_2_still_refuse_and_warn_when_their_server_is_missing(world, claude):
-    world.put(SETTINGS, released.claude_settings(server=True))
-    world.ok("dibs claim src/auth --agent alice")
-    run = claude.run([held := claude.write("src/auth/new.py")])
-    assert "alice" in run.text(held)
-    assert not run.saw("NOT protected")
-    assert claude.run(["done"], args=["--strict-mcp-config"]).saw("edits are NOT protected")
-    world.ok("claude mcp remove --scope local dibs")
-    assert claude.run(["done"]).saw("edits are NOT protected")
+def test_a_subagent_that_works_in_another_repository_claims_there(world, claude):
+    world.ok("git init -q second")
+    helper = claude.subagent("helper", [claim := claude.mcp("dibs_claim", patterns=["notes.txt"])])
+    run = claude.run([claude.shell("cd second"), helper])
+    assert run.text(claim).startswith("GRANTED")
+    events = world.json("dibs log --json", world.repo / "second")
+    assert [each["event"] for each in events] == ["claim", "release"]
+    assert "claim" not in world.events()
+
+
+@pytest.mark.parametrize("route", ["warm"])
+def test_the_hook_of_version_0_3_that_calls_a_removed_tool_blocks_nothing_and_is_replaced(world, claude):
+    settings = json.loads(current := world.text(SETTINGS))
+    before_tools = settings["hooks"]["PreToolUse"]
+    before_tools[1]["matcher"] = before_tools[1]["matcher"].replace("Monitor", "Monitor|mcp__dibs__.*")
+    gate = {"type": "mcp_tool", "server": "dibs", "tool": "gate", "input": {"host": "claude"}}
+    before_tools.append({"matcher": "mcp__dibs__.*", "hooks": [gate]})
+    world.put(SETTINGS, json.dumps(settings))
+    own, helpers = (claude.mcp("dibs_claim", patterns=[name]) for name in ("docs", "src"))
+    run = claude.run([own, claude.subagent("helper", [helpers, by_shell := claude.shell("dibs claim src")])])
+    assert run.text(own).startswith("GRANTED")
+    assert "in your shell" in run.text(helpers)
+    assert "src/**" in run.text(by_shell)
+    assert "do not protect" in world.exits(1, "dibs doctor")
+    world.ok("dibs init")
+    assert json.loads(world.text(SETTINGS)) == json.loads(current)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.hosts.claude import Claude
 from tests.support.hosts.copilot import Copilot
 from tests.support.world import TEXT, TOKEN
 
@@ -12,8 +13,13 @@ def copilot(world):
     return Copilot(world)
 
 
-@pytest.mark.parametrize("installed", [["claude --shared"], ["claude --no-mcp", "copilot"]], ids=" and ".join)
+@pytest.mark.parametrize(
+    "installed",
+    [["claude --shared"], ["claude"], ["claude", "copilot"], ["claude --no-mcp", "copilot"]],
+    ids=" and ".join,
+)
 def test_claude_codes_hooks_protect_it_too_and_a_call_counts_once(world, copilot, installed):
+    Claude(world)  # puts its command on the PATH, which registers the MCP server
     for words in installed:
         world.ok(f"dibs hook install {words}")
     other = world.agent()

@@ -2,7 +2,6 @@
 
 import json
 
-from tests.support import released
 from tests.support.hosts.claude import Claude
 
 LOCAL = ".claude/settings.local.json"
@@ -16,7 +15,7 @@ def registered(world):
 
 
 def is_warm(world):
-    return "mcp_tool" in world.text(LOCAL)
+    return '"async"' not in world.text(LOCAL)
 
 
 def test_install_from_a_worktree_upgrade_and_uninstall(world):
@@ -54,17 +53,6 @@ def test_a_failed_write_takes_the_registration_back(world):
     world.put(".claude", "a file where a folder is needed")
     assert "nothing was changed" in world.exits(1, INSTALL)
     assert not registered(world)
-
-
-def test_a_disabled_server_is_a_finding_only_where_the_hooks_need_it(world):
-    Claude(world)
-    world.ok(f"{INSTALL} && dibs hook install pre-commit")
-    user = json.loads(world.text("../home/.claude.json"))
-    user["projects"][str(world.repo)]["disabledMcpServers"] = ["dibs"]
-    world.put("../home/.claude.json", json.dumps(user))
-    world.ok("dibs doctor")
-    world.put(".claude/settings.local.json", released.claude_settings(server=True))
-    assert "/mcp" in world.exits(1, "dibs doctor")
 
 
 def test_every_worktree_of_a_bare_repository_is_covered(world):

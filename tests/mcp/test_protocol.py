@@ -34,12 +34,12 @@ def test_the_sdks_client_is_served(world, mode):
             assert (client.protocol_version == CURRENT) == (mode == "auto")
             return [
                 await client.call_tool("dibs_claim", {"patterns": ["src"]}),
-                await client.call_tool("gate", {"tool_name": "Edit", "tool_input": {"file_path": "docs/a"}}),
+                await client.call_tool("dibs_check", {"paths": ["docs/a"]}),
             ]
 
     claimed, judged = (result.content[0].text for result in asyncio.run(talk()))
     assert claimed.startswith("GRANTED src/**")
-    assert json.loads(judged)["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert judged.startswith("HELD")
 
 
 @pytest.mark.parametrize("revision", ["2024-11-05", "2025-06-18"])
@@ -68,7 +68,6 @@ def test_what_the_model_is_shown(world):
 def test_outside_a_repository_it_starts_and_says_what_to_do(world):
     server = Server(world, world.root)
     assert "git init" in server.error("dibs_status")
-    assert server.call("gate", tool_name="Edit", tool_input={"file_path": "a"}, session_id="s") == ""
 
 
 def test_it_outlives_bad_lines_and_answers_what_came_before_the_end_of_input(world):
@@ -76,7 +75,7 @@ def test_it_outlives_bad_lines_and_answers_what_came_before_the_end_of_input(wor
     messages = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": {"name": "gate", "arguments": "nonsense"}},
+        {"id": 2, "method": "tools/call", "params": {"name": "dibs_status", "arguments": "nonsense"}},
         {"id": 3, "method": "tools/call", "params": {"name": "dibs_claim", "arguments": {"patterns": ["a"]}}},
     ]
     lines = [json.dumps({"jsonrpc": "2.0", **message}) for message in messages]
@@ -84,7 +83,7 @@ def test_it_outlives_bad_lines_and_answers_what_came_before_the_end_of_input(wor
     done = world.sh("dibs mcp", stdin="\r\n".join(lines))
     answers = {answer["id"]: answer for answer in map(json.loads, done.stdout.splitlines())}
     assert done.returncode == 0
-    assert answers[2]["result"]["content"][0]["text"] == ""
+    assert "error" in answers[2]
     assert answers[3]["result"]["content"][0]["text"].startswith("GRANTED")
 
 

@@ -1,6 +1,5 @@
 """Servers that start, end, hang, die and are upgraded."""
 
-import json
 import shutil
 import signal
 import stat
@@ -15,7 +14,7 @@ from dibs import Dibs, client
 from dibs.client import protocol, sockets
 from dibs.system import locking
 from tests.server.clients import Client, claim, edit, listening, write
-from tests.support.agent import InProcessAgent, heard_in
+from tests.support.agent import InProcessAgent
 from tests.support.warm import Server
 from tests.support.world import TEXT, TOKEN, eventually
 
@@ -171,16 +170,15 @@ def test_a_server_of_another_install_does_not_answer(world, start_server, hook, 
     assert (theirs.blocked, theirs.by_server) == (True, True)
 
 
-def test_after_an_upgrade_the_new_code_answers_on_every_route(world, other_install):
+def test_after_an_upgrade_the_new_code_answers(world, other_install):
     package, command = other_install
     claim(world)
-    server, hook = Server(world, command=command), Client(world, "C", str(package / "launch.py"))
+    Server(world, command=command)
+    hook = Client(world, "C", str(package / "launch.py"))
     assert hook.run(write()).by_server
     module = package / "claims/lease.py"
     module.write_text(module.read_text().replace("expires in", "runs out in"))
     assert "runs out in" in hook.run(write()).text
-    arguments = {**write(), "tool_input": json.dumps(write()["tool_input"])}
-    assert "runs out in" in heard_in(server.call("gate", **arguments)).text
 
 
 def test_a_new_process_does_not_depend_on_its_cached_bytecode(world, other_install):

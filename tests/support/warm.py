@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from dibs.hosts.claude_setup import hook_table
 from dibs.install.invocation import client_argv
 from dibs.system import commands
-from tests.support.agent import Agent, Heard, heard_in
+from tests.support.agent import Agent, Heard
 
 LINE = commands.never_failing(client_argv("claude", "--json", portable=False))
-TABLE = hook_table({"command": LINE}, {}, server="dibs")
+TABLE = hook_table({"command": LINE}, {}, has_server=True)
 CURRENT = "2026-07-28"  # the protocol revision that Claude Code speaks, which has no handshake
 
 
@@ -96,9 +96,7 @@ class WarmAgent(Agent):
         for entry in TABLE.get(payload.get("hook_event_name"), ()):
             if re.fullmatch(entry.get("matcher", ".*"), payload.get("tool_name", "")):
                 [hook] = entry["hooks"]
-                if hook["type"] == "command":
-                    return self.run_hook(hook["command"], payload)
-                return heard_in(self.server.call(hook["tool"], **filled_in(hook["input"], payload)))
+                return self.run_hook(hook["command"], payload)
         return Heard(False, "")
 
     def mcp(self, tool, **arguments):
@@ -113,16 +111,6 @@ class WarmAgent(Agent):
         self.server.process.kill()
         self.server.process.wait()
         super().crash()
-
-
-def filled_in(template, payload):
-    """As the client does it: an object becomes JSON text, and a missing field nothing."""
-
-    def value_of(placeholder):
-        value = payload.get(placeholder[1], "")
-        return value if isinstance(value, str) else json.dumps(value)
-
-    return {name: re.sub(r"\$\{(\w+)\}", value_of, text) for name, text in template.items()}
 
 
 def warm_agent(world, cwd=None, **env):

@@ -17,10 +17,8 @@ from dibs.workspace import Workspace
 
 
 class AmbiguousCaller(DibsError):
-    def __init__(self, advice: str) -> None:
-        super().__init__(
-            f"several agents made this call at once, so dibs cannot tell which you are; {advice}"
-        )
+    def __init__(self, advice: str, cause: str = "several agents made this call at once") -> None:
+        super().__init__(f"{cause}, so dibs cannot tell which you are; {advice}")
 
 
 def of_session(workspace: Workspace, name: str | None, session: Session | None) -> Actor:
@@ -75,9 +73,18 @@ def of_command(
 
 
 def of_mcp_call(
-    workspace: Workspace, name: str | None, session: Session | None, call_id: str, ticket: str
+    workspace: Workspace,
+    name: str | None,
+    session: Session | None,
+    call_id: str,
+    ticket: str,
+    *,
+    needs_ticket: bool,
 ) -> tuple[Actor, str]:
-    """The actor behind an MCP request, and the folder that it is working in."""
+    """The actor behind an MCP request, and the folder that it is working in.
+
+    ``needs_ticket`` says that the request names no subagent, so only a hook's ticket tells one from its parent.
+    """
     tickets = [call for call in _tickets(workspace) if call.ticket.mcp]
     by_id = [call for call in tickets if call.key.endswith(calls.id_suffix(call_id))] if call_id else []
     alike = [call for call in tickets if call.ticket.mcp == ticket]
@@ -97,7 +104,18 @@ def of_mcp_call(
         ]
         if len(ids := {life.actor.session for life in running}) == 1:
             session = replace(session, id=ids.pop())
-    return of_session(workspace, name, session), workspace.cwd
+    actor = of_session(workspace, name, session)
+    if needs_ticket and _has_live_subagents(workspace, actor):
+        raise AmbiguousCaller(
+            "run the `dibs` command in your shell instead, and have your user run `dibs doctor`",
+            cause="this session has several agents and no hook announced this call",
+        )
+    return actor, workspace.cwd
+
+
+def _has_live_subagents(workspace: Workspace, actor: Actor) -> bool:
+    live = (life.actor for life in actors.live(workspace.local.snapshot()))
+    return any(each.subagent and each.session == actor.session for each in live)
 
 
 def _rooted(workspace: Workspace, session: Session) -> Session:

@@ -14,7 +14,6 @@ from dibs.events import Dialect, ToolCall, WriteKind
 from dibs.git import reflog
 from dibs.names import fingerprint
 from dibs.store import Snapshot, Transaction, records
-from dibs.store.records import Json
 from dibs.system import files, process
 from dibs.textdiff.spans import Span
 from dibs.workspace import CALLS, Place
@@ -173,7 +172,8 @@ def in_flight(view: Snapshot, of: Actor | None = None, *, besides: str = "") -> 
 
 
 def load(view: Snapshot, key: str) -> OpenCall | None:
-    call = records.load(OpenCall, _in_parts(view.get(CALLS, key)))
+    stored = view.get(CALLS, key)
+    call = records.load(OpenCall, stored) if stored and stored.get("v") == _FORMAT else None
     return replace(call, key=key) if call and call.key != key else call
 
 
@@ -194,11 +194,3 @@ def in_the_way(actor: Actor, wanted: Locks, others: list[OpenCall], now: float) 
         ):
             return other
     return None
-
-
-def _in_parts(stored: Json | None) -> Json | None:
-    """Format 1 has the fields of all three parts side by side."""
-    if stored is None or stored.get("v") == _FORMAT:
-        return stored
-    is_running = stored.get("may_write") or stored.get("lingering")
-    return {**stored, "locks": stored, "ticket": stored, "running": stored if is_running else None}

@@ -10,11 +10,10 @@ from dibs.server.listening import answering_hooks
 
 def _serve(call: Call) -> int:
     name = explicit_name(call.options.agent) or None
-    code = InstalledCode()
-    with answering_hooks(os.getcwd(), code):
+    with answering_hooks(os.getcwd(), InstalledCode()):
         from dibs.mcp import server  # the MCP SDK takes a second to load, and hooks are answered meanwhile
 
-        server.serve(name, code)
+        server.serve(name)
     return OK
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from dataclasses import replace
@@ -10,7 +9,7 @@ from functools import partial
 
 from dibs import install, limits
 from dibs.events import Dialect, Event, Session, ToolCall, Verdict, Write, WriteKind, mcp_ticket
-from dibs.hosts import Answer, Env, Request, claude_plugin, claude_server, claude_setup, envelope, text_at
+from dibs.hosts import Answer, Env, Request, claude_plugin, claude_setup, envelope, text_at
 from dibs.hosts.claude_setup import FILE_TOOLS, OUR_TOOLS, SHELL_TOOLS
 from dibs.hosts.payloads import as_object, line_number, reading_numbered, replacements_in
 from dibs.store.records import Json
@@ -38,13 +37,7 @@ def parse(request: Request) -> Event | None:
 def answer(request: Request, verdict: Verdict) -> Answer:
     if verdict.refusal and "--json" not in request.flags:
         return Answer(stderr=verdict.refusal, code=2)
-    name = _event_name(request)
-    if name == "SessionStart" and (
-        warning := claude_server.warning(request.folder, request.env, _pid(request.env))
-    ):
-        output = envelope.output(name, Verdict(context=f"{warning}\n{verdict.context}".strip()))
-        return Answer(json.dumps({"systemMessage": warning, **json.loads(output)}))
-    return Answer(envelope.output(name, verdict))
+    return Answer(envelope.output(_event_name(request), verdict))
 
 
 def session_in(env: Env, meta: Json) -> Session | None:

@@ -16,7 +16,6 @@ from dibs.system import commands
 
 HOST = "claude"
 _ID = "dibs@dibs"
-_SERVER = "plugin:dibs:dibs"
 
 
 def hooks_file() -> str:
@@ -28,7 +27,7 @@ def hooks_file() -> str:
         for otherwise in ("true", f"echo '{warning}'")
     )
     table = claude_setup.hook_table(
-        {"command": command}, {"SessionStart": {"command": starting}}, server=_SERVER
+        {"command": command}, {"SessionStart": {"command": starting}}, has_server=True
     )
     return json.dumps({"hooks": table}, indent=2) + "\n"
 

@@ -6,16 +6,17 @@ import os
 from collections.abc import Mapping
 
 from dibs import install
-from dibs.hosts import claude_server, envelope, placement
-from dibs.hosts.claude_server import LOCAL_SETTINGS
+from dibs.git.repo import discover
+from dibs.hosts import envelope, placement
 from dibs.install import invocation
 from dibs.store.records import Json
-from dibs.system import environment
+from dibs.system import environment, files
 
 FILE_TOOLS = "Write|Edit|MultiEdit|NotebookEdit"
 SHELL_TOOLS = "Bash|PowerShell|Monitor"
 OUR_TOOLS = "mcp__(plugin_dibs_)?dibs__.*"
 
+_LOCAL_SETTINGS = ".claude/settings.local.json"
 _TEAM_SETTINGS = ".claude/settings.json"
 _ONLY_AT_THE_TOP = "Start Claude Code at the top of a worktree: in a subfolder it does not read these hooks."
 
@@ -29,20 +30,22 @@ def declare(site: install.Site) -> install.Setup:
             event: line(file, "--json", otherwise=envelope.output(event, placement.CANNOT_RUN))
             for event in placement.warns_at(file, "SessionStart", "PreToolUse")
         }
-        server = "dibs" if site.mcp and not file.portable and not apart else ""
+        has_server = site.mcp and not file.portable and not apart
         program, *args = file.hook_argv("claude", "--json")
-        if not server:
+        if not has_server:
             special["PostToolBatch"] = {**line(file, "--background"), "async": True}
         elif invocation.starts_compiled_client([program]):
             # This form starts no shell. Copilot and Cursor, which may run the other lines, have no such event.
             special["PostToolBatch"] = {"command": program, "args": args}
-        return install.JsonHooks(file, "claude", hook_table(line(file, "--json"), special, server=server))
+        return install.JsonHooks(
+            file, "claude", hook_table(line(file, "--json"), special, has_server=has_server)
+        )
 
     def line(file: install.File, flag: str, otherwise: str = "") -> Json:
         return {"command": file.hook_command("claude", flag, otherwise=otherwise)}
 
     team = site.committed_file(_TEAM_SETTINGS)
-    local = [site.file(LOCAL_SETTINGS, root) for root in (site.worktrees if apart else [site.main])]
+    local = [site.file(_LOCAL_SETTINGS, root) for root in (site.worktrees if apart else [site.main])]
     # Teammates rely on hooks that are committed, so those are brought up to date where they are.
     used, unused = (
         ([team], local) if site.shared or install.committed_hooks(team, "claude") else (local, [team])
@@ -53,7 +56,7 @@ def declare(site: install.Site) -> install.Setup:
     registration = install.Registration(
         ["claude", "mcp", "add", "--scope", "local", "dibs", "--"],
         ["claude", "mcp", "remove", "--scope", "local", "dibs"],
-        lambda: claude_server.entry(site.main, environment.variables()),
+        lambda: _registered_server(site),
     )
     return install.Setup(
         parts=[*map(hooks, used), *(install.Absent(install.JsonHooks(file, "claude")) for file in unused)],
@@ -61,20 +64,20 @@ def declare(site: install.Site) -> install.Setup:
         programs=["claude"],
         markers=[".claude", "CLAUDE.md"],
         steps=steps,
-        switched_off=lambda worktree: _switched_off(site, worktree),
+        switched_off=lambda worktree: placement.switch(settings_files(site, worktree), "disableAllHooks"),
         hooks_per_worktree=apart or used == [team],
     )
 
 
 def settings_files(site: install.Site, worktree: str) -> list[str]:
-    """The nearest first."""
+    """The settings files that Claude Code reads in this worktree. An earlier one overrides a later one."""
     user = environment.variables().get("CLAUDE_CONFIG_DIR") or os.path.join(site.home, ".claude")
     project = os.path.join(worktree, _TEAM_SETTINGS)
-    return [os.path.join(site.main, LOCAL_SETTINGS), project, os.path.join(user, "settings.json")]
+    return [os.path.join(site.main, _LOCAL_SETTINGS), project, os.path.join(user, "settings.json")]
 
 
-def hook_table(handler: Json, special: Mapping[str, Json], *, server: str) -> dict[str, list[Json]]:
-    """Each event runs the command in ``handler``, or its ``special`` one. ``server`` is empty if there is none.
+def hook_table(handler: Json, special: Mapping[str, Json], *, has_server: bool) -> dict[str, list[Json]]:
+    """Each event runs the command in ``handler``, or its ``special`` one.
 
     An edit waits for two hooks, not three. With a server hooks are cheap, so the next tool in an edit's batch, or
     the batch's end, frees its lock. Without, the edit's own end does, and the batch's only reports refused calls.
@@ -85,8 +88,8 @@ def hook_table(handler: Json, special: Mapping[str, Json], *, server: str) -> di
         return [{"matcher": each, "hooks": hooks} for each in matchers] or [{"hooks": hooks}]
 
     writing = f"{FILE_TOOLS}|{SHELL_TOOLS}"
-    if server:
-        before = [*on("PreToolUse", writing, f"^(?!({writing}|{OUR_TOOLS})$).*"), _announcing_to(server)]
+    if has_server:
+        before = on("PreToolUse", writing, f"^(?!({writing})$).*")
         after = SHELL_TOOLS
     else:
         before = on("PreToolUse", after := f"{writing}|{OUR_TOOLS}")
@@ -100,21 +103,10 @@ def hook_table(handler: Json, special: Mapping[str, Json], *, server: str) -> di
     }
 
 
-def _announcing_to(server: str) -> Json:
-    """A call of our own tools goes to the very server that will get it, which so learns the caller's folder.
-
-    Claude Code skips such a hook while the server is down. No edit goes unchecked by that.
-    """
-    names = ("hook_event_name", "session_id", "agent_id", "cwd", "tool_name", "tool_input", "tool_use_id")
-    arguments = {"host": "claude", **{name: f"${{{name}}}" for name in names}}
-    hook = {"type": "mcp_tool", "server": server, "tool": "gate", "timeout": 10, "input": arguments}
-    return {"matcher": OUR_TOOLS, "hooks": [hook]}
-
-
-def _switched_off(site: install.Site, worktree: str) -> str:
-    if fix := placement.switch(settings_files(site, worktree), "disableAllHooks"):
-        return fix
-    needed = claude_server.is_needed(site.main) and claude_server.is_disabled(
-        site.main, environment.variables()
-    )
-    return "enable the dibs server under /mcp in Claude Code" if needed else ""
+def _registered_server(site: install.Site) -> object:
+    """The entry that ``claude mcp add --scope local`` wrote. A bare repository's is under its git folder."""
+    folder = environment.variables().get("CLAUDE_CONFIG_DIR") or site.home
+    main = discover(site.main)
+    project = site.main if main.git_dir == main.common_dir else main.common_dir
+    user = files.read_record(os.path.join(folder, ".claude.json")) or {}
+    return user.get("projects", {}).get(project.replace(os.sep, "/"), {}).get("mcpServers", {}).get("dibs")

@@ -11,7 +11,7 @@ import shlex
 
 from dibs import install
 from dibs.errors import DibsError
-from dibs.events import ANY_BATCH, NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict
+from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict
 from dibs.git.repo import discover
 from dibs.hosts import Answer, Env, Request, placement, text_at
 from dibs.hosts.payloads import (
@@ -52,7 +52,7 @@ def parse(request: Request) -> Event | None:
     calls = _calls(as_object(payload.get(name))) if moment in (Moment.BEFORE, Moment.AFTER) else ()
     hears = moment not in (Moment.IDLE, Moment.END)
     prompt = text_at(payload.get(name), "prompt") if name == "agent_start" else None  # it starts every turn
-    batch = str(payload.get("iteration", ANY_BATCH))  # which the plugin of version 0.2 does not send
+    batch = str(payload.get("iteration", ""))
     return Event(moment, session, _cwd(request), calls, hears, _PATIENCE, batch=batch, prompt=prompt)
 
 

@@ -29,7 +29,7 @@ answer = envelope.answer
 
 
 def parse(request: Request) -> Event | None:
-    session = _session(text_at(request.payload, "session_id"), _thread(request.payload))
+    session = _session(text_at(request.payload, "session_id"), text_at(request.payload, "agent_id"))
     event = envelope.event(request, replace(session, pid=host_pid(request)), _call)
     return event and with_parallel_commands(event)
 
@@ -91,19 +91,11 @@ def list_hooks(worktree: str) -> Json:
 
 
 def _is_ours(hook: Json) -> bool:
-    return hook.get("server") == invocation.SERVER or bool(
-        invocation.dibs_arguments(commands.split(hook.get("command") or ""))
-    )
+    return bool(invocation.dibs_arguments(commands.split(hook.get("command") or "")))
 
 
 def _session(session: str, thread: str) -> Session:
     return Session("codex", session, "" if thread == session else thread)
-
-
-def _thread(payload: Json) -> str:
-    """The hooks of version 0.2, which are MCP calls, show a subagent only by its transcript's name."""
-    named = re.search(r"([0-9a-f-]{36})\.jsonl$", text_at(payload, "thread_log"))
-    return text_at(payload, "agent_id") or (named[1] if named else "")
 
 
 def _call(payload: Json) -> ToolCall:

@@ -22,7 +22,6 @@ _ROUTES = {
     Route.SOCKET: "by the server's socket",
     Route.CLIENT: "by the C client",
     Route.PYTHON: "by the Python client",
-    Route.MCP: "by MCP calls",
 }
 
 

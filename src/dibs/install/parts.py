@@ -34,6 +34,11 @@ class Part(ABC):
         """Those of its commands that the host gives to a shell, as they are written."""
         return []
 
+    @property
+    def unwrapped(self) -> "Part":
+        """This part, or the one inside it if it is ``Absent``."""
+        return self
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -72,6 +77,10 @@ class Absent(Part):
 
     def commands(self, plan: Plan) -> list[list[str]]:
         return self.part.commands(plan)
+
+    @property
+    def unwrapped(self) -> Part:
+        return self.part.unwrapped
 
 
 class Unexpected(Exception):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
 from dibs.install.installer import Installer
-from dibs.install.parts import Absent, Part, TextPart
+from dibs.install.parts import Part, TextPart
 from dibs.install.plan import Plan
 from dibs.install.site import Site
 
@@ -40,8 +40,7 @@ def _at(site: Site, worktree: Repo) -> Site:
 
 
 def _root_of(part: Part) -> str:
-    if isinstance(part, Absent):
-        return _root_of(part.part)
+    part = part.unwrapped
     return part.file.root if isinstance(part, TextPart) else ""
 
 

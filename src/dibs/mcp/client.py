@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import deque
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,30 +10,20 @@ from dibs.agents import callers
 from dibs.agents.identity import Actor
 from dibs.events import Session
 from dibs.hosts import unhooked
-from dibs.server.eligibility import InstalledCode
+from dibs.server import call_folders
 from dibs.store.records import Json
 from dibs.workspace import Workspace
 
-_CALLS_REMEMBERED = 256
+_CLAUDES_CALL_ID = "claudecode/toolUseId"
 
 
 class Client:
-    def __init__(self, name: str | None, code: InstalledCode) -> None:
+    def __init__(self, name: str | None) -> None:
         self.name = name  # given by --agent
-        self.code = code
         self.pid = os.getppid()
         self.cwd = os.getcwd()
         # Claude Code gives its pid to shells and hooks but not to servers, so one found here is an outer client's.
         self.env = {key: value for key, value in os.environ.items() if key != "CLAUDE_PID"}
-        self._folders: deque[tuple[str, str]] = deque(maxlen=_CALLS_REMEMBERED)
-
-    def note_folder(self, call_id: str, folder: str) -> None:
-        """Remember where a tool call was made, since its ticket is in the repository that the agent has moved to."""
-        if call_id and folder:
-            self._folders.append((call_id, folder))
-
-    def folder_of(self, call_id: str) -> str:
-        return dict(self._folders.copy()).get(call_id, self.cwd)
 
 
 class Call:
@@ -55,15 +44,22 @@ class Call:
         return self._caller[1]
 
     def warning(self) -> str:
-        """For a caller whose host is not running our hooks."""
+        """What to tell a caller whose host is not running our hooks; otherwise empty."""
         sessions = hosts.sessions_in(self._client.env, self._meta)
         return unhooked.warning(self.workspace, self.actor, sessions)
 
     @cached_property
     def _caller(self) -> tuple[Actor, Workspace]:
-        call_id = hosts.text_at(self._meta, "claudecode/toolUseId", "callId")
-        home = Workspace.open(self._client.folder_of(call_id), lenient=True)
-        actor, folder = callers.of_mcp_call(home, self._client.name, self._session(), call_id, self._ticket)
+        call_id = hosts.text_at(self._meta, _CLAUDES_CALL_ID, "callId")
+        home = Workspace.open(call_folders.find(call_id) or self._client.cwd, lenient=True)
+        actor, folder = callers.of_mcp_call(
+            home,
+            self._client.name,
+            self._session(),
+            call_id,
+            self._ticket,
+            needs_ticket=_CLAUDES_CALL_ID in self._meta,
+        )
         return actor, Workspace.open(folder, lenient=True)
 
     def _session(self) -> Session | None:

@@ -5,7 +5,6 @@ import gc
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import IO, cast
 
 import anyio
@@ -16,27 +15,25 @@ from mcp.server.stdio import stdio_server
 from dibs import __version__
 from dibs.errors import DibsError
 from dibs.events import mcp_ticket
-from dibs.mcp import gate
 from dibs.mcp.client import Call, Client
 from dibs.mcp.tools import INSTRUCTIONS, TOOLS
 from dibs.mcp.wire import Wire
-from dibs.server.eligibility import InstalledCode
 from dibs.store.records import Json
 from dibs.text import printable, quoted
 
 
-def serve(name: str | None, code: InstalledCode) -> None:
+def serve(name: str | None) -> None:
     """Answer requests until standard input ends."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the thread that is reading
     gc.freeze()  # or a full collection would walk all of the SDK's models in the middle of an edit
-    asyncio.run(_run(Client(name, code)))
+    asyncio.run(_run(Client(name)))
 
 
 async def _run(client: Client) -> None:
     # With any limit, calls that wait could take every thread from the release that they are waiting for.
     threads = ThreadPoolExecutor(max_workers=sys.maxsize)
     asyncio.get_running_loop().set_default_executor(threads)
-    wire = anyio.wrap_file(cast(IO[str], Wire(partial(gate.answer, client), threads)))
+    wire = anyio.wrap_file(cast(IO[str], Wire()))
     server = _server(client)
     async with stdio_server(wire, wire) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

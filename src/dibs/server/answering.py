@@ -17,6 +17,7 @@ from dibs.hosts import Answer, Request, new_worktrees
 from dibs.inbox import notified
 from dibs.install.invocation import PROBE
 from dibs.ownlines.commit import announcement
+from dibs.server import call_folders
 from dibs.server.deliveries import verdict_once
 from dibs.system import paths
 from dibs.text import clip
@@ -31,7 +32,7 @@ def answer_run(words: Sequence[str], run: HookRun) -> Answer:
     try:
         return _answer_commit(request) if is_commit else _answer_host(name, request, run.stdin)
     except Exception as error:
-        record_fault(run.cwd, name, error)
+        _record_fault(run.cwd, name, error)
         return Answer(stderr=f"dibs: the commit was not checked: {error}" if is_commit else "")
 
 
@@ -61,7 +62,7 @@ def respond(name: str, request: Request) -> Answer:
             handle = partial(_handle, workspace, event, _value_of("--agent", request.flags))
             verdict = verdict_once(workspace.state, request.delivery, handle)
     except Exception as error:
-        record_fault(folder, sender, error)
+        _record_fault(folder, sender, error)
         verdict = _admit_failure(workspace, event, error) if event and workspace else Verdict()
     answer = host.answer(request, verdict)
     if verdict.follow_up:
@@ -69,7 +70,7 @@ def respond(name: str, request: Request) -> Answer:
     return answer
 
 
-def record_fault(folder: str, host: str, error: Exception) -> None:
+def _record_fault(folder: str, host: str, error: Exception) -> None:
     """Leave the error for ``dibs doctor`` in the repository around ``folder``, if that can be done."""
     with suppress(Exception):
         health.note_fault(Workspace.open(folder, lenient=True).state, host, error)
@@ -83,6 +84,7 @@ def _with_context(event: Event, request: Request) -> Event:
 
 
 def _handle(workspace: Workspace, event: Event, name: str | None) -> Verdict:
+    call_folders.record(event)
     verdict = dispatch.handle(workspace, event, name)
     if gaps := new_worktrees.cover(workspace, event):
         return replace(verdict, context="\n".join([verdict.context or "dibs:", *gaps]))
@@ -107,7 +109,7 @@ def _follow_up(work: Callable[[], None], folder: str, host: str) -> None:
     try:
         work()
     except Exception as error:
-        record_fault(folder, host, error)
+        _record_fault(folder, host, error)
 
 
 def _answer_host(name: str, request: Request, stdin: bytes) -> Answer:
@@ -118,7 +120,7 @@ def _answer_host(name: str, request: Request, stdin: bytes) -> Answer:
         if not isinstance(payload, dict):
             raise TypeError("the payload is not a JSON object")
     except (ValueError, TypeError, RecursionError) as error:
-        record_fault(request.cwd, name, error)
+        _record_fault(request.cwd, name, error)
         return hosts.load(name).answer(request, Verdict())
     if token := hosts.text_at(payload, PROBE):
         return Answer(token)

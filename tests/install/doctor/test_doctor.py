@@ -68,14 +68,12 @@ def test_a_line_is_tried_the_way_its_host_starts_it(world):
     assert findings(world) == []
 
 
-@pytest.mark.parametrize(
-    ("server", "route", "problem"), [(True, "mcp", "MCP calls"), (False, "python", "faster")]
-)
-def test_the_lines_of_version_0_2_are_reported_and_upgraded_in_place(protected, server, route, problem):
+@pytest.mark.parametrize(("server", "problem"), [(True, "do not protect"), (False, "faster")])
+def test_the_lines_of_version_0_2_are_reported_and_upgraded_in_place(protected, server, problem):
     settings = json.loads(released.claude_settings(server=server))
     settings["hooks"]["PreToolUse"].insert(0, own := {"hooks": [{"type": "command", "command": "lint"}]})
     protected.put(LOCAL, json.dumps(settings))
-    assert claude(protected).items() >= {"route": route, "better_route": "client"}.items()
+    assert claude(protected).items() >= {"route": "python", "better_route": "client"}.items()
     assert problem in findings(protected)[0]
     protected.ok("dibs init")
     assert "by the C client" in protected.ok("dibs doctor")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from dibs import health
 from dibs.errors import DibsError
 from dibs.health import Fault
-from dibs.install import Absent, Part, Setup, Site, worktrees
+from dibs.install import JsonHooks, Part, Setup, Site, worktrees
 from dibs.install.commit import COMMIT_HOOK
 from dibs.install.doctor import probe, routes
 from dibs.install.doctor.routes import Route
@@ -90,11 +90,11 @@ def _examine_lines(hook: Hook, installer: Installer, setup: Setup, site: Site) -
         checkouts = (site.repo, *site.repo.other_checkouts())
         hook.uncovered = [each.root for each in checkouts if not worktrees.has_hooks(installer, site, each)]
     if failure := next(filter(None, failures), ""):
-        portable = failure.startswith("dibs ")
-        hook.found(f"it cannot run: {failure}", "install dibs on the PATH that your agents use" * portable)
-    elif hook.route == Route.MCP:
+        fix = "install dibs on the PATH that your agents use" if failure.startswith("dibs ") else ""
+        hook.found(f"it cannot run: {failure}", fix)
+    elif _calls_mcp_tool(installer, site):
         hook.found(
-            "its hooks are MCP calls, which the host skips while the server is down", "run `dibs init`"
+            "some of its hooks are MCP calls from an earlier dibs, which do not protect", "run `dibs init`"
         )
     elif hook.better_route:
         hook.found(
@@ -106,6 +106,11 @@ def _examine_lines(hook: Hook, installer: Installer, setup: Setup, site: Site) -
         )
     elif not installer.is_current(site):
         hook.found("the set-up is incomplete, out of date, was edited, or comes from another copy of dibs")
+
+
+def _calls_mcp_tool(installer: Installer, site: Site) -> bool:
+    parts = (part.unwrapped for part in installer.every_part(site, mcp=False))
+    return any(isinstance(part, JsonHooks) and part.calls_mcp_tool(Plan(site)) for part in parts)
 
 
 def _examine_settings(hook: Hook, setup: Setup, site: Site) -> None:
@@ -145,7 +150,7 @@ def _is_in(path: str, site: Site) -> bool:
 
 def _try_commands(installer: Installer, setup: Setup, site: Site) -> Iterator[str]:
     """For each command that is installed, why it fails; empty if it works."""
-    plan, parts = Plan(site), [_unwrapped(part) for part in installer.every_part(site)]
+    plan, parts = Plan(site), [part.unwrapped for part in installer.every_part(site)]
     lines = {line: None for part in parts for line in _lines_to_try(part, plan)}
     yield from (probe.failure_of_line(line, appended=setup.payload_appended) for line in lines)
     # A host starts its servers outside its sandbox, and in there one could not even start.
@@ -159,10 +164,6 @@ def _try_commands(installer: Installer, setup: Setup, site: Site) -> Iterator[st
     for argv in dict.fromkeys(map(tuple, argvs)):
         if not (sandboxed and is_our_server(argv)):
             yield probe.failure_of(argv, site.worktree, echoes=installer is not COMMIT_HOOK)
-
-
-def _unwrapped(part: Part) -> Part:
-    return _unwrapped(part.part) if isinstance(part, Absent) else part
 
 
 def _could_be_committed(part: Part) -> bool:

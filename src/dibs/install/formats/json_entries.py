@@ -50,10 +50,9 @@ class JsonHooks(TextPart):
     def lines(self, plan: Plan) -> list[str]:
         return [line for handler in self._installed(plan) if (line := _line(handler))]
 
-    def checks_only_by_mcp(self, plan: Plan) -> bool:
-        """Whether our hooks before a tool are all MCP calls, as version 0.2 installed them."""
-        before = self._events(json_text.parse(self.text(plan))).get("PreToolUse")
-        return {handler.get("type") for handler in self._our_handlers({"PreToolUse": before})} == {"mcp_tool"}
+    def calls_mcp_tool(self, plan: Plan) -> bool:
+        """Whether one of our hooks is an MCP call, as earlier releases installed them. Nothing answers those."""
+        return any(handler.get("type") == "mcp_tool" for handler in self._installed(plan))
 
     def _installed(self, plan: Plan) -> list[Json]:
         return (

@@ -1,6 +1,5 @@
-"""The hidden tool, and who is behind a call when one server has several agents."""
+"""Who is behind a call when one server has several agents."""
 
-import json
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,40 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from dibs import health, limits
-from tests.support.agent import heard_in
-from tests.support.warm import Server, warm_agent
+from dibs import limits
+from dibs.server import call_folders
+from tests.support.warm import warm_agent
 from tests.support.world import TOKEN
-
-
-def test_it_refuses_a_claimed_file_as_the_spawned_hook_does(world):
-    world.ok("dibs claim src/auth --agent alice --reason 'rework login' --ttl 90m")
-    warm, spawned = warm_agent(world).write(TOKEN), world.agent().write(TOKEN)
-    for heard in (warm, spawned):
-        assert heard.blocked
-        assert 'claimed by alice ("rework login"), expires in 1h' in heard.text
-
-
-def test_nonsense_gets_no_error_and_leaves_a_trace(world):
-    server = Server(world)
-    assert server.call("gate") == ""
-    assert server.call("gate", host="claude", hook_event_name="PostToolBatch", tool_calls="[{") == ""
-    assert server.call("gate", host="claude", tool_name=["Write"], tool_input=7, session_id=None) == ""
-    assert server.call("gate", host="../acme") == ""
-    assert "no host '../acme'" in health.faults(str(world.state))[-1].error
-
-
-def test_it_takes_objects_as_well_as_their_text(world):
-    world.ok("dibs claim src --agent alice")
-    server, given = Server(world), {"file_path": TOKEN, "content": "x"}
-    for tool_input in (given, json.dumps(given)):
-        assert heard_in(server.call("gate", host="claude", tool_name="Write", tool_input=tool_input)).blocked
-
-
-def test_the_name_given_to_the_server_also_names_its_hooks(world):
-    world.ok("dibs claim src --agent alice")
-    server = Server(world, None, "--agent", "alice")
-    assert server.call("gate", tool_name="Write", tool_input={"file_path": TOKEN}, session_id="s") == ""
 
 
 def test_writers_that_wait_for_a_lock_do_not_hold_up_its_release(world):
@@ -107,6 +76,25 @@ def test_an_agent_that_has_moved_to_another_repository_claims_there(world):
     assert [lease["agent"] for lease in world.json("dibs status --json", agent.cwd)["leases"]] == [
         child.label
     ]
+
+
+def test_a_session_that_began_outside_any_repository_claims_where_it_is_now(world):
+    agent = warm_agent(world, world.root)
+    agent.cwd = world.repo
+    before, call = agent.begin("mcp__dibs__dibs_claim", patterns=["src"])
+    assert not before.blocked
+    meta = {"claudecode/toolUseId": call["tool_use_id"]}
+    assert agent.server.call("dibs_claim", meta, patterns=["src"]).startswith("GRANTED")
+    agent.finish(call)
+    assert call_folders.find(call["tool_use_id"]) == ""
+
+
+def test_a_call_that_no_hook_announced_is_not_taken_for_the_parents(world):
+    parent, meta = warm_agent(world), {"claudecode/toolUseId": "toolu_unannounced"}
+    assert parent.server.call("dibs_claim", meta, patterns=["docs"]).startswith("GRANTED")
+    child = parent.subagent()
+    assert "in your shell" in parent.server.error("dibs_claim", meta, patterns=["src"])
+    assert child.label in child.shell("dibs claim src").stdout
 
 
 def test_a_claim_outlives_a_restart_of_the_server_but_not_its_client(world):
