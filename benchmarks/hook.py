@@ -87,8 +87,8 @@ def spawned(scratch: Path, peer: str | None) -> list[Row]:
     bare = took["bare"]
     rows = [
         Row("python -I -S -c pass", bare * 1000, unit="ms"),
-        Row("a hook with no server, before an edit / bare", took["before"] / bare, 8),
-        Row("a hook with no server, after an edit / bare", took["after"] / bare, 8),
+        Row("a hook with no server, before an edit / bare", took["before"] / bare, 12),
+        Row("a hook with no server, after an edit / bare", took["after"] / bare, 12),
         Row("its peak memory", peak_megabytes(repos[1000]), 25, "MB"),
         Row("with 1,000 claims / with none", took["1000 claims"] / took["before"], 1.5),
         Row("with 1,000 claims / bare", took["1000 claims"] / bare),

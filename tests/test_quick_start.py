@@ -21,12 +21,12 @@ from dibs import quick_start
 
 halfway = threading.Event()
 dibs.__path__.append(sys.argv[1])
-with quick_start.for_one_job():
-    from dibs import half_run
+quick_start.import_lazily()
+from dibs import half_run
 
-    threading.Thread(target=lambda: half_run.first).start()
-    halfway.wait()
-    print(half_run.first())
+threading.Thread(target=lambda: half_run.first).start()
+halfway.wait()
+print(half_run.first())
 """
 
 
@@ -42,13 +42,13 @@ import dibs
 from dibs import quick_start
 
 dibs.__path__.append(sys.argv[1])
-with quick_start.for_one_job():
-    from dibs.package import inner
+quick_start.import_lazily()
+from dibs.package import inner
 
-    print(inner.NAME)
-    from dibs.package import NAME
+print(inner.NAME)
+from dibs.package import NAME
 
-    print(NAME)
+print(NAME)
 """
 
 

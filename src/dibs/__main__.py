@@ -1,7 +1,6 @@
 """The ``dibs`` command."""
 
 import sys
-from contextlib import nullcontext
 
 from dibs import client, launch
 
@@ -16,10 +15,11 @@ def main() -> int:
 
     from dibs import quick_start  # a hook, which hosts run on every edit, must not wait for this
 
-    with nullcontext() if arguments[:1] in _LONG_LIVED else quick_start.for_one_job():
-        from dibs import cli
+    if arguments[:1] not in _LONG_LIVED:
+        quick_start.import_lazily()
+    from dibs import cli
 
-        return cli.main(arguments)
+    return cli.main(arguments)
 
 
 if __name__ == "__main__":

@@ -23,13 +23,13 @@ def main(words: list[str]) -> int:
     from dibs import quick_start  # a forwarded hook must not wait for this, or for the rest of dibs
 
     gc.disable()  # this process is over before there is anything worth collecting
-    with quick_start.for_one_job():
-        from dibs.server import answering
+    quick_start.import_lazily()
+    from dibs.server import answering
 
-        answer = answering.answer_run(words, run)
-        client.show(answering.output_of(answer))
-        if answer.follow_up:
-            answer.follow_up()
+    answer = answering.answer_run(words, run)
+    client.show(answering.output_of(answer))
+    if answer.follow_up:
+        answer.follow_up()
     return answer.code
 
 

@@ -1,22 +1,16 @@
-"""Shortens the start of a process that runs one hook or one command, so that no other module has to care.
+"""Lazy imports for a process that runs one hook or one command, so that no other module has to care about starting.
 
-Loading all of dibs takes about 25 times as long as starting Python. One job needs half of it, so each module
-runs when it is first used. Most of the remaining time would go to compiling the methods that ``dataclasses``
-writes as text, so their bytecode is cached beside that of the modules.
+One job uses about half of dibs, so each module runs when one of its names is first used.
 """
 
-import marshal
-import os
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
-
-from dibs.system import files
 
 # The modules of the standard library that dibs, or ``dataclasses``, imports for a rare case.
 _SELDOM_USED = {
@@ -30,34 +24,12 @@ _SELDOM_USED = {
     "tomllib",
     "urllib.parse",
 }
-_CACHE = os.path.join(os.path.dirname(__file__), "__pycache__", f"dataclasses.{sys.hexversion:x}.marshal")
 _running = threading.RLock()  # held while a module runs
 
 
-@contextmanager
-def for_one_job() -> Iterator[None]:
-    """Import dibs inside this block, and end the process after it."""
-    compiled = _cached_bytecode()
-    cached = len(compiled)
-
-    def run(source: str, *namespaces: Any) -> None:
-        if source not in compiled:
-            compiled[source] = compile(source, "<string>", "exec")
-        exec(compiled[source], *namespaces)
-
+def import_lazily() -> None:
+    """From now on, importing a module of dibs does not run it yet. This is not for a process that lives long."""
     sys.meta_path.insert(0, _LazyFinder())
-    vars(import_module("dataclasses"))["exec"] = run  # that module finds this name before the built-in one
-    yield
-    if len(compiled) > cached and not sys.dont_write_bytecode:
-        with suppress(OSError):
-            files.write_atomic(_CACHE, marshal.dumps(compiled), 0o644)
-
-
-def _cached_bytecode() -> dict[str, CodeType]:
-    """By the source that it was compiled from, so it cannot be out of date."""
-    with suppress(EOFError, ValueError, TypeError):
-        return dict(marshal.loads(files.read_if_possible(_CACHE) or b""))
-    return {}
 
 
 class _LazyFinder:

@@ -179,15 +179,3 @@ def test_after_an_upgrade_the_new_code_answers(world, other_install):
     module = package / "claims/lease.py"
     module.write_text(module.read_text().replace("expires in", "runs out in"))
     assert "runs out in" in hook.run(write()).text
-
-
-def test_a_new_process_does_not_depend_on_its_cached_bytecode(world, other_install):
-    package, _ = other_install
-    claim(world)
-    hook = Client(world, "launch.py", str(package / "launch.py"))
-    assert hook.run(write()).blocked
-    [cache] = package.glob(f"__pycache__/dataclasses.{sys.hexversion:x}.marshal")
-    for damaged in (cache.read_bytes()[:1000], b"junk"):
-        cache.write_bytes(damaged)
-        assert hook.run(write()).blocked
-        assert len(cache.read_bytes()) > 1000
