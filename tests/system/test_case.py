@@ -1,17 +1,13 @@
 """A real disk that ignores case: exFAT, on a loop device."""
 
-import os
-import shutil
-import subprocess
-import sys
+from contextlib import closing
 
 import pytest
 
 from dibs.system import paths
 from tests.support.agent import InProcessAgent
+from tests.support.disks import disk_that_folds_case
 from tests.support.world import World
-
-ADMINISTRATION = {"PATH": "/usr/sbin:/sbin:/usr/bin:/bin"}
 
 
 class Misspeller(InProcessAgent):
@@ -30,31 +26,10 @@ class Misspeller(InProcessAgent):
         return heard
 
 
-def run(*argv):
-    return subprocess.run(
-        argv, env=ADMINISTRATION, check=True, stdout=subprocess.PIPE, text=True
-    ).stdout.strip()
-
-
 @pytest.fixture
 def world(tmp_path, sealed):
-    if (
-        sys.platform != "linux"
-        or os.geteuid() != 0
-        or not shutil.which("mkfs.exfat", path=ADMINISTRATION["PATH"])
-    ):
-        pytest.skip("making a disk takes root on Linux, exfatprogs and exfat-fuse")
-    image, disk = tmp_path / "image", tmp_path.resolve() / "disk"
-    disk.mkdir()
-    run("truncate", "--size=64M", image)
-    run("mkfs.exfat", image)
-    run("mount", "-t", "exfat-fuse", "-o", "loop", image, disk)
-    try:
-        made = World(disk, dict(sealed))
+    with disk_that_folds_case(tmp_path) as disk, closing(World(disk, dict(sealed))) as made:
         yield made
-        made.close()
-    finally:
-        run("umount", "--lazy", disk)
 
 
 def test_a_path_takes_the_spelling_that_the_disk_has(world):
