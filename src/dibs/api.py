@@ -30,6 +30,7 @@ from dibs.ownlines.work import Scope
 from dibs.store.records import Json
 from dibs.sync.pull import SyncConflict, Synced, sync
 from dibs.times import parse_duration, parse_instant
+from dibs.worklog import writer
 from dibs.workspace import Workspace, patterns
 
 __all__ = [
@@ -223,7 +224,9 @@ class Dibs:
         return list(adopting.adopt(*self._caller(), name, _words(paths)).paths)
 
     def _workspace(self) -> Workspace:
-        return Workspace.open(self._path)
+        workspace = Workspace.open(self._path)
+        writer.finish_interrupted(workspace)
+        return workspace
 
     def _caller(self, *, strict: bool = True) -> tuple[Workspace, Actor]:
         workspace, sessions = self._workspace(), hosts.sessions_in(os.environ)

@@ -103,6 +103,7 @@ class OpenCall:
     locks: Locks = Locks()
     ticket: Ticket = Ticket()
     running: Running | None = None
+    is_job: bool = False  # it is the writer's, which records these files and ends the call, even after a kill
 
     @property
     def worktrees(self) -> tuple[str, ...]:

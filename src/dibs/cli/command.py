@@ -15,6 +15,7 @@ from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.hosts import unhooked
 from dibs.text import printable
+from dibs.worklog import writer
 from dibs.workspace import Workspace
 
 OK, FAILED, HELD = 0, 1, 2
@@ -60,6 +61,7 @@ class Call:
         workspace = open_workspace(getattr(self.options, "folder", None) or os.curdir)
         for problem in workspace.settings_problems:
             warn(problem)
+        writer.finish_interrupted(workspace)
         return workspace
 
     @cached_property

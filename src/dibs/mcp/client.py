@@ -12,6 +12,7 @@ from dibs.events import Session
 from dibs.hosts import unhooked
 from dibs.server import call_folders
 from dibs.store.records import Json
+from dibs.worklog import writer
 from dibs.workspace import Workspace
 
 _CLAUDES_CALL_ID = "claudecode/toolUseId"
@@ -60,7 +61,9 @@ class Call:
             self._ticket,
             needs_ticket=_CLAUDES_CALL_ID in self._meta,
         )
-        return actor, Workspace.open(folder, lenient=True)
+        workspace = Workspace.open(folder, lenient=True)
+        writer.finish_interrupted(workspace)
+        return actor, workspace
 
     def _session(self) -> Session | None:
         session = next(iter(hosts.sessions_in(self._client.env, self._meta)), None)

@@ -11,9 +11,10 @@ from dibs.system import paths
 from dibs.text import printable
 from dibs.textdiff import three_way
 from dibs.textdiff.content import Content
+from dibs.worklog import writer
 from dibs.worklog.storage import refused_writes
 from dibs.worklog.storage.revisions import Cause
-from dibs.worklog.writer import rewriting
+from dibs.worklog.writer import FileUpdate, Job
 from dibs.workspace import Workspace, patterns
 
 
@@ -31,19 +32,18 @@ def merge(workspace: Workspace, caller: Actor, word: str) -> str:
     if refused is None:
         raise DibsError(f"no refused write of yours to {printable(path)} is kept; read the file and edit it")
     refusals.require_unclaimed(workspace, [caller], [path], "Nothing was merged")
-    with rewriting(workspace, caller, [path]) as files:
-        current = files.read(path)
-        seen, proposed = (
-            replace(current or Content(b""), data=each) for each in (refused.seen, refused.proposed)
+    current = writer.read(workspace, path)
+    seen, proposed = (
+        replace(current or Content(b""), data=each) for each in (refused.seen, refused.proposed)
+    )
+    result = three_way.merge(seen, current, proposed)
+    if result.clashes:
+        raise refusals.clashing(
+            "Nothing was merged: your write and a change that you had not seen differ in the same lines.",
+            [(path, clash) for clash in result.clashes],
+            "in the file now",
+            "Read the file, and make your change on top of what is there.",
         )
-        result = three_way.merge(seen, current, proposed)
-        if result.clashes:
-            raise refusals.clashing(
-                "Nothing was merged: your write and a change that you had not seen differ in the same lines.",
-                [(path, clash) for clash in result.clashes],
-                "in the file now",
-                "Read the file, and make your change on top of what is there.",
-            )
-        files.write(path, result.content, Cause.TOOL)
+    writer.run(workspace, caller, Job("merge", {path: FileUpdate(current, result.content, Cause.TOOL)}))
     journal.record(workspace, "merge", caller, paths=[path])
     return path

@@ -66,7 +66,7 @@ def release(workspace: Workspace, call: OpenCall) -> None:
 def _close_abandoned(workspace: Workspace) -> None:
     view = workspace.local.snapshot()
     for call in calls.in_flight(view):
-        if call.is_abandoned(view.now):
+        if call.is_abandoned(view.now) and not call.is_job:
             record_targets(workspace, call)
             release(workspace, call)
 

@@ -97,6 +97,8 @@ class Recorder:
         holding = [
             call for call in in_flight if call.actor.key != self.actor.key and call.holds_locks(view.now)
         ]
+        if not self.known:  # a job's files are half written until it is settled, whoever's job it is
+            holding += [call for call in in_flight if call.is_job]
         locked = {target.key for call in holding for target in call.locks.targets}
         if not self.known and any(call.locks.on_checkout(self.workspace.repo.root) for call in holding):
             # Commit hooks have put edits aside. A call's own writes are recorded, or a roll-back would go unnoticed.
@@ -153,7 +155,10 @@ class Recorder:
 def _is_worth_a_write(found: Sequence[Sighting]) -> bool:
     """A file that is as its log says has only a new signature, which must spare many reads or a long one."""
     return len(found) >= 20 or any(
-        each.differs or each.on_disk.size >= 50_000 or (each.stored and not (each.log and each.log.version))
+        each.differs
+        or each.on_disk.size >= 50_000
+        or (each.stored and not (each.log and each.log.version))
+        or (each.log and each.on_disk.permissions not in (None, each.log.permissions))
         for each in found
     )
 
@@ -203,7 +208,8 @@ def _revised(
 def _signed(log: FileLog, sighting: Sighting) -> FileLog:
     """With the file's signature, unless that may change unseen, or the content is yet to be stored."""
     is_safe = sighting.on_disk.settled and (sighting.stored or not sighting.content.isalnum())
-    return replace(log, signature=sighting.on_disk.signature if is_safe else "")
+    permissions = sighting.on_disk.permissions or log.permissions
+    return replace(log, signature=sighting.on_disk.signature if is_safe else "", permissions=permissions)
 
 
 def _version(sighting: Sighting, log: FileLog, now: float, *, is_build: bool) -> Version:
@@ -215,4 +221,6 @@ def _version(sighting: Sighting, log: FileLog, now: float, *, is_build: bool) ->
     is_bulk = log.last.cause == Cause.COMMAND and (looks_built or is_generated(sighting.place))
     is_committed = sighting.by_git and sighting.base is None
     cause, before = log.last.cause, log.revisions[-2].content if log.revisions[1:] else ABSENT
-    return replace(version, bulk=is_bulk or is_committed, cause=cause, before=before)
+    return replace(
+        version, bulk=is_bulk or is_committed, cause=cause, before=before, permissions=log.permissions
+    )

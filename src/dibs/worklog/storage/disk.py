@@ -1,5 +1,6 @@
 """A working file as it is on disk just now."""
 
+import errno
 import os
 import stat
 import time
@@ -15,6 +16,7 @@ from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE
 from dibs.workspace import Place
 
 CLOCK_TICK = 0.02  # file times come from a clock that may lag by this much
+_PASSING_ERRORS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO}
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class OnDisk:
     changed_at: float | None = None  # None for a file that is not there
     size: int = 0
     mode: Mode = Mode.FILE
+    permissions: int | None = None  # None for a symlink too
 
     @property
     def exists(self) -> bool:
@@ -44,7 +47,9 @@ def look(file: str) -> OnDisk:
     else:
         return OnDisk()
     settled = files.settled(found, time.time())
-    return OnDisk(str(files.signature(found)), settled, files.changed_at(found), found.st_size, mode)
+    permissions = None if mode == Mode.SYMLINK else stat.S_IMODE(found.st_mode)
+    signature = str(files.signature(found))
+    return OnDisk(signature, settled, files.changed_at(found), found.st_size, mode, permissions)
 
 
 def last_touched(file: str, disk: OnDisk) -> float | None:
@@ -75,7 +80,9 @@ def read(place: Place, disk: OnDisk) -> bytes | None:
             if disk.mode == Mode.SYMLINK
             else files.read_bytes(place.file)
         )
-    except OSError:
+    except OSError as error:
+        if error.errno in _PASSING_ERRORS:  # None would be recorded as a change of the whole file
+            raise
         return None
 
 

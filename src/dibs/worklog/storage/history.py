@@ -35,6 +35,7 @@ class Version:
     bulk: bool = False  # build output, or a content that git has: the first to go when space is short
     cause: Cause | None = None  # of the revision that brought it
     before: str = ""  # the content that it replaced
+    permissions: int | None = None
 
     @property
     def mode(self) -> Mode:
@@ -73,7 +74,7 @@ def read_checked(state: str, version: Version) -> bytes:
 
 def versions(state: str) -> list[Version]:
     """Newest first."""
-    with suppress(OSError):
+    with suppress(PermissionError):
         return list(oldest_first(state))[::-1]
     return []
 

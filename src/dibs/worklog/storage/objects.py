@@ -9,20 +9,30 @@ import hashlib
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from types import ModuleType
+from typing import BinaryIO
 
 from dibs import limits
 from dibs.system import files, sharing
 from dibs.system.interpreter import load_site_packages
 
+_RAW = b"raw\n"
 _WORTH_COMPRESSING = 8 * limits.KB  # a smaller file takes a disk block or two either way
 _WINDOW_LOG = 24  # 16 MB, which reaches from the end of any kept file back to the start of its base
 
 
 def content_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def id_of_file(file: str) -> str:
+    """The id of a regular file's content, which is read in pieces."""
+    with open(file, "rb") as stream:
+        digest = _digest_for(os.fstat(stream.fileno()).st_size)
+        return hashlib.file_digest(stream, lambda: digest).hexdigest()
 
 
 def put(state: str, content: str, data: bytes, like: str = "", *, private: bool = False) -> bool:
@@ -33,14 +43,26 @@ def put(state: str, content: str, data: bytes, like: str = "", *, private: bool 
     try:
         is_new = not has(state, content)
         if is_new or (not private and is_private(state, content)):
-            if not os.path.isdir(os.path.join(state, "history", "objects")):
-                for folder in ("history", "history/objects"):
-                    files.make_folder(os.path.join(state, folder), 0o700)
             encoded = _encoded(state, data, like if is_new else "")  # a stored one may be a base
-            files.write_atomic(_file(state, content), encoded, files.PRIVATE, shared=not private)
+            _write(state, content, [encoded], private=private)
     except OSError:
         return False
     return True
+
+
+def put_file(state: str, content: str, file: str, *, private: bool) -> bool:
+    """Store a regular file of any size under its id. False if it no longer has that content. Raises OSError."""
+    if has(state, content):
+        return True
+    with open(file, "rb") as stream, suppress(ValueError):
+        size = os.fstat(stream.fileno()).st_size
+        pieces = _checked(stream, size, content)
+        if size > limits.HISTORY_FILE_BYTES:
+            _write(state, content, chain([_RAW], pieces), private=private)
+        else:
+            _write(state, content, [_encoded(state, b"".join(pieces), "")], private=private)
+        return True
+    return False
 
 
 def has(state: str, content: str) -> bool:
@@ -58,15 +80,33 @@ def is_private_file(state: str, file: str, root: str) -> bool:
 
 
 def read(state: str, content: str) -> bytes | None:
-    """None if it is not stored. A damaged object is removed, so that it can be stored afresh."""
-    stored = files.read_if_possible(_file(state, content)) if content.isalnum() else None
-    if stored is None:
+    """None if it is not stored, or is another user's. An error that may pass, such as EMFILE, is raised.
+
+    An object that was read to its end and is damaged is removed, so that it can be stored afresh.
+    """
+    try:
+        stored = files.read_bytes(_file(state, content)) if content.isalnum() else None
+        if stored is None:
+            return None
+        data = stored if _is_format_1(content) else _decoded(state, stored)
+    except PermissionError:
         return None
-    data = stored if _is_format_1(content) else _decoded(state, stored)
     if data is not None and content == (_checksums(data) if _is_format_1(content) else content_id(data)):
         return data
     remove(state, content)
     return None
+
+
+def read_in_pieces(state: str, content: str) -> Iterator[bytes]:
+    """Like ``read``, for a content of any size. Raises ValueError, at the end, if it is damaged or gone."""
+    if (size := size_of(state, content) - len(_RAW)) > limits.HISTORY_FILE_BYTES:
+        with open(_file(state, content), "rb") as stream:
+            if stream.read(len(_RAW)) == _RAW:
+                yield from _checked(stream, size, content)
+                return
+    if (data := read(state, content)) is None:
+        raise ValueError(content)
+    yield data
 
 
 def remove(state: str, content: str) -> None:
@@ -97,7 +137,7 @@ def base_of(state: str, content: str) -> str:
     """The object that this one is a delta of; empty if it stands alone."""
     if not content.isalnum() or _is_format_1(content):
         return ""
-    with suppress(OSError), open(_file(state, content), "rb") as file:
+    with suppress(FileNotFoundError, NotADirectoryError), open(_file(state, content), "rb") as file:
         return _base_in(file.readline(64))
     return ""
 
@@ -109,9 +149,30 @@ def size_of(state: str, content: str) -> int:
     return 0
 
 
+def _write(state: str, content: str, pieces: Iterable[bytes], *, private: bool) -> None:
+    if not os.path.isdir(os.path.join(state, "history", "objects")):
+        for folder in ("history", "history/objects"):
+            files.make_folder(os.path.join(state, folder), 0o700)
+    files.write_in_pieces(_file(state, content), pieces, files.PRIVATE, shared=not private)
+
+
+def _digest_for(size: int) -> "hashlib._Hash":
+    return hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
+
+
+def _checked(stream: BinaryIO, size: int, content: str) -> Iterator[bytes]:
+    """The rest of the stream in pieces. Raises ValueError after the last if they are not that content."""
+    digest = _digest_for(size)
+    while piece := stream.read(limits.MB):
+        digest.update(piece)
+        yield piece
+    if digest.hexdigest() != content:
+        raise ValueError(content)
+
+
 def _encoded(state: str, data: bytes, like: str) -> bytes:
     if len(data) < _WORTH_COMPRESSING:
-        return b"raw\n" + data
+        return _RAW + data
     base = base_of(state, like) or like
     if not _is_format_1(base) and not is_private(state, base) and (earlier := read(state, base)):
         delta = _compressed(data, earlier)
@@ -141,7 +202,9 @@ def _decoded(state: str, stored: bytes) -> bytes | None:
         earlier = read(state, base) if base and not base_of(state, base) else None
         dictionary = zstd.ZstdDict(earlier, is_raw=True).as_prefix if earlier else None
         return bytes(zstd.decompress(body, zstd_dict=dictionary))
-    except (zstd.ZstdError, ValueError):
+    except (zstd.ZstdError, ValueError) as error:
+        if "not enough memory" in str(error):  # which says nothing about the object
+            raise MemoryError from error
         return None
 
 

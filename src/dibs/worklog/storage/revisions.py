@@ -75,6 +75,7 @@ class FileLog:
     signature: str = ""  # of the file with that content; empty if its times were too fresh to be trusted
     version: str = ""  # the id under which ``dibs history`` lists that content
     bulk: bool = False  # that content looks like build output, so it may have been pruned
+    permissions: int | None = None  # those that the file had when it was last there
     actors: tuple[Actor, ...] = ()
     revisions: tuple[Revision, ...] = ()
     reads: tuple[Read, ...] = ()

@@ -1,0 +1,143 @@
+"""Running a job from its first check to its last step."""
+
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+
+from dibs import limits
+from dibs.agents import calls
+from dibs.agents.calls import Locks, OpenCall
+from dibs.agents.identity import Actor
+from dibs.errors import DibsError
+from dibs.git.status import commit_of
+from dibs.system import process
+from dibs.text import clip, listing
+from dibs.textdiff.content import Content
+from dibs.worklog.record import edit_locks
+from dibs.worklog.storage import objects
+from dibs.worklog.writer import (
+    drafts,
+    file_steps,
+    fingerprints,
+    folders,
+    git_steps,
+    keeping,
+    progress,
+    settlement,
+)
+from dibs.worklog.writer.fingerprints import Fingerprint
+from dibs.worklog.writer.job import FileUpdate, Job, Stale, Written
+from dibs.worklog.writer.progress import FileStep, Phase, Progress
+from dibs.workspace import Place, Workspace
+
+
+def run(workspace: Workspace, actor: Actor, job: Job) -> Written:
+    """Do all of a job or none. Raises ``Stale`` if the checkout has changed since the job was planned."""
+    with ExitStack() as stack:
+        try:
+            lock = stack.enter_context(progress.locked(workspace, limits.MINUTE))
+        except TimeoutError:
+            raise DibsError("another dibs command is still changing this checkout; try again") from None
+        settlement.settle_leftover(workspace, lock, limits.STORE_LOCK_WAIT)
+        return _Execution(workspace, actor, job, lock).run()
+
+
+class _Execution:
+    def __init__(self, workspace: Workspace, actor: Actor, job: Job, lock: int) -> None:
+        self._workspace, self._repo, self._job, self._lock = workspace, workspace.repo, job, lock
+        self._progress = Progress(
+            job.command,
+            actor,
+            process.identify(os.getpid()),
+            workspace.repo.root,
+            actor.key + calls.id_suffix(os.urandom(8).hex()),
+            refs=tuple(job.refs),
+        )
+
+    def run(self) -> Written:
+        try:
+            self._draft()
+            self._take_edit_locks()
+            self._check_git()
+            versions = keeping.keep_old(self._workspace, self._progress, self._job.files)
+            self._write()
+        except BaseException:
+            with suppress(DibsError, OSError):  # then the next command or hook settles it
+                settlement.settle_after_error(self._workspace, self._progress, self._lock)
+            raise
+        with suppress(DibsError, OSError):  # the job is done, and the next command or hook clears up
+            settlement.settle(self._workspace, self._progress, self._lock, is_done=True)
+        return Written(versions)
+
+    def _draft(self) -> None:
+        steps = _file_steps(self._workspace, self._job.files)
+        self._save(Phase.AT_REST)
+        self._progress = replace(self._progress, files=drafts.located(self._workspace, steps))
+        if any(step.drafts for step in self._progress.files):
+            self._save(Phase.AT_REST)
+        drafted = drafts.write(self._workspace, self._progress.files, self._job.files)
+        self._progress = replace(self._progress, files=drafted)
+        keeping.store_drafts(self._workspace, drafted)
+
+    def _take_edit_locks(self) -> None:
+        paths = [step.path for step in self._progress.files]
+        locks = Locks(tuple(calls.target_at(Place(self._workspace, path)) for path in paths))
+        locker = replace(
+            self._progress.actor, process=self._progress.process
+        )  # the locks end with this process
+        call = OpenCall(self._progress.call, locker, locks=locks, is_job=True)
+        if paths and (holder := edit_locks.open_call(self._workspace, call, limits.EDIT_LOCK_WAIT)):
+            raise DibsError(f"{holder.actor.shown} is writing {listing(paths)} right now; try again shortly")
+
+    def _check_git(self) -> None:
+        head, steps = commit_of(self._repo.root, "HEAD"), git_steps.index_steps(self._repo, self._job)
+        if self._job.head not in (None, head) or self._job.branch not in (None, self._repo.branch()):
+            raise Stale("HEAD")
+        if steps:
+            git_steps.require_index_as_planned(self._repo, steps)
+        self._progress = replace(self._progress, head=head, index=steps)
+
+    def _write(self) -> None:
+        self._save(Phase.WRITING)
+        for step in self._progress.files:
+            spare = progress.spare_of(self._workspace, step)
+            if not file_steps.replace_if(self._workspace, step.path, spare, step.old):
+                raise Stale(clip(step.path, 200))
+        git_steps.update_index(self._repo, self._progress.index, self._lock)
+        self._save(Phase.WRITTEN)
+        git_steps.update_refs(self._repo, self._job.refs, self._job.message, self._lock)
+
+    def _save(self, phase: Phase) -> None:
+        self._progress = self._progress.saved(self._workspace, phase)
+
+
+def _file_steps(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> list[FileStep]:
+    """Removals come first, to make way. Of the names that are one file on this disk, the last is written."""
+    for path, reason in folders.obstacles(workspace, updates).items():
+        raise DibsError(f"{clip(path, 200)} cannot be written: {reason}; move that away and try again")
+    removed = {
+        workspace.fold(path): path for path, update in updates.items() if not update.new and update.old
+    }
+    written = {workspace.fold(path): path for path, update in updates.items() if update.new}
+    steps: list[FileStep] = []
+    for path in (*removed.values(), *written.values()):
+        update = updates[path]
+        is_respelled = update.new and workspace.fold(path) in removed
+        old = Fingerprint() if is_respelled else _as_planned(workspace, path, update)
+        steps.append(FileStep(path, str(len(steps)), old, cause=update.cause))
+    return steps
+
+
+def _as_planned(workspace: Workspace, path: str, update: FileUpdate) -> Fingerprint:
+    found = fingerprints.look(workspace, path)
+    if isinstance(update.old, Content):
+        is_as_planned = found.content == objects.content_id(update.old.data)
+    else:
+        is_as_planned = found == (update.old or Fingerprint())
+    if not is_as_planned:
+        raise Stale(clip(path, 200))
+    if found and not found.can_be_kept and not update.kept_by_git:
+        most = limits.REPLACED_FILE_BYTES // limits.MB
+        raise DibsError(f"{clip(path, 200)} is over {most} MB, too large to keep; move it away and try again")
+    return found

@@ -1,0 +1,81 @@
+"""The folders around the files that a job writes and removes."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from dibs.system import files, paths
+from dibs.text import clip
+from dibs.worklog.writer.job import FileUpdate
+from dibs.workspace import Workspace
+
+
+def obstacles(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> dict[str, str]:
+    """For each file that cannot be written, what is in its way. What the updates remove is not."""
+    removed = {workspace.fold(path) for path, update in updates.items() if not update.new}
+    found = {}
+    for path in (path for path, update in updates.items() if update.new):
+        if staying := [each for each in in_the_way(workspace, path) if workspace.fold(each) not in removed]:
+            found[path] = f"{clip(staying[0], 200)} is in its way"
+    return found
+
+
+def in_the_way(workspace: Workspace, path: str) -> list[str]:
+    """The file or link that stands where this path needs a folder, or else the files in a folder at this path."""
+    repo = workspace.repo
+    for folder in _folders_of(path):
+        if os.path.lexists(repo.file(folder)) and not _is_folder(repo.file(folder)):
+            return [folder]
+    if not _is_folder(repo.file(path)):
+        return []
+    below = (f"{path}/{name}" for name in sorted(os.listdir(repo.file(path))))
+    return [
+        file
+        for each in below
+        for file in (in_the_way(workspace, each) if _is_folder(repo.file(each)) else [each])
+    ]
+
+
+def make_way(workspace: Workspace, path: str) -> None:
+    """Before a file is created. On a disk that ignores case, an emptied folder takes the new spelling."""
+    for folder in _folders_of(path):
+        location = workspace.repo.file(folder)
+        if _is_folder(location) and os.path.basename(paths.real(location)) != os.path.basename(folder):
+            _remove_if_without_files(location)
+        files.make_folder(location)
+    if _is_folder(workspace.repo.file(path)):
+        _remove_if_without_files(workspace.repo.file(path))
+
+
+def remove_emptied(workspace: Workspace, removed: Iterable[str]) -> None:
+    """As in git, a folder goes with its last file, unless the caller is in it."""
+    for folder in sorted({folder for path in removed for folder in _folders_of(path)}, reverse=True):
+        location = os.path.normpath(workspace.repo.file(folder))
+        if location != workspace.cwd and os.path.realpath(location) == location:
+            with suppress(OSError):
+                os.rmdir(location)
+
+
+def nearest_existing(workspace: Workspace, path: str) -> str:
+    """The deepest of a path's folders that is there already; empty for the root."""
+    nearest = ""
+    for folder in _folders_of(path):
+        if not _is_folder(workspace.repo.file(folder)):
+            break
+        nearest = folder
+    return nearest
+
+
+def _folders_of(path: str) -> list[str]:
+    return [path[:at] for at, character in enumerate(path) if character == "/"]
+
+
+def _is_folder(location: str) -> bool:
+    return os.path.isdir(location) and not os.path.islink(location)
+
+
+def _remove_if_without_files(location: str) -> None:
+    with suppress(OSError):
+        if not any(names for _, _, names in os.walk(location)):
+            for folder, _, _ in os.walk(location, topdown=False):
+                os.rmdir(folder)
