@@ -26,7 +26,7 @@ from dibs.worklog.writer import (
     progress,
     settlement,
 )
-from dibs.worklog.writer.fingerprints import Fingerprint
+from dibs.worklog.writer.fingerprints import NO_FILE, Fingerprint
 from dibs.worklog.writer.job import FileUpdate, Job, Stale, Written
 from dibs.worklog.writer.progress import FileStep, Phase, Progress
 from dibs.workspace import Place, Workspace
@@ -51,7 +51,6 @@ class _Execution:
             actor,
             process.identify(os.getpid()),
             workspace.repo.root,
-            actor.key + calls.id_suffix(os.urandom(8).hex()),
             refs=tuple(job.refs),
         )
 
@@ -86,7 +85,7 @@ class _Execution:
         locker = replace(
             self._progress.actor, process=self._progress.process
         )  # the locks end with this process
-        call = OpenCall(self._progress.call, locker, locks=locks, is_job=True)
+        call = OpenCall(progress.call_key(self._workspace), locker, locks=locks, is_job=True)
         if paths and (holder := edit_locks.open_call(self._workspace, call, limits.EDIT_LOCK_WAIT)):
             raise DibsError(f"{holder.actor.shown} is writing {listing(paths)} right now; try again shortly")
 
@@ -124,7 +123,7 @@ def _file_steps(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> list
     for path in (*removed.values(), *written.values()):
         update = updates[path]
         is_respelled = update.new and workspace.fold(path) in removed
-        old = Fingerprint() if is_respelled else _as_planned(workspace, path, update)
+        old = NO_FILE if is_respelled else _as_planned(workspace, path, update)
         steps.append(FileStep(path, str(len(steps)), old, cause=update.cause))
     return steps
 
@@ -134,7 +133,7 @@ def _as_planned(workspace: Workspace, path: str, update: FileUpdate) -> Fingerpr
     if isinstance(update.old, Content):
         is_as_planned = found.content == objects.content_id(update.old.data)
     else:
-        is_as_planned = found == (update.old or Fingerprint())
+        is_as_planned = found == (update.old or NO_FILE)
     if not is_as_planned:
         raise Stale(clip(path, 200))
     if found and not found.can_be_kept and not update.kept_by_git:

@@ -32,6 +32,9 @@ class Fingerprint:
         return self.content.isalnum()
 
 
+NO_FILE = Fingerprint()
+
+
 def of_file(file: str) -> Fingerprint:
     """An error of reading is raised, and never taken for a file that is not there."""
     try:
@@ -44,7 +47,7 @@ def of_file(file: str) -> Fingerprint:
         is_huge = found.st_size > limits.REPLACED_FILE_BYTES
         content = f"{TOO_LARGE}{found.st_mtime_ns}" if is_huge else objects.id_of_file(file)
     except (FileNotFoundError, NotADirectoryError):
-        return Fingerprint()
+        return NO_FILE
     mode = Mode.EXECUTABLE if found.st_mode & stat.S_IXUSR else Mode.FILE
     return Fingerprint(content, mode, found.st_size, stat.S_IMODE(found.st_mode))
 
@@ -52,8 +55,8 @@ def of_file(file: str) -> Fingerprint:
 def look(workspace: Workspace, path: str) -> Fingerprint:
     """A working file as git sees it: a folder is no file, and there is none behind a link."""
     place = Place(workspace, path)
-    found = Fingerprint() if disk.is_behind_a_link(place) else of_file(place.file)
-    return Fingerprint() if found.content == _NOT_A_FILE else found
+    found = NO_FILE if disk.is_behind_a_link(place) else of_file(place.file)
+    return NO_FILE if found.content == _NOT_A_FILE else found
 
 
 def read(workspace: Workspace, path: str) -> Content | None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from dibs import limits
 from dibs.errors import DibsError
-from dibs.git import blobs, hidden, index
+from dibs.git import blobs, index, index_flags
 from dibs.git.blobs import Blob
-from dibs.git.hidden import Flag
+from dibs.git.index_flags import IndexFlag
 from dibs.git.repo import Repo
 from dibs.git.run import GitError, messages, run_git, try_git
 from dibs.git.status import commit_of
@@ -22,8 +22,8 @@ class IndexStep:
     path: str = ""
     old: Blob = Blob()
     new: Blob = Blob()
-    old_flag: Flag | None = None
-    new_flag: Flag | None = None
+    old_flag: IndexFlag | None = None
+    new_flag: IndexFlag | None = None
 
     def reversed(self) -> "IndexStep":
         return IndexStep(self.path, self.new, self.old, self.new_flag, self.old_flag)
@@ -36,8 +36,8 @@ def staged(repo: Repo, paths: Iterable[str]) -> dict[str, Blob]:
 
 def index_steps(repo: Repo, job: Job) -> tuple[IndexStep, ...]:
     changed = {path: each for path, each in job.index.items() if each.old != each.new}
-    flags = hidden.marked(repo) if changed else {}
-    new_flags = {**flags, **dict.fromkeys(job.skip_worktree, Flag.SKIP_WORKTREE)}
+    flags = index_flags.marked(repo) if changed else {}
+    new_flags = {**flags, **dict.fromkeys(job.skip_worktree, IndexFlag.SKIP_WORKTREE)}
     return tuple(
         IndexStep(path, each.old, each.new, flags.get(path), new_flags.get(path))
         for path, each in changed.items()
@@ -65,7 +65,7 @@ def update_index(repo: Repo, steps: Sequence[IndexStep], lock: int) -> None:
     require_index_as_planned(repo, steps)
     entries = index.index_info({step.path: step.new for step in steps}, (steps[0].old or steps[0].new).id)
     _update_index(repo, "--index-info", stdin=entries, lock=lock)
-    for flag in Flag:  # a new entry has none
+    for flag in IndexFlag:  # a new entry has none
         if flagged := [step.path for step in steps if step.new and step.new_flag == flag]:
             _update_index(repo, f"--{flag}", "--stdin", stdin=index.joined(flagged), lock=lock)
 

@@ -26,7 +26,7 @@ from dibs.workspace import Place, Workspace
 
 def keep_old(workspace: Workspace, job: Progress, updates: Mapping[str, FileUpdate]) -> dict[str, str]:
     """Put what the files hold into the history. Returns the ids of those versions, by path."""
-    recorder = Recorder(workspace, job.actor, opening=job.call)
+    recorder = Recorder(workspace, job.actor, opening=progress.call_key(workspace))
     known = tracking.track_files(recorder, [step.path for step in job.files]).logs
     ids, unlisted = {}, []
     for step in (step for step in job.files if step.old):

@@ -15,7 +15,7 @@ from dibs.store import records
 from dibs.system import files, locking
 from dibs.worklog.storage import logs
 from dibs.worklog.storage.revisions import Cause
-from dibs.worklog.writer.fingerprints import Fingerprint
+from dibs.worklog.writer.fingerprints import NO_FILE, Fingerprint
 from dibs.worklog.writer.git_steps import IndexStep
 from dibs.worklog.writer.job import RefUpdate
 from dibs.workspace import Workspace
@@ -36,8 +36,8 @@ class FileStep:
 
     path: str = ""
     spare: str = ""  # a name in the job's folder
-    old: Fingerprint = Fingerprint()
-    new: Fingerprint = Fingerprint()
+    old: Fingerprint = NO_FILE
+    new: Fingerprint = NO_FILE
     cause: Cause = Cause.GIT
     drafts: str = ""  # for a file on another mount than the job's folder: the folder that has its spare
 
@@ -48,7 +48,6 @@ class Progress:
     actor: Actor = Actor()
     process: str = ""  # the one that runs the job; see ``system.process``
     worktree: str = ""
-    call: str = ""  # the key under which it holds the edit locks
     phase: Phase = Phase.AT_REST
     head: str = ""  # the commit that was checked out when it began
     files: tuple[FileStep, ...] = ()  # removals first
@@ -64,6 +63,11 @@ class Progress:
 
 def folder_of(workspace: Workspace) -> str:
     return os.path.join(workspace.state, "writer", fingerprint(logs.checkout_of(workspace.repo)))
+
+
+def call_key(workspace: Workspace) -> str:
+    """The key under which the job holds its edit locks. It is no actor's, so no end of a turn releases them."""
+    return f"~job-{os.path.basename(folder_of(workspace))}"
 
 
 def spare_of(workspace: Workspace, step: FileStep) -> str:

@@ -42,6 +42,8 @@ def finish_interrupted(workspace: Workspace) -> None:
 
 def settle_leftover(workspace: Workspace, lock: int, patience: float) -> None:
     """The caller holds the checkout's lock, so a job that is written down there has no process any more."""
+    if progress.folder_of(workspace) not in progress.folders_in(workspace.state):
+        return
     job = progress.load(progress.folder_of(workspace)) or Progress()
     if job.phase != Phase.AT_REST:
         git_steps.await_index(workspace.repo, patience)  # a commit under way may have read the files
@@ -63,8 +65,7 @@ def settle(workspace: Workspace, job: Progress, lock: int, *, is_done: bool) -> 
         keeping.keep_saves(workspace, job.files)
         folders.remove_emptied(workspace, (step.path for step in job.files if not (step.old and step.new)))
         job.saved(workspace, Phase.AT_REST)
-    if job.call:
-        edit_locks.release(workspace, OpenCall(job.call))
+    edit_locks.release(workspace, OpenCall(progress.call_key(workspace)))
     progress.remove(workspace, job)
     if job.index and job.phase != Phase.AT_REST:
         git_steps.refresh_index(workspace.repo)
