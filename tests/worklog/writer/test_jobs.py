@@ -143,7 +143,8 @@ def test_a_file_too_large_for_a_log_is_kept_and_comes_back(world):
 def test_a_passing_read_error_deletes_no_version(tmp_path, monkeypatch, failing):
     state, base = str(tmp_path), os.urandom(20_000)
     ids = [objects.content_id(data) for data in (base, base + b"more")]
-    assert objects.put(state, ids[0], base) and objects.put(state, ids[1], base + b"more", ids[0])
+    assert objects.put(state, ids[0], base)
+    assert objects.put(state, ids[1], base + b"more", ids[0])
     calls = iter(range(10))
 
     def flaky(real):
@@ -154,10 +155,11 @@ def test_a_passing_read_error_deletes_no_version(tmp_path, monkeypatch, failing)
 
         return call
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="Too many"):
+    with monkeypatch.context() as patch:
         patch.setattr("os.open", flaky(os.open))
         patch.setattr("builtins.open", flaky(open))
-        objects.read(state, ids[1])
+        with pytest.raises(OSError, match="Too many"):
+            objects.read(state, ids[1])
     assert objects.read(state, ids[1]) == base + b"more"
 
 

@@ -32,7 +32,7 @@ def keep_old(workspace: Workspace, job: Progress, updates: Mapping[str, FileUpda
     for step in (step for step in job.files if step.old):
         if updates[step.path].kept_by_git and step.old.size > limits.HISTORY_FILE_BYTES:
             continue
-        if not _store(workspace, workspace.repo.file(step.path), step.old):
+        if not _store(workspace, step, workspace.repo.file(step.path), step.old):
             raise Stale(clip(step.path, 200))
         log = known.get(step.path)
         if log and log.version and log.content == step.old.content and not log.bulk:
@@ -47,7 +47,7 @@ def store_drafts(workspace: Workspace, steps: Sequence[FileStep]) -> None:
     """If a file is saved just after the job has written it, only its draft can tell the two changes apart."""
     for step in steps:
         if step.new and step.new.size <= limits.HISTORY_FILE_BYTES:
-            _store(workspace, progress.spare_of(workspace, step), step.new)
+            _store(workspace, step, progress.spare_of(workspace, step), step.new)
 
 
 def keep_saves(workspace: Workspace, steps: Sequence[FileStep]) -> None:
@@ -57,7 +57,7 @@ def keep_saves(workspace: Workspace, steps: Sequence[FileStep]) -> None:
         held = fingerprints.of_file(spare)
         if held in (step.old, step.new):
             continue
-        if held.can_be_kept and _store(workspace, spare, held):
+        if held.can_be_kept and _store(workspace, step, spare, held):
             versions.append(_version(workspace, step.path, held))
         else:
             swapping.swap(spare, f"{workspace.repo.file(step.path)}.saved-{os.urandom(4).hex()}")
@@ -99,10 +99,12 @@ def _spares(workspace: Workspace, steps: Sequence[FileStep]) -> Iterator[tuple[F
                 yield step, os.path.join(folder, name)
 
 
-def _store(workspace: Workspace, file: str, held: Fingerprint) -> bool:
+def _store(workspace: Workspace, step: FileStep, file: str, held: Fingerprint) -> bool:
     """False if the file no longer holds that."""
     if held.mode != Mode.SYMLINK:
-        return objects.put_file(workspace.state, held.content, file)
+        sources = ((workspace.repo.file(step.path), workspace.repo.root), (file, file))
+        private = any(objects.is_private_file(workspace.state, *each) for each in sources)
+        return objects.put_file(workspace.state, held.content, file, private=private)
     target = os.fsencode(os.readlink(file))
     return objects.content_id(target) == held.content and objects.put(workspace.state, held.content, target)
 
