@@ -1,7 +1,7 @@
 import pytest
 
 from dibs.shell.command import parse
-from dibs.shell.complaints import in_output
+from dibs.shell.error_lines import in_output
 
 
 def complains_of_calc(output, command="make", failed=False):

@@ -13,7 +13,7 @@ from dibs import hosts
 from dibs.agents import callers
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
-from dibs.hosts import unhooked
+from dibs.hosts import missing_hooks
 from dibs.text import printable
 from dibs.worklog import writer
 from dibs.workspace import Workspace
@@ -68,7 +68,7 @@ class Call:
     def actor(self) -> Actor:
         """The caller, for commands that act in its name. An ambiguous caller is an error."""
         actor = self._identify(strict=True)
-        if warning := unhooked.warning(self.workspace, actor, hosts.sessions_in(os.environ)):
+        if warning := missing_hooks.warning(self.workspace, actor, hosts.sessions_in(os.environ)):
             warn(warning)
         return actor
 

@@ -8,9 +8,9 @@ from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, open_workspa
 from dibs.errors import DibsError
 from dibs.hosts import installers
 from dibs.install import Site, display, purge
+from dibs.install.agents_md import AGENTS_MD, FOLDER
 from dibs.install.commit import COMMIT_HOOK
 from dibs.install.doctor.report import examine
-from dibs.install.guidance import AGENTS_MD, FOLDER
 from dibs.install.installer import Installer
 from dibs.system.console import styled
 from dibs.team import membership

@@ -9,7 +9,7 @@ from functools import partial
 
 from dibs import install, limits
 from dibs.events import Dialect, Event, Session, ToolCall, Verdict, Write, WriteKind, mcp_ticket
-from dibs.hosts import Answer, Env, Request, claude_plugin, claude_setup, envelope, text_at
+from dibs.hosts import Answer, Env, Request, claude_format, claude_plugin, claude_setup, text_at
 from dibs.hosts.claude_setup import FILE_TOOLS, OUR_TOOLS, SHELL_TOOLS
 from dibs.hosts.payloads import as_object, line_number, reading_numbered, replacements_in
 from dibs.store.records import Json
@@ -18,17 +18,19 @@ from dibs.system import files
 
 def parse(request: Request) -> Event | None:
     payload, name = request.payload, _event_name(request)
-    if name not in envelope.MOMENTS or (name == "SubagentStop" and not text_at(payload, "agent_id")):
+    if name not in claude_format.MOMENTS or (name == "SubagentStop" and not text_at(payload, "agent_id")):
         return None
     own = request.env.get("CLAUDE_CODE_SESSION_ID", "") if "session_id" not in payload else ""
     session_id = text_at(payload, "session_id") or (own if "hook_event_name" in payload else "")
     session = Session("claude", session_id, text_at(payload, "agent_id"), _pid(request.env))
     uses = payload.get("tool_calls") if name == "PostToolBatch" else [payload] if "ToolUse" in name else []
     calls = tuple(_call(use, name) for use in uses or () if isinstance(use, dict))
-    hears = envelope.hears(name, payload) and "--background" not in request.flags
+    hears = claude_format.hears(name, payload) and "--background" not in request.flags
     home = request.env.get("CLAUDE_PROJECT_DIR", "")
-    prompt = envelope.prompt_in(name, payload)
-    event = Event(envelope.MOMENTS[name], session, request.folder, calls, hears, home=home, prompt=prompt)
+    prompt = claude_format.prompt_in(name, payload)
+    event = Event(
+        claude_format.MOMENTS[name], session, request.folder, calls, hears, home=home, prompt=prompt
+    )
     if session.subagent and (transcript := text_at(payload, "transcript_path")):
         return replace(event, read_prompt=partial(_subagents_prompt, transcript, session.subagent))
     return event
@@ -37,7 +39,7 @@ def parse(request: Request) -> Event | None:
 def answer(request: Request, verdict: Verdict) -> Answer:
     if verdict.refusal and "--json" not in request.flags:
         return Answer(stderr=verdict.refusal, code=2)
-    return Answer(envelope.output(_event_name(request), verdict))
+    return Answer(claude_format.output(_event_name(request), verdict))
 
 
 def session_in(env: Env, meta: Json) -> Session | None:

@@ -8,7 +8,7 @@ import os
 import shutil
 from dataclasses import replace
 
-from dibs.hosts import claude_setup, envelope, placement
+from dibs.hosts import claude_format, claude_setup, setups
 from dibs.install import Absent, Part, Setup, Site, committed_hooks
 from dibs.install.invocation import CLIENT, hook_argv, mcp_argv
 from dibs.install.plan import Plan
@@ -21,7 +21,7 @@ _ID = "dibs@dibs"
 def hooks_file() -> str:
     # Not every installer puts the C client on the PATH. It exits 0 with any answer, so only one of them runs.
     hook = commands.join(hook_argv(HOST, "--json", portable=True))
-    warning = envelope.output("SessionStart", placement.CANNOT_RUN)
+    warning = claude_format.output("SessionStart", setups.CANNOT_RUN)
     command, starting = (
         f"{{ {CLIENT} {hook} 2>/dev/null || {hook} || {otherwise}; }}"
         for otherwise in ("true", f"echo '{warning}'")
@@ -36,8 +36,8 @@ def enabled(site: Site) -> bool:
     """Naming it in the settings is not enough: Claude Code must have installed it too."""
     settings = claude_setup.settings_files(site, site.worktree)
     register = os.path.join(os.path.dirname(settings[-1]), "plugins", "installed_plugins.json")
-    chosen, _ = placement.setting(settings, "enabledPlugins", _ID)
-    installed, _ = placement.setting([register], "plugins", _ID)
+    chosen, _ = setups.setting(settings, "enabledPlugins", _ID)
+    installed, _ = setups.setting([register], "plugins", _ID)
     return bool(chosen and installed)
 
 

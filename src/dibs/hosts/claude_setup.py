@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from dibs import install
 from dibs.git.repo import discover
-from dibs.hosts import envelope, placement
+from dibs.hosts import claude_format, setups
 from dibs.install import invocation
 from dibs.store.records import Json
 from dibs.system import environment, files
@@ -27,8 +27,8 @@ def declare(site: install.Site) -> install.Setup:
 
     def hooks(file: install.File) -> install.Part:
         special = {
-            event: line(file, "--json", otherwise=envelope.output(event, placement.CANNOT_RUN))
-            for event in placement.warns_at(file, "SessionStart", "PreToolUse")
+            event: line(file, "--json", otherwise=claude_format.output(event, setups.CANNOT_RUN))
+            for event in setups.warns_at(file, "SessionStart", "PreToolUse")
         }
         has_server = site.mcp and not file.portable and not apart
         program, *args = file.hook_argv("claude", "--json")
@@ -64,7 +64,7 @@ def declare(site: install.Site) -> install.Setup:
         programs=["claude"],
         markers=[".claude", "CLAUDE.md"],
         steps=steps,
-        switched_off=lambda worktree: placement.switch(settings_files(site, worktree), "disableAllHooks"),
+        switched_off=lambda worktree: setups.switch(settings_files(site, worktree), "disableAllHooks"),
         hooks_per_worktree=apart or used == [team],
     )
 

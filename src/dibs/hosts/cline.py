@@ -13,7 +13,7 @@ from dibs import install
 from dibs.errors import DibsError
 from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict
 from dibs.git.repo import discover
-from dibs.hosts import Answer, Env, Request, placement, text_at
+from dibs.hosts import Answer, Env, Request, setups, text_at
 from dibs.hosts.payloads import (
     as_object,
     calling,
@@ -76,10 +76,10 @@ def session_in(env: Env, meta: Json) -> Session | None:
 def setup(site: install.Site) -> install.Setup:
     servers = site.home_file(_server_list(environment.variables()))  # Cline has none for a project
     # Without a timeout, Cline gives a server only ten seconds to start, and then goes on without its tools.
-    server = {**placement.server_entry(servers), "timeout": 60}
+    server = {**setups.server_entry(servers), "timeout": 60}
     return install.Setup(
-        parts=placement.in_worktrees(
-            site, ".cline/plugins/dibs.js", lambda file: placement.plugin(file, "cline", "--plugin")
+        parts=setups.in_worktrees(
+            site, ".cline/plugins/dibs.js", lambda file: setups.plugin(file, "cline", "--plugin")
         ),
         mcp=[install.JsonServer(servers, "mcpServers", server)],
         programs=["cline"],

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from dibs import install
 from dibs.events import NATIVE_DIALECT, Event, Session, ToolCall
-from dibs.hosts import Env, Request, envelope, placement, text_at
+from dibs.hosts import Env, Request, claude_format, setups, text_at
 from dibs.hosts.payloads import as_object, host_pid, patching, with_parallel_commands
 from dibs.install import invocation
 from dibs.store.records import Json
@@ -25,12 +25,12 @@ _PATCH_COMMAND = re.compile(
     re.MULTILINE,
 )
 
-answer = envelope.answer
+answer = claude_format.answer
 
 
 def parse(request: Request) -> Event | None:
     session = _session(text_at(request.payload, "session_id"), text_at(request.payload, "agent_id"))
-    event = envelope.event(request, replace(session, pid=host_pid(request)), _call)
+    event = claude_format.event(request, replace(session, pid=host_pid(request)), _call)
     return event and with_parallel_commands(event)
 
 
@@ -45,20 +45,20 @@ def setup(site: install.Site) -> install.Setup:
     def hooks(file: install.File) -> install.Part:
         def handler(event: str) -> Json:
             timeout = 3 if event in ("Interrupt", "SessionEnd") else 30  # Codex allows those two no more
-            command = placement.envelope_command(file, "codex", event, heard_at="PreToolUse")
+            command = setups.envelope_command(file, "codex", event, heard_at="PreToolUse")
             return {"type": "command", "command": command, "timeout": timeout}
 
-        return install.JsonHooks(file, "codex", placement.hook_groups(_EVENTS, _MATCHERS, handler))
+        return install.JsonHooks(file, "codex", setups.hook_groups(_EVENTS, _MATCHERS, handler))
 
     def server(file: install.File) -> install.Part:
         # Codex strips its servers' environment, and the tools must see the state that the hooks see.
         passed = ["DIBS_AGENT", "DIBS_STATE_DIR", "DIBS_STORE", "DIBS_PROJECT"]
-        return install.TomlServer(file, "mcp_servers", {**placement.server_entry(file), "env_vars": passed})
+        return install.TomlServer(file, "mcp_servers", {**setups.server_entry(file), "env_vars": passed})
 
     # A linked worktree runs the main checkout's hooks, but only if it has a .codex folder of its own.
     return install.Setup(
-        parts=placement.in_worktrees(site, ".codex/hooks.json", hooks, also=[site.main]),
-        mcp=placement.in_worktrees(site, ".codex/config.toml", server, also=[site.main]),
+        parts=setups.in_worktrees(site, ".codex/hooks.json", hooks, also=[site.main]),
+        mcp=setups.in_worktrees(site, ".codex/config.toml", server, also=[site.main]),
         programs=["codex"],
         markers=[".codex"],
         steps=[

@@ -14,8 +14,8 @@ from dataclasses import replace
 
 from dibs import install
 from dibs.events import NATIVE_DIALECT, Dialect, Event, Moment, Session, ToolCall, Verdict
-from dibs.hosts import Answer, Env, Request, placement, text_at
-from dibs.hosts.envelope import denial
+from dibs.hosts import Answer, Env, Request, setups, text_at
+from dibs.hosts.claude_format import denial
 from dibs.hosts.payloads import (
     as_object,
     calling,
@@ -101,15 +101,13 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 def setup(site: install.Site) -> install.Setup:
     def handler(file: install.File, event: str) -> Json:
-        warns = event in placement.warns_at(file, "sessionStart", "preToolUse")
-        warning = json.dumps({"additionalContext": placement.CANNOT_RUN.context}) * warns
+        warns = event in setups.warns_at(file, "sessionStart", "preToolUse")
+        warning = json.dumps({"additionalContext": setups.CANNOT_RUN.context}) * warns
         return {
             "type": "command",
             **({"matcher": _MATCHERS[event]} if event in _MATCHERS else {}),
-            "bash": placement.hook_command(file, "copilot", event, shell="posix", otherwise=warning),
-            "powershell": placement.hook_command(
-                file, "copilot", event, shell="powershell", otherwise=warning
-            ),
+            "bash": setups.hook_command(file, "copilot", event, shell="posix", otherwise=warning),
+            "powershell": setups.hook_command(file, "copilot", event, shell="powershell", otherwise=warning),
             "timeoutSec": 30,
         }
 
@@ -119,12 +117,12 @@ def setup(site: install.Site) -> install.Setup:
         )
 
     def server(file: install.File) -> install.Part:
-        return install.JsonServer(file, "mcpServers", placement.server_entry(file))
+        return install.JsonServer(file, "mcpServers", setups.server_entry(file))
 
     user = environment.variables().get("COPILOT_HOME") or os.path.join(site.home, ".copilot")
     return install.Setup(
-        parts=placement.in_worktrees(site, ".github/hooks/dibs.json", hooks),
-        mcp=placement.in_worktrees(site, ".github/mcp.json", server),
+        parts=setups.in_worktrees(site, ".github/hooks/dibs.json", hooks),
+        mcp=setups.in_worktrees(site, ".github/mcp.json", server),
         programs=["copilot"],
         markers=[".github/copilot-instructions.md", ".github/hooks"],
         steps=[
@@ -132,7 +130,7 @@ def setup(site: install.Site) -> install.Setup:
             "Until then `copilot -p` skips these hooks without a word."
         ],
         trusts=lambda worktree: _trusts(worktree, user),
-        switched_off=lambda worktree: placement.switch(
+        switched_off=lambda worktree: setups.switch(
             [os.path.join(worktree, name) for name in _PROJECT_SETTINGS], "disableAllHooks"
         ),
     )
@@ -186,7 +184,7 @@ def _milliseconds(payload: Json) -> str:
 
 
 def _trusts(worktree: str, folder: str) -> bool:
-    listed, _ = placement.setting([os.path.join(folder, "config.json")], "trustedFolders")
+    listed, _ = setups.setting([os.path.join(folder, "config.json")], "trustedFolders")
     trusted = map(os.path.realpath, listed if isinstance(listed, list) else ())
     allowed = environment.variables().get("COPILOT_ALLOW_ALL") == "true"
     return allowed or any(paths.relative(worktree, each) is not None for each in trusted)

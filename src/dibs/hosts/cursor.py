@@ -7,8 +7,8 @@ import os
 
 from dibs import install, limits
 from dibs.events import ANY_BATCH, NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
-from dibs.hosts import Answer, Env, Request, placement, text_at
-from dibs.hosts.envelope import denial
+from dibs.hosts import Answer, Env, Request, setups, text_at
+from dibs.hosts.claude_format import denial
 from dibs.hosts.payloads import as_object, calling, editing, replacements_in, writing
 from dibs.store.records import Json
 from dibs.system import commands, files, paths
@@ -69,11 +69,11 @@ def setup(site: install.Site) -> install.Setup:
         return install.JsonHooks(file, "cursor", table, {"version": 1})
 
     def server(file: install.File) -> install.Part:
-        return install.JsonServer(file, "mcpServers", {"type": "stdio", **placement.server_entry(file)})
+        return install.JsonServer(file, "mcpServers", {"type": "stdio", **setups.server_entry(file)})
 
     return install.Setup(
-        parts=placement.in_worktrees(site, ".cursor/hooks.json", hooks),
-        mcp=placement.in_worktrees(site, ".cursor/mcp.json", server),
+        parts=setups.in_worktrees(site, ".cursor/hooks.json", hooks),
+        mcp=setups.in_worktrees(site, ".cursor/mcp.json", server),
         programs=["cursor", "cursor-agent"],
         markers=[".cursor", ".cursorrules"],
         steps=[
@@ -99,8 +99,8 @@ def _hook_command(file: install.File, event: str) -> str:
     """
     if file.portable:
         return commands.join(file.hook_argv("cursor"))
-    warns = event in placement.warns_at(file, "sessionStart", "postToolUse")
-    warning = json.dumps({"additional_context": placement.CANNOT_RUN.context}) * warns
+    warns = event in setups.warns_at(file, "sessionStart", "postToolUse")
+    warning = json.dumps({"additional_context": setups.CANNOT_RUN.context}) * warns
     return file.hook_command("cursor", shell=file.native_shell, otherwise=warning).removeprefix("& ")
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from dibs import install
 from dibs.events import NATIVE_DIALECT, Event, Session, ToolCall
-from dibs.hosts import Env, Request, envelope, placement, text_at
+from dibs.hosts import Env, Request, claude_format, setups, text_at
 from dibs.hosts.payloads import as_object, calling, host_pid, patching, replacing, writing
 from dibs.store.records import Json
 from dibs.system import environment
@@ -21,12 +21,12 @@ _EVENTS = ("SessionStart", "UserPromptSubmit", *_MATCHERS, "Stop", "SessionEnd")
 _HOOKS, _SETTINGS = ".factory/hooks.json", ".factory/settings.json"
 _PARTIAL_READ = re.compile(r"\n\n<system-reminder>\[Showing lines ([0-9]{1,9})-[^\n]*\s*\Z")
 
-answer = envelope.answer
+answer = claude_format.answer
 
 
 def parse(request: Request) -> Event | None:
     session = Session("droid", text_at(request.payload, "session_id"), pid=host_pid(request), anonymous=True)
-    return envelope.event(request, session, _call, unheard=("UserPromptSubmit", "PreToolUse"))
+    return claude_format.event(request, session, _call, unheard=("UserPromptSubmit", "PreToolUse"))
 
 
 def session_in(env: Env, meta: Json) -> Session | None:
@@ -40,13 +40,13 @@ def setup(site: install.Site) -> install.Setup:
         file = replace(file, portable=True) if sys.platform == "win32" else file
 
         def handler(event: str) -> Json:
-            command = placement.envelope_command(file, "droid", event, heard_at="PostToolUse")
+            command = setups.envelope_command(file, "droid", event, heard_at="PostToolUse")
             return {"type": "command", "command": command, "timeout": 30}
 
-        return placement.hook_groups(_EVENTS, _MATCHERS, handler)
+        return setups.hook_groups(_EVENTS, _MATCHERS, handler)
 
     def server(file: install.File) -> install.Part:
-        return install.JsonServer(file, "mcpServers", placement.server_entry(file))
+        return install.JsonServer(file, "mcpServers", setups.server_entry(file))
 
     def hooks(file: install.File) -> install.Part:
         """Droid ignores the hooks in its settings once there is a hooks file, so we never make that file."""
@@ -56,8 +56,8 @@ def setup(site: install.Site) -> install.Setup:
 
     home = environment.variables().get("FACTORY_HOME_OVERRIDE") or site.home
     return install.Setup(
-        parts=[part for name in (_HOOKS, _SETTINGS) for part in placement.in_worktrees(site, name, hooks)],
-        mcp=placement.in_worktrees(site, ".factory/mcp.json", server),
+        parts=[part for name in (_HOOKS, _SETTINGS) for part in setups.in_worktrees(site, name, hooks)],
+        mcp=setups.in_worktrees(site, ".factory/mcp.json", server),
         programs=["droid"],
         markers=[".factory"],
         steps=["Restart any Droid session that is open here."],
@@ -87,6 +87,6 @@ def _call(payload: Json) -> ToolCall:
 def _switched_off(*folders: str) -> str:
     """``folders`` hold the project's ``.factory`` and the user's."""
     own_files, settings = ([os.path.join(each, name) for each in folders] for name in (_HOOKS, _SETTINGS))
-    return placement.switch([*own_files, *settings], "hooksDisabled") or placement.switch(
+    return setups.switch([*own_files, *settings], "hooksDisabled") or setups.switch(
         settings, "hooks", "hooksDisabled"
     )

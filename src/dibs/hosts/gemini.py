@@ -9,7 +9,7 @@ import re
 from dibs import install
 from dibs.events import NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
 from dibs.git.run import split_z, try_git
-from dibs.hosts import Answer, Env, Request, placement, text_at
+from dibs.hosts import Answer, Env, Request, setups, text_at
 from dibs.hosts.payloads import (
     as_object,
     calling,
@@ -80,18 +80,18 @@ def session_in(env: Env, meta: Json) -> Session | None:
 def setup(site: install.Site) -> install.Setup:
     def hooks(file: install.File) -> install.Part:
         def handler(event: str) -> Json:
-            command = placement.envelope_command(file, "gemini", event, heard_at="AfterTool")
+            command = setups.envelope_command(file, "gemini", event, heard_at="AfterTool")
             return {"name": "dibs", "type": "command", "command": command, "timeout": 30_000}
 
-        return install.JsonHooks(file, "gemini", placement.hook_groups(_MOMENTS, _MATCHERS, handler))
+        return install.JsonHooks(file, "gemini", setups.hook_groups(_MOMENTS, _MATCHERS, handler))
 
     def server(file: install.File) -> install.Part:
-        return install.JsonServer(file, "mcpServers", placement.server_entry(file))
+        return install.JsonServer(file, "mcpServers", setups.server_entry(file))
 
     home = environment.variables().get("GEMINI_CLI_HOME") or site.home
     return install.Setup(
-        parts=placement.in_worktrees(site, _SETTINGS, hooks),
-        mcp=placement.in_worktrees(site, _SETTINGS, server),
+        parts=setups.in_worktrees(site, _SETTINGS, hooks),
+        mcp=setups.in_worktrees(site, _SETTINGS, server),
         programs=["gemini"],
         markers=[".gemini", "GEMINI.md"],
         steps=[
@@ -159,15 +159,15 @@ def _meant_by(path: str, cwd: str) -> list[str]:
 
 
 def _switched_off(settings: list[str]) -> str:
-    if fix := placement.switch(settings, "hooksConfig", "enabled", off=False):
+    if fix := setups.switch(settings, "hooksConfig", "enabled", off=False):
         return fix
-    lists = (placement.setting([each], "hooksConfig", "disabled") for each in settings)  # these add up
+    lists = (setups.setting([each], "hooksConfig", "disabled") for each in settings)  # these add up
     naming_us = (file for names, file in lists if isinstance(names, list) and "dibs" in names)
     return next((f"take dibs out of hooksConfig.disabled in {file}" for file in naming_us), "")
 
 
 def _trusts(worktree: str, home: str) -> bool:
-    if placement.setting([os.path.join(home, _SETTINGS)], "security", "folderTrust", "enabled")[0] is False:
+    if setups.setting([os.path.join(home, _SETTINGS)], "security", "folderTrust", "enabled")[0] is False:
         return True
     if environment.variables().get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
         return True

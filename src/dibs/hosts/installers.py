@@ -3,8 +3,8 @@
 from dibs import hosts
 from dibs.errors import DibsError
 from dibs.install import Site
+from dibs.install.agents_md import AGENTS_MD
 from dibs.install.commit import COMMIT_HOOK
-from dibs.install.guidance import AGENTS_MD
 from dibs.install.installer import Installer
 
 HOOKS = (*hosts.NAMES, COMMIT_HOOK.name)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from dibs import install
 from dibs.events import ANY_BATCH, NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict
-from dibs.hosts import Answer, Env, Request, placement, text_at
+from dibs.hosts import Answer, Env, Request, setups, text_at
 from dibs.hosts.payloads import (
     as_object,
     calling,
@@ -86,15 +86,15 @@ def setup(site: install.Site, build: Build = OPENCODE) -> install.Setup:
     name = build.name
 
     def plugin(file: install.File) -> install.Part:
-        return placement.plugin(file, name, source="opencode")
+        return setups.plugin(file, name, source="opencode")
 
     def server(file: install.File) -> install.Part:
         schema = {"$schema": build.schema}  # or the host rewrites the file to add it
         return install.JsonServer(file, "mcp", {"type": "local", "command": file.mcp_argv()}, schema)
 
     return install.Setup(
-        parts=placement.in_worktrees(site, f".{name}/plugins/dibs.js", plugin),
-        mcp=placement.in_worktrees(site, f"{name}.json", server),
+        parts=setups.in_worktrees(site, f".{name}/plugins/dibs.js", plugin),
+        mcp=setups.in_worktrees(site, f"{name}.json", server),
         programs=[name],
         markers=[f".{name}", f"{name}.json", f"{name}.jsonc", *build.other_markers],
         steps=[f"Restart any {build.title} session that is open here."],

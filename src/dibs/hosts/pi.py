@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from dibs import install
 from dibs.events import ANY_BATCH, Dialect, Event, Session, ToolCall
-from dibs.hosts import Env, Request, envelope, opencode, placement, text_at
+from dibs.hosts import Env, Request, claude_format, opencode, setups, text_at
 from dibs.hosts.payloads import (
     as_object,
     calling,
@@ -30,7 +30,7 @@ answer = opencode.answer  # both plugins are ours, and read the same answer
 
 def parse(request: Request) -> Event | None:
     session = Session("pi", text_at(request.payload, "session_id"), pid=host_pid(request))
-    event = envelope.event(request, session, _call)
+    event = claude_format.event(request, session, _call)
     return event and replace(event, batch=ANY_BATCH)
 
 
@@ -42,14 +42,12 @@ def session_in(env: Env, meta: Json) -> Session | None:
 def setup(site: install.Site) -> install.Setup:
     def server(file: install.File) -> install.Part:
         # By default Pi lets the model reach a server's tools only from a script.
-        return install.JsonServer(file, "mcpServers", {**placement.server_entry(file), "exposure": "direct"})
+        return install.JsonServer(file, "mcpServers", {**setups.server_entry(file), "exposure": "direct"})
 
     user = environment.variables().get("PI_CODING_AGENT_DIR") or os.path.join(site.home, ".pi", "agent")
     return install.Setup(
-        parts=placement.in_worktrees(
-            site, ".pi/extensions/dibs.js", lambda file: placement.plugin(file, "pi")
-        ),
-        mcp=placement.in_worktrees(site, ".pi/mcp.json", server),
+        parts=setups.in_worktrees(site, ".pi/extensions/dibs.js", lambda file: setups.plugin(file, "pi")),
+        mcp=setups.in_worktrees(site, ".pi/mcp.json", server),
         programs=["pi"],
         markers=[".pi"],
         steps=[
@@ -85,4 +83,4 @@ def _trusts(worktree: str, user: str) -> bool:
     for folder in sorted(decisions, key=len, reverse=True):
         if isinstance(decisions[folder], bool) and paths.relative(worktree, folder) is not None:
             return bool(decisions[folder])
-    return placement.setting([os.path.join(user, "settings.json")], "defaultProjectTrust")[0] == "always"
+    return setups.setting([os.path.join(user, "settings.json")], "defaultProjectTrust")[0] == "always"

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from dibs import install
 from dibs.events import Event, Moment, Session, ToolCall, Write, WriteKind
-from dibs.hosts import Env, Request, envelope, gemini, placement, text_at
+from dibs.hosts import Env, Request, claude_format, gemini, setups, text_at
 from dibs.hosts.payloads import as_object, calling, host_pid, reading_from, replacing, writing
 from dibs.store.records import Json
 from dibs.system import environment, paths
@@ -29,7 +29,7 @@ _SETTINGS = ".qwen/settings.json"
 _PARTIAL_READ = re.compile(r"Showing lines ([0-9]{1,9})-.*\n\n---\n\n")
 _SHELL_ESCAPE = re.compile(r"""\\([ \t()\[\]{};|*?$`'"#&<>!~,])""")
 
-answer = envelope.answer
+answer = claude_format.answer
 
 
 def parse(request: Request) -> Event | None:
@@ -38,7 +38,7 @@ def parse(request: Request) -> Event | None:
     if payload.get("hook_event_name") == "Notification":
         moment = _NOTIFICATIONS.get(text_at(payload, "notification_type"))
         return Event(moment, session, request.folder, hears=False) if moment else None
-    event = envelope.event(
+    event = claude_format.event(
         request, session, _call, unheard=("UserPromptSubmit", "PreToolUse", "SubagentStart")
     )
     if event and (folder := text_at(payload.get("tool_input"), "directory")):
@@ -54,20 +54,20 @@ def session_in(env: Env, meta: Json) -> Session | None:
 def setup(site: install.Site) -> install.Setup:
     def hooks(file: install.File) -> install.Part:
         def handler(event: str) -> Json:
-            command = placement.envelope_command(file, "qwen", event, heard_at="PostToolUse")
+            command = setups.envelope_command(file, "qwen", event, heard_at="PostToolUse")
             shell = {"shell": "powershell"} if file.native_shell == "powershell" else {}  # or it uses cmd.exe
             return {"name": "dibs", "type": "command", "command": command, "timeout": 30, **shell}
 
-        return install.JsonHooks(file, "qwen", placement.hook_groups(_EVENTS, _MATCHERS, handler))
+        return install.JsonHooks(file, "qwen", setups.hook_groups(_EVENTS, _MATCHERS, handler))
 
     def server(file: install.File) -> install.Part:
-        return install.JsonServer(file, "mcpServers", placement.server_entry(file))
+        return install.JsonServer(file, "mcpServers", setups.server_entry(file))
 
     user = environment.variables().get("QWEN_HOME") or os.path.join(site.home, ".qwen")
     user_settings = os.path.join(user, "settings.json")
     return install.Setup(
-        parts=placement.in_worktrees(site, _SETTINGS, hooks),
-        mcp=placement.in_worktrees(site, _SETTINGS, server),
+        parts=setups.in_worktrees(site, _SETTINGS, hooks),
+        mcp=setups.in_worktrees(site, _SETTINGS, server),
         programs=["qwen"],
         markers=[".qwen", "QWEN.md"],
         steps=[
@@ -75,7 +75,7 @@ def setup(site: install.Site) -> install.Setup:
             "In a subfolder, or with --safe-mode or --bare, it runs without these hooks."
         ],
         trusts=lambda worktree: _trusts(worktree, user),
-        switched_off=lambda worktree: placement.switch(
+        switched_off=lambda worktree: setups.switch(
             [os.path.join(worktree, _SETTINGS), user_settings], "disableAllHooks"
         ),
     )
@@ -105,6 +105,6 @@ def _call(payload: Json) -> ToolCall:
 
 def _trusts(worktree: str, user: str) -> bool:
     """Unlike Gemini CLI, it trusts every folder unless the user has turned the question on."""
-    asks, _ = placement.setting([os.path.join(user, "settings.json")], "security", "folderTrust", "enabled")
+    asks, _ = setups.setting([os.path.join(user, "settings.json")], "security", "folderTrust", "enabled")
     rules = environment.variables().get("QWEN_CODE_TRUSTED_FOLDERS_PATH") or f"{user}/trustedFolders.json"
     return asks is not True or gemini.is_trusted_by(rules, worktree)

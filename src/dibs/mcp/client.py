@@ -9,7 +9,7 @@ from dibs import hosts
 from dibs.agents import callers
 from dibs.agents.identity import Actor
 from dibs.events import Session
-from dibs.hosts import unhooked
+from dibs.hosts import missing_hooks
 from dibs.server import call_folders
 from dibs.store.records import Json
 from dibs.worklog import writer
@@ -47,7 +47,7 @@ class Call:
     def warning(self) -> str:
         """What to tell a caller whose host is not running our hooks; otherwise empty."""
         sessions = hosts.sessions_in(self._client.env, self._meta)
-        return unhooked.warning(self.workspace, self.actor, sessions)
+        return missing_hooks.warning(self.workspace, self.actor, sessions)
 
     @cached_property
     def _caller(self) -> tuple[Actor, Workspace]:

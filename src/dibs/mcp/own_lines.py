@@ -13,7 +13,7 @@ from dibs.errors import DibsError
 from dibs.hooks.checks import ref_commands
 from dibs.hooks.checks.refusals import Refusals
 from dibs.mcp.client import Call
-from dibs.mcp.toolbox import Handler, Tool
+from dibs.mcp.tool_schema import Handler, Tool
 from dibs.ownlines import merging, owners, patches, undo
 from dibs.ownlines.commit import committing
 from dibs.ownlines.commit.git_commit import NotCommitted

@@ -16,8 +16,8 @@ from dibs import __version__
 from dibs.errors import DibsError
 from dibs.events import mcp_ticket
 from dibs.mcp.client import Call, Client
+from dibs.mcp.stdio import Wire
 from dibs.mcp.tools import INSTRUCTIONS, TOOLS
-from dibs.mcp.wire import Wire
 from dibs.store.records import Json
 from dibs.text import printable, quoted
 

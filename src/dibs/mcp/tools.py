@@ -17,7 +17,7 @@ from dibs.lessons import library
 from dibs.lessons.search import DEFAULT_LIMIT, search
 from dibs.mcp import own_lines
 from dibs.mcp.client import Call
-from dibs.mcp.toolbox import Tool
+from dibs.mcp.tool_schema import Tool
 from dibs.ownlines import adopting
 from dibs.text import clip, listing, printable, printable_lines, quoted
 from dibs.times import parse_duration

@@ -13,7 +13,7 @@ from dibs.errors import DibsError
 from dibs.events import ToolCall
 from dibs.hooks.context import Hook
 from dibs.inbox import notified
-from dibs.shell import complaints
+from dibs.shell import error_lines
 from dibs.shell.command import Command, parse
 from dibs.shell.mentions import Mentions
 from dibs.text import clip
@@ -36,14 +36,14 @@ _WAY_ON = (
 def explain(hook: Hook, call: ToolCall) -> None:
     """Each neighbour's work in a file is pointed out once, and again only after that work has been committed."""
     command = parse(call.command, hook.event.cwd, call.dialect)
-    if not (lines := complaints.in_output(command, call.output or "", failed=call.failed)):
+    if not (lines := error_lines.in_output(command, call.output or "", failed=call.failed)):
         return
     with suppress(DibsError):
         can_tell = hook.event.hears and work_in_progress.can_be_found(hook.workspace)
         found = (
             _neighbours_work(hook, Mentions(Command(), "\n".join(lines), hook.event.cwd)) if can_tell else {}
         )
-        if found or call.failed or not complaints.are_only_warnings(lines):
+        if found or call.failed or not error_lines.are_only_warnings(lines):
             _note_failure(hook)
         if new := [found[topic] for topic in notified.untold(hook.workspace, hook.actor, found)]:
             idle = idleness.warnings(hook.workspace, [author for author, _ in new])

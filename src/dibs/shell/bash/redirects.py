@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from dibs.events import WriteKind
 from dibs.shell.bash import syntax
 from dibs.shell.bash.expansion import Expander
-from dibs.shell.bash.spelling import HERE_DOCUMENT, HERE_STRING
+from dibs.shell.bash.grammar_workarounds import HERE_DOCUMENT, HERE_STRING
 from dibs.shell.scope import UNKNOWN, Scope, is_device, known
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from dibs.shell import bounds
-from dibs.shell.bash.spelling import respell
+from dibs.shell.bash.grammar_workarounds import respell
 from dibs.shell.scope import known
 from dibs.system.interpreter import load_site_packages
 

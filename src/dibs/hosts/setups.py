@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from dibs import install
 from dibs.events import Verdict
-from dibs.hosts import envelope
+from dibs.hosts import claude_format
 from dibs.install import invocation
 from dibs.install.site import is_tracked
 from dibs.store.records import Json
@@ -72,7 +72,7 @@ def warns_at(file: install.File, start: str, tool_event: str) -> tuple[str, ...]
 
 def envelope_command(file: install.File, host: str, event: str, *, heard_at: str) -> str:
     """The line for one event in Claude Code's format. ``heard_at`` is a tool's event that reaches the model."""
-    warning = envelope.output(event, CANNOT_RUN) * (event in warns_at(file, "SessionStart", heard_at))
+    warning = claude_format.output(event, CANNOT_RUN) * (event in warns_at(file, "SessionStart", heard_at))
     return hook_command(file, host, shell=file.native_shell, otherwise=warning)
 
 
