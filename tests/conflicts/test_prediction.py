@@ -5,14 +5,14 @@ import shutil
 
 import pytest
 
-from dibs.conflicts.model import Clash, Conflict, Side, format_lines
+from dibs.conflicts.model import ConflictingFile, MergeConflict, Side, format_lines
 from dibs.conflicts.prediction import predict
 from dibs.errors import DibsError
 from dibs.git.repo import discover
 from tests.support.world import TOKEN
 
 OURS, THEIRS = f"sed -i s/one/A/ {TOKEN}", f"sed -i s/one/B/ {TOKEN}"
-FIRST_LINE = Clash(TOKEN, "content", ((1, 1),), ((1, 1),))
+FIRST_LINE = ConflictingFile(TOKEN, "content", ((1, 1),), ((1, 1),))
 
 
 def clashes(repo):
@@ -80,7 +80,7 @@ def test_lines_are_numbered_as_in_each_sides_own_file(world, repo, other, ending
 def test_the_asking_worktree_is_ours(world, other):
     world.ok(f"{OURS} && git commit -qam ours")
     world.ok(THEIRS, other)
-    expected = Conflict(Side(str(other), "other"), Side(str(world.repo), "main"), (FIRST_LINE,))
+    expected = MergeConflict(Side(str(other), "other"), Side(str(world.repo), "main"), (FIRST_LINE,))
     assert predict(discover(str(other))) == [expected]
 
 
@@ -128,7 +128,7 @@ def test_a_damaged_worktree_is_named_and_left_out(world, repo, other):
 def test_odd_names(world, repo, other, name):
     world.put(name, "a\n")
     (other / name).write_text("b\n")
-    assert clashes(repo) == [Clash(name, "add/add", ((1, 1),), ((1, 1),))]
+    assert clashes(repo) == [ConflictingFile(name, "add/add", ((1, 1),), ((1, 1),))]
 
 
 def test_a_merge_in_progress_counts_as_merged(world, repo, other):
@@ -151,4 +151,4 @@ def test_submodules(world, repo):
         )
         world.ok(THEIRS, other)
     world.ok("git -C lib commit -q --allow-empty -m main")
-    assert clashes(repo) == [Clash("lib", "submodule")] * 3
+    assert clashes(repo) == [ConflictingFile("lib", "submodule")] * 3

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from dibs.conflicts.model import Clash, Side, Unmerged
+from dibs.conflicts.model import ConflictingFile, Side, Unmerged
 from dibs.conflicts.unmerged import unmerged_under
 from dibs.conflicts.watch import after_edit
 from dibs.git.repo import discover
@@ -41,7 +41,7 @@ def settle():
 def test_a_conflict_is_seen_once_the_same_lines_are_edited(other, edit):
     assert edit("A\ntwo\nthree\n") == []
     assert edit("one\ntwo\nB\n", root=other) == []
-    assert edit("B\ntwo\nB\n", root=other) == [Clash(TOKEN, "content", ((1, 1),), ((1, 1),))]
+    assert edit("B\ntwo\nB\n", root=other) == [ConflictingFile(TOKEN, "content", ((1, 1),), ((1, 1),))]
     assert edit("AA\ntwo\nthree\n")
     assert edit(TEXT) == []
 
@@ -104,7 +104,7 @@ def test_a_new_file_that_was_shared_and_then_deleted(world, other, edit):
     edit("a\n", "n")
     world.ok("git add n && git commit -qm n")
     world.ok("git merge -q main && rm n", other)
-    assert edit("b\n", "n") == [Clash("n", "modify/delete")]
+    assert edit("b\n", "n") == [ConflictingFile("n", "modify/delete")]
 
 
 @pytest.mark.parametrize("damage", ["", "[]", '{"v": 1}'])

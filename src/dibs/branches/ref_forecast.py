@@ -49,7 +49,7 @@ class RefForecast:
         match change:
             case steps.Switch():
                 self._switch(here, change)
-            case steps.Commit(amends=amends):
+            case steps.MakeCommit(amends=amends):
                 self._commit(here, self._parents(self._tips.get(here.ref, "")) if amends else ["HEAD"])
             case steps.Reset(target):
                 self._set(here.ref, self._resolve(here, target))
@@ -191,12 +191,12 @@ class RefForecast:
 def may_drop_commits(change: steps.RefChange) -> bool:
     """Whether a step is worth a forecast. Git's settings can force a push that does not say so."""
     match change:
-        case steps.Commit(amends=amends):
+        case steps.MakeCommit(amends=amends):
             return amends
         case steps.Reset(target):
             return target != "HEAD"
         case steps.SetRef(overwrites=overwrites) | steps.RenameBranch(overwrites=overwrites):
             return overwrites
     return not isinstance(
-        change, steps.Stage | steps.ChangeIndex | steps.Merge | steps.CherryPick | steps.Abort
+        change, steps.StageFiles | steps.ChangeIndex | steps.Merge | steps.CherryPick | steps.Abort
     )

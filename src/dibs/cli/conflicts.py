@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from dibs.agents.presence import agents_in
 from dibs.cli.command import HELD, JSON, OK, Call, Command, print_json, warn
-from dibs.conflicts.model import Clash, Conflict, Side, format_lines
+from dibs.conflicts.model import ConflictingFile, MergeConflict, Side, format_lines
 from dibs.conflicts.prediction import predict
 from dibs.system.console import styled
 from dibs.system.files import Json
@@ -29,7 +29,7 @@ def show_conflicts(call: Call) -> int:
     return HELD if conflicts else OK
 
 
-def _as_json(conflict: Conflict, agents: Agents) -> Json:
+def _as_json(conflict: MergeConflict, agents: Agents) -> Json:
     def side(side: Side) -> Json:
         return {"worktree": side.root, "branch": side.branch, "agents": agents[side.root]}
 
@@ -37,17 +37,18 @@ def _as_json(conflict: Conflict, agents: Agents) -> Json:
     return {"ours": side(conflict.ours), "theirs": side(conflict.theirs), "files": files}
 
 
-def _as_text(conflict: Conflict, agents: Agents) -> str:
+def _as_text(conflict: MergeConflict, agents: Agents) -> str:
     def side(side: Side) -> str:
         who = f" ({listing(agents[side.root])})" if agents[side.root] else ""
         return printable(f"{side.branch} in {side.root}{who}")
 
     heading = f"{styled('CONFLICT', 'red')} {side(conflict.ours)}"
-    heading += f"\n    with {side(conflict.theirs)}" * (conflict.ours != conflict.theirs)
+    if conflict.ours != conflict.theirs:
+        heading += f"\n    with {side(conflict.theirs)}"
     return "\n".join([heading, *map(_file_line, conflict.files)])
 
 
-def _file_line(clash: Clash) -> str:
+def _file_line(clash: ConflictingFile) -> str:
     if clash.their_path:
         return f"  {styled(printable(clash.path), 'bold')}: {clash.kind} as {printable(clash.their_path)}"
     where = f", {format_lines(clash.our_lines)} against {format_lines(clash.their_lines)}"

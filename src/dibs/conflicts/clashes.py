@@ -7,23 +7,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dibs.conflicts import lines
 from dibs.conflicts.history import Pair
 from dibs.conflicts.merge_tree import OURS, THEIRS, Failure
-from dibs.conflicts.model import Clash
+from dibs.conflicts.model import ConflictingFile
 from dibs.git.run import git
 
 
 def describe(
     root: str, env: Mapping[str, str], merges: Sequence[tuple[Pair, Sequence[Failure]]]
-) -> list[tuple[Clash, ...]]:
+) -> list[tuple[ConflictingFile, ...]]:
     """For each merge of a pair of commits, its clashes in the order of their paths."""
     names = {name for _, failures in merges for failure in failures for name in _versions(failure)}
     contents = _read_blobs(root, env, names)
 
-    def clash(pair: Pair, failure: Failure) -> Clash:
+    def clash(pair: Pair, failure: Failure) -> ConflictingFile:
         if not failure.marked_up:
-            return Clash(failure.path, failure.kind)
+            return ConflictingFile(failure.path, failure.kind)
         merged, ours, theirs = (contents[name] for name in _versions(failure))
         our_lines, their_lines = lines.conflicting(merged, ours, theirs, pair)
-        return Clash(failure.path, failure.kind, our_lines, their_lines)
+        return ConflictingFile(failure.path, failure.kind, our_lines, their_lines)
 
     by_path = ({each.path: clash(pair, each) for each in failures} for pair, failures in merges)
     return [tuple(found[path] for path in sorted(found)) for found in by_path]

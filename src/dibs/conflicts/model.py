@@ -15,7 +15,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Clash:
+class ConflictingFile:
     """One file that would not merge. If lines are the cause, each of our spans pairs with one of theirs."""
 
     path: str
@@ -26,12 +26,12 @@ class Clash:
 
 
 @dataclass(frozen=True)
-class Conflict:
+class MergeConflict:
     """Two worktrees, and the files on which merging them would fail. For a number taken twice they may be one."""
 
     ours: Side
     theirs: Side
-    files: tuple[Clash, ...]
+    files: tuple[ConflictingFile, ...]
 
 
 @dataclass(frozen=True)
@@ -45,5 +45,7 @@ class Unmerged:
 def format_lines(spans: tuple[Span, ...], most: int = 5) -> str:
     """``line 3`` or ``lines 3, 10-12``; empty for no spans."""
     shown = [str(first) if first == last else f"{first}-{last}" for first, last in spans[:most]]
-    text = ", ".join(shown + ["…"] * (len(spans) > most))
+    if len(spans) > most:
+        shown.append("…")
+    text = ", ".join(shown)
     return text and f"{'line' if text.isdigit() else 'lines'} {text}"

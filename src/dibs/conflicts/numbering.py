@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations_with_replacement
 
 from dibs.conflicts import history, numbered_names
-from dibs.conflicts.model import SAME_NUMBER, Clash, Conflict
+from dibs.conflicts.model import SAME_NUMBER, ConflictingFile, MergeConflict
 from dibs.conflicts.numbered_names import entries_in, namesakes
-from dibs.conflicts.work import Work
+from dibs.conflicts.work import WorktreeState
 from dibs.git.repo import Repo
 from dibs.git.run import split_z, try_git
 
@@ -24,7 +24,7 @@ def after_creating(repo: Repo, entry: str, makers: Makers) -> list[tuple[Repo, s
     ]
 
 
-def among(works: Sequence[Work], makers: Makers) -> list[Conflict]:
+def among(works: Sequence[WorktreeState], makers: Makers) -> list[MergeConflict]:
     """For each pair of worktrees, and for each by itself, the numbers that new entries share."""
     pairs = list(combinations_with_replacement(works, 2))
     heads = [(ours.head, theirs.head) for ours, theirs in pairs if ours.head != theirs.head]
@@ -47,8 +47,10 @@ def among(works: Sequence[Work], makers: Makers) -> list[Conflict]:
         if ours == theirs:  # a pair that is committed may be in every worktree
             found = [pair for pair in found if pair not in listed]
             listed.update(found)
-        clashes = [Clash(a, SAME_NUMBER, their_path=b) for a, b in found if a < b or (b, a) not in found]
-        conflicts += [Conflict(ours.side, theirs.side, tuple(clashes))] if clashes else []
+        clashes = [
+            ConflictingFile(a, SAME_NUMBER, their_path=b) for a, b in found if a < b or (b, a) not in found
+        ]
+        conflicts += [MergeConflict(ours.side, theirs.side, tuple(clashes))] if clashes else []
     return conflicts
 
 

@@ -13,9 +13,9 @@ from itertools import combinations
 from dibs.conflicts import clashes, history, merge_tree, numbering
 from dibs.conflicts.changes import Changes, contested, within
 from dibs.conflicts.merge_tree import OURS, Failure
-from dibs.conflicts.model import Clash, Conflict, Side
+from dibs.conflicts.model import ConflictingFile, MergeConflict, Side
 from dibs.conflicts.scratch import Scratch, scratch_for
-from dibs.conflicts.work import Warn, Work, for_each, read_worktrees
+from dibs.conflicts.work import Warn, WorktreeState, for_each, read_worktrees
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
 
@@ -23,7 +23,7 @@ from dibs.git.run import try_git
 class _Party:
     """One worktree in a prediction, with the paths at which it may conflict with the others."""
 
-    def __init__(self, work: Work, tip: str) -> None:
+    def __init__(self, work: WorktreeState, tip: str) -> None:
         self.work, self.tip = work, tip
         self.places: set[str] = set()  # where it may conflict with some other
         self.deletes = False
@@ -46,13 +46,13 @@ class _Party:
 
 @dataclass(frozen=True)
 class _Merge:
-    ours: Work
-    theirs: Work
+    ours: WorktreeState
+    theirs: WorktreeState
     commits: history.Pair
     failures: list[Failure]
 
 
-def predict(repo: Repo, warn: Warn | None = None, makers: Mapping[str, str] = {}) -> list[Conflict]:
+def predict(repo: Repo, warn: Warn | None = None, makers: Mapping[str, str] = {}) -> list[MergeConflict]:
     """The merge conflicts of every pair of worktrees. Those of ``repo`` come first, with ``repo`` as ``ours``.
 
     Worktrees that share no history are never merged, so they have no conflict. ``warn`` hears of a
@@ -64,14 +64,14 @@ def predict(repo: Repo, warn: Warn | None = None, makers: Mapping[str, str] = {}
         git_version = merge_tree.version(repo.root)
         with scratch_for(repo) as scratch:
             found = _describe(scratch, _merge(scratch, pairs, git_version, warn))
-    by_pair: dict[tuple[Side, Side], tuple[Clash, ...]] = defaultdict(tuple)
+    by_pair: dict[tuple[Side, Side], tuple[ConflictingFile, ...]] = defaultdict(tuple)
     for each in (*found, *numbering.among(works, makers)):
         by_pair[each.ours, each.theirs] += each.files
-    conflicts = (Conflict(*pair, files) for pair, files in by_pair.items())
+    conflicts = (MergeConflict(*pair, files) for pair, files in by_pair.items())
     return sorted(conflicts, key=lambda each: each.ours.root != repo.root)
 
 
-def predict_file(repo: Repo, others: Sequence[Repo], path: str) -> list[Conflict]:
+def predict_file(repo: Repo, others: Sequence[Repo], path: str) -> list[MergeConflict]:
     """The conflicts of one of our files, under whatever name the merge gives it."""
     git_version = merge_tree.version(repo.root)
     works = read_worktrees([repo, *others])
@@ -83,7 +83,10 @@ def predict_file(repo: Repo, others: Sequence[Repo], path: str) -> list[Conflict
 
 
 def _merge(
-    scratch: Scratch, pairs: list[tuple[Work, Work]], git_version: tuple[int, int], warn: Warn | None
+    scratch: Scratch,
+    pairs: list[tuple[WorktreeState, WorktreeState]],
+    git_version: tuple[int, int],
+    warn: Warn | None,
 ) -> list[_Merge]:
     rivals = _rivals(scratch, pairs)
     parties = list(dict.fromkeys(party for pair in rivals for party in pair))
@@ -96,7 +99,9 @@ def _merge(
     return [_Merge(*pair, failures) for pair, failures in zip(ready, outcomes, strict=True) if failures]
 
 
-def _rivals(scratch: Scratch, pairs: list[tuple[Work, Work]]) -> list[tuple[_Party, _Party]]:
+def _rivals(
+    scratch: Scratch, pairs: list[tuple[WorktreeState, WorktreeState]]
+) -> list[tuple[_Party, _Party]]:
     """The pairs of worktrees whose changed paths overlap, which are the only ones worth merging."""
     works = {work.repo: work for pair in pairs for work in pair}
     parties = {repo: _Party(work, scratch.tip(work)) for repo, work in works.items()}
@@ -130,9 +135,10 @@ def _narrow(scratch: Scratch, merge: _Merge, path: str) -> _Merge:
     return replace(merge, failures=list(filter(is_the_file, merge.failures)))
 
 
-def _describe(scratch: Scratch, merges: list[_Merge]) -> list[Conflict]:
+def _describe(scratch: Scratch, merges: list[_Merge]) -> list[MergeConflict]:
     failed = [merge for merge in merges if merge.failures]
     found = clashes.describe(scratch.root, scratch.env, [(merge.commits, merge.failures) for merge in failed])
     return [
-        Conflict(merge.ours.side, merge.theirs.side, each) for merge, each in zip(failed, found, strict=True)
+        MergeConflict(merge.ours.side, merge.theirs.side, each)
+        for merge, each in zip(failed, found, strict=True)
     ]

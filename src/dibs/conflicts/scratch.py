@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from dibs.conflicts.work import Work
+from dibs.conflicts.work import WorktreeState
 from dibs.git.repo import Repo
 from dibs.git.run import git
 from dibs.system import environment, files, temporary
@@ -30,13 +30,13 @@ class Scratch:
         files.write_atomic(os.path.join(objects, "info", "alternates"), borrowed + b"\n")
         self.env = {"GIT_OBJECT_DIRECTORY": objects, **_identity(), **_settings()}
 
-    def tip(self, work: Work) -> str:
+    def tip(self, work: WorktreeState) -> str:
         """The worktree's HEAD. During a merge, a copy of HEAD that also has the merged commits as parents."""
         if not work.merging:
             return work.head
         return self.commit(f"{work.head}^{{tree}}", [work.head, *work.merging])
 
-    def snapshot(self, work: Work, tip: str, paths: Sequence[str]) -> str:
+    def snapshot(self, work: WorktreeState, tip: str, paths: Sequence[str]) -> str:
         """A commit on ``tip`` of what is staged, with these paths as they are on disk."""
         root = work.repo.root
         index = os.path.join(self._folder, f"index-{os.urandom(6).hex()}")

@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from dibs.conflicts.model import Conflict, Side
+from dibs.conflicts.model import MergeConflict, Side
 from dibs.conflicts.prediction import predict_file
 from dibs.conflicts.unmerged import changed_in
 from dibs.git.repo import Repo
@@ -26,7 +26,7 @@ _SLOTS = 4096  # files share this many records, which bounds the cache; a collis
 _ABSENT: Signature = []
 
 
-def after_edit(repo: Repo, state: str, path: str, earlier: bytes | None) -> list[Conflict]:
+def after_edit(repo: Repo, state: str, path: str, earlier: bytes | None) -> list[MergeConflict]:
     """The conflicts of ``path`` with other worktrees, ``repo`` being ``ours``. May raise DibsError.
 
     ``earlier`` is the content before this edit, or None if the file is new.

@@ -24,7 +24,7 @@ _FIELDS_BEFORE_PATH = {"1": 8, "u": 10}
 
 
 @dataclass(frozen=True)
-class Work:
+class WorktreeState:
     repo: Repo
     head: str  # empty on an unborn branch
     merging: list[str]  # the commits of a merge in progress
@@ -40,7 +40,7 @@ class Work:
 
 def read_worktrees(
     worktrees: Sequence[Repo], under: Sequence[str] = (), warn: Warn | None = None
-) -> list[Work]:
+) -> list[WorktreeState]:
     """The state of each worktree that has a commit and that git can read, below the literal paths ``under``."""
     works = for_each(lambda repo: _work_of(repo, under), worktrees, warn)
     return [work for work in works if work and work.head]
@@ -66,17 +66,17 @@ def for_each(
         return list(pool.map(attempt, items))
 
 
-def _work_of(repo: Repo, under: Sequence[str]) -> Work:
+def _work_of(repo: Repo, under: Sequence[str]) -> WorktreeState:
     entries = split_z(git(repo.root, *_STATUS, "--", *under, env={"GIT_LITERAL_PATHSPECS": "1"}))
     head = next(entry.split()[2] for entry in entries if entry.startswith("# branch.oid "))
     merging = (files.read_bytes(os.path.join(repo.git_dir, "MERGE_HEAD")) or b"").decode().split()
-    work = Work(repo, "" if head == "(initial)" else head, merging, Changes(), set(), set(), set())
+    work = WorktreeState(repo, "" if head == "(initial)" else head, merging, Changes(), set(), set(), set())
     for entry in entries:
         _note(work, entry)
     return work
 
 
-def _note(work: Work, entry: str) -> None:
+def _note(work: WorktreeState, entry: str) -> None:
     kind = entry[0]
     if kind == "?" and not entry.endswith("/"):  # a folder here is a nested worktree or repository
         work.uncommitted.note(entry[2:], "A")

@@ -18,7 +18,7 @@ from dibs.claims.releases import Selection
 from dibs.dashboard import rows
 from dibs.dashboard.board import Board
 from dibs.dashboard.dialogs import Confirm, Details, NoteForm
-from dibs.dashboard.feeds import Feeds, Live, Work, explain
+from dibs.dashboard.feeds import Feeds, Live, WorkSnapshot, explain
 from dibs.dashboard.own_lines import OwnLines
 from dibs.dashboard.pane import Pane
 from dibs.dashboard.rows import Row
@@ -50,7 +50,7 @@ class Dashboard(App[None]):
     ]
 
     class Fed(Message):
-        def __init__(self, news: Live | Work) -> None:
+        def __init__(self, news: Live | WorkSnapshot) -> None:
             super().__init__()
             self.news = news
 
@@ -91,7 +91,7 @@ class Dashboard(App[None]):
             if live.events is not earlier.events or not earlier.status:
                 self.board.journal.show(rows.events(live.events, self._repo.root))
 
-    def _show_work(self, found: Work) -> None:
+    def _show_work(self, found: WorkSnapshot) -> None:
         known = self._live.status.agents if self._live.status else []
         self.board.uncommitted.show(
             rows.uncommitted(found.uncommitted), found.unreadable, len(found.uncommitted)

@@ -45,7 +45,7 @@ class Board(Container):
     def _wants(self, column: tuple[Pane, ...], room: int) -> list[int]:
         """The height that each pane of a column asks for. Spare lines become gaps, and then go to the journal."""
         if self._zoomed:
-            return [room * (pane is self.screen.focused) for pane in column]
+            return [room if pane is self.screen.focused else 0 for pane in column]
         wants = [pane.lines_wanted for pane in column if pane is not self.journal]
         if sum(wants) + len(wants) + _LEAST_JOURNAL <= room:
             wants = [lines + 1 for lines in wants]

@@ -12,7 +12,7 @@ from typing import Any
 from dibs import journal
 from dibs.agents.identity import Actor
 from dibs.claims import leases
-from dibs.conflicts.model import Conflict, Side
+from dibs.conflicts.model import MergeConflict, Side
 from dibs.conflicts.prediction import predict
 from dibs.errors import DibsError
 from dibs.fleet import status, work
@@ -43,20 +43,22 @@ class Live:
 
 
 @dataclass(frozen=True)
-class Work:
+class WorkSnapshot:
     """The latest uncommitted changes and merge conflicts, from git."""
 
     at: float
     uncommitted: list[tuple[Side, Uncommitted]]
     unreadable: list[str]  # problems that cost a worktree's files
-    conflicts: list[Conflict]
+    conflicts: list[MergeConflict]
     unpredicted: list[str]  # problems that cost a prediction
 
 
 class Feeds:
     """Reads the store and git on two threads and calls back, so that a slow git never stops the countdowns."""
 
-    def __init__(self, workspace: Workspace, viewer: Actor, deliver: Callable[[Live | Work], object]) -> None:
+    def __init__(
+        self, workspace: Workspace, viewer: Actor, deliver: Callable[[Live | WorkSnapshot], object]
+    ) -> None:
         self._workspace, self._viewer, self._deliver = workspace, viewer, deliver
         self._worktrees = [workspace.repo]
         self._cursor: Any = None
@@ -138,8 +140,8 @@ class Feeds:
                 signs.append(os.stat(folder).st_mtime_ns)
         return signs
 
-    def _ask_git(self) -> Work:
-        workspace, found = self.workspace(), Work(time.time(), [], [], [], [])
+    def _ask_git(self) -> WorkSnapshot:
+        workspace, found = self.workspace(), WorkSnapshot(time.time(), [], [], [], [])
         for repo in self._worktrees:
             try:
                 side = Side(repo.root, repo.branch())

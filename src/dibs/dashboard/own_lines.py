@@ -126,7 +126,7 @@ class OwnLines(ModalScreen[None]):
 
     def _question(self, shown: Patch) -> str:
         paths = [each.path for each in shown.files]
-        told = "\n\nIt may still be at work, and will be told." * self._live
+        told = "\n\nIt may still be at work, and will be told." if self._live else ""
         return f"The lines of {self._owner.shown} in {count(len(paths), 'file')}: {listing(paths)}.{told}"
 
     def _report(self, text: str, *, failed: bool = False) -> None:

@@ -10,7 +10,7 @@ from dibs import limits
 from dibs.agents.presence import Presence
 from dibs.claims import wording
 from dibs.claims.lease import Lease
-from dibs.conflicts.model import Conflict, Side, format_lines
+from dibs.conflicts.model import MergeConflict, Side, format_lines
 from dibs.fleet import members, work
 from dibs.fleet.leftovers import Leftover
 from dibs.fleet.members import Member, State, waits_for
@@ -90,7 +90,7 @@ def _agent(agent: Member, now: float, left: Sequence[Leftover], is_nested: bool)
     unmerged = [each.summary for each in left if not each.lines]
     cells = (
         Cell(f"{'●' if is_live else '○'} {state} {lasted}", _STATE_TONES[state]),
-        Cell("└ " * is_nested + actor.shown, "name" if is_live else "quiet"),
+        Cell(f"└ {actor.shown}" if is_nested else actor.shown, "name" if is_live else "quiet"),
         Cell(agent.branch or "no branch", "plain" if is_live else "quiet"),
         Cell(
             ", ".join(filter(None, [work.summary(lines, briefly=True), *unmerged])),
@@ -161,10 +161,10 @@ def uncommitted(found: Sequence[tuple[Side, Uncommitted]]) -> list[Row]:
     ]
 
 
-def conflicts(found: Sequence[Conflict], known: Sequence[Presence]) -> list[Row]:
+def conflicts(found: Sequence[MergeConflict], known: Sequence[Presence]) -> list[Row]:
     def whose(side: Side) -> str:
         names = listing(each.actor.shown for each in known if each.worktree == side.root)
-        return f"{side.branch} in {side.root}" + f" ({names})" * bool(names)
+        return f"{side.branch} in {side.root} ({names})" if names else f"{side.branch} in {side.root}"
 
     rows: list[Row] = []
     for conflict in found:

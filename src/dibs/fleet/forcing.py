@@ -82,7 +82,9 @@ def _free(workspace: Workspace, actor: Actor, selection: Selection) -> list[str]
     migration.migrate(workspace)
     with workspace.local.transaction() as transaction:
         for call in calls.in_flight(transaction):
-            locked = [target.path for target in call.locks.targets] + ["."] * bool(call.locks.checkout)
+            locked = [target.path for target in call.locks.targets]
+            if call.locks.checkout:
+                locked.append(".")
             if any(selected(call.actor, path) or path == "." for path in locked):
                 transaction.delete(CALLS, call.key)
                 unlocked += locked

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from dibs.agents.identity import Actor
 from dibs.fleet import work
 from dibs.fleet.unmerged import Branch
-from dibs.fleet.work import Lines, Stash, Survey
+from dibs.fleet.work import AgentStash, Lines, Survey
 from dibs.ownlines import owners
 from dibs.store import records
 from dibs.store.records import Json
@@ -135,7 +135,7 @@ def _for_branch(workspace: Workspace, branch: Branch) -> dict[str, str]:
     }
 
 
-def _for_stash(workspace: Workspace, stash: Stash) -> dict[str, str]:
+def _for_stash(workspace: Workspace, stash: AgentStash) -> dict[str, str]:
     there = _going_to(stash.worktree, workspace.repo.root)
     return {
         "see": f"git stash show --patch {stash.commit}",  # a short id may be all digits, and read as a position

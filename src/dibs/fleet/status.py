@@ -89,7 +89,7 @@ class Status(NamedTuple):
 
     def _agent(self, agent: Member, is_nested: bool) -> tuple[str, ...]:
         return (
-            "  " * is_nested + agent.actor.shown,
+            f"  {agent.actor.shown}" if is_nested else agent.actor.shown,
             describe_state(agent, self.now),
             self._place(agent.branch, agent.worktree),
             work.summary(agent.uncommitted),
@@ -120,10 +120,10 @@ class Status(NamedTuple):
 
 def describe_state(agent: Member, now: float) -> str:
     """As in ``idle 5m``, ``waiting 20s for permission`` or ``seen 3m ago``."""
-    after = (
-        f" for {agent.waits_for}" if agent.waits_for else " ago" * (agent.state in (State.SEEN, State.ENDED))
-    )
-    return f"{agent.state} {format_roughly(now - agent.since)}{after}"
+    state = f"{agent.state} {format_roughly(now - agent.since)}"
+    if agent.waits_for:
+        return f"{state} for {agent.waits_for}"
+    return f"{state} ago" if agent.state in (State.SEEN, State.ENDED) else state
 
 
 def look(workspace: Workspace, actor: Actor, found: Survey = work.NOT_SURVEYED) -> Status:

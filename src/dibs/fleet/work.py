@@ -38,7 +38,7 @@ class Lines:
 
 
 @dataclass(frozen=True)
-class Stash:
+class AgentStash:
     """A stash that an agent has pushed."""
 
     owner: Actor
@@ -56,7 +56,7 @@ class Survey:
     lines: Sequence[Lines] = ()
     unmerged: Sequence[Branch] = ()
     problems: Sequence[str] = ()  # why some worktree or branch is missing
-    stashes: Sequence[Stash] = ()
+    stashes: Sequence[AgentStash] = ()
 
     def lines_of(self, label: str) -> list[Lines]:
         """Those that this agent owns. For an ended subagent, those of its parent."""
@@ -71,8 +71,8 @@ def summary(several: Sequence[Lines], *, briefly: bool = False) -> str:
     added, deleted = sum(each.added for each in several), sum(each.deleted for each in several)
     files = count(sum(len(each.paths) for each in several), "file")
     if not (added or deleted):
-        return files * bool(several)
-    return f"+{added} -{deleted}" + f" in {files}" * (not briefly)
+        return files if several else ""
+    return f"+{added} -{deleted}" if briefly else f"+{added} -{deleted} in {files}"
 
 
 def survey(workspace: Workspace) -> Survey:
@@ -107,12 +107,14 @@ def has_ended(local: Snapshot, shared: Snapshot, owner: Actor) -> bool:
     return not ((known := presence.of(shared, owner)) and known.is_live(shared.now))
 
 
-def _stashes(workspace: Workspace, owner_of: Callable[[Actor], Actor]) -> Iterator[Stash]:
+def _stashes(workspace: Workspace, owner_of: Callable[[Actor], Actor]) -> Iterator[AgentStash]:
     for number, each in enumerate(stashes.listed(workspace)):
         if tallies.is_agent(pusher := each.owner.actor):
             there = workspace.at_root(pusher.worktree) or workspace.at_root(workspace.repo.main_root())
             repo, name = (there or workspace).repo, f"stash@{{{number}}}"
-            yield Stash(owner_of(pusher), name, each.commit, repo.root, repo.branch(), each.owner.changed_at)
+            yield AgentStash(
+                owner_of(pusher), name, each.commit, repo.root, repo.branch(), each.owner.changed_at
+            )
 
 
 def _by_owner(repo: Repo, found: Sequence[Tally], owner_of: Callable[[Actor], Actor]) -> Iterator[Lines]:

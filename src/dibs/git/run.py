@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 from dibs.errors import DibsError
 from dibs.system import environment
@@ -11,7 +12,9 @@ from dibs.text import without_colours
 # Git exports these to its hooks. Inherited, they would point every call at that one worktree.
 LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
 
-Finished = subprocess.CompletedProcess[bytes]
+Finished: TypeAlias = (
+    "subprocess.CompletedProcess[bytes]"  # as text, since an edit's hook needs no subprocess
+)
 
 
 class GitError(DibsError):

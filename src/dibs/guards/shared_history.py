@@ -85,7 +85,7 @@ def _instead_of_dropping(drop: Drop, changes: Sequence[steps.RefChange]) -> str:
         return f"Leave it until they are done, or land it first: `git merge --no-edit {tip}`"
     if any(isinstance(each, steps.SkipCommit) for each in changes):
         return "Resolve the conflict so that both sides stay, and then run `git rebase --continue`."
-    if any(isinstance(each, steps.Commit) and each.amends for each in changes):
+    if any(isinstance(each, steps.MakeCommit) and each.amends for each in changes):
         return "That commit is not yours to amend. Make a new one: `git commit -m MESSAGE`"
     return f"To take back a commit of your own and leave theirs: `git revert --no-edit COMMIT`\n{keeping}"
 

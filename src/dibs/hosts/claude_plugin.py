@@ -9,9 +9,9 @@ import shutil
 from dataclasses import replace
 
 from dibs.hosts import claude_format, claude_setup, setups
-from dibs.install import Absent, Part, Setup, Site, committed_hooks
+from dibs.install import Absent, Setup, SetupPart, Site, committed_hooks
 from dibs.install.invocation import CLIENT, hook_argv, mcp_argv
-from dibs.install.plan import Plan
+from dibs.install.plan import InstallPlan
 from dibs.system import commands
 
 HOST = "claude"
@@ -54,21 +54,21 @@ def in_place_of(setup: Setup, site: Site) -> Setup:
     )
 
 
-class _Plugin(Part):
+class _Plugin(SetupPart):
     """Claude Code installs and removes it. We only take it into account."""
 
-    def add(self, plan: Plan) -> None:
+    def add(self, plan: InstallPlan) -> None:
         plan.notes.append("The dibs plugin is enabled, and brings its own hooks and MCP server.")
 
-    def remove(self, plan: Plan) -> None:
+    def remove(self, plan: InstallPlan) -> None:
         note = f"The dibs plugin is still enabled; remove it with `claude plugin uninstall {_ID}`."
         if note not in plan.notes:
             plan.notes.append(note)
 
-    def present(self, plan: Plan) -> bool:
+    def present(self, plan: InstallPlan) -> bool:
         return enabled(plan.site)
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         program = shutil.which(CLIENT)
         return [[*filter(None, [program]), *hook_argv(HOST, portable=True)], mcp_argv(portable=True)]
 

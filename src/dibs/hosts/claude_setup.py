@@ -25,7 +25,7 @@ def declare(site: install.Site) -> install.Setup:
     # Claude Code finds the main checkout's settings from everywhere, but only by way of a folder named .git.
     apart = os.path.basename(site.repo.common_dir) != ".git" and site.repo.has_linked_worktrees()
 
-    def hooks(file: install.File) -> install.Part:
+    def hooks(file: install.File) -> install.SetupPart:
         special = {
             event: line(file, "--json", otherwise=claude_format.output(event, setups.CANNOT_RUN))
             for event in setups.warns_at(file, "SessionStart", "PreToolUse")

@@ -42,7 +42,7 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 
 def setup(site: install.Site) -> install.Setup:
-    def hooks(file: install.File) -> install.Part:
+    def hooks(file: install.File) -> install.SetupPart:
         def handler(event: str) -> Json:
             timeout = 3 if event in ("Interrupt", "SessionEnd") else 30  # Codex allows those two no more
             command = setups.envelope_command(file, "codex", event, heard_at="PreToolUse")
@@ -50,7 +50,7 @@ def setup(site: install.Site) -> install.Setup:
 
         return install.JsonHooks(file, "codex", setups.hook_groups(_EVENTS, _MATCHERS, handler))
 
-    def server(file: install.File) -> install.Part:
+    def server(file: install.File) -> install.SetupPart:
         # Codex strips its servers' environment, and the tools must see the state that the hooks see.
         passed = ["DIBS_AGENT", "DIBS_STATE_DIR", "DIBS_STORE", "DIBS_PROJECT"]
         return install.TomlServer(file, "mcp_servers", {**setups.server_entry(file), "env_vars": passed})

@@ -102,7 +102,7 @@ def session_in(env: Env, meta: Json) -> Session | None:
 def setup(site: install.Site) -> install.Setup:
     def handler(file: install.File, event: str) -> Json:
         warns = event in setups.warns_at(file, "sessionStart", "preToolUse")
-        warning = json.dumps({"additionalContext": setups.CANNOT_RUN.context}) * warns
+        warning = json.dumps({"additionalContext": setups.CANNOT_RUN.context}) if warns else ""
         return {
             "type": "command",
             **({"matcher": _MATCHERS[event]} if event in _MATCHERS else {}),
@@ -111,12 +111,12 @@ def setup(site: install.Site) -> install.Setup:
             "timeoutSec": 30,
         }
 
-    def hooks(file: install.File) -> install.Part:
+    def hooks(file: install.File) -> install.SetupPart:
         return install.JsonHooks(
             file, "copilot", {name: [handler(file, name)] for name in _MOMENTS}, {"version": 1}
         )
 
-    def server(file: install.File) -> install.Part:
+    def server(file: install.File) -> install.SetupPart:
         return install.JsonServer(file, "mcpServers", setups.server_entry(file))
 
     user = environment.variables().get("COPILOT_HOME") or os.path.join(site.home, ".copilot")

@@ -60,7 +60,7 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 
 def setup(site: install.Site) -> install.Setup:
-    def hooks(file: install.File) -> install.Part:
+    def hooks(file: install.File) -> install.SetupPart:
         def handler(event: str) -> Json:
             matcher = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
             return {"command": _hook_command(file, event), "timeout": 30, **matcher}
@@ -68,7 +68,7 @@ def setup(site: install.Site) -> install.Setup:
         table = {event: [handler(event)] for event in _MOMENTS}
         return install.JsonHooks(file, "cursor", table, {"version": 1})
 
-    def server(file: install.File) -> install.Part:
+    def server(file: install.File) -> install.SetupPart:
         return install.JsonServer(file, "mcpServers", {"type": "stdio", **setups.server_entry(file)})
 
     return install.Setup(
@@ -100,7 +100,7 @@ def _hook_command(file: install.File, event: str) -> str:
     if file.portable:
         return commands.join(file.hook_argv("cursor"))
     warns = event in setups.warns_at(file, "sessionStart", "postToolUse")
-    warning = json.dumps({"additional_context": setups.CANNOT_RUN.context}) * warns
+    warning = json.dumps({"additional_context": setups.CANNOT_RUN.context}) if warns else ""
     return file.hook_command("cursor", shell=file.native_shell, otherwise=warning).removeprefix("& ")
 
 

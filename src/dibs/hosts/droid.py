@@ -45,10 +45,10 @@ def setup(site: install.Site) -> install.Setup:
 
         return setups.hook_groups(_EVENTS, _MATCHERS, handler)
 
-    def server(file: install.File) -> install.Part:
+    def server(file: install.File) -> install.SetupPart:
         return install.JsonServer(file, "mcpServers", setups.server_entry(file))
 
-    def hooks(file: install.File) -> install.Part:
+    def hooks(file: install.File) -> install.SetupPart:
         """Droid ignores the hooks in its settings once there is a hooks file, so we never make that file."""
         is_read = (file.name == _HOOKS) == os.path.exists(os.path.join(file.root, _HOOKS))
         part = install.JsonHooks(file, "droid", table(file), section="" if file.name == _HOOKS else "hooks")

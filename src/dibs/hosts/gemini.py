@@ -78,14 +78,14 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 
 def setup(site: install.Site) -> install.Setup:
-    def hooks(file: install.File) -> install.Part:
+    def hooks(file: install.File) -> install.SetupPart:
         def handler(event: str) -> Json:
             command = setups.envelope_command(file, "gemini", event, heard_at="AfterTool")
             return {"name": "dibs", "type": "command", "command": command, "timeout": 30_000}
 
         return install.JsonHooks(file, "gemini", setups.hook_groups(_MOMENTS, _MATCHERS, handler))
 
-    def server(file: install.File) -> install.Part:
+    def server(file: install.File) -> install.SetupPart:
         return install.JsonServer(file, "mcpServers", setups.server_entry(file))
 
     home = environment.variables().get("GEMINI_CLI_HOME") or site.home

@@ -85,10 +85,10 @@ def session_in(env: Env, meta: Json, build: Build = OPENCODE) -> Session | None:
 def setup(site: install.Site, build: Build = OPENCODE) -> install.Setup:
     name = build.name
 
-    def plugin(file: install.File) -> install.Part:
+    def plugin(file: install.File) -> install.SetupPart:
         return setups.plugin(file, name, source="opencode")
 
-    def server(file: install.File) -> install.Part:
+    def server(file: install.File) -> install.SetupPart:
         schema = {"$schema": build.schema}  # or the host rewrites the file to add it
         return install.JsonServer(file, "mcp", {"type": "local", "command": file.mcp_argv()}, schema)
 

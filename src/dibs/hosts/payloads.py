@@ -28,7 +28,7 @@ def with_parallel_commands(event: Event) -> Event:
 
 
 def host_pid(request: Request) -> int:
-    """From the flag that ``placement.hook_command`` or a plugin adds."""
+    """From the flag that ``setups.hook_command`` or a plugin adds."""
     found = (re.fullmatch(r"--pid=([0-9]{1,9})", flag) for flag in request.flags)
     return next((int(match[1]) for match in found if match), 0)
 

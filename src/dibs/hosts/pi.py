@@ -40,7 +40,7 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 
 def setup(site: install.Site) -> install.Setup:
-    def server(file: install.File) -> install.Part:
+    def server(file: install.File) -> install.SetupPart:
         # By default Pi lets the model reach a server's tools only from a script.
         return install.JsonServer(file, "mcpServers", {**setups.server_entry(file), "exposure": "direct"})
 

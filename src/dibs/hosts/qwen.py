@@ -52,7 +52,7 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 
 def setup(site: install.Site) -> install.Setup:
-    def hooks(file: install.File) -> install.Part:
+    def hooks(file: install.File) -> install.SetupPart:
         def handler(event: str) -> Json:
             command = setups.envelope_command(file, "qwen", event, heard_at="PostToolUse")
             shell = {"shell": "powershell"} if file.native_shell == "powershell" else {}  # or it uses cmd.exe
@@ -60,7 +60,7 @@ def setup(site: install.Site) -> install.Setup:
 
         return install.JsonHooks(file, "qwen", setups.hook_groups(_EVENTS, _MATCHERS, handler))
 
-    def server(file: install.File) -> install.Part:
+    def server(file: install.File) -> install.SetupPart:
         return install.JsonServer(file, "mcpServers", setups.server_entry(file))
 
     user = environment.variables().get("QWEN_HOME") or os.path.join(site.home, ".qwen")

@@ -27,8 +27,8 @@ _STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.D
 
 
 def in_worktrees(
-    site: install.Site, name: str, part: Callable[[install.File], install.Part], also: Sequence[str] = ()
-) -> list[install.Part]:
+    site: install.Site, name: str, part: Callable[[install.File], install.SetupPart], also: Sequence[str] = ()
+) -> list[install.SetupPart]:
     """A part for each worktree, as these hosts read only the one that they are started in.
 
     A file that is for committing goes into this worktree and those in ``also``. Until git tracks it, no
@@ -72,7 +72,8 @@ def warns_at(file: install.File, start: str, tool_event: str) -> tuple[str, ...]
 
 def envelope_command(file: install.File, host: str, event: str, *, heard_at: str) -> str:
     """The line for one event in Claude Code's format. ``heard_at`` is a tool's event that reaches the model."""
-    warning = claude_format.output(event, CANNOT_RUN) * (event in warns_at(file, "SessionStart", heard_at))
+    warns = event in warns_at(file, "SessionStart", heard_at)
+    warning = claude_format.output(event, CANNOT_RUN) if warns else ""
     return hook_command(file, host, shell=file.native_shell, otherwise=warning)
 
 

@@ -82,6 +82,8 @@ def _entries(stored: Json | None) -> list[object]:
 
 @dataclass(frozen=True)
 class _OldRefusal:
+    """One refusal in a record that an earlier release stored."""
+
     topic: str = ""
     attempt: str = ""
     at: float = 0.0

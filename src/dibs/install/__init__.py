@@ -34,7 +34,7 @@ from dibs.install.formats.json_entries import JsonHooks, JsonServer, committed_h
 from dibs.install.formats.text_blocks import MARK, Block, OwnFile
 from dibs.install.formats.toml_tables import TomlServer
 from dibs.install.installer import Installer
-from dibs.install.parts import Absent, Part, Setup
+from dibs.install.parts import Absent, Setup, SetupPart
 from dibs.install.registration import Registration
 from dibs.install.site import File, Site
 
@@ -47,9 +47,9 @@ __all__ = [
     "JsonHooks",
     "JsonServer",
     "OwnFile",
-    "Part",
     "Registration",
     "Setup",
+    "SetupPart",
     "Site",
     "TomlServer",
     "committed_hooks",

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from dibs.install.formats.text_blocks import Block
 from dibs.install.installer import Installer
-from dibs.install.parts import Part, Setup, newline_of
-from dibs.install.plan import Plan
+from dibs.install.parts import Setup, SetupPart, newline_of
+from dibs.install.plan import InstallPlan
 from dibs.install.site import File, Site
 
 _SECTION = """\
@@ -49,7 +49,7 @@ _GO_SECTION = re.compile(
 
 @dataclass(frozen=True)
 class _AgentsSection(Block):
-    def add(self, plan: Plan) -> None:
+    def add(self, plan: InstallPlan) -> None:
         if _GO_HEADING in self.removed(self.text(plan)) and not self.present(plan):
             plan.notes.append(
                 f"{self.file.name} has a dibs section that someone has edited, so it stays as it is."
@@ -69,20 +69,20 @@ class _AgentsSection(Block):
 
 
 @dataclass(frozen=True)
-class _Seed(Part):
+class _Seed(SetupPart):
     """A file that is the user's from the moment that it exists."""
 
     file: File
     text: str
 
-    def add(self, plan: Plan) -> None:
+    def add(self, plan: InstallPlan) -> None:
         if not self.present(plan):
             plan.write(self.file.target(), self.text.encode())
 
-    def remove(self, plan: Plan) -> None:
+    def remove(self, plan: InstallPlan) -> None:
         """It stays."""
 
-    def present(self, plan: Plan) -> bool:
+    def present(self, plan: InstallPlan) -> bool:
         return plan.get(self.file.target()) is not None
 
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import groupby
 
-from dibs.install.doctor.hook_check import Hook
+from dibs.install.doctor.hook_check import HookReport
 from dibs.install.doctor.report import Report
 from dibs.install.doctor.routes import Route
-from dibs.install.plan import Change, Content, Plan
+from dibs.install.plan import FileState, InstallPlan, PlannedChange
 from dibs.system import paths
 from dibs.system.console import styled
 from dibs.system.files import Json
@@ -25,7 +25,7 @@ _ROUTES = {
 }
 
 
-def plan_lines(plan: Plan, *, dry_run: bool) -> Iterator[str]:
+def plan_lines(plan: InstallPlan, *, dry_run: bool) -> Iterator[str]:
     """What was done, or with ``dry_run`` what would be, line for line."""
     yield from (f"{'run' if dry_run else 'ran'} {action.command}" for action in plan.actions)
     for (verb, folder), group in groupby(plan.changes, lambda c: (_verb(c), os.path.dirname(c.path))):
@@ -57,7 +57,7 @@ def report_lines(report: Report) -> Iterator[str]:
             yield f"  {label}: {printable(finding.fix)}"
 
 
-def _hook_summary(hook: Hook) -> str:
+def _hook_summary(hook: HookReport) -> str:
     if not hook.installed:
         return "not installed" if hook.in_use else "not in use"
     facts = ["installed"]
@@ -92,7 +92,7 @@ def report_json(report: Report) -> Json:
     }
 
 
-def _hook_json(hook: Hook) -> Json:
+def _hook_json(hook: HookReport) -> Json:
     return {
         "name": hook.name,
         "protected": hook.protected,
@@ -108,15 +108,15 @@ def _hook_json(hook: Hook) -> Json:
     }
 
 
-def _verb(change: Change) -> str:
+def _verb(change: PlannedChange) -> str:
     return "create" if change.before is None else "remove" if change.after is None else "change"
 
 
-def _shown(path: str, plan: Plan) -> str:
+def _shown(path: str, plan: InstallPlan) -> str:
     return paths.relative(path, plan.site.worktree) or path
 
 
-def _lines(content: Content | None) -> list[str]:
+def _lines(content: FileState | None) -> list[str]:
     text = content.data.decode(errors="replace") if content else ""
     return [
         printable(line) for line in (f"a link to {text}" if content and content.link else text).splitlines()

@@ -12,8 +12,8 @@ from dibs.errors import DibsError
 from dibs.git.run import try_git
 from dibs.install.formats.text_blocks import Block
 from dibs.install.invocation import is_our_server
-from dibs.install.parts import Absent, Part, Setup, TextPart
-from dibs.install.plan import Plan
+from dibs.install.parts import Absent, Setup, SetupPart, TextPart
+from dibs.install.plan import InstallPlan
 from dibs.install.registration import RegistrationFailed
 from dibs.install.site import File, Site
 from dibs.system import paths
@@ -24,7 +24,7 @@ class Installer:
     name: str
     declare: Callable[[Site], Setup]
 
-    def install(self, site: Site, *, dry_run: bool = False) -> Plan:
+    def install(self, site: Site, *, dry_run: bool = False) -> InstallPlan:
         try:
             return _carried_out(self._plan_install(site), dry_run)
         except RegistrationFailed as failure:
@@ -33,8 +33,8 @@ class Installer:
             plan.notes.insert(0, f"The MCP server is not registered: {failure}. The hooks work without it.")
             return _carried_out(plan, dry_run)
 
-    def uninstall(self, site: Site, *, dry_run: bool = False) -> Plan:
-        plan, parts = Plan(site), self.every_part(site)
+    def uninstall(self, site: Site, *, dry_run: bool = False) -> InstallPlan:
+        plan, parts = InstallPlan(site), self.every_part(site)
         ours = [part for part in parts if not _serves_every_repository(part, site)]
         if not any(part.present(plan) for part in ours):
             parts = ours
@@ -55,7 +55,7 @@ class Installer:
         return False
 
     def is_installed(self, site: Site) -> bool:
-        plan = Plan(site)
+        plan = InstallPlan(site)
         return any(part.present(plan) for part in self.every_part(site, mcp=False))
 
     def is_in_use(self, site: Site) -> bool:
@@ -67,7 +67,7 @@ class Installer:
 
     def as_installed(self, site: Site) -> Site:
         """The site with the options that the present lines were installed with, by any version."""
-        plan, parts = Plan(site), self.every_part(site)
+        plan, parts = InstallPlan(site), self.every_part(site)
         has_server = any(is_our_server(argv) for part in parts for argv in part.commands(plan))
         files = (part for part in self.every_part(site, mcp=False) if isinstance(part, TextPart))
         programs = {argv[0] for part in files for argv in part.commands(plan)}
@@ -75,15 +75,15 @@ class Installer:
 
     def was_installed(self, site: Site) -> bool:
         """``git clean -x`` deletes the files that we had git ignore, but not the list of them."""
-        return self._excluded(site, "").present(Plan(site))
+        return self._excluded(site, "").present(InstallPlan(site))
 
-    def every_part(self, site: Site, *, mcp: bool = True) -> list[Part]:
+    def every_part(self, site: Site, *, mcp: bool = True) -> list[SetupPart]:
         """What any choice of options would install."""
         setups = [self.declare(replace(site, shared=shared, mcp=True)) for shared in (False, True)]
         return [part for setup in setups for part in (*setup.parts, *(setup.mcp if mcp else ()))]
 
-    def _plan_install(self, site: Site) -> Plan:
-        plan, setup = Plan(site), self.declare(site)
+    def _plan_install(self, site: Site) -> InstallPlan:
+        plan, setup = InstallPlan(site), self.declare(site)
         parts = [*setup.parts, *(setup.mcp if site.mcp else map(Absent, setup.mcp))]
         for part in [*parts, self._exclusions(site, parts)]:
             part.add(plan)
@@ -98,7 +98,7 @@ class Installer:
         plan.notes += setup.steps
         return plan
 
-    def _exclusions(self, site: Site, parts: Sequence[Part]) -> Part:
+    def _exclusions(self, site: Site, parts: Sequence[SetupPart]) -> SetupPart:
         """Keep the files that name this machine's interpreter out of commits, in every worktree."""
         names = {paths.relative(file.target(), file.root) or file.name for file in _machine_files(parts)}
         lines = "\n".join("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", name) for name in sorted(names))
@@ -111,16 +111,16 @@ class Installer:
         )
 
 
-def _serves_every_repository(part: Part, site: Site) -> bool:
+def _serves_every_repository(part: SetupPart, site: Site) -> bool:
     return isinstance(part, TextPart) and part.file == site.home_file(part.file.name)
 
 
-def _machine_files(parts: Sequence[Part]) -> list[File]:
+def _machine_files(parts: Sequence[SetupPart]) -> list[File]:
     files = dict.fromkeys(part.file for part in parts if isinstance(part, TextPart))
     return [file for file in files if file.in_worktree and not file.portable]
 
 
-def _carried_out(plan: Plan, dry_run: bool) -> Plan:
+def _carried_out(plan: InstallPlan, dry_run: bool) -> InstallPlan:
     if not dry_run:
         plan.apply()
     return plan

@@ -5,46 +5,46 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dibs.errors import DibsError
-from dibs.install.plan import Plan
+from dibs.install.plan import InstallPlan
 from dibs.install.site import File
 
 _BOM = "\ufeff"
 
 
-class Part(ABC):
+class SetupPart(ABC):
     """One thing that dibs puts in place. It changes a plan, never the disk."""
 
     @abstractmethod
-    def add(self, plan: Plan) -> None:
+    def add(self, plan: InstallPlan) -> None:
         """Put it in place, or bring it up to date."""
 
     @abstractmethod
-    def remove(self, plan: Plan) -> None:
+    def remove(self, plan: InstallPlan) -> None:
         """Take away whatever version of it is there."""
 
     @abstractmethod
-    def present(self, plan: Plan) -> bool:
+    def present(self, plan: InstallPlan) -> bool:
         """Whether any version of it is there."""
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         """What the version that is there runs, for ``dibs doctor`` to try."""
         return []
 
-    def lines(self, plan: Plan) -> list[str]:
+    def lines(self, plan: InstallPlan) -> list[str]:
         """Those of its commands that the host gives to a shell, as they are written."""
         return []
 
     @property
-    def unwrapped(self) -> "Part":
+    def unwrapped(self) -> "SetupPart":
         """This part, or the one inside it if it is ``Absent``."""
         return self
 
 
 @dataclass(frozen=True)
 class Setup:
-    parts: Sequence[Part]
+    parts: Sequence[SetupPart]
     # What registers the MCP server. Declare it whatever ``site.mcp`` says: when that is false it is removed.
-    mcp: Sequence[Part] = ()
+    mcp: Sequence[SetupPart] = ()
     # The host is in use if one of these is on the PATH, or one of those is in the worktree.
     programs: Sequence[str] = ()
     markers: Sequence[str] = ()
@@ -61,25 +61,25 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Absent(Part):
+class Absent(SetupPart):
     """A part that another way of installing would have made, and that must not run beside this one."""
 
-    part: Part
+    part: SetupPart
 
-    def add(self, plan: Plan) -> None:
+    def add(self, plan: InstallPlan) -> None:
         self.part.remove(plan)
 
-    def remove(self, plan: Plan) -> None:
+    def remove(self, plan: InstallPlan) -> None:
         self.part.remove(plan)
 
-    def present(self, plan: Plan) -> bool:
+    def present(self, plan: InstallPlan) -> bool:
         return self.part.present(plan)
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         return self.part.commands(plan)
 
     @property
-    def unwrapped(self) -> Part:
+    def unwrapped(self) -> SetupPart:
         return self.part.unwrapped
 
 
@@ -88,7 +88,7 @@ class Unexpected(Exception):
 
 
 @dataclass(frozen=True)
-class TextPart(Part):
+class TextPart(SetupPart):
     """A part that edits one text file. Subclasses see no byte order mark, and "" for a missing file."""
 
     file: File
@@ -100,7 +100,7 @@ class TextPart(Part):
     def removed(self, text: str) -> str:
         """``text`` itself if nothing in it is ours, and "" if nothing else is."""
 
-    def add(self, plan: Plan) -> None:
+    def add(self, plan: InstallPlan) -> None:
         path = self.file.target()
         before = plan.read(path)
         after = self._edit(before, self.added)
@@ -109,20 +109,20 @@ class TextPart(Part):
                 plan.receipts.expect(path, self._edit(after, self.removed), before)
             plan.write(path, after)
 
-    def remove(self, plan: Plan) -> None:
+    def remove(self, plan: InstallPlan) -> None:
         if self.present(plan):
             path = self.file.target()
             plan.write(path, plan.receipts.original(path, self._edit(plan.read(path), self.removed)))
 
-    def present(self, plan: Plan) -> bool:
+    def present(self, plan: InstallPlan) -> bool:
         # A file that never names dibs is none of our business, however broken it is.
         data = self._read(plan)
         return b"dibs" in data and self._edit(data, self.removed) != data
 
-    def text(self, plan: Plan) -> str:
+    def text(self, plan: InstallPlan) -> str:
         return self._read(plan).decode("utf-8-sig", "surrogateescape")
 
-    def _read(self, plan: Plan) -> bytes:
+    def _read(self, plan: InstallPlan) -> bytes:
         try:
             return plan.read(self.file.target()) or b""
         except DibsError:  # behind a link that we would never have written through

@@ -13,17 +13,17 @@ from dibs.system import files
 
 
 @dataclass(frozen=True)
-class Content:
+class FileState:
     data: bytes  # for a symlink, where it points
     mode: int | None = None  # None leaves a new file to the umask
     link: bool = False
 
 
 @dataclass(frozen=True)
-class Change:
+class PlannedChange:
     path: str
-    before: Content | None
-    after: Content | None
+    before: FileState | None
+    after: FileState | None
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Action:
     undo: Callable[[], object]
 
 
-class Plan:
+class InstallPlan:
     """The disk as it will be: a read sees the writes planned before it."""
 
     def __init__(self, site: Site) -> None:
@@ -43,15 +43,15 @@ class Plan:
         self.receipts = Receipts(site.state)
         self.actions: list[Action] = []
         self.notes: list[str] = []  # for the user, a sentence each
-        self._files: dict[str, Change] = {}
+        self._files: dict[str, PlannedChange] = {}
 
-    def get(self, path: str) -> Content | None:
+    def get(self, path: str) -> FileState | None:
         if path not in self._files:
             content = _load(path)
-            self._files[path] = Change(path, content, content)
+            self._files[path] = PlannedChange(path, content, content)
         return self._files[path].after
 
-    def put(self, path: str, content: Content | None) -> None:
+    def put(self, path: str, content: FileState | None) -> None:
         self.get(path)
         self._files[path] = replace(self._files[path], after=content)
 
@@ -62,7 +62,7 @@ class Plan:
     def write(self, path: str, data: bytes | None) -> None:
         """Keep the file's mode. None removes the file."""
         old = self.get(path) or self._files[path].before
-        self.put(path, None if data is None else Content(data, old.mode if old else None))
+        self.put(path, None if data is None else FileState(data, old.mode if old else None))
 
     def make_executable(self, path: str) -> None:
         content = self.get(path)
@@ -70,7 +70,7 @@ class Plan:
             self.put(path, replace(content, mode=(content.mode or 0o644) | 0o111))
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[PlannedChange]:
         return [change for change in self._files.values() if change.before != change.after]
 
     @property
@@ -92,11 +92,11 @@ class Plan:
             self.receipts.save()
             undo.pop_all()
 
-    def _put_back(self, path: str, content: Content | None) -> None:
+    def _put_back(self, path: str, content: FileState | None) -> None:
         with suppress(DibsError):  # the first failure is the one to report
             self._store(path, content)
 
-    def _store(self, path: str, content: Content | None) -> None:
+    def _store(self, path: str, content: FileState | None) -> None:
         try:
             if content is None:
                 files.remove(path)
@@ -117,23 +117,23 @@ class Plan:
                 folder = os.path.dirname(folder)
 
 
-def _creations_first(change: Change) -> tuple[bool, bool]:
+def _creations_first(change: PlannedChange) -> tuple[bool, bool]:
     return change.before is not None, change.after is None
 
 
-def _load(path: str) -> Content | None:
+def _load(path: str) -> FileState | None:
     try:
         mode = os.lstat(path).st_mode
     except (FileNotFoundError, NotADirectoryError):
         return None
     if stat.S_ISLNK(mode):
-        return Content(os.fsencode(os.readlink(path)), link=True)
+        return FileState(os.fsencode(os.readlink(path)), link=True)
     if not stat.S_ISREG(mode):
         raise DibsError(f"{path} is not a regular file, so dibs left it untouched; move it and try again")
-    return Content(files.read_bytes(path) or b"", stat.S_IMODE(mode))
+    return FileState(files.read_bytes(path) or b"", stat.S_IMODE(mode))
 
 
-def _save(path: str, content: Content) -> None:
+def _save(path: str, content: FileState) -> None:
     if content.link:
         files.make_folder(os.path.dirname(path))
         files.remove(path)

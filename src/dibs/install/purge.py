@@ -8,13 +8,13 @@ from dibs.errors import DibsError
 from dibs.install import Site
 
 _OURS = re.compile(
-    r"leases|waiters|agents|notes|alerts|local|cache|health|history|lock|\.lock|tidied|\.tmp-\w+"
-    r"|journal.*\.jsonl|(config|clone|installed|pending|outage)\.json"
+    r"leases|waiters|agents|notes|alerts|local|cache|health|history|lock|(refs)?\.lock|tidied|\.tmp-\w+"
+    r"|journal.*\.jsonl|(config|clone|installed|worktrees|pending|outage)\.json"
 )
 
 
 def purge(site: Site, *, dry_run: bool = False) -> bool:
-    """Whether there was one."""
+    """Delete the state folder. Returns whether there was one."""
     if not os.path.isdir(site.state):
         return False
     # DIBS_STATE_DIR can name any folder, the user's home included.

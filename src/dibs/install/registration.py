@@ -9,8 +9,8 @@ from typing import Any
 
 from dibs.errors import DibsError
 from dibs.install.invocation import is_our_server, server_argv
-from dibs.install.parts import Part
-from dibs.install.plan import Action, Plan
+from dibs.install.parts import SetupPart
+from dibs.install.plan import Action, InstallPlan
 from dibs.system import commands
 from dibs.text import clip
 
@@ -22,7 +22,7 @@ class RegistrationFailed(DibsError):
 
 
 @dataclass(frozen=True)
-class Registration(Part):
+class Registration(SetupPart):
     """Both commands run in the main checkout. For example::
 
     Registration(["acme", "mcp", "add", "dibs", "--"], ["acme", "mcp", "remove", "dibs"], read_entry)
@@ -32,7 +32,7 @@ class Registration(Part):
     remove_argv: Sequence[str]
     entry: Callable[[], Any]  # reads the host's file: ``{"command": ..., "args": [...]}``, or None
 
-    def add(self, plan: Plan) -> None:
+    def add(self, plan: InstallPlan) -> None:
         current, wanted = self._argv(), plan.site.mcp_argv()
         if current == wanted:
             return
@@ -50,7 +50,7 @@ class Registration(Part):
             )
         )
 
-    def remove(self, plan: Plan) -> None:
+    def remove(self, plan: InstallPlan) -> None:
         command, current, folder = commands.join(self.remove_argv), self._argv(), plan.site.main
         if not self.present(plan) or any(action.command == command for action in plan.actions):
             return
@@ -61,10 +61,10 @@ class Registration(Part):
         else:
             plan.notes.append(f"`{self.remove_argv[0]}` is not on the PATH; once it is, run `{command}`.")
 
-    def present(self, plan: Plan) -> bool:
+    def present(self, plan: InstallPlan) -> bool:
         return is_our_server(self._argv())
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         return [self._argv()] if self.present(plan) else []
 
     def _argv(self) -> list[str]:

@@ -27,7 +27,7 @@ class Client:
         self.env = {key: value for key, value in os.environ.items() if key != "CLAUDE_PID"}
 
 
-class Call:
+class ToolRequest:
     """One call of a tool. One server serves a session and all its subagents, each in a folder of its own."""
 
     def __init__(self, client: Client, meta: Json, ticket: str) -> None:

@@ -12,7 +12,7 @@ from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.hooks.checks import ref_commands
 from dibs.hooks.checks.refusals import Refusals
-from dibs.mcp.client import Call
+from dibs.mcp.client import ToolRequest
 from dibs.mcp.tool_schema import Handler, Tool
 from dibs.ownlines import merging, owners, patches, undo
 from dibs.ownlines.commit import committing
@@ -39,7 +39,7 @@ def _refusal_is_an_answer(handler: Handler) -> Callable[..., list[str]]:
     return answering
 
 
-def dibs_diff(call: Call, paths: Sequence[str] = (), by: str = "", stat: bool = False) -> list[str]:
+def dibs_diff(call: ToolRequest, paths: Sequence[str] = (), by: str = "", stat: bool = False) -> list[str]:
     """Show your own uncommitted lines, or another agent's."""
     patch = patches.diff(call.workspace, _agent(call), Scope(paths, by))
     shown = patch.stat if stat else _shown(patch)
@@ -48,7 +48,7 @@ def dibs_diff(call: Call, paths: Sequence[str] = (), by: str = "", stat: bool = 
 
 @_refusal_is_an_answer
 def dibs_commit(
-    call: Call,
+    call: ToolRequest,
     message: str,
     paths: Sequence[str] = (),
     branch: Annotated[str, Field(description="Another branch, made if new")] = "",
@@ -74,7 +74,7 @@ def dibs_commit(
 
 @_refusal_is_an_answer
 def dibs_undo(
-    call: Call,
+    call: ToolRequest,
     paths: Sequence[str] = (),
     since: Annotated[str, Field(description="Like 10m")] = "",
     by: str = "",
@@ -87,14 +87,14 @@ def dibs_undo(
 
 
 @_refusal_is_an_answer
-def dibs_merge(call: Call, path: str) -> list[str]:
+def dibs_merge(call: ToolRequest, path: str) -> list[str]:
     """Land your refused write, merged with what you had not seen."""
     if not path:
         raise DibsError("nothing to merge; give `path`, the file whose write was refused")
     return [merging.describe(merging.merge(call.workspace, _agent(call), path))]
 
 
-def _agent(call: Call) -> Actor:
+def _agent(call: ToolRequest) -> Actor:
     """A client that names no session is an agent all the same, and the person's lines are not its own."""
     return replace(call.actor, named=True) if owners.is_person(call.actor) else call.actor
 

@@ -15,7 +15,7 @@ from mcp.server.stdio import stdio_server
 from dibs import __version__
 from dibs.errors import DibsError
 from dibs.events import mcp_ticket
-from dibs.mcp.client import Call, Client
+from dibs.mcp.client import Client, ToolRequest
 from dibs.mcp.stdio import Wire
 from dibs.mcp.tools import INSTRUCTIONS, TOOLS
 from dibs.store.records import Json
@@ -65,7 +65,7 @@ def _server(client: Client) -> Server:
 
 async def _call(client: Client, params: types.CallToolRequestParams) -> str:
     arguments = params.arguments or {}
-    call = Call(client, dict(params.meta or {}), mcp_ticket(params.name, arguments))
+    call = ToolRequest(client, dict(params.meta or {}), mcp_ticket(params.name, arguments))
     try:
         return await asyncio.to_thread(_run_tool, params.name, call, arguments)
     except asyncio.CancelledError:
@@ -73,7 +73,7 @@ async def _call(client: Client, params: types.CallToolRequestParams) -> str:
         raise
 
 
-def _run_tool(name: str, call: Call, arguments: Json) -> str:
+def _run_tool(name: str, call: ToolRequest, arguments: Json) -> str:
     text = TOOLS[name].run(call, arguments)
     return f"{text}\ndibs: {warning}" if (warning := call.warning()) else text
 

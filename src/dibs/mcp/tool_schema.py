@@ -8,11 +8,13 @@ from mcp import types
 from pydantic import ConfigDict, ValidationError, create_model
 
 from dibs.errors import DibsError
-from dibs.mcp.client import Call
+from dibs.mcp.client import ToolRequest
 from dibs.store.records import Json
 from dibs.text import clip
 
-Handler = Callable[..., list[str]]  # takes the ``Call``, then the arguments; returns the lines of its answer
+Handler = Callable[
+    ..., list[str]
+]  # takes the ``ToolRequest``, then the arguments; returns the lines of its answer
 
 
 class Tool:
@@ -51,7 +53,7 @@ class Tool:
             annotations=self._annotations,
         )
 
-    def run(self, call: Call, arguments: Json) -> str:
+    def run(self, call: ToolRequest, arguments: Json) -> str:
         try:
             # Some models send null for an argument that they mean to leave out.
             checked = self._arguments(**{key: value for key, value in arguments.items() if value is not None})

@@ -16,7 +16,7 @@ from dibs.inbox import delivery, notes
 from dibs.lessons import library
 from dibs.lessons.search import DEFAULT_LIMIT, search
 from dibs.mcp import own_lines
-from dibs.mcp.client import Call
+from dibs.mcp.client import ToolRequest
 from dibs.mcp.tool_schema import Tool
 from dibs.ownlines import adopting
 from dibs.text import clip, listing, printable, printable_lines, quoted
@@ -44,7 +44,7 @@ Ttl = Annotated[str, Field(description="Like 30m (default) or 2h")]
 
 
 def dibs_claim(
-    call: Call,
+    call: ToolRequest,
     patterns: Patterns = (),
     reason: Annotated[str, Field(description="What you are doing, shown to others")] = "",
     ttl: Ttl = "",
@@ -64,7 +64,7 @@ def dibs_claim(
     return [*wording.of_claim(outcome), *notices]
 
 
-def dibs_check(call: Call, paths: Sequence[str]) -> list[str]:
+def dibs_check(call: ToolRequest, paths: Sequence[str]) -> list[str]:
     """See whether others have claimed these files or folders. Answers FREE or HELD, and claims nothing."""
     if not paths:
         raise DibsError('nothing to check; give `paths`, such as ["src/auth/token.py"]')
@@ -73,20 +73,20 @@ def dibs_check(call: Call, paths: Sequence[str]) -> list[str]:
 
 
 def dibs_release(
-    call: Call, patterns: Sequence[str] = (), resources: Sequence[str] = (), all: bool = False
+    call: ToolRequest, patterns: Sequence[str] = (), resources: Sequence[str] = (), all: bool = False
 ) -> list[str]:
     """Release your claims when you are done: those named, as you claimed them, or else all of yours."""
     selection = releases.Selection() if all else releases.select(call.workspace, patterns, resources)
     return wording.of_release(releases.release(call.workspace, call.actor, selection), call.actor)
 
 
-def dibs_renew(call: Call, ttl: Ttl = "") -> list[str]:
+def dibs_renew(call: ToolRequest, ttl: Ttl = "") -> list[str]:
     """Extend all of your claims, counting from now."""
     return wording.of_renewal(claiming.renew(call.workspace, call.actor, ttl))
 
 
 def dibs_handoff(
-    call: Call,
+    call: ToolRequest,
     to: Annotated[str, Field(description="An agent, as dibs_status names it")],
     patterns: Sequence[str] = (),
     resources: Sequence[str] = (),
@@ -100,20 +100,20 @@ def dibs_handoff(
     return wording.of_handoff(given) + hints.for_addressee(call.workspace, given[0].agent)
 
 
-def dibs_status(call: Call) -> list[str]:
+def dibs_status(call: ToolRequest) -> list[str]:
     """Who you are, what the other agents are doing, who holds what, and what ended ones left."""
     return status.visit(call.workspace, call.actor).lines(_ROWS_SHOWN)
 
 
 def dibs_note(
-    call: Call, message: str, to: Annotated[str, Field(description="One agent; default everyone")] = ""
+    call: ToolRequest, message: str, to: Annotated[str, Field(description="One agent; default everyone")] = ""
 ) -> list[str]:
     """Tell other agents something they need to know now, such as a renamed function."""
     note = notes.send(call.workspace, call.actor, message, to)
     return [wording.of_sending(note), *hints.for_addressee(call.workspace, note.to)]
 
 
-def dibs_notes(call: Call) -> list[str]:
+def dibs_notes(call: ToolRequest) -> list[str]:
     """Read recent notes from other agents, which marks them read."""
     unread, every = notes.read(call.workspace, call.actor)
     earlier = [note for note in every[-_NOTES_SHOWN:] if note not in unread]
@@ -127,7 +127,7 @@ def dibs_notes(call: Call) -> list[str]:
 
 
 def dibs_lesson_add(
-    call: Call,
+    call: ToolRequest,
     title: str,
     body: Annotated[str, Field(description="The trap, its cause and the fix, in Markdown")],
     tags: Sequence[str] = (),
@@ -140,7 +140,7 @@ def dibs_lesson_add(
     return [f"Saved {lesson.file}. Commit it to share it."]
 
 
-def dibs_lesson_search(call: Call, query: str, limit: int = DEFAULT_LIMIT) -> list[str]:
+def dibs_lesson_search(call: ToolRequest, query: str, limit: int = DEFAULT_LIMIT) -> list[str]:
     """Find lessons that earlier agents recorded, by keywords, best first."""
     found = library.load(call.workspace.repo.root)
     lines = [
@@ -150,7 +150,7 @@ def dibs_lesson_search(call: Call, query: str, limit: int = DEFAULT_LIMIT) -> li
     return [*(lines or ["No matches."]), *(f"Warning: {warning}" for warning in found.warnings[:5])]
 
 
-def dibs_lesson_show(call: Call, slug: str) -> list[str]:
+def dibs_lesson_show(call: ToolRequest, slug: str) -> list[str]:
     """Read a whole lesson, by the [slug] that a search gave."""
     lesson = library.find(call.workspace.repo.root, slug)
     facts = {"tags": lesson.tags, "paths": lesson.paths}
@@ -162,7 +162,7 @@ def dibs_lesson_show(call: Call, slug: str) -> list[str]:
     ]
 
 
-def _wait(call: Call, wanted: Lease, seconds: float) -> Outcome:
+def _wait(call: ToolRequest, wanted: Lease, seconds: float) -> Outcome:
     def give_up_if_abandoned(_: Outcome) -> None:
         if call.abandoned.is_set():
             raise DibsError("the call was cancelled")

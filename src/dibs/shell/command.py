@@ -9,7 +9,7 @@ from dibs.shell.ref_steps import RefStep
 
 
 @dataclass(frozen=True)
-class Command:
+class ParsedCommand:
     """What a command will do, as far as its text and the files on disk tell.
 
     ``programs`` has a wrapper and then the program that it runs, git without its global options, and an
@@ -29,13 +29,13 @@ class Command:
         return tuple(dict.fromkeys(" ".join(program) for program in self.programs if program[0] == "git"))
 
 
-def parse(text: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Command:
+def parse(text: str, cwd: str, dialect: Dialect = Dialect.BASH) -> ParsedCommand:
     """Read a command that will start in the folder ``cwd``. Never raises, and is safe on several threads.
 
     A command that is past ``bounds`` has no known effects, and may write anything.
     """
     found = analysis.analyse(text, cwd, dialect)
-    return Command(
+    return ParsedCommand(
         tuple(found.effects),
         found.only_reads,
         found.detaches,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from dibs.shell.command import Command
+from dibs.shell.command import ParsedCommand
 from dibs.shell.programs.readers import only_reads
 from dibs.text import without_colours
 
@@ -25,7 +25,7 @@ _NO_COMPLAINT = re.compile(
 )
 
 
-def in_output(command: Command, output: str, *, failed: bool) -> list[str]:
+def in_output(command: ParsedCommand, output: str, *, failed: bool) -> list[str]:
     """``failed`` is the host's word. What reading, searching or dibs itself prints is never a complaint."""
     is_ours = [argv[0] == "dibs" and argv[1:2] != ("run",) for argv in command.programs]
     others = (argv for argv, ours in zip(command.programs, is_ours, strict=True) if not ours)

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
 
-from dibs.shell.command import Command
+from dibs.shell.command import ParsedCommand
 from dibs.shell.scope import UNKNOWN
 from dibs.system import paths
 
@@ -20,7 +20,7 @@ _LEAD = r"^(.*[$(){}][^/]*/|[abciow]/|(\.\.?/)+|[^/]+\(|[^\w./*]+)"
 class Mentions:
     """The files named by a command that started in ``cwd``, or by what it printed."""
 
-    def __init__(self, command: Command, output: str, cwd: str) -> None:
+    def __init__(self, command: ParsedCommand, output: str, cwd: str) -> None:
         self._paths, self._cwd = command.paths, cwd
         self._paths_by_name: dict[str, list[str]] = {}
         for path in command.paths:

@@ -11,7 +11,7 @@ from itertools import pairwise
 from dibs.shell import bounds, options, patterns
 from dibs.shell.git import worktree_commands
 from dibs.shell.programs import find_xargs
-from dibs.shell.scope import Scope
+from dibs.shell.scope import ShellScope
 
 _INTERPRETER = re.compile(r"(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|Rscript|g?awk")
 _BETWEEN_QUOTES = re.compile(r"""(?<=["'`])[^"'`\n]{1,300}(?=["'`])""")
@@ -20,7 +20,7 @@ _RIPGREP = "e|f|file|regexp= g|iglob|glob|include= t|type= T|type-not= m= A= B= 
 _SEARCHERS = {"grep": _GREP, "egrep": _GREP, "fgrep": _GREP, "rg": _RIPGREP}
 
 
-def record(name: str, argv: list[str], stdin: str, scope: Scope) -> None:
+def record(name: str, argv: list[str], stdin: str, scope: ShellScope) -> None:
     """Add what the program ``name`` names to the forecast. An argument counts whether or not its file exists."""
     program, *arguments = argv
     if "/" in program and not name:  # a script of the project's own
@@ -42,7 +42,7 @@ def record(name: str, argv: list[str], stdin: str, scope: Scope) -> None:
         _record_quoted([*arguments, stdin], scope)
 
 
-def _record_arguments(arguments: list[str], scope: Scope) -> None:
+def _record_arguments(arguments: list[str], scope: ShellScope) -> None:
     """An option names nothing, but the value in ``--output=FILE`` or ``of=FILE`` may."""
     past_options = False
     for word in arguments:
@@ -52,7 +52,7 @@ def _record_arguments(arguments: list[str], scope: Scope) -> None:
         past_options |= word == "--"
 
 
-def _record_git(arguments: list[str], scope: Scope) -> None:
+def _record_git(arguments: list[str], scope: ShellScope) -> None:
     given = worktree_commands.global_options(arguments)
     scope = worktree_commands.scope_after(given, scope)
     for folder in (*given.values("git-dir"), *given.values("work-tree")):
@@ -64,7 +64,7 @@ def _record_git(arguments: list[str], scope: Scope) -> None:
 
 
 def _record_selected(
-    starts: list[str], wanted: list[str], scope: Scope, *, ignore_case: bool = False
+    starts: list[str], wanted: list[str], scope: ShellScope, *, ignore_case: bool = False
 ) -> None:
     """Add the files below ``starts`` whose names match one of the ``wanted`` globs."""
     if not wanted:
@@ -79,7 +79,7 @@ def _record_selected(
                 return
 
 
-def _files_below(folders: list[str], scope: Scope) -> Iterator[os.DirEntry[str]]:
+def _files_below(folders: list[str], scope: ShellScope) -> Iterator[os.DirEntry[str]]:
     """The shallowest first, so that a deep folder of dependencies does not use up the allowance."""
     pending = deque(folders)
     while pending and scope.forecast.searchable_entries > 0:
@@ -92,7 +92,7 @@ def _files_below(folders: list[str], scope: Scope) -> Iterator[os.DirEntry[str]]
                     pending.append(entry.path)
 
 
-def _record_quoted(code: list[str], scope: Scope) -> None:
+def _record_quoted(code: list[str], scope: ShellScope) -> None:
     """Add the existing files that an interpreter's code has in quotes."""
     words = dict.fromkeys(word for text in code for word in _BETWEEN_QUOTES.findall(text))
     for word in list(words)[: bounds.FOUND_FILES]:

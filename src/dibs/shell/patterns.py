@@ -5,7 +5,7 @@ import re
 from fnmatch import fnmatchcase
 
 from dibs import limits
-from dibs.shell.scope import UNKNOWN, Scope
+from dibs.shell.scope import UNKNOWN, ShellScope
 
 _RANGE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})")
 
@@ -61,7 +61,7 @@ def _sequence(inside: str) -> list[str]:
     return [str(number).zfill(width) for number in range(first, last + step, step)]
 
 
-def expand_glob(pattern: str, scope: Scope) -> list[str]:
+def expand_glob(pattern: str, scope: ShellScope) -> list[str]:
     """The paths that match or, as in the shell, the word itself if none does."""
     word = unquote(pattern)
     if not _is_glob(pattern) or not scope.path(word):
@@ -80,7 +80,7 @@ def _is_glob(pattern: str) -> bool:
     return bool(re.search(r"[*?\[]", re.sub(r"(?s)\\.", "", pattern)))
 
 
-def _matching(segment: str, folder: str, scope: Scope) -> list[str]:
+def _matching(segment: str, folder: str, scope: ShellScope) -> list[str]:
     wildcard = re.sub(r"(?s)\\(.)", lambda quoted: f"[{c}]" if (c := quoted[1]) in "*?[" else c, segment)
     wildcard = wildcard.replace("[^", "[!")
     names = scope.forecast.names_in(scope.path(folder or "."))

@@ -18,7 +18,7 @@ class Switch:
 
 
 @dataclass(frozen=True)
-class Stage:
+class StageFiles:
     """Puts working files into the index. No pathspecs means all of them."""
 
     pathspecs: tuple[str, ...] = ()
@@ -32,9 +32,9 @@ class ChangeIndex:
 
 
 @dataclass(frozen=True)
-class Commit:
+class MakeCommit:
     amends: bool = False
-    stages: Stage | None = None  # what it takes from the working tree, as ``-a`` does
+    stages: StageFiles | None = None  # what it takes from the working tree, as ``-a`` does
     uses_index: bool = True  # not when it commits only the files that it names
     index_file: str = ""  # from GIT_INDEX_FILE
 
@@ -110,9 +110,9 @@ class RemoveWorktree:
 
 RefChange = (
     Switch
-    | Stage
+    | StageFiles
     | ChangeIndex
-    | Commit
+    | MakeCommit
     | Reset
     | Merge
     | CherryPick

@@ -89,7 +89,7 @@ class Forecast:
         return bool(self.removed) and any(place in self.removed for place in paths.ancestors(path))
 
 
-class Scope:
+class ShellScope:
     """One shell: its folder, variables and functions."""
 
     def __init__(self, cwd: str, forecast: Forecast) -> None:
@@ -101,27 +101,27 @@ class Scope:
         self.functions: dict[str, Node] = {}
         self.certain = True  # to be reached, if the commands before succeed
 
-    def subshell(self) -> "Scope":
+    def subshell(self) -> "ShellScope":
         self.forecast.spend(len(self.variables) // 100)
-        copy = Scope(self.cwd, self.forecast)
+        copy = ShellScope(self.cwd, self.forecast)
         copy.pushed, copy.exported = self.pushed.copy(), self.exported.copy()
         copy.variables, copy.functions = self.variables.copy(), self.functions.copy()
         copy.certain = self.certain
         return copy
 
-    def branch(self) -> "Scope":
+    def branch(self) -> "ShellScope":
         """A copy of this scope, for commands that may not run."""
         copy = self.subshell()
         copy.certain = False
         return copy
 
-    def new_shell(self) -> "Scope":
-        shell = Scope(self.cwd, self.forecast)
+    def new_shell(self) -> "ShellScope":
+        shell = ShellScope(self.cwd, self.forecast)
         shell.variables = {name: self.value(name) for name in self.exported}
         shell.exported = self.exported.copy()
         return shell
 
-    def join(self, branches: list["Scope"]) -> None:
+    def join(self, branches: list["ShellScope"]) -> None:
         """Go on after one of ``branches`` ran, keeping only what they all agree on."""
         self.cwd = _agreed({branch.cwd for branch in branches})
         names = {name for branch in branches for name in branch.variables}

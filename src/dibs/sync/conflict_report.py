@@ -7,7 +7,7 @@ from typing import Self
 
 from dibs.agents.identity import Actor
 from dibs.branches import commits, makers
-from dibs.conflicts.model import Clash, Span, format_lines
+from dibs.conflicts.model import ConflictingFile, Span, format_lines
 from dibs.errors import DibsError
 from dibs.store.records import Json
 from dibs.sync.merge_tree import Conflicted
@@ -50,7 +50,7 @@ class SyncConflict(DibsError):
 
 
 def of_uncommitted_work(
-    workspace: Workspace, caller: Actor, source: Upstream, clashes: Sequence[Clash]
+    workspace: Workspace, caller: Actor, source: Upstream, clashes: Sequence[ConflictingFile]
 ) -> SyncConflict:
     blames = {
         name: each

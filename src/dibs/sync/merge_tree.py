@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dibs.branches import commits
 from dibs.branches.commits import Commit
 from dibs.conflicts import clashes, merge_tree
-from dibs.conflicts.model import Clash
+from dibs.conflicts.model import ConflictingFile
 from dibs.git.repo import Repo
 from dibs.git.run import git
 
@@ -18,13 +18,13 @@ _STAND_IN = {f"GIT_{role}_{part}": "dibs" for role in ("AUTHOR", "COMMITTER") fo
 @dataclass(frozen=True)
 class Merged:
     tree: str
-    clashes: Sequence[Clash]
+    clashes: Sequence[ConflictingFile]
 
 
 class Conflicted(Exception):
     """Commits do not merge. ``commit`` is the local one that could not be rebased, if it was a rebase."""
 
-    def __init__(self, found: Sequence[Clash], commit: Commit | None = None) -> None:
+    def __init__(self, found: Sequence[ConflictingFile], commit: Commit | None = None) -> None:
         self.clashes, self.commit = found, commit
 
 

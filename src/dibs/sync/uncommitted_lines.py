@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from dibs.conflicts.model import Clash
+from dibs.conflicts.model import ConflictingFile
 from dibs.git import blobs, index, index_flags, status
 from dibs.git.blobs import Difference
 from dibs.git.index import Index
@@ -28,7 +28,7 @@ class Plan:
     after: Trees
     incoming: Mapping[str, Difference]  # between the two HEADs
     files: Mapping[str, Difference]  # the working files to write or remove
-    clashes: Sequence[Clash]  # if there are any, ``after`` is of no use
+    clashes: Sequence[ConflictingFile]  # if there are any, ``after`` is of no use
 
 
 def plan(repo: Repo, head: str, new_head: str) -> Plan:

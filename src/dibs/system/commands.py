@@ -49,7 +49,8 @@ def never_failing(
 
 def naming_the_parent(argv: Sequence[str], shell: Shell, otherwise: str = "") -> str:
     """The same, with ``--pid=`` and the shell's parent. PowerShell does not know that one."""
-    return _wrapped(join(argv, shell) + " --pid=$PPID" * (shell != "powershell"), shell, otherwise)
+    pid_flag = "" if shell == "powershell" else " --pid=$PPID"
+    return _wrapped(join(argv, shell) + pid_flag, shell, otherwise)
 
 
 def _wrapped(command: str, shell: Shell, otherwise: str) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from dibs.agents.actors import Life
 from dibs.errors import StoreUnavailable
-from dibs.shell.command import Command
+from dibs.shell.command import ParsedCommand
 from dibs.shell.mentions import Mentions
 from dibs.system import paths
 from dibs.text import without_colours
@@ -30,7 +30,7 @@ def note_read(reader: Life, place: Place, output: str | None, first_line: int = 
     _note(reader, [place], output, first_line)
 
 
-def note_output(workspace: Workspace, reader: Life, folder: str, command: Command, output: str) -> None:
+def note_output(workspace: Workspace, reader: Life, folder: str, command: ParsedCommand, output: str) -> None:
     """The output of a command that ran in ``folder`` counts as a read of each file that either of them names."""
     if (plain := without_colours(output)) != output:  # the codes may be the program's, or the file's own
         output += f"\n{plain}"

@@ -110,7 +110,8 @@ def _patterns(workspace: Workspace, word: str) -> list[str]:
     if rest:
         start = glob.escape(places[0].path)
         missing = "/".join(rest)
-        readings = _readings(missing + "/**" * (word.endswith("/") and not missing.endswith("**")))
+        is_folder = word.endswith("/") and not missing.endswith("**")
+        readings = _readings(f"{missing}/**" if is_folder else missing)
         readings += [
             f"{glob.escape(path)}/**"
             for path in glob.spellings(readings[0])

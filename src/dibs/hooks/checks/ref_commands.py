@@ -127,7 +127,7 @@ class _Review:
     def first_commit(self) -> Iterator[Objection | None]:
         """Later commits depend on too much to be foreseen. They meet the commit hook, and are compared afterwards."""
         for at, step in enumerate(self._steps):
-            if isinstance(step.change, steps.Commit):
+            if isinstance(step.change, steps.MakeCommit):
                 earlier = [each for each in self._steps[:at] if each.workspace.repo == step.workspace.repo]
                 if not any(isinstance(each.change, steps.Switch) for each in earlier):
                     yield check_branch(step.workspace, self._caller)
@@ -174,7 +174,9 @@ class _Review:
         return makers.others_among(self._view, actors, [self._caller])
 
 
-def _proposal(step: Step, commit: steps.Commit, earlier: Sequence[Step], index_file: str) -> Proposal | None:
+def _proposal(
+    step: Step, commit: steps.MakeCommit, earlier: Sequence[Step], index_file: str
+) -> Proposal | None:
     """What the commit will hold. None if an earlier step may change the index in a way that is not followed."""
     repo, uses_index = step.workspace.repo, commit.uses_index
     # A private index is often prepared by a script that runs first.
@@ -183,7 +185,7 @@ def _proposal(step: Step, commit: steps.Commit, earlier: Sequence[Step], index_f
     parent, drift, from_files = step.status.head if step.status else commit_of(repo.root, "HEAD"), None, []
     for each in earlier:
         match each.change:
-            case steps.Stage(pathspecs):
+            case steps.StageFiles(pathspecs):
                 from_files.append((each.cwd, pathspecs))
             case steps.Reset(target, "soft" | "mixed" as mode) if known(target) and not drift:
                 drift = Drift(parent, commit_of(each.cwd, target), by_reset=True)

@@ -18,7 +18,7 @@ from dibs.hooks.checks.git_commands import GitReview
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import reduced_protection
 from dibs.inbox import alerts
-from dibs.shell.command import Command, parse
+from dibs.shell.command import ParsedCommand, parse
 from dibs.shell.effects import Effect, GitAction, GitKind
 from dibs.shell.ref_steps import RefStep, RemoveWorktree
 from dibs.system import paths
@@ -178,7 +178,7 @@ class ShellCommand:
         ]
 
 
-def _other_worktrees(workspace: Workspace, text: str, command: Command) -> list[Workspace]:
+def _other_worktrees(workspace: Workspace, text: str, command: ParsedCommand) -> list[Workspace]:
     """Those that the command's paths lead into, or all of them if it removes some that it does not name."""
     here = workspace.repo
     if not here.has_linked_worktrees():
@@ -194,7 +194,7 @@ def _other_worktrees(workspace: Workspace, text: str, command: Command) -> list[
     return [workspace.at(repo) for repo in dict.fromkeys(others)]
 
 
-def _git_use(command: Command) -> GitUse:
+def _git_use(command: ParsedCommand) -> GitUse:
     verbs = {program[1] for program in command.programs if program[0] == "git" and program[1:]}
     return (
         GitUse.MOVES

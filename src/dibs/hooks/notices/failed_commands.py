@@ -14,7 +14,7 @@ from dibs.events import ToolCall
 from dibs.hooks.context import Hook
 from dibs.inbox import notified
 from dibs.shell import error_lines
-from dibs.shell.command import Command, parse
+from dibs.shell.command import ParsedCommand, parse
 from dibs.shell.mentions import Mentions
 from dibs.text import clip
 from dibs.textdiff.lines import whole_content_id
@@ -41,7 +41,9 @@ def explain(hook: Hook, call: ToolCall) -> None:
     with suppress(DibsError):
         can_tell = hook.event.hears and work_in_progress.can_be_found(hook.workspace)
         found = (
-            _neighbours_work(hook, Mentions(Command(), "\n".join(lines), hook.event.cwd)) if can_tell else {}
+            _neighbours_work(hook, Mentions(ParsedCommand(), "\n".join(lines), hook.event.cwd))
+            if can_tell
+            else {}
         )
         if found or call.failed or not error_lines.are_only_warnings(lines):
             _note_failure(hook)

@@ -19,8 +19,8 @@ from dibs.git.run import split_z, try_git
 from dibs.install.commit.script import FOLDER, check_function, checks_in
 from dibs.install.commit.wrapper import retire_go_hook
 from dibs.install.formats.text_blocks import MARK, OwnFile
-from dibs.install.parts import Part, TextPart
-from dibs.install.plan import Content, Plan
+from dibs.install.parts import SetupPart, TextPart
+from dibs.install.plan import FileState, InstallPlan
 from dibs.install.site import Site
 from dibs.system import files, paths
 
@@ -50,8 +50,8 @@ def hooks_are_elsewhere(site: Site) -> bool:
     return _their_folder(site, site.worktree) != os.path.join(site.repo.common_dir, "hooks")
 
 
-class Forwarders(Part):
-    def add(self, plan: Plan) -> None:
+class Forwarders(SetupPart):
+    def add(self, plan: InstallPlan) -> None:
         site = plan.site
         scope = try_git(site.worktree, "config", "--show-scope", "core.hooksPath") or b""
         if scope.startswith(b"worktree"):
@@ -73,7 +73,7 @@ class Forwarders(Part):
         if inside and not (hook := site.file(inside, site.worktree)).portable:
             retire_go_hook(plan, hook.path)
 
-    def remove(self, plan: Plan) -> None:
+    def remove(self, plan: InstallPlan) -> None:
         for name in _OF_LFS.split():
             path = _forwarder(plan.site, name).file.path
             if _is_ours(plan.get(path)):
@@ -82,10 +82,10 @@ class Forwarders(Part):
         for part in (*_pointer(plan.site), *(_forwarder(plan.site, name) for name in names)):
             part.remove(plan)
 
-    def present(self, plan: Plan) -> bool:
+    def present(self, plan: InstallPlan) -> bool:
         return any(part.present(plan) for part in _pointer(plan.site))
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         return checks_in(_forwarder(plan.site, "pre-commit").text(plan))
 
 
@@ -109,7 +109,7 @@ class _Include(TextPart):
         return _INCLUDE.sub("", text)
 
 
-def _pointer(site: Site) -> list[Part]:
+def _pointer(site: Site) -> list[SetupPart]:
     folder = site.git_file(FOLDER).path.replace(os.sep, "/")
     return [
         OwnFile(site.git_file(f"{FOLDER}/config"), f"# {MARK}\n[core]\n\thooksPath = {_quoted(folder)}\n"),
@@ -135,7 +135,7 @@ hook=$theirs/$(basename "$0")
     return OwnFile(site.git_file(f"{FOLDER}/{name}"), script, executable=True)
 
 
-def _share_with_lfs(plan: Plan, name: str, folders: list[str]) -> None:
+def _share_with_lfs(plan: InstallPlan, name: str, folders: list[str]) -> None:
     """Put a link or a forwarder in place. Most users of Windows may not make links."""
     forwarder, theirs = _forwarder(plan.site, name), [os.path.join(folder, name) for folder in folders]
     path = forwarder.file.path
@@ -143,12 +143,12 @@ def _share_with_lfs(plan: Plan, name: str, folders: list[str]) -> None:
         return
     lines = (line for hook in theirs for line in (files.read_if_possible(hook) or b"").splitlines())
     if os.name == "posix" and all(re.search(_LFS_LINE.encode(), line) for line in lines):
-        plan.put(path, Content(os.fsencode(theirs[0]), link=True))
+        plan.put(path, FileState(os.fsencode(theirs[0]), link=True))
     elif plan.read(path) != forwarder.content.encode():
-        plan.put(path, Content(forwarder.content.encode(), 0o755))
+        plan.put(path, FileState(forwarder.content.encode(), 0o755))
 
 
-def _is_ours(content: Content | None) -> bool:
+def _is_ours(content: FileState | None) -> bool:
     return content is None or content.link or MARK.encode() in content.data
 
 

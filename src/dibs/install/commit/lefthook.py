@@ -6,8 +6,8 @@ import yaml
 
 from dibs.install.commit.script import FOLDER, check_function, checks_in, hook_path, text_of, write_script
 from dibs.install.formats.text_blocks import MARK, Block, OwnFile
-from dibs.install.parts import Part
-from dibs.install.plan import Plan
+from dibs.install.parts import SetupPart
+from dibs.install.plan import InstallPlan
 from dibs.install.site import File
 
 _CONFIGS = [
@@ -27,8 +27,8 @@ def wrote(hook: str) -> bool:
     return "call_lefthook" in hook
 
 
-class Lefthook(Part):
-    def add(self, plan: Plan) -> None:
+class Lefthook(SetupPart):
+    def add(self, plan: InstallPlan) -> None:
         path = hook_path(plan, "pre-commit")
         hook, settings = text_of(plan, path), _settings(plan)
         if not wrote(hook) and not settings:
@@ -48,7 +48,7 @@ class Lefthook(Part):
                 "worktree. The new line does nothing where dibs is not installed."
             )
 
-    def remove(self, plan: Plan) -> None:
+    def remove(self, plan: InstallPlan) -> None:
         if not self.present(plan):  # a teammate's committed setting is not ours to take
             return
         for part in (_script(plan), *_settings(plan)):
@@ -57,14 +57,14 @@ class Lefthook(Part):
         if _STOPGAP in (hook := text_of(plan, path)):
             write_script(plan, path, hook.replace(_STOPGAP, ""))
 
-    def present(self, plan: Plan) -> bool:
+    def present(self, plan: InstallPlan) -> bool:
         return _script(plan).present(plan)
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         return checks_in(_script(plan).text(plan))
 
 
-def _script(plan: Plan) -> OwnFile:
+def _script(plan: InstallPlan) -> OwnFile:
     text = f"""\
 # {MARK}
 # Each of lefthook's hooks reads it first.
@@ -79,12 +79,12 @@ grep -qs {_SCRIPT} {" ".join(_CONFIGS)} || export LEFTHOOK_NO_AUTO_INSTALL=1
     return OwnFile(plan.site.git_file(_SCRIPT), text)
 
 
-def _settings(plan: Plan) -> list[Block]:
+def _settings(plan: InstallPlan) -> list[Block]:
     blocks = [Block(File(plan.site.main, name, portable=True), _SETTING) for name in _CONFIGS]
     return [block for block in blocks if block.text(plan)]
 
 
-def _accepts(setting: Block, plan: Plan) -> bool:
+def _accepts(setting: Block, plan: InstallPlan) -> bool:
     """Whether the file has no ``rc`` of the user's, and stays valid with ours at its end."""
     theirs = setting.removed(setting.text(plan))
     try:

@@ -5,7 +5,7 @@ import re
 
 from dibs import client
 from dibs.install import invocation
-from dibs.install.plan import Plan
+from dibs.install.plan import InstallPlan
 from dibs.system import commands
 
 FOLDER = "dibs-hooks"  # in git's common folder; not in the state folder, which may be moved or deleted
@@ -33,16 +33,16 @@ def checks_in(script: str) -> list[list[str]]:
     return [commands.split(line) for line in lines]
 
 
-def hook_path(plan: Plan, name: str) -> str:
+def hook_path(plan: InstallPlan, name: str) -> str:
     return os.path.join(plan.site.repo.common_dir, "hooks", name)
 
 
-def text_of(plan: Plan, path: str) -> str:
+def text_of(plan: InstallPlan, path: str) -> str:
     """Empty for a symlink too: what it points to is not ours to edit."""
     content = plan.get(path)
     return content.data.decode(errors="surrogateescape") if content and not content.link else ""
 
 
-def write_script(plan: Plan, path: str, text: str) -> None:
+def write_script(plan: InstallPlan, path: str, text: str) -> None:
     plan.write(path, text.encode(errors="surrogateescape"))
     plan.make_executable(path)

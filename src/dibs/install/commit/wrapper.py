@@ -6,8 +6,8 @@ import re
 from dibs.errors import DibsError
 from dibs.install.commit import lefthook
 from dibs.install.commit.script import check_function, checks_in, hook_path, text_of, write_script
-from dibs.install.parts import Part
-from dibs.install.plan import Content, Plan
+from dibs.install.parts import SetupPart
+from dibs.install.plan import FileState, InstallPlan
 from dibs.install.site import Site
 
 # An earlier hook may go by its own name, or find files beside or above itself. So it keeps its name and
@@ -53,8 +53,8 @@ fi
 """
 
 
-class Wrapper(Part):
-    def add(self, plan: Plan) -> None:
+class Wrapper(SetupPart):
+    def add(self, plan: InstallPlan) -> None:
         current = text_of(plan, hook_path(plan, _HOOK))
         if lefthook.wrote(current):
             return
@@ -70,18 +70,18 @@ class Wrapper(Part):
             text = _SHEBANG + _block()
         write_script(plan, path, _BLOCK.sub(lambda _: _block(), text))
 
-    def remove(self, plan: Plan) -> None:
+    def remove(self, plan: InstallPlan) -> None:
         for path in _places(plan):
             retire_go_hook(plan, path)
             _unwrap(plan, path)
         if plan.get(_earlier(plan)) and not plan.get(hook_path(plan, _HOOK)):  # someone deleted our script
             _bring_back(plan, hook_path(plan, _HOOK))
 
-    def present(self, plan: Plan) -> bool:
+    def present(self, plan: InstallPlan) -> bool:
         texts = [text_of(plan, path) for path in _places(plan)]
         return any(_BLOCK.search(text) or _GO_CALL.search(text) for text in texts)
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         live = [path for path in _places(plan) if not path.endswith(_DISPLACED)]
         return [argv for path in live for argv in checks_in(text_of(plan, path))]
 
@@ -91,7 +91,7 @@ def has_own_folder(site: Site) -> bool:
     return os.path.isdir(site.git_file(f"hooks/{_HOOK}.d").path)
 
 
-def retire_go_hook(plan: Plan, path: str) -> None:
+def retire_go_hook(plan: InstallPlan, path: str) -> None:
     """Take out the Go tool's script, or the line that it asked users to add to their own."""
     text = text_of(plan, path)
     if _GO_SCRIPT.fullmatch(text):
@@ -101,17 +101,17 @@ def retire_go_hook(plan: Plan, path: str) -> None:
         plan.write(path, _GO_CALL.sub(r"\1true", text).encode(errors="surrogateescape"))
 
 
-def _places(plan: Plan) -> list[str]:
+def _places(plan: InstallPlan) -> list[str]:
     """None if the hooks folder is a link, since we never write there."""
     linked = os.path.islink(os.path.dirname(hook_path(plan, _HOOK)))
     return [] if linked else [hook_path(plan, name) for name in _PLACES]
 
 
-def _earlier(plan: Plan) -> str:
+def _earlier(plan: InstallPlan) -> str:
     return os.path.join(plan.site.repo.common_dir, _TWIN, _HOOK)
 
 
-def _move_aside(plan: Plan, path: str) -> None:
+def _move_aside(plan: InstallPlan, path: str) -> None:
     theirs, earlier = plan.get(path), _earlier(plan)
     if theirs is None:
         return
@@ -121,11 +121,11 @@ def _move_aside(plan: Plan, path: str) -> None:
             "merge the two or delete one, and try again"
         )
     plan.put(earlier, theirs)
-    plan.put(path, Content(b""))
+    plan.put(path, FileState(b""))
     plan.notes.append(f"Your own pre-commit hook still runs, from {earlier}.")
 
 
-def _unwrap(plan: Plan, path: str) -> None:
+def _unwrap(plan: InstallPlan, path: str) -> None:
     text = text_of(plan, path)
     if not _BLOCK.search(text):
         return
@@ -137,7 +137,7 @@ def _unwrap(plan: Plan, path: str) -> None:
         write_script(plan, path, _BLOCK.sub(call, text))
 
 
-def _bring_back(plan: Plan, path: str) -> None:
+def _bring_back(plan: InstallPlan, path: str) -> None:
     earlier = _earlier(plan)
     plan.put(path, plan.get(earlier))
     plan.put(earlier, None)

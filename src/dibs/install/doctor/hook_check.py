@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from dibs import health
 from dibs.errors import DibsError
 from dibs.health import Fault
-from dibs.install import JsonHooks, Part, Setup, Site, worktrees
+from dibs.install import JsonHooks, Setup, SetupPart, Site, worktrees
 from dibs.install.commit import COMMIT_HOOK
 from dibs.install.doctor import probe, routes
 from dibs.install.doctor.routes import Route
 from dibs.install.installer import Installer
 from dibs.install.invocation import hook_argv, is_our_server, mcp_argv
 from dibs.install.parts import TextPart
-from dibs.install.plan import Plan
+from dibs.install.plan import InstallPlan
 from dibs.system import commands
 from dibs.text import listing
 
@@ -35,7 +35,7 @@ class Finding:
 
 
 @dataclass
-class Hook:
+class HookReport:
     """One host, or the commit hook. None means unknown."""
 
     name: str
@@ -60,9 +60,11 @@ class Hook:
         self.findings.append(Finding(self.name, problem, fix or f"run `dibs hook install {self.name}`"))
 
 
-def examine(installer: Installer, site: Site, faults: list[Fault]) -> Hook:
+def examine(installer: Installer, site: Site, faults: list[Fault]) -> HookReport:
     name = installer.name
-    hook = Hook(name, health.last_fired(site.state, name), [fault for fault in faults if fault.host == name])
+    hook = HookReport(
+        name, health.last_fired(site.state, name), [fault for fault in faults if fault.host == name]
+    )
     try:
         setup = installer.declare(site)
         hook.in_use = installer is COMMIT_HOOK or installer.is_in_use(site)
@@ -80,7 +82,7 @@ def examine(installer: Installer, site: Site, faults: list[Fault]) -> Hook:
     return hook
 
 
-def _examine_lines(hook: Hook, installer: Installer, setup: Setup, site: Site) -> None:
+def _examine_lines(hook: HookReport, installer: Installer, setup: Setup, site: Site) -> None:
     failures = list(_try_commands(installer, setup, site))
     hook.runnable = not any(failures) if failures else None
     hook.route = routes.installed(installer, site)
@@ -110,10 +112,10 @@ def _examine_lines(hook: Hook, installer: Installer, setup: Setup, site: Site) -
 
 def _calls_mcp_tool(installer: Installer, site: Site) -> bool:
     parts = (part.unwrapped for part in installer.every_part(site, mcp=False))
-    return any(isinstance(part, JsonHooks) and part.calls_mcp_tool(Plan(site)) for part in parts)
+    return any(isinstance(part, JsonHooks) and part.calls_mcp_tool(InstallPlan(site)) for part in parts)
 
 
-def _examine_settings(hook: Hook, setup: Setup, site: Site) -> None:
+def _examine_settings(hook: HookReport, setup: Setup, site: Site) -> None:
     roots = [site.worktree, *(each.root for each in site.repo.other_checkouts())]
     for fix in dict.fromkeys(filter(None, map(setup.switched_off, roots))):
         hook.found("the host's own settings turn the hook off", fix)
@@ -130,7 +132,7 @@ def _examine_settings(hook: Hook, setup: Setup, site: Site) -> None:
         hook.found(problem, f"start {hook.name} there, and trust the folder")
 
 
-def _missing_evidence(hook: Hook, setup: Setup, site: Site) -> Finding | None:
+def _missing_evidence(hook: HookReport, setup: Setup, site: Site) -> Finding | None:
     """A firing shows that the host runs the hook. A host may want a changed hook approved again."""
     step = " ".join([*setup.steps, "Then let it run one command, and run `dibs doctor` again."])
     if (health.last_missed_session(site.state, hook.name) or 0.0) > (hook.last_fired or 0.0):
@@ -150,7 +152,7 @@ def _is_in(path: str, site: Site) -> bool:
 
 def _try_commands(installer: Installer, setup: Setup, site: Site) -> Iterator[str]:
     """For each command that is installed, why it fails; empty if it works."""
-    plan, parts = Plan(site), [part.unwrapped for part in installer.every_part(site)]
+    plan, parts = InstallPlan(site), [part.unwrapped for part in installer.every_part(site)]
     lines = {line: None for part in parts for line in _lines_to_try(part, plan)}
     yield from (probe.failure_of_line(line, appended=setup.payload_appended) for line in lines)
     # A host starts its servers outside its sandbox, and in there one could not even start.
@@ -166,12 +168,12 @@ def _try_commands(installer: Installer, setup: Setup, site: Site) -> Iterator[st
             yield probe.failure_of(argv, site.worktree, echoes=installer is not COMMIT_HOOK)
 
 
-def _could_be_committed(part: Part) -> bool:
+def _could_be_committed(part: SetupPart) -> bool:
     """Such a file may be anyone's, so it never chooses what we run."""
     return isinstance(part, TextPart) and part.file.portable
 
 
-def _lines_to_try(part: Part, plan: Plan) -> list[str]:
+def _lines_to_try(part: SetupPart, plan: InstallPlan) -> list[str]:
     return [line for line in part.lines(plan) if not _could_be_committed(part) or _only_runs_our_hook(line)]
 
 
@@ -179,7 +181,7 @@ def _only_runs_our_hook(line: str) -> bool:
     return bool(re.fullmatch(r"dibs hook( [\w-]+)+( --pid=\$PPID)?", " ".join(commands.split(line))))
 
 
-def _to_try(part: Part, plan: Plan, name: str) -> list[list[str]]:
+def _to_try(part: SetupPart, plan: InstallPlan, name: str) -> list[list[str]]:
     argvs = part.commands(plan)
     if _could_be_committed(part):
         hook, server = hook_argv(name, portable=True), mcp_argv(portable=True)

@@ -11,7 +11,7 @@ from dibs.errors import DibsError
 from dibs.health import Fault
 from dibs.install import Site
 from dibs.install.doctor import hook_check, probe
-from dibs.install.doctor.hook_check import Finding, Hook
+from dibs.install.doctor.hook_check import Finding, HookReport
 from dibs.install.installer import Installer
 from dibs.store.files import FileStore
 from dibs.system import files, sharing
@@ -30,7 +30,7 @@ _NO_HOST = Finding(
 
 @dataclass(frozen=True)
 class Report:
-    hooks: list[Hook]
+    hooks: list[HookReport]
     findings: list[Finding]  # what is wrong
     unconfirmed: list[Finding]  # what nothing has yet shown to work
     servers: int  # how many are answering this repository's hooks

@@ -5,8 +5,8 @@ from enum import StrEnum, auto
 from dibs.install import invocation
 from dibs.install.formats.text_blocks import OwnFile
 from dibs.install.installer import Installer
-from dibs.install.parts import Part
-from dibs.install.plan import Plan
+from dibs.install.parts import SetupPart
+from dibs.install.plan import InstallPlan
 from dibs.install.site import Site
 
 
@@ -19,7 +19,7 @@ class Route(StrEnum):
 
 
 def installed(installer: Installer, site: Site) -> Route | None:
-    return _route(installer, Plan(site))
+    return _route(installer, InstallPlan(site))
 
 
 def better(installer: Installer, site: Site) -> Route | None:
@@ -30,13 +30,13 @@ def better(installer: Installer, site: Site) -> Route | None:
     return offered if present and offered and order.index(offered) < order.index(present) else None
 
 
-def _route(installer: Installer, plan: Plan) -> Route | None:
+def _route(installer: Installer, plan: InstallPlan) -> Route | None:
     """The slowest route in any worktree, once the plan has been carried out."""
     routes = (_route_of(part.unwrapped, plan) for part in installer.every_part(plan.site, mcp=False))
     return max(filter(None, routes), key=list(Route).index, default=None)
 
 
-def _route_of(part: Part, plan: Plan) -> Route | None:
+def _route_of(part: SetupPart, plan: InstallPlan) -> Route | None:
     if not part.present(plan):
         return None
     if isinstance(part, OwnFile) and '"node:net"' in part.text(plan):

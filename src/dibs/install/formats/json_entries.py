@@ -10,7 +10,7 @@ from dibs.git.run import try_git
 from dibs.install.formats import json_text
 from dibs.install.invocation import SERVER, dibs_arguments, is_our_server, server_argv
 from dibs.install.parts import TextPart, Unexpected
-from dibs.install.plan import Plan
+from dibs.install.plan import InstallPlan
 from dibs.install.site import File
 from dibs.system import commands, files
 from dibs.system.files import Json
@@ -44,17 +44,17 @@ class JsonHooks(TextPart):
         self._set(self._events(document), {})
         return _tidied(text, document, self.section, self.defaults)
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         return [argv for handler in self._installed(plan) if (argv := _argv(handler))]
 
-    def lines(self, plan: Plan) -> list[str]:
+    def lines(self, plan: InstallPlan) -> list[str]:
         return [line for handler in self._installed(plan) if (line := _line(handler))]
 
-    def calls_mcp_tool(self, plan: Plan) -> bool:
+    def calls_mcp_tool(self, plan: InstallPlan) -> bool:
         """Whether one of our hooks is an MCP call, as earlier releases installed them. Nothing answers those."""
         return any(handler.get("type") == "mcp_tool" for handler in self._installed(plan))
 
-    def _installed(self, plan: Plan) -> list[Json]:
+    def _installed(self, plan: InstallPlan) -> list[Json]:
         return (
             self._our_handlers(self._events(json_text.parse(self.text(plan)))) if self.present(plan) else []
         )
@@ -117,7 +117,7 @@ class JsonServer(TextPart):
         del document[self.section][SERVER]
         return _tidied(text, document, self.section, self.defaults)
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         return [self._argv_in(json_text.parse(self.text(plan)))] if self.present(plan) else []
 
     def _argv_in(self, document: Json) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from dibs.install.parts import TextPart, Unexpected, newline_of
-from dibs.install.plan import Plan
+from dibs.install.plan import InstallPlan
 
 MARK = "Written by dibs, which will replace or remove this file."
 
@@ -21,7 +21,7 @@ class OwnFile(TextPart):
         if MARK not in self.content:
             raise ValueError(f"without MARK, {self.file.name} could never be removed")
 
-    def add(self, plan: Plan) -> None:
+    def add(self, plan: InstallPlan) -> None:
         super().add(plan)
         if self.executable:
             plan.make_executable(self.file.target())
@@ -34,7 +34,7 @@ class OwnFile(TextPart):
     def removed(self, text: str) -> str:
         return "" if MARK in text else text
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         lines = re.findall(r"(?m)^const HOOK = (\[.*\])\r?$", self.text(plan)) if self.present(plan) else []
         try:
             return [argv for line in lines if (argv := [str(word) for word in json.loads(line)])]

@@ -8,7 +8,7 @@ from types import ModuleType
 
 from dibs.install.invocation import SERVER, is_our_server, server_argv
 from dibs.install.parts import TextPart, Unexpected, newline_of
-from dibs.install.plan import Plan
+from dibs.install.plan import InstallPlan
 from dibs.system.files import Json
 
 
@@ -47,7 +47,7 @@ class TomlServer(TextPart):
             rest = rest[:at] + remarks[0] + rest[at:]
         return rest.rstrip() + newline_of(text) if rest.strip() else ""
 
-    def commands(self, plan: Plan) -> list[list[str]]:
+    def commands(self, plan: InstallPlan) -> list[list[str]]:
         return [self._argv_in(self.text(plan))] if self.present(plan) else []
 
     def _appended(self, text: str) -> str:

@@ -17,7 +17,7 @@ from dibs.shell.git import aliases, ref_commands, worktree_commands
 from dibs.shell.powershell import analysis as powershell
 from dibs.shell.programs import builtins, find_xargs, readers, wrappers, writers
 from dibs.shell.programs.builtins import Status
-from dibs.shell.scope import UNKNOWN, Forecast, Scope, known
+from dibs.shell.scope import UNKNOWN, Forecast, ShellScope, known
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -35,7 +35,9 @@ def analyse(command: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Forecast
     forecast = Forecast()
     try:
         walk = _Walk()
-        (walk.script if dialect == Dialect.BASH else walk.powershell_script)(command, Scope(cwd, forecast))
+        (walk.script if dialect == Dialect.BASH else walk.powershell_script)(
+            command, ShellScope(cwd, forecast)
+        )
     # The last two come from paths that the operating system cannot express.
     except (bounds.Unreadable, RecursionError, OSError, ValueError):
         forecast.effects.clear()
@@ -45,7 +47,7 @@ def analyse(command: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Forecast
 
 
 def _shown(name: str, argv: list[str]) -> tuple[str, ...]:
-    """A program's arguments as ``Command.programs`` has them."""
+    """A program's arguments as ``ParsedCommand.programs`` has them."""
     return (
         name or argv[0],
         *(worktree_commands.global_options(argv[1:]).operands if name == "git" else argv[1:]),
@@ -68,16 +70,16 @@ class _Walk:
     def __init__(self) -> None:
         self._depth = 0
 
-    def script(self, text: str, scope: Scope) -> Status:
+    def script(self, text: str, scope: ShellScope) -> Status:
         parsed = syntax.parse(text)
         scope.forecast.only_reads &= parsed.complete
         return self._block(parsed.nodes, scope).status
 
-    def powershell_script(self, text: str, scope: Scope) -> Status:
+    def powershell_script(self, text: str, scope: ShellScope) -> Status:
         powershell.Walk(scope, self._run, sys.platform).script(text)
         return None
 
-    def _block(self, nodes: Sequence["Node"], scope: Scope) -> _Result:
+    def _block(self, nodes: Sequence["Node"], scope: ShellScope) -> _Result:
         self._depth += 1
         if self._depth > bounds.NESTING:
             raise bounds.Unreadable
@@ -91,7 +93,7 @@ class _Walk:
         self._depth -= 1
         return results[0] if len(results) == 1 else _Result()
 
-    def _statement(self, node: "Node", scope: Scope) -> _Result:
+    def _statement(self, node: "Node", scope: ShellScope) -> _Result:
         first, *others = syntax.pipelines(node)
         result = self._pipeline(first, scope)
         status = result.status
@@ -107,14 +109,14 @@ class _Walk:
                 scope.join([scope, fallback])
         return _Result(status, UNKNOWN if others else result.output)
 
-    def _pipeline(self, pipeline: syntax.Pipeline, scope: Scope) -> _Result:
+    def _pipeline(self, pipeline: syntax.BashPipeline, scope: ShellScope) -> _Result:
         result = _Result()
         for stage in pipeline.stages:
             result = self._stage(stage, result.output, scope.subshell() if pipeline.stages[1:] else scope)
         negates = pipeline.negated and result.status is not None
         return replace(result, status=not result.status) if negates else result
 
-    def _stage(self, stage: syntax.Stage, piped: str, scope: Scope) -> _Result:
+    def _stage(self, stage: syntax.BashStage, piped: str, scope: ShellScope) -> _Result:
         scope.forecast.spend()
         node, expander = stage.node, self._expander(scope)
         block = node if node and node.type != "command" else None
@@ -130,7 +132,7 @@ class _Walk:
         status = self._compound(block, scope) if block else self._command(node, argv, stdin, scope)
         return _Result(status, UNKNOWN if any(stream.takes_output for stream in streams) else output)
 
-    def _command(self, node: "Node | None", argv: list[str], stdin: str, scope: Scope) -> Status:
+    def _command(self, node: "Node | None", argv: list[str], stdin: str, scope: ShellScope) -> Status:
         settings = [child for child in node.children if child.type == "variable_assignment"] if node else []
         if settings:
             scope.forecast.only_reads = False  # a variable such as GIT_PAGER can name any program
@@ -143,7 +145,7 @@ class _Walk:
             return None
         return self._run(argv, stdin, scope)
 
-    def _run(self, argv: list[str], stdin: str, scope: Scope) -> Status:
+    def _run(self, argv: list[str], stdin: str, scope: ShellScope) -> Status:
         if not argv:
             return None
         name, arguments, forecast = wrappers.program_name(argv[0]), argv[1:], scope.forecast
@@ -185,11 +187,11 @@ class _Walk:
         forecast.delayed |= _may_run_for_long(name)
         return builtins.apply(name, arguments, scope)
 
-    def _inner_script(self, text: str, scope: Scope) -> Status:
+    def _inner_script(self, text: str, scope: ShellScope) -> Status:
         scope.forecast.spend(len(text) // 200)
         return self.script(text, scope)
 
-    def _compound(self, node: "Node", scope: Scope) -> Status:
+    def _compound(self, node: "Node", scope: ShellScope) -> Status:
         scope.forecast.only_reads &= node.type in _FULLY_WALKED
         match node.type:
             case "subshell":
@@ -219,7 +221,7 @@ class _Walk:
                 self._expander(scope).walk_substitutions(node)
         return None
 
-    def _if(self, node: "Node", scope: Scope) -> None:
+    def _if(self, node: "Node", scope: ShellScope) -> None:
         later = [child for child in node.children if child.type in ("elif_clause", "else_clause")]
         outcomes = []
         for clause in [node, *later]:
@@ -235,7 +237,7 @@ class _Walk:
             outcomes.append(scope)
         scope.join(outcomes)
 
-    def _case(self, node: "Node", scope: Scope) -> None:
+    def _case(self, node: "Node", scope: ShellScope) -> None:
         self._expander(scope).text(node.children_by_field_name("value"))
         outcomes = [scope]
         for item in node.children:
@@ -245,13 +247,13 @@ class _Walk:
                 self._block([child for child in item.children if child not in labels], outcomes[-1])
         scope.join(outcomes)
 
-    def _for(self, node: "Node", scope: Scope) -> None:
+    def _for(self, node: "Node", scope: ShellScope) -> None:
         listed = syntax.words(node.children_by_field_name("value"))
         for value in self._expander(scope).fields(listed) if listed else [UNKNOWN]:
             scope.assign(syntax.text(node.child_by_field_name("variable")), value)
             self._block(node.children_by_field_name("body"), scope)
 
-    def _test(self, node: "Node", scope: Scope) -> Status:
+    def _test(self, node: "Node", scope: ShellScope) -> Status:
         parts = node.children[1:-1]
         while parts and parts[-1].type == "unary_expression":
             parts[-1:] = parts[-1].children
@@ -260,7 +262,7 @@ class _Walk:
         operands = self._expander(scope).fields([parts[-1:]]) if parts else []
         return builtins.test([*map(syntax.text, parts[:-1]), *operands], scope)
 
-    def _assign(self, node: "Node", scope: Scope) -> str:
+    def _assign(self, node: "Node", scope: ShellScope) -> str:
         name, subscript, _ = syntax.text(node.child_by_field_name("name")).partition("[")
         word, expander = node.children_by_field_name("value"), self._expander(scope)
         is_array = bool(word) and word[0].type == "array"
@@ -270,7 +272,7 @@ class _Walk:
         scope.assign(name, UNKNOWN if subscript else (SEPARATOR if is_array else "").join(items))
         return name
 
-    def _declare(self, node: "Node", scope: Scope) -> None:
+    def _declare(self, node: "Node", scope: ShellScope) -> None:
         keyword = node.children[0].type
         for child in node.named_children:
             name = self._assign(child, scope) if child.type == "variable_assignment" else syntax.text(child)
@@ -280,9 +282,9 @@ class _Walk:
                 scope.assign(name, UNKNOWN)
                 scope.exported.discard(name)
 
-    def _expander(self, scope: Scope) -> Expander:
+    def _expander(self, scope: ShellScope) -> Expander:
         return Expander(scope, self._substitute)
 
-    def _substitute(self, node: "Node", scope: Scope) -> str:
+    def _substitute(self, node: "Node", scope: ShellScope) -> str:
         output = self._block(node.children, scope.subshell()).output
         return output.rstrip("\n") if known(output) else UNKNOWN

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dibs.shell import bounds, patterns
 from dibs.shell.bash.syntax import Word, text
 from dibs.shell.escapes import SEPARATOR, unescape
-from dibs.shell.scope import UNKNOWN, Scope, known
+from dibs.shell.scope import UNKNOWN, ShellScope, known
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -30,7 +30,7 @@ _PARAMETER = re.compile(r"\$\{(\w+|@)(\[@\])?(?:(%%?|##?|//?|:[-?])([^$`'\"\\{}]
 
 
 class Expander:
-    def __init__(self, scope: Scope, substitute: Callable[["Node", Scope], str]) -> None:
+    def __init__(self, scope: ShellScope, substitute: Callable[["Node", ShellScope], str]) -> None:
         self._scope = scope
         self._substitute = substitute  # walks the commands of ``$(...)`` and gives their output
 

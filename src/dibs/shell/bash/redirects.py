@@ -7,7 +7,7 @@ from dibs.events import WriteKind
 from dibs.shell.bash import syntax
 from dibs.shell.bash.expansion import Expander
 from dibs.shell.bash.grammar_workarounds import HERE_DOCUMENT, HERE_STRING
-from dibs.shell.scope import UNKNOWN, Scope, is_device, known
+from dibs.shell.scope import UNKNOWN, ShellScope, is_device, known
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -50,7 +50,7 @@ def input_of(redirects: list[Redirect], piped: str) -> str:
     return piped
 
 
-def record_effects(redirects: list[Redirect], output: str, scope: Scope) -> None:
+def record_effects(redirects: list[Redirect], output: str, scope: ShellScope) -> None:
     """Record the files that the redirects name and write. ``output`` is what their command prints."""
     takers = [redirect for redirect in redirects if redirect.takes_output]
     for redirect in redirects:

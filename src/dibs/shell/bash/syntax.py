@@ -18,7 +18,7 @@ Word = list["Node"]  # nodes with no space between them
 
 
 @dataclass(frozen=True)
-class Stage:
+class BashStage:
     """One command or block of a pipeline."""
 
     node: "Node | None"  # None where there are only redirects
@@ -26,9 +26,9 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Pipeline:
+class BashPipeline:
     joint: str  # ``&&`` or ``||`` before it, if any
-    stages: list[Stage]
+    stages: list[BashStage]
     negated: bool
 
 
@@ -77,13 +77,13 @@ def words(nodes: Iterable["Node"]) -> list[Word]:
     return found
 
 
-def pipelines(statement: "Node") -> list[Pipeline]:
+def pipelines(statement: "Node") -> list[BashPipeline]:
     """A statement, grouped as the shell groups it.
 
     The grammar hangs the redirect of ``cd a && b > c`` on the whole list, and may put a list inside a
     pipeline. So only the order of its nodes is believed.
     """
-    found = [Pipeline("", [], False)]
+    found = [BashPipeline("", [], False)]
     pending = [statement]
     while pending:
         node = pending.pop()
@@ -91,15 +91,15 @@ def pipelines(statement: "Node") -> list[Pipeline]:
         if node.type in ("list", "pipeline", "redirected_statement", "negated_command"):
             pending += reversed(node.children)
             if node.type == "redirected_statement" and not node.child_by_field_name("body"):
-                stages.append(Stage(None, []))
+                stages.append(BashStage(None, []))
         elif node.type in ("&&", "||"):
-            found.append(Pipeline(node.type, [], False))
+            found.append(BashPipeline(node.type, [], False))
         elif node.type == "!":
             found[-1] = replace(found[-1], negated=True)
         elif node.type == "file_redirect" and stages:
             stages[-1].redirects.append(node)
         elif node.type == "function_definition":  # its redirects wait for a call
-            stages.append(Stage(node, []))
+            stages.append(BashStage(node, []))
         elif node.is_named:
-            stages.append(Stage(node, node.children_by_field_name("redirect")))
+            stages.append(BashStage(node, node.children_by_field_name("redirect")))
     return found

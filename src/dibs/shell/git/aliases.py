@@ -5,7 +5,7 @@ import shlex
 
 from dibs.git.run import GitError, try_git
 from dibs.shell.git import worktree_commands
-from dibs.shell.scope import Scope, known
+from dibs.shell.scope import ShellScope, known
 
 # An alias cannot hide one of git's own commands, so git need not be asked about these.
 _BUILT_IN = {
@@ -40,7 +40,7 @@ _BUILT_IN = {
 }
 
 
-def expand(arguments: list[str], scope: Scope) -> list[str]:
+def expand(arguments: list[str], scope: ShellScope) -> list[str]:
     """The command that git runs for these arguments, name first. Empty if they name no alias."""
     given = worktree_commands.global_options(arguments)
     name, *rest = given.operands or ["status"]

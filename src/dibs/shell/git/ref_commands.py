@@ -8,13 +8,13 @@ from dibs.shell import options
 from dibs.shell import ref_steps as steps
 from dibs.shell.options import Arguments
 from dibs.shell.ref_steps import RefChange, RefStep
-from dibs.shell.scope import UNKNOWN, Scope, known
+from dibs.shell.scope import UNKNOWN, ShellScope, known
 from dibs.system import paths
 
 Changes = Iterator[RefChange]
 
 
-def record_git(subcommand: str, arguments: list[str], scope: Scope) -> None:
+def record_git(subcommand: str, arguments: list[str], scope: ShellScope) -> None:
     if subcommand in _COMMANDS:
         read, description = _COMMANDS[subcommand]
         given = options.parse(arguments, description + " h|help q|quiet")
@@ -22,7 +22,7 @@ def record_git(subcommand: str, arguments: list[str], scope: Scope) -> None:
             _record(read(given, scope), scope)
 
 
-def record_other_program(name: str, arguments: list[str], scope: Scope) -> None:
+def record_other_program(name: str, arguments: list[str], scope: ShellScope) -> None:
     """Two programs other than git are known to commit or to switch branches."""
     if name == "dibs" and arguments[:1] == ["commit"]:
         given = options.parse(arguments, "m|message= branch= C|folder= h|help")
@@ -30,12 +30,12 @@ def record_other_program(name: str, arguments: list[str], scope: Scope) -> None:
             scope = scope.subshell()
             for folder in given.values("folder")[-1:]:
                 scope.enter(folder)
-            _record(iter([steps.Commit(uses_index=False)]), scope)
+            _record(iter([steps.MakeCommit(uses_index=False)]), scope)
     elif name == "gh" and arguments[:2] == ["pr", "checkout"] and not {"-h", "--help"} & {*arguments}:
         _record(iter([steps.Switch(UNKNOWN)]), scope)
 
 
-def worktree_named(word: str, scope: Scope) -> str:
+def worktree_named(word: str, scope: ShellScope) -> str:
     """The root of the worktree that ``word`` names. Git accepts the end of a path, if it fits one worktree."""
     repo = next(enclosing(os.path.realpath(scope.cwd)), None) if known(scope.cwd) else None
     roots = [each.root for each in repo.worktrees() if each.root.endswith(os.sep + word)] if repo else []
@@ -46,7 +46,7 @@ def revision_named(word: str) -> str:
     return "@{-1}" if word == "-" else word
 
 
-def _record(changes: Changes, scope: Scope) -> None:
+def _record(changes: Changes, scope: ShellScope) -> None:
     forecast = scope.forecast
     if known(scope.cwd) and forecast.repositories.isdisjoint(paths.ancestors(scope.cwd)):
         forecast.ref_steps += [RefStep(scope.cwd, change, forecast.delayed) for change in changes]
@@ -56,7 +56,7 @@ def _branch_ref(name: str) -> str:
     return name if name.startswith("refs/") else f"refs/heads/{name}"
 
 
-def _checkout(given: Arguments, scope: Scope) -> Changes:
+def _checkout(given: Arguments, scope: ShellScope) -> Changes:
     words, cut = given.operands, given.before_dashes
     pathspecs = words[1 if cut is None else cut :]
     if pathspecs or given.has("patch", "pathspec-from-file"):
@@ -67,7 +67,7 @@ def _checkout(given: Arguments, scope: Scope) -> Changes:
         yield from _switch(given, scope)
 
 
-def _switch(given: Arguments, scope: Scope) -> Changes:
+def _switch(given: Arguments, scope: ShellScope) -> Changes:
     target = revision_named(given.operands[0]) if given.operands else "HEAD"
     new = given.value("create") or given.value("force-create") or given.value("orphan")
     if not new and given.has("track"):
@@ -76,48 +76,48 @@ def _switch(given: Arguments, scope: Scope) -> Changes:
         yield steps.Switch(target, new, given.has("force-create"), given.has("orphan"), given.has("detach"))
 
 
-def _symbolic_ref(given: Arguments, scope: Scope) -> Changes:
+def _symbolic_ref(given: Arguments, scope: ShellScope) -> Changes:
     if len(given.operands) == 2 and given.operands[0] == "HEAD":
         yield steps.Switch(given.operands[1].removeprefix("refs/heads/"))
 
 
-def _bisect(given: Arguments, scope: Scope) -> Changes:
+def _bisect(given: Arguments, scope: ShellScope) -> Changes:
     verb, *revisions = given.operands[: given.before_dashes] or [""]
     starts_at_once = verb == "start" and len(revisions) > 1 and not given.has("no-checkout")
     if starts_at_once or verb in ("good", "old"):
         yield steps.Switch(UNKNOWN, detaches=True)
 
 
-def _stash(given: Arguments, scope: Scope) -> Changes:
+def _stash(given: Arguments, scope: ShellScope) -> Changes:
     if given.operands[:1] == ["branch"] and given.operands[1:]:
         yield steps.Switch(f"{[*given.operands, 'stash'][2]}^", given.operands[1])
     elif given.operands[:1] not in (["list"], ["show"]):
         yield steps.ChangeIndex()
 
 
-def _add(given: Arguments, scope: Scope) -> Changes:
+def _add(given: Arguments, scope: ShellScope) -> Changes:
     if given.has("patch") or not known(*given.operands):
         yield steps.ChangeIndex()
     elif given.operands or given.has("all", "update"):
-        yield steps.Stage(tuple(given.operands))
+        yield steps.StageFiles(tuple(given.operands))
 
 
-def _change_paths(given: Arguments, scope: Scope) -> Changes:
+def _change_paths(given: Arguments, scope: ShellScope) -> Changes:
     yield steps.ChangeIndex(tuple(given.operands) if known(*given.operands) else ())
 
 
-def _change_index(given: Arguments, scope: Scope) -> Changes:
+def _change_index(given: Arguments, scope: ShellScope) -> Changes:
     yield steps.ChangeIndex()
 
 
-def _commit(given: Arguments, scope: Scope) -> Changes:
+def _commit(given: Arguments, scope: ShellScope) -> Changes:
     only_named = given.has("only") or (bool(given.operands) and not given.has("include"))
-    stages = steps.Stage(tuple(given.operands)) if given.operands or given.has("all") else None
+    stages = steps.StageFiles(tuple(given.operands)) if given.operands or given.has("all") else None
     index_file = scope.value("GIT_INDEX_FILE") if "GIT_INDEX_FILE" in scope.exported else ""
-    yield steps.Commit(given.has("amend"), stages, not only_named, index_file)
+    yield steps.MakeCommit(given.has("amend"), stages, not only_named, index_file)
 
 
-def _reset(given: Arguments, scope: Scope) -> Changes:
+def _reset(given: Arguments, scope: ShellScope) -> Changes:
     words, cut = given.operands, given.before_dashes
     if words[1 if cut is None else cut :] or given.has("patch", "pathspec-from-file"):
         yield steps.ChangeIndex(tuple(words))  # a word that is a revision matches no path
@@ -128,10 +128,10 @@ def _reset(given: Arguments, scope: Scope) -> Changes:
 
 def _sequencer(
     operation: str, begin: Callable[[Arguments], Changes]
-) -> Callable[[Arguments, Scope], Changes]:
+) -> Callable[[Arguments, ShellScope], Changes]:
     """For a command that can stop halfway, and then be continued or aborted."""
 
-    def read(given: Arguments, scope: Scope) -> Changes:
+    def read(given: Arguments, scope: ShellScope) -> Changes:
         if given.has("abort"):
             yield steps.Abort(operation)
         elif given.has("skip") and operation == "rebase":
@@ -155,7 +155,7 @@ def _cherry_pick(given: Arguments) -> Changes:
 def _new_commit(given: Arguments) -> Changes:
     yield steps.ChangeIndex()
     if not given.has("no-commit"):
-        yield steps.Commit(uses_index=False)
+        yield steps.MakeCommit(uses_index=False)
 
 
 def _rebase(given: Arguments) -> Changes:
@@ -165,13 +165,13 @@ def _rebase(given: Arguments) -> Changes:
     yield steps.Rebase(revision_named(words[0]), given.value("onto"), given.has("autosquash"))
 
 
-def _pull(given: Arguments, scope: Scope) -> Changes:
+def _pull(given: Arguments, scope: ShellScope) -> Changes:
     remote, *branches = given.operands or [""]
     revisions = tuple(name if remote == "." else f"{remote}/{name}" for name in branches)
     yield steps.Merge(revisions) if revisions else steps.Merge()
 
 
-def _fetch(given: Arguments, scope: Scope) -> Changes:
+def _fetch(given: Arguments, scope: ShellScope) -> Changes:
     """Only a refspec that forces a local branch can drop commits."""
     remote, *refspecs = given.operands or [""]
     for refspec in refspecs:
@@ -181,7 +181,7 @@ def _fetch(given: Arguments, scope: Scope) -> Changes:
             yield steps.SetRef(_branch_ref(destination), target, overwrites=True)
 
 
-def _branch(given: Arguments, scope: Scope) -> Changes:
+def _branch(given: Arguments, scope: ShellScope) -> Changes:
     words, forced = given.operands, given.has("force", "D", "M", "C")
     if not words or given.has("list", "remotes", "set-upstream-to", "unset-upstream", "edit-description"):
         return
@@ -196,12 +196,12 @@ def _branch(given: Arguments, scope: Scope) -> Changes:
         yield steps.SetRef(_branch_ref(words[0]), [*words, "HEAD"][1], forced)
 
 
-def _tag(given: Arguments, scope: Scope) -> Changes:
+def _tag(given: Arguments, scope: ShellScope) -> Changes:
     if given.operands and not given.has("list", "delete", "verify"):
         yield steps.SetRef(f"refs/tags/{given.operands[0]}", [*given.operands, "HEAD"][1], given.has("force"))
 
 
-def _update_ref(given: Arguments, scope: Scope) -> Changes:
+def _update_ref(given: Arguments, scope: ShellScope) -> Changes:
     ref, target, *_ = [*given.operands, "", ""]
     if ref and (given.has("d") or set(target) == {"0"}):
         yield steps.DeleteRef(ref)
@@ -209,14 +209,14 @@ def _update_ref(given: Arguments, scope: Scope) -> Changes:
         yield steps.SetRef(ref, target, overwrites=True)
 
 
-def _push(given: Arguments, scope: Scope) -> Changes:
+def _push(given: Arguments, scope: ShellScope) -> Changes:
     remote, *refspecs = given.operands or [given.value("repo")]
     leases = [value.partition(":")[0] for value in given.values("force-with-lease")]
     names = given.names() | ({"force"} if "" in leases else set())
     yield steps.Push(remote, tuple(refspecs), names, tuple(filter(None, leases)))
 
 
-def _worktree(given: Arguments, scope: Scope) -> Changes:
+def _worktree(given: Arguments, scope: ShellScope) -> Changes:
     verb, *words = given.operands or [""]
     if verb == "remove" and words and (root := scope.path(worktree_named(words[0], scope))):
         yield steps.RemoveWorktree(os.path.realpath(root))
@@ -247,7 +247,7 @@ _PUSH = (
     "f|force force-with-lease? force-if-includes d|delete mirror branches|all prune tags n|dry-run repo= "
     "o|push-option= receive-pack|exec= recurse-submodules="
 )
-_COMMANDS: dict[str, tuple[Callable[[Arguments, Scope], Changes], str]] = {
+_COMMANDS: dict[str, tuple[Callable[[Arguments, ShellScope], Changes], str]] = {
     "add": (_add, ADD_OPTIONS),
     "am": (_sequencer("am", _new_commit), _STOPPABLE),
     "apply": (_change_index, ""),

@@ -14,7 +14,7 @@ from dibs.shell.git import ref_commands
 from dibs.shell.git.ref_commands import ADD_OPTIONS, COMMIT_OPTIONS, revision_named, worktree_named
 from dibs.shell.options import Arguments
 from dibs.shell.programs import files
-from dibs.shell.scope import Scope, known
+from dibs.shell.scope import ShellScope, known
 from dibs.system import paths
 
 _GLOBAL = "C= c= git-dir= work-tree= namespace= config-env= attr-source= h|help v|version"
@@ -29,7 +29,7 @@ def global_options(arguments: list[str]) -> Arguments:
     return options.parse(arguments, _GLOBAL, mixed=False)
 
 
-def scope_after(given: Arguments, scope: Scope) -> Scope:
+def scope_after(given: Arguments, scope: ShellScope) -> ShellScope:
     """The scope in which git's subcommand runs, once ``-C`` has changed the folder."""
     scope = scope.subshell()
     for folder in filter(None, given.values("C")):
@@ -37,7 +37,7 @@ def scope_after(given: Arguments, scope: Scope) -> Scope:
     return scope
 
 
-def record_effects(arguments: list[str], scope: Scope) -> None:
+def record_effects(arguments: list[str], scope: ShellScope) -> None:
     given = global_options(arguments)
     elsewhere = given.has("git-dir", "work-tree", "bare") or scope.exported.intersection(_REDIRECTING)
     if elsewhere or given.asks_for_help() or not given.operands:
@@ -52,7 +52,7 @@ def record_effects(arguments: list[str], scope: Scope) -> None:
         read(own, scope)
 
 
-def record_hook_runner(argv: list[str], scope: Scope) -> None:
+def record_hook_runner(argv: list[str], scope: ShellScope) -> None:
     """Record a run of lint-staged or ``pre-commit run``, whether by its path or through a package manager."""
     words = [os.path.basename(word).partition("@")[0] for word in argv]
     match list(dropwhile(lambda word: word.startswith("-") or re.fullmatch(_LAUNCHERS, word), words)):
@@ -63,7 +63,7 @@ def record_hook_runner(argv: list[str], scope: Scope) -> None:
 
 
 def _record_action(
-    scope: Scope,
+    scope: ShellScope,
     kind: GitKind,
     given: Arguments,
     pathspecs: Sequence[str] = (),
@@ -87,7 +87,7 @@ def _first(words: Sequence[str]) -> str:
     return words[0] if words else ""
 
 
-def _reset(given: Arguments, scope: Scope) -> None:
+def _reset(given: Arguments, scope: ShellScope) -> None:
     has_paths = len(given.operands) > (1 if given.before_dashes is None else given.before_dashes)
     if given.has("hard") and not has_paths:  # git refuses a hard reset of paths
         _record_action(scope, GitKind.RESET_HARD, given, revision=_first(given.operands))
@@ -97,28 +97,28 @@ def _reset(given: Arguments, scope: Scope) -> None:
         _record_action(scope, GitKind.UNSTAGE, given, () if whole else given.operands)
 
 
-def _worktree(given: Arguments, scope: Scope) -> None:
+def _worktree(given: Arguments, scope: ShellScope) -> None:
     if given.has("force") and given.operands[:1] == ["remove"] and len(given.operands) == 2:
         files.remove(worktree_named(given.operands[1], scope), scope, recursive=True)
 
 
-def _init(given: Arguments, scope: Scope) -> None:
+def _init(given: Arguments, scope: ShellScope) -> None:
     folder = scope.path(_first(given.operands) or ".")
     if folder and scope.certain and not os.path.lexists(os.path.join(folder, ".git")):
         scope.forecast.repositories.add(folder)
 
 
-def _rebase(given: Arguments, scope: Scope) -> None:
+def _rebase(given: Arguments, scope: ShellScope) -> None:
     if given.has("abort", "skip"):
         _record_action(scope, GitKind.ABORT, given)
 
 
-def _read_tree(given: Arguments, scope: Scope) -> None:
+def _read_tree(given: Arguments, scope: ShellScope) -> None:
     if given.has("reset") and given.has("u"):
         _record_action(scope, GitKind.RESET_HARD, given, revision=_first(given.operands))
 
 
-def _checkout(given: Arguments, scope: Scope) -> None:
+def _checkout(given: Arguments, scope: ShellScope) -> None:
     words, cut = given.operands, given.before_dashes
     first = revision_named(_first(words))
     if cut is not None and words[cut:]:
@@ -135,17 +135,17 @@ def _checkout(given: Arguments, scope: Scope) -> None:
         _record_action(scope, GitKind.RESTORE, given, words, ambiguous=first)
 
 
-def _checkout_index(given: Arguments, scope: Scope) -> None:
+def _checkout_index(given: Arguments, scope: ShellScope) -> None:
     if given.has("force") and not given.has("prefix", "temp") and (given.operands or given.has("all")):
         _record_action(scope, GitKind.RESTORE, given, given.operands or ["."])
 
 
-def _switch(given: Arguments, scope: Scope) -> None:
+def _switch(given: Arguments, scope: ShellScope) -> None:
     if given.has("force"):
         _record_action(scope, GitKind.FORCE_SWITCH, given, revision=revision_named(_first(given.operands)))
 
 
-def _restore(given: Arguments, scope: Scope) -> None:
+def _restore(given: Arguments, scope: ShellScope) -> None:
     if given.operands and (given.has("worktree") or not given.has("staged")):
         source = given.value("source") or ("HEAD" if given.has("staged") else "")
         _record_action(scope, GitKind.RESTORE, given, given.operands, source)
@@ -153,7 +153,7 @@ def _restore(given: Arguments, scope: Scope) -> None:
         _record_action(scope, GitKind.UNSTAGE, given, given.operands)
 
 
-def _clean(given: Arguments, scope: Scope) -> None:
+def _clean(given: Arguments, scope: ShellScope) -> None:
     # ``-q`` would silence the dry run. A second ``-f`` widens it to nested repositories.
     flags = [f"-{name[0]}" for name, _ in given.given if name in ("force", "d", "x", "X")]
     excluded = [f"--exclude={pattern}" for pattern in given.values("exclude")]
@@ -162,7 +162,7 @@ def _clean(given: Arguments, scope: Scope) -> None:
     )
 
 
-def _stash(given: Arguments, scope: Scope) -> None:
+def _stash(given: Arguments, scope: ShellScope) -> None:
     verb, *rest = given.operands if given.operands and given.before_dashes != 0 else ["push", *given.operands]
     if verb in ("push", "save"):
         _record_action(scope, GitKind.STASH, given, rest if verb == "push" else ())
@@ -173,16 +173,16 @@ def _stash(given: Arguments, scope: Scope) -> None:
             _record_action(scope, GitKind.UNSTASH, Arguments([(verb, "")], [], None), revision=revision)
 
 
-def _add(given: Arguments, scope: Scope) -> None:
+def _add(given: Arguments, scope: ShellScope) -> None:
     if (given.operands or given.has("all", "update")) and not given.has("intent-to-add", "refresh", "edit"):
         _record_action(scope, GitKind.ADD, given, given.operands)
 
 
-def _commit(given: Arguments, scope: Scope) -> None:
+def _commit(given: Arguments, scope: ShellScope) -> None:
     _record_action(scope, GitKind.COMMIT, given, given.operands)
 
 
-def _rm(given: Arguments, scope: Scope) -> None:
+def _rm(given: Arguments, scope: ShellScope) -> None:
     if given.has("cached") and given.operands:
         _record_action(scope, GitKind.UNSTAGE, given, given.operands)
     for word in [] if given.has("cached") else given.operands:
@@ -193,23 +193,23 @@ def _rm(given: Arguments, scope: Scope) -> None:
             files.remove(word, scope, recursive=given.has("r"))
 
 
-def _matching(pathspec: str, scope: Scope) -> list[str]:
+def _matching(pathspec: str, scope: ShellScope) -> list[str]:
     """Git expands a glob itself, and its ``*`` crosses folders."""
     folder = os.path.dirname(re.split(r"[*?\[]", pathspec)[0])
     found = (os.path.join(folder, name) for name in scope.forecast.below(scope.path(folder or ".")))
     return [path for path in found if fnmatchcase(path, pathspec) and ".git" not in path.split(os.sep)]
 
 
-def _mv(given: Arguments, scope: Scope) -> None:
+def _mv(given: Arguments, scope: ShellScope) -> None:
     files.move(given, scope, overwrites=given.has("force"))
 
 
-def _output_option(given: Arguments, scope: Scope) -> None:
+def _output_option(given: Arguments, scope: ShellScope) -> None:
     scope.write(given.value("output"), WriteKind.REPLACE)
 
 
 _STASH = "u|include-untracked a|all S|staged k|keep-index m|message= p|patch index"
-_COMMANDS: dict[str, tuple[Callable[[Arguments, Scope], None], str]] = {
+_COMMANDS: dict[str, tuple[Callable[[Arguments, ShellScope], None], str]] = {
     "add": (_add, ADD_OPTIONS),
     "checkout": (_checkout, "f|force b|B|orphan|create= d|detach t|track? p|patch m|merge 2|ours 3|theirs"),
     "checkout-index": (_checkout_index, "f|force a|all prefix="),

@@ -9,15 +9,25 @@ from typing import TypeGuard
 
 from dibs.shell import bounds, patterns
 from dibs.shell.powershell import cmdlets, names, syntax, values
-from dibs.shell.powershell.syntax import Array, Clause, Group, Member, Node, Parameter, Script, Text, Variable
+from dibs.shell.powershell.syntax import (
+    Array,
+    Clause,
+    Group,
+    MemberAccess,
+    Node,
+    Parameter,
+    Script,
+    Text,
+    Variable,
+)
 from dibs.shell.powershell.values import NOTHING, Argument, Value
 from dibs.shell.programs import builtins
-from dibs.shell.scope import UNKNOWN, Scope, known
+from dibs.shell.scope import UNKNOWN, ShellScope, known
 
 SHELLS = ("pwsh", "powershell")
 
 # Records what a program will do, given its arguments and its input.
-RunProgram = Callable[[list[str], str, Scope], object]
+RunProgram = Callable[[list[str], str, ShellScope], object]
 
 _CONSTANTS = {"null": NOTHING, "true": Value(("True",), truth=True), "false": Value(("False",), truth=False)}
 _PATH_PROPERTIES = ("fullname", "path", "providerpath", "tostring")
@@ -38,7 +48,7 @@ def script_of(arguments: Sequence[str], stdin: str) -> str:
 
 
 class Walk:
-    def __init__(self, scope: Scope, run_program: RunProgram, platform: str) -> None:
+    def __init__(self, scope: ShellScope, run_program: RunProgram, platform: str) -> None:
         self._scope = scope
         self._first_folder = scope.cwd
         self._run_program = run_program
@@ -135,7 +145,7 @@ class Walk:
             outputs.append(self._block(body))
         return values.joined(outputs)
 
-    def _stage(self, stage: syntax.Stage, piped: Value) -> Value:
+    def _stage(self, stage: syntax.PipelineElement, piped: Value) -> Value:
         output = self._command(stage.words, piped) if stage.is_command else self._expression(stage.words)
         for redirect in stage.redirects:
             takes_output = redirect.stream in ("", "1", "*")
@@ -229,7 +239,7 @@ class Walk:
                 return values.made_from()
             case Group():
                 return self._block(node.statements)
-            case Member():
+            case MemberAccess():
                 return self._member(node)
 
     def _concatenated(self, parts: list[Value]) -> Value:
@@ -243,10 +253,10 @@ class Walk:
             return values.of(self._scope.value(name.removeprefix("env:").upper()))
         return self._variables.get("_" if name == "psitem" else name, values.made_from())
 
-    def _member(self, member: Member) -> Value:
+    def _member(self, member: MemberAccess) -> Value:
         arguments = self._call_arguments(member.arguments) if member.arguments else []
         if isinstance(member.owner, str):
-            process = Scope(self._first_folder, self._scope.forecast)
+            process = ShellScope(self._first_folder, self._scope.forecast)
             return cmdlets.call_static(member.owner, member.name, arguments, process)
         owner = self._value(member.owner)
         if member.arguments and not _HARMLESS_METHODS.fullmatch(member.name):
@@ -257,7 +267,7 @@ class Walk:
 
     def _call_arguments(self, group: Group) -> list[Value]:
         match group.statements:
-            case [syntax.Pipeline([syntax.Stage(False, words)])]:
+            case [syntax.Pipeline([syntax.PipelineElement(False, words)])]:
                 return [self._expression(argument) for argument in _split_at_commas(words)]
         return [self._block(group.statements)]
 

@@ -11,7 +11,7 @@ from dibs.events import WriteKind
 from dibs.shell.powershell import values
 from dibs.shell.powershell.values import NOTHING, Argument, Value
 from dibs.shell.programs import builtins, files
-from dibs.shell.scope import UNKNOWN, Scope, known
+from dibs.shell.scope import UNKNOWN, ShellScope, known
 from dibs.system import environment
 
 
@@ -19,7 +19,7 @@ from dibs.system import environment
 class _Call:
     given: dict[str, Value]
     piped: Value
-    scope: Scope
+    scope: ShellScope
 
     def value(self, name: str) -> Value:
         """A parameter that comes down the pipeline unless it is given."""
@@ -62,7 +62,7 @@ class _Call:
         return found
 
 
-def run(name: str, arguments: Sequence[Argument], piped: Value, scope: Scope) -> Value:
+def run(name: str, arguments: Sequence[Argument], piped: Value, scope: ShellScope) -> Value:
     """Record what a cmdlet will do, and return what it outputs. ``name`` is its full name in lower case."""
     inputs = [piped, *(argument.value for argument in arguments if argument.value)]
     for word in (item for value in inputs[1:] for item in value.items):
@@ -82,14 +82,14 @@ def run(name: str, arguments: Sequence[Argument], piped: Value, scope: Scope) ->
     return NOTHING if name in ("out-null", "write-host") else values.made_from(inputs)
 
 
-def redirect(target: Value, content: Value, scope: Scope, *, appends: bool) -> None:
+def redirect(target: Value, content: Value, scope: ShellScope, *, appends: bool) -> None:
     """``>`` and ``>>`` are ``Out-File``. ``> $null`` has no target."""
     if target.items and target.text.lower() not in ("nul", "/dev/null"):
         flags = [Argument("append", None)] if appends else []
         run("out-file", [Argument("", target), *flags], content, scope)
 
 
-def call_static(owner: str, method: str, arguments: Sequence[Value], scope: Scope) -> Value:
+def call_static(owner: str, method: str, arguments: Sequence[Value], scope: ShellScope) -> Value:
     """Record a call such as ``[IO.File]::Delete(a)``. .NET ignores ``Set-Location``, and so must ``scope``."""
     first, second, third = [*arguments, NOTHING, NOTHING, NOTHING][:3]
     scope.name(first.text)
@@ -114,7 +114,7 @@ def call_static(owner: str, method: str, arguments: Sequence[Value], scope: Scop
     return values.made_from(arguments)
 
 
-def expand(word: str, scope: Scope, *, hidden: bool = False) -> list[str]:
+def expand(word: str, scope: ShellScope, *, hidden: bool = False) -> list[str]:
     """The absolute paths that a word with wildcards matches. Without any, the word's own path."""
     if not (path := scope.path(word)):
         return [UNKNOWN]
@@ -130,7 +130,7 @@ def expand(word: str, scope: Scope, *, hidden: bool = False) -> list[str]:
     return list(filter(scope.forecast.exists, map(os.path.normpath, found)))
 
 
-def _names_in(folder: str, scope: Scope, *, hidden: bool) -> list[str]:
+def _names_in(folder: str, scope: ShellScope, *, hidden: bool) -> list[str]:
     """Windows hides ``.git`` by an attribute; other systems hide every name that starts with a dot."""
     hides = re.compile(r"\.git\Z" if os.name == "nt" else r"\.")
     return [name for name in scope.forecast.names_in(folder) if hidden or not hides.match(name)]
@@ -145,7 +145,7 @@ def _spelled(word: str) -> str:
     return UNKNOWN if re.match(r"\w\w+:", word) else environment.expand_home(word.replace("\\", "/"))
 
 
-def _put(path: str, value: Value, scope: Scope, content: str | None) -> None:
+def _put(path: str, value: Value, scope: ShellScope, content: str | None) -> None:
     """Writing back what was read from the same file is how PowerShell edits in place, like ``sed -i``."""
     if scope.path(path) in value.read_from:
         scope.write(path, WriteKind.MODIFY)

@@ -30,7 +30,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Member:
+class MemberAccess:
     """A property, an index or a call. ``owner`` is a string for a type, as in ``[IO.File]::Delete(a)``."""
 
     owner: "Node | str"
@@ -51,28 +51,28 @@ class Parameter:
     value: "Node | None" = None
 
 
-Node = Variable | Text | Group | Member | Array | Parameter
+Node = Variable | Text | Group | MemberAccess | Array | Parameter
 
 
 @dataclass(frozen=True)
-class Redirect:
+class Redirection:
     stream: str  # a digit or ``*``; empty for the output
     appends: bool
     target: Node
 
 
 @dataclass(frozen=True)
-class Stage:
+class PipelineElement:
     """One element of a pipeline."""
 
     is_command: bool  # then the first word names it; otherwise the words are an expression
     words: list[Node] = field(default_factory=list)
-    redirects: list[Redirect] = field(default_factory=list)
+    redirects: list[Redirection] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    stages: list[Stage]
+    stages: list[PipelineElement]
     after_failure: bool  # it follows ``||``
     in_background: bool
 
@@ -113,10 +113,10 @@ def parse(source: str) -> Script:
     """Raises ``bounds.Unreadable`` for a syntax error, after which PowerShell runs none of the script."""
     if len(source) > bounds.COMMAND_CHARACTERS:
         raise bounds.Unreadable
-    return _Parser(source).script(r"\Z")
+    return _ScriptParser(source).script(r"\Z")
 
 
-class _Parser:
+class _ScriptParser:
     def __init__(self, source: str) -> None:
         self._source = source
         self._at = self._depth = self._tokens = 0
@@ -163,14 +163,14 @@ class _Parser:
             stages.append(self._stage())
         return Pipeline(stages, after_failure, in_background=bool(self._take("&(?!&)")))
 
-    def _stage(self) -> Stage:
+    def _stage(self) -> PipelineElement:
         is_expression = self._sees(rf"[$(@\[{{!,+-]|{_SINGLE}|{_DOUBLE}|\d+(?![\w-])")
-        stage = Stage(is_command=not is_expression)
+        stage = PipelineElement(is_command=not is_expression)
         self._take(r"&|\.(?=\s)")
         while self._take(_GAP) and not self._sees(_END_OF_STAGE):
             if redirect := self._take(rf"([1-6*]?)>(>?){_GAP}"):
                 if not self._take(r"&\d"):
-                    stage.redirects.append(Redirect(redirect[1], bool(redirect[2]), self._word(True)))
+                    stage.redirects.append(Redirection(redirect[1], bool(redirect[2]), self._word(True)))
             else:
                 stage.words.append(self._array(stage.is_command))
         if not stage.words:
@@ -193,7 +193,9 @@ class _Parser:
             if operator := self._take(rf"(-[a-z]+|[-+*/%=!]){_LINES}"):
                 return Text((operator[1],), operator[1])
             if static := self._take(rf"({_TYPE})::(\w+)"):
-                return self._members(Member(static[1][1:-1].lower(), static[2].lower(), self._arguments()))
+                return self._members(
+                    MemberAccess(static[1][1:-1].lower(), static[2].lower(), self._arguments())
+                )
             if self._take(_TYPE + r"(?=[$('\"@])"):  # a cast
                 return self._word(in_command)
         if opener := self._take(r"[$@]?\(|@?\{"):
@@ -202,7 +204,7 @@ class _Parser:
             return self._members(string)
         if variable := self._take(_VARIABLE):
             node = self._members(_variable(variable))
-            if not in_command or isinstance(node, Member) or self._sees(_END_OF_WORD):
+            if not in_command or isinstance(node, MemberAccess) or self._sees(_END_OF_WORD):
                 return node
             self._at = start
         return self._bare_word()
@@ -210,7 +212,7 @@ class _Parser:
     def _members(self, node: Node) -> Node:
         while member := self._take(r"\.(\w+)|\[[^\]\n]*\]"):
             self._count()
-            node = Member(node, (member[1] or "[]").lower(), self._arguments())
+            node = MemberAccess(node, (member[1] or "[]").lower(), self._arguments())
         return node
 
     def _arguments(self) -> Group | None:

@@ -4,13 +4,13 @@ import re
 
 from dibs.shell import options
 from dibs.shell.escapes import SEPARATOR, unescape
-from dibs.shell.scope import UNKNOWN, Scope
+from dibs.shell.scope import UNKNOWN, ShellScope
 
 # Whether a command succeeds; None if only running it will tell.
 Status = bool | None
 
 
-def apply(name: str, arguments: list[str], scope: Scope) -> Status:
+def apply(name: str, arguments: list[str], scope: ShellScope) -> Status:
     """Change the scope as the builtin ``name`` would. Any other program leaves it alone."""
     if name in ("cd", "pushd", "popd"):
         return _change_folder(name, arguments, scope)
@@ -24,7 +24,7 @@ def apply(name: str, arguments: list[str], scope: Scope) -> Status:
     return {"true": True, ":": True, "false": False}.get(name)
 
 
-def set_arguments(arguments: list[str] | None, scope: Scope) -> None:
+def set_arguments(arguments: list[str] | None, scope: ShellScope) -> None:
     for number in range(1, 10):
         scope.variables.pop(str(number), None)
     scope.assign("@", SEPARATOR.join(arguments) if arguments else UNKNOWN)
@@ -32,7 +32,7 @@ def set_arguments(arguments: list[str] | None, scope: Scope) -> None:
         scope.assign(str(number), argument)
 
 
-def _change_folder(name: str, arguments: list[str], scope: Scope) -> Status:
+def _change_folder(name: str, arguments: list[str], scope: ShellScope) -> Status:
     operands = options.parse(arguments, "").operands
     if name == "popd":
         folder = scope.pushed.pop() if scope.pushed and not arguments else UNKNOWN
@@ -46,7 +46,7 @@ def _change_folder(name: str, arguments: list[str], scope: Scope) -> Status:
     return scope.forecast.is_folder(scope.cwd) or None
 
 
-def test(arguments: list[str], scope: Scope) -> Status:
+def test(arguments: list[str], scope: ShellScope) -> Status:
     """The status of ``test``. It is known only for a file that exists, as in ``[ -f a ] || echo > a``."""
     negated = arguments[:1] == ["!"]
     if len(arguments) != 2 + negated:
@@ -58,7 +58,7 @@ def test(arguments: list[str], scope: Scope) -> Status:
     return not negated if holds else None
 
 
-def output(argv: list[str], stdin: str, scope: Scope) -> str:
+def output(argv: list[str], stdin: str, scope: ShellScope) -> str:
     """What a command prints."""
     match argv:
         case [] | [":" | "true", *_] | ["cat", "/dev/null"]:

@@ -7,20 +7,20 @@ from dataclasses import replace
 from dibs.events import Write, WriteKind
 from dibs.shell import options
 from dibs.shell.options import Arguments
-from dibs.shell.scope import Scope
+from dibs.shell.scope import ShellScope
 from dibs.system import paths
 
 _PLACING = "t|target-directory= T|no-target-directory S|suffix= f|force i|interactive "
 
 
-def rm(arguments: list[str], scope: Scope) -> None:
+def rm(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(arguments, "r|R|recursive")
     for word in given.operands:
         if os.path.basename(word.rstrip("/")) not in (".", ".."):  # rm refuses these
             remove(word, scope, recursive=given.has("recursive"))
 
 
-def remove(word: str, scope: Scope, *, recursive: bool) -> None:
+def remove(word: str, scope: ShellScope, *, recursive: bool) -> None:
     path = scope.path(word)
     if not path or is_unmatched_glob(word, scope):
         return
@@ -33,28 +33,28 @@ def remove(word: str, scope: Scope, *, recursive: bool) -> None:
         scope.forecast.record(path, WriteKind.REMOVE)
 
 
-def is_unmatched_glob(word: str, scope: Scope) -> bool:
+def is_unmatched_glob(word: str, scope: ShellScope) -> bool:
     return bool(re.search(r"[*?]", word)) and not scope.forecast.exists(scope.path(word))
 
 
-def mkdir(arguments: list[str], scope: Scope) -> None:
+def mkdir(arguments: list[str], scope: ShellScope) -> None:
     for path in filter(None, map(scope.path, options.parse(arguments, "m|mode=").operands)):
         scope.forecast.folders.update(paths.ancestors(path))
 
 
-def cp(arguments: list[str], scope: Scope) -> None:
+def cp(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(arguments, _PLACING + "n|no-clobber r|R|a|archive|recursive parents")
     for source, destination in _placements(given, scope):
         if given.has("recursive") or not scope.forecast.is_folder(scope.path(source)):
             _place(source, destination, scope, overwrites=_overwrites(given))
 
 
-def mv(arguments: list[str], scope: Scope) -> None:
+def mv(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(arguments, _PLACING + "n|no-clobber")
     move(given, scope, overwrites=_overwrites(given))
 
 
-def move(given: Arguments, scope: Scope, *, overwrites: bool) -> None:
+def move(given: Arguments, scope: ShellScope, *, overwrites: bool) -> None:
     for source, destination in _placements(given, scope):
         if overwrites or not scope.forecast.exists(scope.path(destination)):
             _place(source, destination, scope, overwrites=overwrites)
@@ -66,7 +66,7 @@ def move(given: Arguments, scope: Scope, *, overwrites: bool) -> None:
             ]
 
 
-def install(arguments: list[str], scope: Scope) -> None:
+def install(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(arguments, _PLACING + "d|directory m|mode= o|owner= g|group= strip")
     if given.has("directory"):
         mkdir(["--", *given.operands], scope)
@@ -75,7 +75,7 @@ def install(arguments: list[str], scope: Scope) -> None:
         scope.write(destination, WriteKind.REPLACE)
 
 
-def ln(arguments: list[str], scope: Scope) -> None:
+def ln(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(arguments, _PLACING + "n|h|no-dereference")
     if len(given.operands) == 1 and not given.has("target-directory"):
         given.operands.append(".")
@@ -85,7 +85,7 @@ def ln(arguments: list[str], scope: Scope) -> None:
         _put(destination, scope, overwrites=given.has("force"))
 
 
-def rsync(arguments: list[str], scope: Scope) -> None:
+def rsync(arguments: list[str], scope: ShellScope) -> None:
     """Record the writes of a plain local copy. With filters, only rsync knows which files it writes."""
     given = options.parse(arguments, "r|a|archive|recursive")
     plain = {"recursive", "v", "z", "h", "q", "P", "t", "p", "c", "I", "progress", "verbose", "delete"}
@@ -104,7 +104,7 @@ def _overwrites(given: Arguments) -> bool:
     return last == "force" and not given.has("no-clobber") and not given.value("update").startswith("none")
 
 
-def _placements(given: Arguments, scope: Scope) -> list[tuple[str, str]]:
+def _placements(given: Arguments, scope: ShellScope) -> list[tuple[str, str]]:
     """Each source, with the path that it will have."""
     if given.has("target-directory"):
         sources, target = given.operands, given.value("target-directory")
@@ -124,7 +124,7 @@ def _placements(given: Arguments, scope: Scope) -> list[tuple[str, str]]:
     return pairs
 
 
-def _place(source: str, destination: str, scope: Scope, *, overwrites: bool) -> None:
+def _place(source: str, destination: str, scope: ShellScope, *, overwrites: bool) -> None:
     path = scope.path(source)
     if not _is_real_folder(path, scope):
         _put(destination, scope, overwrites=overwrites)
@@ -134,12 +134,12 @@ def _place(source: str, destination: str, scope: Scope, *, overwrites: bool) -> 
             _put(os.path.join(destination, name), scope, overwrites=overwrites)
 
 
-def _put(destination: str, scope: Scope, *, overwrites: bool) -> None:
+def _put(destination: str, scope: ShellScope, *, overwrites: bool) -> None:
     if overwrites:
         scope.write(destination, WriteKind.REPLACE)
     elif not scope.forecast.exists(scope.path(destination)):
         scope.write(destination, WriteKind.MODIFY)
 
 
-def _is_real_folder(path: str, scope: Scope) -> bool:
+def _is_real_folder(path: str, scope: ShellScope) -> bool:
     return scope.forecast.is_folder(path) and not os.path.islink(path)

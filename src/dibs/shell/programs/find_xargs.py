@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 
 from dibs.shell import bounds, options
-from dibs.shell.scope import UNKNOWN, Scope, known
+from dibs.shell.scope import UNKNOWN, ShellScope, known
 
 _TESTS = ("-name", "-path", "-type")
 _ACTIONS = ("-delete", "-exec", "-execdir", "-ok", "-okdir")
@@ -15,7 +15,7 @@ _XARGS = (
 )
 
 
-def commands(name: str, arguments: list[str], stdin: str, scope: Scope) -> list[list[str]]:
+def commands(name: str, arguments: list[str], stdin: str, scope: ShellScope) -> list[list[str]]:
     """The commands to run in ``scope``, whose folder becomes unknown if they run in each file's own."""
     return _of_xargs(arguments, stdin) if name == "xargs" else _of_find(arguments, scope)
 
@@ -38,7 +38,7 @@ def _of_xargs(arguments: list[str], stdin: str) -> list[list[str]]:
     return [[*given.operands, *(stdin.split() if plain else [UNKNOWN])]]
 
 
-def _of_find(arguments: list[str], scope: Scope) -> list[list[str]]:
+def _of_find(arguments: list[str], scope: ShellScope) -> list[list[str]]:
     actions = [at for at, word in enumerate(arguments) if word in _ACTIONS]
     found = []
     for at in actions:
@@ -54,7 +54,7 @@ def _of_find(arguments: list[str], scope: Scope) -> list[list[str]]:
     return found
 
 
-def _selected(selection: list[str], scope: Scope) -> list[str]:
+def _selected(selection: list[str], scope: ShellScope) -> list[str]:
     """The files that ``find`` selects, without folders. Unknown unless every test is in ``_TESTS``."""
     starts = starting_points(selection)
     words = selection[len(starts) :] if selection[: len(starts)] == starts else selection

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from dibs.shell import options
-from dibs.shell.scope import Scope
+from dibs.shell.scope import ShellScope
 
 SHELLS = ("bash", "sh", "zsh", "dash", "ksh", "ash")
 
@@ -45,7 +45,7 @@ def program_name(word: str) -> str:
     return name.removesuffix(".exe") if installed else ""
 
 
-def unwrap(name: str, arguments: list[str], scope: Scope) -> list[str] | None:
+def unwrap(name: str, arguments: list[str], scope: ShellScope) -> list[str] | None:
     """The command that a wrapper runs in ``scope``, which is changed to suit. None for other programs."""
     if name in _RUNNERS and arguments[:1] == ["run"]:
         return arguments[1:]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dibs.events import WriteKind
 from dibs.shell import options, patch
 from dibs.shell.programs import files
-from dibs.shell.scope import Scope, known
+from dibs.shell.scope import ShellScope, known
 
 _CURL = (
     "o|output= O|remote-name output-dir= D|dump-header= c|cookie-jar= b|cookie= H|header= d|data= X|request= "
@@ -22,7 +22,7 @@ def is_known(name: str) -> bool:
     return name in _PROGRAMS or name in ("git", "tee", "sponge", "apply_patch", "applypatch")
 
 
-def record_effects(name: str, arguments: list[str], stdin: str, scope: Scope) -> None:
+def record_effects(name: str, arguments: list[str], stdin: str, scope: ShellScope) -> None:
     """Record what one program will do. Most programs are not known to write anything."""
     name = name[1:] if name in _GNU_TOOLS else name
     if options.parse(arguments, "").asks_for_help():
@@ -36,7 +36,7 @@ def record_effects(name: str, arguments: list[str], stdin: str, scope: Scope) ->
         _PROGRAMS[name](arguments, scope)
 
 
-def _tee(arguments: list[str], stdin: str, scope: Scope) -> None:
+def _tee(arguments: list[str], stdin: str, scope: ShellScope) -> None:
     given = options.parse(arguments, "a|append")
     for word in given.operands:
         if given.has("append"):
@@ -45,14 +45,14 @@ def _tee(arguments: list[str], stdin: str, scope: Scope) -> None:
             scope.write(word, WriteKind.REPLACE, stdin)
 
 
-def _touch(arguments: list[str], scope: Scope) -> None:
+def _touch(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(arguments, "c|no-create d|date= r|reference= t= time=")
     for word in given.operands:
         if not given.has("no-create") and not scope.forecast.exists(scope.path(word)):
             scope.write(word, WriteKind.MODIFY)
 
 
-def _truncate(arguments: list[str], scope: Scope) -> None:
+def _truncate(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(arguments, "c|no-create s|size= r|reference=")
     for word in given.operands:
         if given.has("no-create") and not scope.forecast.exists(scope.path(word)):
@@ -63,7 +63,7 @@ def _truncate(arguments: list[str], scope: Scope) -> None:
             scope.write(word, WriteKind.REPLACE, "" if given.value("size") == "0" else None)
 
 
-def _dd(arguments: list[str], scope: Scope) -> None:
+def _dd(arguments: list[str], scope: ShellScope) -> None:
     settings = dict(word.split("=", 1) for word in arguments if "=" in word)
     scope.write(
         settings.get("of", ""),
@@ -71,13 +71,13 @@ def _dd(arguments: list[str], scope: Scope) -> None:
     )
 
 
-def _shred(arguments: list[str], scope: Scope) -> None:
+def _shred(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(arguments, "n|iterations= s|size= u|remove random-source=")
     for word in given.operands:
         scope.write(word, WriteKind.REMOVE if given.has("remove") else WriteKind.REPLACE)
 
 
-def _sed(arguments: list[str], scope: Scope) -> None:
+def _sed(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(_without_bsd_suffix(arguments), "i|I|in-place? e|f|file|expression= l|line-length=")
     if given.has("in-place"):
         _edit(given.operands[0 if given.has("expression") else 1 :], scope)
@@ -92,26 +92,26 @@ def _without_bsd_suffix(arguments: list[str]) -> list[str]:
     return arguments
 
 
-def _perl(arguments: list[str], scope: Scope) -> None:
+def _perl(arguments: list[str], scope: ShellScope) -> None:
     """Ruby took its options from Perl."""
     given = options.parse(arguments, "i? e|E= I= r= M? m? F? x? C? d? D? V? W?", mixed=False)
     if given.has("i") and not given.has("c"):
         _edit(given.operands[0 if given.has("E") else 1 :], scope)
 
 
-def _awk(arguments: list[str], scope: Scope) -> None:
+def _awk(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(arguments, "i|include= f|e|file|source= v|assign= F|field-separator=", mixed=False)
     if "inplace" in given.values("include"):
         _edit([word for word in given.operands[0 if given.has("source") else 1 :] if "=" not in word], scope)
 
 
-def _edit(words: list[str], scope: Scope) -> None:
+def _edit(words: list[str], scope: ShellScope) -> None:
     for word in words:
         if word != "-" and not files.is_unmatched_glob(word, scope):
             scope.write(word, WriteKind.MODIFY)
 
 
-def _curl(arguments: list[str], scope: Scope) -> None:
+def _curl(arguments: list[str], scope: ShellScope) -> None:
     given = options.parse(arguments, _CURL)
     outputs = given.values("output")
     if given.has("remote-name"):
@@ -123,21 +123,21 @@ def _curl(arguments: list[str], scope: Scope) -> None:
     _replace([*placed, *given.values("dump-header"), *given.values("cookie-jar")], scope)
 
 
-def _uniq(arguments: list[str], scope: Scope) -> None:
+def _uniq(arguments: list[str], scope: ShellScope) -> None:
     _replace(options.parse(arguments, "f|skip-fields= s|skip-chars= w|check-chars=").operands[1:2], scope)
 
 
-def _with_output(description: str) -> Callable[[list[str], Scope], None]:
+def _with_output(description: str) -> Callable[[list[str], ShellScope], None]:
     return lambda arguments, scope: _replace(options.parse(arguments, description).values("output"), scope)
 
 
-def _replace(words: list[str], scope: Scope) -> None:
+def _replace(words: list[str], scope: ShellScope) -> None:
     for word in words:
         if word != "-":
             scope.write(word, WriteKind.REPLACE)
 
 
-_PROGRAMS: dict[str, Callable[[list[str], Scope], None]] = {
+_PROGRAMS: dict[str, Callable[[list[str], ShellScope], None]] = {
     "awk": _awk,
     "cp": files.cp,
     "curl": _curl,

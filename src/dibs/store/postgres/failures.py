@@ -27,7 +27,7 @@ class NoSchema(StoreUnavailable):
 
 
 @dataclass(frozen=True)
-class _Record:
+class _StoredOutage:
     database: str = ""
     since: float = 0.0
     tried_at: float = 0.0
@@ -52,20 +52,20 @@ class Outage:
         """Record a failure, and return when the outage began."""
         now, known = time.time(), self._known()
         since = known.since if known and now - known.tried_at < limits.DAY else float(int(now))
-        self._save(_Record(self._database, since, now, reason))
+        self._save(_StoredOutage(self._database, since, now, reason))
         return since
 
     def end(self) -> None:
         with suppress(OSError):
             files.remove(self._path)
 
-    def _known(self) -> _Record | None:
+    def _known(self) -> _StoredOutage | None:
         try:
-            known = records.load(_Record, files.read_record(self._path))
+            known = records.load(_StoredOutage, files.read_record(self._path))
         except PermissionError:
             return None
         return known if known and known.database == self._database else None
 
-    def _save(self, record: _Record) -> None:
+    def _save(self, record: _StoredOutage) -> None:
         with suppress(OSError):  # private, since a password could be guessed from the URL's fingerprint
             files.write_atomic(self._path, files.encode_lines([records.dump(record)]), 0o600)
