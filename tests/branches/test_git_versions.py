@@ -9,6 +9,8 @@ from tests.support.branches import add_origin, advice, commit, name_of, news, re
 from tests.support.conda import conda_tool
 from tests.support.world import TOKEN
 
+pytestmark = pytest.mark.full
+
 
 @pytest.mark.parametrize("version", ["oldest", "recent"])
 def test_the_guards_hold(world, agent, monkeypatch, version):

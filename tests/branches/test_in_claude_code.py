@@ -3,9 +3,13 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.branches import subjects, teammate
 from tests.support.hosts.claude import Claude
 from tests.support.world import TOKEN
+
+pytestmark = pytest.mark.full
 
 
 def test_a_switch_an_amend_and_a_sync_beside_a_neighbour(world, origin):

@@ -2,7 +2,11 @@
 
 import termios
 
+import pytest
+
 from tests.support.terminal import in_terminal
+
+pytestmark = pytest.mark.full
 
 
 def test_it_draws_quits_and_leaves_the_terminal_usable(world):

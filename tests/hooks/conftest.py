@@ -7,11 +7,8 @@ import pytest
 
 from tests.support.agent import SpawnedAgent
 from tests.support.servers import ServedAgent
+from tests.support.suites import full
 from tests.support.warm import warm_agent
-
-
-def full(route):
-    return pytest.param(route, marks=pytest.mark.full)
 
 
 @pytest.fixture(params=["alone", full("spawned"), full("warm")])

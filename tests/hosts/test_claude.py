@@ -13,6 +13,8 @@ from tests.support.hosts.script import call
 from tests.support.servers import kill_servers, new_processes
 from tests.support.world import TEXT, TOKEN, eventually
 
+pytestmark = pytest.mark.full
+
 SETTINGS = ".claude/settings.local.json"
 ROUNDS = 8
 

@@ -12,6 +12,8 @@ from tests.support.hosts.codex import Codex, patch
 from tests.support.hosts.script import Call
 from tests.support.world import TEXT, TOKEN, eventually
 
+pytestmark = pytest.mark.full
+
 HUNK = ("@@", "-two", "+2")
 
 

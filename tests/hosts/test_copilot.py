@@ -6,6 +6,8 @@ from tests.support.hosts.claude import Claude
 from tests.support.hosts.copilot import Copilot
 from tests.support.world import TEXT, TOKEN
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture
 def copilot(world):

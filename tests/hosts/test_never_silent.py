@@ -24,6 +24,8 @@ from tests.support.hosts.qwen import Qwen
 from tests.support.servers import kill_servers, listed
 from tests.support.world import eventually
 
+pytestmark = pytest.mark.full
+
 NO_HOOKS, CANNOT_RUN = "may be going unchecked", "its hook cannot run"
 
 

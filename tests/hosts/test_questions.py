@@ -11,6 +11,8 @@ from tests.support.hosts.everyone import RIGS
 from tests.support.hosts.interactive import ENTER, ESCAPE, interactive_session
 from tests.support.world import eventually
 
+pytestmark = pytest.mark.full
+
 BY_NAME = {rig.name: rig for rig in RIGS}
 WAITING, WORKING, IDLE = ("waiting", "permission"), ("working", ""), ("idle", "")
 PATIENCE = 200

@@ -13,6 +13,8 @@ from tests.support.hosts.qwen import Qwen
 from tests.support.hosts.script import call
 from tests.support.world import TEXT, TOKEN, eventually
 
+pytestmark = pytest.mark.full
+
 
 def test_gemini_finds_a_file_by_the_end_of_its_path(world):
     gemini = Gemini(world)

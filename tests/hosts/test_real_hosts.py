@@ -15,6 +15,8 @@ from tests.support.hosts.harmless import HARMLESS
 from tests.support.hosts.script import prompt_for
 from tests.support.world import TEXT, TOKEN, eventually
 
+pytestmark = pytest.mark.full
+
 GUIDE, ROUTES = "docs/guide.md", "src/api/routes.py"
 PARAGRAPH = "start\nbefore\n{}\nafter\nend\n"
 EDITED = "one\n2\nthree\n"

@@ -19,6 +19,8 @@ from tests.support.branches import advice
 from tests.support.hosts.claude import Claude
 from tests.support.hosts.live import LiveSession
 
+pytestmark = pytest.mark.full
+
 TOOLS = Path(sys.executable).parent
 MODULES = {"ana": "cart", "ben": "tax", "cy": "stock", "dee": "users"}
 TESTS = "python3 -B -m unittest -q"

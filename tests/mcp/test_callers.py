@@ -12,6 +12,8 @@ from dibs.server import call_folders
 from tests.support.warm import warm_agent
 from tests.support.world import TOKEN
 
+pytestmark = pytest.mark.full
+
 
 def test_writers_that_wait_for_a_lock_do_not_hold_up_its_release(world):
     parent = warm_agent(world)

@@ -11,6 +11,8 @@ from mcp import Client, StdioServerParameters
 from tests.support.hosts.dialects import captured
 from tests.support.warm import CURRENT, Server
 
+pytestmark = pytest.mark.full
+
 # The Go server's tools, whose arguments must keep working.
 INHERITED = {
     "dibs_claim": {"patterns", "reason", "ttl"},

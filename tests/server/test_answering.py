@@ -16,6 +16,8 @@ from tests.server.clients import claim, edit, event, write
 from tests.support.tools import command_folder
 from tests.support.world import TOKEN, eventually
 
+pytestmark = pytest.mark.full
+
 
 def test_the_name_comes_from_the_callers_environment(world, served, hook):
     Dibs(world.repo, agent="the-server").claim("docs")

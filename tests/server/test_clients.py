@@ -15,6 +15,8 @@ from dibs.system import commands
 from tests.server.clients import Client, claim, listening, write
 from tests.support.world import TOKEN
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture
 def sandbox():

@@ -18,6 +18,8 @@ from tests.support.agent import InProcessAgent
 from tests.support.warm import Server
 from tests.support.world import TEXT, TOKEN, eventually
 
+pytestmark = pytest.mark.full
+
 
 def test_only_its_user_can_reach_the_socket(shared_server):
     modes = [

@@ -9,6 +9,8 @@ from dibs.server import answering
 from tests.support.agent import InProcessAgent
 from tests.support.world import TEXT, TOKEN
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture
 def answered(world):

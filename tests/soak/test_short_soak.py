@@ -8,6 +8,8 @@ import pytest
 
 from tests.soak.__main__ import PRIVATE_MOUNTS
 
+pytestmark = pytest.mark.full
+
 ROOT = Path(__file__).parents[2]
 BROKEN_SOAK = """
 import sys

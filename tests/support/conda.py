@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-import pytest
+from tests.support.suites import require
 
 ENVIRONMENTS = Path(__file__).resolve().parents[1] / "tools/.conda"
 
@@ -11,9 +11,7 @@ ENVIRONMENTS = Path(__file__).resolve().parents[1] / "tools/.conda"
 def conda_tool(name: str, environment: str = "recent") -> Path:
     """The executable of a tool. Skips the test where it is not installed."""
     path = ENVIRONMENTS / environment / "bin" / name
-    if not path.exists():
-        pytest.skip(f"{name} is not installed: run tests/tools/conda.sh")
-    return path
+    return require(path.exists() and path, f"{name}, from tests/tools/conda.sh")
 
 
 def use_git(env: dict[str, str], environment: str) -> None:

@@ -17,7 +17,7 @@ import sys
 import tempfile
 import threading
 import traceback
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -56,7 +56,7 @@ def _serve(listener):
     from tests.support.fork_client import circumstances
 
     del sys.path[0]  # the project's folder, which a real dibs does not search
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for the forks
+    signal.signal(signal.SIGCHLD, _reap)
     own, loaded = circumstances(), False
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         if not loaded:
@@ -69,6 +69,13 @@ def _serve(listener):
                     _answer(connection, own)
                 finally:
                     os._exit(0)
+
+
+def _reap(*_):
+    """Ignoring the signal would do too, but then `time` would not count the forks."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def _load_dibs():

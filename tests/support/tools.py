@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-import pytest
+from tests.support.suites import require
 
 MODULES = Path(__file__).resolve().parents[1] / "tools/node_modules"
 
@@ -26,16 +26,14 @@ def npm_tool(name: str) -> Path:
     found = MODULES.glob(_NATIVE.get(name, f".bin/{name}"))
     # The shortest name is the plain build, not "-musl" or "-baseline".
     path = min(found, key=lambda path: len(str(path)), default=None)
-    if not (path and NODE):
-        pytest.skip(f"{name} is not installed: run `npm install --prefix tests/tools`")
-    return path
+    return require(NODE and path, f"{name}, from `npm install --prefix tests/tools`")
 
 
 def provide(world, *names: str) -> None:
     """Put ``node`` and these tools, and nothing else, on a world's sealed PATH."""
     for name in names:
         _link(world, name, npm_tool(name))
-    _link(world, "node", NODE)
+    _link(world, "node", require(NODE, "node"))
 
 
 def command_folder(world) -> Path:

@@ -14,6 +14,8 @@ import pytest
 import dibs
 from tests.support.world import TOKEN, World
 
+pytestmark = pytest.mark.full
+
 OWNER, MEMBER, STRANGER, GROUP = 4321, 4322, 4323, 4400
 SHARED = f"chgrp -R {GROUP} . && chmod -R g+rwX . && git config core.sharedRepository group"
 

@@ -10,10 +10,14 @@ from contextlib import contextmanager, suppress
 from itertools import combinations
 from pathlib import Path
 
+import pytest
+
 from dibs.store import LEASES, NOTES
 from dibs.store.postgres import PostgresStore
 from tests.support.postgres import skewed, sql
 from tests.support.world import eventually
+
+pytestmark = pytest.mark.full
 
 CROWD = Path(__file__).with_name("crowd.py")
 
