@@ -2,7 +2,8 @@
 """Work on dibs with only Python 3.11+ and git. The first run installs it, locked, into .venv.
 
 python3 dev.py demo            watch dibs stop a collision
-python3 dev.py test [ARGS]     run the tests; ARGS go to pytest
+python3 dev.py test [ARGS]     run the quick tests; ARGS go to pytest
+python3 dev.py test --all      add real processes, servers, hosts, PostgreSQL and the soak
 python3 dev.py check           ruff, mypy for each platform, and the import layers
 python3 dev.py bench NAME...   run benchmarks/NAME.py
 python3 dev.py lock            write requirements.lock anew from pyproject.toml
@@ -40,7 +41,7 @@ def install():
     print("Installing dibs and its tools into .venv", file=sys.stderr, flush=True)
     venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     pip = ("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
-    run(*pip, "--no-deps", "--requirement", "requirements.lock")
+    run(*pip, "--no-deps", "--no-compile", "--requirement", "requirements.lock")
     run(*pip, "--no-deps", "--editable", ".")
     stamp.write_text(wanted)
 
@@ -67,7 +68,7 @@ def lock():
 
 TASKS = {
     "demo": lambda: run("dibs", "demo"),
-    "test": lambda *arguments: run("pytest", "--numprocesses=auto", *arguments),
+    "test": lambda *arguments: run("pytest", "--numprocesses=auto", "--dist=worksteal", *arguments),
     "check": check,
     "bench": lambda name="hook", *arguments: run("python", "-m", f"benchmarks.{name}", *arguments),
     "lock": lock,

@@ -44,15 +44,15 @@ jobs:
           # Others act as several users, and mount a disk.
           sudo env "PATH=$PATH" .ci/run
       # Where CI is set a skipped test fails, and these machines have neither the hosts nor the database.
-      - name: What needs no host or database
+      - name: All that needs no host or database
         if: runner.os == 'macOS'
         run: |
           brew install coreutils findutils gnu-sed
-          env -u CI python3 dev.py test
+          env -u CI python3 dev.py test --all
       - name: What needs no POSIX shell
         if: runner.os == 'Windows'
         run: |
-          env -u CI python dev.py test tests/globs tests/system tests/agents/test_identity.py tests/store/test_records.py tests/test_text.py tests/test_times.py
+          env -u CI python dev.py test --all tests/globs tests/system tests/agents/test_identity.py tests/store/test_records.py tests/test_text.py tests/test_times.py
           python dev.py demo
 
   image:
