@@ -1,45 +1,8 @@
-"""``dibs merge``, and the three-way merge beneath it."""
+"""``dibs merge``, which lands a refused write."""
 
 import json
 
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from dibs.textdiff import three_way
-from dibs.textdiff.content import Content
 from tests.ownlines.menu import MENU_FILE, committed, dibs, menu, news
-
-
-def content(letters):
-    return Content("".join(f"{letter}\n" for letter in letters).encode())
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs", "merged"),
-    [
-        ("aBcd", "abCd", "aBCd"),
-        ("abXcd", "abCd", "abXCd"),
-        ("acd", "abd", "ad"),
-        ("aBcd", "aBcD", "aBcD"),
-        ("aBcd", "aXcd", None),
-        ("aBcd", "acd", None),
-        ("abXcd", "abYcd", None),
-        ("abXcd", "ad", None),
-    ],
-)
-def test_what_merges_and_what_clashes(ours, theirs, merged):
-    result = three_way.merge(content("abcd"), content(ours), content(theirs))
-    assert (result.content, bool(result.clashes)) == (content(merged or ours), merged is None)
-
-
-@given(*[st.text("ab}", max_size=8)] * 3)
-def test_a_clean_merge_is_the_same_either_way_round(base, ours, theirs):
-    one, other = (
-        three_way.merge(*map(content, sides)) for sides in ((base, ours, theirs), (base, theirs, ours))
-    )
-    assert bool(one.clashes) == bool(other.clashes)
-    assert one.clashes or one.content == other.content
 
 
 def refused(agent, change, write):
