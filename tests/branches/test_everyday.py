@@ -153,6 +153,7 @@ def test_there_are_over_a_hundred():
     assert len(workflows(ANYWHERE)) + len(workflows(IN_A_CHECKOUT_OF_ITS_OWN)) > 100
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("setting", SETTINGS)
 def test_no_everyday_workflow_is_refused(world, agent, origin, setting):
     neighbour = agent()

@@ -279,6 +279,7 @@ def test_a_moved_state_folder_is_the_same_from_everywhere(world, spelled, meant)
     assert (world.root / meant / "leases").is_dir()
 
 
+@pytest.mark.full
 def test_a_container_does_not_end_the_claims_of_a_worktree_that_it_lacks(world):
     if world.sh("unshare -rm true").returncode:
         pytest.skip("user namespaces are not available")

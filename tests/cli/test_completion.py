@@ -49,6 +49,7 @@ def enter(terminal, keys):
     return terminal.read_until("<END>").partition("<START>")[2].partition("<END>")[0].split("|")[:-1]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("argv", "setup", "cases"),
     [
@@ -78,6 +79,7 @@ def fish_offers(world, lines):
     return {line: part.splitlines() for line, part in zip(lines, said.split("==\n"), strict=False)}
 
 
+@pytest.mark.full
 def test_fish_offers_the_same(world):
     world.put("my file.txt", "")
     offers = fish_offers(world, SOME_CASES)
@@ -85,6 +87,7 @@ def test_fish_offers_the_same(world):
     assert firsts == {typed: shlex.split(line)[-1:] * (typed != line) for typed, line in SOME_CASES.items()}
 
 
+@pytest.mark.full
 def test_every_flag_that_the_help_shows_is_offered(world):
     names = ("claim", "lesson add", "hook install")
     commands = {f"{command.name} -": command for command in cli.all_commands() if command.name in names}

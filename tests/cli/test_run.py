@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support.terminal import in_terminal
-from tests.support.world import TOKEN, eventually
+from tests.support.world import TOKEN, eventually, opaque
 
 # Writes down each signal that it gets, and exits when the file `stop` appears.
 LISTENER = """
@@ -145,6 +145,7 @@ def test_a_lost_claim_is_reported_once_and_not_taken_back(world):
     assert [lease["agent"] for lease in leases(world)] == ["bob"]
 
 
+@pytest.mark.full
 def test_a_store_that_fails_for_a_while_costs_neither_command_nor_claim(world):
     run = running(world, "src --ttl 20s")
     lock = world.state / "lock"
@@ -236,7 +237,9 @@ def test_a_subagents_claim_lets_in_its_parents_run_but_not_its_siblings(world):
 @pytest.mark.parametrize("by_an_agent", [True, False])
 def test_what_a_run_changes_under_its_claim_is_not_laid_at_a_neighbours_door(world, by_an_agent):
     starter, neighbour = world.agent(), world.agent()
-    command = "dibs run src -- perl -e 'system q(echo x >> src/api/routes.py); sleep 600'"
+    command = "dibs run src -- " + opaque(
+        "echo x >> src/api/routes.py; while kill -0 $PPID; do sleep 0.1; done"
+    )
     if by_an_agent:
         starter.begin("Bash", command=command)
     _, testing = neighbour.begin("Bash", command="make test")

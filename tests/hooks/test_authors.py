@@ -9,7 +9,7 @@ import pytest
 from dibs import health, limits
 from dibs.system import files
 from dibs.worklog.storage import disk
-from tests.support.world import TEXT, TOKEN
+from tests.support.world import TEXT, TOKEN, opaque
 
 
 def blamed(world, path):
@@ -304,7 +304,7 @@ def test_no_command_or_content_reaches_another_agent_or_a_shared_record(world, a
     a, b = agent(), agent()
     a.shell("dibs claim docs")
     a.edit(TOKEN, "one", "AAA")
-    b.bash(f"TOKEN=SECRET1 perl -e 'system q(echo SECRET2 | tee docs/guide.md {TOKEN})'")
+    b.bash("TOKEN=SECRET1 " + opaque(f"echo SECRET2 | tee docs/guide.md {TOKEN}"))
     b.edit("README.md")
     b.begin("Bash", command="git stash push README.md && TOKEN=SECRET3 make; git stash pop")
     heard = a.edit("señales.md").text + a.bash("git stash push señales.md").text

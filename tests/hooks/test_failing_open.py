@@ -17,7 +17,7 @@ from dibs.server import answering
 from dibs.system import files
 from dibs.worklog.storage import disk, history
 from tests.support.agent import heard_in
-from tests.support.world import TOKEN
+from tests.support.world import TOKEN, opaque
 
 pytestmark = pytest.mark.breaks_the_hook
 LAUNCHER = Path(dibs.__file__).with_name("launch.py")
@@ -146,7 +146,7 @@ def test_a_target_that_cannot_be_read_costs_no_later_check(world, agent, locked_
 def test_a_file_that_cannot_be_read_does_not_stop_the_others_being_kept(world, agent, locked_out):
     world.put("a-private", "")
     world.put("notes.txt", "a person's")
-    agent().bash("perl -e 'unlink q(notes.txt)'")
+    agent().bash(opaque("rm notes.txt"))
     assert "notes.txt" in world.ok("dibs history")
 
 

@@ -6,7 +6,7 @@ import pytest
 from dibs import limits
 from dibs.worklog.storage import history, objects, pruning
 from dibs.workspace import Workspace
-from tests.support.world import TEXT, TOKEN
+from tests.support.world import TEXT, TOKEN, opaque
 
 
 def kept(world, path=""):
@@ -14,9 +14,7 @@ def kept(world, path=""):
     return [objects.read(str(world.state), version["content"]) for version in versions]
 
 
-@pytest.mark.parametrize(
-    "command", ["git reset --hard && git clean -fd", "perl -e 'unlink <*.bin>, <src/auth/*>'"]
-)
+@pytest.mark.parametrize("command", ["git reset --hard && git clean -fd", opaque("rm *.bin src/auth/*")])
 def test_a_persons_edits_are_kept_byte_for_byte_before_an_agent_discards_them(world, agent, command):
     data = b"\xef\xbb\xbfcaf\xe9\r\n\0"
     world.put(TOKEN, data)
@@ -122,7 +120,7 @@ def test_history_that_cannot_be_written_does_not_cost_the_edit(world, agent):
         "git -C ../other reset --hard",
         "echo x > ../other/README.md",
         "git worktree remove --force ../other",
-        "cd ../other && perl -e 'unlink q(README.md)'",
+        "cd ../other && " + opaque("rm README.md"),
     ],
 )
 def test_a_lone_agent_keeps_a_persons_edits_in_another_worktree_too(world, agent, command):

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dibs.worklog.storage import history, objects
+from tests.support.world import opaque
 
 FILES = ["README.md", "docs/guide.md", "fresh.txt"]
 
@@ -51,7 +52,7 @@ def act(world, actor, name, mark, chance):
         case "append":
             return actor.hear(agent.bash(f"echo {mark} >> {name}"))
         case "script":
-            actor.hear(agent.bash(f"perl -e 'open F, q(>{name}); print F qq(generated\\n)'"))
+            actor.hear(agent.bash(opaque(f"printf 'generated\\n' > {name}")))
         case "git":
             commands = [
                 "reset --hard",

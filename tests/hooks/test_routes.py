@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.world import TEXT, TOKEN
+from tests.support.world import TEXT, TOKEN, opaque
 
 
 def test_claims(world, start):
@@ -45,7 +45,7 @@ def test_the_guard_git_and_the_way_back(world, start):
     assert heard.blocked
     assert "+BBB" in heard.text
     assert a.bash("git stash").blocked
-    assert "undid" in a.bash(f"perl -e 'open F, q(>{TOKEN})'").text
+    assert "undid" in a.bash(opaque(f": > {TOKEN}")).text
     told = b.edit("README.md").text
     world.ok(told.split("`")[1])
     assert world.text(TOKEN) == "BBB\ntwo\nthree\n"

@@ -45,6 +45,7 @@ def output(world, argv, stdin):
     return done.stdout
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("shared", [False, True], ids=["local", "shared"])
 @pytest.mark.parametrize(
     ("installed", "sender"),
@@ -61,6 +62,7 @@ def test_in_posix_shells(world, site, installed, sender, shared):
         assert "alice" in output(world, [shell, *words], stdin), shell
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("shared", [False, True], ids=["local", "shared"])
 @pytest.mark.parametrize("host", ["codex", "gemini", "copilot", "cursor", "qwen"])
 def test_in_powershell(world, site, monkeypatch, host, shared):
@@ -73,6 +75,7 @@ def test_in_powershell(world, site, monkeypatch, host, shared):
     assert "alice" in output(world, [conda_tool("pwsh"), *words], stdin)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("shell", ["posix", "powershell"])
 def test_the_line_for_a_sessions_start_speaks_up_only_when_dibs_is_gone(world, site, monkeypatch, shell):
     monkeypatch.setattr(commands, "native_shell", lambda: shell)

@@ -10,6 +10,8 @@ from tests.support.hosts.droid import Droid
 from tests.support.hosts.gemini import Gemini
 from tests.support.hosts.qwen import Qwen
 
+pytestmark = pytest.mark.full
+
 CLAUDE, CLAUDE_LOCAL, GEMINI = ".claude/settings.json", ".claude/settings.local.json", ".gemini/settings.json"
 HOME = "../home/"
 

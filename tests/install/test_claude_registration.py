@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.hosts.claude import Claude
 
 LOCAL = ".claude/settings.local.json"
@@ -18,6 +20,7 @@ def is_warm(world):
     return '"async"' not in world.text(LOCAL)
 
 
+@pytest.mark.full
 def test_install_from_a_worktree_upgrade_and_uninstall(world):
     Claude(world)
     world.ok("claude mcp add dibs -- dibs mcp")
@@ -32,6 +35,7 @@ def test_install_from_a_worktree_upgrade_and_uninstall(world):
     assert not (world.repo / ".claude").exists()
 
 
+@pytest.mark.full
 def test_doctor_notices_a_lost_server_and_no_mcp_does_without(world):
     Claude(world)
     world.ok(f"{INSTALL} && dibs hook install pre-commit && claude mcp remove dibs")
@@ -48,6 +52,7 @@ def test_a_failing_claude_command_leads_to_spawned_hooks(world):
     assert "PreToolUse" in world.text(LOCAL)
 
 
+@pytest.mark.full
 def test_a_failed_write_takes_the_registration_back(world):
     Claude(world)
     world.put(".claude", "a file where a folder is needed")
@@ -55,6 +60,7 @@ def test_a_failed_write_takes_the_registration_back(world):
     assert not registered(world)
 
 
+@pytest.mark.full
 def test_every_worktree_of_a_bare_repository_is_covered(world):
     claude, one, two = Claude(world), world.root / "one", world.root / "two"
     world.ok("git clone -q --bare . ../bare.git")

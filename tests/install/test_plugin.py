@@ -26,12 +26,14 @@ def test_the_committed_plugin_matches_the_code():
     assert json.loads((ROOT / "plugin/.claude-plugin/plugin.json").read_text())["version"] == dibs.__version__
 
 
+@pytest.mark.full
 def test_claude_code_finds_it_valid(world, marketplace):
     Claude(world)
     for folder in (marketplace, marketplace / "plugin"):
         assert "Validation passed" in world.ok(f"claude plugin validate {folder}")
 
 
+@pytest.mark.full
 def test_the_plugin_alone_enforces_claims(world, marketplace):
     claude = Claude(world, allowed=("mcp__plugin_dibs_dibs",))
     world.ok(f"claude plugin marketplace add {marketplace} && claude plugin install dibs@dibs --scope local")

@@ -5,6 +5,8 @@ import pytest
 from tests.support.warm import Server, text_of
 from tests.support.world import TOKEN, eventually
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture
 def alice(world):

@@ -29,6 +29,7 @@ def test_the_python_api(world, pair):
     assert (status(world), committed(world)) == ([], menu(d5="AAA"))
 
 
+@pytest.mark.full
 def test_an_mcp_client_with_no_session_is_not_the_person(world, pair):
     world.put("README.md", "the person's\n")
     server = Server(world, None)
@@ -39,6 +40,7 @@ def test_an_mcp_client_with_no_session_is_not_the_person(world, pair):
     assert (status(world), committed(world)) == ([" M README.md", " M menu.txt"], menu(d6="BBB"))
 
 
+@pytest.mark.full
 def test_an_mcp_commit_after_the_branch_was_switched_is_refused_once(world, pair):
     server = Server(world, None, **pair[0].env)
     world.ok("git switch -qc other")
@@ -54,6 +56,7 @@ def claude(world, agent):
     return host
 
 
+@pytest.mark.full
 def test_two_sessions_and_two_subagents_each_commit_their_part_by_shell_and_by_mcp(world, claude):
     meet = threading.Barrier(4, timeout=150).wait
 
@@ -80,6 +83,7 @@ def test_two_sessions_and_two_subagents_each_commit_their_part_by_shell_and_by_m
     assert "menu.txt" not in "".join(status(world))
 
 
+@pytest.mark.full
 def test_a_session_merges_and_undoes_through_mcp(world, claude, agent):
     neighbour, seen = agent(), []
     write = claude.write(MENU_FILE, menu(d5="AAA"))

@@ -13,11 +13,12 @@ from dibs.store import AGENTS, LEASES, NOTES, WAITERS
 from dibs.store.files import FileStore
 from dibs.store.postgres import PostgresStore
 from tests.support.postgres import sql
+from tests.support.suites import full
 
 ODD = "nul \0, lone \udc80, emoji 🦜, 'quotes\", \\u0000 \\ %s $$ ; --\n"
 
 
-@pytest.fixture(params=["files", "postgres", "pgbouncer"])
+@pytest.fixture(params=["files", full("postgres"), full("pgbouncer")])
 def store(request, tmp_path):
     if request.param == "files":
         yield FileStore(str(tmp_path / "state"))

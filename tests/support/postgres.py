@@ -15,6 +15,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from tests.support.suites import require
+
 PASSWORD = "hunter2-Zq9"
 
 # Looked up on import, before a test seals the PATH.
@@ -40,8 +42,7 @@ def via(url, port):
 
 def skewed(seconds):
     """The environment of a machine whose clock is off."""
-    if not FAKETIME:
-        pytest.skip("libfaketime is not installed")
+    require(FAKETIME, "libfaketime")
     return {
         "LD_PRELOAD": str(FAKETIME),
         "FAKETIME": f"{seconds:+d}",
@@ -111,8 +112,7 @@ class Postgres:
     @contextmanager
     def pooled(self, url, size=2):
         """The URL of that database behind pgbouncer, which lends a session for one transaction."""
-        if not PGBOUNCER:
-            pytest.skip("pgbouncer is not installed")
+        require(PGBOUNCER, "pgbouncer")
         port, user = free_port(), psycopg.conninfo.conninfo_to_dict(url)["user"]
         (self.folder / "users").write_text(f'"{user}" "{PASSWORD}"\n')
         (self.folder / "pgbouncer.ini").write_text(
@@ -148,8 +148,7 @@ class Postgres:
 
 @contextmanager
 def running(**settings):
-    if not PROGRAMS:
-        pytest.skip("PostgreSQL is not installed")
+    require(PROGRAMS, "PostgreSQL")
     # Not under pytest's own folder, which only its owner may enter.
     with tempfile.TemporaryDirectory(prefix="dibs-postgres-") as name:
         if _UNPRIVILEGED:

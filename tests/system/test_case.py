@@ -32,6 +32,7 @@ def world(tmp_path, sealed):
         yield made
 
 
+@pytest.mark.full
 def test_a_path_takes_the_spelling_that_the_disk_has(world):
     assert paths.real(f"{world.root}/REPO/Docs/GUIDE.md") == f"{world.repo}/docs/guide.md"
     assert paths.real(f"{world.repo}/SRC/New.py") == f"{world.repo}/src/New.py"
@@ -44,6 +45,7 @@ def test_where_case_counts_each_spelling_is_a_file_of_its_own(tmp_path):
     assert paths.real(f"{tmp_path}/readme") == f"{tmp_path.resolve()}/readme"
 
 
+@pytest.mark.full
 def test_a_claim_covers_every_spelling(world):
     world.ok("dibs claim DOCS new.md --agent alice")
     agent = world.agent(world.root / "REPO", InProcessAgent)
@@ -51,6 +53,7 @@ def test_a_claim_covers_every_spelling(world):
     assert agent.bash("rm -r Docs").blocked
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("name", "other_spelling"), [("README.md", "Readme.md"), ("new.md", "NEW.md")])
 def test_an_edit_lock_covers_every_spelling(world, name, other_spelling):
     a, b = world.agent(kind=InProcessAgent), world.agent(kind=InProcessAgent)
@@ -58,6 +61,7 @@ def test_an_edit_lock_covers_every_spelling(world, name, other_spelling):
     assert b.write(other_spelling).blocked
 
 
+@pytest.mark.full
 def test_the_work_log_has_one_file_for_every_spelling(world):
     a, b = world.agent(kind=Misspeller), world.agent(kind=Misspeller)
     b.by_name("read", "readme.md")

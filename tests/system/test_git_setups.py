@@ -66,6 +66,7 @@ def passes(heard):
     return heard.text
 
 
+@pytest.mark.full
 def test_uncommitted_lines_are_defended_and_committed_ones_are_not(world, pair):
     a, b = pair
     b.edit(TOKEN, "two", "from b\noutput 1")
@@ -89,6 +90,7 @@ def test_uncommitted_lines_are_defended_and_committed_ones_are_not(world, pair):
     assert "undid" not in told or "output" not in world.text(TOKEN), told
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("setup", [name for name in SETUPS if "crlf" in name.lower()])
 def test_line_ends_that_git_ignores_are_nobodys_change(world, setup):
     a, b = remake(world, *SETUPS[setup])
@@ -105,6 +107,7 @@ def test_line_ends_that_git_ignores_are_nobodys_change(world, setup):
     passes(b.bash("git reset --hard"))
 
 
+@pytest.mark.full
 def test_each_commits_and_undoes_its_own_lines(world, pair):
     a, b = pair
     before = (world.repo / TOKEN).read_bytes()
@@ -120,6 +123,7 @@ def test_each_commits_and_undoes_its_own_lines(world, pair):
     assert world.ok("git diff HEAD --stat 2>/dev/null") == ""
 
 
+@pytest.mark.full
 def test_a_binary_file_and_a_squash(world, pair):
     a, b = pair
     b.bash(f"printf 'b\\0' > {TOKEN} && git add {TOKEN}")
@@ -136,6 +140,7 @@ def test_a_binary_file_and_a_squash(world, pair):
     passes(a.bash("git commit -qam squashed"))
 
 
+@pytest.mark.full
 def test_a_staged_version_can_be_restored_as_it_was_on_disk(world, pair):
     a, _ = pair
     world.ok(
@@ -150,6 +155,7 @@ def test_a_staged_version_can_be_restored_as_it_was_on_disk(world, pair):
     assert (world.root / "staged").read_bytes() in kept
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("version", ["oldest", "recent"])
 @pytest.mark.parametrize("flag", ["assume-unchanged", "skip-worktree"])
 def test_a_hidden_edit_is_defended_exactly_where_git_would_take_it(world, version, flag):
@@ -175,6 +181,7 @@ def test_a_hidden_edit_is_defended_exactly_where_git_would_take_it(world, versio
     assert world.ok("git show --format= --name-only") == "README.md\n"
 
 
+@pytest.mark.full
 def test_the_persons_hidden_edit_is_not_taken_for_safe_in_a_stash(world):
     a, _ = remake(
         world, "recent", after=f"git update-index --assume-unchanged {TOKEN} && echo mine >> {TOKEN}"
@@ -185,6 +192,7 @@ def test_the_persons_hidden_edit_is_not_taken_for_safe_in_a_stash(world):
     assert "mine" in world.text(TOKEN)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("setup", ["LFS", "oldest"])
 def test_a_file_that_is_too_large_to_keep_is_its_last_writers(world, setup):
     a, b = remake(world, *SETUPS[setup])
@@ -197,6 +205,7 @@ def test_a_file_that_is_too_large_to_keep_is_its_last_writers(world, setup):
         passes(a.bash(command))
 
 
+@pytest.mark.full
 def test_lfs_is_never_asked_to_fetch(world):
     asked = world.root / "asked"
     agent = f"git config lfs.customtransfer.t.path touch && git config lfs.customtransfer.t.args {asked}"
@@ -212,6 +221,7 @@ def test_lfs_is_never_asked_to_fetch(world):
     assert asked.exists(), "git itself would have"
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     "spelling",
     [
@@ -233,6 +243,7 @@ def test_submodules_are_found_however_their_paths_are_written(world):
     assert discover(str(world.repo)).submodules() == ["lib/a b"]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("version", "flags", "before"),
     [("recent", "--ref-format=reftable", ""), ("oldest", "", "git config core.preferSymlinkRefs true")],
@@ -259,6 +270,7 @@ def test_the_branch_is_followed_and_an_ordinary_edit_starts_no_git(
     assert world.faults() == []
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("version", "flags"), [("recent", "--ref-format=reftable"), ("oldest", "")])
 def test_a_commit_that_hides_edits_frees_the_checkout_once_it_has_landed(world, version, flags):
     a, b = remake(world, version, flags, before="touch .lintstagedrc")

@@ -7,7 +7,7 @@ from dibs.worklog.storage import disk
 from tests.support import branches
 from tests.support.agent import InProcessAgent
 from tests.support.stashes import stash_with_numeric_id
-from tests.support.world import TOKEN
+from tests.support.world import TOKEN, opaque
 
 
 @pytest.fixture
@@ -175,7 +175,7 @@ def test_what_is_unstaged_first_is_not_committed(pair, command, refused):
     "commands",
     [
         [f"echo x >> {TOKEN} && git add {TOKEN}"],
-        [f"perl -e 'system q(echo x >> {TOKEN})'", f"git add {TOKEN}"],
+        [opaque(f"echo x >> {TOKEN}"), f"git add {TOKEN}"],
     ],
 )
 def test_any_way_of_changing_a_file_lets_one_stage_it_by_name(pair, commands):
@@ -315,7 +315,7 @@ def test_the_advice_concludes_a_merge(world, diverged, agent):
 
 def test_the_advice_covers_a_staged_removal_and_what_ones_script_made(world, pair):
     _, b = pair
-    b.bash("git rm -q docs/guide.md; perl -e 'system q(echo x > migration.py)'")
+    b.bash("git rm -q docs/guide.md; " + opaque("echo x > migration.py"))
     assert "migration.py" in advice(b.bash("git add -A"))
     assert b.shell(advice(b.bash("git stash"))).returncode == 0
     assert (world.repo / "docs/guide.md").exists()
@@ -510,7 +510,7 @@ def test_committing_at_once_does_not_hide_what_a_script_undid(agent, then):
     a, b = agent(), agent()
     b.edit(TOKEN)
     b.bash("git commit -qam theirs")
-    assert "undid" in insist(a, f"perl -e 'system q(echo generated > {TOKEN})' && {then}").text
+    assert "undid" in insist(a, opaque(f"echo generated > {TOKEN}") + f" && {then}").text
     assert "undid" in b.edit("README.md").text
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dibs import limits
-from tests.support.world import TEXT, TOKEN
+from tests.support.world import TEXT, TOKEN, opaque
 
 BY_B = "BBB\ntwo\nthree\n"
 
@@ -222,7 +222,7 @@ def test_a_moved_file_keeps_its_authors(world, pair, move):
 def test_an_agents_own_formatter_leaves_it_the_author(world, agent):
     a, b = agent(), agent()
     a.edit(TOKEN, "two", "two = 'a' 'b'; c; d; e; f; g; h; i; j")
-    assert a.bash(f"perl -e 'system q(sed -i s/a...b/ab/ {TOKEN})'").text == ""
+    assert a.bash(opaque(f"sed -i s/a...b/ab/ {TOKEN}")).text == ""
     assert "'ab'" in world.text(TOKEN)
     assert b.bash("git checkout .").blocked
 
@@ -445,7 +445,7 @@ def test_a_removed_line_is_not_safe_in_a_commit_from_before_its_file(world, agen
     world.ok("git add -A && git commit -qm new")
     a, b = agent(), agent()
     a.edit("new.py", "two\n", "")
-    assert "undid" in b.bash("perl -e 'system q(git checkout .)'").text
+    assert "undid" in b.bash(opaque("git checkout .")).text
 
 
 @pytest.mark.parametrize(

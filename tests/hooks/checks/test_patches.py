@@ -6,7 +6,7 @@ import pytest
 
 from dibs.hosts import Request
 from dibs.server import answering
-from tests.support.world import TOKEN
+from tests.support.world import TOKEN, opaque
 
 MOVED = "src/auth/moved.py"
 
@@ -43,4 +43,4 @@ def test_a_patch_through_the_shell_leaves_no_command_running(world, agent):
     codex_patches(world, body, "sed -i s/one/1/ README.md", through_the_shell=True)
     claude = agent()
     claude.shell("dibs claim src")
-    assert claude.bash(f"perl -e 'system q(echo x >> {TOKEN})'").text == ""
+    assert claude.bash(opaque(f"echo x >> {TOKEN}")).text == ""

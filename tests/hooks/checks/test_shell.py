@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.commands import HARMLESS, WRITING
-from tests.support.world import TOKEN
+from tests.support.world import TOKEN, opaque
 
 
 def refused(agent, commands):
@@ -38,12 +38,12 @@ def test_removing_caches_or_a_link_crosses_no_claim(world, agent):
     ]
 
 
-CLOBBER = f"perl -e 'open F, q(>{TOKEN}); print F q(generated)'"
+CLOBBER = opaque(f"printf 'generated' > {TOKEN}")
 
 
 @pytest.mark.parametrize(
     "command",
-    [CLOBBER, f"sed -i /AAA/d {TOKEN}", f"perl -e 'unlink q({TOKEN})'", "perl -e 'exec q(git checkout .)'"],
+    [CLOBBER, f"sed -i /AAA/d {TOKEN}", opaque(f"rm {TOKEN}"), opaque("git checkout .")],
 )
 def test_what_could_not_be_foreseen_is_told_to_both_and_journaled(world, agent, command):
     a, b = agent(), agent()
@@ -60,12 +60,7 @@ def test_what_could_not_be_foreseen_is_told_to_both_and_journaled(world, agent, 
 def test_a_formatter_or_a_change_of_branch_raises_no_alarm(world, agent):
     a, b = agent(), agent()
     a.edit(TOKEN, "one", "call(a,'b')")
-    assert (
-        b.bash(
-            f"""perl -e 'open F, q(>{TOKEN}); print F qq(call(\\n  a,\\n  "b",\\n)\\ntwo\\nthree\\n)'"""
-        ).text
-        == ""
-    )
+    assert b.bash(opaque(f"""printf 'call(\\n  a,\\n  "b",\\n)\\ntwo\\nthree\\n' > {TOKEN}""")).text == ""
     assert b.bash("git checkout .").blocked
     a.bash("git commit -qam mine")
     assert b.bash("git switch -qc older HEAD^").blocked
@@ -76,9 +71,7 @@ def test_a_formatter_or_a_change_of_branch_raises_no_alarm(world, agent):
     assert a.edit("docs/guide.md").text == ""
 
 
-@pytest.mark.parametrize(
-    "command", [CLOBBER, f"perl -e 'unlink q({TOKEN})'", "perl -e 'open F, q(>src/auth/new.py)'"]
-)
+@pytest.mark.parametrize("command", [CLOBBER, opaque(f"rm {TOKEN}"), opaque(": > src/auth/new.py")])
 def test_a_script_that_crosses_a_claim_is_told_to_both(world, agent, command):
     holder, other = agent(), agent(world.worktree())
     holder.shell("dibs claim src/auth")
@@ -129,7 +122,7 @@ def test_what_a_subagent_did_not_live_to_hear_reaches_its_parent(agent):
 def test_sorting_imports_undoes_nothing(agent):
     a, b = agent(), agent()
     a.write(TOKEN, "import sys, os\nfrom b import z, y\n")
-    sort = f"perl -e 'open F, q(>{TOKEN}); print F qq(import os\\nimport sys\\nfrom b import y, z\\n)'"
+    sort = opaque(f"printf 'import os\\nimport sys\\nfrom b import y, z\\n' > {TOKEN}")
     assert b.bash(sort).text == a.edit("README.md").text == ""
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from dibs import limits
-from tests.support.world import TEXT, TOKEN, eventually
+from tests.support.world import TEXT, TOKEN, eventually, opaque
 
-SCRIPT = f"perl -e 'system q(echo late >> {TOKEN})'"
+SCRIPT = opaque(f"echo late >> {TOKEN}")
 
 
 @pytest.fixture(autouse=True)

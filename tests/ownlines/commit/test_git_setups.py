@@ -15,6 +15,7 @@ SETUPS = {
 }
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("version", "init", "setup"), SETUPS.values(), ids=SETUPS)
 def test_the_whole_loop(world, version, init, setup):
     (tools.command_folder(world) / "git").symlink_to(conda_tool("git", version))
@@ -40,6 +41,7 @@ def test_the_whole_loop(world, version, init, setup):
     world.ok("git fsck")
 
 
+@pytest.mark.full
 def test_git_lfs(world, agent):
     (tools.command_folder(world) / "git-lfs").symlink_to(conda_tool("git-lfs"))
     world.put("data.csv", MENU)

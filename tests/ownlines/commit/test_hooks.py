@@ -10,6 +10,7 @@ import pytest
 
 from tests.ownlines.menu import MENU_FILE, committed, dibs, hook, menu, news, state, status
 from tests.support import tools
+from tests.support.suites import full
 from tests.support.world import TOKEN, eventually
 
 # It rewrites one agent's line as two, and vetoes a secret.
@@ -33,7 +34,7 @@ def install_lint_staged(world):
     world.ok("husky")
 
 
-@pytest.mark.parametrize("install", [install_script, install_framework, install_lint_staged])
+@pytest.mark.parametrize("install", [install_script, full(install_framework), full(install_lint_staged)])
 def test_a_formatting_hook_keeps_its_veto_and_loses_nobodys_edits(world, agent, install):
     world.put("format.sh", FORMAT).chmod(0o755)
     install(world)

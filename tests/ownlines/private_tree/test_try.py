@@ -6,6 +6,8 @@ import signal
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.ownlines.menu import MENU_FILE, menu, state
 from tests.support import tools
 from tests.support.world import eventually
@@ -104,6 +106,7 @@ def test_a_python_project_with_an_editable_install(world, agent):
     tried(a, "test -e .env", 1)
 
 
+@pytest.mark.full
 def test_a_node_workspace(world, agent):
     tools.provide(world)
     world.put(".gitignore", "node_modules/\ndist/\n")

@@ -195,6 +195,7 @@ def contents(folder):
     return {path: path.read_text() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("platform", ["linux", "win32"])
 def test_exactly_the_files_that_pwsh_changes_are_foreseen(tmp_path, monkeypatch, platform):
     monkeypatch.setattr(analysis, "sys", SimpleNamespace(platform=platform))
