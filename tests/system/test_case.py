@@ -1,16 +1,18 @@
 """A real disk that ignores case: exFAT, on a loop device."""
 
+import os
 from contextlib import closing
 
 import pytest
 
 from dibs.system import paths
-from tests.support.agent import InProcessAgent
+from tests.support.agent import Agent
+from tests.support.branches import run as as_agent
 from tests.support.disks import disk_that_folds_case
 from tests.support.world import World
 
 
-class Misspeller(InProcessAgent):
+class Misspeller(Agent):
     """Tells the hooks the name that it is given, but uses the file by its stored name.
 
     FUSE caches each spelling of a file apart, so a write through one would not show at once through another.
@@ -48,7 +50,7 @@ def test_where_case_counts_each_spelling_is_a_file_of_its_own(tmp_path):
 @pytest.mark.full
 def test_a_claim_covers_every_spelling(world):
     world.ok("dibs claim DOCS new.md --agent alice")
-    agent = world.agent(world.root / "REPO", InProcessAgent)
+    agent = world.agent(world.root / "REPO")
     assert all(agent.write(name).blocked for name in ("docs/guide.md", "Docs/Other.md", "NEW.md"))
     assert agent.bash("rm -r Docs").blocked
 
@@ -56,7 +58,7 @@ def test_a_claim_covers_every_spelling(world):
 @pytest.mark.full
 @pytest.mark.parametrize(("name", "other_spelling"), [("README.md", "Readme.md"), ("new.md", "NEW.md")])
 def test_an_edit_lock_covers_every_spelling(world, name, other_spelling):
-    a, b = world.agent(kind=InProcessAgent), world.agent(kind=InProcessAgent)
+    a, b = world.agent(), world.agent()
     a.begin("Write", file_path=name, content="a")
     assert b.write(other_spelling).blocked
 
@@ -77,3 +79,60 @@ def test_the_work_log_has_one_file_for_every_spelling(world):
     b.by_name("edit", "docs/guide.md", "one", "1")
     assert not b.bash("git checkout docs").blocked, "on this disk every file looks executable"
     assert world.faults() == []
+
+
+def in_head(world):
+    return world.ok("git -c core.quotePath=false ls-tree -r --name-only HEAD").splitlines()
+
+
+def on_disk(world):
+    return [
+        os.path.relpath(os.path.join(folder, name), world.repo)
+        for folder, _, names in os.walk(world.repo)
+        for name in names
+    ]
+
+
+@pytest.mark.parametrize("renamed_first", [True, False])
+def test_a_folder_that_the_person_spells_otherwise_keeps_gits_spelling(world, renamed_first):
+    rename = "mv docs other && mv other Docs"
+    if renamed_first:
+        world.ok(rename)
+    a, b = world.agent(), world.agent()
+    a.edit("Docs/guide.md" if renamed_first else "docs/guide.md", "one", "AAA")
+    if not renamed_first:
+        world.ok(rename)
+    a.write("Docs/new.md")
+    b.edit("Docs/guide.md", "three", "BBB")
+    assert "Docs" not in world.ok("dibs changes")
+    assert "+AAA" in a.shell("dibs diff").stdout
+    assert a.shell("dibs try -- cat docs/guide.md").stdout == "AAA\ntwo\nthree\n"
+    as_agent(a, "dibs commit -m mine")
+    assert [path for path in in_head(world) if path.lower().startswith("docs")] == [
+        "docs/guide.md",
+        "docs/new.md",
+    ]
+    assert world.ok("git show HEAD:docs/guide.md") == "AAA\ntwo\nthree\n"
+
+
+PAUSE = "sleep 1.1"  # FUSE remembers a name for a second
+RENAMES = [
+    ("mv README.md Readme.md", "README.md", "Readme.md"),
+    ("git mv README.md Readme.md", "README.md", "Readme.md"),
+    ("mv README.md other && mv other Readme.md", "README.md", "Readme.md"),
+    (f"mv docs other && {PAUSE} && mv other Docs", "docs/guide.md", "Docs/guide.md"),
+    (f"git mv docs other && {PAUSE} && git mv other Docs", "docs/guide.md", "Docs/guide.md"),
+    ("mv señales.md other && mv other seÑales.md", "señales.md", "seÑales.md"),
+]
+
+
+@pytest.mark.parametrize(("rename", "old", "new"), RENAMES)
+def test_an_agent_commits_its_rename_by_case_without_a_neighbours_lines(world, rename, old, new):
+    a, b = world.agent(), world.agent()
+    as_agent(a, rename)
+    b.edit(new, "one", "BBB")
+    b.edit(new, "three", "3")
+    as_agent(a, "dibs commit -m rename")
+    assert (old in in_head(world), world.ok(f"git show HEAD:{new}")) == (False, "one\ntwo\nthree\n")
+    as_agent(b, "dibs commit -m lines")
+    assert (world.ok(f"git show HEAD:{new}"), world.ok("git status --short")) == ("BBB\ntwo\n3\n", "")

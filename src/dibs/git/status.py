@@ -25,6 +25,7 @@ class StatusEntry:
     index: Blob = Blob()
     mode: str = ""  # of a tracked working file, as git sees it where the disk keeps no executable bits
     flag: index_flags.IndexFlag | None = None  # with which git itself does not see the working file's changes
+    former_path: str = ""  # on a disk that ignores case, how the same file was spelled before a rename
 
     @property
     def untracked(self) -> bool:

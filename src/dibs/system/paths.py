@@ -38,6 +38,16 @@ def real(path: str, platform: str = sys.platform) -> str:
     return _composed(folder) if platform == "darwin" else folder  # as git spells it there
 
 
+def as_stored(root: str, path: str, platform: str = sys.platform) -> str:
+    """A path below ``root``, spelled as the disk has it. Unlike ``real``, this follows no link."""
+    if not os.path.lexists(os.path.join(root, path)):
+        return path
+    names: list[str] = []
+    for name in path.split("/"):
+        names.append(_stored_name(os.path.join(root, *names), name))
+    return _composed("/".join(names)) if platform == "darwin" else "/".join(names)
+
+
 def _stored_name(folder: str, name: str) -> str:
     try:
         names = folder_cache.stems(folder, "")

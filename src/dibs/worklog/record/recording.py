@@ -16,12 +16,12 @@ from dibs.worklog.record import bulk, renames
 from dibs.worklog.record.authorship import Calls
 from dibs.worklog.record.scan import Sighting, sight
 from dibs.worklog.storage import disk, history, logs, pruning
-from dibs.worklog.storage.disk import CLOCK_TICK, last_touched
+from dibs.worklog.storage.disk import CLOCK_TICK, OnDisk, last_touched
 from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.recorded import Explanation, Recorded
 from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Read, Revision
-from dibs.workspace import Workspace
+from dibs.workspace import Place, Workspace
 
 _BATCH = 200  # files between releases of the local lock, so that others' edits get their turn
 _MANY = 200  # new files, from which on a command's work looks like a build
@@ -78,7 +78,7 @@ class Recorder:
     def in_flight(self, view: Snapshot) -> list[OpenCall]:
         return calls.in_flight(view, besides=self.opening)
 
-    def _own_targets(self, view: Snapshot) -> list[Target]:
+    def own_targets(self, view: Snapshot) -> list[Target]:
         own = (call for call in calls.in_flight(view, self.actor) if call.key == self.ending)
         return [
             each for call in own for each in call.locks.targets if each.worktree == self.workspace.repo.root
@@ -87,7 +87,7 @@ class Recorder:
     def _moves(self, found: Sequence[Sighting]) -> dict[str, Sighting]:
         if all(each.content != ABSENT for each in found):
             return {}
-        announced = {each.moved_to: each.path for each in self._own_targets(self.workspace.local.snapshot())}
+        announced = {each.moved_to: each.path for each in self.own_targets(self.workspace.local.snapshot())}
         return renames.among(found, announced, self.workspace)
 
     def _decide(
@@ -102,7 +102,7 @@ class Recorder:
         locked = {target.key for call in holding for target in call.locks.targets}
         if not self.known and any(call.locks.on_checkout(self.workspace.repo.root) for call in holding):
             # Commit hooks have put edits aside. A call's own writes are recorded, or a roll-back would go unnoticed.
-            own = {target.path for target in self._own_targets(view)}
+            own = {target.path for target in self.own_targets(view)}
             found = [each for each in found if each.place.path in own]
         running = Calls(in_flight, view.now, self.ending, bulk.runs(view))
         sources = {each.place.path for each in moves.values()}
@@ -116,9 +116,13 @@ class Recorder:
                 changed[each.place.path] = _signed(latest, each)
             else:
                 source = moves.get(each.place.path)
+                if each.former_path:
+                    source = replace(each, place=Place(self.workspace, each.former_path))
                 if source or (self.ending and not latest and each.base == Blob()):
                     each = replace(each, on_disk=disk.with_time_of_arrival(each.place, each.on_disk))
                 changed_at = last_touched(each.place.file, each.on_disk)
+                if each.former_path:  # on some disks, a rename leaves the file's own times alone
+                    changed_at = max(changed_at or 0, last_touched(each.place.file, OnDisk()) or 0)
                 explanation = self.known or _explained(each, running.explain(file, changed_at))
                 before = _start(each, explanation, source)
                 after = _signed(_revised(before, each, explanation, source, view.now), each)

@@ -31,10 +31,13 @@ class Sighting:
     binary: bool = False
     base: Blob | None = None  # for a file with no log, what it held before; None if that is not known
     by_git: bool = False
+    former_path: str = ""  # see ``spellings``
 
     @property
     def differs(self) -> bool:
-        return not self.log or (self.log.content, self.log.last.mode) != (self.content, self.on_disk.mode)
+        if not self.log or self.former_path:
+            return True
+        return (self.log.content, self.log.last.mode) != (self.content, self.on_disk.mode)
 
 
 def is_current(state: str, log: FileLog | None, on_disk: OnDisk) -> bool:

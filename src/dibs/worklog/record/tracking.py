@@ -2,18 +2,18 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dibs.agents import actors, calls
 from dibs.errors import StoreUnavailable
 from dibs.git import status
 from dibs.git.run import GitError
-from dibs.git.status import Status
+from dibs.git.status import Status, StatusEntry
 from dibs.store import Snapshot
 from dibs.textdiff.content import Mode
 from dibs.worklog.blame import contents
 from dibs.worklog.overwrite import loss_reports
-from dibs.worklog.record import bulk, scan
+from dibs.worklog.record import bulk, scan, spellings
 from dibs.worklog.record.authorship import Calls
 from dibs.worklog.record.recording import Recorder, Recording
 from dibs.worklog.record.scan import GitFacts, Sighting
@@ -45,17 +45,19 @@ def track_files(recorder: Recorder, paths: Sequence[str], *, only_news: bool = F
     migration.migrate(recorder.workspace)
     workspace, view = recorder.workspace, recorder.workspace.local.snapshot()
     current, found = {}, []
-    for place in (Place(workspace, path) for path in dict.fromkeys(paths)):
+    spelled = {path: spellings.on_disk(workspace, path) for path in paths}
+    for place in (Place(workspace, path) for path in dict.fromkeys(spelled.values())):
         log, on_disk = logs.load(view, place), disk.look(place.file)
-        if log and scan.is_current(workspace.state, log, on_disk):
+        if log and log.path == place.path and scan.is_current(workspace.state, log, on_disk):
             current[place.path] = log
         elif log or (on_disk.exists and (not only_news or _is_news(view, on_disk.changed_at))):
-            found.append(scan.sight(place, log, on_disk, keep=bool(log) or not only_news))
+            found.append(_with_former_path(scan.sight(place, log, on_disk, keep=bool(log) or not only_news)))
     found = _with_word_from_git(recorder, view, found)
     if only_news:
         found = [each if each.log else scan.kept(each) for each in found if each.log or each.base is not None]
     outcome = _record(recorder, found)
-    outcome.logs = current | {each.place.path: each.log for each in found if each.log} | outcome.logs
+    latest = current | {each.place.path: each.log for each in found if each.log} | outcome.logs
+    outcome.logs = {path: latest[on_disk] for path, on_disk in spelled.items() if on_disk in latest}
     return outcome
 
 
@@ -63,10 +65,12 @@ def track_checkout(recorder: Recorder, *, save: bool = True) -> TrackedCheckout:
     """Record every file that is uncommitted or has a log. Without ``save``, nothing is written."""
     migration.migrate(recorder.workspace)
     workspace, repo, view = recorder.workspace, recorder.workspace.repo, recorder.workspace.local.snapshot()
-    known = logs.in_checkout(view, repo)
+    known = {spellings.on_disk(workspace, path): log for path, log in logs.in_checkout(view, repo).items()}
     looks = {path: disk.look(repo.file(path)) for path in known}
     stale = {path for path, log in known.items() if not scan.is_current(workspace.state, log, looks[path])}
-    now = status.read(repo.root, timeout=min(60, max(workspace.time_left(), 1)))
+    stale |= {path for path, log in known.items() if log.path != path}
+    in_git = status.read(repo.root, timeout=min(60, max(workspace.time_left(), 1)))
+    now = spellings.status_on_disk(workspace, in_git, [each.path for each in recorder.own_targets(view)])
     git = GitFacts(repo, now, Calls(recorder.in_flight(view), view.now, recorder.ending).commands)
     crowded = bulk.folders_among(
         [entry.path for entry in now.entries if entry.untracked and entry.path not in known]
@@ -80,10 +84,19 @@ def track_checkout(recorder: Recorder, *, save: bool = True) -> TrackedCheckout:
         if workspace.time_left() < 0:
             break
         on_disk = looks.get(path) or disk.look(repo.file(path))
-        found.append(scan.sight(Place(workspace, path), known.get(path), on_disk, keep=save))
+        sighting = scan.sight(Place(workspace, path), known.get(path), on_disk, keep=save)
+        found.append(_with_former_path(sighting, now.by_path.get(path)))
     found = git.judged(found, stale)
     outcome = _record(recorder, found) if save else recorder.preview(found)
-    return TrackedCheckout(workspace, now, known | outcome.logs, outcome, crowded, len(found) < len(due))
+    in_git, by_path = spellings.as_in_git(workspace, in_git, known | outcome.logs)
+    return TrackedCheckout(workspace, in_git, by_path, outcome, crowded, len(found) < len(due))
+
+
+def _with_former_path(sighting: Sighting, entry: StatusEntry | None = None) -> Sighting:
+    """If the file's log, or else git, knows it under another spelling, it has been renamed."""
+    known_as = sighting.log.path if sighting.log else entry.former_path if entry else ""
+    is_renamed = sighting.on_disk.exists and known_as not in ("", sighting.place.path)
+    return replace(sighting, former_path=known_as) if is_renamed else sighting
 
 
 def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> TrackedCheckout | None:
@@ -100,14 +113,18 @@ def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> TrackedCheckout
         ):
             return None
     sources = (each.renamed_from for log in known for each in log.revisions if each.renamed_from)
+    in_git = _status_of(workspace, {*places, *sources})
     return TrackedCheckout(
-        workspace, _status_of(workspace, {*places, *sources}), {log.path: log for log in known}
+        workspace, *spellings.as_in_git(workspace, in_git, {log.path: log for log in known})
     )
 
 
 def _status_of(workspace: Workspace, paths: Collection[str], timeout: float = 60) -> Status:
     """It has these paths, and perhaps all others."""
-    pathspecs = [f":(literal){path}" for path in paths] if len(paths) <= _PATHSPECS else []
+    magic = "literal" if workspace.fold is str else "literal,icase"
+    # Git folds only ASCII, so it could miss another spelling of any other name.
+    is_few = len(paths) <= _PATHSPECS and (workspace.fold is str or all(map(str.isascii, paths)))
+    pathspecs = [f":({magic}){path}" for path in paths] if is_few else []
     return status.read(workspace.repo.root, pathspecs, timeout)
 
 
@@ -157,7 +174,8 @@ def _with_word_from_git(recorder: Recorder, view: Snapshot, found: list[Sighting
         return found
     repo, wanted = recorder.workspace.repo, set(unannounced)
     with suppress(GitError):  # then they are taken for edits, which protects more and not less
-        git = GitFacts(repo, _status_of(recorder.workspace, wanted, timeout=5), running.commands)
+        in_git = _status_of(recorder.workspace, wanted, timeout=5)
+        git = GitFacts(repo, spellings.status_on_disk(recorder.workspace, in_git), running.commands)
         judged = git.judged([each for each in found if each.place.path in wanted], wanted)
         return [each for each in found if each.place.path not in wanted] + judged
     return found

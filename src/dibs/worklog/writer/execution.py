@@ -14,7 +14,7 @@ from dibs.git.status import commit_of
 from dibs.system import process
 from dibs.text import clip, listing
 from dibs.textdiff.content import Content
-from dibs.worklog.record import edit_locks
+from dibs.worklog.record import edit_locks, spellings
 from dibs.worklog.storage import objects
 from dibs.worklog.writer import (
     drafts,
@@ -40,7 +40,15 @@ def run(workspace: Workspace, actor: Actor, job: Job) -> Written:
         except TimeoutError:
             raise DibsError("another dibs command is still changing this checkout; try again") from None
         settlement.settle_leftover(workspace, lock, limits.STORE_LOCK_WAIT)
-        return _Execution(workspace, actor, job, lock).run()
+        # An existing file keeps the spelling that it has on a disk that ignores case.
+        stored = {
+            path: spellings.on_disk(workspace, path) if each.old and each.new else path
+            for path, each in job.files.items()
+        }
+        respelled = replace(job, files={stored[path]: each for path, each in job.files.items()})
+        versions = _Execution(workspace, actor, respelled, lock).run().versions
+        folders.respell(workspace, job.files)
+        return Written({path: versions[name] for path, name in stored.items() if name in versions})
 
 
 class _Execution:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
+from dibs.git.run import try_git
 from dibs.system import files, paths
 from dibs.text import clip
 from dibs.worklog.writer.job import FileUpdate
@@ -45,6 +46,17 @@ def make_way(workspace: Workspace, path: str) -> None:
         files.make_folder(location)
     if _is_folder(workspace.repo.file(path)):
         _remove_if_without_files(workspace.repo.file(path))
+
+
+def respell(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> None:
+    """After a rename by case alone, give the new spelling to a folder that untracked files have kept in place."""
+    removed = {workspace.fold(path) for path, update in updates.items() if not update.new}
+    renamed = (path for path, update in updates.items() if update.new and workspace.fold(path) in removed)
+    for folder in sorted({folder for path in renamed for folder in _folders_of(path)}):
+        stored = paths.as_stored(workspace.repo.root, folder)
+        if stored != folder and not try_git(workspace.repo.root, "ls-files", "--", f":(literal){stored}"):
+            with suppress(OSError):
+                os.rename(workspace.repo.file(stored), workspace.repo.file(folder))
 
 
 def remove_emptied(workspace: Workspace, removed: Iterable[str]) -> None:

@@ -1,0 +1,156 @@
+"""On a disk that ignores case or Unicode form, one file may be spelled one way there and another way in git.
+
+A file's log goes by the disk's spelling, and a new spelling is recorded as a rename. Everything that reads the logs
+goes by git's, so a folder that is ``Docs`` on disk and ``docs`` in the index is ``docs``. The exception is a new
+spelling that an agent gave: git cannot see it, but it is that agent's work, so it is shown as any other rename.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from dibs.git.blobs import Blob
+from dibs.git.repo import Repo
+from dibs.git.run import git, split_z
+from dibs.git.status import Status, StatusEntry
+from dibs.system import files, paths
+from dibs.worklog.storage import logs
+from dibs.worklog.storage.revisions import ABSENT, PERSON, FileLog, Revision
+from dibs.workspace import Place, Workspace
+
+
+def on_disk(workspace: Workspace, path: str) -> str:
+    return path if workspace.fold is str else paths.as_stored(workspace.repo.root, path)
+
+
+def status_on_disk(workspace: Workspace, status: Status, targets: Iterable[str] = ()) -> Status:
+    """One entry for each file, under the disk's spelling. ``former_path`` marks those known to have been renamed.
+
+    ``targets`` are files as they were spelled before a command. If that has changed for a folder, it has for all in it.
+    """
+    if workspace.fold is str:
+        return status
+    entries: dict[str, StatusEntry] = {}
+    for entry in sorted(status.entries, key=lambda each: not each.head):
+        path = on_disk(workspace, entry.path)
+        is_staged_rename = path != entry.path and entry.code[0] == "D"
+        entries.setdefault(
+            path, replace(entry, path=path, former_path=entry.path if is_staged_rename else "")
+        )
+    if renamed := {workspace.fold(each) for target in targets if (each := _renamed_part(workspace, target))}:
+        for folded, (old, blob) in _index(workspace).files.items():
+            if renamed.intersection([folded, *_folders(folded)]) and (path := on_disk(workspace, old)) != old:
+                entry = entries.get(path) or StatusEntry(path, " M", blob, blob)
+                entries[path] = replace(entry, former_path=old)
+    return Status(status.head, list(entries.values()))
+
+
+def as_in_git(
+    workspace: Workspace, status: Status, found: Mapping[str, FileLog]
+) -> tuple[Status, Mapping[str, FileLog]]:
+    """Git's status and the logs, under the same paths. The logs are for reading only."""
+    if workspace.fold is str:
+        return status, found
+    index, fold = _index(workspace), workspace.fold
+    entries = [each for each in status.entries if not (each.untracked and fold(each.path) in index.files)]
+    listed = {each.path: each for each in reversed(entries)}
+    removed = {fold(each.path): each.path for each in entries if each.code[0] == "D"}
+    by_path: dict[str, FileLog] = {}
+    renamed_folders: dict[str, frozenset[str]] = {}  # with the keys of those who renamed each
+    for log in (each for each in found.values() if fold(each.path) in index.files):
+        path, blob = index.files[fold(log.path)]
+        rename = _last_rename(log)
+        if rename and (old := removed.get(fold(path), path)) != path:  # `git mv`, which git lists itself
+            by_path[old] = _as_removed(workspace, log, old, listed[old].head, rename)
+        elif rename and path != log.path and _is_agents(log, rename, path):
+            entry = listed.get(path) or StatusEntry(path, "  ", blob, blob)
+            entries += [
+                replace(entry, code=f"{entry.code[0]}D", mode=""),
+                StatusEntry(log.path, "??", mode=entry.mode or blob.mode),
+            ]
+            by_path[path] = _as_removed(workspace, log, path, entry.head, rename)
+            renamed_folders |= dict.fromkeys(_folders(log.path), frozenset(rename.authors))
+            path = log.path
+        elif path != log.path and path not in listed and log.content != blob.id:
+            entries.append(
+                StatusEntry(path, " M", blob, blob, blob.mode)
+            )  # FUSE shows git's spelling a stale copy
+        by_path[path] = replace(log, path=path)
+
+    new_files = {fold(log.path): log for log in found.values() if fold(log.path) not in index.files}
+
+    def path_of_new_file(path: str) -> str:
+        """Only its renamer's new files go with a folder's new spelling, so that no commit has both spellings."""
+        log = new_files.get(fold(path))
+        writers = (
+            {key for each in log.revisions if not each.renamed_from for key in each.authors} if log else set()
+        )
+        goes_along = any(writers & renamed_folders.get(folder, frozenset()) for folder in _folders(path))
+        return removed.get(fold(path)) or (path if goes_along else index.with_its_folders(path, fold))
+
+    for log in new_files.values():
+        path = path_of_new_file(log.path)
+        by_path[path] = replace(log, path=path)
+    tracked = {each.path: each for each in entries if not each.untracked}
+    untracked = [
+        each if fold(each.path) in index.files else replace(each, path=path_of_new_file(each.path))
+        for each in entries
+        if each.untracked
+    ]
+    return Status(status.head, [*tracked.values(), *untracked]), by_path
+
+
+@dataclass(frozen=True)
+class _IndexSpellings:
+    """How the index spells each file and folder, by its folded path."""
+
+    files: Mapping[str, tuple[str, Blob]]
+    folders: Mapping[str, str]
+
+    def with_its_folders(self, path: str, fold: paths.Fold) -> str:
+        """As ``git add`` spells a new file."""
+        known = next((each for each in _folders(path) if fold(each) in self.folders), None)
+        return self.folders[fold(known)] + path[len(known) :] if known else path
+
+
+def _index(workspace: Workspace) -> _IndexSpellings:
+    return _read_index(workspace.repo, workspace.fold, files.version(f"{workspace.repo.git_dir}/index"))
+
+
+@lru_cache(maxsize=4)
+def _read_index(repo: Repo, fold: paths.Fold, _version: Hashable) -> _IndexSpellings:
+    found = {}
+    for line in split_z(git(repo.root, "ls-files", "--stage", "-z")):
+        description, _, path = line.partition("\t")
+        mode, blob, _ = description.split()
+        found[fold(path)] = path, Blob(blob, mode)
+    parents = {path.rpartition("/")[0] for path, _ in found.values()}
+    return _IndexSpellings(found, {fold(each): each for parent in parents for each in _folders(f"{parent}/")})
+
+
+def _folders(path: str) -> list[str]:
+    """The deepest first."""
+    return [path[:at] for at in range(len(path) - 1, 0, -1) if path[at] == "/"]
+
+
+def _renamed_part(workspace: Workspace, path: str) -> str:
+    """The outermost of a file's folders, or else the file, that the disk now spells otherwise."""
+    parts = [*reversed(_folders(path)), path]
+    return next((each for each in parts if on_disk(workspace, each) != each), "")
+
+
+def _last_rename(log: FileLog) -> Revision | None:
+    renames = (each for each in reversed(log.revisions) if each.renamed_from)
+    return next(renames, None) if log.content != ABSENT else None
+
+
+def _is_agents(log: FileLog, rename: Revision, old: str) -> bool:
+    """Whether the file came from this spelling, and an agent gave it the one that it has."""
+    return any(each.renamed_from == old for each in log.revisions) and bool({*rename.authors} - {PERSON.key})
+
+
+def _as_removed(workspace: Workspace, log: FileLog, old: str, head: Blob, rename: Revision) -> FileLog:
+    """The log that the old spelling would have, were it a file of its own."""
+    new = replace(logs.new(Place(workspace, old)), key=f"{log.key}0")
+    before = new.with_revision(Revision(content=head.id, mode=log.last.mode))
+    return before.with_revision(Revision(at=rename.at, cause=rename.cause), log.authors_of(rename))
