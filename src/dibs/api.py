@@ -214,10 +214,12 @@ class Dibs:
         self, command: Sequence[str], *, by: str = "", together_with: Sequence[str] = (), **options: Any
     ) -> subprocess.CompletedProcess[Any]:
         """Run a command on HEAD plus own lines, outside the checkout. The options are ``subprocess.run``'s."""
-        with trying.prepared(*self._caller(strict=not by), Scope((), by, _names(together_with))) as stage:
+        with trying.prepared(
+            *self._caller(strict=not by), Scope((), by, _names(together_with)), command
+        ) as stage:
             for warning in stage.warnings:
                 warnings.warn(warning, stacklevel=2)
-            return subprocess.run(command, **{"cwd": stage.cwd, "env": stage.env, **options})
+            return subprocess.run(stage.command, **{"cwd": stage.cwd, "env": stage.env, **options})
 
     def adopt(self, name: str, *paths: PathLike) -> list[str]:
         """Make an ended actor's lines this agent's own. Returns the files that have them."""

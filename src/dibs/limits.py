@@ -15,6 +15,8 @@ REASON_LENGTH = 2000
 TASK_LENGTH = 120  # what is kept of a prompt
 NOTE_LENGTH = 8000
 PAYLOAD_BYTES = 64 * MB
+COPIED_BYTES = 4096 * MB  # of one ignored file or folder, into a private tree
+COPIED_FILES = 200_000
 
 # Steps that exact overlap may take for one claim before the prefix rule takes over.
 OVERLAP_WORK = 200_000

@@ -4,17 +4,16 @@ import os
 import sys
 from dataclasses import replace
 
-from dibs import journal
 from dibs.claims.lease import describe_all
-from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, confirmed, print_json
+from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, confirmed, print_json, warn
 from dibs.errors import DibsError
+from dibs.fleet import forgetting
 from dibs.names import explicit_name
 from dibs.ownlines import restoring
 from dibs.store import records
 from dibs.text import clip, count, printable, printable_lines
 from dibs.times import local_time, parse_instant
 from dibs.worklog import changes, recovery, uncommitted
-from dibs.worklog.record import retention
 from dibs.worklog.recovery import Kept
 from dibs.worklog.storage import history
 from dibs.worklog.storage.history import Version
@@ -65,9 +64,10 @@ def _blame(call: Call) -> int:
 
 def _forget(call: Call) -> int:
     place = patterns.own_place(call.workspace, call.operands[0])
-    dropped = retention.forget(place)
-    journal.record(place.workspace, "forget", call.viewer, paths=[place.path or "."])
-    print(f"Removed {count(len(dropped), 'version')} of {printable(place.path or '.')}.")
+    done = forgetting.forget(place, call.viewer)
+    print(f"Removed {count(done.versions, 'version')} of {printable(place.path or '.')}.")
+    for left in done.left:
+        warn(left)
     return OK
 
 

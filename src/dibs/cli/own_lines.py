@@ -122,12 +122,12 @@ def _try(call: Call) -> int:
     if call.leading or not call.rest:
         raise DibsError(f"put the command after `--`, as in `{_TRY}`")
     caller = call.viewer if call.options.by else call.actor
-    with trying.prepared(call.workspace, caller, _scope(call, [], call.options.by)) as stage:
+    with trying.prepared(call.workspace, caller, _scope(call, [], call.options.by), call.rest) as stage:
         for warning in stage.warnings:
             warn(warning)
         os.chdir(stage.cwd)
         os.set_inheritable(stage.lock, True)
-        code = start(call.rest, stage.env)
+        code = start(list(stage.command), stage.env)
         os.chdir(call.workspace.repo.root)
     return child.end_like(code)
 

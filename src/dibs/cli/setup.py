@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, open_workspace, print_json
+from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, open_workspace, print_json, warn
 from dibs.errors import DibsError
 from dibs.hosts import installers
 from dibs.install import Site, display, purge
@@ -64,6 +64,8 @@ def uninstall(call: Call) -> int:
     if not dry_run and not os.environ.get("DIBS_STORE") and call.workspace.team_url:
         membership.leave(call.workspace, call.viewer)  # or its claims there would stand until they expire
         print("team: left")
+    for left in [] if dry_run else purge.purge_copies(site.repo):
+        warn(left)
     if purge.purge(site, dry_run=dry_run):
         print(f"state: {'would be removed' if dry_run else 'removed'}\n  {printable(site.state)}")
     return code

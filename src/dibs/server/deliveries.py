@@ -13,13 +13,14 @@ from contextlib import suppress
 from dibs import limits
 from dibs.events import Verdict
 from dibs.system import files
+from dibs.workspace import VERDICTS
 
 
 def verdict_once(state: str, delivery: str, work_out: Callable[[], Verdict]) -> Verdict:
     """The verdict that was saved for this run of a hook, or else a new one."""
     if not delivery:
         return work_out()
-    folder = os.path.join(state, "local", "verdicts")
+    folder = os.path.join(state, "local", VERDICTS)
     path = os.path.join(folder, f"{delivery.encode().hex()[:128]}.json")
     match files.decode_record(files.read_if_possible(path) or b""):
         case {"refusal": str(refusal), "context": str(context)}:

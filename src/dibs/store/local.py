@@ -5,7 +5,7 @@ import os
 from dibs.store.files import FileStore
 from dibs.system import files, sharing
 
-_PRIVATE_FOLDERS = ("local", "history", "health", "cache")
+PRIVATE_FOLDERS = ("local", "history", "health", "cache")
 
 
 class LocalStore(FileStore):
@@ -20,7 +20,7 @@ class LocalStore(FileStore):
     def _upgrade(self) -> None:
         """Earlier releases left their files open to any reader, the lock among them."""
         if sharing.close_to_readers(self.path("lock")):
-            for name in _PRIVATE_FOLDERS:
+            for name in PRIVATE_FOLDERS:
                 for folder, _, names in os.walk(os.path.join(self._state, name)):
                     for each in names:
                         sharing.close_to_readers(os.path.join(folder, each))

@@ -157,6 +157,11 @@ def remove_stale(folder: str, now: float, age: float = float("inf")) -> None:
                     os.unlink(entry.path)
 
 
+def remove_drafts(folder: str, before: float) -> None:
+    """Remove the drafts that were last written before then, however young."""
+    remove_stale(folder, before + _DRAFT_AGE)
+
+
 def append_lines(path: str, records: list[Json], mode: int = PRIVATE) -> int:
     """Add to a JSONL file and return its new size. A line torn by a crash stays a line of its own."""
     data = encode_lines(records)

@@ -27,6 +27,7 @@ CALLS = "calls"
 COMMITS = "commits"
 LOGS = "logs"  # never dropped for their age alone, as the rest are
 MARKS = "marks"
+VERDICTS = "verdicts"
 
 
 class Workspace:

@@ -98,8 +98,7 @@ def test_a_python_project_with_an_editable_install(world, agent):
     b.edit("src/shop/__init__.py", "TAX = 1", "TAX = 3")
     script = "import dependency, shop; print(shop.PRICE, shop.TAX, open('.env').read())"
     said = [tried(each, f'.venv/bin/python -c "{script}"') for each in (a, b)]
-    assert [each.splitlines()[0] for each in said] == ["2 1 KEY=1", "1 3 KEY=1"]
-    assert "an editable install imports from" in said[0]
+    assert said == ["2 1 KEY=1\n\n", "1 3 KEY=1\n\n"]
     tried(a, "sh -c 'echo changed > .env; rm -r .venv'")
     assert (world.text(".env"), site.exists()) == ("KEY=1\n", True)
     (world.repo / ".env").unlink()

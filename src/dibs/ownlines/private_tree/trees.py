@@ -6,31 +6,27 @@ right at the start of the next, so a kill leaves nothing that needs attention.
 """
 
 import contextvars
-import getpass
 import glob
-import itertools
 import os
-import shutil
 import stat
-import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from dibs import limits
-from dibs.client import sockets
-from dibs.errors import DibsError
-from dibs.git.index import Index, joined
-from dibs.git.repo import REFTABLE_HEAD, Repo
-from dibs.git.run import GitError
+from dibs.git.blobs import SUBMODULE
+from dibs.git.index import Index, joined, tree_of
+from dibs.git.repo import REFTABLE_HEAD, Repo, enclosing
+from dibs.git.run import GitError, split_z
+from dibs.git.status import commit_of
 from dibs.names import fingerprint
-from dibs.ownlines.private_tree import ignored_files
+from dibs.ownlines.private_tree import ignored_files, locations, mirror
+from dibs.ownlines.private_tree.relocation import Relocation
 from dibs.ownlines.selection import Contents
-from dibs.system import files, locking
+from dibs.system import files, temporary
 from dibs.textdiff.content import Content, Mode
 
+UNBORN = "refs/dibs/unborn"  # a HEAD for a tree whose checkout has no commit yet
 _PER_WORKTREE_SETTINGS = ("config.worktree", "info/sparse-checkout")
 
 
@@ -39,11 +35,18 @@ class Tree:
     checkout: Repo
     folder: str  # holds the files, and the git folder beside them
     lock: int  # the descriptor that keeps others out
+    around: "Tree | None" = None  # for a submodule, the tree of its superproject
 
     @property
     def root(self) -> str:
         """It has the checkout's name, which some tools take for the project's."""
+        if self.around:
+            return self.around.relocation.of_text(self.checkout.root)
         return os.path.join(self.folder, "files", os.path.basename(self.checkout.root))
+
+    @property
+    def relocation(self) -> Relocation:
+        return self.around.relocation if self.around else Relocation({self.checkout.root: self.root})
 
     @property
     def git_dir(self) -> str:
@@ -56,22 +59,47 @@ class Tree:
             self.root, {"GIT_DIR": self.git_dir, "GIT_WORK_TREE": self.root, "GIT_INDEX_FILE": index_file}
         )
 
-    def fill(self, head: str, tree: str, overlay: Contents, untracked: Sequence[str] = ()) -> list[str]:
+    def fill(
+        self,
+        head: str,
+        tree: str,
+        overlay: Contents,
+        untracked: Sequence[str] = (),
+        *,
+        submodule_overlay: Callable[[Repo], Contents] = lambda _: {},
+        relocate_links: bool = False,
+    ) -> list[str]:
         """Come to hold ``tree``, with the overlay as unstaged changes. Only what differs is written.
 
-        ``head`` is a commit, or the full name of a branch. The checkout's ignored things are borrowed, and so are
-        its ``untracked`` files. Returns the borrowed paths.
+        ``head`` is a commit, or the full name of a branch. The checkout's ignored files are copied, and so are its
+        ``untracked`` ones. Each submodule is filled with its own HEAD. Returns what was too large to copy.
+        ``relocate_links`` also changes tracked links that lead into the checkout, which a commit must not do.
         """
         with ThreadPoolExecutor(2) as pool:
-            ignored = _in_background(pool, lambda: ignored_files.ignored(self.checkout))
+            wanted = _in_background(pool, lambda: ignored_files.to_copy(self.checkout, untracked))
             try:
-                self._check_out(head, tree, overlay, pool)
+                self._check_out(head, tree, overlay, wanted, pool)
             except (GitError, OSError):  # a command may have done anything here
-                for name in ("files", "git"):
-                    _delete(os.path.join(self.folder, name))
-                self._check_out(head, tree, overlay, pool)
-        wanted = [path for path in (*ignored.result(), *untracked) if path not in overlay]
-        return ignored_files.borrow(self.checkout, self.root, os.path.join(self.folder, "borrowed"), wanted)
+                temporary.delete(self.root)
+                temporary.delete(self.git_dir)
+                self._check_out(head, tree, overlay, wanted, pool)
+        own = self._modes(overlay)
+        if relocate_links:
+            self._relocate_links([path for path, mode in own.items() if mode == Mode.SYMLINK])
+        copied = [path for path in wanted.result() if path not in overlay]
+        ledger = os.path.join(self.folder, "borrowed")
+        too_large = ignored_files.copy(self.checkout, self.root, ledger, copied, own, self.relocation)
+        for inner in self._submodules(own, overlay):
+            commit = commit_of(inner.checkout.root, "HEAD")
+            base, lines = tree_of(inner.checkout, commit), submodule_overlay(inner.checkout)
+            too_large += inner.fill(
+                commit or UNBORN,
+                base,
+                lines,
+                submodule_overlay=submodule_overlay,
+                relocate_links=relocate_links,
+            )
+        return too_large
 
     def link_git_folder(self, git_dir: str) -> None:
         """For hooks that spell out paths such as ``.git/hooks/lint``, until the tree is filled again."""
@@ -85,16 +113,54 @@ class Tree:
                 os.symlink(git_dir, link)
                 os.replace(link, os.path.join(self.root, ".git"))
 
-    def _check_out(self, head: str, tree: str, overlay: Contents, pool: Executor) -> None:
+    def _modes(self, overlay: Contents) -> dict[str, str]:
+        """The mode of each of the tree's own files, by path."""
+        staged = split_z(self.index.git("ls-files", "-z", "--stage"))
+        modes = {entry.partition("\t")[2]: entry[:6] for entry in staged}
+        for path, content in overlay.items():
+            if content:
+                modes[path] = content.mode
+            else:
+                modes.pop(path, None)
+        return modes
+
+    def _relocate_links(self, links: Sequence[str]) -> None:
+        for link in filter(os.path.islink, (os.path.join(self.root, path) for path in links)):
+            if relocated := self.relocation.of_path(mirror.destination(link)):
+                files.remove(link)
+                os.symlink(relocated, link, target_is_directory=os.path.isdir(relocated))
+
+    def _submodules(self, modes: Mapping[str, str], overlay: Contents) -> Iterator["Tree"]:
+        """One that the checkout has not checked out is an empty folder, as it is there."""
+        just_added = self.checkout.submodules() if ".gitmodules" in overlay else []
+        for path in sorted({*just_added, *(path for path, mode in modes.items() if mode == SUBMODULE)}):
+            source, target = os.path.normpath(self.checkout.file(path)), os.path.join(self.root, path)
+            ignored_files.make_folders_above(self.root, path)
+            if (inner := next(enclosing(source), None)) and inner.root == source:
+                yield Tree(inner, os.path.join(self.folder, f"module-{fingerprint(path)}"), self.lock, self)
+            elif os.path.isdir(target):
+                mirror.remove(target)
+                files.make_folder(target)
+
+    def _check_out(
+        self, head: str, tree: str, overlay: Contents, copied: Future[list[str]], pool: Executor
+    ) -> None:
         index = self.index
+        if os.path.islink(self.root):
+            files.remove(self.root)
+        mirror.remove(os.path.join(self.root, ".git"))
         files.write_atomic(os.path.join(self.root, ".git"), os.fsencode(f"gitdir: {self.git_dir}\n"))
         make_git_dir(self.checkout, self.git_dir, head)
-        if not os.path.exists(index.env["GIT_INDEX_FILE"]):
-            index.git("read-tree", "--reset", "-u", tree)  # only this heeds a sparse checkout
+        if os.path.exists(settings := os.path.join(self.git_dir, "config.worktree")):
+            index.git("config", "--file", settings, "core.worktree", self.root)  # it may name the checkout
+        if not os.path.exists(index.env["GIT_INDEX_FILE"]):  # only read-tree heeds a sparse checkout
+            index.git("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
         dropped = [path for path, blob in index.become(tree, {}).items() if not blob]
         strays = _in_background(pool, index.untracked)
         outdated = [path for path in index.unstaged() if path not in overlay]
-        self._remove_all_but(overlay, [*strays.result(), *dropped])
+        spared = set(copied.result())  # git lists a folder that has nothing but ignored files
+        unwanted = [path for path in strays.result() if path.rstrip("/") not in spared]
+        self._remove_all_but(overlay, [*unwanted, *dropped])
         if outdated:
             index.git("checkout-index", "-f", "-u", "-z", "--stdin", stdin=joined(outdated))
         written = [
@@ -118,19 +184,17 @@ class Tree:
     def _put(self, path: str, content: Content | None) -> bool:
         """Whether it had to be written. A file that is right keeps its time, so that nothing is built again."""
         target = os.path.join(self.root, path)
-        for folder in ignored_files.folders_above(path) if content else ():
-            if os.path.islink(above := os.path.join(self.root, folder)) or os.path.isfile(above):
-                ignored_files.remove(self.root, folder)
-        if content and _holds(target, content):
-            return False
+        if content:
+            ignored_files.make_folders_above(self.root, path)
+            if _holds(target, content):
+                return False
         ignored_files.remove(self.root, path)
         if content is None:
             with suppress(OSError):  # as git does with the folders that a file leaves empty
                 os.removedirs(os.path.dirname(target))
-        elif content.mode == Mode.SYMLINK:
-            files.make_folder(os.path.dirname(target))
-            os.symlink(content.data, target)
-        else:
+        elif content.mode == Mode.SYMLINK and ignored_files.can_link():
+            os.symlink(os.fsdecode(content.data), target)
+        else:  # where there are no links, git too writes a link's destination into a plain file
             files.write_atomic(target, content.data, 0o777 if content.mode == Mode.EXECUTABLE else 0o666)
         return True
 
@@ -145,15 +209,7 @@ class Tree:
 @contextmanager
 def reserved(repo: Repo) -> Iterator[Tree]:
     """The first of this checkout's trees that nobody is using."""
-    home = _home()
-    _remove_unused(home)
-    with ExitStack() as held:
-        for number in itertools.count():
-            folder = os.path.join(home, f"{fingerprint(repo.root)}-{number}")
-            with suppress(TimeoutError):
-                lock = held.enter_context(locking.locked(f"{folder}.lock", 0))
-                break
-        files.write_atomic(os.path.join(folder, "checkout"), os.fsencode(repo.git_dir))
+    with locations.reserved(repo) as (folder, lock):
         yield Tree(repo, folder, lock)
 
 
@@ -189,36 +245,3 @@ def _holds(file: str, content: Content) -> bool:
 def _in_background(pool: Executor, listing: Callable[[], list[str]]) -> Future[list[str]]:
     """Each listing has git visit every file or folder, so they run side by side."""
     return pool.submit(contextvars.copy_context().run, listing)
-
-
-def _delete(folder: str) -> None:
-    """A command may have left folders that cannot be written, as Go's module cache does."""
-    for parent, names, _ in os.walk(folder):
-        for inner in (os.path.join(parent, name) for name in names):
-            if not os.path.islink(inner):
-                os.chmod(inner, 0o700)
-    shutil.rmtree(folder, ignore_errors=True)
-
-
-def _home() -> str:
-    """Among the temporary files, which a host's sandbox lets a command write."""
-    home = os.path.join(os.path.realpath(tempfile.gettempdir()), f"dibs-trees-{_user()}")
-    os.makedirs(home, 0o700, exist_ok=True)
-    if not sockets.is_private(home):
-        raise DibsError(f"{home} is open to other users; remove it, or set TMPDIR to another folder")
-    return home
-
-
-def _user() -> str:
-    return str(os.geteuid()) if hasattr(os, "geteuid") else getpass.getuser()
-
-
-def _remove_unused(home: str) -> None:
-    """Trees whose checkout is gone, or that nobody has needed for long."""
-    for marker in glob.glob(os.path.join(glob.escape(home), "*", "checkout")):
-        folder = os.path.dirname(marker)
-        with suppress(OSError):
-            is_old = time.time() - os.path.getmtime(marker) > limits.RECORD_AGE
-            if is_old or not os.path.isdir(files.read_bytes(marker) or b""):
-                with locking.locked(f"{folder}.lock", 0):
-                    _delete(folder)

@@ -45,20 +45,26 @@ def report_removed_worktrees(workspace: Workspace, remover: Actor = PERSON) -> N
 
 
 def forget(place: Place) -> list[Version]:
-    """Remove the logs and the kept versions of a file, or of all in a folder. Returns those versions."""
+    """Remove the logs and the kept versions of a file, or of all in a folder. Returns those versions.
+
+    A file that was renamed also loses the versions that it had under its earlier names.
+    """
     workspace, checkout = place.workspace, logs.checkout_of(place.workspace.repo)
 
     migration.migrate(workspace)
 
     def is_doomed(version: Version) -> bool:
         is_here = version.worktree == workspace.repo.root or not os.path.isdir(version.worktree)
-        return is_here and place.contains(version.path)
+        was_this_file = version.path in earlier_names and version.content in contents
+        return is_here and (place.contains(version.path) or was_this_file)
 
     with workspace.local.transaction() as transaction:
-        here = (log for log in logs.everywhere(transaction) if log.checkout == checkout or not log.worktree)
-        return pruning.forget(
-            workspace.state, transaction, [log for log in here if place.contains(log.path)], is_doomed
-        )
+        here = [log for log in logs.everywhere(transaction) if log.checkout == checkout or not log.worktree]
+        doomed = [log for log in here if place.contains(log.path)]
+        earlier_names = {each.renamed_from for log in doomed for each in log.revisions}
+        contents = {each.content for log in doomed for each in log.revisions}
+        doomed += [log for log in here if log.path in earlier_names and log.content == ABSENT]
+        return pruning.forget(workspace.state, transaction, doomed, is_doomed)
 
 
 def forget_ignored_files(workspace: Workspace) -> None:

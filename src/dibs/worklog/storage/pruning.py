@@ -115,6 +115,16 @@ def forget(
     return dropped
 
 
+def remove_strays(state: str, transaction: Transaction, before: float) -> None:
+    """Remove the objects stored before then that nothing refers to, such as a refused write that was sent again."""
+    needed = {content for log in logs.everywhere(transaction) for content in log.contents_needed()}
+    needed.update(version.content for version in history.oldest_first(state))
+    for content in set(objects.listing(state)) - _with_bases(state, needed):
+        if objects.stored_at(state, content) < before:
+            objects.remove(state, content)
+    files.remove_drafts(os.path.join(state, "history", "objects"), before)
+
+
 def _is_checkpoint(state: str, content: str) -> bool:
     return (objects.read(state, content) or b"").startswith(_CHECKPOINT_PREFIX)
 
