@@ -1,7 +1,10 @@
 """Modules that run on first use."""
 
+import json
 import subprocess
 import sys
+
+from tests.support.world import TOKEN
 
 HALF_RUN = """
 import __main__, time
@@ -59,3 +62,33 @@ def test_a_package_runs_for_its_own_names_and_not_for_its_modules(tmp_path):
     command = [sys.executable, "-c", ONE_MODULE_OF_A_PACKAGE, tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.stdout.split() == ["inner", "running", "package"], done.stderr
+
+
+MODULES_THAT_A_HOOK_RUNS = """
+import sys
+from dibs import launch
+
+launch.main(["claude", "--json"])
+print(*(name for name, module in sys.modules.items() if "__builtins__" in vars(module)))
+"""
+
+
+def test_the_hooks_around_an_edit_run_none_of_the_slowest_modules(world):
+    """``dataclasses`` runs ``inspect`` for any class that has no docstring."""
+    agent = world.agent()
+    agent.edit(TOKEN)
+    edit = {"file_path": str(world.repo / TOKEN), "old_string": "one", "new_string": "1"}
+    call = {"session_id": agent.session, "tool_name": "Edit", "tool_input": edit, "tool_use_id": "call"}
+    for event in ("PreToolUse", "PostToolUse"):
+        done = subprocess.run(
+            [sys.executable, "-I", "-c", MODULES_THAT_A_HOOK_RUNS],
+            input=json.dumps({"hook_event_name": event, **call}),
+            cwd=world.repo,
+            env=world.env | agent.env,
+            capture_output=True,
+            text=True,
+        )
+        ran = set(done.stdout.split())
+        assert "dibs.hooks.dispatch" in ran, done.stderr
+        assert not ran & {"inspect", "subprocess", "tree_sitter"}
+        world.put(TOKEN, world.text(TOKEN).replace("one", "1"))

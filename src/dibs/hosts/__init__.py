@@ -45,10 +45,10 @@ class Answer:
 
 class Host(Protocol):
     def parse(self, request: Request) -> Event | None:
-        """None for an event that is of no interest. It may raise on nonsense: the hook fails open."""
+        """The event that a payload describes, or None if it is of no interest. If this raises, the hook fails open."""
 
     def answer(self, request: Request, verdict: Verdict) -> Answer:
-        """Also called with an empty verdict, after a failure too."""
+        """The verdict in the host's format. After a failure, and for an event of no interest, the verdict is empty."""
 
     def session_in(self, env: Env, meta: Json) -> Session | None:
         """The caller, if a shell command's environment or an MCP request's ``_meta`` shows this host."""
@@ -65,14 +65,15 @@ def installer(name: str) -> install.Installer:
 
 
 def sessions_in(env: Env, meta: Json | None = None) -> list[Session]:
-    """There may be several, when one host was started from another's shell."""
+    """The host sessions that an environment shows. There are several if one host was started from another's shell."""
     return [session for name in NAMES if (session := load(name).session_in(env, meta or {}))]
 
 
 def sender_of(name: str, request: Request) -> str:
-    """Copilot and Cursor also run Claude Code's hooks, with payloads of their own.
+    """The host that sent a request to the hook of the host ``name``.
 
-    Their modules then get the request, with the flag ``--as-claude``.
+    Copilot and Cursor also run Claude Code's hooks, with payloads of their own. Their modules then get the request,
+    with the flag ``--as-claude``.
     """
     if name != "claude" or request.env.get("CLAUDE_CODE_SESSION_ID", 0) == request.payload.get("session_id"):
         return name

@@ -61,7 +61,7 @@ def _pid(env: Env) -> int:
 
 
 def _subagents_prompt(transcript: str, subagent: str) -> str:
-    """It is the first entry of the subagent's own transcript, which lies beside the session's."""
+    """A subagent's task. It is the first entry of the subagent's transcript, which lies beside the session's."""
     path = os.path.join(transcript.removesuffix(".jsonl"), "subagents", f"agent-{subagent}.jsonl")
     try:
         with open(path, "rb") as entries:
@@ -108,7 +108,7 @@ def _write(tool: str, path: str, arguments: Json) -> Write:
 
 
 def _read(call_id: str, path: str, response: object) -> ToolCall:
-    """An image, a PDF or a notebook is shown whole, but not as its own text, so it has no output."""
+    """The call for a Read. An image, a PDF or a notebook is shown whole but not as text, so its call has no output."""
     if isinstance(response, dict) and response.get("type") in ("text", "file_unchanged"):
         file = as_object(response.get("file"))
         first_line = line_number(file.get("startLine"))

@@ -31,7 +31,7 @@ MOMENTS: dict[str, Moment] = {
 def event(
     request: Request, session: Session, read_call: Callable[[Json], ToolCall], unheard: Container[str] = ()
 ) -> Event | None:
-    """``unheard`` are the events at which this host, unlike Claude Code, drops what the answer says."""
+    """The event for a payload in this format. At the events in ``unheard``, the host drops what the answer says."""
     name = text_at(request.payload, "hook_event_name")
     if name not in MOMENTS or (name == "SubagentStop" and not session.subagent):
         return None
@@ -57,7 +57,11 @@ def answer(request: Request, verdict: Verdict) -> Answer:
 
 
 def output(name: str, verdict: Verdict) -> str:
-    """Never "allow", which would skip the user's permission prompt, nor another key: Codex would ignore it all."""
+    """The JSON answer at the event ``name``.
+
+    It never says "allow", which would skip the user's permission prompt. It has no extra key, because Codex would
+    then ignore the whole answer.
+    """
     if name == "Stop" and verdict.context:  # the one way to reach the model before it goes idle
         return json.dumps({"decision": "block", "reason": verdict.context})
     if not (verdict.refusal or verdict.context):

@@ -33,7 +33,7 @@ def hooks_file() -> str:
 
 
 def enabled(site: Site) -> bool:
-    """Naming it in the settings is not enough: Claude Code must have installed it too."""
+    """Whether the plugin is both enabled in the settings and installed by Claude Code."""
     settings = claude_setup.settings_files(site, site.worktree)
     register = os.path.join(os.path.dirname(settings[-1]), "plugins", "installed_plugins.json")
     chosen, _ = setups.setting(settings, "enabledPlugins", _ID)
@@ -42,7 +42,10 @@ def enabled(site: Site) -> bool:
 
 
 def in_place_of(setup: Setup, site: Site) -> Setup:
-    """With our own hooks beside the plugin's, each would run twice. Committed ones are for teammates."""
+    """The set-up for a user of the plugin. It removes our own hooks, or each would run twice.
+
+    Hooks that are committed stay, because teammates rely on them.
+    """
     if site.shared or committed_hooks(site.committed_file(".claude/settings.json"), HOST):
         return replace(setup, parts=[_Plugin(), *setup.parts])
     return replace(
@@ -55,7 +58,7 @@ def in_place_of(setup: Setup, site: Site) -> Setup:
 
 
 class _Plugin(SetupPart):
-    """Claude Code installs and removes it. We only take it into account."""
+    """Stands for the plugin in a set-up. Claude Code installs and removes it, so this only adds notes."""
 
     def add(self, plan: InstallPlan) -> None:
         plan.notes.append("The dibs plugin is enabled, and brings its own hooks and MCP server.")

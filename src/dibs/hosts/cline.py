@@ -94,7 +94,10 @@ def _cwd(request: Request) -> str:
 
 
 def _calls_server_elsewhere(request: Request) -> bool:
-    """One hub runs all of a user's sessions, and starts their servers and this hook in its own folder."""
+    """Whether a call of our tools would go to a server that was started outside the agent's repository.
+
+    One hub process runs all of a user's sessions, and starts their servers and this hook in its own folder.
+    """
     if not text_at(request.payload.get("tool_call"), "name").startswith("dibs__"):
         return False
     try:
@@ -140,7 +143,7 @@ def _read(call_id: str, result: Json) -> ToolCall:
 
 
 def _script(given: object) -> str:
-    """The tool takes one command or a list, bare or in an object, and runs each in a shell of its own."""
+    """The commands of one call as a single script. The tool takes one or a list, and runs each in its own shell."""
     lines = [_command(each) for each in _listed(as_object(given).get("commands", given))]
     return lines[0] if len(lines) == 1 else "\n".join(f"(\n{line}\n)" for line in lines)
 

@@ -71,7 +71,7 @@ def setup(site: install.Site) -> install.Setup:
 
 
 def approves_hooks(worktree: str) -> bool | None:
-    """Only Codex can say: it ties each approval to a hash of its own."""
+    """Whether the user has approved our hooks; None if unknown. Only Codex can match its hashes to them."""
     try:
         hooks = [hook for folder in list_hooks(worktree)["result"]["data"] for hook in folder["hooks"]]
         ours = [hook for hook in hooks if _is_ours(hook)]  # none are listed for a project that is not trusted

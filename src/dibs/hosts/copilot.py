@@ -83,7 +83,7 @@ def parse(request: Request) -> Event | None:
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
-    """Any exit code but 0 would refuse the call, and the model would not learn why."""
+    """The answer always has exit code 0. Any other would refuse the call, and the model would not learn why."""
     said: Json = {"additionalContext": verdict.context} if verdict.context else {}
     if verdict.context and _event_name(request) == "agentStop":
         said = {"decision": "block", "reason": verdict.context}
@@ -116,13 +116,10 @@ def setup(site: install.Site) -> install.Setup:
             file, "copilot", {name: [handler(file, name)] for name in _MOMENTS}, {"version": 1}
         )
 
-    def server(file: install.File) -> install.SetupPart:
-        return install.JsonServer(file, "mcpServers", setups.server_entry(file))
-
     user = environment.variables().get("COPILOT_HOME") or os.path.join(site.home, ".copilot")
     return install.Setup(
         parts=setups.in_worktrees(site, ".github/hooks/dibs.json", hooks),
-        mcp=setups.in_worktrees(site, ".github/mcp.json", server),
+        mcp=setups.in_worktrees(site, ".github/mcp.json", setups.mcp_server),
         programs=["copilot"],
         markers=[".github/copilot-instructions.md", ".github/hooks"],
         steps=[
@@ -137,7 +134,7 @@ def setup(site: install.Site) -> install.Setup:
 
 
 def _event_name(request: Request) -> str:
-    """Its own payloads do not name their event, so the installed command does."""
+    """The event's name. Copilot's own payloads lack it, so the installed command passes it as a flag."""
     if name := text_at(request.payload, "hook_event_name"):
         return _CLAUDE_NAMES.get(name) or name[0].lower() + name[1:]
     if named := [flag for flag in request.flags if flag in _MOMENTS]:
@@ -176,7 +173,7 @@ def _call(payload: Json) -> ToolCall:
 
 
 def _milliseconds(payload: Json) -> str:
-    """Calls have no id, but every hook is given the same time for one call, and for the rest of its batch."""
+    """The payload's time. It stands in for a call's id, since Copilot gives every hook of one batch the same time."""
     time = payload.get("timestamp")
     with suppress(ValueError):
         time = round(parse_time(time) * 1000) if isinstance(time, str) else time

@@ -41,7 +41,7 @@ def parse(request: Request) -> Event | None:
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:
-    """Always valid JSON, since anything else may refuse the call. Never "allow"."""
+    """The answer is always valid JSON, since anything else may refuse the call. It never says "allow"."""
     said: Json = {"additional_context": verdict.context} if verdict.context else {}
     if verdict.context and _takes_a_follow_up(request):
         said = {"followup_message": verdict.context}
@@ -93,9 +93,10 @@ def _takes_a_follow_up(request: Request) -> bool:
 
 
 def _hook_command(file: install.File, event: str) -> str:
-    """Cursor appends a here-document to the line, or on Windows puts ``& `` before it.
+    """The hook's line for one event.
 
-    No way of ignoring a failure suits both, so a shared line has none: Cursor refuses only on exit 2.
+    Cursor appends a here-document to the line, or on Windows puts ``& `` before it. No way of ignoring a failure
+    suits both, so a shared line ignores none. That is safe, as Cursor refuses only on exit 2.
     """
     if file.portable:
         return commands.join(file.hook_argv("cursor"))
@@ -105,7 +106,7 @@ def _hook_command(file: install.File, event: str) -> str:
 
 
 def _cwd(request: Request) -> str:
-    """``cwd`` may be empty, and a user's hooks do not run in the project."""
+    """The agent's folder. The payload's ``cwd`` may be empty, and a user's hooks do not run in the project."""
     roots = request.payload.get("workspace_roots") or [request.cwd]
     cwd = paths.native(text_at(request.payload, "cwd") or roots[0])
     folder = text_at(as_object(request.payload.get("tool_input")), "working_directory", "cwd")
@@ -133,7 +134,7 @@ def _call(payload: Json, cwd: str) -> ToolCall:
 
 
 def _is_length_of(length: object, path: str) -> bool:
-    """A hook is not told which lines were read, only how long they are, in JavaScript's UTF-16 units."""
+    """Whether a read of this length covered the whole file. Cursor gives only the length, in UTF-16 units."""
     if not os.path.isfile(path) or os.path.getsize(path) > limits.PAYLOAD_BYTES:
         return False
     text = (files.read_if_possible(path) or b"").decode("utf-8-sig", "replace")

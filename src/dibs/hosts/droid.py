@@ -45,9 +45,6 @@ def setup(site: install.Site) -> install.Setup:
 
         return setups.hook_groups(_EVENTS, _MATCHERS, handler)
 
-    def server(file: install.File) -> install.SetupPart:
-        return install.JsonServer(file, "mcpServers", setups.server_entry(file))
-
     def hooks(file: install.File) -> install.SetupPart:
         """Droid ignores the hooks in its settings once there is a hooks file, so we never make that file."""
         is_read = (file.name == _HOOKS) == os.path.exists(os.path.join(file.root, _HOOKS))
@@ -57,7 +54,7 @@ def setup(site: install.Site) -> install.Setup:
     home = environment.variables().get("FACTORY_HOME_OVERRIDE") or site.home
     return install.Setup(
         parts=[part for name in (_HOOKS, _SETTINGS) for part in setups.in_worktrees(site, name, hooks)],
-        mcp=setups.in_worktrees(site, ".factory/mcp.json", server),
+        mcp=setups.in_worktrees(site, ".factory/mcp.json", setups.mcp_server),
         programs=["droid"],
         markers=[".factory"],
         steps=["Restart any Droid session that is open here."],
@@ -85,7 +82,7 @@ def _call(payload: Json) -> ToolCall:
 
 
 def _switched_off(*folders: str) -> str:
-    """``folders`` hold the project's ``.factory`` and the user's."""
+    """What to change if a setting turns hooks off. ``folders`` hold the project's ``.factory`` and the user's."""
     own_files, settings = ([os.path.join(each, name) for each in folders] for name in (_HOOKS, _SETTINGS))
     return setups.switch([*own_files, *settings], "hooksDisabled") or setups.switch(
         settings, "hooks", "hooksDisabled"

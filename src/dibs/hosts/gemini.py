@@ -85,13 +85,10 @@ def setup(site: install.Site) -> install.Setup:
 
         return install.JsonHooks(file, "gemini", setups.hook_groups(_MOMENTS, _MATCHERS, handler))
 
-    def server(file: install.File) -> install.SetupPart:
-        return install.JsonServer(file, "mcpServers", setups.server_entry(file))
-
     home = environment.variables().get("GEMINI_CLI_HOME") or site.home
     return install.Setup(
         parts=setups.in_worktrees(site, _SETTINGS, hooks),
-        mcp=setups.in_worktrees(site, _SETTINGS, server),
+        mcp=setups.in_worktrees(site, _SETTINGS, setups.mcp_server),
         programs=["gemini"],
         markers=[".gemini", "GEMINI.md"],
         steps=[
@@ -106,7 +103,7 @@ def setup(site: install.Site) -> install.Setup:
 
 
 def is_trusted_by(rules_file: str, worktree: str) -> bool:
-    """The rule for the closest folder decides."""
+    """Whether a file of trust rules trusts the worktree. The rule for the closest folder decides."""
     rules = files.read_record(rules_file) or {}
     for folder in sorted(rules, key=len, reverse=True):
         covered = os.path.dirname(folder) if rules[folder] == "TRUST_PARENT" else folder
@@ -147,7 +144,7 @@ def _arguments(payload: Json) -> Json:
 
 
 def _meant_by(path: str, cwd: str) -> list[str]:
-    """For a relative path that is not there, ``replace`` searches breadth first for one that ends like it."""
+    """The files that ``replace`` may edit. For a missing relative path, it takes the shallowest that ends like it."""
     if os.path.isabs(path) or os.path.exists(os.path.join(cwd, path)):
         return [path]
     listed = split_z(try_git(cwd, "ls-files", "-z", "--cached", "--others", "--exclude-standard") or b"")

@@ -16,7 +16,7 @@ from dibs.workspace import Workspace
 
 
 def warning(workspace: Workspace, caller: Actor, sessions: Sequence[Session]) -> str:
-    """What to tell the caller, once. ``sessions`` are those that its environment shows."""
+    """What to tell, once, a caller whose hooks are not running. ``sessions`` are those that its environment shows."""
     try:
         host = _host_without_hooks(workspace, caller, sessions)
     except (DibsError, OSError):  # `dibs doctor` reports an unreadable store or settings file

@@ -53,7 +53,7 @@ def _linked_worktrees(repo: Repo) -> dict[str, float]:
 
 
 def _is_being_added(git_dir: str) -> bool:
-    """Git keeps it locked meanwhile. One that a user has locked has its index."""
+    """Whether git is still checking the worktree out. It is then locked, and has no index yet."""
     return os.path.exists(f"{git_dir}/locked") and not os.path.exists(f"{git_dir}/index")
 
 

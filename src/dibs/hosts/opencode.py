@@ -76,7 +76,10 @@ def answer(request: Request, verdict: Verdict) -> Answer:
 
 
 def session_in(env: Env, meta: Json, build: Build = OPENCODE) -> Session | None:
-    """The plugin names the session. Without the plugin, only the host shows, and Kilo sets both marks."""
+    """The session that our plugin has named in the environment.
+
+    Without the plugin, only the host's own variable shows. Kilo sets OpenCode's as well as its own.
+    """
     own, root = (env.get(f"DIBS_{build.name.upper()}_{name}", "") for name in ("SESSION", "ROOT"))
     marked = next((name for name in ("KILO", "OPENCODE") if env.get(name) == "1"), "")
     return _session(build, own, root) if own or marked == build.name.upper() else None

@@ -13,7 +13,7 @@ from dibs.system import paths
 
 
 def as_object(value: object) -> Json:
-    """Arguments and results arrive as an object, or as its JSON text."""
+    """The value as an object, or an empty one. Hosts send arguments and results as objects or as JSON text."""
     if isinstance(value, str) and value.startswith("{"):
         try:
             value = json.loads(value)
@@ -23,12 +23,12 @@ def as_object(value: object) -> Json:
 
 
 def with_parallel_commands(event: Event) -> Event:
-    """For a host that runs commands side by side, and each edit alone."""
+    """Put all shell commands in one batch, for a host that runs commands side by side and each edit alone."""
     return replace(event, batch="commands") if any(call.command for call in event.calls) else event
 
 
 def host_pid(request: Request) -> int:
-    """From the flag that ``setups.hook_command`` or a plugin adds."""
+    """The host's process id, from the flag that ``setups.hook_command`` or a plugin adds; 0 if there is none."""
     found = (re.fullmatch(r"--pid=([0-9]{1,9})", flag) for flag in request.flags)
     return next((int(match[1]) for match in found if match), 0)
 
@@ -68,7 +68,7 @@ def patching(call_id: str, text: str) -> ToolCall:
 
 
 def calling(call_id: str, tool: str, prefix: str, arguments: object) -> ToolCall:
-    """Any other tool, which is one of ours if the host has put this ``prefix`` before its name."""
+    """A call of any other tool. It gets a ticket if its name starts with ``prefix``, the host's mark for our tools."""
     ours = tool.startswith(prefix)
     return ToolCall(call_id, mcp=mcp_ticket(tool.removeprefix(prefix), arguments) if ours else "")
 
@@ -92,7 +92,7 @@ def path_of_url(url: str) -> str:
 
 
 def line_number(value: object) -> int:
-    """0, for unknown, unless the value is a line's number."""
+    """The value if it is a line number, and otherwise 0, which means unknown."""
     return value if type(value) is int and value > 0 else 0
 
 

@@ -60,14 +60,11 @@ def setup(site: install.Site) -> install.Setup:
 
         return install.JsonHooks(file, "qwen", setups.hook_groups(_EVENTS, _MATCHERS, handler))
 
-    def server(file: install.File) -> install.SetupPart:
-        return install.JsonServer(file, "mcpServers", setups.server_entry(file))
-
     user = environment.variables().get("QWEN_HOME") or os.path.join(site.home, ".qwen")
     user_settings = os.path.join(user, "settings.json")
     return install.Setup(
         parts=setups.in_worktrees(site, _SETTINGS, hooks),
-        mcp=setups.in_worktrees(site, _SETTINGS, server),
+        mcp=setups.in_worktrees(site, _SETTINGS, setups.mcp_server),
         programs=["qwen"],
         markers=[".qwen", "QWEN.md"],
         steps=[
@@ -104,7 +101,7 @@ def _call(payload: Json) -> ToolCall:
 
 
 def _trusts(worktree: str, user: str) -> bool:
-    """Unlike Gemini CLI, it trusts every folder unless the user has turned the question on."""
+    """Whether Qwen Code trusts the worktree. It trusts every folder unless the user has turned folder trust on."""
     asks, _ = setups.setting([os.path.join(user, "settings.json")], "security", "folderTrust", "enabled")
     rules = environment.variables().get("QWEN_CODE_TRUSTED_FOLDERS_PATH") or f"{user}/trustedFolders.json"
     return asks is not True or gemini.is_trusted_by(rules, worktree)

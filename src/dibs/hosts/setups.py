@@ -55,13 +55,13 @@ def setting(nearest_first: Sequence[str], *keys: str) -> tuple[object, str]:
 
 
 def switch(nearest_first: Sequence[str], *keys: str, off: bool = True) -> str:
-    """What to change if this setting turns the hooks off, which it does with the value ``off``."""
+    """What the user must change if this setting has the value ``off``, which turns hooks off; otherwise empty."""
     value, file = setting(nearest_first, *keys)
     return f"remove {'.'.join(keys)} in {file}" if value is off else ""
 
 
 def hook_command(file: install.File, host: str, *flags: str, shell: Shell, otherwise: str = "") -> str:
-    """The shell's parent is the host, and knowing it frees a killed agent's claims at once."""
+    """A hook's line that also passes the host's process id, so that a killed agent's claims are freed at once."""
     return commands.naming_the_parent(file.hook_argv(host, *flags), shell, otherwise)
 
 
@@ -88,6 +88,11 @@ def hook_groups(
 def server_entry(file: install.File) -> Json:
     program, *args = file.mcp_argv()
     return {"command": program, "args": args}
+
+
+def mcp_server(file: install.File) -> install.SetupPart:
+    """The usual entry for our server, under ``mcpServers`` in a JSON file."""
+    return install.JsonServer(file, "mcpServers", server_entry(file))
 
 
 def plugin(file: install.File, host: str, *flags: str, source: str = "") -> install.OwnFile:

@@ -74,11 +74,11 @@ class Installer:
         return replace(site, shared=programs == {"dibs"}, mcp=has_server)
 
     def was_installed(self, site: Site) -> bool:
-        """``git clean -x`` deletes the files that we had git ignore, but not the list of them."""
+        """Whether .git/info/exclude lists our files for this host. That list outlives ``git clean -x``."""
         return self._excluded(site, "").present(InstallPlan(site))
 
     def every_part(self, site: Site, *, mcp: bool = True) -> list[SetupPart]:
-        """What any choice of options would install."""
+        """The parts that any choice of options would install."""
         setups = [self.declare(replace(site, shared=shared, mcp=True)) for shared in (False, True)]
         return [part for setup in setups for part in (*setup.parts, *(setup.mcp if mcp else ()))]
 

@@ -23,13 +23,13 @@ def hook_argv(host: str, *flags: str, portable: bool) -> list[str]:
 
 
 def client_argv(host: str, *flags: str, portable: bool) -> list[str]:
-    """The same behind the C client, which runs that command only if no server answers."""
+    """The hook's command behind the C client, which starts Python only if no server answers."""
     program = [] if portable or not os.access(client.PROGRAM, os.X_OK) else [client.PROGRAM]
     return [*program, *hook_argv(host, *flags, portable=portable)]
 
 
 def starts_compiled_client(argv: Sequence[str]) -> bool:
-    """An install without a compiler has a shell script in the client's place, so that lines stay valid."""
+    """Whether the command starts the C client. An install without a compiler has a shell script in its place."""
     if not argv or os.path.basename(argv[0]) != CLIENT or not os.path.isfile(argv[0]):
         return False
     with open(argv[0], "rb") as program:

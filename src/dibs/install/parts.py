@@ -98,7 +98,7 @@ class TextPart(SetupPart):
 
     @abstractmethod
     def removed(self, text: str) -> str:
-        """``text`` itself if nothing in it is ours, and "" if nothing else is."""
+        """The text without our entries: ``text`` itself if it has none, and "" if it has nothing else."""
 
     def add(self, plan: InstallPlan) -> None:
         path = self.file.target()

@@ -60,7 +60,7 @@ class InstallPlan:
         return content.data if content else None
 
     def write(self, path: str, data: bytes | None) -> None:
-        """Keep the file's mode. None removes the file."""
+        """Plan new content for a file, keeping its mode. None removes the file."""
         old = self.get(path) or self._files[path].before
         self.put(path, None if data is None else FileState(data, old.mode if old else None))
 

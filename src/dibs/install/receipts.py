@@ -24,7 +24,7 @@ class Receipts:
         self._entries = dict(self._saved)
 
     def expect(self, path: str, stripped: bytes | None, original: bytes | None) -> None:
-        """Should removing our entries leave ``stripped``, the user changed nothing: ``original`` is due."""
+        """Remember a file's ``original`` bytes, to give back if removing our entries leaves ``stripped``."""
         self._entries.pop(_key(path, stripped), None)
         if original is not None and original != stripped:
             self._entries[_key(path, stripped)] = original.decode(errors="surrogateescape")
@@ -34,7 +34,7 @@ class Receipts:
         return text.encode(errors="surrogateescape") if isinstance(text, str) else stripped
 
     def note_folder_of(self, path: str) -> None:
-        """Call before writing a file. An empty folder that is already there is the user's."""
+        """Before a file is written, remember its folder if that exists and is empty, so that uninstalling leaves it."""
         folder = os.path.dirname(path)
         while not os.path.lexists(folder):
             folder = os.path.dirname(folder)

@@ -18,7 +18,7 @@ _PATIENCE = 60
 
 
 class RegistrationFailed(DibsError):
-    """The installer answers this by asking the host for its set-up again, with ``site.mcp`` false."""
+    """The host's command did not register the server. The installer then sets the host up without one."""
 
 
 @dataclass(frozen=True)

@@ -26,11 +26,11 @@ class File:
 
     @property
     def native_shell(self) -> Shell:
-        """For a host that runs hooks in the platform's own shell. A teammate's may be the other one."""
+        """The shell of a host that uses the platform's own. A portable file must suit sh and PowerShell alike."""
         return "either" if self.portable else commands.native_shell()
 
     def hook_command(self, host: str, *flags: str, shell: Shell = "posix", otherwise: str = "") -> str:
-        """For a shell. It exits 0 even when dibs or its interpreter is gone, and then prints ``otherwise``."""
+        """A hook's line for a shell. It exits 0 even when dibs or its Python is gone, and then prints ``otherwise``."""
         return commands.never_failing(self.hook_argv(host, *flags), shell, otherwise=otherwise)
 
     def hook_argv(self, host: str, *flags: str) -> list[str]:
@@ -40,7 +40,7 @@ class File:
         return invocation.mcp_argv(portable=self.portable)
 
     def target(self) -> str:
-        """The real path. A link may have been committed by anyone, so it must stay in the worktree."""
+        """The file's real path. Anyone may have committed a link, so one that leaves the worktree is an error."""
         real = os.path.realpath(self.path)
         if self.in_worktree:
             inside = paths.relative(real, os.path.realpath(self.root))
@@ -66,7 +66,7 @@ class Site:
 
     @property
     def worktrees(self) -> list[str]:
-        """For a host that reads only the worktree it is started in. The main checkout comes first."""
+        """The roots of the worktrees to set up. The main checkout comes first."""
         return list(self.only) or [repo.root for repo in self.repo.worktrees()] or [self.worktree]
 
     @property
@@ -99,7 +99,7 @@ class Site:
 
 
 def is_tracked(root: str, name: str) -> bool:
-    """Follows links and submodules, and ignores case as some file systems do."""
+    """Whether git tracks the file. This follows links and submodules, and ignores case as some file systems do."""
     real = os.path.realpath(os.path.join(root, name))
     if paths.relative(real, root) is None:
         return False

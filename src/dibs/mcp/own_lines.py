@@ -95,7 +95,7 @@ def dibs_merge(call: ToolRequest, path: str) -> list[str]:
 
 
 def _agent(call: ToolRequest) -> Actor:
-    """A client that names no session is an agent all the same, and the person's lines are not its own."""
+    """The caller as an agent. Even if its client names no session, the person's lines are not its own."""
     return replace(call.actor, named=True) if owners.is_person(call.actor) else call.actor
 
 

@@ -1,4 +1,4 @@
-"""The lines in which a command's output complains. Hosts differ in reporting failure, and a pipe hides it."""
+"""The lines of a command's output that report trouble. Hosts differ in reporting failure, and a pipe hides it."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,10 @@ _NO_COMPLAINT = re.compile(
 
 
 def in_output(command: ParsedCommand, output: str, *, failed: bool) -> list[str]:
-    """``failed`` is the host's word. What reading, searching or dibs itself prints is never a complaint."""
+    """The lines that report an error or a warning. ``failed`` says whether the host reported a failure.
+
+    Nothing counts in the output of a command that only reads or searches, or of dibs itself.
+    """
     is_ours = [argv[0] == "dibs" and argv[1:2] != ("run",) for argv in command.programs]
     others = (argv for argv, ours in zip(command.programs, is_ours, strict=True) if not ours)
     if command.only_reads or (any(is_ours) and all(only_reads(argv[0], list(argv[1:])) for argv in others)):

@@ -43,7 +43,7 @@ def record(name: str, argv: list[str], stdin: str, scope: ShellScope) -> None:
 
 
 def _record_arguments(arguments: list[str], scope: ShellScope) -> None:
-    """An option names nothing, but the value in ``--output=FILE`` or ``of=FILE`` may."""
+    """Record the paths that arguments name. Of an option, only the value in ``--output=FILE`` or ``of=FILE`` may."""
     past_options = False
     for word in arguments:
         if past_options or not word.startswith("-"):
@@ -80,7 +80,7 @@ def _record_selected(
 
 
 def _files_below(folders: list[str], scope: ShellScope) -> Iterator[os.DirEntry[str]]:
-    """The shallowest first, so that a deep folder of dependencies does not use up the allowance."""
+    """The files below these folders, shallowest first, so that deep dependencies do not use up the allowance."""
     pending = deque(folders)
     while pending and scope.forecast.searchable_entries > 0:
         with suppress(OSError), os.scandir(pending.popleft()) as entries:

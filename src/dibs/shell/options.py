@@ -29,10 +29,10 @@ class Arguments:
 
 
 def parse(arguments: Sequence[str], description: str, *, mixed: bool = True) -> Arguments:
-    """``description`` is like ``"f|force t|target= i|in-place?"``.
+    """Sort arguments into options and operands, by a ``description`` like ``"f|force t|target= i|in-place?"``.
 
-    An option with ``=`` needs a value; one with ``?`` takes a value only if it is attached.
-    Unless ``mixed``, options end at the first operand.
+    An option with ``=`` needs a value; one with ``?`` takes a value only if it is attached. Unless ``mixed``, options
+    end at the first operand.
     """
     table = _table(description)
     found = Arguments([], [], None)

@@ -91,7 +91,7 @@ class Forwarders(SetupPart):
 
 @dataclass(frozen=True)
 class _Include(TextPart):
-    """Known by its content, since git drops comments along with the section before them."""
+    """Our ``includeIf`` sections in .git/config. They have no marker comments, since git may drop those."""
 
     git_dir: str
 
@@ -136,7 +136,10 @@ hook=$theirs/$(basename "$0")
 
 
 def _share_with_lfs(plan: InstallPlan, name: str, folders: list[str]) -> None:
-    """Put a link or a forwarder in place. Most users of Windows may not make links."""
+    """Install a hook that git-lfs also writes: as a link to the user's, or else as a forwarder.
+
+    It is a forwarder if the user's hook does more than call git-lfs, and on Windows, where few users may make links.
+    """
     forwarder, theirs = _forwarder(plan.site, name), [os.path.join(folder, name) for folder in folders]
     path = forwarder.file.path
     if not _is_ours(plan.get(path)):  # `git lfs install --force` has replaced a forwarder

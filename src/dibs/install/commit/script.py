@@ -38,7 +38,7 @@ def hook_path(plan: InstallPlan, name: str) -> str:
 
 
 def text_of(plan: InstallPlan, path: str) -> str:
-    """Empty for a symlink too: what it points to is not ours to edit."""
+    """The text of a hook script. It is empty for a symlink, since what that points to is not ours to edit."""
     content = plan.get(path)
     return content.data.decode(errors="surrogateescape") if content and not content.link else ""
 

@@ -87,7 +87,7 @@ class Wrapper(SetupPart):
 
 
 def has_own_folder(site: Site) -> bool:
-    """Such a hook may ``find`` its scripts there, and ``find`` would not follow a link to it."""
+    """Whether the hook has a ``pre-commit.d`` folder. It cannot be moved then: ``find`` would not follow our link."""
     return os.path.isdir(site.git_file(f"hooks/{_HOOK}.d").path)
 
 
@@ -102,7 +102,7 @@ def retire_go_hook(plan: InstallPlan, path: str) -> None:
 
 
 def _places(plan: InstallPlan) -> list[str]:
-    """None if the hooks folder is a link, since we never write there."""
+    """The paths at which our script may be. There are none if the hooks folder is a link: we never write there."""
     linked = os.path.islink(os.path.dirname(hook_path(plan, _HOOK)))
     return [] if linked else [hook_path(plan, name) for name in _PLACES]
 

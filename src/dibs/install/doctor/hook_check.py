@@ -29,14 +29,14 @@ class Finding:
 
     @classmethod
     def from_error(cls, subject: str, message: str) -> "Finding":
-        """Our errors read "cause; fix"."""
+        """Split one of our error messages, which read "cause; fix", into a finding."""
         problem, _, fix = message.partition("; ")
         return cls(subject, problem, fix or "correct that, and run `dibs doctor` again")
 
 
 @dataclass
 class HookReport:
-    """One host, or the commit hook. None means unknown."""
+    """What doctor has found out about one host's hooks, or the commit hook. None means unknown."""
 
     name: str
     last_fired: float | None
@@ -133,7 +133,7 @@ def _examine_settings(hook: HookReport, setup: Setup, site: Site) -> None:
 
 
 def _missing_evidence(hook: HookReport, setup: Setup, site: Site) -> Finding | None:
-    """A firing shows that the host runs the hook. A host may want a changed hook approved again."""
+    """What has yet to show that the host runs the hook, if anything. A changed hook may need approving again."""
     step = " ".join([*setup.steps, "Then let it run one command, and run `dibs doctor` again."])
     if (health.last_missed_session(site.state, hook.name) or 0.0) > (hook.last_fired or 0.0):
         return Finding(hook.name, "its latest session used dibs, but ran without the hook", step)
@@ -169,7 +169,7 @@ def _try_commands(installer: Installer, setup: Setup, site: Site) -> Iterator[st
 
 
 def _could_be_committed(part: SetupPart) -> bool:
-    """Such a file may be anyone's, so it never chooses what we run."""
+    """Whether the part's file may come from a commit. Anyone may have written it, so it never chooses what we run."""
     return isinstance(part, TextPart) and part.file.portable
 
 

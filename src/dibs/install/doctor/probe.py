@@ -45,7 +45,7 @@ def failure_of(argv: tuple[str, ...], worktree: str, *, echoes: bool = True) -> 
 
 
 def failure_of_line(line: str, *, appended: bool) -> str:
-    """The same for a hook's line. See ``Setup.payload_appended``."""
+    """Why a hook's line does not work in a shell; empty if it does. See ``Setup.payload_appended``."""
     if missing := _missing(commands.split(line)[0]):
         return missing
     shell: Shell = "posix" if line.startswith("{ ") else commands.native_shell()

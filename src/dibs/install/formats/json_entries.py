@@ -153,7 +153,7 @@ def _argv(handler: Json) -> list[str]:
 
 
 def _line(handler: Json) -> str:
-    """Copilot's handlers have one for each shell."""
+    """The shell line of a handler, or "" if it starts no shell. Copilot's handlers have a line for each shell."""
     keys = ("command", "powershell", "bash") if sys.platform == "win32" else ("command", "bash", "powershell")
     lines = (handler[key] for key in keys if isinstance(handler.get(key), str))
     return "" if "args" in handler else next(lines, "")

@@ -12,7 +12,10 @@ MARK = "Written by dibs, which will replace or remove this file."
 
 @dataclass(frozen=True)
 class OwnFile(TextPart):
-    """``content`` must have ``MARK`` in a comment. A line ``const HOOK = [...]`` is the command that it runs."""
+    """A file that is wholly ours. ``content`` must have ``MARK`` in a comment.
+
+    In a plugin, the line ``const HOOK = [...]`` gives the command that it runs.
+    """
 
     content: str
     executable: bool = False

@@ -49,7 +49,7 @@ def _bash_parser_factory() -> Callable[[], "Parser"]:
 
 
 def parse(script: str) -> Script:
-    """Like the shell, this gives up at the first line with an error."""
+    """Parse a command. Like the shell, this gives up at the first line with an error."""
     if len(script) > bounds.COMMAND_CHARACTERS:
         raise bounds.Unreadable
     respelled, whole = respell(script)

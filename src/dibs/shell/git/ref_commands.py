@@ -23,7 +23,7 @@ def record_git(subcommand: str, arguments: list[str], scope: ShellScope) -> None
 
 
 def record_other_program(name: str, arguments: list[str], scope: ShellScope) -> None:
-    """Two programs other than git are known to commit or to switch branches."""
+    """Record the commit of ``dibs commit``, or the switch of branch of ``gh pr checkout``."""
     if name == "dibs" and arguments[:1] == ["commit"]:
         given = options.parse(arguments, "m|message= branch= C|folder= h|help")
         if not given.has("branch", "help"):
@@ -129,7 +129,7 @@ def _reset(given: Arguments, scope: ShellScope) -> Changes:
 def _sequencer(
     operation: str, begin: Callable[[Arguments], Changes]
 ) -> Callable[[Arguments, ShellScope], Changes]:
-    """For a command that can stop halfway, and then be continued or aborted."""
+    """Make the reader of a command that can stop halfway and then be continued or aborted, such as a merge."""
 
     def read(given: Arguments, scope: ShellScope) -> Changes:
         if given.has("abort"):
@@ -172,7 +172,7 @@ def _pull(given: Arguments, scope: ShellScope) -> Changes:
 
 
 def _fetch(given: Arguments, scope: ShellScope) -> Changes:
-    """Only a refspec that forces a local branch can drop commits."""
+    """The refs that a fetch overwrites. Only a refspec that forces a local branch can drop commits."""
     remote, *refspecs = given.operands or [""]
     for refspec in refspecs:
         source, _, destination = refspec.removeprefix("+").partition(":")

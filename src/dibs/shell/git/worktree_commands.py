@@ -194,7 +194,7 @@ def _rm(given: Arguments, scope: ShellScope) -> None:
 
 
 def _matching(pathspec: str, scope: ShellScope) -> list[str]:
-    """Git expands a glob itself, and its ``*`` crosses folders."""
+    """The files that a pathspec matches. Git expands a glob itself, and its ``*`` crosses folders."""
     folder = os.path.dirname(re.split(r"[*?\[]", pathspec)[0])
     found = (os.path.join(folder, name) for name in scope.forecast.below(scope.path(folder or ".")))
     return [path for path in found if fnmatchcase(path, pathspec) and ".git" not in path.split(os.sep)]

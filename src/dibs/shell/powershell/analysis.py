@@ -175,7 +175,7 @@ class Walk:
         return cmdlets.run(name, arguments, piped, self._scope)
 
     def _call_function(self, body: Script, arguments: list[Node]) -> Value:
-        """Its parameters may hide any variable, so none is known inside it."""
+        """Walk a function's body. Its parameters may hide any variable, so none is known inside it."""
         inputs = [self._value(node) for node in arguments]
         outer, self._variables = self._variables, dict(_CONSTANTS)
         output = self._block(body)
@@ -191,7 +191,7 @@ class Walk:
         return values.made_from([piped], printed.removesuffix("\n"))
 
     def _program_words(self, node: Node) -> list[str]:
-        """Outside Windows, PowerShell expands the wildcards in a word without quotes."""
+        """The arguments that a program gets. Outside Windows, PowerShell expands wildcards in a word without quotes."""
         words = list(self._value(node).items)
         if isinstance(node, Array) and all(isinstance(item, Text) and item.spelled for item in node.items):
             return [",".join(words)]
@@ -277,7 +277,7 @@ def _is_block(node: Node) -> TypeGuard[Group]:
 
 
 def _split_at_commas(words: list[Node]) -> list[list[Node]]:
-    """Between a method's brackets a comma binds loosest, while the parser has bound it tightest."""
+    """A method's arguments. Between its brackets a comma binds loosest, but the parser has bound it tightest."""
     arguments: list[list[Node]] = [[]]
     for word in words:
         first, *others = word.items if isinstance(word, Array) else (word,)

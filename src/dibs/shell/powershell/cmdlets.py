@@ -83,7 +83,7 @@ def run(name: str, arguments: Sequence[Argument], piped: Value, scope: ShellScop
 
 
 def redirect(target: Value, content: Value, scope: ShellScope, *, appends: bool) -> None:
-    """``>`` and ``>>`` are ``Out-File``. ``> $null`` has no target."""
+    """Record the write of ``>`` or ``>>``, which act as ``Out-File``. ``> $null`` writes nothing."""
     if target.items and target.text.lower() not in ("nul", "/dev/null"):
         flags = [Argument("append", None)] if appends else []
         run("out-file", [Argument("", target), *flags], content, scope)
@@ -131,7 +131,7 @@ def expand(word: str, scope: ShellScope, *, hidden: bool = False) -> list[str]:
 
 
 def _names_in(folder: str, scope: ShellScope, *, hidden: bool) -> list[str]:
-    """Windows hides ``.git`` by an attribute; other systems hide every name that starts with a dot."""
+    """The visible names in a folder. Windows hides ``.git``, and other systems every name that starts with a dot."""
     hides = re.compile(r"\.git\Z" if os.name == "nt" else r"\.")
     return [name for name in scope.forecast.names_in(folder) if hidden or not hides.match(name)]
 
@@ -141,12 +141,12 @@ def _matches(name: str, pattern: str) -> bool:
 
 
 def _spelled(word: str) -> str:
-    """Cmdlets take either slash on every system. A drive such as ``Env:`` or ``HKCU:`` holds no files."""
+    """The path with forward slashes. A drive such as ``Env:`` or ``HKCU:`` holds no files."""
     return UNKNOWN if re.match(r"\w\w+:", word) else environment.expand_home(word.replace("\\", "/"))
 
 
 def _put(path: str, value: Value, scope: ShellScope, content: str | None) -> None:
-    """Writing back what was read from the same file is how PowerShell edits in place, like ``sed -i``."""
+    """Record a write. If its content was read from the same file, it is an edit in place, like ``sed -i``."""
     if scope.path(path) in value.read_from:
         scope.write(path, WriteKind.MODIFY)
     else:
@@ -254,7 +254,7 @@ def _get_child_item(call: _Call) -> Value:
 
 
 def _test_path(call: _Call) -> Value:
-    """Only a file that exists is certain: an earlier part of the command may make one that is missing now."""
+    """The result of ``Test-Path``. It is unknown for a missing file, which the command may yet make."""
     kind = call.given.get("pathtype", NOTHING).text.lower()
     test = {"leaf": "-f", "container": "-d"}.get(kind, "-e")
     return Value(

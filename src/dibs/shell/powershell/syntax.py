@@ -110,7 +110,7 @@ _ESCAPES = dict(zip("0abefnrtv", "\0\a\b\x1b\f\n\r\t\v", strict=True))
 
 
 def parse(source: str) -> Script:
-    """Raises ``bounds.Unreadable`` for a syntax error, after which PowerShell runs none of the script."""
+    """Parse a script. A syntax error raises ``bounds.Unreadable``, since PowerShell then runs none of the script."""
     if len(source) > bounds.COMMAND_CHARACTERS:
         raise bounds.Unreadable
     return _ScriptParser(source).script(r"\Z")

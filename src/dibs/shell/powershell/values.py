@@ -88,7 +88,7 @@ def bind(arguments: Sequence[Argument], description: str) -> dict[str, Value] | 
 
 
 def _meanings(spelling: str, description: str) -> set[tuple[str, str]]:
-    """A parameter may be shortened to any start of its name."""
+    """The parameters that a name may stand for. PowerShell accepts any start of a name."""
     table = _table(description)
     if spelling in table:
         return {table[spelling]}

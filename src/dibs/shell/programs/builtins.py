@@ -79,7 +79,7 @@ def output(argv: list[str], stdin: str, scope: ShellScope) -> str:
 
 
 def _is_plain(words: list[str]) -> bool:
-    """Shells disagree on the options and backslashes of ``echo``."""
+    """Whether every shell prints the same for this ``echo``. They disagree on its options and backslashes."""
     return not re.match(r"-[neE]+$", "".join(words[:1])) and not any("\\" in word for word in words)
 
 

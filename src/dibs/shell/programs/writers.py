@@ -84,7 +84,7 @@ def _sed(arguments: list[str], scope: ShellScope) -> None:
 
 
 def _without_bsd_suffix(arguments: list[str]) -> list[str]:
-    """BSD's sed takes the backup suffix as a word of its own: ``-i ''`` or ``-i .bak``."""
+    """The arguments without the backup suffix, which BSD's sed takes as a word of its own: ``-i ''`` or ``-i .bak``."""
     for at, word in enumerate(arguments[:-1], 1):
         if re.fullmatch(r"-[Enrsuz]*[iI]", word) and re.fullmatch(r"(\.[\w.~-]+|~)?", arguments[at]):
             is_gnu_file = arguments[at] and (at == len(arguments) - 1 or "-e" in arguments[:at])
@@ -93,7 +93,7 @@ def _without_bsd_suffix(arguments: list[str]) -> list[str]:
 
 
 def _perl(arguments: list[str], scope: ShellScope) -> None:
-    """Ruby took its options from Perl."""
+    """Record the files that Perl edits in place. Ruby has the same options."""
     given = options.parse(arguments, "i? e|E= I= r= M? m? F? x? C? d? D? V? W?", mixed=False)
     if given.has("i") and not given.has("c"):
         _edit(given.operands[0 if given.has("E") else 1 :], scope)
