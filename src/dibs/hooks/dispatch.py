@@ -11,8 +11,8 @@ from dibs.hooks import after_tool, before_tool, session, uncontested_edits
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import briefing
 from dibs.system import paths
-from dibs.worklog import writer
 from dibs.worklog.storage import migration
+from dibs.worklog.writer.interrupted import finish_interrupted
 from dibs.workspace import Workspace
 
 
@@ -36,7 +36,7 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
     for problem in workspace.settings_problems:
         health.note_fault(workspace.state, event.session.host, problem)
     migration.migrate(workspace)  # recording would too, but a hook reads logs before it records
-    writer.finish_interrupted(workspace)
+    finish_interrupted(workspace)
     if event.moment == Moment.END:
         session.end(workspace, actor, event.home)
         return Verdict()

@@ -14,7 +14,7 @@ from dibs.ownlines.private_tree import locations
 from dibs.store.local import PRIVATE_FOLDERS
 
 _OURS = re.compile(
-    r"leases|waiters|agents|notes|alerts|local|cache|health|history|lock|(refs)?\.lock|tidied|\.tmp-\w+"
+    r"leases|waiters|agents|notes|alerts|local|cache|health|history|writer|lock|(refs)?\.lock|tidied|\.tmp-\w+"
     r"|journal.*\.jsonl|(config|clone|installed|worktrees|pending|outage)\.json"
 )
 

@@ -16,9 +16,9 @@ from dibs.worklog.writer.execution import run
 from dibs.worklog.writer.fingerprints import Fingerprint, look, read
 from dibs.worklog.writer.folders import obstacles
 from dibs.worklog.writer.git_steps import staged
+from dibs.worklog.writer.interrupted import finish_interrupted
 from dibs.worklog.writer.job import Copy, FileUpdate, Job, RefUpdate, Source, Stale, Stored, Written
 from dibs.worklog.writer.rewriter import note_written, rewriting
-from dibs.worklog.writer.settlement import finish_interrupted
 
 __all__ = [
     "Copy",

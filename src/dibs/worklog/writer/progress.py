@@ -15,12 +15,12 @@ from dibs.store import records
 from dibs.system import files, locking
 from dibs.worklog.storage import logs
 from dibs.worklog.storage.revisions import Cause
+from dibs.worklog.writer import job_folders
 from dibs.worklog.writer.fingerprints import NO_FILE, Fingerprint
 from dibs.worklog.writer.git_steps import IndexStep
 from dibs.worklog.writer.job import RefUpdate
 from dibs.workspace import Workspace
 
-_LOCK = ".lock"
 _RECORD = "job.json"
 
 
@@ -62,7 +62,7 @@ class Progress:
 
 
 def folder_of(workspace: Workspace) -> str:
-    return os.path.join(workspace.state, "writer", fingerprint(logs.checkout_of(workspace.repo)))
+    return os.path.join(job_folders.home(workspace.state), fingerprint(logs.checkout_of(workspace.repo)))
 
 
 def call_key(workspace: Workspace) -> str:
@@ -76,16 +76,7 @@ def spare_of(workspace: Workspace, step: FileStep) -> str:
 
 def locked(workspace: Workspace, patience: float) -> AbstractContextManager[int]:
     """Whoever holds this lock is running or settling the checkout's job. It dies with its process."""
-    return locking.locked(folder_of(workspace) + _LOCK, patience)
-
-
-def folders_in(state: str) -> list[str]:
-    """The folders of the jobs that are running or were interrupted, in any checkout."""
-    home = os.path.join(state, "writer")
-    try:
-        return [os.path.join(home, name) for name in os.listdir(home) if not name.endswith(_LOCK)]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
+    return locking.locked(folder_of(workspace) + job_folders.LOCK_SUFFIX, patience)
 
 
 def load(folder: str) -> Progress | None:

@@ -6,43 +6,19 @@ be interrupted and run again.
 
 from collections.abc import Collection, Sequence
 
-from dibs import health, journal, limits
+from dibs import journal
 from dibs.agents.calls import OpenCall
-from dibs.errors import DibsError
 from dibs.git import blobs, index
 from dibs.git.status import commit_of
-from dibs.system import process
 from dibs.worklog.record import edit_locks
-from dibs.worklog.writer import file_steps, folders, git_steps, keeping, progress
+from dibs.worklog.writer import file_steps, folders, git_steps, job_folders, keeping, progress
 from dibs.worklog.writer.progress import FileStep, Phase, Progress
 from dibs.workspace import Workspace
-
-_GIT_WAIT = 0.5  # seconds; every hook would wait this long for a lock that a killed git has left
-
-
-def finish_interrupted(workspace: Workspace) -> None:
-    """Settle the jobs of killed commands. With none, this costs one listing of a small folder.
-
-    What cannot be settled just now is left for the next caller, and leaves a trace for ``dibs doctor``.
-    """
-    for folder in progress.folders_in(workspace.state):
-        try:
-            job = progress.load(folder) or Progress()
-            is_here = folder == progress.folder_of(workspace)
-            if there := workspace if is_here else job.worktree and workspace.at_root(job.worktree):
-                # A killed command's git may still be at work, and has the lock for so long.
-                patience = limits.EDIT_LOCK_WAIT if process.is_gone(job.process) else 0
-                with progress.locked(there, patience) as lock:
-                    settle_leftover(there, lock, _GIT_WAIT)
-        except TimeoutError:  # the job is running
-            continue
-        except (DibsError, OSError) as error:
-            health.note_fault(workspace.state, "", f"an interrupted command could not be settled: {error}")
 
 
 def settle_leftover(workspace: Workspace, lock: int, patience: float) -> None:
     """The caller holds the checkout's lock, so a job that is written down there has no process any more."""
-    if progress.folder_of(workspace) not in progress.folders_in(workspace.state):
+    if progress.folder_of(workspace) not in job_folders.existing(workspace.state):
         return
     job = progress.load(progress.folder_of(workspace)) or Progress()
     if job.phase != Phase.AT_REST:
