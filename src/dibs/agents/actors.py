@@ -141,7 +141,7 @@ def update(transaction: Transaction, life: Life, **changes: Any) -> Life:
 
 
 def _keep_parent_live(transaction: Transaction, subagent: Life) -> None:
-    """A parent that waits for its subagent makes no calls, but has not gone silent."""
+    """Count a subagent's activity as its parent's, since a parent that waits for it makes no calls."""
     parent = life_of(transaction, replace(subagent.actor, subagent=""))
     if parent and not parent.ended and subagent.worked_at - parent.worked_at >= _REFRESH:
         update(transaction, parent, worked_at=subagent.worked_at)
@@ -173,7 +173,10 @@ def _continued(
 
 
 def _turn_after(turn: Turn, moment: Moment) -> Turn:
-    """A session starts again in mid-turn when it is compacted, and a call's end may be reported after the turn's."""
+    """The state of the turn after an event.
+
+    A start changes nothing, since compaction restarts a session in mid-turn. Nor does a call's end after the turn's.
+    """
     if moment == Moment.START or (moment == Moment.AFTER and turn == Turn.IDLE):
         return turn
     return Turn.IDLE if moment == Moment.IDLE else Turn.ASKING if moment == Moment.ASKING else Turn.WORKING

@@ -22,7 +22,7 @@ class AmbiguousCaller(DibsError):
 
 
 def of_session(workspace: Workspace, name: str | None, session: Session | None) -> Actor:
-    """``name`` is the one given by flag, if any."""
+    """The actor behind a hook's event. ``name`` is the one given by flag, if any."""
     name = _name(name)
     if session is None or not session.id:
         return outside_host(name, workspace.repo.root, workspace.machine)
@@ -119,7 +119,7 @@ def _has_live_subagents(workspace: Workspace, actor: Actor) -> bool:
 
 
 def _rooted(workspace: Workspace, session: Session) -> Session:
-    """For a subagent's subagent, a host may name the parent in place of the session."""
+    """The session with its true id. For a subagent's subagent, a host may give the parent's id in its place."""
     if not session.subagent:
         return session
     view = workspace.local.snapshot()

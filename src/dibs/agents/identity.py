@@ -148,6 +148,9 @@ def is_parent(parent: Actor, child: Actor) -> bool:
 
 
 def _strangers(first: Actor, second: Actor) -> bool:
-    """Two different explicit names are never one owner. A label only points at its actor."""
+    """Whether the two have different explicit names, and so are never one owner.
+
+    An actor's label counts as its name.
+    """
     differ = not first.answers_to(second.name) and not second.answers_to(first.name)
     return first.named and second.named and differ

@@ -40,12 +40,15 @@ class Presence:
         return Actor(*(getattr(self, field) for field in ACTOR_FIELDS))
 
     def cursor(self, actor: Actor) -> float:
-        """Under another name or in another worktree, a note that was for others may be for it."""
+        """The time up to which the actor's notes are read.
+
+        Notes skipped under another name or worktree count as unread.
+        """
         unchanged = (self.name, self.worktree) == (actor.name, actor.worktree)
         return max(self.last_note_read, self.checked_until if unchanged else 0.0)
 
     def shows(self, actor: Actor, now: float) -> bool:
-        """Whether it has the actor as here, a moment ago."""
+        """Whether this record says that the actor was in its present worktree a moment ago."""
         return not self.ended and self.worktree == actor.worktree and abs(now - self.last_seen) < _REFRESH
 
     def is_live(self, now: float) -> bool:
@@ -71,7 +74,10 @@ def ending_with(view: Snapshot, actor: Actor) -> list[Presence]:
 
 
 def addressee(view: Snapshot, typed: str) -> str:
-    """A name may be copied as it is shown, with a label or a machine after it."""
+    """The name to send a note to.
+
+    ``typed`` may be an agent's name as it is shown, with a label or a machine after it.
+    """
     shown_so = (each for each in everyone(view) if each.actor.shown == typed) if " " in typed else ()
     return next((each.label or each.name for each in shown_so), typed)
 

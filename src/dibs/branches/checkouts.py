@@ -84,7 +84,7 @@ def left_branch(view: Snapshot, actor: Actor, checkout: Checkout) -> LeftBranch 
 def note_switch(
     transaction: Transaction, before: Checkout, after: Checkout, by: Sequence[Actor], under: Iterable[Actor]
 ) -> None:
-    """An actor that switches for itself, or whose branch has come back, is where it means to be."""
+    """Remember the branch that each actor ``under`` a switch was on, unless it made the switch or is back on it."""
     for actor in under:
         left = left_branch(transaction, actor, before) or LeftBranch(
             before.branch, tuple(by), transaction.now
@@ -104,7 +104,7 @@ def _left_key(actor: Actor, checkout: Checkout) -> str:
 
 
 def operation(view: Snapshot, checkout: Checkout) -> Operation | None:
-    """The one that was last seen to start there, if it is of the kind that ``checkout`` has."""
+    """The merge or rebase that has stopped in this checkout, with who started it. None if its start was not seen."""
     found = records.load(Operation, view.get(MARKS, _operation_key(checkout)))
     return found if found and found.name == checkout.operation else None
 

@@ -31,7 +31,7 @@ class Commit:
         return f"{short(self.id)} {quoted(self.subject, 72)}"
 
     def is_copy_of(self, other: "Commit") -> bool:
-        """Whether a rebase or a cherry-pick has made the one from the other."""
+        """Whether one of the two commits is a copy of the other, made by a rebase or a cherry-pick."""
         amended = self.parents == other.parents and self.tree != other.tree
         return self.subject == other.subject and not amended and self.is_rewrite_of(other)
 

@@ -63,14 +63,17 @@ def has_changes_of(repo: Repo, ours: str, theirs: str, env: Mapping[str, str] | 
 
 
 def _keeping_locally(moves: Moves, left: Mapping[str, str]) -> dict[str, str]:
-    """Every ref keeps a commit, but for the pushed copy of the very branch that is being rewritten."""
+    """The refs whose commits count as kept here: all but the remote's copy of a branch that is being rewritten."""
     rewritten = {refs.short_name(ref) for ref in left if ref in moves.after.tips}
     tips = moves.after.tips.items()
     return {ref: tip for ref, tip in tips if not refs.is_remote(ref) or _branch(ref) not in rewritten}
 
 
 def _keeping_on_remote(repo: Repo, moves: Moves, left: Mapping[str, str], remote: str) -> dict[str, str]:
-    """The remote's own branches keep a commit. A deleted one may also have been merged here, ahead of a push."""
+    """The refs whose commits count as kept on a remote: its own branches.
+
+    If a branch is being deleted there, the branches checked out here count too, as it may have been merged into one.
+    """
     tips = moves.after.tips
     keeping = {ref: tip for ref, tip in tips.items() if refs.remote_and_branch(ref)[0] == remote}
     if keeping.keys().isdisjoint(left):

@@ -21,7 +21,10 @@ class Interval:
         self._commands = [call for call in running if not call.is_abandoned(self.view.now)]
 
     def checkouts(self) -> Iterator[tuple[Checkout, Checkout, Workspace]]:
-        """Each checkout as it was and as it is. A new one was just as it is, but for a stopped operation."""
+        """Each checkout that has changed, as it was and as it is.
+
+        A new checkout counts only if an operation stopped in it.
+        """
         for head, new in self.after.checkouts.items():
             old = self.before.checkouts.get(head) or replace(new, operation="")
             is_changed = old != new or self.before.tips.get(old.ref) != self.after.tips.get(new.ref)
@@ -51,5 +54,5 @@ def actors_of(commands: Iterable[OpenCall]) -> tuple[Actor, ...]:
 
 
 def word(text: str) -> str:
-    """A clue: this text as a whole word."""
+    """A pattern that matches this text as a whole word of a command."""
     return rf"(?<![\w.-]){re.escape(text)}(?![\w.-])" if text else "(?!)"

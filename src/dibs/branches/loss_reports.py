@@ -32,7 +32,7 @@ def _loss(
 
 
 def of_drops(by: Sequence[Actor], drops: Sequence[Drop], *, still_there: bool) -> Loss:
-    """The drops are those of one ref, oldest first."""
+    """The loss of some commits from one ref. The ``drops`` are oldest first."""
     lost, name = [drop.commit for drop in drops], refs.short_name(drops[0].ref)
     owners = list(dict.fromkeys(owner for drop in drops for owner in drop.owners))
     details = {"commits": [each.id for each in lost[:100]], "branch": name, "author": owners[0].name}

@@ -32,7 +32,7 @@ _COMMITS_CHECKED = 3  # of those that one command makes in a checkout, for lines
 
 
 def find(interval: Interval, added: Sequence[NewCommit]) -> list[Loss]:
-    """The ``added`` commits must have been recorded by now."""
+    """What live agents have lost in the interval. The ``added`` commits must have been recorded by now."""
     found = [*_removed_worktrees(interval), *_aborted_operations(interval)]
     with suppress(GitError):  # a damaged object must not keep the refs from being saved
         found += _dropped_commits(interval)
@@ -52,7 +52,7 @@ def _removed_worktrees(interval: Interval) -> Iterator[Loss]:
 
 
 def _aborted_operations(interval: Interval) -> Iterator[Loss]:
-    """An operation that has ended without moving its branch was not finished."""
+    """The merges and rebases that were aborted, which shows in their having ended without moving their branch."""
     for old, new, _ in interval.checkouts():
         ref = old.head if old.branch == refs.DETACHED else refs.HEADS + old.branch
         went_nowhere = not new.operation and interval.before.tips.get(ref) == interval.after.tips.get(ref)
@@ -77,7 +77,7 @@ def _dropped_commits(interval: Interval) -> Iterator[Loss]:
 
 
 def _who_moved(interval: Interval, ref: str) -> tuple[Actor, ...]:
-    """Nobody here, if a fetch has only shown what happened on the remote."""
+    """The actors that may have moved a ref. There are none if a fetch only showed what happened on the remote."""
     branch = word(refs.remote_and_branch(ref)[1])
     if not refs.is_remote(ref):
         checkout = interval.after.checkout_of(ref)
@@ -104,7 +104,10 @@ def _changes_remain(interval: Interval, drop: Drop) -> bool:
 
 
 def _lines_taken_back(interval: Interval, added: Sequence[NewCommit]) -> Iterator[Loss]:
-    """The person's commit is checked only for the sake of a live agent's."""
+    """The committed lines that new commits took back.
+
+    The person's commits are checked only if a live agent has some.
+    """
     origins = [CommitSource.COMMAND]
     if makers.any_of_others(interval.view, []):
         origins.append(CommitSource.OUTSIDE)

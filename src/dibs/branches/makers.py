@@ -76,7 +76,7 @@ def save(transaction: Transaction, made: Sequence[MadeCommit]) -> None:
 
 
 def add_to_journal(workspace: Workspace, made: Sequence[MadeCommit]) -> None:
-    """A message was typed in a command, so it stays out of the journal, which a team may share."""
+    """Journal these commits without their messages, which were typed in commands and so may hold secrets."""
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
         for each in made[-_JOURNALED:]:
             others = {"or_by" if each.uncertain else "with": [actor.name for actor in each.makers[1:]]}

@@ -42,7 +42,10 @@ class RefForecast:
         return Moves(self._before, Refs(self._tips, self._checkouts), self._carried, self._scratch.env)
 
     def take(self, repo: Repo, change: steps.RefChange) -> None:
-        """A step that git would refuse, or whose revision is unknown, changes nothing."""
+        """Move the refs as this step will.
+
+        A step that git would refuse, or whose revision is unknown, moves nothing.
+        """
         here = self._checkouts.get(refs.head_of(repo))
         if here is None:
             return
@@ -126,7 +129,7 @@ class RefForecast:
         self._commit(here, [onto])
 
     def _skip(self, here: Checkout) -> None:
-        """The branch will end up with every commit of its own but this one."""
+        """Foresee ``git rebase --skip``: the branch keeps every commit of its own but the skipped one."""
         skipped, branch = self._resolve(here, "REBASE_HEAD"), HEADS + here.branch
         if skipped and branch in self._tips:
             rebased = self._listed([self._tips[branch]], [self._tips[here.head]], [])

@@ -203,7 +203,7 @@ def _changes_by(
 
 
 def _lines(data: bytes | None, blob: str) -> Lines:
-    """Without line ends, which git may convert. A binary or oversized file is one line that stands for it."""
+    """A blob's lines without their line ends, which git may convert. A binary or oversized file counts as one line."""
     text = None if data is None else lines.decode(data)
     return (
         lines.whole(blob)

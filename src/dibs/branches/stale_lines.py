@@ -66,7 +66,10 @@ def undone_by(edit: LineBalance, history: Sequence[LineBalance]) -> list[int]:
 
 
 def _overlap(first: range, second: range) -> bool:
-    """An insertion has no lines, and meets whatever it stands in or beside."""
+    """Whether two ranges of lines overlap.
+
+    An empty range is an insertion, and also overlaps a range that it borders.
+    """
     if first and second:
         return first.start < second.stop and second.start < first.stop
     return first.start <= second.stop and second.start <= first.stop

@@ -8,7 +8,7 @@ from dibs.git.run import GitError, run_git, split_z
 
 
 def among(repo: Repo, paths: Collection[str]) -> set[str]:
-    """The ignored ones. A tracked file is never ignored, nor is any where git cannot be run."""
+    """Those of the paths that git ignores. A tracked file is never ignored, nor is any where git cannot be run."""
     if not paths:
         return set()
     asked = b"".join(os.fsencode(f"./{path}\0") for path in paths)

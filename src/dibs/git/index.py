@@ -27,7 +27,7 @@ class Index:
         return git(self.folder, *_PRIVATE, *args, stdin=stdin, env=self.env)
 
     def differences_from(self, tree: str) -> dict[str, Difference]:
-        """``old`` is the tree's, and ``new`` this index's."""
+        """The paths at which this index (``new``) differs from a tree (``old``)."""
         return blobs.differences(self.git("diff-index", "--cached", *blobs.RAW_FORMAT, tree, "--"))
 
     def unstaged(self) -> list[str]:
@@ -76,5 +76,5 @@ def joined(paths: Iterable[str]) -> bytes:
 
 
 def tree_of(repo: Repo, commit: str) -> str:
-    """What git takes wherever it wants a tree. An unborn branch has no commit, and the empty tree."""
+    """The commit, which git accepts as a tree. For an unborn branch, which has no commit, the empty tree."""
     return commit or git(repo.root, "hash-object", "-t", "tree", "--stdin").decode().strip()

@@ -22,7 +22,7 @@ class IndexFlag(StrEnum):
 
 
 def flagged(repo: Repo) -> dict[str, IndexFlag]:
-    """By path. The files that a sparse checkout leaves out are not among them."""
+    """The flag of each file that git has been told to overlook, by path, without those outside a sparse checkout."""
     is_folder = cache(os.path.isdir)  # whole folders are left out, with any number of files
     return {
         path: flag

@@ -46,7 +46,7 @@ def operation(repo: Repo) -> str:
 
 
 def require_none_in_progress(repo: Repo, then: str) -> None:
-    """In the middle of a merge, what differs from HEAD is largely nobody's own, and git must commit it whole."""
+    """Raise DibsError during a merge or the like: what differs from HEAD is nobody's own, and git must commit it."""
     if command := operation(repo):
         raise DibsError(f"a {command} is in progress; finish it with `git {command} --continue`, then {then}")
     if paths := unmerged(repo):
@@ -149,7 +149,10 @@ def _incoming(repo: Repo) -> list[tuple[str, str]]:
 
 
 def _picked_by_message(repo: Repo) -> list[str]:
-    """Before git 2.34, ``git cherry-pick --no-commit`` leaves nothing but the commit's message."""
+    """The commit being picked, found by its subject.
+
+    Before git 2.34, ``cherry-pick --no-commit`` leaves no other sign.
+    """
     subject = os.fsdecode(files.read_bytes(os.path.join(repo.git_dir, "MERGE_MSG")) or b"").partition("\n")[0]
     search = (
         "rev-list",

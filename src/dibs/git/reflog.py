@@ -30,7 +30,7 @@ class ReflogEntry:
 
 
 def entries(repo: Repo, ref: str = "HEAD", most: int = _LOOKED_AT) -> list[ReflogEntry]:
-    """Newest first."""
+    """The latest entries of a ref's reflog, newest first."""
     flags = (f"--max-count={most}", "--date=unix", "--format=%H %gd %gs", "--no-show-signature")
     listed = os.fsdecode(try_git(repo.root, "log", "--walk-reflogs", *flags, ref, "--") or b"")
     found = re.findall(r"(?m)^(\w+) \S+?@\{(\d+)\} ?(.*?)(?:: |$)", listed)

@@ -104,7 +104,10 @@ class Repo:
         return next((each.root for each in self.worktrees() if each.git_dir == each.common_dir), self.root)
 
     def _main_folder(self) -> str:
-        """A submodule's git folder is elsewhere, and names its checkout in ``core.worktree``."""
+        """The folder of the main checkout.
+
+        A submodule's git folder is elsewhere, and names that in ``core.worktree``.
+        """
         is_usual = os.path.basename(self.common_dir) == ".git"
         named = "" if is_usual else self._ask_main("config", "--local", "core.worktree")
         return paths.real(os.path.join(self.common_dir, named or os.pardir))

@@ -29,7 +29,7 @@ class StatusForecast:
         self._index |= dict.fromkeys(paths, "HEAD")
 
     def commit(self, paths: Sequence[str]) -> None:
-        """Of files that are committed as they are in the working tree."""
+        """Note that these files will have been committed as they are in the working tree."""
         self._committed.update(paths)
 
     def staged_version(self, path: str) -> str:
@@ -41,7 +41,10 @@ class StatusForecast:
         return [self._by_then(entry) for entry in entries if entry.path not in self._committed]
 
     def _matching(self, folder: str, pathspecs: Sequence[str]) -> Sequence[StatusEntry]:
-        """Git is asked again unless the pathspecs mean everything, or each spells out an uncommitted file."""
+        """The entries that the pathspecs match.
+
+        Git is asked unless they mean everything, or each names an uncommitted file.
+        """
         named = {
             paths.relative(os.path.normpath(os.path.join(folder, each)), self._root) for each in pathspecs
         }

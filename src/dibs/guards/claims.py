@@ -7,7 +7,7 @@ from dibs.guards.objection import Objection
 
 
 def check_claims(conflicts: Sequence[Conflict], unmerged: Collection[str], now: float) -> Objection | None:
-    """Resolving an unmerged path is landing work, which is never blocked."""
+    """The objection to writing where others hold claims. Resolving an unmerged path is never blocked."""
     conflicts = [each for each in conflicts if each.pattern not in unmerged]
     if not conflicts:
         return None

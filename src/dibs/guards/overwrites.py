@@ -109,7 +109,10 @@ def _undone(overwrite: Overwrite, writer: str) -> Iterator[_UndoneChange]:
 
 
 def _has_known_the_file(log: FileLog, writer: str) -> bool:
-    """Otherwise it came and went unseen, as another's scratch file does, and the writer only takes its name."""
+    """Whether the writer has read or written the file, or it was there from the start.
+
+    If not, it came and went unseen, as another's scratch file does, and the writer only reuses its name.
+    """
     has_touched = any(writer in each.authors for each in log.revisions) or any(
         each.reader == writer for each in log.reads
     )

@@ -15,18 +15,21 @@ class Ruling:
 
 
 def check_discard(writer: Life, found: Authors) -> Ruling:
-    """The person's work may go if the caller insists, since that may be just what the user has asked for."""
+    """The work that stops a discard. The person's stops it only once, since the user may have asked for just that."""
     refused = _where(found, lambda author: not author.is_person and not may_discard(writer, author))
     return Ruling(refused, _where(found, lambda author: author.is_person))
 
 
 def check_stash(writer: Life, found: Authors) -> Ruling:
-    """A stash takes work out of the tree, but loses none."""
+    """The work that stops a stash: as for a discard, but the person's may go, since a stash loses nothing."""
     return Ruling(check_discard(writer, found).refused, {})
 
 
 def check_sweep(writer: Life, found: Authors, shared: Collection[str]) -> Ruling:
-    """``shared`` has the files that the caller names, and has changed too."""
+    """The work that stops an add or a commit.
+
+    It stops it only once in ``shared`` files, which the caller names and changed.
+    """
     others = _where(found, lambda author: not may_commit(writer, author))
     return Ruling(
         {path: authors for path, authors in others.items() if path not in shared},

@@ -52,7 +52,10 @@ def handle(hook: Hook) -> None:
 
 
 def close_earlier_edits(hook: Hook) -> None:
-    """An actor that makes a new call is done with its edits of earlier batches, whether or not the host has said so."""
+    """Close the actor's edits of earlier batches.
+
+    A new call shows that they are over, even if the host did not say so.
+    """
 
     def is_over(call: OpenCall) -> bool:
         may_overlap = call.batch and call.batch == hook.event.batch
@@ -126,7 +129,7 @@ def _add_hints(hook: Hook, place: Place, earlier_content: str) -> None:
 
 
 def _record_checkouts(hook: Hook, workspace: Workspace, call: OpenCall) -> list[TrackedCheckout]:
-    """Whatever differs from what was there before the command is the command's doing, or a neighbour's."""
+    """Record every checkout that a command could change, now that the command has ended."""
     checkouts = []
     for there in filter(None, map(workspace.at_root, call.worktrees)):
         try:

@@ -39,7 +39,10 @@ class Hook:
         return self.shared if workspace.state == self.workspace.state else self._look(workspace)
 
     def life_in(self, workspace: Workspace) -> Life:
-        """Another repository is noted on the way, so that it is cleaned up along with this one."""
+        """The actor's record in a repository.
+
+        Another repository is remembered, to be cleaned up when the actor ends.
+        """
         if workspace.state == self.workspace.state:
             return self.life
         if workspace.repo.root not in self.life.elsewhere:
@@ -52,7 +55,7 @@ class Hook:
             self.life = actors.update(transaction, self.life, **changes)
 
     def workspaces(self) -> Iterator[Workspace]:
-        """One for each repository in which this actor may have left something."""
+        """A workspace for each repository in which this actor may have left something."""
         yield self.workspace
         yield from filter(None, map(self.workspace.at_root, self.life.elsewhere))
 

@@ -61,7 +61,7 @@ def note_task(hook: Hook, prompt: str) -> None:
 
 
 def end_parents_question(hook: Hook) -> None:
-    """The question that the host put in the session's name may have been this subagent's, which has gone on."""
+    """Mark the parent as no longer waiting for permission, since the host may have asked on this subagent's behalf."""
     local = hook.workspace.local
     parent = actors.life_of(local.snapshot(), replace(hook.actor, subagent=""))
     if parent and parent.turn == Turn.ASKING:

@@ -46,7 +46,7 @@ class Uncommitted:
         return [shown(share.author) for share in self.shares]
 
     def is_by(self, actor: Actor) -> bool:
-        """A name outside a host stands for every actor that goes by it."""
+        """Whether the actor is among the file's authors. A name outside a host matches every actor that goes by it."""
         return any(
             each.key == actor.key or (not actor.session and each.answers_to(actor.name))
             for each in self.authors

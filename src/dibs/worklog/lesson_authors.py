@@ -6,6 +6,6 @@ from dibs.workspace import Workspace, patterns
 
 
 def note_written(workspace: Workspace, actor: Actor, path: str) -> None:
-    """Only inside a host, as for every other write."""
+    """Record a lesson's file as the actor's work. Outside a host nothing is recorded, as for any other write."""
     for place in patterns.places_of(workspace, workspace.repo.file(path))[:1] if actor.session else ():
         writer.note_written(place.workspace, actor, [place.path])

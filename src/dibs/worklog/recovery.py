@@ -32,7 +32,7 @@ class Kept:
 
 
 def find(workspace: Workspace, version_id: str) -> Kept:
-    """A submodule has a history of its own, but an agent is given the id wherever it is."""
+    """The kept version with this id. Submodules are searched too, since each has a history of its own."""
     for each in workspace.nested:
         for version in history.versions(each.state):
             if version.id == version_id:
@@ -59,7 +59,7 @@ def _kept(workspace: Workspace, version: Version) -> Kept:
 
 
 def restorable(kept: Kept) -> bytes:
-    """Its content, or DibsError if that is damaged or cannot go back."""
+    """A kept version's bytes. Raises DibsError if they are damaged, or if its path is now a folder or behind a link."""
     file = os.path.normpath(kept.place.file)
     inside = not disk.is_behind_a_link(kept.place) and paths.relative(file, kept.place.workspace.repo.root)
     if not inside or os.path.isdir(file):

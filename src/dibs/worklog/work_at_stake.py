@@ -102,7 +102,7 @@ class Authorship:
         return blobs.listed(self._workspace.repo, revision, paths)
 
     def _log(self, path: str, staged: Blob | None) -> FileLog:
-        """A staged version is judged as if git had just checked it out."""
+        """The file's log. A ``staged`` version is added as its last revision, as if git had just checked that out."""
         log = uncommitted.log_of(self._checkout, path)
         if staged is None or (content := self._contents.of_blob_in(log, staged.id)) == log.content:
             return log
@@ -121,7 +121,7 @@ class Authorship:
         return list((found or {}).values())
 
     def _revisions(self, log: FileLog, base: Blob) -> Sequence[Revision]:
-        """Those behind the file's differences from ``base``, the latest first."""
+        """The revisions behind the file's differences from ``base``, the latest first."""
         if (plain := _plainly(log, base)) is not None:
             return plain
         if self._workspace.time_left() < 0:
@@ -141,7 +141,10 @@ class Authorship:
 
 
 def _plainly(log: FileLog, base: Blob) -> Sequence[Revision] | None:
-    """The answer where no diff is needed for it: nothing differs, or one author did all since the base."""
+    """The revisions behind a file's difference from ``base``, if nothing differs or one author did it all.
+
+    Else None.
+    """
     if log.content == base.id and (not base.id or log.last.mode == base.mode):
         return []
     for at in reversed(range(len(log.revisions) - 1)):

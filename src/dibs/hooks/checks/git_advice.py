@@ -90,7 +90,7 @@ def refusal_for_shared_files(
 
 
 def _adopting(theirs: Mapping[str, list[Author]]) -> list[str]:
-    """An author that has ended will never commit, so waiting for it would be a dead end."""
+    """Advice to adopt the work of each author that has ended, since waiting for its commit would be a dead end."""
     ended = {each.actor.label for some in theirs.values() for each in some if not each.live}
     return [
         f"{name} has ended. If your user wants you to take over its work: `dibs adopt {name}`"
@@ -161,13 +161,13 @@ def _taking_the_rest(repo: Repo, action: GitAction, revision: str, commit: str, 
 
 
 def _elsewhere(repo: Repo, action: GitAction) -> str:
-    """The commit that it names, unless that is the one checked out."""
+    """The commit that the action names; empty if it names none, or HEAD."""
     commit = _commit(repo, action.revision) if action.revision else ""
     return commit if commit and commit != _commit(repo, "HEAD") else ""
 
 
 def _operation(repo: Repo) -> str:
-    """The one that is waiting to be committed, if any."""
+    """The merge or cherry-pick that is waiting to be committed; empty if there is none."""
     return operation if (operation := operations.operation(repo)) in ("merge", "cherry-pick") else ""
 
 
@@ -176,7 +176,7 @@ def _commit(repo: Repo, revision: str) -> str:
 
 
 def _spelled(repo: Repo, action: GitAction, paths: Sequence[str]) -> str:
-    """A long list is cut short, unless the caller has typed one itself."""
+    """The paths as words of a command. A long list is cut short, unless the caller typed a long one itself."""
     relative = [_relative(repo, action, path) for path in dict.fromkeys(paths)]
     return _words(relative, max(_FILES_SHOWN, 2 * len(action.pathspecs))) or "YOUR_FILES"
 

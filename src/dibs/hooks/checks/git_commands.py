@@ -70,7 +70,10 @@ class GitReview:
                 return self._discard(settled, uncommitted_work.check_discard(self._writer, found), found)
 
     def _without_starters(self, found: Authors) -> Authors:
-        """The work of whoever started a rebase goes with it, which ``ref_commands`` refuses once."""
+        """The authors, without whoever started the stopped merge or rebase.
+
+        ``ref_commands`` guards that actor's work.
+        """
         operation = checkouts.operation(
             self.workspace.local.snapshot(), refs.checkout_of(self.workspace.repo)
         )
@@ -220,7 +223,7 @@ class GitReview:
         return {} if is_landing else self.authorship.of(earlier, INDEX)
 
     def _at_stake(self, found: Authors, version: str, *commits: str) -> Authors:
-        """Without others' work in generated files, or in files that are committed elsewhere just as they are."""
+        """The authors by file, without others' work in files that are generated or committed elsewhere."""
         actor = self._writer.actor
         others = {path: some for path, some in found.items() if not all(each.may_be(actor) for each in some)}
         at_stake = self.authorship.unless_committed(

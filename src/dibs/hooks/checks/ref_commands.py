@@ -44,7 +44,7 @@ class Step:
 
 
 def located(workspace: Workspace, found: Sequence[steps.RefStep]) -> list[Step]:
-    """Without the steps that run in a folder which is not there yet."""
+    """Each step with its checkout. A step whose folder does not exist yet, or is in no repository, is left out."""
     folders = ((paths.real(step.cwd), step) for step in found)
     return [
         Step(workspace.at(repo), folder, step.change, step.delayed)
@@ -56,7 +56,7 @@ def located(workspace: Workspace, found: Sequence[steps.RefStep]) -> list[Step]:
 def objections(
     workspace: Workspace, caller: Actor, command: str, planned: Sequence[Step]
 ) -> list[Objection | None]:
-    """For the steps that run in this workspace's repository. A command with none starts no git."""
+    """The objections to the steps that run in this workspace's repository. A command with none starts no git."""
     ref_scan.catch_up(workspace)
     found: list[Objection | None] = []
     if planned:
@@ -107,7 +107,10 @@ class _Review:
                     accidental_reverts.note_named(step.workspace, self._caller, step.cwd, pathspecs)
 
     def refs(self) -> Iterator[Objection | None]:
-        """The forecast is made only if someone else has something at stake."""
+        """The objections to how the command will move refs.
+
+        They are foreseen only if another actor has something at stake.
+        """
         may_drop = any(map(ref_forecast.may_drop_commits, self._changes)) and makers.any_of_others(
             self._view, [self._caller]
         )
@@ -125,7 +128,10 @@ class _Review:
             yield shared_history.check_drops(drops, self._changes, self._command)
 
     def first_commit(self) -> Iterator[Objection | None]:
-        """Later commits depend on too much to be foreseen. They meet the commit hook, and are compared afterwards."""
+        """The objections to the command's first commit.
+
+        Later ones cannot be foreseen, and are left to the commit hook.
+        """
         for at, step in enumerate(self._steps):
             if isinstance(step.change, steps.MakeCommit):
                 earlier = [each for each in self._steps[:at] if each.workspace.repo == step.workspace.repo]

@@ -122,7 +122,7 @@ class ShellCommand:
                 reduced_protection.report_out_of_time(self._hook)
 
     def _record(self, workspace: Workspace) -> Objection | None:
-        """A failure here must not cost the other checks."""
+        """Record a checkout before the command runs. If git fails there, the command is judged by whole files."""
         hook = self._hook
         actions = [step.action for step in self._steps if step.workspace.repo == workspace.repo]
         try:
@@ -146,7 +146,7 @@ class ShellCommand:
         return git_commands.check_without_status(workspace, hook.life_in(workspace), actions)
 
     def _with_checkout_lock(self, call: OpenCall) -> OpenCall:
-        """If it runs hooks that put unstaged edits aside, by itself or by committing."""
+        """The call, with a lock on the checkout if its command runs hooks that put unstaged edits aside."""
         hiding = [
             step for step in self._steps if _hides_edits(step, self._checkouts.get(step.workspace.repo))
         ]
@@ -179,7 +179,7 @@ class ShellCommand:
 
 
 def _other_worktrees(workspace: Workspace, text: str, command: ParsedCommand) -> list[Workspace]:
-    """Those that the command's paths lead into, or all of them if it removes some that it does not name."""
+    """The other worktrees that the command's paths lead into, or all if it removes worktrees that it does not name."""
     here = workspace.repo
     if not here.has_linked_worktrees():
         return []

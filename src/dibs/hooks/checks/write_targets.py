@@ -32,7 +32,7 @@ def of_writes(workspace: Workspace, writes: Sequence[Write], cwd: str) -> list[W
 
 
 def without_ignored_files(targets: list[WriteTarget]) -> list[WriteTarget]:
-    """A command takes no lock on an ignored file, such as a log that all append to, unless a file tool wrote it."""
+    """The targets, with no file to lock where that is ignored and has no log, such as output that all append to."""
     files = [each.file for each in targets if each.file]
     unlogged = (file for file in files if not logs.load(file.workspace.local.snapshot(), file))
     ignored = {
@@ -67,7 +67,7 @@ def _of_write(workspace: Workspace, write: Write, path: str) -> Iterator[WriteTa
 
 
 def _in_folder(write: Write, places: list[Place]) -> Iterator[WriteTarget]:
-    """Ignored files, such as caches, do not make a folder someone else's."""
+    """A target for each file in a folder that is written whole. Ignored files count only if they have a log."""
     workspace, folder, room = places[0].workspace, places[0].path, _UNLOGGED_FILES
     every_log = logs.in_checkout(workspace.local.snapshot(), workspace.repo)
     logged = {path for path, log in every_log.items() if log.content and places[0].contains(path)}

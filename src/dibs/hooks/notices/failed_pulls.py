@@ -16,9 +16,9 @@ _HINT = (
 
 
 def hints(call: OpenCall, checkout: TrackedCheckout) -> list[str]:
-    """Not every host shows a failed command's output, so this goes by whether the branch is still behind.
+    """Advice to run ``dibs sync``, if the command ran ``git pull`` and the branch is still behind.
 
-    A pull that would rebase gives up before it has even fetched.
+    Not every host shows a failed command's output. A pull that would rebase gives up before it has even fetched.
     """
     ticket, repo = call.ticket, checkout.workspace.repo
     if "pull" not in call.spelled_out or not checkout.status.entries or operations.in_progress(repo):

@@ -17,7 +17,7 @@ from dibs.worklog.work_at_stake import Authorship
 
 
 def reminder(hook: Hook) -> list[str]:
-    """Once for each claim. Git runs only if the actor has committed under a claim that it still holds."""
+    """A reminder to release each finished claim, given once. Git runs only if the actor has committed under a claim."""
     with suppress(DibsError):
         finished = {f"release {lease.id}": lease for lease in _finished(hook)}
         if due := [finished[topic] for topic in notified.untold(hook.workspace, hook.actor, finished)]:

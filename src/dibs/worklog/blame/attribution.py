@@ -29,7 +29,7 @@ def apply(
 def apply_from_git(
     history: LineHistory, revision: Revision, lines: Sequence[str], known: Mapping[int, Revision]
 ) -> LineHistory:
-    """Git writes no line: it only takes lines away and brings lines back."""
+    """The history after git has changed the file. Git is no line's author: it only removes and restores lines."""
     same = [each.number for each in known.values() if each.content == revision.content]
     earlier = [history.mask_at(number) for number in same if number < revision.number][-1:]
     history, mask = locate(history, lines, [*earlier, history.present])
@@ -88,7 +88,10 @@ class _Writing:
                 self._new_origins.setdefault(index, []).append(made)
 
     def _brings_back_displaced_work(self, hunk: Hunk) -> bool:
-        """If the hunk only repeats what git had taken back, as a popped stash does, it stays its author's."""
+        """If a command's hunk only restores lines that git had taken away, as ``stash pop`` does, note that.
+
+        Those lines keep their earlier authors. Returns whether the hunk was of that kind.
+        """
         origins, removed = self._origins, self._indexes(hunk)
         if self._revision.cause == Cause.TOOL or not all(origins[at].is_displaced for at in removed):
             return False
@@ -155,7 +158,7 @@ def _ancestry(sources: Sequence[Origin]) -> tuple[Change, ...]:
 
 
 def _common_reads(sources: Sequence[Origin]) -> tuple[tuple[str, int], ...]:
-    """Who has seen all the lines that a line was made from has seen the earlier changes in it."""
+    """The reads that a new line inherits: for each reader, the earliest of its last reads of the source lines."""
     readers = dict(sources[0].reads) if sources else {}
     last = ((reader, min(origin.last_read(reader) for origin in sources)) for reader in readers)
     return tuple((reader, revision) for reader, revision in last if revision)
@@ -187,7 +190,7 @@ def compacted(
 
 
 def _without_round_trips(changes: Sequence[Change], oldest: int) -> Iterator[Change]:
-    """A line that went and came back long ago needs only its first change and its last ones."""
+    """A line's changes, without the pairs before revision ``oldest`` that only took it away and brought it back."""
     old = sum(change.revision < oldest for change in changes)
     last_written = max((at for at, change in enumerate(changes) if change.kind), default=0)
     keep = [True] * len(changes)

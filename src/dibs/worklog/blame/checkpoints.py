@@ -59,7 +59,7 @@ def save(place: Place, log: FileLog, history: LineHistory | None = None) -> None
 
 
 def _without_last_reads(log: FileLog, contents: Contents) -> LineHistory:
-    """Reads of the last revision are left out, since more of them may come."""
+    """The history after the log's last revision, without the reads of that revision, since more may come."""
     state, known = contents.workspace.state, log.by_number()
     checkpoint, reached, history = _recent.get((state, log.key)) or ("", Revision(), LineHistory())
     done = reached.number
@@ -85,7 +85,7 @@ def _without_last_reads(log: FileLog, contents: Contents) -> LineHistory:
 
 
 def _stored(log: FileLog, contents: Contents) -> tuple[LineHistory, int]:
-    """The checkpoint's history and revision. Without it, what is left of the revisions is the best to go by."""
+    """The stored history and the number of its revision. If there is none, or it is damaged, an empty one and 0."""
     if not log.checkpoint:
         return LineHistory(), 0
     if (data := objects.read(contents.workspace.state, log.checkpoint)) is None:
@@ -118,7 +118,7 @@ def _remember(state: str, key: str, entry: tuple[str, Revision, LineHistory]) ->
 
 
 def _compacted(history: LineHistory, log: FileLog, contents: Contents) -> LineHistory:
-    """Without deleted lines that nothing is likely to ask about. Finding HEAD's lines takes git, so this waits."""
+    """The history without its oldest deleted lines. That takes git, so it is done only once they have piled up."""
     room, oldest = max(len(history.lines), 1000), log.last.number - limits.CHANGES_PER_FILE
     is_crowded = len(history.texts) - len(history.lines) > 2 * room
     if (

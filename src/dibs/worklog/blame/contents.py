@@ -56,7 +56,7 @@ class Contents:
         return self._ids[blob_id, path]
 
     def of_blob_in(self, log: FileLog, blob_id: str) -> str:
-        """The same, but the revision that the blob was made from, if reading the blob does not give that back."""
+        """Like ``of_blob``, but if a checkout does not give back what was added, the id of what was added."""
         content = self.of_blob(blob_id, log.path)
         if blob_id in self._stored and content not in self._checked_out:
             return self._oversized_revision(log, blob_id) or content
@@ -91,7 +91,10 @@ class Contents:
         return replace(history, texts=[line_ends.converted(each, new) for each in history.texts])
 
     def data(self, content: str, path: str) -> bytes | None:
-        """None if the file is absent, or if these bytes cannot be had. A log may start with a blob's id."""
+        """The bytes of a content, or of a blob, whose id a log may start with.
+
+        None if the file is absent or they are lost.
+        """
         if not content.isalnum():
             return None
         if content in self._checked_out:
@@ -117,7 +120,10 @@ class Contents:
         return data if is_unchanged else self.data(log.content, log.path)
 
     def lines(self, content: str, path: str) -> Sequence[str] | None:
-        """None if the bytes are lost. A binary, oversized or generated file is one line that stands for all of it."""
+        """A content's lines, or None if its bytes are lost.
+
+        A binary, oversized or generated file counts as one line.
+        """
         if content == ABSENT:
             return []
         if content.startswith(TOO_LARGE):
@@ -133,7 +139,7 @@ class Contents:
         return lines.whole(content) if found is None else found
 
     def _oversized_revision(self, log: FileLog, blob_id: str) -> str:
-        """No bytes are kept of such a file, so an earlier revision is known by its size and its time."""
+        """The content id of the revision that an oversized blob was made from, judged by size and time, or empty."""
         repo = self.workspace.repo
         prefix = f"{TOO_LARGE}{conversion.checked_out_size(repo, blob_id, self._stored[blob_id])}:"
         alike = [each for each in reversed(log.revisions) if each.content.startswith(prefix)]
@@ -164,7 +170,7 @@ class Contents:
         return line_ends.first(data) == conversion.line_end_of(self.workspace.repo.file(path))
 
     def _needs_no_git(self, blob_id: str, path: str) -> bool:
-        """Whether a working file has held these very bytes, and has such line ends still."""
+        """Whether the object store has the blob's bytes, with the working file's line ends. If so, its id is noted."""
         if blob_id.isalnum():
             data = objects.read(self.workspace.state, blob_id)
             if data is None or not self._ends_lines_like_the_file(data, path):

@@ -115,7 +115,7 @@ class _Credit:
         return (successors.get(removal) or [removal]) if removal else []
 
     def _give_blank_lines_to_their_neighbours(self, hunk: list[int], added: dict[int, list[Change]]) -> None:
-        """A formatter that spaces out someone's new lines takes none of them."""
+        """Credit the blank lines that a formatter put beside someone's new lines to the author of those lines."""
         origins = [self._history.origins[at] for at in hunk if self._history.present[at]]
         for above, origin, below in zip([None, *origins], origins, [*origins[1:], None], strict=False):
             writers = added[id(origin)]
@@ -129,6 +129,9 @@ class _Credit:
                 )
 
     def _revisions(self, changes: Iterable[Change], origin: Origin) -> tuple[Revision, ...]:
-        """What git alone has done to a line, and has not committed, is the doing of whoever ran git."""
+        """The revisions of these changes, the latest first.
+
+        If only git changed the line, the revision in which it did.
+        """
         numbers = {change.revision for change in changes} or {each.revision for each in origin.changes[-1:]}
         return tuple(self._known[number] for number in sorted(numbers, reverse=True))

@@ -54,18 +54,18 @@ class Origin:
 
     @property
     def additions(self) -> list[Change]:
-        """The changes by which someone wrote it, oldest first."""
+        """The changes by which someone wrote this line, oldest first."""
         return [change for change in self.changes[::2] if change.kind]
 
     @property
     def removal(self) -> Change | None:
-        """The change by which someone deleted it, unless someone has written it again since."""
+        """The change by which someone deleted this line, unless someone has written it again since."""
         written = [(at, change) for at, change in enumerate(self.changes) if change.kind]
         return written[-1][1] if written and written[-1][0] % 2 else None
 
     @property
     def is_displaced(self) -> bool:
-        """Whether git has taken back the last thing that someone did to it, as a stash does."""
+        """Whether git has reversed the last change that someone made to this line, as a stash does."""
         if self.changes and self.changes[-1].hunk == UNDONE:  # nobody expects that to come back
             return False
         return self.present == (self.removal is not None) and any(change.kind for change in self.changes)
@@ -147,7 +147,7 @@ class LineHistory:
         return replace(marked, committed=content_id)
 
     def with_read(self, read: Read) -> "LineHistory":
-        """Note a read of the present lines. It also shows what was deleted between them, or gave way to them."""
+        """The history with a read noted on the lines shown, and on deleted lines that those enclose or replaced."""
         shown = self.positions[max(read.start, 0) : read.stop]
         first = 0 if read.start < 0 else shown[0] if shown else len(self.texts)
         last = len(self.texts) - 1 if read.stop > len(self.positions) else shown[-1] if shown else -1
@@ -200,7 +200,10 @@ def gap_of(span: range, positions: Sequence[int], length: int) -> range:
 def placed(
     wanted: Sequence[str], texts: Sequence[str], candidates: Sequence[int], start: int
 ) -> Iterator[tuple[int, bool, str]]:
-    """For each wanted line, the candidate that has its text, or else the index before which to insert it."""
+    """For each wanted line: an index, whether a candidate has its text, and that text.
+
+    The index is that of the matching candidate, or else the one before which to insert the line.
+    """
     matched = diff.matches(wanted, [texts[index] for index in candidates]) if candidates else {}
     for at, text in enumerate(wanted):
         if at in matched:

@@ -75,7 +75,7 @@ class SearchableLines:
         self._starts = [0, *accumulate(map(len, self._lines))]
 
     def evidence_for(self, place: range, version: "SearchableLines", other: "SearchableLines") -> int:
-        """How much text around a place in ``version`` this has too, in a stretch that the ``other`` lacks."""
+        """How much text around a place in ``version`` these lines share, in a stretch that ``other`` lacks."""
         core = version._lines[place.start : place.stop + 2]  # with a line either side
         stretches = [self._extended(at, len(core), version, place.start) for at in self._occurrences(core)]
         for stretch in sorted(stretches, key=len, reverse=True)[:5]:
@@ -84,7 +84,7 @@ class SearchableLines:
         return 0
 
     def count(self, place: range, version: "SearchableLines", within: range) -> int:
-        """How often some of this one's lines hold a place in ``version``, with a line either side."""
+        """How often a place in ``version``, with one line on either side, occurs ``within`` these lines."""
         core = version._lines[place.start : place.stop + 2]
         return sum(
             within.start <= at <= within.stop + 2 - len(core) for at in self._occurrences(core, within.start)
@@ -101,7 +101,7 @@ class SearchableLines:
         ]
 
     def _extended(self, at: int, length: int, version: "SearchableLines", there: int) -> str:
-        """The lines from ``at`` on, with as many around them as the other version has around ``there``."""
+        """The ``length`` lines from ``at`` on, with the lines around them that match ``version`` at ``there``."""
         ours, theirs = self._lines, version._lines
         up = down = 0
         while up < min(_CONTEXT, at, there) and ours[at - up - 1] == theirs[there - up - 1]:

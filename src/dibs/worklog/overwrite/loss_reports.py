@@ -41,7 +41,7 @@ def _details(culprit: Culprit) -> dict[str, object]:
 
 
 def report(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
-    """For revisions that have just been added in one worktree."""
+    """Tell both sides of any work that these new revisions undid, and of any claim that they crossed."""
     found = losses.find(workspace, recorded)
     if contested := list(filter(_may_be_a_fix, recorded)):
         both = (*found, *work_in_progress.taken_out(workspace, contested))
@@ -62,7 +62,7 @@ def report(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
 
 
 def report_restore(place: Place, restorer: Actor, before: FileLog) -> None:
-    """An earlier version replaces the whole file, and so takes out what neighbours have written there since."""
+    """Tell the live authors whose uncommitted lines a ``dibs restore`` has taken out of the file."""
     workspace, who = place.workspace, restorer.shown if restorer.session else "The person"
     text = (
         f"{who} restored an earlier version of {clip(place.path, 200)}, which lacks uncommitted changes of yours. "
@@ -78,7 +78,7 @@ def report_restore(place: Place, restorer: Actor, before: FileLog) -> None:
 
 
 def _may_be_a_fix(recorded: Recorded) -> bool:
-    """Whether one agent has written in a file where others had. After a refusal it knew whose lines those are."""
+    """Whether one agent wrote in a file where another had, and was not just repeating a refused write."""
     culprit = _culprit_of(recorded)
     if len(culprit.actors) != 1 or culprit.deliberate or recorded.by_git or recorded.moved_away:
         return False
@@ -141,7 +141,7 @@ def _back_again(lost: Sequence[Recorded]) -> tuple[Back, ...]:
 
 
 def _about_work_in_progress(author: Actor, fixer: Actor, lost: Sequence[Recorded]) -> list[Message]:
-    """Further edits to the same lines are no news, until their author has written there again."""
+    """Alerts for the author and for whoever changed its lines. They recur only after the author writes there again."""
     files, versions = listing(each.place.path for each in lost), _versions(lost)
 
     def is_theirs(log: FileLog, revision: Revision) -> bool:
@@ -204,7 +204,7 @@ def _report_crossings(workspace: Workspace, recorded: list[Recorded]) -> None:
 def _report_crossing(
     workspace: Workspace, lease: Lease, culprit: Culprit, paths: list[str], *, unwatched: bool
 ) -> None:
-    """An ``unwatched`` holder works in this checkout without hooks, so the change may be its own."""
+    """Tell both sides of a crossed claim. An ``unwatched`` holder works here without hooks, so may be the writer."""
     topic = f"crossed {lease.id} {culprit.actor.key} {paths}"
     with workspace.store.transaction() as shared:
         unless = " (unless that was you, while it ran)" if unwatched else ""

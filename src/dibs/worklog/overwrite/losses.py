@@ -60,7 +60,10 @@ class _Case:
             )
 
     def clear(self, changes: Collection[Change], version: Sequence[str], stash: str = "") -> None:
-        """Take off what another version of the file still has of these changes."""
+        """Stop counting as undone whatever ``version`` of the file has of these changes.
+
+        ``stash`` names where it is.
+        """
         footprints = {change: self.footprints[change] for change in changes}
         missing = reverts.undone(self.history, footprints, version, syntax_of(self.recorded.before.path))
         for change in footprints:
@@ -109,7 +112,7 @@ def _at_stake(view: Snapshot, roster: Roster, recorded: Recorded) -> Victims:
 
 
 def _matters(view: Snapshot, culprits: Sequence[Life], wipes: bool, author: Author) -> bool:
-    """Whether anyone should hear that these actors' commands, or with none the person, undid an author's work."""
+    """Whether undoing this author's work deserves a notice. With no ``culprits``, the person undid it."""
     if not culprits:
         return author.live
     if [culprit.actor.key for culprit in culprits] == [author.actor.key]:
@@ -149,7 +152,7 @@ def is_only_reordered(old: Sequence[str], new: Sequence[str]) -> bool:
 
 
 def _clear_committed_work_of_the_absent(contents: Contents, cases: Sequence[_Case]) -> None:
-    """A script that changes committed lines concerns their author only while that is at work."""
+    """Drop the changes that HEAD still has and whose authors have ended. Only a live author is told of those."""
 
     def of_the_absent(case: _Case) -> list[Change]:
         return [each for each in case.undone if not any(one.live for one in case.victims[each.revision])]
@@ -159,7 +162,7 @@ def _clear_committed_work_of_the_absent(contents: Contents, cases: Sequence[_Cas
 
 
 def _clear_what_git_has(contents: Contents, cases: list[_Case]) -> None:
-    """Work that left with a switch, a merge or a stash is not lost, since a commit has it."""
+    """Drop the changes that a commit still has, as after a switch or a merge. Those in a stash count as parked."""
     for commit, stash in _commits_to_try(contents.workspace, cases):
         if not (cases := [case for case in cases if case.undone]):
             return
@@ -171,7 +174,7 @@ def _clear_what_git_has(contents: Contents, cases: list[_Case]) -> None:
 def _versions_in(
     commit: str, contents: Contents, cases: Sequence[_Case]
 ) -> Iterator[tuple[_Case, Sequence[str]]]:
-    """Each file's lines there. A commit from before a file has none of the work in it, not even a deletion."""
+    """Each case with its file's lines in the commit. A file that exists on one side only is left out."""
     there = blobs.listed(contents.workspace.repo, commit, [case.recorded.before.path for case in cases])
     contents.prefetch((blob.id, path) for path, blob in there.items())
     for case in cases:
@@ -181,7 +184,10 @@ def _versions_in(
 
 
 def _commits_to_try(workspace: Workspace, cases: Sequence[_Case]) -> Iterator[tuple[str, str]]:
-    """Each with its name if it is a stash. A stash keeps untracked files in its third parent."""
+    """The commits that may hold the undone work, each with its stash's name if it is one.
+
+    A stash keeps untracked files in its third parent.
+    """
     if not cases:
         return
     heads = dict.fromkeys(case.recorded.explanation.head for case in cases)

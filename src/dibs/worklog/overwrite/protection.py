@@ -81,7 +81,7 @@ def must_be_seen(author: Author, writer: Life, *, removing: bool = False) -> boo
 
 
 def may_discard(writer: Life, author: Author) -> bool:
-    """Whether an actor's work may go without a refusal. The person's is a case of its own."""
+    """Whether the writer may discard this agent's work without a refusal. Not for the person's work."""
     if author.may_be(writer.actor):
         return True
     return not author.live and (author.worked_at < writer.started_at or is_parent(writer.actor, author.actor))

@@ -31,7 +31,7 @@ class Footprint:
 
 
 def footprints(history: LineHistory, wanted: Callable[[Change], bool]) -> dict[Change, Footprint]:
-    """Of the wanted changes, those of which something is still in the file."""
+    """Where each wanted change is in the history. A change that has left no trace in the file is omitted."""
     found: dict[Change, Footprint] = defaultdict(Footprint)
     for origin, span in history.runs:
         for change in filter(wanted, origin.additions):
@@ -45,7 +45,7 @@ def footprints(history: LineHistory, wanted: Callable[[Change], bool]) -> dict[C
 
 
 def is_meant(change: Change, revision: Revision) -> bool:
-    """Layout is worth defending only where someone wrote it with a file tool."""
+    """Whether a change is defended. A change of layout is only if someone made it with a file tool."""
     return change.kind == Kind.TEXT or revision.cause == Cause.TOOL
 
 
@@ -118,7 +118,10 @@ class _Comparison:
         return range(self._number(footprint.removed[0]), self._number(footprint.removed[-1]))
 
     def window(self, place: range) -> Hunk | None:
-        """The place with its margins and the hunks that touch it, in both versions. None if none does."""
+        """The lines to compare in both versions: the place, its margins and the hunks near it.
+
+        None if no hunk is near.
+        """
         first = last = bisect_left(self._reach_ends, place.start - _MARGIN)
         while last < len(self._hunks) and self._reaches[last].start <= place.stop + _MARGIN:
             last += 1

@@ -107,7 +107,10 @@ def _runs(
 
 
 def _placed_if_whole(ours: Sequence[str], printed: list[_Printed]) -> list[_Printed]:
-    """Output that has the whole file among other things shows it, even if none of its lines is unique."""
+    """The printed lines, with the file's first line marked if they contain the whole file.
+
+    Otherwise a file with no unique line could not be found in the output.
+    """
     joined = "\n".join(["", *(each.text for each in printed), ""])
     found = joined.find("\n".join(["", *ours, ""])) if ours else -1
     if found < 0:
@@ -163,7 +166,10 @@ def _split(text: str, file_text: str) -> list[str]:
 
 
 def _comparable(text: str, file_text: str) -> str:
-    """There is no telling how a host has shown bytes that are not UTF-8, so in such a file only ASCII is compared."""
+    """Text with LF and no byte order mark.
+
+    If the file is not valid UTF-8, only ASCII stays, as hosts show the rest variously.
+    """
     text = line_ends.converted(text.removeprefix("\ufeff"), line_ends.LF)
     return text.encode("ascii", "ignore").decode() if _has_raw_bytes(file_text) else text
 

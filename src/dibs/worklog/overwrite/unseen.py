@@ -11,7 +11,7 @@ from dibs.worklog.storage.revisions import FileLog
 
 
 class Unseen:
-    """``revisions`` are the numbers of those that matter to the reader: see ``Roster.to_be_seen``."""
+    """The changes in one file that a reader has not been shown, among ``revisions``: see ``Roster.to_be_seen``."""
 
     def __init__(self, log: FileLog, history: LineHistory, reader: str, revisions: Collection[int]) -> None:
         self._log, self._history, self._reader, self._revisions = log, history, reader, revisions

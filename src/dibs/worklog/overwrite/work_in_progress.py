@@ -35,7 +35,7 @@ def neighbours_in(roster: Roster, log: FileLog, reader: Life) -> dict[int, list[
 
 
 def can_be_found(workspace: Workspace) -> bool:
-    """Halfway through a merge or a rebase, committed lines differ from HEAD too, and are there to be resolved."""
+    """Whether to look for work in progress. During a merge or a rebase, committed lines differ from HEAD too."""
     return workspace.time_left() > 0 and not operations.in_progress(workspace.repo)
 
 

@@ -38,7 +38,7 @@ def among(
 def _edited_on_the_way(
     gone: Sequence[Sighting], new: Sequence[Sighting], contents: Contents
 ) -> dict[str, Sighting]:
-    """As in git, half of the lines must be the same."""
+    """The files that were both moved and edited, by new path. As in git, half of their lines must be the same."""
     by_name = {os.path.basename(each.place.path): each for each in gone}
     pairs = [(by_name[name], each) for each in new if (name := os.path.basename(each.place.path)) in by_name]
     if len(gone) * len(new) <= _COMPARED:

@@ -33,7 +33,7 @@ class _Owner:
 
 
 def listed(workspace: Workspace) -> list[OwnedStash]:
-    """Newest first."""
+    """Every stash with its owner, newest first."""
     view = workspace.local.snapshot()
     roster = Roster(view)
     owners = ((each.commit, _owner(view, each)) for each in status.stashes(workspace.repo))
@@ -49,7 +49,10 @@ def any_noted(view: Snapshot) -> bool:
 
 
 def note_existing(workspace: Workspace) -> None:
-    """Call before a command that may push. Git keeps whole seconds, which could not tell its stash from these."""
+    """Record the owners of the existing stashes, before a command that may push one.
+
+    Git dates a stash in whole seconds, which is too coarse to tell the new one from these.
+    """
     _note(workspace, status.stashes(workspace.repo), _owner)
 
 
@@ -110,7 +113,7 @@ def _is_yet_to_pop(workspace: Workspace, view: Snapshot, call: OpenCall) -> bool
 
 
 def _owner(view: Snapshot, stash: status.Stash) -> _Owner:
-    """The command that pushed it may still be running, as `git stash && make test` does."""
+    """A stash's recorded owner, or else the actor whose running command may have pushed it, or else the person."""
     pushing = (
         _Owner(call.actor, view.now) for call in _stashing(view) if int(call.started_at) <= stash.made_at
     )

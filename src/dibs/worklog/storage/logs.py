@@ -36,7 +36,7 @@ def everywhere(view: Snapshot) -> list[FileLog]:
 
 
 def in_checkout(view: Snapshot, repo: Repo) -> dict[str, FileLog]:
-    """By path."""
+    """The logs of one worktree's files, by path."""
     checkout = checkout_of(repo)
     return {log.path: log for log in everywhere(view) if log.checkout == checkout}
 

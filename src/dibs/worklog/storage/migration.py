@@ -53,7 +53,7 @@ class _File:
 
 
 def migrate(workspace: Workspace) -> None:
-    """Costs one system call where there is nothing to do."""
+    """Turn any records of format 1 into logs. Where there are none, this costs one system call."""
     folder = workspace.local.path(_OLD_KIND)
     if not os.access(folder, os.F_OK):
         return
@@ -94,7 +94,10 @@ def _converted(place: Place, old: _File, log: FileLog) -> FileLog:
 
 
 def _bridged(log: FileLog, content: str, at: float, mode: Mode) -> FileLog:
-    """Format 1 did not say who made the changes between those of agents, and defended none of them."""
+    """The log with a revision for a content that no agent wrote.
+
+    Format 1 did not defend such a change, nor does this.
+    """
     if log.revisions and log.content == content:
         return log
     cause = Cause.GIT if log.revisions else Cause.FOUND

@@ -21,7 +21,7 @@ class RefusedWrite:
 
 
 def keep(place: Place, writer: Actor, write: RefusedWrite | None) -> None:
-    """``write`` is None where the content is not known. It is kept until its writer next changes the file."""
+    """Keep a refused write until its writer next changes the file. ``write`` is None if its content is not known."""
     workspace, ids = place.workspace, [ABSENT, ABSENT]
     with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
         if log := logs.load(transaction, place):
