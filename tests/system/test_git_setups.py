@@ -10,7 +10,7 @@ from dibs.git import run
 from dibs.git.repo import discover
 from tests.support.agent import InProcessAgent
 from tests.support.conda import use_git
-from tests.support.world import TOKEN
+from tests.support.world import TOKEN, eventually
 
 ROUTES = "src/api/routes.py"
 ATTRIBUTE = "echo '*.py {}' > .gitattributes"
@@ -260,9 +260,11 @@ def test_the_branch_is_followed_and_an_ordinary_edit_starts_no_git(
     ):
         world.ok(command)
         assert repo.branch() == branch
-    signature = repo.head_signature()
+    eventually(lambda: repo.head_version() == repo.head_version())  # once the files' times have settled
+    version = repo.head_version()
     world.ok("git commit -q --allow-empty -m next")
-    assert repo.head_signature() != signature
+    eventually(lambda: repo.head_version() == repo.head_version())
+    assert repo.head_version() != version
     time.sleep(0.05)  # a file that has only just been written is not trusted
     a.edit(TOKEN, "one", "1")
     monkeypatch.setattr(run, "subprocess", None)

@@ -5,7 +5,6 @@ is the doing of a command that is still in flight, or else of the person.
 """
 
 import os
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ from dibs.git.repo import Repo
 from dibs.git.run import GitError
 from dibs.names import fingerprint
 from dibs.store import Snapshot, records
-from dibs.system import files, locking
+from dibs.system import freshness, locking
 from dibs.workspace import MARKS, Workspace
 
 _WATCHED, _REFS = "refs-watched", "refs"
@@ -33,7 +32,7 @@ class _Watched:
 
     common_dir: str = ""
     paths: tuple[str, ...] = ()
-    signature: str = ""  # empty if their times were too fresh to be trusted
+    signature: str = ""
 
 
 def catch_up(workspace: Workspace) -> None:
@@ -55,7 +54,7 @@ def current_refs(workspace: Workspace) -> Refs:
 def _is_current(workspace: Workspace) -> bool:
     watched = records.load(_Watched, workspace.local.snapshot().get(MARKS, _WATCHED)) or _Watched()
     is_ours = watched.common_dir == workspace.repo.common_dir
-    return is_ours and bool(watched.signature) and watched.signature == _signature(watched.paths)
+    return is_ours and watched.signature == _signature(watched.paths)
 
 
 def _look(workspace: Workspace) -> None:
@@ -92,10 +91,4 @@ def _paths_to_watch(repo: Repo) -> Iterator[str]:
 
 
 def _signature(paths: Sequence[str]) -> str:
-    found, now = {}, time.time()
-    for path in paths:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            found[path] = os.stat(path)
-    if not all(files.settled(stat, now) for stat in found.values()):
-        return ""
-    return fingerprint(repr([(path, files.signature(stat)) for path, stat in found.items()]))
+    return fingerprint(repr(freshness.version(*paths)))

@@ -18,7 +18,7 @@ from dibs.conflicts.prediction import predict_file
 from dibs.conflicts.unmerged import changed_in
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
-from dibs.system import files
+from dibs.system import files, freshness
 from dibs.system.files import Json, Signature
 
 _FORMAT = 3
@@ -37,7 +37,7 @@ def after_edit(repo: Repo, state: str, path: str, earlier: bytes | None) -> list
     key = f"{repo.root}\0{repo.branch()}\0{path}"
     record_file = f"{state}/cache/conflicts/{zlib.crc32(os.fsencode(key)) % _SLOTS:03x}.json"
     saved = files.read_record(record_file)
-    record = _carried_over(saved, key, repo.head_signature(), earlier)
+    record = _carried_over(saved, key, repr(repo.head_version()), earlier)
     untouched: dict[str, Signature | None] = {}
     suspects: dict[Repo, Signature | None] = {}
     for other in others:
@@ -63,21 +63,21 @@ def merge_base(repo: Repo, other: Side) -> str:
     return (try_git(repo.root, "merge-base", "HEAD", theirs) or b"").decode().strip()
 
 
-def _worktree_list_version(repo: Repo) -> tuple[int, ...]:
+def _worktree_list_version(repo: Repo) -> freshness.Version:
     """A value that changes when a worktree is added, moved or removed, and is far cheaper than listing them."""
     folder = f"{repo.common_dir}/worktrees"
     try:
-        return tuple(os.stat(f"{folder}/{name}/gitdir").st_mtime_ns for name in os.listdir(folder))
-    except OSError:  # there are none, or one is half made: look afresh
-        return (time.time_ns(),) if os.path.isdir(folder) else ()
+        return freshness.version(*(f"{folder}/{name}/gitdir" for name in os.listdir(folder)))
+    except OSError:  # there are none
+        return ()
 
 
 @lru_cache(maxsize=64)
-def _others(repo: Repo, _as_of: tuple[int, ...]) -> list[Repo]:
+def _others(repo: Repo, _as_of: freshness.Version) -> list[Repo]:
     return repo.other_checkouts()
 
 
-def _carried_over(saved: Any, key: str, head: list[Signature], earlier: bytes | None) -> Json:
+def _carried_over(saved: Any, key: str, head: str, earlier: bytes | None) -> Json:
     """A new cache record for this edit, which keeps what is still true of the saved record."""
     record = {
         "v": _FORMAT,

@@ -9,7 +9,7 @@ from dibs.agents.identity import Actor
 from dibs.fleet import cache
 from dibs.names import fingerprint
 from dibs.ownlines import selection
-from dibs.system import files
+from dibs.system import freshness
 from dibs.worklog import uncommitted
 from dibs.worklog.record import recording, tracking
 from dibs.worklog.storage.revisions import NOBODY, PERSON, FileLog
@@ -39,11 +39,8 @@ def in_worktree(workspace: Workspace, logs: Sequence[FileLog]) -> Sequence[Tally
     repo = workspace.repo
     sources = [os.path.join(repo.git_dir, "index"), os.path.join(repo.common_dir, "info", "exclude")]
     sources += map(repo.file, (".gitignore", ".gitattributes", *(log.path for log in logs)))
-    versions = [files.version(source) for source in sources]
-    if not all(isinstance(each, tuple | None) for each in versions):  # too fresh for its times to be trusted
-        return _count(workspace, logs)
     recorded = [(log.key, log.last.number, log.last.at, log.checkpoint, log.actors) for log in logs]
-    inputs = (repo.head_signature(), versions, recorded, workspace.settings.generated)
+    inputs = (repo.head_version(), freshness.version(*sources), recorded, workspace.settings.generated)
     return cache.remembered(
         workspace, f"lines-{fingerprint(repo.name)}", inputs, Tally, lambda: _count(workspace, logs)
     )

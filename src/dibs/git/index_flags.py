@@ -12,7 +12,7 @@ from dibs import limits
 from dibs.git.index import Index, copy_of_shared, joined
 from dibs.git.repo import Repo
 from dibs.git.run import git
-from dibs.system import files
+from dibs.system import freshness
 from dibs.system.environment import Env
 
 
@@ -46,7 +46,7 @@ def revealing(repo: Repo, flags: Mapping[str, IndexFlag]) -> Iterator[Env]:
 
 def marked(repo: Repo) -> Mapping[str, IndexFlag]:
     """Like ``flagged``, with the files that a sparse checkout leaves out."""
-    return _listed(repo, files.version(os.path.join(repo.git_dir, "index")))
+    return _listed(repo, freshness.version(os.path.join(repo.git_dir, "index")))
 
 
 def unmark(index: Index, paths: Collection[str]) -> None:

@@ -10,6 +10,7 @@ from itertools import pairwise, takewhile
 from dibs.errors import DibsError
 from dibs.git.repo import Repo, discover
 from dibs.git.run import try_git
+from dibs.system.freshness import Version
 
 _LOOKED_AT = 200  # a rebase leaves an entry for each commit
 
@@ -51,11 +52,11 @@ def has_commit_after(worktree: str, head: str) -> bool:
     """Whether a commit has been made there since HEAD came to ``head``. Git runs only when HEAD has moved."""
     with suppress(DibsError):
         repo = discover(worktree)
-        return _has_commit_after(repo, head, repr(repo.head_signature()))
+        return _has_commit_after(repo, head, repo.head_version())
     return False
 
 
 @lru_cache(maxsize=16)
-def _has_commit_after(repo: Repo, head: str, _signature: str) -> bool:
+def _has_commit_after(repo: Repo, head: str, _head_version: Version) -> bool:
     since = takewhile(lambda move: move.after != head, moves(repo))
     return any(move.action.startswith("commit") for move in since)

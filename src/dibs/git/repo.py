@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from dibs.errors import DibsError
 from dibs.git.run import GitError, complaint, run_git, split_z
-from dibs.system import files, paths
+from dibs.system import files, freshness, paths
 
 REFTABLE_HEAD = "ref: refs/heads/.invalid"  # that format keeps the real one where only git can read it
 
@@ -54,14 +54,14 @@ class Repo:
         head = self.head()
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else "HEAD"
 
-    def head_signature(self) -> list[files.Signature]:
+    def head_version(self) -> freshness.Version:
         """A value that changes whenever HEAD comes to name another commit, in either ref format."""
         holders = [os.path.join(self.git_dir, "HEAD"), os.path.join(self.common_dir, "packed-refs")]
         holders.append(os.path.join(self.common_dir, _line(holders[0]).removeprefix("ref: ")))
         holders += [
             os.path.join(folder, "reftable", "tables.list") for folder in (self.git_dir, self.common_dir)
         ]
-        return [files.signature(os.stat(file)) for file in holders if os.path.isfile(file)]
+        return freshness.version(*holders)
 
     def head_left_since(self, instant: float) -> str:
         """The commit that HEAD was at before a reset, if there has been one since then."""
@@ -168,7 +168,7 @@ def _at(root: str) -> Repo | None:
     if os.access(f"{dot_git}{os.sep}HEAD", os.F_OK):
         git_dir = paths.real(dot_git) if os.path.islink(dot_git) else dot_git
         return Repo(root, git_dir, git_dir)
-    repo = _from_git_file(root, files.version(dot_git))
+    repo = _from_git_file(root, freshness.version(dot_git))
     if repo and not os.path.isdir(repo.git_dir):
         return _from_git_file(root, object())  # it has moved since it was remembered
     return repo
@@ -194,7 +194,7 @@ def _from_git_file(root: str, _version: Hashable) -> Repo | None:
 def _ask(folder: str, question: tuple[str, ...], sources: Sequence[str]) -> bytes:
     """Git's answer, which depends on these files alone. Empty if git cannot be run, so that claims still hold."""
     try:
-        return _answer(folder, question, tuple(map(files.version, sources)))
+        return _answer(folder, question, freshness.version(*sources))
     except GitError:
         return b""
 

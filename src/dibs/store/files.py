@@ -16,7 +16,7 @@ from typing import Any
 from dibs import limits
 from dibs.errors import StoreUnavailable
 from dibs.store import AGENTS, ALERTS, LEASES, NOTES, WAITERS, journal_files, records
-from dibs.system import change_log, files, folder_cache, locking, sharing
+from dibs.system import change_log, files, folder_cache, freshness, locking, sharing
 from dibs.system.files import Json
 from dibs.system.versioned import Record, Records
 
@@ -58,19 +58,12 @@ class FileStore:
     def wait(self, revision: Any, timeout: float) -> None:
         deadline = time.monotonic() + timeout
         time.sleep(min(_POLL, max(timeout, 0)))
-        while revision is not None and revision == self.revision() and time.monotonic() < deadline:
+        while revision == self.revision() and time.monotonic() < deadline:
             time.sleep(_POLL)
 
-    def revision(self) -> list[files.Signature] | None:
-        """The signatures of the folders of leases and waiters. None while they could change and look the same."""
-        stats = []
-        for kind in (LEASES, WAITERS):
-            with suppress(FileNotFoundError):
-                stats.append(os.stat(self.path(kind)))
-        now = time.time()
-        return (
-            [files.signature(stat) for stat in stats] if all(files.settled(s, now) for s in stats) else None
-        )
+    def revision(self) -> freshness.Version:
+        """A value that stays equal only while no lease or waiter changes."""
+        return freshness.version(self.path(LEASES), self.path(WAITERS))
 
     def damaged(self) -> list[str]:
         """The files that hold no JSON object. Every reader passes over them."""

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -184,17 +184,6 @@ def decode_lines(data: bytes) -> Iterator[Json]:
 
 def signature(stat: os.stat_result) -> Signature:
     return [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
-
-
-def version(path: str) -> Hashable:
-    """A key for what is derived from a file or a folder's listing. Two are equal only if that has not changed."""
-    try:
-        stat = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError:
-        return object()
-    return tuple(signature(stat)) if settled(stat, time.time()) else object()
 
 
 def changed_at(stat: os.stat_result, platform: str = sys.platform) -> float:

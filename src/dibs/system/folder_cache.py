@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dibs.system import change_log, files
+from dibs.system import change_log, files, freshness
 from dibs.system.files import Signature
 from dibs.system.versioned import NO_RECORDS, Record, Records
 
@@ -40,7 +40,7 @@ _listings: dict[str, tuple[Hashable, list[str]]] = {}
 
 def stems(folder: str, suffix: str) -> list[str]:
     """The sorted names of the files that end in ``suffix``, without it. Do not change the result."""
-    version, known = files.version(folder), _listings.get(folder)
+    version, known = freshness.version(folder), _listings.get(folder)
     if not known or known[0] != version:
         if len(_listings) >= _FOLDERS_REMEMBERED:
             _listings.clear()

@@ -10,7 +10,7 @@ from typing import Any
 from dibs import limits
 from dibs.errors import DibsError
 from dibs.globs import glob
-from dibs.system import files, paths
+from dibs.system import files, freshness, paths
 from dibs.system.files import Json
 from dibs.times import parse_duration, parse_time
 
@@ -64,7 +64,7 @@ def load(root: str, state: str) -> tuple[Settings, list[str]]:
 
     The result is reused while both files are unchanged, so do not change it.
     """
-    return _load(root, state, (files.version(team_file(root)), files.version(local_file(state))))
+    return _load(root, state, freshness.version(team_file(root), local_file(state)))
 
 
 @lru_cache(maxsize=64)
