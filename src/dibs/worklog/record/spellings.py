@@ -13,7 +13,7 @@ from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z
 from dibs.git.status import Status, StatusEntry
-from dibs.system import files, paths
+from dibs.system import freshness, paths
 from dibs.worklog.storage import logs
 from dibs.worklog.storage.revisions import ABSENT, PERSON, FileLog, Revision
 from dibs.workspace import Place, Workspace
@@ -114,7 +114,7 @@ class _IndexSpellings:
 
 
 def _index(workspace: Workspace) -> _IndexSpellings:
-    return _read_index(workspace.repo, workspace.fold, files.version(f"{workspace.repo.git_dir}/index"))
+    return _read_index(workspace.repo, workspace.fold, freshness.version(f"{workspace.repo.git_dir}/index"))
 
 
 @lru_cache(maxsize=4)
