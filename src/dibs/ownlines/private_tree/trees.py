@@ -31,6 +31,14 @@ _PER_WORKTREE_SETTINGS = ("config.worktree", "info/sparse-checkout")
 
 
 @dataclass(frozen=True)
+class CopiedFiles:
+    """What a tree has from the checkout besides git's files."""
+
+    paths: Sequence[str]  # the outermost files and folders
+    too_large: Sequence[str]  # those that were left out, by their absolute names, in submodules too
+
+
+@dataclass(frozen=True)
 class Tree:
     checkout: Repo
     folder: str  # holds the files, and the git folder beside them
@@ -68,11 +76,11 @@ class Tree:
         *,
         submodule_overlay: Callable[[Repo], Contents] = lambda _: {},
         relocate_links: bool = False,
-    ) -> list[str]:
+    ) -> CopiedFiles:
         """Come to hold ``tree``, with the overlay as unstaged changes. Only what differs is written.
 
         ``head`` is a commit, or the full name of a branch. The checkout's ignored files are copied, and so are its
-        ``untracked`` ones. Each submodule is filled with its own HEAD. Returns what was too large to copy.
+        ``untracked`` ones. Each submodule is filled with its own HEAD.
         ``relocate_links`` also changes tracked links that lead into the checkout, which a commit must not do.
         """
         with ThreadPoolExecutor(2) as pool:
@@ -98,8 +106,8 @@ class Tree:
                 lines,
                 submodule_overlay=submodule_overlay,
                 relocate_links=relocate_links,
-            )
-        return too_large
+            ).too_large
+        return CopiedFiles(copied, too_large)
 
     def link_git_folder(self, git_dir: str) -> None:
         """For hooks that spell out paths such as ``.git/hooks/lint``, until the tree is filled again."""

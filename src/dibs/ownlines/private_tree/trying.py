@@ -38,7 +38,7 @@ def prepared(workspace: Workspace, caller: Actor, scope: Scope, command: Sequenc
             work.contents(),
             submodule_overlay=lambda submodule: _own_lines_in(workspace.at(submodule), caller, scope),
             relocate_links=True,
-        )
+        ).too_large
         cwd = tree.relocation.of_path(workspace.cwd) or tree.root
         files.make_folder(cwd)
         words, env = launch.in_tree(tree, workspace.cwd, command)
