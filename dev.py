@@ -66,9 +66,14 @@ def lock():
     run("uv", "pip", "compile", "pyproject.toml", *options, "--output-file=requirements.lock")
 
 
+def test(*arguments):
+    workers = min(os.cpu_count() or 1, 8) + 1  # one more than there are cores, since many tests wait
+    run("pytest", f"--numprocesses={workers}", "--dist=worksteal", *arguments)
+
+
 TASKS = {
     "demo": lambda: run("dibs", "demo"),
-    "test": lambda *arguments: run("pytest", "--numprocesses=auto", "--dist=worksteal", *arguments),
+    "test": test,
     "check": check,
     "bench": lambda name="hook", *arguments: run("python", "-m", f"benchmarks.{name}", *arguments),
     "lock": lock,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.fleet import FILES, WORKTREES
 from benchmarks.timing import DIBS, Row, medians, report, run, sealed
-from tests.support.agent import InProcessAgent
+from tests.support.agent import Agent
 from tests.support.world import World
 
 AGENTS, ENDED, FILES_EACH = 50, 5, 3
@@ -20,7 +20,7 @@ def path_of(number: int) -> str:
     return f"pkg{number % 100}/file{number}.py"
 
 
-def stage(world: World) -> tuple[list[Path], list[InProcessAgent]]:
+def stage(world: World) -> tuple[list[Path], list[Agent]]:
     """Every agent has a task and uncommitted lines in three files. Five more have ended, leaving a commit too."""
     for number in range(FILES):
         world.put(path_of(number), "".join(f"value{line} = {number}\n" for line in range(30)))
@@ -29,7 +29,7 @@ def stage(world: World) -> tuple[list[Path], list[InProcessAgent]]:
     time.sleep(1)  # git trusts an index only for files that are older than it
     for root in roots:
         run(root, "git", "status")
-    agents = [world.agent(roots[number % WORKTREES], InProcessAgent) for number in range(AGENTS + ENDED)]
+    agents = [world.agent(roots[number % WORKTREES]) for number in range(AGENTS + ENDED)]
     for number, agent in enumerate(agents):
         agent.event("UserPromptSubmit", prompt=f"Task {number}")
         paths = [path_of(number * FILES_EACH + each) for each in range(FILES_EACH)]
@@ -41,7 +41,7 @@ def stage(world: World) -> tuple[list[Path], list[InProcessAgent]]:
     return roots, agents[:AGENTS]
 
 
-def measure(world: World, roots: list[Path], agents: list[InProcessAgent]) -> list[Row]:
+def measure(world: World, roots: list[Path], agents: list[Agent]) -> list[Row]:
     def git_status() -> None:
         for root in roots:
             run(root, "git", "status", "--porcelain")

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.support.agent import InProcessAgent
 from tests.support.branches import run
 from tests.support.world import TOKEN
 
@@ -14,7 +13,7 @@ def shared(world):
 
 def test_no_claim_holds_a_shared_file_but_the_guard_does(world, shared):
     world.ok("dibs hook install pre-commit && dibs claim '**' --agent alice")
-    a, b = (world.agent(kind=InProcessAgent) for _ in range(2))
+    a, b = (world.agent() for _ in range(2))
     assert a.edit("README.md").text + a.write("changes/new/a.txt").text == ""
     assert a.edit(TOKEN).blocked
     assert "have not seen" in b.write("README.md").text

@@ -73,6 +73,7 @@ def test_a_wait_that_closes_a_cycle_is_refused_by_name(world):
     assert len(queue(world)) == 2
 
 
+@pytest.mark.full
 def test_a_handoff_leaves_no_gap_for_a_waiter(world):
     world.ok("dibs claim src docs --reason mine --agent alice")
     carol = wait(world, "carol", "src")
@@ -109,6 +110,7 @@ def test_a_subagent_does_not_queue_behind_those_who_wait_for_its_parent(world):
     assert parent.subagent().shell("dibs claim src/auth").returncode == 0
 
 
+@pytest.mark.full
 def test_a_wait_ends_with_its_actor(world):
     world.ok("dibs claim src --agent alice")
     session = world.agent()
@@ -158,6 +160,7 @@ def test_a_parent_is_held_up_by_its_subagents_wait(world):
     assert "deadlock" in parent.subagent().shell("dibs claim docs --timeout 10s").stdout
 
 
+@pytest.mark.full
 def test_a_wait_ends_with_its_agents_process(world):
     session = world.agent()
     world.ok("dibs claim src --agent alice")

@@ -10,6 +10,7 @@ import pytest
 
 from dibs.conflicts.prediction import predict
 from dibs.git.repo import discover
+from tests.support.suites import full
 
 FILES = ["a.txt", "b c.txt", "lib/one.txt", "lib/two.txt", "lib/deep/three.txt", "doc/é.txt", "doc/z.txt"]
 NEW = ["new.txt", "lib/new.txt", "lib/deep/new.txt", "doc/new.txt", "spot", "spot/inner.txt", "pkg/one.txt"]
@@ -89,7 +90,15 @@ def really_merge(root, branch):
 
 
 # In a large fleet nearly every file is contested by someone. The small ones test what is skipped.
-@pytest.mark.parametrize(("seed", "size"), list(enumerate([8] * 6 + [3] * 14)))
+@pytest.mark.parametrize(
+    ("seed", "size"),
+    [
+        *(full(seed, 8) for seed in range(5)),
+        (5, 8),
+        *((seed, 3) for seed in range(6, 10)),
+        *(full(seed, 3) for seed in range(10, 20)),
+    ],
+)
 def test_the_prediction_equals_a_real_merge(tmp_path, seed, size):  # 210 pairs in all
     main, roots = fleet(tmp_path.resolve(), size, random.Random(seed))
     predicted = {(c.ours.branch, c.theirs.branch): c.files for c in predict(discover(str(main)), pytest.fail)}

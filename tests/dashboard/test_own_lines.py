@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.support.agent import InProcessAgent
 from tests.support.world import TEXT, TOKEN
 
 pytestmark = pytest.mark.anyio
@@ -11,7 +10,7 @@ pytestmark = pytest.mark.anyio
 @pytest.fixture
 def ann(world):
     """She is idle, and so comes first. Another agent has a line in her file."""
-    ann, bob = world.agent(DIBS_AGENT="ann"), world.agent(kind=InProcessAgent)
+    ann, bob = world.agent(DIBS_AGENT="ann"), world.agent()
     ann.edit(TOKEN, "one", "[bold]hers\x1b[2J")
     bob.edit(TOKEN, "three", "his")
     ann.event("Stop")
@@ -63,7 +62,7 @@ async def test_an_undo_needs_a_yes_and_the_lines_as_they_were_shown(world, watch
 
 
 async def test_entangled_lines_are_named_and_left_alone(world, watching, ann):
-    world.agent(kind=InProcessAgent).edit(TOKEN, "hers", "hers, amended")
+    world.agent().edit(TOKEN, "hers", "hers, amended")
     async with watching() as viewer:
         await opens_diff(viewer, "more than one author")
         await viewer.press("x", "y")
@@ -73,7 +72,7 @@ async def test_entangled_lines_are_named_and_left_alone(world, watching, ann):
 
 async def test_an_ended_agents_lines_in_two_worktrees(world, watching):
     other = world.worktree()
-    gone = world.agent(kind=InProcessAgent)
+    gone = world.agent()
     gone.edit(TOKEN, "two", "here")
     gone.edit(other / TOKEN, "two", "there")
     gone.end()
@@ -90,7 +89,7 @@ async def test_an_ended_agents_lines_in_two_worktrees(world, watching):
 
 
 async def test_of_fifty_agents_the_one_that_asks_comes_first_and_the_last_can_be_reached(world, watching):
-    fleet = [world.agent(kind=InProcessAgent) for _ in range(49)]
+    fleet = [world.agent() for _ in range(49)]
     for number, each in enumerate(fleet):
         each.event("UserPromptSubmit", prompt=f"Task {number}: " + "and more " * 20)
         each.write(f"file{number}.py", f"line {number}\n")
@@ -98,6 +97,7 @@ async def test_of_fifty_agents_the_one_that_asks_comes_first_and_the_last_can_be
     async with watching() as viewer:
         await viewer.sees("Agents 50")
         await viewer.sees("working", "claude-", "main", "+1 -0", "Task 30")
+        await viewer.sees("asks you")  # the pane grows to its rows a moment after it gets them
         assert ("Task 30" in viewer.lines[2], "asks you" in viewer.lines[3], "└" in viewer.lines[3]) == (
             True,
         ) * 3

@@ -29,7 +29,7 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture
 def agent(request, world):
-    """Starts a session. With no server its hook is called as a function, which is quicker than a new process."""
+    """Starts a session."""
     if request.param == "alone":
         yield world.agent
         return

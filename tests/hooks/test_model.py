@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dibs.worklog.storage import history, objects
+from tests.support.suites import full
 from tests.support.world import opaque
 
 FILES = ["README.md", "docs/guide.md", "fresh.txt"]
@@ -65,7 +66,7 @@ def act(world, actor, name, mark, chance):
     return False
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, *map(full, range(1, 6))])
 def test_nothing_is_lost_in_silence(world, agent, seed):
     chance = random.Random(seed)
     actors = [Actor(agent()) for _ in range(4)]
@@ -98,6 +99,7 @@ def test_nothing_is_lost_in_silence(world, agent, seed):
     assert accounted
 
 
+@pytest.mark.full
 def test_32_agents_that_write_lines_which_are_not_unique_at_once_lose_none(world, agent):
     """Each adds one line to a block of its own, and writes the whole file from what it last read."""
     blocks = [f"def f{number}():\n    begin()\n    finish()\n\n" for number in range(32)]

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from dibs import limits
-from tests.support.agent import InProcessAgent
 from tests.support.hosts.codex import patch
 
 EDIT, COMMAND = "edit", "command"
@@ -66,7 +65,7 @@ def test_a_lock_outlasts_the_next_call_only_if_the_two_may_overlap(
     world, monkeypatch, host, first, second, reply, is_held
 ):
     monkeypatch.setattr(limits, "EDIT_LOCK_WAIT", 0.02)
-    other = world.agent(kind=InProcessAgent)
+    other = world.agent()
     for call in (host(first, "a.txt", 1), host(second, "b.txt", reply)):
         payload = {"session_id": "s", "cwd": str(world.repo), **call}
         world.ok(f"dibs hook {host.__name__}", stdin=json.dumps(payload))

@@ -15,7 +15,6 @@ import psutil
 import pytest
 
 from dibs import client
-from tests.support.agent import InProcessAgent
 from tests.support.hosts.claude import Claude
 from tests.support.hosts.codex import Codex
 from tests.support.hosts.gemini import Gemini
@@ -140,7 +139,7 @@ def test_protection_holds_or_both_the_agent_and_doctor_say_so(world, harm):
     world.ok("dibs claim src/auth --agent alice")
     with ExitStack() as cleanup:
         scene = Scene(world, harm.rig, cleanup)
-        host, other = scene.host, world.agent(kind=InProcessAgent)
+        host, other = scene.host, world.agent()
         if harm.name.startswith("client"):
             scene.use_own_programs()
         if harm.beforehand:

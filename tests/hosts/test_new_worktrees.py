@@ -5,14 +5,13 @@ import json
 import pytest
 
 from dibs import hosts
-from tests.support.agent import InProcessAgent
 
 ADD = "git worktree add -q ../new"
 
 
 @pytest.fixture
 def agent(world):
-    return world.agent(kind=InProcessAgent)
+    return world.agent()
 
 
 def ignored(world, folder=None):
@@ -65,7 +64,7 @@ def test_where_no_ignored_file_will_do_its_maker_is_told_and_the_step_works(worl
         "git branch old && dibs hook install qwen --shared --no-mcp && git add -A && git commit -qm hooks"
     )
     world.ok("dibs hook install pre-commit")
-    bystander = world.agent(kind=InProcessAgent)
+    bystander = world.agent()
     _, call = agent.begin("Bash", command=f"{ADD} old")
     world.ok(f"{ADD} old")
     bystander.bash("true")

@@ -8,7 +8,6 @@ import sys
 
 import pytest
 
-from tests.support.agent import InProcessAgent
 from tests.support.hosts.codex import Codex
 from tests.support.hosts.everyone import RIGS
 from tests.support.hosts.harmless import HARMLESS
@@ -36,7 +35,7 @@ def holders(world):
 def test_claims_overwrites_a_reset_own_lines_locks_and_a_crash(world, host):
     world.put(GUIDE, PARAGRAPH.format("theirs") + PARAGRAPH.format("two"))
     world.ok(f"git commit -qam guide && dibs hook install {host.name}")
-    other, let_in, started = world.agent(kind=InProcessAgent), [], []
+    other, let_in, started = world.agent(), [], []
     claimed = [host.write("src/auth/new.py"), *host.other_shells("echo mine > src/auth/new.py")]
     run = host.run(
         [
@@ -84,7 +83,7 @@ def test_claims_overwrites_a_reset_own_lines_locks_and_a_crash(world, host):
 
 def test_its_own_claims_notes_a_last_word_and_clean_up(world, host):
     world.ok(f"dibs hook install {host.name}")
-    other, kept_out, doing = world.agent(kind=InProcessAgent), [], []
+    other, kept_out, doing = world.agent(), [], []
     helping = [
         host.write("docs/inherited.md"),
         host.shell("dibs claim own.py"),

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.agent import InProcessAgent
+from tests.support.agent import Agent
 from tests.support.branches import name_of
 
 _VARYING = {
@@ -14,7 +14,7 @@ _VARYING = {
 }
 
 
-class _Recorded(InProcessAgent):
+class _Recorded(Agent):
     def send(self, payload):
         heard = super().send(payload)
         if heard.text:

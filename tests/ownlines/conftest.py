@@ -1,7 +1,6 @@
 import pytest
 
 from tests.ownlines.menu import MENU, MENU_FILE
-from tests.support.agent import InProcessAgent
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +18,7 @@ def agent(world):
     """Starts a session, in a checkout that has the menu."""
     world.put(MENU_FILE, MENU)
     world.ok("git add -A && git commit -qm menu")
-    return lambda cwd=None: world.agent(cwd, InProcessAgent)
+    return world.agent
 
 
 @pytest.fixture

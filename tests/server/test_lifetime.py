@@ -14,7 +14,6 @@ from dibs import Dibs, client
 from dibs.client import protocol, sockets
 from dibs.system import locking
 from tests.server.clients import Client, claim, edit, listening, write
-from tests.support.agent import InProcessAgent
 from tests.support.warm import Server
 from tests.support.world import TEXT, TOKEN, eventually
 
@@ -98,7 +97,7 @@ def test_a_refusal_stands_if_the_server_dies_in_the_middle_of_it_and_the_call_ha
     world, start_server, hook
 ):
     server = start_server()
-    writer, author = world.agent(kind=InProcessAgent), world.agent(kind=InProcessAgent)
+    writer, author = world.agent(), world.agent()
     author.edit(TOKEN, "one", "theirs")
     stale = {**write(content=TEXT + "four\n", session=writer.session), "tool_use_id": ""}
     with locking.locked(str(world.state / "lock"), 5):  # the server cannot journal the refusal
@@ -128,7 +127,7 @@ def answer_lost(world, shared_server):
 
 
 def test_a_refusal_that_reached_both_is_not_taken_for_its_deliberate_repeat(world, each_client, answer_lost):
-    writer, author = world.agent(kind=InProcessAgent), world.agent(kind=InProcessAgent)
+    writer, author = world.agent(), world.agent()
     author.edit(TOKEN, "one", "theirs")
     stale = write(content=TEXT + "four\n", session=writer.session)
     assert "+theirs" in each_client.run(stale, **writer.env).text
@@ -142,7 +141,7 @@ def test_a_block_that_reached_both_is_journaled_once(world, hook, answer_lost):
 
 
 def test_a_note_in_an_answer_that_was_lost_is_still_delivered(world, hook, answer_lost):
-    reader = world.agent(kind=InProcessAgent)
+    reader = world.agent()
     Dibs(world.repo, agent="alice").note("User.id is a UUID")
     assert hook.run(write(session=reader.session), **reader.env).text.count("UUID") == 1
 
@@ -152,7 +151,7 @@ def test_an_edit_that_reached_both_does_not_wait_for_itself_and_is_one_change(wo
     world.put(TOKEN, "one\n2\nthree\n")
     hook.run(edit(name="PostToolUse"))
     assert len(world.json(f"dibs history {TOKEN} --json")) == 2
-    assert not world.agent(kind=InProcessAgent).edit(TOKEN, "three", "3").blocked
+    assert not world.agent().edit(TOKEN, "three", "3").blocked
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import pytest
 
 from dibs.hosts import Request
 from dibs.server import answering
-from tests.support.agent import InProcessAgent
 from tests.support.world import TEXT, TOKEN
 
 pytestmark = pytest.mark.full
@@ -15,7 +14,7 @@ pytestmark = pytest.mark.full
 @pytest.fixture
 def answered(world):
     """An agent that has edited a file, and the work that its last hook has left for after the answer."""
-    agent = world.agent(kind=InProcessAgent)
+    agent = world.agent()
     _, call = agent.begin_edit(TOKEN)
     world.put(TOKEN, "one\n2\nthree\n")
     payload = {"hook_event_name": "PostToolUse", "session_id": agent.session, **call}
@@ -38,7 +37,7 @@ def test_what_is_written_after_the_answer_is_not_the_agents(world, answered):
 
 
 def test_the_next_hook_of_anyone_sees_the_edit(world, answered):
-    assert "uncommitted work" in world.agent(kind=InProcessAgent).bash("git checkout .").text
+    assert "uncommitted work" in world.agent().bash("git checkout .").text
     assert world.text(TOKEN) != TEXT
 
 

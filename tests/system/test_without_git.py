@@ -11,7 +11,7 @@ import pytest
 
 from dibs import cli, client, health
 from dibs.client import protocol, sockets
-from tests.support.agent import Agent, InProcessAgent
+from tests.support.agent import Agent
 from tests.support.world import eventually
 
 DIBS = [sys.executable, "-m", "dibs"]
@@ -42,9 +42,7 @@ class Bare:
         return self.processes[-1]
 
     def agent(self):
-        agent = InProcessAgent(
-            self, self.repo, str(uuid.uuid4()), self.start(sys.executable, "-ISc", "input()"), {}
-        )
+        agent = Agent(self, self.repo, str(uuid.uuid4()), self.start(sys.executable, "-ISc", "input()"), {})
         agent.event("SessionStart", source="startup")
         return agent
 

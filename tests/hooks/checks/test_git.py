@@ -5,7 +5,6 @@ import pytest
 
 from dibs.worklog.storage import disk
 from tests.support import branches
-from tests.support.agent import InProcessAgent
 from tests.support.stashes import stash_with_numeric_id
 from tests.support.world import TOKEN, opaque
 
@@ -493,7 +492,7 @@ def test_a_parent_hears_when_its_subagents_worktree_is_removed(world, agent, lan
 
 @pytest.mark.parametrize("subagent_works", [True, False])
 def test_a_parent_that_waits_for_its_subagent_has_not_gone_silent(world, agent, monkeypatch, subagent_works):
-    parent = world.agent(kind=InProcessAgent, CLAUDE_PID="")  # so only its silence can tell that it has gone
+    parent = world.agent(CLAUDE_PID="")  # so only its silence can tell that it has gone
     parent.edit(TOKEN)
     child, really = parent.subagent(), time.time
     for minutes in (20, 40):

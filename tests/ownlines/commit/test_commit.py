@@ -20,7 +20,6 @@ from tests.ownlines.menu import (
     state,
     status,
 )
-from tests.support.agent import InProcessAgent
 from tests.support.world import TEXT, TOKEN
 
 GUIDE = "docs/guide.md"
@@ -194,7 +193,7 @@ def test_a_plain_commit_that_lands_meanwhile_is_not_taken_back(world, pair):
 def test_an_unborn_branch_and_a_detached_head(world):
     world.ok("git init -q -b trunk ../fresh")
     world.repo = world.root / "fresh"
-    a, b = (world.agent(kind=InProcessAgent) for _ in "ab")
+    a, b = (world.agent() for _ in "ab")
     a.write("a.txt")
     b.write("b.txt")
     assert "+mine" in dibs(a, "diff")

@@ -4,7 +4,6 @@ import pytest
 
 from tests.ownlines.menu import MENU, MENU_FILE, committed, dibs, hook, menu, status
 from tests.support import tools
-from tests.support.agent import InProcessAgent
 from tests.support.conda import conda_tool
 
 SETUPS = {
@@ -25,7 +24,7 @@ def test_the_whole_loop(world, version, init, setup):
     for path in (MENU_FILE, "near/a.txt", "far/b.txt"):
         world.put(path, MENU)
     world.ok(f"git add -A && git commit -qm start && {setup}")
-    a, b = (world.agent(kind=InProcessAgent) for _ in "ab")
+    a, b = (world.agent() for _ in "ab")
     a.edit(MENU_FILE, "dish 5\n", "AAA\n")
     b.edit(MENU_FILE, "dish 6\n", "BBB\n")
     assert "+AAA" in dibs(a, "diff")

@@ -8,13 +8,12 @@ import pytest
 from dibs import health
 from dibs.system import files
 from dibs.worklog.storage import objects
-from tests.support.agent import InProcessAgent
 from tests.support.world import TEXT, TOKEN
 
 
 @pytest.fixture
 def agent(world):
-    return lambda: world.agent(kind=InProcessAgent)
+    return world.agent
 
 
 def size_of(folder):
