@@ -16,6 +16,7 @@ def wait(world, name, words):
     return process
 
 
+@pytest.mark.full
 def test_first_come_first_served_and_no_newcomer_jumps_in(world):
     world.ok("dibs claim src --agent alice")
     bob, carol = wait(world, "bob", "src/auth docs"), wait(world, "carol", "src")
@@ -37,6 +38,7 @@ def test_a_holder_is_not_held_up_by_those_who_wait_for_it(world):
     assert "bob is waiting" in world.ok("dibs notes --agent alice")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGTERM])
 def test_a_waiter_that_dies_leaves_the_queue(world, death):
     world.ok("dibs claim src --agent alice")
@@ -47,6 +49,7 @@ def test_a_waiter_that_dies_leaves_the_queue(world, death):
     world.ok("dibs claim docs --agent carol")
 
 
+@pytest.mark.full
 def test_a_waiter_gets_a_claim_that_expires_or_whose_holder_dies(world):
     holder = world.agent()
     holder.shell("dibs claim src")

@@ -86,6 +86,7 @@ def mutated(value, data):
     return data.draw(values)
 
 
+@pytest.mark.full
 @settings(max_examples=400)
 @given(st.data())
 def test_no_mangled_payload_of_any_host_crashes_the_hook_or_blocks(world, data):

@@ -155,6 +155,7 @@ def test_a_full_history_is_pruned_now_and_then_and_not_on_every_edit(world, agen
     session = agent()
     session.write("file", "first")
     line = len((world.state / "history/versions.jsonl").read_bytes())
+    monkeypatch.setattr(pruning, "_STEP", 50 * line)
     per_step = pruning._STEP // line
     monkeypatch.setattr(
         limits, "HISTORY_VERSIONS", per_step

@@ -21,7 +21,7 @@ class Bare:
     """Stands in for a ``World``: a repository that is laid out by hand, and processes started with no shell."""
 
     def __init__(self, repo):
-        self.repo, self.processes = repo, []
+        self.repo, self.env, self.processes = repo, {}, []
         for name, text in {
             ".git/HEAD": "ref: refs/heads/main\n",
             "docs/guide.md": "two\n",
