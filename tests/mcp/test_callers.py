@@ -9,6 +9,7 @@ import pytest
 
 from dibs import limits
 from dibs.server import call_folders
+from tests.support.agent import SpawnedAgent
 from tests.support.warm import warm_agent
 from tests.support.world import TOKEN
 
@@ -109,7 +110,7 @@ def test_a_claim_outlives_a_restart_of_the_server_but_not_its_client(world):
 
 
 def test_with_the_server_dead_an_edit_is_recorded_and_its_lock_freed_all_the_same(world):
-    first, second = warm_agent(world), world.agent()
+    first, second = warm_agent(world), world.agent(kind=SpawnedAgent)
     first.server.process.kill()
     first.edit(TOKEN, "one", "hers")
     world.put(TOKEN, world.text(TOKEN).replace("two", "by the person"))

@@ -7,11 +7,13 @@ import shutil
 import sys
 import sysconfig
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import dibs
+from tests.support.agent import SpawnedAgent
 from tests.support.world import TOKEN, World
 
 pytestmark = pytest.mark.full
@@ -64,7 +66,7 @@ def as_user(world, uid):
         script = f"{mount} && umask 077 && {become} {shlex.quote(command)}"
         return World.sh(view, f"unshare --mount sh -c {shlex.quote(script)}", *arguments, **env)
 
-    view.sh = sh
+    view.sh, view.agent = sh, partial(World.agent, view, kind=SpawnedAgent)
     return view
 
 

@@ -111,6 +111,7 @@ def test_only_one_of_several_racing_claims_wins(bare):
     assert sorted(racer.wait() for racer in racers) == [0, 2, 2]
 
 
+@pytest.mark.full
 def test_a_server_answers_the_client_and_a_dead_one_costs_nothing(bare):
     server, agent = bare.start(*DIBS, "mcp"), bare.agent()
     [address] = eventually(lambda: sockets.servers_for(str(bare.repo)), seconds=240)
@@ -125,5 +126,5 @@ def test_a_server_answers_the_client_and_a_dead_one_costs_nothing(bare):
     assert b"alice" in eventually(lambda: client.forward(run)).stdout
     server.kill()
     server.wait()
-    assert Agent.send(agent, payload).blocked
+    assert agent.run_hook("dibs hook claude", payload).blocked
     assert not Path(address).exists()

@@ -12,6 +12,7 @@ from dibs.errors import StoreUnavailable
 from dibs.inbox import notes
 from dibs.store import LEASES
 from dibs.store.postgres import PostgresStore
+from tests.support.agent import SpawnedAgent
 from tests.support.postgres import PASSWORD
 from tests.support.warm import warm_agent
 from tests.support.world import TOKEN, eventually
@@ -30,7 +31,7 @@ def _a_minute_ago():
 
 def test_while_it_is_down_hooks_warn_once_and_keep_the_local_protections(world, postgres, url):
     world.ok(f"dibs team join {url} && dibs claim src/auth --agent alice")
-    first, second = world.agent(), world.agent()
+    first, second = world.agent(kind=SpawnedAgent), world.agent(kind=SpawnedAgent)
     with postgres.stopped():
         heard = first.edit(TOKEN)
         assert (heard.blocked, heard.text.count(WARNING)) == (False, 1)
@@ -50,7 +51,10 @@ def test_while_it_is_down_hooks_warn_once_and_keep_the_local_protections(world, 
 @pytest.mark.parametrize("warm", [False, True], ids=["at connecting", "in mid-query"])
 def test_a_hang_is_paid_for_once_and_hooks_recover_by_themselves(world, link, warm):
     world.ok(f"dibs team join {link.url} && dibs claim src/auth --agent alice")
-    agent, other = warm_agent(world) if warm else world.agent(), world.agent()
+    agent, other = (
+        warm_agent(world) if warm else world.agent(kind=SpawnedAgent),
+        world.agent(kind=SpawnedAgent),
+    )
     assert agent.edit(TOKEN).blocked
     link.stalled = True
     assert "did not answer in time" in agent.edit(TOKEN).text
@@ -81,7 +85,7 @@ def test_a_slow_name_is_walked_away_from(tmp_path, monkeypatch):
 def test_a_commands_failure_does_not_switch_the_hooks_off(world, url):
     world.ok(f"dibs team join {url} && dibs claim src/auth --agent alice")
     world.exits(1, "dibs claim docs", PGSSLMODE="require")  # as from a sandbox that has no way there
-    assert world.agent().edit(TOKEN).blocked
+    assert world.agent(kind=SpawnedAgent).edit(TOKEN).blocked
 
 
 def test_a_commit_whose_answer_is_lost_is_not_granted(world, link):

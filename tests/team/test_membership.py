@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.support.agent import SpawnedAgent
 from tests.support.postgres import PASSWORD, free_port, skewed, sql, via
 from tests.support.world import TOKEN, eventually
 
@@ -104,7 +105,7 @@ def test_a_shallow_or_empty_clone_is_asked_for_the_name(world, clone, url):
     for folder, cause in ((clone(flags="--depth 1"), "shallow"), (world.root / "empty", "no commit")):
         assert cause in world.exits(1, f"dibs team join {url}", folder)
         assert "DIBS_PROJECT" in world.exits(1, "dibs claim x", folder, DIBS_STORE=url)
-        assert "DIBS_PROJECT" in world.agent(folder, DIBS_STORE=url).greeting
+        assert "DIBS_PROJECT" in world.agent(folder, SpawnedAgent, DIBS_STORE=url).greeting
         assert held(world, folder, DIBS_STORE=url, DIBS_PROJECT="other") == []
         world.ok(f"dibs team join {url} --project shop", folder)
         assert held(world, folder) == ["docs/**"]

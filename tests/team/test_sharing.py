@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import dibs
+from tests.support.agent import SpawnedAgent
 from tests.support.postgres import skewed
 from tests.support.warm import warm_agent
 from tests.support.world import TOKEN, eventually
@@ -107,7 +108,7 @@ def test_only_the_databases_clock_counts(world, far):
     world.ok("dibs claim docs --agent bob", far, **behind)
     for clock in (behind, ahead):
         assert all(agent["live"] for agent in world.json("dibs status --json", far, **clock)["agents"])
-    agent = world.agent(far, **ahead)
+    agent = world.agent(far, SpawnedAgent, **ahead)
     world.ok("for n in 1 2 3 4 5 6 7; do dibs note news$n --agent alice; done", **behind)
     assert len(re.findall(r"news\d", agent.read("README.md").text)) == 7
     assert nearly_all.search(agent.edit(TOKEN).text)
