@@ -86,7 +86,10 @@ def test_what_an_earlier_release_left_open_is_closed_and_purging_reaches_every_c
 
 
 def test_in_a_shared_repository_only_what_all_may_read_is_shared(world):
-    world.ok("mkdir -m 700 closed && chmod g+w .git")
+    world.ok("mkdir -m 700 closed && chmod a+w .git")
+    world.put(".claude/settings.local.json", f'{{ "env":{{"KEY":"{IN_A_FILE}"}}}}').chmod(0o600)
+    world.put(".claude/settings.json", f'{{ "env":{{"KEY":"{IN_A_FILE}"}}}}').chmod(0o600)
+    world.ok("dibs hook install claude")
     world.put("private.txt", "1\n").chmod(0o600)
     a, b = world.agent(), world.agent()
     for name, secret in (("private.txt", IN_A_FILE), ("closed/file.txt", IN_A_FILE), ("open.txt", "public")):

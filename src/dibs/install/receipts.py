@@ -10,7 +10,7 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from dibs.system import files
+from dibs.system import files, sharing
 
 _FORMAT = 1
 
@@ -24,9 +24,13 @@ class Receipts:
         self._entries = dict(self._saved)
 
     def expect(self, path: str, stripped: bytes | None, original: bytes | None) -> None:
-        """Remember a file's ``original`` bytes, to give back if removing our entries leaves ``stripped``."""
+        """Remember a file's ``original`` bytes, to give back if removing our entries leaves ``stripped``.
+
+        They may hold keys, so they are not kept where users who cannot read the file would see them.
+        """
         self._entries.pop(_key(path, stripped), None)
-        if original is not None and original != stripped:
+        is_private = sharing.is_kept_from_writers(os.path.dirname(self._path), path, os.path.dirname(path))
+        if original is not None and original != stripped and not is_private:
             self._entries[_key(path, stripped)] = original.decode(errors="surrogateescape")
 
     def original(self, path: str, stripped: bytes | None) -> bytes | None:

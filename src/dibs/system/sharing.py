@@ -60,11 +60,10 @@ else:
         with suppress(OSError):
             around = os.stat(_nearest_visible(folder))
             if around.st_mode & _WRITABLE_BY_MORE:
-                above = file
-                while len(above := os.path.dirname(above)) > len(root):
-                    if not _grants(os.stat(above), stat.S_IXOTH, around):
-                        return True
-                return not _grants(os.lstat(file), stat.S_IROTH, around)
+                is_open, above = _grants(os.lstat(file), stat.S_IROTH, around), file
+                while is_open and len(above := os.path.dirname(above)) > len(root):
+                    is_open = _grants(os.stat(above), stat.S_IXOTH, around)
+                return not is_open and _has_other_writers(around)
         return False
 
     def is_unshared(file: str) -> bool:
@@ -117,6 +116,9 @@ else:
         while not os.path.exists(path):
             path = os.path.dirname(path)
         return path
+
+    def _has_other_writers(folder: os.stat_result) -> bool:
+        return bool(folder.st_mode & stat.S_IWOTH) or not _has_a_private_group(folder)
 
     def _has_a_private_group(found: os.stat_result) -> bool:
         """Many systems give each user a group of the same name, which lets nobody else in."""
