@@ -24,7 +24,6 @@ class Request:
     flags: Sequence[str]  # the words after the host's name in the installed command
     env: Env
     cwd: str  # of the process, for payloads that have none
-    parent: int = 0  # see ``Session.parent``
     delivery: str = ""  # see ``Event.delivery``
 
     @property

@@ -77,10 +77,9 @@ def _record_fault(folder: str, host: str, error: Exception) -> None:
 
 
 def _with_context(event: Event, request: Request) -> Event:
-    """A relative folder starts at the caller's, not at a server's."""
-    session = replace(event.session, parent=request.parent) if request.parent else event.session
+    """Add what the payload lacks. A relative folder starts at the caller's folder, not at a server's."""
     cwd = event.cwd and paths.absolute(event.cwd, request.cwd)
-    return replace(event, cwd=cwd, session=session, delivery=request.delivery)
+    return replace(event, cwd=cwd, delivery=request.delivery)
 
 
 def _handle(workspace: Workspace, event: Event, name: str | None) -> Verdict:
