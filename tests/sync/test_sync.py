@@ -1,19 +1,15 @@
 """``dibs sync``."""
 
-import itertools
 import os
-import signal
-import sys
 
 import pytest
 
 from dibs import Dibs, DibsError, SyncConflict, limits
-from dibs.sync import pull as syncing
-from dibs.worklog.storage import disk
 from tests.support.branches import advice, commit, events, name_of, news, refusal, run, subjects, teammate
 from tests.support.world import TOKEN
 
 pytestmark = pytest.mark.usefixtures("origin")
+MERGE = "Merge branch 'main' of ../hub"
 FIRST_LINE = f"sed -i s/one/MATE/ {TOKEN}"
 
 
@@ -39,9 +35,9 @@ def sync(world, *arguments, **options):
 @pytest.mark.parametrize(
     ("setting", "history"),
     [
-        ("", ["Merge origin/main into main", "mate", "start", "tax"]),
+        ("", [MERGE, "mate", "start", "tax"]),
         ("git config pull.rebase true", ["mate", "start", "tax"]),
-        ("git config pull.rebase true; git config branch.main.rebase false", ["Merge origin/main into main"]),
+        ("git config pull.rebase true; git config branch.main.rebase false", [MERGE]),
     ],
 )
 def test_everyones_lines_are_carried_across_with_their_authors(world, agent, setting, history):
@@ -231,35 +227,124 @@ def test_it_waits_for_an_edit_in_flight(world, agent):
         sync(world)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="forks")
-def test_a_kill_at_any_step_loses_nothing_and_the_next_sync_finishes(world):
-    def killed_at(step):
-        steps = itertools.count()
+def git_hook(world, name, text):
+    world.put(f".git/hooks/{name}", f"#!/bin/sh\n{text}\n").chmod(0o755)
 
-        def dying(act):
-            return lambda *arguments: (
-                os.kill(os.getpid(), signal.SIGKILL) if next(steps) == step else act(*arguments)
-            )
 
-        if not (child := os.fork()):
-            try:
-                disk.write, syncing.git = dying(disk.write), dying(syncing.git)
-                sync(world)
-            finally:
-                os._exit(0)
-        return os.waitpid(child, 0)[1] != 0
+@pytest.mark.parametrize("method", ["merge", "rebase"])
+def test_a_kill_while_git_makes_the_commits_changes_nothing(world, method):
+    teammate(world, FIRST_LINE)
+    world.ok(f"git commit -q --allow-empty -m local && sed -i s/three/MINE/ {TOKEN}")
+    git_hook(world, "prepare-commit-msg", f"kill -9 $PPID $(cat {world.root}/pid)")
+    before = state(world)
+    world.start(f"sh -c 'echo $$ > ../pid; exec dibs sync --{method}'").wait()
+    assert (state(world), world.ok("git status --porcelain")) == (before, f" M {TOKEN}\n")
+    world.ok("rm .git/hooks/prepare-commit-msg")
+    assert sync(world, rebase=method == "rebase").method == method
+    assert world.text(TOKEN) == "MATE\ntwo\nMINE\n"
 
+
+def test_a_save_while_the_commits_are_made_is_carried_too(world):
+    teammate(world, FIRST_LINE)
+    world.ok("git commit -q --allow-empty -m local")
+    git_hook(world, "commit-msg", f"echo SAVED >> {world.repo}/{TOKEN}; echo checked")
+    assert sync(world).output == "checked"
+    assert world.text(TOKEN) == "MATE\ntwo\nthree\nSAVED\n"
+
+
+def test_a_hook_that_cleans_up_in_a_merge_meets_no_uncommitted_line(world):
+    teammate(world, FIRST_LINE)
+    world.ok("git commit -q --allow-empty -m local && echo MINE | tee -a README.md new.txt")
+    git_hook(world, "pre-merge-commit", "git checkout -q . && git clean -qfd")
+    sync(world)
+    assert world.ok("git status --porcelain") == " M README.md\n?? new.txt\n"
+
+
+def test_no_merge_driver_judges_uncommitted_or_staged_lines(world):
+    world.ok("git config merge.theirs.driver 'cp %B %A' && echo '* merge=theirs' > .git/info/attributes")
+    teammate(world, FIRST_LINE)
+    world.ok(f"sed -i s/three/STAGED/ {TOKEN} && git add -u && echo MINE >> {TOKEN}")
+    sync(world)
+    assert world.text(TOKEN) == "MATE\ntwo\nSTAGED\nMINE\n"
+    assert world.ok(f"git show :{TOKEN}") == "MATE\ntwo\nSTAGED\n"
+
+
+def strip_outputs(world):
+    world.ok(
+        "git config filter.strip.clean 'sed s/.OUTPUT//' && echo '* filter=strip' > .git/info/attributes"
+    )
+
+
+def test_what_a_clean_filter_hides_from_git_is_carried(world):
+    teammate(world, FIRST_LINE)
+    strip_outputs(world)
+    assert world.ok(f"sed -i 's/three/& OUTPUT/' {TOKEN} && git add -u && git status --porcelain") == ""
+    sync(world)
+    assert world.text(TOKEN) == "MATE\ntwo\nthree OUTPUT\n"
+
+
+def test_a_conflict_with_what_a_filter_hides_has_a_way_on(world):
+    teammate(world, FIRST_LINE)
+    strip_outputs(world)
+    world.ok(f"sed -i 's/one/& OUTPUT/' {TOKEN} && git add -u")
+    world.ok(advice(world.exits(2, "dibs sync"), "mv "))
+    sync(world)
+    assert (world.text(TOKEN)[:4], world.text(f"{TOKEN}.before-sync")[:10]) == ("MATE", "one OUTPUT")
+
+
+def test_no_uncommitted_byte_enters_gits_objects(world):
     tell_files_apart(world)
-    teammate(world, f"{FIRST_LINE} && touch new && git rm -q README.md && git mv docs/guide.md moved.md")
-    for step in itertools.count():
-        world.ok(f"git reset -q --hard start; git clean -qfd; sed -i s/three/MINE/ {TOKEN} docs/*")
-        if not killed_at(step):
-            break
-        assert "MINE" in world.text(TOKEN)
-        sync(world)
-        assert [world.text(each).split()[:3:2] for each in (TOKEN, "moved.md")] == [
-            ["MATE", "MINE"],
-            ["one", "MINE"],
-        ]
-        assert world.ok("git status --porcelain") == f" M moved.md\n M {TOKEN}\n"
-    assert step > 6
+    teammate(world, FIRST_LINE)
+    world.ok(
+        f"git commit -q --allow-empty -m local && mv {TOKEN} key.py && echo SECRET | tee -a key.py id README.md"
+    )
+    sync(world)
+    assert world.text("key.py").startswith("MATE")
+    assert "SECRET" not in world.ok("git cat-file --batch-all-objects --batch")
+
+
+def test_only_files_that_change_are_counted(world):
+    teammate(world, f"sed -i s/one/MATE/ {TOKEN} README.md docs/guide.md && touch docs/new.md")
+    world.ok("git sparse-checkout set --cone src && sed -i s/one/MATE/ README.md")
+    assert sync(world).paths == [TOKEN]
+    assert (world.ok("git status --porcelain"), (world.repo / "docs").exists()) == ("", False)
+
+
+def test_a_staged_rename_and_a_file_with_other_line_ends_get_upstreams_lines(world):
+    tell_files_apart(world)
+    teammate(world, f"{FIRST_LINE} README.md")
+    world.ok(f"git config core.autocrlf true && git mv {TOKEN} key.py && echo MINE >> README.md")
+    sync(world)
+    assert (world.repo / "README.md").read_bytes() == b"MATE\ntwo\nthree\nMINE\n"
+    assert world.ok("git show :key.py").startswith("MATE")
+    assert world.sh("git status --porcelain").stdout == f" M README.md\nR  {TOKEN} -> key.py\n"
+
+
+def test_a_file_is_checked_out_by_the_attributes_that_come_with_it(world):
+    teammate(world, "echo '*.bat eol=lf' > .gitattributes")
+    sync(world)
+    teammate(world, "echo '*.bat eol=crlf' > .gitattributes && echo new > run.bat")
+    sync(world)
+    assert (world.repo / "run.bat").read_bytes() == b"new\r\n"
+
+
+def test_a_branch_with_no_commit_gets_its_first(world):
+    world.ok("git init -q -b main ../new && cd ../new && git remote add origin ../hub.git && touch mine")
+    new = world.root / "new"
+    assert Dibs(new).sync("origin/main").method == "fast-forward"
+    assert world.ok("git status --porcelain", new) == "?? mine\n"
+
+
+def test_merges_are_rebased_where_git_is_set_to(world):
+    world.ok("git switch -qc side && touch side && git add side && git commit -qm side && git switch -q main")
+    world.ok("git merge -q --no-ff --no-edit side && git config pull.rebase merges")
+    teammate(world, FIRST_LINE)
+    sync(world)
+    assert subjects(world, "--first-parent") == ["Merge branch 'side'", "mate", "start"]
+
+
+def test_commits_that_upstream_has_rewritten_are_not_brought_back(world):
+    world.ok("touch dropped && git add dropped && git commit -qm dropped && git push -q")
+    world.ok("touch own && git add own && git commit -qm own && git -C ../hub.git branch -f main main~")
+    sync(world, rebase=True)
+    assert subjects(world) == ["own", "start"]

@@ -15,7 +15,10 @@ def _sync(call: Call) -> int:
     except SyncConflict as conflict:
         print_json(conflict.to_json()) if options.json else print(conflict)
         return HELD
-    print_json(synced.to_json()) if options.json else print(synced.describe())
+    if options.json:
+        print_json(synced.to_json())
+    else:
+        print("\n".join(filter(None, (synced.output, synced.describe()))))
     return OK
 
 

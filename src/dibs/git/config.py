@@ -26,6 +26,14 @@ class Config:
     def is_on(self, *keys: str) -> bool:
         return self.get(*keys).lower() not in ("", "false", "no", "off", "0")
 
+    def beyond(self, other: "Config") -> dict[str, str]:
+        """The keys that have another value in the other configuration, or none."""
+        return {key: values[-1] for key, values in self._values.items() if values[-1:] != other.all(key)[-1:]}
+
     def remotes(self) -> list[str]:
-        keys = (key.removeprefix("remote.") for key in self._values if key.startswith("remote."))
-        return [key.removesuffix(".url") for key in keys if key.endswith(".url")]
+        return self.subsections("remote", "url")
+
+    def subsections(self, section: str, name: str) -> list[str]:
+        """Each X for which ``section.X.name`` is set."""
+        keys = (key.removeprefix(f"{section}.") for key in self._values if key.startswith(f"{section}."))
+        return [key.removesuffix(f".{name}") for key in keys if key.endswith(f".{name}")]

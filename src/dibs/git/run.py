@@ -11,6 +11,8 @@ from dibs.text import without_colours
 
 # Git exports these to its hooks. Inherited, they would point every call at that one worktree.
 LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+# For a command that is asked to fetch. Otherwise a partial clone contacts no server for a missing object.
+LAZY_FETCH = {"GIT_NO_LAZY_FETCH": "0"}
 
 Finished: TypeAlias = (
     "subprocess.CompletedProcess[bytes]"  # as text, since an edit's hook needs no subprocess

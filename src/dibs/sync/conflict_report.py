@@ -10,7 +10,8 @@ from dibs.branches import commits, makers
 from dibs.conflicts.model import ConflictingFile, Span, format_lines
 from dibs.errors import DibsError
 from dibs.store.records import Json
-from dibs.sync.merge_tree import Conflicted
+from dibs.sync.carry.working_files import FILTERED
+from dibs.sync.new_head import Conflicted
 from dibs.sync.upstream import Upstream
 from dibs.text import clip, listing
 from dibs.worklog import uncommitted
@@ -31,7 +32,8 @@ class FileConflict:
 
     def describe(self) -> str:
         where = format_lines(self.lines) or self.kind
-        return f"{clip(self.path, 200)}, {where}{': ' * bool(self.actors)}{listing(self.actors)}"
+        whose = f": {listing(self.actors)}" if self.actors else ""
+        return f"{clip(self.path, 200)}, {where}{whose}"
 
 
 class SyncConflict(DibsError):
@@ -69,6 +71,12 @@ def of_uncommitted_work(
         "ask another with `dibs note --to NAME MESSAGE`. Or have them committed with `dibs commit`, "
         f"and then resolve the conflict in `git merge {_quoted(source)}`."
     )
+    for clash in [each for each in clashes if each.kind == FILTERED][:_SHOWN]:
+        path, copy = shlex.quote(clash.path), shlex.quote(f"{clash.path}.before-sync")
+        way_on += (
+            f"\nA filter hides the lines in {clip(clash.path, 200)} from git, so neither way reaches them. "
+            f"Set them aside, from the checkout's root: `mv -- {path} {copy} && git restore -- {path}`."
+        )
     return _error(source, "uncommitted work", found, way_on)
 
 
@@ -106,7 +114,8 @@ def _authors_at(blame: FileBlame, spans: Sequence[Span]) -> list[Actor]:
 
 def _error(source: Upstream, what: str, found: Sequence[FileConflict], way_on: str) -> SyncConflict:
     lines = [f"  {each.describe()}" for each in found[:_SHOWN]]
-    lines += [f"  and {len(found) - _SHOWN} more"] * (len(found) > _SHOWN)
+    if len(found) > _SHOWN:
+        lines.append(f"  and {len(found) - _SHOWN} more")
     heading = f"Nothing was changed, since {clip(source.name, 200)} conflicts with {what}:"
     return SyncConflict("\n".join([heading, *lines, way_on]), source.name, found)
 

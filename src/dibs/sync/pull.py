@@ -1,16 +1,14 @@
-"""``dibs sync``: bring in upstream while everyone's uncommitted work stays in the checkout.
+"""``dibs sync``: make the commits that ``git pull`` would, then carry everyone's uncommitted work onto them.
 
-The result is worked out in git's object store first. Then the files change, then the index, then the branch. In
-that order a kill leaves every uncommitted line in its file, and the next ``dibs sync`` finishes the job.
+Both are worked out first, and one job of the writer then changes the files, the index and the branch.
 """
 
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from dibs import journal
+from dibs import journal, limits
 from dibs.agents.identity import Actor
 from dibs.branches import checkouts, commits, makers, ref_scan
 from dibs.conflicts import merge_tree
@@ -18,22 +16,21 @@ from dibs.errors import DibsError, StoreUnavailable
 from dibs.git import operations
 from dibs.git.blobs import Difference
 from dibs.git.config import Config
+from dibs.git.index import tree_of
 from dibs.git.repo import Repo
-from dibs.git.run import GitError, git
+from dibs.git.run import LAZY_FETCH, complaint, messages, run_git, try_git
 from dibs.git.status import commit_of
 from dibs.inbox import alerts
 from dibs.store.records import Json
-from dibs.sync import uncommitted_lines, upstream
+from dibs.sync import git_hooks, new_head, upstream
+from dibs.sync.carry.plan import plan
 from dibs.sync.conflict_report import SyncConflict, of_commits, of_uncommitted_work
-from dibs.sync.merge_tree import Conflicted
-from dibs.sync.uncommitted_lines import Plan
-from dibs.sync.upstream import Method, Upstream
-from dibs.text import count, listing, printable
-from dibs.textdiff.content import Content, Mode
-from dibs.worklog.storage import disk
-from dibs.worklog.storage.revisions import Cause
-from dibs.worklog.writer import rewriting
-from dibs.workspace import Place, Workspace
+from dibs.sync.new_head import Conflicted, NewHead
+from dibs.sync.upstream import Method, PullSettings, Upstream
+from dibs.text import clip, count, listing, printable
+from dibs.worklog import writer
+from dibs.worklog.writer import Job, RefUpdate, Stale
+from dibs.workspace import Workspace
 
 __all__ = ["SyncConflict", "Synced", "sync"]
 
@@ -47,6 +44,7 @@ class Synced:
     before: str  # the commits that HEAD was at and is at
     after: str
     paths: Sequence[str] = ()  # the working files that changed
+    output: str = ""  # what git's hooks printed
 
     def to_json(self) -> Json:
         return {**vars(self), "paths": list(self.paths), "conflicts": []}
@@ -60,7 +58,9 @@ class Synced:
             Method.MERGE: "Merged",
             Method.REBASE: "Rebased onto",
         }
-        changed = f"{count(len(self.paths), 'file')} changed{': ' * bool(self.paths)}{listing(self.paths)}"
+        changed = f"{count(len(self.paths), 'file')} changed"
+        if self.paths:
+            changed += f": {listing(self.paths)}"
         return f"{done[self.method]} {name}; HEAD is now {commits.short(self.after)}. {changed}."
 
 
@@ -69,115 +69,99 @@ def sync(workspace: Workspace, caller: Actor, ref: str = "", rebase: bool | None
     repo, config = workspace.repo, Config(workspace.repo)
     merge_tree.version(repo.root, "`dibs sync`")
     operations.require_none_in_progress(repo, "sync")
-    source = upstream.fetch(repo, config, ref)
+    settings, source = PullSettings(config, repo.branch(), rebase), upstream.fetch(repo, config, ref)
     ref_scan.catch_up(workspace)
+    made: dict[str, tuple[Method, NewHead]] = {}  # by HEAD, so that a mere save runs no hook twice
     for _ in range(_ATTEMPTS):
-        if synced := _attempt(workspace, caller, config, source, rebase):
-            return synced
+        if (head := commit_of(repo.root, "HEAD")) not in made:
+            made[head] = _make_commits(workspace, settings, head, source)
+        method, new = made[head]
+        if new.commit == head:
+            return Synced(source.name, Method.NONE, head, head)
+        try:
+            synced = _move(
+                workspace, caller, source, Synced(source.name, method, head, new.commit), new, settings
+            )
+        except Stale:
+            continue
+        return _follow_up(repo, settings, source, synced, new)
     raise DibsError("the checkout kept changing meanwhile, and nothing was synced; try again")
 
 
-def _attempt(
-    workspace: Workspace, caller: Actor, config: Config, source: Upstream, rebase: bool | None
-) -> Synced | None:
-    """None if someone has changed the checkout since the result was worked out."""
-    repo = workspace.repo
-    branch, head = repo.branch(), commit_of(repo.root, "HEAD")
-    if not head:
-        raise DibsError("this branch has no commit yet; use `git pull` for the first one")
-    method = upstream.method_for(repo, config, head, source, rebase)
-    if method == Method.NONE:
-        return Synced(source.name, method, head, head)
+def _make_commits(
+    workspace: Workspace, settings: PullSettings, head: str, source: Upstream
+) -> tuple[Method, NewHead]:
+    method = upstream.method_for(workspace.repo, settings, head, source)
+    if method in (Method.NONE, Method.FAST_FORWARD):
+        return method, NewHead(head if method == Method.NONE else source.commit)
+    make = new_head.merge if method == Method.MERGE else new_head.rebase
     try:
-        new_head = upstream.new_head(repo, config, head, source, method)
+        return method, make(workspace.repo, settings, head, source)
     except Conflicted as conflict:
         raise of_commits(workspace, head, source, conflict) from None
-    plan = uncommitted_lines.plan(repo, head, new_head)
-    if plan.clashes:
-        raise of_uncommitted_work(workspace, caller, source, plan.clashes)
-    synced = Synced(source.name, method, head, new_head, sorted(plan.files))
-    concerned = checkouts.users_of(workspace, synced.paths)
-    with tempfile.TemporaryDirectory(prefix="dibs-sync-") as folder:
-        new = _contents(repo, plan.after.working, plan.files, os.path.join(folder, "new"))
-        # Where a folder gives way to a file, it is the files in it that need locks.
-        locked = [
-            path for path in synced.paths if plan.files[path].old or not os.path.lexists(repo.file(path))
-        ]
-        with rewriting(workspace, caller, locked, kept_by_git=True) as files:
-            now = (
-                repo.branch(),
-                commit_of(repo.root, "HEAD"),
-                uncommitted_lines.snapshot(repo, plan.incoming)[0],
-            )
-            if now != (branch, head, plan.before):
-                return None
-            _apply(workspace, plan, new, synced)
-            files.record(synced.paths, Cause.GIT)
+
+
+def _move(
+    workspace: Workspace,
+    caller: Actor,
+    source: Upstream,
+    synced: Synced,
+    new: NewHead,
+    settings: PullSettings,
+) -> Synced:
+    """Change the files, the index and the refs, and tell those concerned. The result has the paths."""
+    repo, head = workspace.repo, synced.before
+    refs = [RefUpdate("HEAD", head, new.commit), *new.branches]
+    if head:
+        refs.append(RefUpdate("ORIG_HEAD", None, head))
+    with plan(workspace, caller, tree_of(repo, head), new.commit) as carried:
+        if carried.clashes:
+            raise of_uncommitted_work(workspace, caller, source, carried.clashes)
+        synced = replace(synced, paths=sorted(carried.files))
+        concerned = checkouts.users_of(workspace, synced.paths)
+        job = Job(
+            "sync",
+            files=carried.files,
+            index=carried.index,
+            skip_worktree=carried.skip_worktree,
+            refs=refs,
+            message=f"pull (dibs sync): {synced.method} {source.name}",
+            head=head,
+            branch=settings.branch,
+        )
+        writer.run(workspace, caller, job)
+    _update_submodule_folders(repo, carried.index)
     _tell(workspace, caller, synced, concerned)
     return synced
 
 
-def _contents(
-    repo: Repo, tree: str, changes: Mapping[str, Difference], folder: str
-) -> dict[str, Content | None]:
-    wanted = {path: Mode(each.new.mode) for path, each in changes.items() if each.new}
-    uncommitted_lines.check_out(repo, tree, wanted, folder)
-    return {
-        path: _read(os.path.join(folder, path), wanted[path]) if path in wanted else None for path in changes
-    }
+def _update_submodule_folders(repo: Repo, entries: Mapping[str, Difference]) -> None:
+    """As in git, a new submodule gets an empty folder, and a removed one loses its folder only if that is empty."""
+    for path, entry in entries.items():
+        with suppress(OSError):
+            if entry.new.is_submodule and not entry.old:
+                os.makedirs(repo.file(path))
+            elif entry.old.is_submodule and not entry.new:
+                os.rmdir(repo.file(path))
 
 
-def _read(file: str, mode: Mode) -> Content:
-    if os.path.islink(file):
-        return Content(os.fsencode(os.readlink(file)), mode)
-    with open(file, "rb") as stream:
-        return Content(stream.read(), mode)
-
-
-def _apply(workspace: Workspace, plan: Plan, new: Mapping[str, Content | None], synced: Synced) -> None:
-    """All or nothing: each step that has been taken is undone if a later one fails."""
-    repo = workspace.repo
-    with ExitStack() as undo:
-        for path in _in_safe_order(new):
-            old = plan.files[path].old
-            undo.callback(
-                _write, Place(workspace, path), _read(repo.file(path), Mode(old.mode)) if old else None
+def _follow_up(repo: Repo, settings: PullSettings, source: Upstream, synced: Synced, new: NewHead) -> Synced:
+    """What ``git pull`` does once the branch has moved. As there, a hook that fails now changes nothing."""
+    if synced.method == Method.REBASE:
+        ran = [git_hooks.run(repo, "post-checkout", synced.before, source.commit, "1")]
+        if new.rewritten:
+            try_git(repo.root, "notes", "copy", "--for-rewrite=rebase", stdin=new.rewritten)
+            ran.append(git_hooks.run(repo, "post-rewrite", "rebase", stdin=new.rewritten))
+    else:
+        ran = [git_hooks.run(repo, "post-merge", "0")] if synced.before else []
+    if settings.config.is_on("submodule.recurse"):
+        command = ("submodule", "update", "--recursive", "--rebase" if settings.rebases else "--checkout")
+        if (done := run_git(repo.root, *command, env=LAZY_FETCH, timeout=limits.HOUR)).returncode:
+            raise DibsError(
+                f"{synced.describe()} But updating the submodules failed: {clip(complaint(done), 300)}\n"
+                "Run `dibs sync COMMIT` in the submodule, with the commit that `git ls-tree HEAD PATH` shows."
             )
-            _write(Place(workspace, path), new[path])
-        _move_index(repo, plan.before.staged, plan.after.staged)
-        undo.callback(_move_index, repo, plan.after.staged, plan.before.staged)
-        message = f"pull (dibs sync): {synced.method} {synced.upstream}"
-        git(repo.root, "update-ref", "-m", message, "HEAD", synced.after, synced.before)
-        undo.pop_all()
-    with suppress(GitError):  # neither is needed for the result to be right
-        git(repo.root, "update-ref", "ORIG_HEAD", synced.before)
-        git(repo.root, "update-index", "-q", "--refresh")
-
-
-def _write(place: Place, content: Content | None) -> None:
-    """As in git, a folder goes with its last file."""
-    disk.write(place, content)
-    with suppress(OSError):
-        for folder in () if content else reversed(_folders_of(place.path)):
-            os.rmdir(place.workspace.repo.file(folder))
-
-
-def _in_safe_order(new: Mapping[str, Content | None]) -> list[str]:
-    """A file goes only once its lines are in their new place, unless it stands where that place will be."""
-    written = {path for path, content in new.items() if content}
-    folders = {folder for path in written for folder in _folders_of(path)}
-    removed = new.keys() - written
-    blocking = {path for path in removed if path in folders or not written.isdisjoint(_folders_of(path))}
-    return [*sorted(blocking), *sorted(written), *sorted(removed - blocking)]
-
-
-def _folders_of(path: str) -> list[str]:
-    return [path[:at] for at, character in enumerate(path) if character == "/"]
-
-
-def _move_index(repo: Repo, old: str, new: str) -> None:
-    """Git's two-way merge changes only the entries that differ, and fails if someone has staged one meanwhile."""
-    git(repo.root, "read-tree", "-m", "-i", old, new)
+    return replace(synced, output="\n".join(filter(None, [new.output, *map(messages, ran)])))
 
 
 def _tell(workspace: Workspace, caller: Actor, synced: Synced, concerned: Mapping[Actor, list[str]]) -> None:
