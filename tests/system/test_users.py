@@ -170,3 +170,13 @@ def test_a_repository_that_is_not_shared_keeps_its_history_private(world):
     owner.ok("umask 022 && dibs claim docs")
     owner.agent().edit(TOKEN)
     assert (world.state / "history").stat().st_mode & 0o077 == 0
+
+
+def test_a_private_files_versions_are_not_shared_with_the_group(world):
+    world.ok(f"{SHARED} && echo secret > key && chmod 600 key && chown {OWNER} key")
+    owner, member = as_user(world, OWNER), as_user(world, MEMBER)
+    owner.agent().edit("key", "secret", "new secret")
+    version = owner.json("dibs history key --json")[0]["id"]
+    member.exits(1, f"dibs history show {version}")
+    assert member.sh("grep -rs secret .git").stdout == ""
+    assert owner.ok(f"dibs history show {version}") == "new secret\n"
