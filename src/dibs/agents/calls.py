@@ -50,7 +50,10 @@ class Locks:
         return not (self.until_commit_after and reflog.has_commit_after(worktree, self.until_commit_after))
 
     def conflict_with(self, held: "Locks", *, by_command: bool) -> bool:
-        """A lock on a checkout waits for edits, but not for commands, since those may run for long."""
+        """Whether these locks must wait for ``held``.
+
+        A checkout's lock waits for edits, not for commands, which may run long.
+        """
         keys = {target.key for target in held.targets}
         if any(target.key in keys or held.on_checkout(target.worktree) for target in self.targets):
             return True
@@ -146,7 +149,7 @@ class OpenCall:
 
 
 def file_key(place: Place) -> str:
-    """The same for a container that has the repository at another path."""
+    """What a file is locked by. It is the same in a container that has the repository at another path."""
     return fingerprint(f"{place.workspace.repo.name}/{place.workspace.fold(place.path)}")
 
 

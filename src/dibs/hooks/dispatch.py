@@ -28,7 +28,7 @@ def workspace_of(event: Event) -> Workspace | None:
 
 
 def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdict:
-    """``name`` is the agent's name, if the hook's line gives one."""
+    """Answer one event. ``name`` is the agent's name, if the hook's line gives one."""
     uncontested_edits.catch_up(workspace.state)
     actor = callers.of_session(workspace, name, event.session)
     if actor.session:
@@ -63,7 +63,7 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
 
 
 def _may_be_first(workspace: Workspace, actor: Actor, event: Event) -> bool:
-    """Some hosts report a session's first prompt before its start."""
+    """Whether this may be the actor's first event. Some hosts report a session's first prompt before its start."""
     if event.moment == Moment.PROMPT:
         return actors.life_of(workspace.local.snapshot(), actor) is None
     return event.moment == Moment.START

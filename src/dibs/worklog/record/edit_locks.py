@@ -41,7 +41,7 @@ def open_call(
 
 
 def record_targets(workspace: Workspace, call: OpenCall) -> list[Recording]:
-    """A fault here costs the record of that call alone. Were it raised, the call could never be closed."""
+    """Record the files that a call announced. Faults are noted and not raised, so that the call can still be closed."""
     outcomes = []
     for root in dict.fromkeys(target.worktree for target in call.locks.targets):
         paths = [target.path for target in call.locks.targets if target.worktree == root]
@@ -72,7 +72,7 @@ def _close_abandoned(workspace: Workspace) -> None:
 
 
 def _wait(workspace: Workspace, wanted: OpenCall, deadline: float) -> None:
-    """Only reads. A crowd that kept taking the store's lock would keep it from the release."""
+    """Wait until the call's locks look free. This takes no lock on the store, so that the holder can release them."""
     pause = 0.002
     while (left := deadline - time.monotonic()) > 0:
         time.sleep(min(pause, left))

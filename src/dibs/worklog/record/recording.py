@@ -48,7 +48,10 @@ class Recorder:
     known: Explanation | None = None  # where the caller knows who made the changes
 
     def record(self, found: Sequence[Sighting]) -> Recording:
-        """Where nothing can be saved, as on a full disk, the outcome still has what should have been."""
+        """Add a revision for each changed file.
+
+        If saving fails, as on a full disk, the result still has the new logs.
+        """
         if not _is_worth_a_write(found):
             return Recording()
         outcome, moves = Recording(), self._moves(found)
@@ -72,7 +75,7 @@ class Recorder:
         return outcome
 
     def preview(self, found: Sequence[Sighting]) -> Recording:
-        """What ``record`` would make of them, without saving anything."""
+        """What ``record`` would return for these sightings, without saving anything."""
         return Recording(*self._decide(self.workspace.local.snapshot(), found, self._moves(found)))
 
     def in_flight(self, view: Snapshot) -> list[OpenCall]:
@@ -140,7 +143,7 @@ class Recorder:
         found: Mapping[str, Sighting],
         is_build: bool,
     ) -> int:
-        """Returns the size of the list of versions, or 0 if nothing was added to it."""
+        """Save the logs and list their versions. Returns the size of that list, or 0 if nothing was added to it."""
         versions = {
             path: _version(found[path], log, transaction.now, is_build=is_build)
             for path, log in changed.items()
@@ -157,7 +160,10 @@ class Recorder:
 
 
 def _is_worth_a_write(found: Sequence[Sighting]) -> bool:
-    """A file that is as its log says has only a new signature, which must spare many reads or a long one."""
+    """Whether to save these files' logs.
+
+    An unchanged file's new signature is saved only if that spares much reading.
+    """
     return len(found) >= 20 or any(
         each.differs
         or each.on_disk.size >= 50_000
@@ -168,7 +174,7 @@ def _is_worth_a_write(found: Sequence[Sighting]) -> bool:
 
 
 def _brought_up_to_date(sighting: Sighting, log: FileLog | None) -> Sighting:
-    """If another hook has added a revision meanwhile, only a new look can tell which content is the later."""
+    """The sighting with the current log. If another hook has added a revision meanwhile, the file is read again."""
     if (log and log.last) == (sighting.log and sighting.log.last):
         return replace(sighting, log=log)
     again = sight(sighting.place, log, disk.look(sighting.place.file))
@@ -210,7 +216,7 @@ def _revised(
 
 
 def _signed(log: FileLog, sighting: Sighting) -> FileLog:
-    """With the file's signature, unless that may change unseen, or the content is yet to be stored."""
+    """The log with the file's signature, or with none if the file could change unnoticed or its content is not stored."""
     is_safe = sighting.on_disk.settled and (sighting.stored or not sighting.content.isalnum())
     permissions = sighting.on_disk.permissions or log.permissions
     return replace(log, signature=sighting.on_disk.signature if is_safe else "", permissions=permissions)

@@ -55,7 +55,7 @@ def sight(place: Place, log: FileLog | None, on_disk: OnDisk, *, keep: bool = Tr
 def of_data(
     place: Place, log: FileLog | None, on_disk: OnDisk, data: bytes | None, *, keep: bool = True
 ) -> Sighting:
-    """The same for a file that has been read already."""
+    """Like ``sight``, for a file whose bytes have been read already."""
     content = disk.identify(data, on_disk)
     if data is None:
         return Sighting(place, log, on_disk, content, stored=False)
@@ -67,7 +67,7 @@ def of_data(
 
 
 def kept(sighting: Sighting) -> Sighting:
-    """The same file with its content stored, for one that turned out to be worth it."""
+    """Read a sighted file again, and this time store its content."""
     again = sight(sighting.place, sighting.log, disk.look(sighting.place.file))
     return replace(again, base=sighting.base, by_git=sighting.by_git and again.content == sighting.content)
 

@@ -120,7 +120,7 @@ def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> TrackedCheckout
 
 
 def _status_of(workspace: Workspace, paths: Collection[str], timeout: float = 60) -> Status:
-    """It has these paths, and perhaps all others."""
+    """A ``git status`` that covers at least these paths."""
     magic = "literal" if workspace.fold is str else "literal,icase"
     # Git folds only ASCII, so it could miss another spelling of any other name.
     is_few = len(paths) <= _PATHSPECS and (workspace.fold is str or all(map(str.isascii, paths)))

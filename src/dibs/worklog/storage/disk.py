@@ -62,7 +62,10 @@ def last_touched(file: str, disk: OnDisk) -> float | None:
 
 
 def with_time_of_arrival(place: Place, disk: OnDisk) -> OnDisk:
-    """For a file that is new at its path. One that came with its folder has kept its own times."""
+    """A new file's state, dated no earlier than its folders' last change.
+
+    A file moved with its folder keeps old times.
+    """
     times = [disk.changed_at or 0.0]
     for folder in islice(paths.ancestors(os.path.dirname(place.file)), place.path.count("/")):
         with suppress(OSError):
@@ -94,7 +97,7 @@ def identify(data: bytes | None, disk: OnDisk) -> str:
 
 
 def is_behind_a_link(place: Place) -> bool:
-    """A checkout may have turned one of a file's folders into a link that leads out of the repository."""
+    """Whether one of the file's folders is a symlink, which may lead out of the repository."""
     folders = place.path.split("/")[:-1]
     return any(
         os.path.islink(place.workspace.repo.file("/".join(folders[: at + 1]))) for at in range(len(folders))

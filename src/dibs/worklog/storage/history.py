@@ -73,19 +73,22 @@ def read_checked(state: str, version: Version) -> bytes:
 
 
 def versions(state: str) -> list[Version]:
-    """Newest first."""
+    """Every listed version, newest first."""
     with suppress(PermissionError):
         return list(oldest_first(state))[::-1]
     return []
 
 
 def oldest_first(state: str, since: int = 0) -> Iterator[Version]:
-    """One at a time. ``since`` is an earlier size of the list, for only the versions added after it."""
+    """The listed versions, decoded one at a time.
+
+    With ``since``, an earlier size of the list, only those added later.
+    """
     return (version for _, version in _read(state, since))
 
 
 def versions_under(workspace: Workspace, place: Place | None) -> list[Version]:
-    """Those of a file or folder in its worktree, or with None all. A removed worktree's show everywhere."""
+    """The versions of a file or folder, or with None all. Those of a removed worktree are listed in every other."""
     kept = versions(workspace.state)
     if place is None:
         return kept

@@ -80,10 +80,7 @@ def is_private_file(state: str, file: str, root: str) -> bool:
 
 
 def read(state: str, content: str) -> bytes | None:
-    """None if it is not stored, or is another user's. An error that may pass, such as EMFILE, is raised.
-
-    An object that was read to its end and is damaged is removed, so that it can be stored afresh.
-    """
+    """A content's bytes, or None if it is not stored. A damaged object is removed, so that it can be stored afresh."""
     try:
         stored = files.read_bytes(_file(state, content)) if content.isalnum() else None
         if stored is None:
@@ -222,7 +219,7 @@ def _zstd() -> ModuleType:
 
 
 def _is_format_1(content: str) -> bool:
-    """Format 1 stored plain bytes under ``history/blobs``, by a shorter id."""
+    """Whether this id is of format 1, which stored plain bytes under ``history/blobs`` by a shorter id."""
     return len(content) < 40
 
 
