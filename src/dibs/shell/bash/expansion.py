@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-class _Kind(Enum):
+class _PartKind(Enum):
     """How one part of a word was written."""
 
     BARE = auto()
@@ -23,7 +23,7 @@ class _Kind(Enum):
     RESULT = auto()  # of an expansion outside quotes
 
 
-_Part = tuple[_Kind, str]
+_Part = tuple[_PartKind, str]
 
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _PARAMETER = re.compile(r"\$\{(\w+|@)(\[@\])?(?:(%%?|##?|//?|:[-?])([^$`'\"\\{}]*))?\}")
@@ -57,7 +57,7 @@ class Expander:
 
     def _fields(self, word: Word) -> list[str]:
         parts = self._word(word)
-        if all(kind == _Kind.QUOTED for kind, _ in parts):
+        if all(kind == _PartKind.QUOTED for kind, _ in parts):
             return "".join(value for _, value in parts).split(SEPARATOR)
         pattern = "".join(map(_as_pattern, parts))
         if len(pattern) > bounds.WORD_CHARACTERS:
@@ -67,10 +67,10 @@ class Expander:
 
     def _word(self, word: Word) -> list[_Part]:
         parts = [part for node in word for part in self._parts(node)]
-        if parts and parts[0][0] == _Kind.BARE and parts[0][1].startswith("~"):
+        if parts and parts[0][0] == _PartKind.BARE and parts[0][1].startswith("~"):
             user, slash, rest = parts[0][1][1:].partition("/")
             home = self._scope.value({"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user, ""))
-            parts[:1] = [(_Kind.QUOTED, home), (_Kind.BARE, slash + rest)]
+            parts[:1] = [(_PartKind.QUOTED, home), (_PartKind.BARE, slash + rest)]
         return parts
 
     def _parts(self, node: "Node") -> Iterator[_Part]:
@@ -78,15 +78,15 @@ class Expander:
             for child in node.children:
                 yield from self._parts(child)
         elif node.type == "raw_string":
-            yield _Kind.QUOTED, text(node)[1:-1]
+            yield _PartKind.QUOTED, text(node)[1:-1]
         elif node.type == "ansi_c_string":
-            yield _Kind.QUOTED, unescape(text(node)[2:-1])
+            yield _PartKind.QUOTED, unescape(text(node)[2:-1])
         elif node.type == "string":
-            yield _Kind.QUOTED, "".join(self._inside_quotes(node))
+            yield _PartKind.QUOTED, "".join(self._inside_quotes(node))
         elif node.type == "brace_expression" or not node.children:
-            yield _Kind.BARE, text(node)
+            yield _PartKind.BARE, text(node)
         else:
-            yield _Kind.RESULT, self._result(node)
+            yield _PartKind.RESULT, self._result(node)
 
     def _inside_quotes(self, string: "Node") -> Iterator[str]:
         source, at = string.text or b"", 1
@@ -122,9 +122,9 @@ def _unquoted(inside: bytes) -> str:
 
 def _as_pattern(part: _Part) -> str:
     kind, value = part
-    if kind == _Kind.RESULT:
+    if kind == _PartKind.RESULT:
         return re.sub(r"[ \t\n]+", SEPARATOR, re.sub(r"[\\{},]", r"\\\g<0>", value))
-    return patterns.quote(value) if kind == _Kind.QUOTED else value
+    return patterns.quote(value) if kind == _PartKind.QUOTED else value
 
 
 def _edited(value: str, operator: str, operand: str) -> str:

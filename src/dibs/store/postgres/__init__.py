@@ -18,7 +18,7 @@ from dibs import limits
 from dibs.errors import StoreUnavailable
 from dibs.store.postgres import mirror
 from dibs.store.postgres.failures import Declined, Outage
-from dibs.store.postgres.mirror import Mirror, MirrorSnapshot, MirrorTransaction
+from dibs.store.postgres.mirror import MirrorSnapshot, MirrorTransaction, ProjectMirror
 from dibs.store.records import Json
 from dibs.system.interpreter import load_site_packages
 
@@ -36,7 +36,7 @@ _SLOW_IMPORT, _OVERLOADED_WAIT = 0.6, 2.0
 _WORTH_SAVING = 50
 
 # Mirrors never change, and any of them can be brought up to date, so threads need no lock for these.
-_mirrors: dict[tuple[str, str], Mirror] = {}
+_mirrors: dict[tuple[str, str], ProjectMirror] = {}
 
 
 class PostgresStore:

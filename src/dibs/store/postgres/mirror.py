@@ -33,37 +33,37 @@ class Writes:
 
 
 @dataclass(frozen=True)
-class Mirror:
+class ProjectMirror:
     epoch: str
     revision: int
     records: Mapping[str, Records[Json]]  # by kind
 
-    def updated(self, news: News) -> "Mirror":
+    def updated(self, news: News) -> "ProjectMirror":
         kept = {} if news.complete else self.records
         changes: dict[str, dict[str, Json | None]] = {}
         for kind, key, record in news.records:
             changes.setdefault(kind, {})[key] = record
         changed = {kind: kept.get(kind, NO_RECORDS).updated(each) for kind, each in changes.items()}
-        return Mirror(news.epoch, news.revision, {**kept, **changed})
+        return ProjectMirror(news.epoch, news.revision, {**kept, **changed})
 
 
-def load(path: str) -> Mirror:
+def load(path: str) -> ProjectMirror:
     """What an earlier process saved; empty if that is missing or damaged."""
     match files.read_record(path):
         case {"v": 1, "epoch": str(epoch), "revision": int(revision), "records": dict(records)} if all(
             isinstance(kind, dict) and all(isinstance(record, dict) for record in kind.values())
             for kind in records.values()
         ):
-            return Mirror(epoch, revision, {kind: Records(each) for kind, each in records.items()})
-    return Mirror("", 0, {})
+            return ProjectMirror(epoch, revision, {kind: Records(each) for kind, each in records.items()})
+    return ProjectMirror("", 0, {})
 
 
-def save(path: str, mirror: Mirror) -> None:
+def save(path: str, mirror: ProjectMirror) -> None:
     files.write_record(path, {"v": 1, **vars(mirror)})
 
 
 class MirrorSnapshot:
-    def __init__(self, mirror: Mirror, now: float) -> None:
+    def __init__(self, mirror: ProjectMirror, now: float) -> None:
         self._records = mirror.records
         self.now = now
 
@@ -88,7 +88,7 @@ class MirrorSnapshot:
 class MirrorTransaction(MirrorSnapshot):
     """A transaction that keeps its changes in its own copy of each kind, until they are sent to the database."""
 
-    def __init__(self, mirror: Mirror, news: News) -> None:
+    def __init__(self, mirror: ProjectMirror, news: News) -> None:
         super().__init__(mirror, news.now)
         self.revision: Any = news.claims_revision
         self._untidy = news.untidy

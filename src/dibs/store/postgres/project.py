@@ -14,7 +14,7 @@ from dibs.store import LEASES, WAITERS
 from dibs.store.postgres import schema
 from dibs.store.postgres.connection import Connection, Rows, Value, pool_of
 from dibs.store.postgres.failures import Declined, Disconnected, NoSchema
-from dibs.store.postgres.mirror import Mirror, News, Writes
+from dibs.store.postgres.mirror import News, ProjectMirror, Writes
 from dibs.store.records import Json
 from dibs.system import files
 
@@ -43,10 +43,10 @@ class Project:
         self._lock = int(fingerprint(name), 16) >> 1
         self._channel = f"dibs_{self._lock}"
 
-    def read(self, known: Mirror) -> News:
+    def read(self, known: ProjectMirror) -> News:
         return _news(self._query(_NEWS, self._name, known.epoch, known.revision))
 
-    def lock(self, known: Mirror) -> tuple[Connection, News]:
+    def lock(self, known: ProjectMirror) -> tuple[Connection, News]:
         """Begin a transaction. The caller must ``unlock`` the connection."""
         values = self._lock_wait_ms(), self._lock, self._name, known.epoch, known.revision
         connection, rows = self._open(schema.BEGIN + _VERSION + _NEWS, *values)

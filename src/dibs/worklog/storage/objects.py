@@ -80,7 +80,10 @@ def is_private_file(state: str, file: str, root: str) -> bool:
 
 
 def read(state: str, content: str) -> bytes | None:
-    """A content's bytes, or None if it is not stored. A damaged object is removed, so that it can be stored afresh."""
+    """A content's bytes; None if it is not stored, or is another user's. A passing error, such as EMFILE, is raised.
+
+    An object that was read to its end and is damaged is removed, so that it can be stored afresh.
+    """
     try:
         stored = files.read_bytes(_file(state, content)) if content.isalnum() else None
         if stored is None:
