@@ -216,7 +216,7 @@ def _revised(
 
 
 def _signed(log: FileLog, sighting: Sighting) -> FileLog:
-    """The log with the file's signature, or with none if the file could change unnoticed or its content is not stored."""
+    """The log with the file's signature, unless the file could change unnoticed or its content is not stored."""
     is_safe = sighting.on_disk.settled and (sighting.stored or not sighting.content.isalnum())
     permissions = sighting.on_disk.permissions or log.permissions
     return replace(log, signature=sighting.on_disk.signature if is_safe else "", permissions=permissions)
