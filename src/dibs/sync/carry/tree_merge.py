@@ -23,7 +23,7 @@ class Incoming:
     new: Blob = Blob()
 
 
-class Uncommitted(Protocol):
+class UncommittedTrees(Protocol):
     """The working files or the index, compared with the old base."""
 
     @property
@@ -51,7 +51,7 @@ class MergedTree:
     clashes: list[ConflictingFile] = field(default_factory=list)
 
 
-def merge(changes: Sequence[Incoming], local: Uncommitted) -> MergedTree:
+def merge(changes: Sequence[Incoming], local: UncommittedTrees) -> MergedTree:
     """A new file stays where its author put it, even if the new base has renamed the folder."""
     tree, placed = MergedTree(), set()
     for each in changes:
@@ -80,7 +80,7 @@ def merge(changes: Sequence[Incoming], local: Uncommitted) -> MergedTree:
 
 
 def _version(
-    incoming: Incoming, source: str, target: str, local: Uncommitted
+    incoming: Incoming, source: str, target: str, local: UncommittedTrees
 ) -> MergedFile | ConflictingFile:
     if not incoming.old or not local.is_changed(incoming.old_path):
         return incoming.new or None
