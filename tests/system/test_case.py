@@ -7,6 +7,7 @@ import pytest
 
 from dibs.system import paths
 from tests.support.agent import Agent
+from tests.support.branches import add_origin, teammate
 from tests.support.branches import run as as_agent
 from tests.support.disks import disk_that_folds_case
 from tests.support.world import World
@@ -136,3 +137,44 @@ def test_an_agent_commits_its_rename_by_case_without_a_neighbours_lines(world, r
     assert (old in in_head(world), world.ok(f"git show HEAD:{new}")) == (False, "one\ntwo\nthree\n")
     as_agent(b, "dibs commit -m lines")
     assert (world.ok(f"git show HEAD:{new}"), world.ok("git status --short")) == ("BBB\ntwo\n3\n", "")
+
+
+@pytest.mark.parametrize(("old", "new"), [("README.md", "Readme.md"), ("docs/guide.md", "Docs/guide.md")])
+@pytest.mark.parametrize("uncommitted", ["", "MINE\n"])
+def test_sync_follows_upstreams_rename_by_case(world, old, new, uncommitted):
+    add_origin(world)
+    world.ok("git clone -q ../hub.git ../mate")
+    world.ok(f"{move_in_index(old, new)} && git commit -qm case && git push -q", world.root / "mate")
+    a, b = world.agent(), world.agent()
+    if uncommitted:
+        a.edit(old, "three\n", f"three\n{uncommitted}")
+    as_agent(b, "dibs sync")
+    assert (old in on_disk(world), new in on_disk(world)) == (False, True)
+    assert world.text(new) == f"one\ntwo\nthree\n{uncommitted}"
+    assert ("+MINE" in a.shell("dibs diff").stdout, "rename" in b.shell("dibs diff").stdout) == (
+        bool(uncommitted),
+        False,
+    )
+
+
+def move_in_index(old, new):
+    add = f"git update-index --add --cacheinfo 100644,$(git rev-parse HEAD:{old}),{new}"
+    return f"git update-index --force-remove {old} && {add}"
+
+
+def test_sync_carries_lines_in_a_folder_that_is_spelled_otherwise(world):
+    add_origin(world)
+    teammate(world, "sed -i s/one/MATE/ docs/guide.md && echo new > docs/new.md")
+    world.ok("mv docs other && mv other Docs")
+    agent = world.agent()
+    agent.edit("Docs/guide.md", "three", "MINE")
+    as_agent(agent, "dibs sync")
+    assert (world.text("Docs/guide.md"), world.text("Docs/new.md")) == ("MATE\ntwo\nMINE\n", "new\n")
+
+
+def test_sync_does_not_overwrite_a_new_file_with_one_of_another_spelling(world):
+    add_origin(world)
+    teammate(world, "echo theirs > NEW.md")
+    world.put("new.md", "mine\n")
+    world.exits(2, "dibs sync")
+    assert world.text("new.md") == "mine\n"

@@ -28,7 +28,20 @@ def of_writes(workspace: Workspace, writes: Sequence[Write], cwd: str) -> list[W
     found = (
         each for write in writes for each in _of_write(workspace, write, paths.absolute(write.path, cwd))
     )
-    return [_with_destination(each, cwd) if each.write.moved_to else each for each in found]
+    targets = [_with_destination(each, cwd) if each.write.moved_to else each for each in found]
+    return list(_without_new_spellings(targets))
+
+
+def _without_new_spellings(targets: list[WriteTarget]) -> Iterator[WriteTarget]:
+    """Where the disk ignores case, ``mv readme README`` seems to replace the very file that it moves."""
+    moved_onto_itself = {each.file for each in targets if each.file and each.moved_to == each.file.path}
+    moved_away: dict[Place | None, str] = {}  # as the call spells each
+    for each in targets:
+        if each.moved_to:
+            moved_away[each.file] = each.write.path
+        elif each.file in moved_onto_itself or moved_away.get(each.file, each.write.path) != each.write.path:
+            continue
+        yield each
 
 
 def without_ignored_files(targets: list[WriteTarget]) -> list[WriteTarget]:

@@ -1,6 +1,8 @@
 """Swapping a job's drafts with their files, and swapping them back."""
 
 import os
+import time
+from contextlib import suppress
 
 from dibs import limits
 from dibs.system import files, swapping
@@ -12,6 +14,8 @@ from dibs.worklog.writer.fingerprints import Fingerprint
 from dibs.worklog.writer.progress import FileStep
 from dibs.workspace import Workspace
 
+_NAME_CACHE_SECONDS = 3
+
 
 def replace_if(workspace: Workspace, path: str, spare: str, expected: Fingerprint) -> bool:
     """Swap a file with a spare, and say whether the file held what was expected. If not, it is swapped back.
@@ -19,6 +23,8 @@ def replace_if(workspace: Workspace, path: str, spare: str, expected: Fingerprin
     Nothing is deleted here. Whatever ends up in a spare is kept in the history when the job is cleared away.
     """
     file = workspace.repo.file(path)
+    if not expected:
+        _await_forgotten(workspace, path)
     if fingerprints.look(workspace, path) != expected:
         return False
     try:
@@ -31,6 +37,20 @@ def replace_if(workspace: Workspace, path: str, spare: str, expected: Fingerprin
     except (FileExistsError, FileNotFoundError):
         swapping.mend(spare, file)
     return False
+
+
+def _await_forgotten(workspace: Workspace, path: str) -> None:
+    """FUSE and network disks go on finding a removed file under its other spellings, for about a second."""
+    file, fold = workspace.repo.file(path), workspace.fold
+    folder, name = os.path.split(file)
+    deadline = time.monotonic() + _NAME_CACHE_SECONDS
+    with suppress(OSError):
+        while (
+            os.path.lexists(file)
+            and fold(name) not in map(fold, os.listdir(folder))
+            and time.monotonic() < deadline
+        ):
+            time.sleep(0.05)
 
 
 def was_swapped(workspace: Workspace, step: FileStep) -> bool:
