@@ -3,15 +3,17 @@
 Nothing here takes a lock or writes a record, so a slow ``git status`` holds nobody up.
 """
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dibs.agents.calls import GitUse, OpenCall
 from dibs.git import blobs, ignore, operations
+from dibs.git import status as git_status
 from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
-from dibs.git.status import Status
 from dibs.textdiff import lines
 from dibs.worklog.storage import disk, objects
 from dibs.worklog.storage.disk import OnDisk
@@ -75,7 +77,7 @@ def kept(sighting: Sighting) -> Sighting:
 class GitFacts:
     """What git has to do with the changes in one worktree. Beyond the status, it is asked only if need be."""
 
-    def __init__(self, repo: Repo, status: Status, commands: Sequence[OpenCall]) -> None:
+    def __init__(self, repo: Repo, status: git_status.Status, commands: Sequence[OpenCall]) -> None:
         self._repo, self._status = repo, status
         self._commands = [
             call.running for call in commands if call.running and call.starts_in(repo.root, repo.name)

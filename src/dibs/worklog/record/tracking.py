@@ -1,5 +1,7 @@
 """Bringing logs up to date, for a few files or a whole checkout, and telling whoever lost work meanwhile."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,7 +10,6 @@ from dibs.agents import actors, calls
 from dibs.errors import StoreUnavailable
 from dibs.git import status
 from dibs.git.run import GitError
-from dibs.git.status import Status, StatusEntry
 from dibs.store import Snapshot
 from dibs.textdiff.content import Mode
 from dibs.worklog.blame import contents
@@ -29,7 +30,7 @@ class TrackedCheckout:
     """A worktree as it has just been found."""
 
     workspace: Workspace
-    status: Status
+    status: status.Status
     logs: Mapping[str, FileLog]  # by path
     outcome: Recording = field(default_factory=Recording)
     bulk: Mapping[str, Sequence[str]] = field(default_factory=dict)  # see ``bulk.folders_among``
@@ -92,7 +93,7 @@ def track_checkout(recorder: Recorder, *, save: bool = True) -> TrackedCheckout:
     return TrackedCheckout(workspace, in_git, by_path, outcome, crowded, len(found) < len(due))
 
 
-def _with_former_path(sighting: Sighting, entry: StatusEntry | None = None) -> Sighting:
+def _with_former_path(sighting: Sighting, entry: status.StatusEntry | None = None) -> Sighting:
     """If the file's log, or else git, knows it under another spelling, it has been renamed."""
     known_as = sighting.log.path if sighting.log else entry.former_path if entry else ""
     is_renamed = sighting.on_disk.exists and known_as not in ("", sighting.place.path)
@@ -119,7 +120,7 @@ def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> TrackedCheckout
     )
 
 
-def _status_of(workspace: Workspace, paths: Collection[str], timeout: float = 60) -> Status:
+def _status_of(workspace: Workspace, paths: Collection[str], timeout: float = 60) -> status.Status:
     """A ``git status`` that covers at least these paths."""
     magic = "literal" if workspace.fold is str else "literal,icase"
     # Git folds only ASCII, so it could miss another spelling of any other name.
