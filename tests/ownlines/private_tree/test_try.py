@@ -26,7 +26,7 @@ def test_the_command_gets_own_lines_and_its_caller_gets_the_outcome(world, pair)
     assert tried(a, "ls", cwd=world.repo / "src") == "api\nauth\n"
     assert tried(a, "sh -c 'echo no >&2; exit 7'", 7) == "no\n"
     assert "cannot run" in tried(a, "no-such-program", 127)
-    tried(a, "sh -c 'kill -TERM $$'", -signal.SIGTERM)
+    world.exits(-signal.SIGTERM, "exec dibs try -- sh -c 'kill -TERM $$'", SPAWN_DIBS="1", **a.env)
     assert state(world) == before
 
 
