@@ -94,8 +94,6 @@ def _show(call: Call) -> int:
 def _restore(call: Call) -> int:
     workspace, actor = call.workspace, call.viewer
     chosen = _chosen(call)
-    for kept in chosen:  # all or nothing, as far as can be known beforehand
-        recovery.restorable(kept)
     if conflicts := recovery.claims_against(workspace, actor, chosen):
         print("\n".join(["Nothing was restored:", *describe_all(conflicts, workspace.store.snapshot().now)]))
         return HELD
@@ -108,10 +106,13 @@ def _restore(call: Call) -> int:
         )
         if call.options.dry_run or not chosen or not (call.options.yes or confirmed("Restore these?")):
             return OK
+    replaced = recovery.restore(actor, chosen)
     for kept in chosen:
-        replaced = recovery.restore(actor, kept)
-        way_back = f" What it replaced is version {replaced}." if replaced else ""
+        version = replaced.pop(kept.place.file, "")
+        way_back = f" What it replaced is version {version}." if version else ""
         print(f"Restored {printable(_whereto(call, kept))}.{way_back}")
+    for file, version in replaced.items():
+        print(f"Removed {printable(file)}, which was in the way. It is version {version}.")
     return OK
 
 

@@ -99,14 +99,16 @@ def _undo(call: Call) -> int:
         _print_patch(planned.patch)
     if options.dry_run or not (options.yes or confirmed("Undo these changes?")):
         if options.json:
-            print_json(planned.patch.to_json())
+            print_json({**planned.patch.to_json(), "left_out": planned.left_out})
+        elif planned.left_out:
+            print("\n".join(undo.describe_left_out(planned.left_out)))
         return OK
     done = undo.undo(call.workspace, call.actor, planned)
     if options.json:
         print_json(done.to_json())
     else:
         print(printable_lines(done.describe()))
-    return OK
+    return HELD if done.left_out else OK
 
 
 def _merge(call: Call) -> int:

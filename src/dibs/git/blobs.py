@@ -1,7 +1,7 @@
 """The versions of files that git has, in commits and in the index."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from dibs import limits
@@ -100,8 +100,13 @@ def changed_between(repo: Repo, old: str, new: str) -> dict[str, Blob]:
 
 def differences(raw: bytes) -> dict[str, Difference]:
     """Read the output of a git command with ``RAW_FORMAT``."""
+    return dict(each_difference(raw))
+
+
+def each_difference(raw: bytes) -> Iterator[tuple[str, Difference]]:
+    """The same for several commits, which may each have changed one path."""
     fields = split_z(raw)
-    return dict(zip(fields[1::2], map(Difference.of, fields[::2]), strict=True))
+    return zip(fields[1::2], map(Difference.of, fields[::2]), strict=True)
 
 
 def existing(repo: Repo, ids: Iterable[str]) -> dict[str, int]:

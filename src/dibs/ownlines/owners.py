@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from dibs.agents import actors, ownership
 from dibs.agents.identity import Actor, owns
@@ -48,10 +48,7 @@ class Roll:
         return any(author.key == actor.key for author in self.authors)
 
     def own_of(self, owners: Sequence[Actor]) -> "selection.IsOwn":
-        own = {
-            author.key for author in self.authors if any(self._belongs_to(each, author) for each in owners)
-        }
-        return lambda author: author.key in own
+        return cache(lambda author: any(self._belongs_to(each, author) for each in owners))
 
     def named(self, name: str) -> list[Actor]:
         """Several actors may work under one explicit name. Raises DibsError if nobody does."""

@@ -17,6 +17,7 @@ from dibs.system import paths
 from dibs.text import listing
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
+from dibs.worklog.storage import logs
 from dibs.worklog.storage.revisions import PERSON
 from dibs.worklog.uncommitted import FileBlame, blame_checkout
 from dibs.workspace import Place, Workspace, patterns
@@ -104,7 +105,7 @@ def _within(workspace: Workspace, blames: Sequence[FileBlame], words: Sequence[s
         matching = [
             each for each in blames if any(map(place.contains, filter(None, (each.path, each.renamed_from))))
         ]
-        if not matching and not os.path.lexists(place.file):
+        if not matching and not os.path.lexists(place.file) and not _was_recorded(place):
             raise DibsError(
                 f"there is no file or folder {word[:200]!r}; `dibs changes` lists the changed files"
             )
@@ -122,6 +123,11 @@ def _with_data(workspace: Workspace, head: str, blame: FileBlame) -> FileBlame:
         with open(repo.file(blame.path), "rb") as file:
             current = replace(current, data=file.read())
     return replace(blame, base=base, current=current)
+
+
+def _was_recorded(place: Place) -> bool:
+    known = logs.in_checkout(place.workspace.local.snapshot(), place.workspace.repo)
+    return any(map(place.contains, known))
 
 
 def path_of(workspace: Workspace, word: str) -> str:

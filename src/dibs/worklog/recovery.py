@@ -1,7 +1,7 @@
 """Bringing kept versions back."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dibs import journal
@@ -11,11 +11,13 @@ from dibs.claims.lease import Conflict
 from dibs.errors import DibsError
 from dibs.system import paths
 from dibs.textdiff.content import Content
+from dibs.worklog import writer
 from dibs.worklog.overwrite import loss_reports
-from dibs.worklog.storage import disk, history
+from dibs.worklog.record import tracking
+from dibs.worklog.record.recording import Recorder
+from dibs.worklog.storage import history, logs
 from dibs.worklog.storage.history import Version
-from dibs.worklog.storage.revisions import Cause
-from dibs.worklog.writer import rewriting
+from dibs.worklog.writer import FileUpdate, Job, Source, Stored
 from dibs.workspace import Place, Workspace, by_worktree
 
 
@@ -24,6 +26,20 @@ class Kept:
     version: Version
     place: Place  # where it came from, or that path in this checkout if its worktree is gone
     data: bytes | None = None  # what to restore, if not exactly that version
+
+    @property
+    def source(self) -> Source:
+        version = self.version
+        return (
+            Stored(version.content, version.mode) if self.data is None else Content(self.data, version.mode)
+        )
+
+    @property
+    def permissions(self) -> int | None:
+        """If the file has been made more private since this version, it stays so."""
+        log = logs.load(self.place.workspace.local.snapshot(), self.place)
+        then, last = self.version.permissions, log.permissions if log else None
+        return then & (last | 0o700) if then and last else then or last
 
     def read(self) -> bytes:
         if self.data is not None:
@@ -58,19 +74,9 @@ def _kept(workspace: Workspace, version: Version) -> Kept:
     )
 
 
-def restorable(kept: Kept) -> bytes:
-    """A kept version's bytes. Raises DibsError if they are damaged, or if its path is now a folder or behind a link."""
-    file = os.path.normpath(kept.place.file)
-    inside = not disk.is_behind_a_link(kept.place) and paths.relative(file, kept.place.workspace.repo.root)
-    if not inside or os.path.isdir(file):
-        raise DibsError(
-            f"{file} is now a folder, or lies behind a link; move it, or use `dibs history show {kept.version.id}`"
-        )
-    return kept.read()
-
-
 def claims_against(workspace: Workspace, actor: Actor, chosen: Sequence[Kept]) -> list[Conflict]:
-    places = [place for kept in chosen for place in workspace.places(os.path.normpath(kept.place.file))]
+    changed = (there.repo.file(path) for there, updates in _updates(chosen) for path in updates)
+    places = [place for file in changed for place in workspace.places(os.path.normpath(file))]
     return [
         Conflict(path, lease)
         for there, named in by_worktree(places)
@@ -80,13 +86,42 @@ def claims_against(workspace: Workspace, actor: Actor, chosen: Sequence[Kept]) -
     ]
 
 
-def restore(actor: Actor, kept: Kept) -> str:
-    """Put a version back. Returns the id of the version that keeps what was replaced; empty if there was no file."""
-    version, place = kept.version, kept.place
-    content = Content(restorable(kept), version.mode)
-    with rewriting(place.workspace, actor, [place.path]) as files:
-        files.write(place.path, content, Cause.GIT)
-        if before := files.logs.get(place.path):
-            loss_reports.report_restore(place, actor, before)
-    journal.record(place.workspace, "restore", actor, paths=[version.path], version=version.id)
-    return files.replaced(place.path)
+def restore(actor: Actor, chosen: Sequence[Kept]) -> dict[str, str]:
+    """Put versions back, all or none in each worktree. Returns, by file, the version that keeps what was replaced.
+
+    Files that stand where a version's file or its folders must go are removed, and kept too.
+    """
+    replaced: dict[str, str] = {}
+    for workspace, updates in _updates(chosen):
+        before = tracking.track_files(Recorder(workspace, actor), list(updates)).logs
+        versions = writer.run(workspace, actor, Job("restore", updates)).versions
+        replaced |= {workspace.repo.file(path): version for path, version in versions.items()}
+        for path, log in before.items():
+            loss_reports.report_restore(Place(workspace, path), actor, log)
+    for kept in chosen:
+        journal.record(
+            kept.place.workspace, "restore", actor, paths=[kept.version.path], version=kept.version.id
+        )
+    return replaced
+
+
+def _updates(chosen: Sequence[Kept]) -> Iterator[tuple[Workspace, dict[str, FileUpdate]]]:
+    by_file = {kept.place.file: kept for kept in chosen}
+    for workspace, restored in by_worktree(kept.place for kept in chosen):
+        updates: dict[str, FileUpdate] = {}
+        for path in restored:
+            kept = by_file[workspace.repo.file(path)]
+            if not paths.relative(os.path.normpath(kept.place.file), workspace.repo.root):
+                raise DibsError(
+                    f"{path[:200]!r} is not in the checkout; use `dibs history show {kept.version.id}`"
+                )
+            for other in writer.in_the_way(workspace, path):
+                if ".git" in other.split("/"):
+                    raise DibsError(
+                        f"{path[:200]!r} is a repository now; use `dibs history show {kept.version.id}`"
+                    )
+                updates.setdefault(other, FileUpdate(writer.look(workspace, other), None))
+            updates[path] = FileUpdate(
+                writer.look(workspace, path), kept.source, permissions=kept.permissions
+            )
+        yield workspace, updates

@@ -38,6 +38,7 @@ class Revision:
     mode: Mode = Mode.FILE
     spans: tuple[Span, ...] = ()  # where an editing tool said that it would change the text
     renamed_from: str = ""
+    undone: bool = False  # ``dibs undo`` has been run for it, so no later undo brings its lines back
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ After an error or a kill, the job counts as done if its ref has moved, and is ot
 
 from dibs.worklog.writer.execution import run
 from dibs.worklog.writer.fingerprints import Fingerprint, look, read
-from dibs.worklog.writer.folders import obstacles
+from dibs.worklog.writer.folders import in_the_way, obstacles
 from dibs.worklog.writer.git_steps import staged
 from dibs.worklog.writer.interrupted import finish_interrupted
 from dibs.worklog.writer.job import Copy, FileUpdate, Job, RefUpdate, Source, Stale, Stored, Written
@@ -31,6 +31,7 @@ __all__ = [
     "Stored",
     "Written",
     "finish_interrupted",
+    "in_the_way",
     "look",
     "note_written",
     "obstacles",

@@ -15,7 +15,7 @@ from dibs.git.run import git
 from dibs.system import files, sharing, swapping
 from dibs.text import clip
 from dibs.textdiff.content import Content, Mode
-from dibs.worklog.storage import logs, objects
+from dibs.worklog.storage import disk, logs, objects
 from dibs.worklog.writer import fingerprints, folders, progress
 from dibs.worklog.writer.job import Copy, FileUpdate, Source, Stored
 from dibs.worklog.writer.progress import FileStep
@@ -112,11 +112,12 @@ def _with_mode_on_disk(
 def _write_draft(workspace: Workspace, step: FileStep, source: Content | Copy | Stored, draft: str) -> None:
     if isinstance(source, Content):
         write_content(draft, [source.data], source.mode)
+    elif isinstance(source, Copy) and os.path.islink(source.file):
+        os.symlink(os.readlink(source.file), draft)
     elif isinstance(source, Copy):
-        shutil.copyfile(source.file, draft, follow_symlinks=False)
-        if not os.path.islink(draft):
-            with suppress(OSError):  # some disks have no permissions
-                shutil.copymode(source.file, draft)
+        with open(source.file, "rb") as stream:
+            pieces = iter(lambda: stream.read(limits.MB), b"")
+            write_content(draft, pieces, source.mode or disk.look(source.file).mode)
     else:
         try:
             write_content(draft, objects.read_in_pieces(workspace.state, source.content), source.mode)

@@ -122,7 +122,7 @@ class _Execution:
 def _file_steps(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> list[FileStep]:
     """Removals come first, to make way. Of the names that are one file on this disk, the last is written."""
     for path, reason in folders.obstacles(workspace, updates).items():
-        raise DibsError(f"{clip(path, 200)} cannot be written: {reason}; move that away and try again")
+        raise DibsError(f"{clip(path, 200)} cannot be written: {reason}")
     removed = {
         workspace.fold(path): path for path, update in updates.items() if not update.new and update.old
     }

@@ -15,9 +15,12 @@ def obstacles(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> dict[s
     """For each file that cannot be written, what is in its way. What the updates remove is not."""
     removed = {workspace.fold(path) for path, update in updates.items() if not update.new}
     found = {}
-    for path in (path for path, update in updates.items() if update.new):
-        if staying := [each for each in in_the_way(workspace, path) if workspace.fold(each) not in removed]:
-            found[path] = f"{clip(staying[0], 200)} is in its way"
+    for path, update in updates.items():
+        others = in_the_way(workspace, path) if update.new else []
+        if staying := [each for each in others if workspace.fold(each) not in removed]:
+            found[path] = f"{clip(staying[0], 200)} is in its way, and must be moved first"
+        elif not os.access(workspace.repo.file(nearest_existing(workspace, path)), os.W_OK):
+            found[path] = "its folder is read-only"
     return found
 
 

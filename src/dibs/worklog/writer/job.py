@@ -19,9 +19,10 @@ class Stale(DibsError):
 
 @dataclass(frozen=True)
 class Copy:
-    """The content and mode of a file or symlink elsewhere on the disk."""
+    """The content of a file or symlink elsewhere on the disk."""
 
     file: str
+    mode: Mode | None = None  # in place of the file's own
 
 
 @dataclass(frozen=True)

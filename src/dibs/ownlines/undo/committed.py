@@ -1,0 +1,48 @@
+"""The versions of files that recent commits hold. What was removed after it was committed is not lost work."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+from dibs.git import blobs
+from dibs.git.blobs import RAW_FORMAT
+from dibs.git.run import try_git
+from dibs.worklog.blame.contents import Contents
+from dibs.worklog.storage.revisions import ABSENT
+from dibs.workspace import Workspace
+
+_VERSIONS_READ = 50  # of one file
+
+
+class CommittedVersions:
+    """Each file before and after every commit since some instant. Git is asked only when that is needed."""
+
+    def __init__(self, workspace: Workspace, since: float) -> None:
+        self._repo, self._contents, self._since = workspace.repo, Contents(workspace), since
+
+    def ids(self, path: str, *, anywhere: bool) -> set[str]:
+        """Their content ids. ``anywhere`` takes in other branches and stashes."""
+        found = list((self._anywhere if anywhere else self._in_head).get(path, ()))[:_VERSIONS_READ]
+        self._contents.prefetch((blob, path) for blob in found if blob)
+        return {self._contents.of_blob(blob, path) if blob else ABSENT for blob in found}
+
+    def texts(self, path: str, *, anywhere: bool) -> list[str]:
+        return ["".join(self._contents.lines(each, path) or ()) for each in self.ids(path, anywhere=anywhere)]
+
+    @cached_property
+    def _in_head(self) -> Mapping[str, dict[str, None]]:
+        return self._blobs("HEAD")
+
+    @cached_property
+    def _anywhere(self) -> Mapping[str, dict[str, None]]:
+        return self._blobs("--all", "--reflog")
+
+    def _blobs(self, *tips: str) -> Mapping[str, dict[str, None]]:
+        """By path, the latest first."""
+        commits = try_git(self._repo.root, "rev-list", f"--max-age={int(self._since) - 1}", *tips, "--")
+        flags = ("--stdin", "-r", "-m", "--root", "--no-commit-id", *RAW_FORMAT)
+        raw = try_git(self._repo.root, "diff-tree", *flags, stdin=commits) if commits else None
+        found: dict[str, dict[str, None]] = defaultdict(dict)
+        for path, each in blobs.each_difference(raw or b""):
+            found[path] |= dict.fromkeys((each.new.id, each.old.id))
+        return found
