@@ -1,6 +1,8 @@
 """Making other people's text safe to show in a terminal or a prompt."""
 
+import os
 import re
+import shlex
 from collections.abc import Iterable
 
 # Joiners are invisible, yet part of how Persian, Indic scripts and emoji are spelled.
@@ -28,6 +30,17 @@ def clip(text: str, length: int) -> str:
 def quoted(text: str, length: int = 200) -> str:
     """Someone else's words: capped, on one line, in quotes that they cannot close."""
     return '"' + clip(text, length).replace('"', "'") + '"'
+
+
+def shell_word(text: str) -> str:
+    """One word of a command that is offered as advice. It is printable, yet a shell reads it as exactly this text."""
+    if printable(text) == text:
+        return shlex.quote(text)
+    spelled = (
+        c if c.isprintable() and c not in "'\\" else "".join(f"\\{byte:03o}" for byte in os.fsencode(c))
+        for c in text
+    )
+    return f"$'{''.join(spelled)}'"
 
 
 def without_passwords(text: str) -> str:

@@ -1,8 +1,11 @@
 """``dibs merge``, which lands a refused write."""
 
 import json
+import re
 
-from tests.ownlines.menu import MENU_FILE, committed, dibs, menu, news
+import pytest
+
+from tests.ownlines.menu import MENU, MENU_FILE, committed, dibs, menu, news
 
 
 def refused(agent, change, write):
@@ -41,3 +44,15 @@ def test_a_claim_made_since_keeps_the_merge_out(agent):
     dibs(b, f"claim {MENU_FILE}")
     assert "is claimed by" in dibs(a, f"merge {MENU_FILE}", 2)
     assert "no refused write" in dibs(b, f"merge {MENU_FILE}", 1)
+
+
+@pytest.mark.parametrize("file", ["a\tb.txt", "it's\n1.txt", "a\u202eb\\.txt"])
+def test_the_advice_works_for_any_name(world, agent, file):
+    world.put(file, MENU)
+    world.ok("git add -A && git commit -qm odd")
+    a, b = agent(), agent()
+    a.read(file)
+    b.edit(file, "dish 6\n", "BBB\n")
+    advice = re.search(r"`(dibs merge[^`]*)`", a.write(file, menu(d20="AAA")).text)[1]
+    a.shell(advice)
+    assert world.text(file) == menu(d6="BBB", d20="AAA")

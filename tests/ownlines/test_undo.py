@@ -50,7 +50,7 @@ def test_undo_takes_out_one_agent_tells_it_and_can_be_reversed(world, pair):
     assert not (world.repo / "lib").exists()
     assert "The person undid your uncommitted lines" in news(a)
     assert news(b) == ""
-    world.ok(said.rpartition(": dibs restore")[2].join(["dibs restore", ""]))
+    world.ok(said.rpartition("in the checkout's root: ")[2])
     assert state(world) == before
     dibs(b, "commit -m mine")
     assert committed(world) == menu(d6="BBB")

@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 
 from tests.ownlines.menu import MENU, MENU_FILE, Person, committed, dibs, menu, name, state, status
-from tests.support.world import TEXT, TOKEN
+from tests.support.world import TEXT, TOKEN, opaque
 
 PERSONS = menu(d3="three\nand more", d9="").replace("dish 8\n\n", "dish 8\n") + "\nMY PARAGRAPH\n"
 
@@ -159,7 +159,7 @@ def test_restore_keeps_what_is_in_its_way(world, agent):
 
 def test_a_restored_private_file_is_private(world, agent):
     (file := world.put("key", "PRIVATE\n")).chmod(0o600)
-    agent().shell(world.opaque("rm key && echo public > key"))
+    agent().shell(opaque("rm key && echo public > key"))
     world.ok(f"dibs restore {world.json('dibs history key --json')[-1]['id']}")
     assert (file.read_text(), file.stat().st_mode & 0o777) == ("PRIVATE\n", 0o600)
 

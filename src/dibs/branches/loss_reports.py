@@ -11,7 +11,7 @@ from dibs.branches.dropped_commits import Drop
 from dibs.branches.makers import MadeCommit
 from dibs.branches.refs import Checkout
 from dibs.branches.reverted_lines import TakenBack
-from dibs.text import clip, listing
+from dibs.text import clip, listing, shell_word
 from dibs.worklog.loss_notices import Culprit, Loss
 
 _PATHS_SPELLED = 20
@@ -117,4 +117,6 @@ def spelled(paths: Sequence[str]) -> str:
     """Pathspecs for a command that may be run in any folder of the checkout. Many files go by their folders."""
     if len(paths) > _PATHS_SPELLED:
         paths = sorted({path.partition("/")[0] for path in paths})
-    return shlex.join(f":/{path}" if not {*path} & {*"*?[\\:"} else f":(top,literal){path}" for path in paths)
+    return " ".join(
+        shell_word(f":/{path}" if not {*path} & {*"*?[\\:"} else f":(top,literal){path}") for path in paths
+    )

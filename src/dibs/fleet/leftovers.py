@@ -12,7 +12,7 @@ from dibs.fleet.work import AgentStash, Lines, Survey
 from dibs.ownlines import owners
 from dibs.store import records
 from dibs.store.records import Json
-from dibs.text import count, listing
+from dibs.text import count, listing, shell_word
 from dibs.worklog.storage.revisions import NOBODY, PERSON, shown
 from dibs.workspace import Workspace
 
@@ -113,7 +113,7 @@ def _for_lines(
         """A command that takes others' lines too names the files, to leave their work elsewhere alone."""
         paths = ["--", *lines.paths] if takes_more else []
         here = workspace.cwd if paths else workspace.repo.root
-        return shlex.join(["dibs", *words, *_going_to(lines.worktree, here), *paths])
+        return " ".join(map(shell_word, ["dibs", *words, *_going_to(lines.worktree, here), *paths]))
 
     # The message is not made from the task, since a commit may leave this machine.
     commit = ("commit", "--by" if is_person else "--with", name, *along, "-m", f"Work of {name}")

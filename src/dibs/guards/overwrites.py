@@ -1,12 +1,11 @@
 """The unseen-change guard: a write may not undo another's change that its writer has not seen."""
 
-import shlex
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from dibs.guards import excerpts
 from dibs.guards.objection import Objection
-from dibs.text import clip, listing
+from dibs.text import clip, listing, shell_word
 from dibs.times import format_duration
 from dibs.worklog.blame import line_authors
 from dibs.worklog.blame.line_history import LineHistory
@@ -70,7 +69,7 @@ def check_overwrites(
             lines += excerpt.lines
             room = max(0, room - max(len(excerpt.lines), 1))
             topics += [change.topic] if excerpt.complete and excerpt.lines else []
-    merges = [f"`dibs merge {shlex.quote(clip(word, 1000))}`" for word in map(mergeable, found) if word]
+    merges = [f"`dibs merge {shell_word(word)}`" for word in map(mergeable, found) if word]
     offer = f"To land this write together with their change, without sending it again, run {' and '.join(merges)}."
     way_on = f"{'Or read' if merges else 'Read'} the file again and keep their change, or edit only your own lines."
     if all(log.content == ABSENT for log, _ in found.values()):

@@ -1,6 +1,6 @@
 """Who is behind each uncommitted line of a checkout. Every command and guard that needs to know asks here."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dibs.agents.identity import Actor
@@ -178,8 +178,18 @@ def note_commit(
     )
 
 
-def note_undo(workspace: Workspace, file: FileBlame, path: str, applied: Callable[[Line], bool]) -> None:
-    """After a file has been rewritten at ``path`` with just these changes, remember exactly which lines stayed."""
+def note_undo(
+    workspace: Workspace,
+    file: FileBlame,
+    path: str,
+    applied: Callable[[Line], bool],
+    retyped: Collection[int],
+) -> None:
+    """After a file has been rewritten at ``path`` with just these changes, remember exactly which lines stayed.
+
+    ``retyped`` are lines that repeated one which someone else had deleted. They are forgotten, so that the
+    deletion is that author's again.
+    """
     place = Place(workspace, path)
     log = logs.load(workspace.local.snapshot(), place)
     if (
@@ -192,7 +202,9 @@ def note_undo(workspace: Workspace, file: FileBlame, path: str, applied: Callabl
         checkpoints.save(
             place,
             log,
-            file.history.updated(toggled, lambda each: each.after(Change(log.last.number, UNDONE))),
+            file.history.updated(toggled, lambda each: each.after(Change(log.last.number, UNDONE))).without(
+                retyped
+            ),
         )
 
 

@@ -9,7 +9,7 @@ from dibs.git import operations, status
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
 from dibs.shell.effects import GitAction
-from dibs.text import clip, listing
+from dibs.text import clip, listing, shell_word
 from dibs.worklog.overwrite.protection import Author
 from dibs.worklog.storage.revisions import shown
 
@@ -186,5 +186,5 @@ def _relative(repo: Repo, action: GitAction, path: str) -> str:
 
 
 def _words(paths: list[str], most: int = _FILES_SHOWN) -> str:
-    words = [shlex.quote(clip(path, 300)) for path in paths[:most]]
+    words = [shell_word(path) for path in paths[:most]]
     return " ".join([*words, "..."] if len(paths) > most else words)

@@ -1,6 +1,5 @@
 """Carrying out an undo, in the files and the index, and saying what it did."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,11 +13,11 @@ from dibs.ownlines import owners, selection
 from dibs.ownlines.selection import Contents, IsOwn, Part
 from dibs.ownlines.undo.planning import UndoPlan, describe_left_out
 from dibs.store.records import Json
-from dibs.text import count, listing
+from dibs.text import count, listing, shell_word
 from dibs.textdiff.content import Content
 from dibs.worklog import writer
 from dibs.worklog.storage import logs
-from dibs.worklog.uncommitted import note_undo
+from dibs.worklog.uncommitted import FileBlame, note_undo
 from dibs.worklog.writer import Job
 from dibs.workspace import Place, Workspace
 
@@ -36,7 +35,7 @@ class Undone:
     def reversal(self) -> str:
         """The command that puts the files back as they were. Removals come first, to make way."""
         steps = [["rm", "--", *self.brought_back], ["dibs", "restore", *self.versions]]
-        return " && ".join(shlex.join(step) for step in steps if step[2:])
+        return " && ".join(" ".join(map(shell_word, step)) for step in steps if step[2:])
 
     def to_json(self) -> Json:
         return {**vars(self), "reverse": self.reversal}
@@ -59,7 +58,7 @@ def undo(workspace: Workspace, caller: Actor, planned: UndoPlan) -> Undone:
     versions = writer.run(workspace, caller, job).versions
     for each in planned.files:
         if each.staying is not None:
-            note_undo(workspace, each.staying.blame, each.staying.committed_path, each.staying.has)
+            _note_lines(workspace, each.own.blame, each.staying)
     _mark_undone(workspace, planned)
     brought_back = [path for path, update in updates.items() if not update.old]
     names = list(dict.fromkeys(map(owners.name_of, planned.authors)))
@@ -76,6 +75,13 @@ def undo(workspace: Workspace, caller: Actor, planned: UndoPlan) -> Undone:
         ),
     )
     return done
+
+
+def _note_lines(workspace: Workspace, before: FileBlame, staying: Part) -> None:
+    unchanged = {line.index for line in before.lines if not line.changed}
+    deleted_again = (line.index for line in staying.blame.lines if line.changed and line.index in unchanged)
+    retyped = {at for at in deleted_again if not before.history.origins[at].removal}
+    note_undo(workspace, staying.blame, staying.committed_path, staying.has, retyped)
 
 
 def _mark_undone(workspace: Workspace, planned: UndoPlan) -> None:
