@@ -10,12 +10,13 @@ from dibs.claims import leases
 from dibs.claims.lease import Conflict
 from dibs.errors import DibsError
 from dibs.system import paths
+from dibs.text import clip
 from dibs.textdiff.content import Content
 from dibs.worklog import writer
 from dibs.worklog.overwrite import loss_reports
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
-from dibs.worklog.storage import history, logs
+from dibs.worklog.storage import disk, history, logs
 from dibs.worklog.storage.history import Version
 from dibs.worklog.writer import FileUpdate, Job, Source, Stored
 from dibs.workspace import Place, Workspace, by_worktree
@@ -111,17 +112,23 @@ def _updates(chosen: Sequence[Kept]) -> Iterator[tuple[Workspace, dict[str, File
         updates: dict[str, FileUpdate] = {}
         for path in restored:
             kept = by_file[workspace.repo.file(path)]
-            if not paths.relative(os.path.normpath(kept.place.file), workspace.repo.root):
-                raise DibsError(
-                    f"{path[:200]!r} is not in the checkout; use `dibs history show {kept.version.id}`"
-                )
-            for other in writer.in_the_way(workspace, path):
-                if ".git" in other.split("/"):
-                    raise DibsError(
-                        f"{path[:200]!r} is a repository now; use `dibs history show {kept.version.id}`"
-                    )
+            for other in _in_the_way(kept):
                 updates.setdefault(other, FileUpdate(writer.look(workspace, other), None))
             updates[path] = FileUpdate(
                 writer.look(workspace, path), kept.source, permissions=kept.permissions
             )
         yield workspace, updates
+
+
+def _in_the_way(kept: Kept) -> list[str]:
+    """The files that must go for a version to come back. A link to a folder and another repository stay."""
+    place = kept.place
+    is_inside = paths.relative(os.path.normpath(place.file), place.workspace.repo.root)
+    if is_inside and not disk.is_behind_a_link(place):
+        others = writer.in_the_way(place.workspace, place.path)
+        if not any(".git" in other.split("/") for other in others):
+            return others
+    raise DibsError(
+        f"{clip(place.path, 200)} lies behind a link, or is now a repository; "
+        f"move that, or use `dibs history show {kept.version.id}`"
+    )
