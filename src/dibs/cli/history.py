@@ -112,9 +112,8 @@ def _restore(call: Call) -> int:
         way_back = f" What it replaced is version {version}." if version else ""
         print(f"Restored {printable(_whereto(call, kept))}.{way_back}")
     for file, version in replaced.items():
-        print(
-            f"Removed {printable(os.path.relpath(file, workspace.repo.root))}, which was in the way. It is version {version}."
-        )
+        path = printable(os.path.relpath(file, workspace.repo.root))
+        print(f"Removed {path}, which was in the way. It is version {version}.")
     return OK
 
 
