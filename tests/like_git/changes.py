@@ -74,9 +74,11 @@ class Changes:
         self._run("chmod +x {}", path)
 
     def make_binary(self, path):
-        self._run(f"printf 'a\\0{self.random.randrange(1000)}' > {{}}", path)
+        self._run(f"printf 'a\\0b{self.random.randrange(1000)}' > {{}}", path)
 
     def make_folder(self, path):
+        if "/" not in path:  # a sparse checkout would not take a new folder at the top
+            return
         self._run("rm {0} && mkdir {0} && echo inside > {0}/index", path)
         self._run("git --literal-pathspecs add {}", path)
 

@@ -13,7 +13,10 @@ from dibs.git.run import git, split_z
 from dibs.system.environment import Env
 
 # An index of ours must stand alone, and must not start the user's hooks or file watcher.
-_PRIVATE = ("-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+_PRIVATE = (
+    *("-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "hook.post-index-change.enabled=false", "-c", "hook.reference-transaction.enabled=false"),
+)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from functools import cached_property
 
 from dibs.git import index_flags
 from dibs.git.blobs import Blob
+from dibs.git.mount_points import is_mount_point
 from dibs.git.repo import Repo, discover
 from dibs.git.run import GitError, git, split_z, try_git
 
@@ -78,6 +79,7 @@ def read(folder: str, pathspecs: Sequence[str] = (), timeout: float = 60) -> Sta
             head = line.split()[-1].replace("(initial)", "")
         elif line[0] != "#" and not line.endswith("/"):  # a folder is another repository
             entries.append(_entry(line))
+    entries = [each for each in entries if not (each.untracked and is_mount_point(repo, each.path))]
     return Status(
         head, [replace(each, flag=flagged[each.path]) if each.path in flagged else each for each in entries]
     )

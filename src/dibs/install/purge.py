@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dibs.errors import DibsError
 from dibs.git.repo import Repo, enclosing
 from dibs.install import Site
-from dibs.ownlines.commit.git_commit import FOLDER
+from dibs.ownlines.commit.staging import FOLDER
 from dibs.ownlines.private_tree import locations
 from dibs.store.local import PRIVATE_FOLDERS
 

@@ -11,10 +11,10 @@ from dibs.claims import leases
 from dibs.claims.lease import Conflict, describe_all, wait_or_ask
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.ownlines import owners, selection
-from dibs.ownlines.selection import Tangle
+from dibs.ownlines.selection import Part, Tangle
 from dibs.ownlines.work import Work
 from dibs.store.records import Json
-from dibs.text import clip, count, printable, quoted
+from dibs.text import clip, count, listing, printable, quoted
 from dibs.textdiff import line_ends
 from dibs.textdiff.three_way import Clash
 from dibs.worklog.storage.revisions import shown
@@ -49,6 +49,21 @@ def entangled(work: Work, outcome: str, *, may_leave_out: bool = True) -> Refuse
     rows = _capped([_row(tangle) for tangle in work.tangles])
     message = [f"{outcome}: these lines have more than one author, and cannot be parted.", *rows, *ways]
     return Refused("\n".join(message), {"entangled": [tangle_json(each) for each in work.tangles]})
+
+
+def out_of_order(parts: Sequence[Part]) -> Refused:
+    paths = [part.blame.path for part in parts]
+    others = selection.distinct(author for part in parts for author in part.rest().authors)
+    return Refused(
+        f"Nothing was committed: without the others' changes, your lines in {listing(paths)} would stand in "
+        f"another order than they do in the file.\nTo take the other lines too, add `{with_flags(others)}`.\n"
+        "To leave these files out, name the paths that you want.",
+        {
+            "entangled": [
+                tangle_json(Tangle(part.blame.path, tuple((part | part.rest()).authors))) for part in parts
+            ]
+        },
+    )
 
 
 def require_unclaimed(

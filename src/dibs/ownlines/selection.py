@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, pairwise
 
 from dibs.agents.identity import Actor
-from dibs.textdiff import line_ends, three_way
+from dibs.textdiff import diff, line_ends, three_way
 from dibs.textdiff.content import Content, Mode
 from dibs.worklog.blame.line_authors import Line, creator
 from dibs.worklog.blame.line_history import LineHistory, Origin, locate
@@ -155,6 +155,26 @@ def tangles(blame: FileBlame, is_own: IsOwn, since: float = 0) -> Iterator[Tangl
                 return
             yield replace(tangle, line=number, text=line_ends.stripped(line.text), deleted=not line.present)
         number += line.present
+
+
+def is_out_of_order(part: Part) -> bool:
+    """Whether HEAD with these changes has some lines in another order than the file, though nobody moved them.
+
+    This goes by the texts alone, as a check on the line history.
+    """
+    rest = part.rest()
+    if part.blame.is_whole or not part.lines or not rest.lines:
+        return False
+    base, with_part, with_rest, current = (
+        [line.text for line in part.blame.lines if (line.present if each.has(line) else line.in_base)]
+        for each in (Part(part.blame), part, rest, part | rest)
+    )
+    still_to_do = [
+        (sorted(with_part[hunk.old.start : hunk.old.stop]), sorted(current[hunk.new.start : hunk.new.stop]))
+        for hunk in diff.hunks(with_part, current)
+    ]
+    is_a_move = any(first == second[::-1] for first, second in pairwise(still_to_do))
+    return is_a_move and diff.distance(with_part, current) > diff.distance(base, with_rest)
 
 
 def found_in(blame: FileBlame, version: Content | None) -> Part:

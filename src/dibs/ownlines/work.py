@@ -1,13 +1,17 @@
 """Gathering someone's own lines from the whole checkout. Every command of this package starts here."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.git import blobs, conversion
+from dibs.git.repo import Repo
+from dibs.git.run import try_git
 from dibs.git.status import Status
 from dibs.inbox import alerts
 from dibs.ownlines import owners, reversal, selection
@@ -15,9 +19,11 @@ from dibs.ownlines.owners import Roll
 from dibs.ownlines.selection import Contents, IsOwn, Part, Tangle
 from dibs.system import paths
 from dibs.text import listing
+from dibs.textdiff.content import Mode
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
-from dibs.worklog.storage import logs
+from dibs.worklog.record.tracking import TrackedCheckout
+from dibs.worklog.storage import disk, logs
 from dibs.worklog.storage.revisions import PERSON
 from dibs.worklog.uncommitted import FileBlame, blame_checkout
 from dibs.workspace import Place, Workspace, patterns
@@ -35,13 +41,20 @@ class Scope:
 
 @dataclass(frozen=True)
 class Work:
-    status: Status
-    blames: Sequence[FileBlame]  # everyone's files, within the scope's paths
+    checkout: TrackedCheckout
+    paths: Sequence[str]  # the scope's, from the root
+    everyones: Sequence[FileBlame]  # the uncommitted files of the whole checkout
+    blames: Sequence[FileBlame]  # those within the scope's paths
     roll: Roll
     is_own: IsOwn
     parts: Sequence[Part]  # the own changes of each file that has some
     tangles: Sequence[Tangle]
-    persons_new_files: Sequence[str]
+    oversized: Sequence[Part] = ()  # those of the parts that are too large to read, and so have no data
+    hidden: Sequence[Part] = ()  # own changes that were passed over, in files that git is told to overlook
+
+    @property
+    def status(self) -> Status:
+        return self.checkout.status
 
     @property
     def head(self) -> str:
@@ -52,9 +65,34 @@ class Work:
     def authors(self) -> list[Actor]:
         return selection.distinct(author for part in self.parts for author in part.authors)
 
+    @property
+    def persons_new_files(self) -> list[str]:
+        return [each.path for each in self.everyones if each.base is None and each.creator == (PERSON,)]
+
+    @property
+    def oversized_paths(self) -> list[str]:
+        return [part.blame.path for part in self.oversized]
+
+    @cached_property
+    def blames_by_path(self) -> Mapping[str, FileBlame]:
+        """A renamed file is there under both of its names."""
+        return {path: each for each in self.everyones for path in Part(each).paths}
+
+    def covers(self, path: str) -> bool:
+        """Whether a path is within the scope."""
+        return not self.paths or any(
+            Place(self.checkout.workspace, each).contains(path) for each in self.paths
+        )
+
+    def others_in(self, path: str) -> Part | None:
+        """The file's changes that are not own, if it has any."""
+        blame = self.blames_by_path.get(path)
+        return (selection.own(blame, self.is_own).rest() or None) if blame else None
+
     def contents(self) -> Contents:
-        """The files by which HEAD plus the own lines differs from HEAD."""
-        return merged([part.contents() for part in self.parts])
+        """The files by which HEAD plus the own lines differs from HEAD, except the oversized ones."""
+        unread = set(self.oversized_paths)
+        return merged([part.contents() for part in self.parts if part.blame.path not in unread])
 
     def why_empty(self) -> str:
         names = listing(owners.name_of(each) for each in self.roll.authors if not self.is_own(each))
@@ -80,21 +118,59 @@ class Work:
 def gather(workspace: Workspace, caller: Actor, scope: Scope, *, with_hidden: bool = True) -> Work:
     """``with_hidden`` takes in the files that are marked for git to overlook, as with ``--skip-worktree``."""
     checkout = tracking.track_checkout(Recorder(workspace, caller))
-    status, head = checkout.status, checkout.status.head
-    every = selection.with_renames_joined(blame_checkout(checkout))
-    every = [each for each in every if with_hidden or not status.by_path[each.path].flag]
-    blames = _within(workspace, every, scope.paths) if scope.paths else every
+    status, repo = checkout.status, workspace.repo
+    every = selection.with_renames_joined(_with_gits_modes(repo, status, blame_checkout(checkout)))
     authors = selection.distinct(each for blame in every for each in selection.everything(blame).authors)
     roll = Roll(workspace.local.snapshot(), authors)
     whose = roll.named(scope.by) if scope.by else [caller]
     is_own = roll.own_of([*whose, *(each for name in scope.together_with for each in roll.named(name))])
-    parts = [part for blame in blames if (part := selection.own(blame, is_own))]
-    parts = [replace(part, blame=_with_data(workspace, head, part.blame)) for part in parts]
+    within = _within(workspace, every, scope.paths) if scope.paths else every
+    flagged = {} if with_hidden else {each.path: each for each in within if status.by_path[each.path].flag}
+    blames = [each for each in within if each.path not in flagged]
+    own = [part for blame in blames if (part := selection.own(blame, is_own))]
+    unread = {part.blame.path for part in own if _is_oversized(repo, status, part.blame)}
+    parts = [
+        part
+        if part.blame.path in unread
+        else replace(part, blame=_with_data(workspace, status.head, part.blame))
+        for part in own
+    ]
     if scope.since:
         parts = [recent for part in parts if (recent := reversal.since(part, scope.since))]
-    tangles = [tangle for blame in blames for tangle in selection.tangles(blame, is_own, scope.since)]
-    persons = [each.path for each in every if each.base is None and each.creator == (PERSON,)]
-    return Work(status, blames, roll, is_own, parts, tangles, persons)
+    return Work(
+        checkout,
+        [path_of(workspace, word) for word in scope.paths],
+        every,
+        blames,
+        roll,
+        is_own,
+        parts,
+        tangles=[tangle for blame in blames for tangle in selection.tangles(blame, is_own, scope.since)],
+        oversized=[part for part in parts if part.blame.path in unread],
+        hidden=[part for blame in flagged.values() if (part := selection.own(blame, is_own))],
+    )
+
+
+def _with_gits_modes(repo: Repo, status: Status, blames: list[FileBlame]) -> list[FileBlame]:
+    """Where git does not trust the disk's executable bits, it adds a new file without one."""
+    plain = {
+        each.path: replace(each, current=replace(each.current, mode=Mode.FILE))
+        for each in blames
+        if each.current and each.current.mode == Mode.EXECUTABLE and status.by_path[each.path].untracked
+    }
+    if not plain or try_git(repo.root, "config", "--type=bool", "core.fileMode") != b"false\n":
+        return blames
+    return [plain.get(each.path, each) for each in blames]
+
+
+def _is_oversized(repo: Repo, status: Status, blame: FileBlame) -> bool:
+    if not blame.is_whole:
+        return False
+    sizes = [disk.look(repo.file(blame.path)).size]
+    if blame.base and not blame.base.data:
+        blob = status.by_path[blame.renamed_from or blame.path].head.id
+        sizes.append(conversion.checked_out_size(repo, blob, blobs.read(repo, [blob]).get(blob)))
+    return max(sizes) > limits.REPLACED_FILE_BYTES
 
 
 def _within(workspace: Workspace, blames: Sequence[FileBlame], words: Sequence[str]) -> list[FileBlame]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from dibs.agents.identity import Actor
 from dibs.git import blobs
@@ -36,10 +37,10 @@ class FileBlame:
     def path(self) -> str:
         return self.log.path
 
-    @property
+    @cached_property
     def is_whole(self) -> bool:
-        """Whether it is binary, oversized or generated, so that one line stands for all of a version."""
-        return any(lines.whole_content_id(line.text) for line in self.lines[:2])
+        """Whether a version is binary, oversized or generated, so that one line stands for all of it."""
+        return any(lines.whole_content_id(line.text) for line in self.lines)
 
     def authors(self, line: Line) -> tuple[Actor, ...]:
         """Those behind a changed line, the latest first."""

@@ -1,37 +1,38 @@
-"""``dibs commit``: HEAD plus own lines, as a commit."""
+"""``dibs commit``: HEAD plus own lines, as a commit.
 
+Git makes the commit apart from the checkout (``staging``, ``git_commit``). It is then checked (``hook_changes``),
+and one job of the writer moves the branch, the index and the files that the hooks have changed (``following``).
+"""
+
+import errno
 import os
 import shlex
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.branches import makers
 from dibs.errors import DibsError
-from dibs.git import conversion, operations
-from dibs.git.blobs import Difference
+from dibs.git import conversion, index, operations
+from dibs.git.index import Index
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
 from dibs.ownlines import owners, refusals, selection
-from dibs.ownlines.commit import git_commit, shared_index, side_branches
+from dibs.ownlines.commit import git_commit, side_branches, staging, without_lines
 from dibs.ownlines.commit.announcement import Announcement
-from dibs.ownlines.commit.git_commit import Made, Order, ParentMoved
-from dibs.ownlines.commit.user_hooks import Hooks
-from dibs.ownlines.selection import Contents
+from dibs.ownlines.commit.attempt import Attempt
+from dibs.ownlines.commit.git_commit import Candidate, CommitOptions
+from dibs.ownlines.commit.staging import Snapshot
+from dibs.ownlines.commit.user_hooks import UserHooks
 from dibs.ownlines.work import Scope, Work, gather
 from dibs.store.records import Json
 from dibs.system import locking
 from dibs.text import count, listing, printable
-from dibs.textdiff import three_way
-from dibs.textdiff.content import Content
-from dibs.worklog import uncommitted
-from dibs.worklog.storage.revisions import PERSON, Cause
-from dibs.worklog.writer import rewriting
+from dibs.worklog.storage.revisions import PERSON
+from dibs.worklog.writer import Stale
 from dibs.workspace import Workspace
-
-Edits = Mapping[str, tuple[Content | None, Content | None]]  # by path: before and after a hook
 
 _ATTEMPTS = 5
 _PATIENCE = 10 * limits.MINUTE  # for the commit ahead, whose hooks may run the tests
@@ -50,8 +51,9 @@ class Commit:
         return {"commit": self.id, **{key: value for key, value in vars(self).items() if key != "id"}}
 
     def describe(self) -> str:
+        whose = f"the lines of {listing(self.authors)}" if self.authors else "changes"
         return (
-            f"Committed {self.id[:10]} to {printable(self.branch)}, with the lines of {listing(self.authors)} "
+            f"Committed {self.id[:10]} to {printable(self.branch)}, with {whose} "
             f"in {count(len(self.paths), 'file')}: {listing(self.paths)}."
         )
 
@@ -63,22 +65,73 @@ def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, bran
         raise DibsError('a commit needs a message, as in `dibs commit -m "Fix the login"`')
     if branch := "" if branch == repo.branch() != "HEAD" else branch:
         side_branches.check_name(repo, branch)
-    with locking.locked(os.path.join(repo.git_dir, git_commit.FOLDER, "lock"), _PATIENCE):
-        shared_index.finish_interrupted(repo)
+    hooks = UserHooks.of(repo)
+    with _turn_to_commit(repo):
         for _ in range(_ATTEMPTS):
-            work = _committable(workspace, caller, scope)
-            with suppress(ParentMoved):
-                if branch:
-                    done = _commit_to_branch(workspace, caller, work, message, branch, scope)
-                else:
-                    done = _commit_to_head(workspace, caller, work, message)
+            with suppress(Stale):
+                done, candidate = _try_to_commit(workspace, hooks, caller, message, scope, branch)
                 break
         else:
-            raise DibsError("other commits kept landing first, and nothing was committed; try again")
-    _tell(workspace, caller, work, done)
+            raise DibsError("other commits or edits kept landing first, and nothing was committed; try again")
+    if branch:
+        return done
     # The lock is free by now, since this hook may push or commit again.
-    afterwards = "" if branch else Hooks.of(repo).run_post_commit()
-    return replace(done, output="\n".join(filter(None, (done.output, afterwards))))
+    git_commit.tidy_up(hooks)
+    shared = Index(repo.root, {"GIT_INDEX_FILE": os.path.join(repo.git_dir, "index")})
+    return _with_output(done, hooks.run_post_commit(shared, candidate.author))
+
+
+@contextmanager
+def _turn_to_commit(repo: Repo) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            held.enter_context(locking.locked(os.path.join(repo.git_dir, staging.FOLDER, "lock"), _PATIENCE))
+        except OSError as error:
+            if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
+                raise
+            raise DibsError(
+                f"nothing was committed, since {repo.git_dir} is read-only here, as in a sandbox. "
+                "Use the MCP tool dibs_commit, which runs outside it"
+            ) from None
+        yield
+
+
+def _try_to_commit(
+    workspace: Workspace, hooks: UserHooks, caller: Actor, message: str, scope: Scope, branch: str
+) -> tuple[Commit, Candidate]:
+    """Raises ``Stale`` if someone's commit or edit came between, and nothing was changed."""
+    repo, work = workspace.repo, _committable(workspace, caller, scope)
+    extra = without_lines.find(workspace, caller, scope, work)
+    sender = work.roll.named(scope.by)[0] if scope.by else caller
+    parent, contents, own = work.head, work.contents(), {}
+    if branch:
+        parent = commit_of(repo.root, f"refs/heads/{branch}") or work.head
+        update = side_branches.update_for(repo, branch, parent, sender, work, whole_checkout=not scope.paths)
+        contents, own = update.on_branch, update.own
+    if not contents and not extra.entries:
+        reason = f"{branch} has all of these lines already" if work.parts else work.why_empty()
+        raise DibsError("\n".join([f"nothing to commit: {reason}", *extra.left_out]))
+    contents = {path: content for path, content in contents.items() if path not in extra.entries}
+    entries = {**conversion.store(repo, index.tree_of(repo, parent), contents), **extra.entries}
+    # The person's new files may be a hook's settings. Other agents' are unfinished work.
+    snapshot = Snapshot(parent, contents, entries, branch, work.persons_new_files)
+    options = CommitOptions(message, Announcement(repo.root, (caller, *work.authors), tuple(entries)))
+    with (
+        side_branches.created_if_new(repo, branch, work.head),
+        staging.prepared(hooks, snapshot) as staged,
+    ):
+        attempt = Attempt(workspace, sender if branch else caller, work, staged)
+        candidate = attempt.commit(options, lambda: gather(workspace, caller, scope))
+        authors = [owners.name_of(author) for author in work.authors]
+        warnings = [*attempt.warnings, *extra.left_out]
+        done = Commit(candidate.id, branch or repo.branch(), attempt.paths, authors, attempt.output, warnings)
+        if branch:
+            sent = {path: attempt.edits.applied_to(path, content) for path, content in own.items()}
+            side_branches.remember(repo, branch, sender, work.head, candidate.id, sent)
+        _tell(workspace, caller, work, done)
+        if branch:
+            done = _with_output(done, hooks.run_post_commit(staged.index, candidate.author))
+    return done, candidate
 
 
 def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
@@ -95,100 +148,13 @@ def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
             )
     if work.tangles:
         raise refusals.entangled(work, "Nothing was committed")
+    if misplaced := list(filter(selection.is_out_of_order, work.parts)):
+        raise refusals.out_of_order(misplaced)
     return work
 
 
-def _commit_to_head(workspace: Workspace, caller: Actor, work: Work, message: str) -> Commit:
-    repo = workspace.repo
-    order = _order(repo, caller, work, work.head, work.contents(), message)
-    with shared_index.following(repo, work.head, order.contents):
-        made = git_commit.commit(repo, order)
-    formatted = _edits(repo, made.staged_by_hooks)
-    warnings = []
-    try:
-        _update_index(repo, work, made, formatted)
-    except DibsError as error:
-        warnings.append(f"the index is behind this commit until the next `dibs commit`: {error}")
-    for part in (part for part in work.parts if part != selection.everything(part.blame)):
-        before, after = formatted.get(part.committed_path, (None, None))
-        rewritten = three_way.rewritten_lines(part.committed_path, before, after)
-        uncommitted.note_commit(workspace, part.blame, part.has, rewritten)
-    warnings += _write_back(workspace, caller, work, formatted, Cause.GIT)
-    warnings += _write_back(workspace, caller, work, _edits(repo, made.left_by_hooks), Cause.TOOL)
-    return _result(made, repo.branch(), work, warnings)
-
-
-def _commit_to_branch(
-    workspace: Workspace, caller: Actor, work: Work, message: str, branch: str, scope: Scope
-) -> Commit:
-    repo = workspace.repo
-    tip = commit_of(repo.root, f"refs/heads/{branch}") or work.head
-    sender = work.roll.named(scope.by)[0] if scope.by else caller
-    update = side_branches.update_for(repo, branch, tip, sender, work, whole_checkout=not scope.paths)
-    if work.parts and not update.on_branch:
-        raise DibsError(f"nothing to commit: {branch} has all of these lines already")
-    order = replace(_order(repo, caller, work, tip, update.on_branch, message), branch=branch)
-    with side_branches.created_if_new(repo, branch, work.head):
-        made = git_commit.commit(repo, order)
-    formatted = _edits(repo, made.staged_by_hooks)
-    sent = {path: _with_edit(formatted, path, content) for path, content in update.own.items()}
-    side_branches.remember(repo, branch, sender, work.head, made.commit, sent)
-    # What a hook has generated or formatted elsewhere belongs to that branch alone.
-    in_own_files = {path: edit for path, edit in formatted.items() if path in sent}
-    return _result(made, branch, work, _write_back(workspace, sender, work, in_own_files, Cause.TOOL))
-
-
-def _order(repo: Repo, caller: Actor, work: Work, parent: str, contents: Contents, message: str) -> Order:
-    if not contents:
-        raise DibsError(f"nothing to commit: {work.why_empty()}")
-    announcement = Announcement(repo.root, (caller, *work.authors), tuple(contents))
-    # The person's new files may be a hook's settings. Other agents' are unfinished work.
-    return Order(parent, contents, message, untracked=work.persons_new_files, announcement=announcement)
-
-
-def _update_index(repo: Repo, work: Work, made: Made, formatted: Edits) -> None:
-    parts = {path: part for part in work.parts for path in part.paths}
-
-    def restaged(path: str, staged: Content) -> Content | None:
-        if not (part := parts.get(path)):
-            return _with_edit(formatted, path, staged)
-        with_own = selection.changed(staged, part.blame, lambda had: had | part)
-        return _with_edit(formatted, part.committed_path, with_own)
-
-    shared_index.follow(repo, work.head, made.entries, parts, restaged)
-
-
-def _write_back(workspace: Workspace, actor: Actor, work: Work, edits: Edits, cause: Cause) -> list[str]:
-    """Make the hooks' edits in the checkout too, around everyone else's lines. Returns warnings."""
-    if not edits:
-        return []
-    moved = {blame.renamed_from: blame.path for blame in work.blames if blame.renamed_from}
-    places = {path: moved.get(path, path) for path in edits}
-    try:
-        with rewriting(workspace, actor, list(places.values())) as files:
-            for path, place in places.items():
-                current = files.read(place)
-                if (edited := _with_edit(edits, path, current)) != current:
-                    files.write(place, edited, cause)
-    except DibsError as error:
-        return [f"a hook changed {listing(edits)}, but the checkout could not follow: {error}"]
-    return []
-
-
-def _edits(repo: Repo, differences: Mapping[str, Difference]) -> Edits:
-    return {
-        path: (conversion.content_of(repo, path, each.old), conversion.content_of(repo, path, each.new))
-        for path, each in differences.items()
-    }
-
-
-def _with_edit(edits: Edits, path: str, content: Content | None) -> Content | None:
-    return three_way.carry_over(path, *edits[path], content) if path in edits else content
-
-
-def _result(made: Made, branch: str, work: Work, warnings: list[str]) -> Commit:
-    authors = [owners.name_of(author) for author in work.authors]
-    return Commit(made.commit, branch, list(made.entries), authors, made.output, warnings)
+def _with_output(done: Commit, more: str) -> Commit:
+    return replace(done, output="\n".join(filter(None, (done.output, more))))
 
 
 def _tell(workspace: Workspace, caller: Actor, work: Work, done: Commit) -> None:

@@ -1,33 +1,34 @@
-"""Making a real git commit of given contents, with no use of the shared index or the working files.
+"""Having ``git commit`` make a commit, with the user's hooks, identity and signature, and move no branch.
 
-Where there is a pre-commit hook, git runs in a private tree. So the hook checks what is being committed, and
-a tool that hides unstaged edits, rolls them back or stages whole files finds nobody's to lose.
+A reference-transaction hook of dibs's stops git at its last step, and tells which commit it had made. So the
+commit can be checked first, the writer moves the branch along with the index, and a kill changes nothing.
 """
 
 import os
 import re
 import shutil
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from dibs import limits
 from dibs.errors import DibsError
-from dibs.git import blobs, conversion, index
-from dibs.git.blobs import Blobs, Difference
-from dibs.git.index import Index
 from dibs.git.repo import Repo
-from dibs.git.run import messages, run_git
+from dibs.git.run import git, messages, run_git, try_git
 from dibs.git.status import commit_of
-from dibs.ownlines.commit import announcement
+from dibs.ownlines.commit import announcement, user_hooks
 from dibs.ownlines.commit.announcement import Announcement
-from dibs.ownlines.commit.user_hooks import Hooks
-from dibs.ownlines.private_tree import trees
+from dibs.ownlines.commit.staging import Staging
+from dibs.ownlines.commit.user_hooks import ON_THE_MESSAGE, PRE_COMMIT, UserHooks
 from dibs.ownlines.refusals import Refused
-from dibs.ownlines.selection import Contents
+from dibs.system import environment, files
+from dibs.worklog.writer import Stale
 
-FOLDER = "dibs-commit"  # in the checkout's git folder, where settings that depend on that path still apply
+_STOP = """\
+while read -r old new ref; do
+  case $ref in HEAD | refs/heads/*) echo "dibs stopped git at $new" >&2; exit 1 ;; esac
+done"""
+_STOPPED = re.compile(r"(.*)dibs stopped git at ([0-9a-f]{40,64})\n", re.DOTALL)
+_SETTINGS = ("core.splitIndex=false", "maintenance.auto=false", "hook.reference-transaction.enabled=true")
 
 
 class NotCommitted(DibsError):
@@ -38,134 +39,81 @@ class NotCommitted(DibsError):
         self.output = output
 
 
-class ParentMoved(Exception):
-    """Someone else's commit landed first."""
-
-
 @dataclass(frozen=True)
-class Order:
-    parent: str  # empty on an unborn branch
-    contents: Contents  # the files that differ from the parent's
+class CommitOptions:
+    """What ``git commit`` is told, apart from the files."""
+
     message: str
-    branch: str = ""  # one that is not checked out; empty to move the checkout's HEAD
-    untracked: Sequence[str] = ()  # files of the checkout that the hooks may need
-    announcement: Announcement = field(default_factory=Announcement)
+    announcement: Announcement
+
+    @property
+    def flags(self) -> list[str]:
+        return ["--untracked-files=no", "--file=-"]
 
 
 @dataclass(frozen=True)
-class Made:
-    commit: str
+class Candidate:
+    """A commit that no branch has yet."""
+
+    id: str
     output: str  # what the hooks printed
-    entries: Blobs  # where it differs from its parent
-    staged_by_hooks: Mapping[str, Difference]  # from what was ordered to what was committed
-    left_by_hooks: Mapping[str, Difference]  # what they changed in its files besides, and did not stage
+    reflog_message: str
+    author: Mapping[str, str]  # the variables by which git tells hooks of the author
+    has_landed: bool  # on a disk that runs no scripts, nothing stops git
 
 
-def commit(repo: Repo, order: Order) -> Made:
-    hooks, tree = Hooks.of(repo), index.tree_of(repo, order.parent)
-    branch = order.branch or repo.branch()
-    head = order.parent if branch == "HEAD" else f"refs/heads/{branch}"
-    entries = conversion.store(repo, tree, order.contents)
-    with _scratch(repo) as scratch:
-        run = _Run(repo, order, entries, scratch)
-        if order.branch:
-            trees.make_git_dir(repo, run.git_dir, head)
-        hooks.write_callers(run.hooks_folder, order.parent, with_post_commit=bool(order.branch))
-        if not hooks.look_at_files():
-            staging = index.copy_of_shared(repo, os.path.join(scratch, "index"))
-            staging.become(tree, entries)
-            return run.commit(staging)
-        with trees.reserved(repo) as private:
-            private.fill(head, tree, order.contents, order.untracked)
-            private.index.become(tree, entries)
-            private.link_git_folder(run.git_dir)
-            try:
-                made = run.commit(private.index, private.lock)
-            except NotCommitted:
-                # The pre-commit framework fails whenever it has fixed a file, and expects to be run again.
-                if not _stage_hooks_changes(private.index, order):
-                    raise
-                made = run.commit(private.index, private.lock)
-            if _stage_hooks_changes(private.index, order):
-                return replace(made, left_by_hooks=private.index.differences_from(made.commit))
-            return made
+def make(staging: Staging, options: CommitOptions, *, with_pre_commit: bool = True) -> Candidate:
+    """Raises ``Refused`` for a claim, ``NotCommitted`` for another veto, and ``Stale`` if the branch has moved."""
+    repo, snapshot, root = staging.hooks.repo, staging.snapshot, staging.index.folder
+    ref = f"refs/heads/{snapshot.branch}" if snapshot.branch else "HEAD"
+    scripts = os.path.join(staging.scratch, "hooks")
+    shutil.rmtree(scripts, ignore_errors=True)
+    user_hooks.write_script(scripts, "reference-transaction", _STOP)
+    settings = [*_SETTINGS, "core.fsmonitor=false"] if staging.tree else _SETTINGS
+    done = run_git(
+        root,
+        *staging.hooks.redirect(
+            PRE_COMMIT + ON_THE_MESSAGE if with_pre_commit else ON_THE_MESSAGE, scripts, root
+        ),
+        *(word for setting in settings for word in ("-c", setting)),
+        *("commit", *options.flags),
+        stdin=options.message.encode("utf-8", "surrogateescape"),
+        env={**options.announcement.save(staging.scratch), **staging.index.env},
+        timeout=limits.HOUR,
+        keep_open=[staging.tree.lock] if staging.tree else [],
+    )
+    output = messages(done)
+    if stopped := _STOPPED.match(output):
+        output = stopped[1].partition("dibs stopped git at")[0].strip()
+        return _candidate(repo, stopped[2], snapshot.parent, output, has_landed=False)
+    if done.returncode == 0:
+        return _candidate(repo, commit_of(repo.root, ref), snapshot.parent, output, has_landed=True)
+    if refusal := announcement.refusal_in(staging.scratch):
+        raise Refused(refusal.text, {"held": list(refusal.held)})
+    if commit_of(repo.root, ref) != snapshot.parent:
+        raise Stale(ref)
+    if done.stdout:  # git's status, which it prints in place of an empty commit
+        raise NotCommitted("nothing to commit: after the hooks and filters, no change is left", output)
+    raise NotCommitted("git or a hook refused the commit", output)
 
 
-@dataclass(frozen=True)
-class _Run:
-    repo: Repo
-    order: Order
-    entries: Blobs  # the order's contents
-    scratch: str
-
-    @property
-    def git_dir(self) -> str:
-        """For another branch, one whose HEAD is that branch."""
-        return os.path.join(self.scratch, "git") if self.order.branch else self.repo.git_dir
-
-    @property
-    def hooks_folder(self) -> str:
-        return os.path.join(self.scratch, "hooks")
-
-    def commit(self, staging: Index, *locks: int) -> Made:
-        repo, order = self.repo, self.order
-        # Maintenance would outlive the scratch folder, and take this index for the checkout's.
-        settings = [f"core.hooksPath={self.hooks_folder}", "core.splitIndex=false", "maintenance.auto=false"]
-        env = {**order.announcement.save(self.scratch), **staging.env}
-        if (staging.folder, self.git_dir) != (repo.root, repo.git_dir):
-            settings.append("core.fsmonitor=false")
-            env |= {"GIT_DIR": self.git_dir, "GIT_WORK_TREE": staging.folder}
-        done = run_git(
-            staging.folder,
-            *(word for setting in settings for word in ("-c", setting)),
-            *("commit", "--untracked-files=no", "--file=-"),
-            stdin=order.message.encode("utf-8", "surrogateescape"),
-            env=env,
-            timeout=limits.HOUR,
-            keep_open=locks,
-        )
-        output = messages(done)
-        if summary := re.match(rb"\[.*? ([0-9a-f]{4,})\] ", done.stdout):
-            return self._made(commit_of(repo.root, summary[1].decode()), output)
-        if refusal := announcement.refusal_in(self.scratch):
-            raise Refused(refusal.text, {"held": list(refusal.held)})
-        if commit_of(repo.root, f"refs/heads/{order.branch}" if order.branch else "HEAD") != order.parent:
-            raise ParentMoved
-        if done.stdout:  # git's status, which it prints in place of an empty commit
-            raise NotCommitted("nothing to commit: after the hooks and filters, no change is left", output)
-        raise NotCommitted("git or a hook refused the commit, and nothing was changed", output)
-
-    def _made(self, commit: str, output: str) -> Made:
-        tree, ordered = index.tree_of(self.repo, self.order.parent), self.entries
-        changes = blobs.between(self.repo, tree, commit)
-        entries = {path: each.new for path, each in changes.items()}
-        final = entries | blobs.in_tree(self.repo, tree, ordered.keys() - entries.keys())
-        intended = {**{path: each.old for path, each in changes.items()}, **ordered}
-        by_hooks = {
-            path: Difference(intended[path], each) for path, each in final.items() if each != intended[path]
-        }
-        return Made(commit, output, entries, by_hooks, {})
+def tidy_up(hooks: UserHooks) -> None:
+    """What git does in the checkout's git folder once HEAD has moved."""
+    repo = hooks.repo
+    for name in ("MERGE_MSG", "MERGE_MODE", "SQUASH_MSG"):  # they would start the next commit's message
+        files.remove(os.path.join(repo.git_dir, name))
+    if os.path.exists(os.path.join(repo.git_dir, "MERGE_RR")):
+        try_git(repo.root, "rerere")
+    if hooks.config.is_on("maintenance.auto") or not hooks.config.all("maintenance.auto"):
+        run_git(repo.root, "gc", "--auto", "--quiet", timeout=limits.HOUR)
 
 
-def _stage_hooks_changes(staging: Index, order: Order) -> bool:
-    """Whether a hook had changed files of the commit without staging them."""
-    if changed := [path for path in staging.unstaged() if order.contents.get(path)]:
-        before = staging.write_tree()
-        staging.git("update-index", "--remove", "-z", "--stdin", stdin=index.joined(changed))
-        return staging.write_tree() != before
-    return False
-
-
-@contextmanager
-def _scratch(repo: Repo) -> Iterator[str]:
-    """What a killed dibs has left stays for a day, since its git may still be running."""
-    home = os.path.join(repo.git_dir, FOLDER)
-    with suppress(FileNotFoundError), os.scandir(home) as found:
-        for each in found:
-            if each.is_dir() and time.time() - each.stat().st_mtime > limits.DAY:
-                shutil.rmtree(each.path, ignore_errors=True)
-    folder = os.path.join(home, os.urandom(6).hex())
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+def _candidate(repo: Repo, commit: str, parent: str, output: str, *, has_landed: bool) -> Candidate:
+    header, _, message = os.fsdecode(git(repo.root, "cat-file", "commit", commit)).partition("\n\n")
+    if re.findall(r"^parent (\w+)$", header, re.MULTILINE) != ([parent] if parent else []):
+        raise Stale("HEAD")  # it moved before git read it, so this commit would take another back
+    [(name, email, date)] = re.findall(r"^author (.*) <(.*)> (.*)$", header, re.MULTILINE)
+    author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
+    action = environment.variables().get("GIT_REFLOG_ACTION") or ("commit" if parent else "commit (initial)")
+    subject = message.partition("\n")[0]
+    return Candidate(commit, output, f"{action}: {subject}", author, has_landed)

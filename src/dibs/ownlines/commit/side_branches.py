@@ -19,7 +19,7 @@ from dibs.git.run import GitError, git, run_git, try_git
 from dibs.git.status import commit_of
 from dibs.names import fingerprint
 from dibs.ownlines import refusals, selection
-from dibs.ownlines.commit import git_commit
+from dibs.ownlines.commit import staging
 from dibs.ownlines.selection import Contents
 from dibs.ownlines.work import Work
 from dibs.store import records
@@ -73,7 +73,7 @@ def check_name(repo: Repo, branch: str) -> None:
 def created_if_new(repo: Repo, branch: str, head: str) -> Iterator[None]:
     """The branch is made before the commit, so that hooks see its name, and is removed if the commit fails."""
     ref = f"refs/heads/{branch}"
-    is_new = bool(head) and not commit_of(repo.root, ref)
+    is_new = bool(branch and head) and not commit_of(repo.root, ref)
     if is_new:
         git(repo.root, "update-ref", "-m", "branch: Created from HEAD", ref, head, "")
     try:
@@ -173,4 +173,4 @@ def _load(repo: Repo, branch: str) -> tuple[_Sent, ...]:
 
 
 def _file(repo: Repo, branch: str) -> str:
-    return os.path.join(repo.git_dir, git_commit.FOLDER, f"branch-{fingerprint(branch)}.json")
+    return os.path.join(repo.git_dir, staging.FOLDER, f"branch-{fingerprint(branch)}.json")

@@ -1,63 +1,128 @@
 """The user's git hooks, as ``dibs commit`` runs them.
 
-Git is pointed at a folder of small scripts that call the real hooks. That finds them from a private tree too,
-adds a last check just before the commit is made, and holds ``post-commit`` back until the shared index is right.
+Git exports to a hook whatever it was itself told: which git folder, which files, which settings. A hook that
+then changes folder would take that folder for the root, and one that makes a scratch repository would configure
+ours. So each hook, whether a script or a command in git's configuration, starts with a few lines of shell that
+put the environment back as plain ``git commit`` leaves it.
 """
 
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from dibs import limits
+from dibs.git.config import Config
+from dibs.git.index import Index
 from dibs.git.repo import Repo
 from dibs.git.run import git, run_git
-from dibs.system import environment, files
+from dibs.system import environment, files, paths
 
-_BEFORE_THE_COMMIT = ("pre-commit", "prepare-commit-msg", "commit-msg", "reference-transaction")
+PRE_COMMIT = ("pre-commit",)
+ON_THE_MESSAGE = ("prepare-commit-msg", "commit-msg")
+POST_COMMIT = ("post-commit",)
+
 _ONLY_OURS = re.compile(rb"#!/bin/sh\n# dibs: begin\n.*\n# dibs: end\n", re.DOTALL)
+_SET_BY_DIBS = ("GIT_CONFIG_PARAMETERS", "GIT_OPTIONAL_LOCKS", "GIT_NO_LAZY_FETCH")
+# The file watcher watches the checkout, and a split index would leave half of a private one in its git folder.
+_ONLY_FOR_THE_CHECKOUT = ("core.fsmonitor", "core.splitindex")
 
 
 @dataclass(frozen=True)
-class Hooks:
+class UserHooks:
     repo: Repo
-    folder: str
+    config: Config
+    folder: str  # as git spells it, which may be relative to the root
 
     @classmethod
-    def of(cls, repo: Repo) -> "Hooks":
-        named = os.fsdecode(git(repo.root, "rev-parse", "--git-path", "hooks")).rstrip("\n")
-        return cls(repo, repo.file(named))
+    def of(cls, repo: Repo) -> "UserHooks":
+        folder = os.fsdecode(git(repo.root, "rev-parse", "--git-path", "hooks")).rstrip("\n")
+        return cls(repo, Config(repo), folder)
 
-    def look_at_files(self) -> bool:
-        """Whether there is a pre-commit hook, other than dibs's own check of claims. See ``install.commit``."""
-        if not (script := self._script("pre-commit")):
-            return False
-        calls_another = os.path.lexists(f"{self.folder}.before-dibs/pre-commit")
-        return calls_another or not _ONLY_OURS.fullmatch(files.read_bytes(script) or b"")
-
-    def write_callers(self, folder: str, parent: str, *, with_post_commit: bool) -> None:
-        """``parent`` is the commit that HEAD must still be at; empty on an unborn branch."""
-        settings = environment.variables().get("GIT_CONFIG_PARAMETERS")
-        restore = (
-            f"GIT_CONFIG_PARAMETERS={shlex.quote(settings)}" if settings else "unset GIT_CONFIG_PARAMETERS"
+    def exist_for(self, events: tuple[str, ...]) -> bool:
+        """dibs's own check of claims does not count. See ``install.commit``."""
+        if any(event in events for each in self._configured().values() for event in each):
+            return True
+        scripts = filter(None, (self._script(event, self.repo.root) for event in events))
+        calls_another = os.path.lexists(self.repo.file(f"{self.folder}.before-dibs/pre-commit"))
+        return any(
+            calls_another or not _ONLY_OURS.fullmatch(files.read_bytes(self.repo.file(script)) or b"")
+            for script in scripts
         )
-        # Git has read HEAD by now, and moves it only from there. Had it moved since the files were chosen,
-        # the commit would take another back. The echo fails if dibs, which reads it, has been killed.
-        last_check = f'test "$(git rev-parse -q --verify HEAD)" = "{parent}" && echo'
-        for name in (*_BEFORE_THE_COMMIT, *["post-commit"] * with_post_commit):
-            steps = [f'{shlex.quote(script)} "$@" || exit'] if (script := self._script(name)) else []
-            if steps := steps + [last_check] * (name == "commit-msg"):
-                text = "\n".join(["#!/bin/sh", restore, *steps, ""])
-                files.write_atomic(os.path.join(folder, name), os.fsencode(text), 0o777)
 
-    def run_post_commit(self) -> str:
-        """Returns what it printed. An alias has git start it, as git would on any system."""
-        if not (script := self._script("post-commit")):
+    def redirect(self, events: tuple[str, ...], folder: str, root: str) -> list[str]:
+        """Returns the ``-c`` options with which a git in ``root`` runs the user's hooks for just these events.
+
+        Git then looks for scripts in ``folder``, where each that is written here hands over to the user's.
+        """
+        prelude = self._prelude(root)
+        for event in events:
+            if script := self._script(event, root):
+                write_script(folder, event, f'{prelude}\nexec {shlex.quote(script)} "$@"')
+        settings = [f"core.hooksPath={folder}"]
+        for name, configured in self._configured().items():
+            settings.append(f"hook.{name}.event=")  # an empty value clears the list
+            settings += (f"hook.{name}.event={event}" for event in configured if event in events)
+            settings.append(f"hook.{name}.command={prelude}\n{self.config.get(f'hook.{name}.command')}")
+        return [word for setting in settings for word in ("-c", setting)]
+
+    def run_post_commit(self, staging: Index, author: Mapping[str, str]) -> str:
+        """Returns what the hooks printed. An alias has git start them, as it would on any system."""
+        if any("post-commit" in each for each in self._configured().values()) and self._git_runs_configured():
+            command = "git hook run post-commit"
+        elif script := self._script("post-commit", staging.folder):
+            command = shlex.quote(script)
+        else:
             return ""
-        alias = f"alias.dibs-post-commit=!{shlex.quote(script)}"
-        done = run_git(self.repo.root, "-c", alias, "dibs-post-commit", timeout=limits.HOUR)
+        alias = f"alias.dibs-post-commit=!{self._prelude(staging.folder)}\n{command}"
+        env = {"GIT_EDITOR": ":", **author, **staging.env}
+        done = run_git(staging.folder, "-c", alias, "dibs-post-commit", env=env, timeout=limits.HOUR)
         return (done.stdout + done.stderr).decode(errors="replace").strip()
 
-    def _script(self, name: str) -> str:
-        path = os.path.join(self.folder, name)
-        return path if os.path.isfile(path) and os.access(path, os.X_OK) else ""
+    def _prelude(self, root: str) -> str:
+        """Without GIT_DIR and GIT_WORK_TREE, git finds both from the folder that it is run in."""
+        callers = environment.variables()
+        kept = {name: callers[name] for name in _SET_BY_DIBS if name in callers}
+        for key in _ONLY_FOR_THE_CHECKOUT:
+            if root != self.repo.root and self.config.is_on(key):
+                kept["GIT_CONFIG_PARAMETERS"] = (
+                    f"{kept.get('GIT_CONFIG_PARAMETERS', '')} '{key}=false'".lstrip()
+                )
+        exports = (f"export {name}={shlex.quote(value)}" for name, value in kept.items())
+        return "\n".join([f"unset GIT_DIR GIT_WORK_TREE {' '.join(_SET_BY_DIBS)}", *exports])
+
+    def _script(self, event: str, root: str) -> str:
+        """How to call the script from ``root``; empty if there is none.
+
+        Many scripts find the root by their own path, so a private tree's copy is preferred if it is the same.
+        """
+        named = os.path.join(self.folder, event)
+        real = self.repo.file(named)
+        if not os.path.isfile(real) or not os.access(real, os.X_OK):
+            return ""
+        if root == self.repo.root:
+            return named
+        inside = paths.relative(os.path.normpath(real), self.repo.root)
+        copy = os.path.join(root, inside or real)
+        if inside and os.access(copy, os.X_OK) and files.read_if_possible(copy) == files.read_bytes(real):
+            return inside if "/" in inside else copy
+        return real
+
+    def _configured(self) -> dict[str, list[str]]:
+        """The events of each hook in git's configuration, by its name."""
+        found = {}
+        for name in self.config.subsections("hook", "command"):
+            events = self.config.all(f"hook.{name}.event")
+            last_clearing = max((at for at, event in enumerate(events) if not event), default=-1)
+            is_off = self.config.all(f"hook.{name}.enabled") and not self.config.is_on(f"hook.{name}.enabled")
+            found[name] = [] if is_off else events[last_clearing + 1 :]
+        return found
+
+    def _git_runs_configured(self) -> bool:
+        """Git 2.54 brought both those hooks and the command that lists them."""
+        return run_git(self.repo.root, "hook", "list", "post-commit").returncode == 0
+
+
+def write_script(folder: str, name: str, code: str) -> None:
+    files.write_atomic(os.path.join(folder, name), os.fsencode(f"#!/bin/sh\n{code}\n"), 0o700)

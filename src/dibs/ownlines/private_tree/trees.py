@@ -110,16 +110,21 @@ class Tree:
         return CopiedFiles(copied, too_large)
 
     def link_git_folder(self, git_dir: str) -> None:
-        """For hooks that spell out paths such as ``.git/hooks/lint``, until the tree is filled again."""
+        """Until the tree is filled again, a git that is run in it finds this git folder.
+
+        Where the checkout's ``.git`` is a folder, the tree's is a link, so that it has paths such as ``.git/hooks``.
+        """
+        dot_git, link = os.path.join(self.root, ".git"), os.path.join(self.folder, "link")
+        files.write_atomic(dot_git, os.fsencode(f"gitdir: {git_dir}\n"))
         if os.path.isdir(self.checkout.file(".git")):
-            link = os.path.join(self.folder, "link")
+            files.remove(link)
             with suppress(OSError):  # Windows lets few users make links
                 if git_dir != self.checkout.git_dir:
                     os.symlink(
                         os.path.join(self.checkout.common_dir, "hooks"), os.path.join(git_dir, "hooks")
                     )
                 os.symlink(git_dir, link)
-                os.replace(link, os.path.join(self.root, ".git"))
+                os.replace(link, dot_git)
 
     def _modes(self, overlay: Contents) -> dict[str, str]:
         """The mode of each of the tree's own files, by path."""

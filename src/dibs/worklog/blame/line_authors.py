@@ -37,8 +37,21 @@ def blame(history: LineHistory, base: Mask, known: Mapping[int, Revision]) -> li
         if is_common or [history.texts[at] for at in deleted] == [history.texts[at] for at in added]:
             found += [Line(history.texts[at], at, True, True) for at in added]
         else:
-            found += credit.lines(hunk)
+            found += _without_moves(list(credit.lines(hunk)))
     return found
+
+
+def _without_moves(hunk: list[Line]) -> list[Line]:
+    """If all that a hunk deletes is written again in it as one block, that block is unchanged where it is now.
+
+    Otherwise the other new lines, committed alone, would land on the wrong side of it.
+    """
+    deleted = [line.text for line in hunk if not line.present]
+    added = [line for line in hunk if line.present]
+    blocks = (list(block) for _, block in groupby(added, lambda line: line.revisions))
+    again = next((block for block in blocks if [line.text for line in block] == deleted), [])
+    unchanged = {line.index: Line(line.text, line.index, True, True) for line in again}
+    return [unchanged.get(line.index, line) for line in added] if again else hunk
 
 
 def creator(revisions: Sequence[Revision]) -> Revision | None:

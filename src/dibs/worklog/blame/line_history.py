@@ -4,6 +4,7 @@ A deleted line keeps its place among the others. So the file as it was at any re
 deletion has a position, and a line that git takes away and brings back is still the same line.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -19,6 +20,7 @@ Mask = list[bool]  # for each line of a history, whether some version of the fil
 
 
 UNDONE = -1  # in place of a hunk's number: ``dibs undo`` made the change
+_REVISIONS_TRIED = 20  # each costs a pass over the lines in question
 
 
 class Kind(IntEnum):
@@ -179,7 +181,8 @@ def locate(history: LineHistory, lines: Sequence[str], likely: Iterable[Mask]) -
         for at in hunk.old:
             found[positions[at]] = False
         gap, wanted = gap_of(hunk.old, positions, len(mask)), lines[hunk.new.start : hunk.new.stop]
-        for index, is_known, text in placed(wanted, history.texts, gap, gap.start):
+        together = _together_once(history, gap, wanted) or gap
+        for index, is_known, text in placed(wanted, history.texts, together, gap.start):
             if is_known:
                 found[index] = True
             else:
@@ -189,6 +192,22 @@ def locate(history: LineHistory, lines: Sequence[str], likely: Iterable[Mask]) -
     origins = spliced(history.origins, {at: [never] * len(some) for at, some in unknown.items()})
     found = spliced(found, {at: [True] * len(some) for at, some in unknown.items()})
     return replace(history, texts=texts, origins=origins), found
+
+
+def _together_once(history: LineHistory, gap: range, wanted: Sequence[str]) -> list[int]:
+    """The lines that stood in a gap at the latest revision which had all the wanted ones there, and fewest more.
+
+    Blank lines and braces are alike, so a match among all the lines that were ever there may mix several blocks.
+    """
+    origins = {id(origin): origin for origin in history.origins[gap.start : gap.stop]}
+    revisions = sorted({change.revision for origin in origins.values() for change in origin.changes})
+    needed, found = Counter(wanted), []
+    for revision in reversed(revisions[-_REVISIONS_TRIED:] if wanted else []):
+        there = {key for key, origin in origins.items() if origin.present_at(revision)}
+        lines = [at for at in gap if id(history.origins[at]) in there]
+        if needed <= Counter(history.texts[at] for at in lines):
+            found.append(lines)
+    return min(found, key=len, default=[])
 
 
 def gap_of(span: range, positions: Sequence[int], length: int) -> range:
