@@ -39,6 +39,7 @@ def test_it_gets_every_hosts_files_and_stays_clean(world, agent):
     assert world.faults() == []
 
 
+@pytest.mark.full
 def test_one_that_a_person_adds_is_reported_until_some_agents_hook_has_run(world, agent):
     world.ok("dibs hook install opencode --no-mcp && dibs hook install pre-commit")
     for _ in range(2):  # the second has the name of the first
@@ -55,6 +56,7 @@ def test_init_covers_one_that_no_hook_has_seen(world):
     assert ignored(world, world.root / "new") == [".opencode/plugins/dibs.js"]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("tracked_there", [False, True])
 def test_where_no_ignored_file_will_do_its_maker_is_told_and_the_step_works(world, agent, tracked_there):
     if tracked_there:
