@@ -27,7 +27,8 @@ def commands_in(block):
 
 
 def test_ci_runs_the_readmes_first_two_commands():
-    assert set(commands_in(blocks("README.md", "sh")[0])) <= set((ROOT / ".ci/run").read_text().splitlines())
+    in_ci = re.findall(r"python3 dev\.py .*", (ROOT / ".ci/run").read_text().partition("apt-get")[0])
+    assert in_ci == list(commands_in(blocks("README.md", "sh")[0]))
 
 
 def test_the_readmes_set_up_and_the_session_about_claims(world):

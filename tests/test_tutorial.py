@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 PAGE = Path(__file__).parents[1] / "docs/tutorial.md"
 PROMPT = r"^(\$|alice>|bob>) (.*)\n"
 VARYING = r"claude-[a-z]+-[0-9a-f]{4}|\b[0-9a-f]{7,40}\b|\b(\d+m)?\d+s ago"
@@ -29,6 +31,7 @@ def run_as(agent, command):
     return before.text + done.stdout + agent.finish(call, {"stdout": done.stdout})
 
 
+@pytest.mark.spawns
 def test_the_tutorial(world):
     folder, agents, printed, shown = world.root, {}, [], []
     for prompt, command, output in steps():

@@ -45,6 +45,7 @@ def test_a_tracked_file_in_another_worktree_is_left_to_git(world):
     assert world.ok("git status --short", other) == ""
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("host", "file", "content", "trusted"),
     [

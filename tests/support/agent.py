@@ -153,9 +153,6 @@ class SpawnedAgent(Agent):
         return self.run_hook("SPAWN_DIBS=1 dibs hook claude", payload)
 
 
-InProcessAgent = Agent
-
-
 def heard_in(output):
     """Read a hook's JSON answer as the client would."""
     whole = json.loads(output or "{}")

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-import pytest
+from tests.support.suites import require
 
 ADMINISTRATION = {"PATH": "/usr/sbin:/sbin:/usr/bin:/bin"}
 
@@ -15,8 +15,9 @@ ADMINISTRATION = {"PATH": "/usr/sbin:/sbin:/usr/bin:/bin"}
 def disk_that_folds_case(folder):
     """Yields its root, which is in ``folder``. Skips the test where none can be made."""
     mkfs = shutil.which("mkfs.exfat", path=ADMINISTRATION["PATH"])
-    if sys.platform != "linux" or os.geteuid() != 0 or not mkfs:
-        pytest.skip("making a disk takes root on Linux, exfatprogs and exfat-fuse")
+    require(
+        sys.platform == "linux" and os.geteuid() == 0 and mkfs, "root on Linux, exfatprogs and exfat-fuse"
+    )
     image, disk = folder / "image", folder.resolve() / "disk"
     disk.mkdir()
     _run("truncate", "--size=64M", image)

@@ -23,7 +23,7 @@ def circumstances():
     limits = [resource.getrlimit(value) for name, value in vars(resource).items() if "RLIMIT_" in name]
     spaces = ("pid", "mnt", "net", "user", "uts") if sys.platform == "linux" else ()
     namespaces = [posix.readlink(f"/proc/self/ns/{name}") for name in spaces]
-    return [posix.geteuid(), posix.getegid(), variables, limits, namespaces]
+    return [posix.geteuid(), posix.getegid(), posix.getpgrp(), variables, limits, namespaces]
 
 
 def _connect(address, words):
@@ -50,6 +50,6 @@ if __name__ == "__main__":
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     if not (fork := _connect(address, words)):
         posix.execv(real, [real, *words])
-    if code := fork.recv(1):
-        posix._exit(code[0])
-    posix.kill(posix.getpid(), _signal.SIGKILL)  # as the fork was
+    if (code := int(fork.recv(8))) < 0:  # a signal ended the command
+        posix.kill(posix.getpid(), -code)
+    posix._exit(code % 256)

@@ -91,8 +91,14 @@ def _answer(connection, own_circumstances):
     if circumstances != own_circumstances:
         return
     connection.sendall(b".")
-    threading.Thread(target=_die_with_client, args=[connection], daemon=True).start()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    if command := os.fork():
+        for stream in streams:
+            os.close(stream)
+        threading.Thread(target=_kill_with_client, args=[connection, command], daemon=True).start()
+        connection.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(command, 0)[1]))
+        return
+    connection.close()
     os.fchdir(folder)
     os.umask(umask)
     os.environb.clear()
@@ -105,7 +111,7 @@ def _answer(connection, own_circumstances):
     sys.stdout = open(1, "w", errors="surrogateescape", closefd=False)  # noqa: SIM115
     sys.stderr = open(2, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
     sys.argv = [str(REAL_DIBS), *words]
-    connection.sendall(bytes([_exit_code_of_dibs() % 256]))
+    os._exit(_exit_code_of_dibs())
 
 
 def _exit_code_of_dibs():
@@ -125,9 +131,10 @@ def _exit_code_of_dibs():
     return code
 
 
-def _die_with_client(connection):
+def _kill_with_client(connection, command):
     connection.recv(1)
-    os.kill(os.getpid(), signal.SIGKILL)
+    with suppress(ProcessLookupError):
+        os.kill(command, signal.SIGKILL)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pytest
 from dibs import limits
 from dibs.git import run
 from dibs.git.repo import discover
-from tests.support.agent import InProcessAgent
+from tests.support.agent import Agent
 from tests.support.conda import use_git
 from tests.support.world import TOKEN, eventually
 
@@ -35,7 +35,7 @@ SETUPS = {
 }
 
 
-class Editor(InProcessAgent):
+class Editor(Agent):
     def edit(self, name, old="two", new="2"):
         """Like an editor, this keeps the file's line ends."""
         path = self.cwd / name

@@ -12,6 +12,8 @@ from tests.support.servers import listed
 from tests.support.warm import Server
 from tests.support.world import TOKEN, eventually
 
+pytestmark = pytest.mark.full  # doctor starts each hook and server that it finds
+
 LOCAL = ".claude/settings.local.json"
 
 
@@ -122,7 +124,6 @@ def test_each_kind_of_damage_is_one_finding(protected, damage, expected):
     assert expected in finding
 
 
-@pytest.mark.full
 def test_only_a_server_that_answers_is_counted(protected):
     server = Server(protected)
     eventually(lambda: listed(protected))
@@ -193,7 +194,6 @@ def test_a_committed_command_is_not_run(world, name, line):
     assert not (world.root / "ran").exists()
 
 
-@pytest.mark.full
 def test_a_read_only_state_folder(protected):
     if subprocess.run("unshare -rm true", shell=True, capture_output=True, check=False).returncode:
         pytest.skip("needs a mount namespace")
