@@ -94,6 +94,7 @@ def on_disk(world):
     ]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("renamed_first", [True, False])
 def test_a_folder_that_the_person_spells_otherwise_keeps_gits_spelling(world, renamed_first):
     rename = "mv docs other && mv other Docs"
@@ -127,6 +128,7 @@ RENAMES = [
 ]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("rename", "old", "new"), RENAMES)
 def test_an_agent_commits_its_rename_by_case_without_a_neighbours_lines(world, rename, old, new):
     a, b = world.agent(), world.agent()
@@ -139,6 +141,7 @@ def test_an_agent_commits_its_rename_by_case_without_a_neighbours_lines(world, r
     assert (world.ok(f"git show HEAD:{new}"), world.ok("git status --short")) == ("BBB\ntwo\n3\n", "")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("old", "new"), [("README.md", "Readme.md"), ("docs/guide.md", "Docs/guide.md")])
 @pytest.mark.parametrize("uncommitted", ["", "MINE\n"])
 def test_sync_follows_upstreams_rename_by_case(world, old, new, uncommitted):
@@ -162,6 +165,7 @@ def move_in_index(old, new):
     return f"git update-index --force-remove {old} && {add}"
 
 
+@pytest.mark.full
 def test_sync_carries_lines_in_a_folder_that_is_spelled_otherwise(world):
     add_origin(world)
     teammate(world, "sed -i s/one/MATE/ docs/guide.md && echo new > docs/new.md")
@@ -172,6 +176,7 @@ def test_sync_carries_lines_in_a_folder_that_is_spelled_otherwise(world):
     assert (world.text("Docs/guide.md"), world.text("Docs/new.md")) == ("MATE\ntwo\nMINE\n", "new\n")
 
 
+@pytest.mark.full
 def test_sync_does_not_overwrite_a_new_file_with_one_of_another_spelling(world):
     add_origin(world)
     teammate(world, "echo theirs > NEW.md")

@@ -9,6 +9,7 @@ from dibs.shell import bounds
 from dibs.shell.command import parse
 from dibs.shell.effects import GitAction
 from tests.support.commands import HARMLESS, WRITING
+from tests.support.suites import full
 from tests.support.world import TOKEN
 
 
@@ -30,10 +31,11 @@ def test_harmless_commands_leave_the_neighbour_alone(world):
     assert [c for c in HARMLESS for w in writes(c, world.repo) for path in theirs if reaches(w, path)] == []
 
 
-def test_writing_commands_are_foreseen_as_bash_runs_them(world):
+@pytest.mark.parametrize("by_perl", [False, full(True)])
+def test_writing_commands_are_foreseen_as_bash_runs_them(world, by_perl):
     assert len(set(WRITING)) >= 100
     world.put(TOKEN, "one\nchanged\nzebra\n")
-    for number, command in enumerate(WRITING):
+    for number, command in enumerate(each for each in WRITING if each.startswith("perl") == by_perl):
         repo = shutil.copytree(world.repo, world.root / str(number), ignore=shutil.ignore_patterns("hooks"))
         token = repo / TOKEN
         foreseen = [write for write in writes(command, repo) if reaches(write, token)]
