@@ -12,6 +12,7 @@ from dibs.git import blobs
 from dibs.git.repo import Repo
 from dibs.git.run import Finished, messages, split_z
 from dibs.git.status import commit_of
+from dibs.ownlines.commit.user_hooks import UserHooks
 from dibs.sync import git_hooks
 from dibs.sync.carry.tree_merge import merge_file
 from dibs.sync.private_git import PrivateGit, private_git
@@ -68,6 +69,7 @@ def merge(repo: Repo, settings: PullSettings, head: str, upstream: Upstream) -> 
 
 def _run_merge_hooks(git: PrivateGit, options: list[str]) -> str:
     message, said = git.file("MERGE_MSG"), []
+    files.write_atomic(message, git.read("MERGE_MSG").removesuffix(b"\n"))  # as git hands it to the hooks
     if "--signoff" in options:
         identity = os.fsdecode(git.run("var", "GIT_COMMITTER_IDENT").stdout).rsplit(" ", 2)[0]
         git.run("interpret-trailers", "--in-place", f"--trailer=Signed-off-by: {identity}", message)
@@ -94,7 +96,7 @@ def _signing(settings: PullSettings) -> str:
 
 def rebase(repo: Repo, settings: PullSettings, head: str, upstream: Upstream) -> NewHead:
     limit = rebase_limit(repo, head, upstream)
-    output = messages(_checked(git_hooks.run(repo, "pre-rebase", limit), "the pre-rebase hook"))
+    output = messages(_checked(git_hooks.run(UserHooks.of(repo), "pre-rebase", limit), "the pre-rebase hook"))
     options = [*_LIKE_A_PLAIN_REBASE, "--no-autostash", "--no-verify", "--quiet"]
     if settings.keeps_merges:
         options.append("--rebase-merges")

@@ -21,6 +21,7 @@ from dibs.git.repo import Repo
 from dibs.git.run import LAZY_FETCH, complaint, messages, run_git, try_git
 from dibs.git.status import commit_of
 from dibs.inbox import alerts
+from dibs.ownlines.commit.user_hooks import UserHooks
 from dibs.store.records import Json
 from dibs.sync import git_hooks, new_head, upstream
 from dibs.sync.carry.plan import plan
@@ -147,13 +148,14 @@ def _update_submodule_folders(repo: Repo, entries: Mapping[str, Difference]) -> 
 
 def _follow_up(repo: Repo, settings: PullSettings, source: Upstream, synced: Synced, new: NewHead) -> Synced:
     """What ``git pull`` does once the branch has moved. As there, a hook that fails now changes nothing."""
+    hooks = UserHooks.of(repo)
     if synced.method == Method.REBASE:
-        ran = [git_hooks.run(repo, "post-checkout", synced.before, source.commit, "1")]
+        ran = [git_hooks.run(hooks, "post-checkout", synced.before, source.commit, "1")]
         if new.rewritten:
             try_git(repo.root, "notes", "copy", "--for-rewrite=rebase", stdin=new.rewritten)
-            ran.append(git_hooks.run(repo, "post-rewrite", "rebase", stdin=new.rewritten))
+            ran.append(git_hooks.run(hooks, "post-rewrite", "rebase", stdin=new.rewritten))
     else:
-        ran = [git_hooks.run(repo, "post-merge", "0")] if synced.before else []
+        ran = [git_hooks.run(hooks, "post-merge", "0")] if synced.before else []
     if settings.config.is_on("submodule.recurse"):
         command = ("submodule", "update", "--recursive", "--rebase" if settings.rebases else "--checkout")
         if (done := run_git(repo.root, *command, env=LAZY_FETCH, timeout=limits.HOUR)).returncode:
