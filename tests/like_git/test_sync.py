@@ -57,8 +57,8 @@ EVERY_SETUP = {name: each for name, each in SETUPS.items() if name != "oldest gi
 
 
 def pull(agent):
-    """If a hook stops git, it leaves the merge half made. dibs changes nothing."""
-    return agent.shell("git pull || { git reset -q --merge; false; }")
+    """If a hook or a conflict stops git, it leaves the job half done. dibs changes nothing."""
+    return agent.shell("git pull || { git rebase --abort || git reset -q --merge; false; }")
 
 
 def commit(agent, message):
@@ -78,7 +78,8 @@ def test_sync_leaves_what_git_pull_would(request, twins, setup, method):
         world.ok(f"{MOVE_SUBMODULE} && git -C vendor push -q origin HEAD:refs/heads/next", mate.cwd)
     commit(mate, "upstream")
     if method != "fast-forward":
-        world.ok("echo local >> menu.txt")
+        # Two versions of a file in LFS never merge.
+        world.ok(f"echo local >> {'far/off.txt' if 'lfs' in setup.tracked else 'menu.txt'}")
         commit(local, "first")
         Changes(local, seed, FILES[1:2]).make(0)
         commit(local, "second")

@@ -348,3 +348,31 @@ def test_commits_that_upstream_has_rewritten_are_not_brought_back(world):
     world.ok("touch own && git add own && git commit -qm own && git -C ../hub.git branch -f main main~")
     sync(world, rebase=True)
     assert subjects(world) == ["own", "start"]
+
+
+def test_a_neighbours_commit_during_the_merge_is_merged_too(world):
+    teammate(world, FIRST_LINE)
+    world.ok("git commit -q --allow-empty -m local")
+    neighbour = f"cd {world.repo} && env -u GIT_INDEX_FILE git commit -q --allow-empty -m neighbour"
+    git_hook(world, "pre-merge-commit", f"rm {world.repo}/.git/hooks/pre-merge-commit; {neighbour}")
+    sync(world)
+    assert subjects(world, "--first-parent") == [MERGE, "neighbour", "local", "start"]
+
+
+def test_lines_in_the_way_of_a_submodules_update_stay_and_have_a_way_on(world):
+    world.ok("git config --global protocol.file.allow always && git clone -q . ../library")
+    world.ok("git submodule add -q ../library vendor && git commit -qm vendor && git push -q")
+    world.ok(f"{FIRST_LINE} && git commit -qam more", world.root / "library")
+    teammate(world, "git submodule update -q --init --remote")
+    world.ok(f"git config submodule.recurse true && sed -i s/three/MINE/ vendor/{TOKEN}")
+    assert "dibs sync COMMIT" in world.exits(1, "dibs sync")
+    world.ok("dibs sync $(git -C .. rev-parse HEAD:vendor)", world.repo / "vendor")
+    assert world.text(f"vendor/{TOKEN}") == "MATE\ntwo\nMINE\n"
+
+
+@pytest.mark.parametrize("upstreams", [r"added\nTWO", r"TWO\nadded"])
+def test_a_line_that_upstream_has_too_is_not_written_twice(world, upstreams):
+    teammate(world, f"sed -i 's/two/{upstreams}/' {TOKEN}")
+    world.ok(f"sed -i 's/two/{upstreams.replace('TWO', 'two')}/' {TOKEN}")
+    with pytest.raises(SyncConflict):
+        sync(world)

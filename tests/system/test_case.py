@@ -115,6 +115,8 @@ def test_a_folder_that_the_person_spells_otherwise_keeps_gits_spelling(world, re
         "docs/new.md",
     ]
     assert world.ok("git show HEAD:docs/guide.md") == "AAA\ntwo\nthree\n"
+    as_agent(b, "dibs undo --mine")
+    assert (world.text("Docs/guide.md"), world.faults()) == ("AAA\ntwo\nthree\n", [])
 
 
 PAUSE = "sleep 1.1"  # FUSE remembers a name for a second
@@ -183,3 +185,18 @@ def test_sync_does_not_overwrite_a_new_file_with_one_of_another_spelling(world):
     world.put("new.md", "mine\n")
     world.exits(2, "dibs sync")
     assert world.text("new.md") == "mine\n"
+
+
+@pytest.mark.parametrize(("rename", "old", "new"), RENAMES)
+def test_an_agent_undoes_its_rename_by_case_and_a_neighbours_lines_stay(world, rename, old, new):
+    a, b = world.agent(), world.agent()
+    b.edit(old, "one", "BBB")
+    world.put("docs/notes.txt", "the person's\n")
+    as_agent(a, rename)
+    as_agent(a, "dibs undo --mine")
+    assert (old in on_disk(world), new in on_disk(world)) == (True, False)
+    as_agent(b, "dibs commit -m lines")
+    assert (world.ok(f"git show HEAD:{old}"), world.ok("git status --short")) == (
+        "BBB\ntwo\nthree\n",
+        "?? docs/notes.txt\n",
+    )

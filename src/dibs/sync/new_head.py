@@ -69,10 +69,11 @@ def merge(repo: Repo, settings: PullSettings, head: str, upstream: Upstream) -> 
 
 def _run_merge_hooks(git: PrivateGit, options: list[str]) -> str:
     message, said = git.file("MERGE_MSG"), []
-    files.write_atomic(message, git.read("MERGE_MSG").removesuffix(b"\n"))  # as git hands it to the hooks
+    text = git.read("MERGE_MSG").removesuffix(b"\n")  # as git hands it to the hooks
     if "--signoff" in options:
-        identity = os.fsdecode(git.run("var", "GIT_COMMITTER_IDENT").stdout).rsplit(" ", 2)[0]
-        git.run("interpret-trailers", "--in-place", f"--trailer=Signed-off-by: {identity}", message)
+        identity = git.run("var", "GIT_COMMITTER_IDENT").stdout.rsplit(b" ", 2)[0]
+        text += b"\n\nSigned-off-by: %b\n" % identity
+    files.write_atomic(message, text)
     for name, *arguments in (
         ["pre-merge-commit"],
         ["prepare-commit-msg", message, "merge"],

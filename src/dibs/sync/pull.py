@@ -75,7 +75,12 @@ def sync(workspace: Workspace, caller: Actor, ref: str = "", rebase: bool | None
     made: dict[str, tuple[Method, NewHead]] = {}  # by HEAD, so that a mere save runs no hook twice
     for _ in range(_ATTEMPTS):
         if (head := commit_of(repo.root, "HEAD")) not in made:
-            made[head] = _make_commits(workspace, settings, head, source)
+            try:
+                made[head] = _make_commits(workspace, settings, head, source)
+            except DibsError:
+                if commit_of(repo.root, "HEAD") == head:
+                    raise
+                continue  # a neighbour's commit got in git's way
         method, new = made[head]
         if new.commit == head:
             return Synced(source.name, Method.NONE, head, head)

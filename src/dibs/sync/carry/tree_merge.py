@@ -1,13 +1,13 @@
 """Which file goes where when the base changes beneath the working files, or beneath the index. No I/O."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from dibs.conflicts.model import ConflictingFile
+from dibs.conflicts.model import ConflictingFile, Span
 from dibs.git.blobs import Blob
 from dibs.system.paths import Fold
-from dibs.textdiff import three_way
+from dibs.textdiff import diff, three_way
 from dibs.textdiff.content import Content, Mode
 
 MergedFile = Content | Blob | None  # a blob is the new base's version, just as it is
@@ -98,7 +98,29 @@ def merge_file(
         return ConflictingFile(path, "modify/delete") if merged.clashes else merged.content
     if (ours.mode == Mode.SYMLINK) != (theirs.mode == Mode.SYMLINK) and base not in (ours, theirs):
         return ConflictingFile(path, "file type")
+    if doubled := tuple(_doubled(base, ours, theirs)):
+        return ConflictingFile(path, "content", doubled)
     if not merged.clashes:
         return merged.content
     spans = ((each.line, each.line + max(len(each.ours) - 1, 0)) for each in merged.clashes if each.line)
     return ConflictingFile(path, "content", tuple(spans))
+
+
+def _doubled(*versions: Content | None) -> Iterator[Span]:
+    """Our changes that touch one of theirs and share a line with it. Taking both would write that line twice.
+
+    That is how uncommitted lines look once upstream has merged them, and has changed the next line too.
+    """
+    base, ours, theirs = map(three_way.text_lines, versions)
+    if base is None or ours is None or theirs is None:
+        return
+    their_hunks = diff.hunks(base, theirs)
+    starting, ending = (
+        {each.old.start: each for each in their_hunks},
+        {each.old.stop: each for each in their_hunks},
+    )
+    for hunk in diff.hunks(base, ours):
+        worded = {ours[at] for at in hunk.new if any(map(str.isalnum, ours[at]))}
+        for other in filter(None, (starting.get(hunk.old.stop), ending.get(hunk.old.start))):
+            if other.old != hunk.old and not worded.isdisjoint(theirs[at] for at in other.new):
+                yield hunk.new.start + 1, hunk.new.stop
