@@ -1,13 +1,13 @@
 """For one agent alone, ``dibs sync`` leaves what ``git pull`` would."""
 
 import zlib
+from dataclasses import replace
 
 import pytest
 
 from tests.like_git.changes import FILES, Changes
 from tests.like_git.setups import SETUPS, SUBMODULE, Setup, attributes, config, every_setup, hook, put, script
 from tests.like_git.twins import Unwatched
-from tests.support.suites import full
 
 NOTE = 'echo "$(basename "$0") $(git rev-parse --abbrev-ref HEAD HEAD) $(ls)" >> "$SEEN"'
 NOTE_ARGUMENTS = f'{NOTE}; echo "$@" >> "$SEEN"'
@@ -54,6 +54,7 @@ PULL_SETUPS = {
 }
 # Sync needs a newer git than the oldest.
 EVERY_SETUP = {name: each for name, each in SETUPS.items() if name != "oldest git"} | PULL_SETUPS
+QUICK = ("hooks of a pull", "sparse partial clone")
 
 
 def pull(agent):
@@ -66,8 +67,10 @@ def commit(agent, message):
     agent.world.ok(f"{unhooked} commit -qam {message} --no-verify --allow-empty", agent.cwd)
 
 
-@pytest.mark.parametrize("method", ["fast-forward", full("merge"), full("rebase")])
-@pytest.mark.parametrize("setup", every_setup(EVERY_SETUP))
+@pytest.mark.parametrize("method", ["fast-forward", "merge", "rebase"])
+@pytest.mark.parametrize(
+    "setup", every_setup({name: replace(each, full=name not in QUICK) for name, each in EVERY_SETUP.items()})
+)
 def test_sync_leaves_what_git_pull_would(request, twins, setup, method):
     """Both sides commit to menu.txt, and each to files of its own. One more file has an uncommitted line."""
     world, seed = twins.world, zlib.crc32(request.node.name.encode())

@@ -56,8 +56,8 @@ def test_a_claim_covers_every_spelling(world):
     assert agent.bash("rm -r Docs").blocked
 
 
-@pytest.mark.full
 @pytest.mark.parametrize(("name", "other_spelling"), [("README.md", "Readme.md"), ("new.md", "NEW.md")])
+@pytest.mark.full
 def test_an_edit_lock_covers_every_spelling(world, name, other_spelling):
     a, b = world.agent(), world.agent()
     a.begin("Write", file_path=name, content="a")
@@ -94,8 +94,8 @@ def on_disk(world):
     ]
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("renamed_first", [True, False])
+@pytest.mark.full
 def test_a_folder_that_the_person_spells_otherwise_keeps_gits_spelling(world, renamed_first):
     rename = "mv docs other && mv other Docs"
     if renamed_first:
@@ -130,8 +130,8 @@ RENAMES = [
 ]
 
 
-@pytest.mark.full
 @pytest.mark.parametrize(("rename", "old", "new"), RENAMES)
+@pytest.mark.full
 def test_an_agent_commits_its_rename_by_case_without_a_neighbours_lines(world, rename, old, new):
     a, b = world.agent(), world.agent()
     as_agent(a, rename)
@@ -143,9 +143,9 @@ def test_an_agent_commits_its_rename_by_case_without_a_neighbours_lines(world, r
     assert (world.ok(f"git show HEAD:{new}"), world.ok("git status --short")) == ("BBB\ntwo\n3\n", "")
 
 
-@pytest.mark.full
 @pytest.mark.parametrize(("old", "new"), [("README.md", "Readme.md"), ("docs/guide.md", "Docs/guide.md")])
 @pytest.mark.parametrize("uncommitted", ["", "MINE\n"])
+@pytest.mark.full
 def test_sync_follows_upstreams_rename_by_case(world, old, new, uncommitted):
     add_origin(world)
     world.ok("git clone -q ../hub.git ../mate")
@@ -188,6 +188,7 @@ def test_sync_does_not_overwrite_a_new_file_with_one_of_another_spelling(world):
 
 
 @pytest.mark.parametrize(("rename", "old", "new"), RENAMES)
+@pytest.mark.full
 def test_an_agent_undoes_its_rename_by_case_and_a_neighbours_lines_stay(world, rename, old, new):
     a, b = world.agent(), world.agent()
     b.edit(old, "one", "BBB")

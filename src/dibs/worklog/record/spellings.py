@@ -51,53 +51,62 @@ def as_in_git(
     """Git's status and the logs, under the same paths. The logs are for reading only."""
     if workspace.fold is str:
         return status, found
-    index, fold = _index(workspace), workspace.fold
-    entries = [each for each in status.entries if not (each.untracked and fold(each.path) in index.files)]
-    listed = {each.path: each for each in reversed(entries)}
-    removed = {fold(each.path): each.path for each in entries if each.code[0] == "D"}
-    by_path: dict[str, FileLog] = {}
-    renamed_folders: dict[str, frozenset[str]] = {}  # with the keys of those who renamed each
-    for log in (each for each in found.values() if fold(each.path) in index.files):
-        path, blob = index.files[fold(log.path)]
-        rename = _last_rename(log)
-        if rename and (old := removed.get(fold(path), path)) != path:  # `git mv`, which git lists itself
-            by_path[old] = _as_removed(workspace, log, old, listed[old].head, rename)
-        elif rename and path != log.path and _is_agents(log, rename, path):
-            entry = listed.get(path) or StatusEntry(path, "  ", blob, blob)
-            entries += [
-                replace(entry, code=f"{entry.code[0]}D", mode=""),
-                StatusEntry(log.path, "??", mode=entry.mode or blob.mode),
-            ]
-            by_path[path] = _as_removed(workspace, log, path, entry.head, rename)
-            renamed_folders |= dict.fromkeys(_folders(log.path), frozenset(rename.authors))
-            path = log.path
-        elif path != log.path and path not in listed and log.content != blob.id:
-            entries.append(
-                StatusEntry(path, " M", blob, blob, blob.mode)
-            )  # FUSE shows git's spelling a stale copy
-        by_path[path] = replace(log, path=path)
-
-    new_files = {fold(log.path): log for log in found.values() if fold(log.path) not in index.files}
-
-    def path_of_new_file(path: str) -> str:
-        """Only its renamer's new files go with a folder's new spelling, so that no commit has both spellings."""
-        log = new_files.get(fold(path))
-        writers = (
-            {key for each in log.revisions if not each.renamed_from for key in each.authors} if log else set()
-        )
-        goes_along = any(writers & renamed_folders.get(folder, frozenset()) for folder in _folders(path))
-        return removed.get(fold(path)) or (path if goes_along else index.with_its_folders(path, fold))
-
+    view = _GitsView(workspace, status)
+    new_files = {workspace.fold(log.path): log for log in found.values() if not view.is_tracked(log.path)}
+    for log in found.values():
+        if view.is_tracked(log.path):
+            view.add_tracked(log)
     for log in new_files.values():
-        path = path_of_new_file(log.path)
-        by_path[path] = replace(log, path=path)
-    tracked = {each.path: each for each in entries if not each.untracked}
+        view.add_log(view.path_of_new_file(log.path, log), log)
     untracked = [
-        each if fold(each.path) in index.files else replace(each, path=path_of_new_file(each.path))
-        for each in entries
-        if each.untracked
+        replace(each, path=view.path_of_new_file(each.path, new_files.get(workspace.fold(each.path))))
+        for each in status.entries
+        if each.untracked and not view.is_tracked(each.path)
     ]
-    return Status(status.head, [*tracked.values(), *untracked]), by_path
+    return Status(status.head, [*view.entries.values(), *untracked]), view.logs
+
+
+class _GitsView:
+    """Gathers the logs and the tracked files' entries, each under its path in git."""
+
+    def __init__(self, workspace: Workspace, status: Status) -> None:
+        self._workspace, self._fold, self._index = workspace, workspace.fold, _index(workspace)
+        self.entries = {each.path: each for each in status.entries if not each.untracked}
+        self.logs: dict[str, FileLog] = {}
+        self._removed = {self._fold(path): path for path, each in self.entries.items() if each.code[0] == "D"}
+        self._renamers: dict[str, tuple[str, ...]] = {}  # actors' keys, by a folder's new spelling
+
+    def is_tracked(self, path: str) -> bool:
+        return self._fold(path) in self._index.files
+
+    def add_log(self, path: str, log: FileLog) -> None:
+        self.logs[path] = replace(log, path=path)
+
+    def add_tracked(self, log: FileLog) -> None:
+        path, blob = self._index.files[self._fold(log.path)]
+        rename, entry = _last_rename(log), self.entries.get(path) or StatusEntry(path, "  ", blob, blob)
+        if rename and (old := self._removed.get(self._fold(path))):  # `git mv`, which git lists itself
+            self.logs[old] = _as_removed(self._workspace, log, old, self.entries[old].head, rename)
+        elif rename and path != log.path and _is_agents(log, rename, path):
+            self.entries[path] = replace(entry, code=f"{entry.code[0]}D", mode="")
+            self.entries[log.path] = StatusEntry(log.path, "??", mode=entry.mode or blob.mode)
+            self.logs[path] = _as_removed(self._workspace, log, path, entry.head, rename)
+            self._renamers |= dict.fromkeys(_folders(log.path), rename.authors)
+            path = log.path
+        elif path != log.path and path not in self.entries and log.content != blob.id:
+            # FUSE caches each spelling apart, so git may have been shown an older content.
+            self.entries[path] = replace(entry, code=" M", mode=blob.mode)
+        self.add_log(path, log)
+
+    def path_of_new_file(self, path: str, log: FileLog | None) -> str:
+        """Only its renamer's new files go with a folder's new spelling, so that no commit has both spellings."""
+        if in_head := self._removed.get(self._fold(path)):
+            return in_head
+        writes = [each for each in log.revisions if not each.renamed_from] if log else []
+        renamers = {key for folder in _folders(path) for key in self._renamers.get(folder, ())}
+        if any(renamers.intersection(each.authors) for each in writes):
+            return path
+        return self._index.with_its_folders(path, self._fold)
 
 
 @dataclass(frozen=True)
