@@ -15,6 +15,7 @@ REASON_LENGTH = 2000
 TASK_LENGTH = 120  # what is kept of a prompt
 NOTE_LENGTH = 8000
 PAYLOAD_BYTES = 64 * MB
+PARSED_BYTES = 512 * KB  # a larger file is read as if its language had no grammar
 COPIED_BYTES = 4096 * MB  # of one ignored file or folder, into a private tree
 COPIED_FILES = 200_000
 

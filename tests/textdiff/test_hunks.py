@@ -1,10 +1,9 @@
 import pytest
 
 from dibs.events import Replacement
-from dibs.textdiff import diff, hunks, lines, spans
+from dibs.textdiff import diff, edits, hunks, lines, spans
 from dibs.textdiff.diff import Hunk
 from dibs.textdiff.spans import Span
-from dibs.textdiff.tokens import syntax_of
 
 THREE, TWO = ["x\n"] * 3, ["x\n"] * 2
 
@@ -41,8 +40,8 @@ def test_spans_that_do_not_explain_the_whole_difference_are_ignored():
 )
 def test_a_hunk_is_divided_into_what_was_reformatted_reworded_and_written(before, after, kinds):
     old, new = lines.split(before), lines.split(after)
-    edits = hunks.divide(old, new, diff.hunks(old, new), syntax_of("a.c"))
-    assert ["layout" if each.layout else "rewords" if each.rewords else "new" for each in edits] == kinds
+    found = edits.divide(old, new, diff.hunks(old, new), "a.c")
+    assert ["layout" if each.layout else "rewords" if each.rewords else "new" for each in found] == kinds
 
 
 @pytest.mark.parametrize(

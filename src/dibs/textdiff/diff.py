@@ -21,6 +21,9 @@ class Hunk:
     old: range
     new: range
 
+    def shifted(self, by: int) -> "Hunk":
+        return Hunk(*(range(side.start + by, side.stop + by) for side in (self.old, self.new)))
+
 
 def hunks(old: Sequence[str], new: Sequence[str], within: Hunk | None = None) -> list[Hunk]:
     """The differences, in order, in the whole of both sequences or only ``within`` one part of them."""

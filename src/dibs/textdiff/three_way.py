@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dibs.textdiff import diff, hunks, lines
+from dibs.textdiff import diff, edits, lines
 from dibs.textdiff.content import Content
 from dibs.textdiff.diff import Hunk
-from dibs.textdiff.tokens import Syntax, syntax_of
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def carry_over(
     path: str, before: Content | None, after: Content | None, onto: Content | None
 ) -> Content | None:
     """Make in ``onto`` as much as fits of the change from ``before`` to ``after``, such as a formatter's."""
-    return _merge(before, onto, after, syntax_of(path)).content
+    return _merge(before, onto, after, path).content
 
 
 def rewritten_lines(path: str, before: Content | None, after: Content | None) -> dict[int, list[str]]:
@@ -48,7 +47,7 @@ def rewritten_lines(path: str, before: Content | None, after: Content | None) ->
     old, new = text_lines(before), text_lines(after)
     if old is None or new is None:
         return {}
-    changes = _changes(old, new, syntax_of(path), is_ours=True)
+    changes = _changes(old, new, path, is_ours=True)
     return {at: list(change.new) if at == change.old.start else [] for change in changes for at in change.old}
 
 
@@ -58,9 +57,7 @@ def text_lines(content: Content | None) -> list[str] | None:
     return None if text is None else lines.split(text)
 
 
-def _merge(
-    base: Content | None, ours: Content | None, theirs: Content | None, syntax: Syntax | None
-) -> Merged:
+def _merge(base: Content | None, ours: Content | None, theirs: Content | None, path: str | None) -> Merged:
     if theirs in (base, ours):
         return Merged(ours)
     if ours == base:
@@ -74,19 +71,20 @@ def _merge(
     if in_base is None or in_ours is None or in_theirs is None:
         return Merged(ours, (Clash(),))
     changes = [
-        *_changes(in_base, in_ours, syntax, is_ours=True),
-        *_changes(in_base, in_theirs, syntax, is_ours=False),
+        *_changes(in_base, in_ours, path, is_ours=True),
+        *_changes(in_base, in_theirs, path, is_ours=False),
     ]
     merged, clashes = _applied(in_base, changes)
     return Merged(Content(lines.join(merged, lines.encoding_of(ours.data)), mode), clashes)
 
 
-def _changes(base: list[str], side: list[str], syntax: Syntax | None, *, is_ours: bool) -> Iterator[_Change]:
-    """With a ``syntax``, hunks are divided as finely as possible, so that a clash holds back little."""
+def _changes(base: list[str], side: list[str], path: str | None, *, is_ours: bool) -> Iterator[_Change]:
+    """With a ``path``, hunks are divided as finely as possible, so that a clash holds back little."""
     found = diff.hunks(base, side)
-    if syntax:
-        edits = hunks.divide(base, side, found, syntax)
-        found = [piece for edit in edits for piece in _line_by_line(edit.hunk)]
+    if path:
+        found = [
+            piece for edit in edits.divide(base, side, found, path) for piece in _line_by_line(edit.hunk)
+        ]
     return (_Change(hunk.old, side[hunk.new.start : hunk.new.stop], is_ours) for hunk in found)
 
 

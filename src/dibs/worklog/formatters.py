@@ -2,7 +2,7 @@
 
 from dibs.agents import calls
 from dibs.agents.identity import Actor
-from dibs.textdiff.tokens import Tokenizer, syntax_of
+from dibs.textdiff.syntax import layout
 from dibs.worklog import writer
 from dibs.worklog.blame.contents import Contents, lines_of
 from dibs.worklog.record import scan
@@ -34,7 +34,5 @@ def credit_to_editor(place: Place, editor: Actor) -> None:
 
 
 def _differs_in_layout_alone(place: Place, log: FileLog, data: bytes) -> bool:
-    versions = (Contents(place.workspace).lines_or_whole(log.content, place.path), lines_of(data))
-    by_line = (Tokenizer(each, syntax_of(place.path)).tokens(range(len(each))) for each in versions)
-    old, new = ([token for line in each for token in line] for each in by_line)
-    return old == new
+    recorded = Contents(place.workspace).lines_or_whole(log.content, place.path)
+    return layout.is_all_that_differs(recorded, lines_of(data), place.path)

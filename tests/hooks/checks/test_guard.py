@@ -449,20 +449,26 @@ def test_a_removed_line_is_not_safe_in_a_commit_from_before_its_file(world, agen
 
 
 @pytest.mark.parametrize(
-    ("line", "wrapped"),
+    ("path", "line", "wrapped"),
     [
-        ("type S = 'up' | 'down' | 'left';\n", 'type S =\n  | "up"\n  | "down"\n  | "left";\n'),
-        ("from ways import up, down, left\n", "from ways import (\n    down,\n    left,\n    up,\n)\n"),
+        ("ways.ts", "type S = 'up' | 'down' | 'left';\n", 'type S =\n  | "up"\n  | "down"\n  | "left";\n'),
+        (
+            "ways.py",
+            "from ways import up, down, left\n",
+            "from ways import (\n    down,\n    left,\n    up,\n)\n",
+        ),
     ],
 )
-def test_a_line_stays_its_authors_when_anothers_formatter_wraps_it(world, agent, line, wrapped):
+def test_a_line_stays_its_authors_when_anothers_formatter_wraps_it(world, agent, path, line, wrapped):
+    world.put(path, TEXT)
+    world.ok("git add -A && git commit -qm ways")
     a, b = agent(), agent()
-    b.write(TOKEN, line + TEXT)
+    b.write(path, line + TEXT)
     _, formatting = a.begin("Bash", command="make format")
-    world.put(TOKEN, wrapped + TEXT)
+    world.put(path, wrapped + TEXT)
     assert a.finish(formatting) == ""
     assert a.bash("git checkout .").blocked
-    assert a.write(TOKEN, TEXT + "mine\n").blocked
+    assert a.write(path, TEXT + "mine\n").blocked
     assert not agent().write(TOKEN, wrapped + TEXT + "mine\n").blocked
 
 

@@ -8,7 +8,6 @@ import pytest
 from dibs.agents.identity import Actor
 from dibs.textdiff import lines
 from dibs.textdiff.spans import Span
-from dibs.textdiff.tokens import syntax_of
 from dibs.worklog.blame import attribution, line_authors
 from dibs.worklog.blame.line_history import LineHistory, locate
 from dibs.worklog.overwrite.unseen import Unseen
@@ -28,8 +27,9 @@ class File:
     def write(self, author, text, spans=(), cause=Cause.TOOL):
         revision = Revision(cause=cause, content=objects.content_id(lines.join(text)), spans=tuple(spans))
         self.log = self.log.with_revision(revision, [Actor(author)] if author else [])
-        syntax = syntax_of(self.log.path)
-        self.history = attribution.apply(self.history, self.log.last, text, self.log.by_number(), syntax)
+        self.history = attribution.apply(
+            self.history, self.log.last, text, self.log.by_number(), self.log.path
+        )
 
     def blame(self):
         history, base = locate(self.history, self.base, [self.history.mask_at(1)])
@@ -184,7 +184,7 @@ def test_lines_give_back_the_very_bytes(data):
 
 
 def test_a_rewrite_too_large_to_follow_closely_is_still_attributed_and_defended(monkeypatch):
-    monkeypatch.setattr("dibs.textdiff.hunks._LINES_TOKENIZED", 3)
+    monkeypatch.setattr("dibs.textdiff.edits._LINES_TOKENIZED", 3)
     monkeypatch.setattr("dibs.worklog.overwrite.reverts._CHANGES_FOLLOWED", 1)
     base = ["x\n", "a\n", "x\n", "b\n", "x\n", "c\n", "d\n", "e\n"]
     theirs = [text.replace("x", "y") for text in base]

@@ -7,8 +7,7 @@ from itertools import compress
 
 from dibs.textdiff import hunks
 from dibs.textdiff.diff import Hunk
-from dibs.textdiff.hunks import Edit
-from dibs.textdiff.tokens import Syntax
+from dibs.textdiff.edits import Edit, divide
 from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Origin, gap_of, locate, placed, spliced
 from dibs.worklog.storage.revisions import Cause, Revision
 
@@ -18,12 +17,12 @@ def apply(
     revision: Revision,
     lines: Sequence[str],
     known: Mapping[int, Revision],
-    syntax: Syntax,
+    path: str,
 ) -> LineHistory:
     """The history after the file has come to hold ``lines``. ``known`` has the file's revisions by number."""
     if revision.cause == Cause.GIT:
         return apply_from_git(history, revision, lines, known)
-    return _Writing(history, revision, lines, known, syntax).result()
+    return _Writing(history, revision, lines, known, path).result()
 
 
 def apply_from_git(
@@ -46,11 +45,11 @@ class _Writing:
         revision: Revision,
         lines: Sequence[str],
         known: Mapping[int, Revision],
-        syntax: Syntax,
+        path: str,
     ) -> None:
         self._history, self._revision, self._lines, self._known = history, revision, lines, known
         self._hunks = hunks.find(history.lines, lines, revision.spans, self._intrusion)
-        self._syntax = syntax
+        self._path = path
         self._origins = list(history.origins)
         self._new_texts: dict[int, list[str]] = {}
         self._new_origins: dict[int, list[Origin]] = {}
@@ -58,7 +57,7 @@ class _Writing:
 
     def result(self) -> LineHistory:
         written = [hunk for hunk in self._hunks if not self._brings_back_displaced_work(hunk)]
-        edits = list(hunks.divide(self._history.lines, self._lines, written, self._syntax))
+        edits = list(divide(self._history.lines, self._lines, written, self._path))
         moved = self._moved_lines(edits)
         for edit in edits:
             self._write(edit, moved)

@@ -15,7 +15,6 @@ from dibs.errors import StoreUnavailable
 from dibs.git import blobs
 from dibs.text import clip
 from dibs.textdiff import lines
-from dibs.textdiff.tokens import syntax_of
 from dibs.worklog.blame import attribution
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Origin, locate
@@ -79,7 +78,7 @@ def _without_last_reads(log: FileLog, contents: Contents) -> LineHistory:
         if new is not None or revision is log.last:
             new = lines.whole(revision.content) if new is None else new
             history = contents.respelled(history, new, log.path)
-            history = attribution.apply(history, revision, new, known, syntax_of(log.path))
+            history = attribution.apply(history, revision, new, known, log.path)
     _remember(state, log.key, (log.checkpoint, log.last, history))
     return history
 

@@ -12,7 +12,6 @@ from dibs.agents.identity import Actor, is_parent
 from dibs.events import WriteKind
 from dibs.git import blobs, operations, status
 from dibs.store import Snapshot
-from dibs.textdiff.tokens import syntax_of
 from dibs.worklog.blame import checkpoints
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_history import Change, LineHistory
@@ -65,7 +64,7 @@ class _Case:
         ``stash`` names where it is.
         """
         footprints = {change: self.footprints[change] for change in changes}
-        missing = reverts.undone(self.history, footprints, version, syntax_of(self.recorded.before.path))
+        missing = reverts.undone(self.history, footprints, version, self.recorded.before.path)
         for change in footprints:
             self.undone[change] &= missing.get(change, set())
             if not self.undone[change]:
@@ -139,7 +138,7 @@ def _case(contents: Contents, recorded: Recorded, victims: Victims) -> _Case:
     persons = {number for number, some in victims.items() if some[0].is_person and not recorded.wipes}
     footprints = Unseen(log, history, "", victims.keys() - persons).footprints()
     footprints |= Unseen(log, history, reader, persons).footprints()
-    undone = reverts.undone(history, footprints, new, syntax_of(log.path)) if footprints else {}
+    undone = reverts.undone(history, footprints, new, log.path) if footprints else {}
     return _Case(recorded, victims, history, footprints, undone)
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from dibs.textdiff import diff
 from dibs.textdiff.diff import Hunk
-from dibs.textdiff.tokens import Syntax, Tokenizer
+from dibs.textdiff.syntax.layout import Tokenizers
 from dibs.worklog.blame.line_history import Change, Kind, LineHistory
 from dibs.worklog.overwrite import context_lines
 from dibs.worklog.storage.revisions import Cause, Revision
@@ -50,14 +50,14 @@ def is_meant(change: Change, revision: Revision) -> bool:
 
 
 def undone(
-    history: LineHistory, changes: Mapping[Change, Footprint], proposed: Sequence[str] | None, syntax: Syntax
+    history: LineHistory, changes: Mapping[Change, Footprint], proposed: Sequence[str] | None, path: str
 ) -> Undone:
     """``proposed`` is None where nothing is known of the new content, which then keeps nothing."""
     if proposed is None:
         return {change: {*each.remaining, *each.removed} for change, each in changes.items()}
     if not proposed:
         return {change: {*each.remaining} for change, each in changes.items() if each.remaining}
-    comparison = _Comparison(history, proposed, syntax)
+    comparison = _Comparison(history, proposed, path)
     if len(changes) > _CHANGES_FOLLOWED:
         touched = ((change, each) for change, each in changes.items() if comparison.touches(each))
         return {change: {*each.remaining, *each.removed} for change, each in touched}
@@ -81,12 +81,12 @@ def _written_and_deleted(changes: Mapping[Change, Footprint]) -> tuple[set[int],
 class _Comparison:
     """The file as it is beside the content that is proposed for it."""
 
-    def __init__(self, history: LineHistory, proposed: Sequence[str], syntax: Syntax) -> None:
+    def __init__(self, history: LineHistory, proposed: Sequence[str], path: str) -> None:
         self._history, self._current, self._proposed = history, history.lines, proposed
         self._hunks = diff.hunks(self._current, proposed)
         self._reaches = [_reach(self._current, proposed, hunk) for hunk in self._hunks]
         self._reach_ends = list(accumulate((each.stop for each in self._reaches), max))
-        self._now, self._then = Tokenizer(self._current, syntax), Tokenizer(proposed, syntax)
+        self._tokenizers = Tokenizers(self._current, proposed, path)
         self._inserted = "".join(
             f"\0{''.join(proposed[each.new.start : each.new.stop])}" for each in self._hunks
         )
@@ -168,8 +168,9 @@ class _Comparison:
         if not step or step + diff.distance(without, theirs) != diff.distance(ours, theirs):
             return False
         # A line that is only reformatted or reworded is on that way too, but its tokens are not.
-        now, then = _flat(self._now.tokens(window.old)), _flat(self._then.tokens(window.new))
-        before = _flat(self._now.tokens_in_place_of(window.old, without))
+        current, proposed = self._tokenizers.at(window)
+        now, then = _flat(current.tokens(window.old)), _flat(proposed.tokens(window.new))
+        before = _flat(current.tokens_in_place_of(window.old, without))
         return before == now or diff.distance(before, then) < diff.distance(now, then)
 
     def _brings_back_a_line(self, footprint: Footprint, window: Hunk) -> bool:
@@ -178,14 +179,15 @@ class _Comparison:
 
     def _undone_tokens(self, footprint: Footprint, place: range, window: Hunk, dropped: set[int]) -> set[int]:
         """Follow the tokens that the change added and deleted, so that its lines may be reworded or reformatted."""
-        by_line = self._now.tokens(window.old)
-        ours, theirs = _flat(by_line), _flat(self._then.tokens(window.new))
+        current, proposed = self._tokenizers.at(window)
+        by_line = current.tokens(window.old)
+        ours, theirs = _flat(by_line), _flat(proposed.tokens(window.new))
         starts = [0, *accumulate(map(len, by_line))]
         lines = {at: self._number(at) - window.old.start for at in footprint.remaining}
         owned = [(at, each) for at, line in lines.items() for each in range(starts[line], starts[line + 1])]
-        was = _flat(self._now.tokens_in_place_of(place, self._texts(footprint.removed)))
+        was = _flat(current.tokens_in_place_of(place, self._texts(footprint.removed)))
         remaining = [ours[each] for _, each in owned]
-        became = _flat(self._now.tokens_in_place_of(place, self._texts(footprint.added))) or remaining
+        became = _flat(current.tokens_in_place_of(place, self._texts(footprint.added))) or remaining
         carried, kept = diff.matches(became, remaining), diff.matches(ours, theirs)
         insertions = [(each, _reach(ours, theirs, each)) for each in diff.hunks(ours, theirs) if each.new]
         lost = set()

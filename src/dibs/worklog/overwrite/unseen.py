@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from itertools import compress
 
-from dibs.textdiff.tokens import syntax_of
 from dibs.worklog.blame.line_history import Change, LineHistory, Origin
 from dibs.worklog.overwrite import reverts
 from dibs.worklog.overwrite.reverts import Footprint, Undone
@@ -33,7 +32,7 @@ class Unseen:
     def undone_by(self, proposed: Sequence[str] | None) -> Undone:
         if not (footprints := self.footprints()):
             return {}
-        undone = reverts.undone(self._history, footprints, proposed, syntax_of(self._log.path))
+        undone = reverts.undone(self._history, footprints, proposed, self._log.path)
         return {change: lost for change, lines in undone.items() if (lost := self._among(change, lines))}
 
     def as_seen(self) -> list[str]:

@@ -7,7 +7,6 @@ from dibs.agents import actors
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor
 from dibs.git import blobs, operations
-from dibs.textdiff.tokens import syntax_of
 from dibs.worklog.blame import base_version, checkpoints
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
@@ -83,7 +82,7 @@ def missing_since(place: Place, before: FileLog, writer: Actor) -> list[Actor]:
     )
     uncommitted = revisions_behind(against_head(contents, before)) & neighbours.keys()
     footprints = Unseen(before, history, "", uncommitted).footprints()
-    undone = reverts.undone(history, footprints, new, syntax_of(place.path))
+    undone = reverts.undone(history, footprints, new, place.path)
     return list(dict.fromkeys(actor for change in undone for actor in neighbours[change.revision]))
 
 
@@ -94,7 +93,7 @@ def _touched(contents: Contents, recorded: Recorded, revisions: set[int]) -> set
     if not recorded.explanation.target and losses.is_only_reordered(history.lines, new):
         return set()
     footprints = Unseen(log, history, "", revisions).footprints()
-    changes = set(reverts.undone(history, footprints, new, syntax_of(log.path)))
+    changes = set(reverts.undone(history, footprints, new, log.path))
     for origin, _ in checkpoints.history_of(recorded.after, contents).runs:
         removal = origin.removal
         if removal and (removal.revision, removal.kind) == (recorded.after.last.number, Kind.TEXT):
