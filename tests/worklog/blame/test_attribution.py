@@ -193,3 +193,41 @@ def test_a_rewrite_too_large_to_follow_closely_is_still_attributed_and_defended(
     assert file.authors() == [("-x", "neighbour"), ("+y", "neighbour")] * 3
     assert len(file.undone_by("writer", [*base, "mine\n"])) == 3
     assert not file.undone_by("writer", [*theirs, "mine\n"])
+
+
+def after_a_neighbours_script(name, base, theirs):
+    file = File(lines.split(base), name)
+    file.write("neighbour", lines.split(theirs), cause=Cause.COMMAND)
+    return file
+
+
+@pytest.mark.parametrize(
+    ("name", "base", "theirs"),
+    [
+        ("a.css", ".card .title { color: red }\n", ".card.title { color: red }\n"),
+        ("a.css", ".card.title { color: red }\n", ".card .title { color: red }\n"),
+        ("a.scss", ".card .title { color: red }\n", ".card.title { color: red }\n"),
+        ("a.scss", ".card.title { color: red }\n", ".card .title { color: red }\n"),
+        ("a.py", 'NAMES = (\n    "red"\n)\n', 'NAMES = (\n    "red",\n)\n'),
+        ("a.py", "x = a + b * red\n", "x = (a + b) * red\n"),
+    ],
+)
+def test_a_change_that_looks_like_layout_is_defended_also_in_a_line_that_is_edited(name, base, theirs):
+    file = after_a_neighbours_script(name, base, theirs)
+    assert file.undone_by("writer", lines.split(base + "\n"))
+    assert file.undone_by("writer", lines.split(base.replace("red", "blue")))
+
+
+@pytest.mark.parametrize(
+    ("name", "added", "reformatted"),
+    [
+        ("a.py", "x = f('a',b) and \\\n  c\n", 'x = (\n    f("a", b)\n    and c\n)\n'),
+        ("a.js", "f(x => 'a')\n", 'f(\n  (x) => "a",\n);\n'),
+        ("a.cpp", "int* a = f( b,\n    c );\n", "int *a = f(b, c);\n"),
+        ("a.md", "One two\nthree four.\n", "One two three\nfour.\n"),
+    ],
+)
+def test_a_change_that_is_reformatted_is_kept(name, added, reformatted):
+    file = after_a_neighbours_script(name, "start\n", "start\n" + added)
+    assert not file.undone_by("writer", lines.split("start\n" + reformatted))
+    assert file.undone_by("writer", ["start\n", "other\n"])

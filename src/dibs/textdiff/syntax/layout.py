@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Tokens = list[list[str]]  # a list for each line
 
+_SPACING = "\n "  # starts each token that stands for spacing where no grammar can say what that means
 _LOOK_BACK = 200  # lines read above a place to learn how deep it is indented
 _PIECES = re.compile(r"""(?P<string>"(?:[^"\\]|\\.)*+"|(?<!\w)'(?:[^'\\]|\\.)*+')|(?P<space>[ \t]+)|\w+|.""")
 _IN_STRING = re.compile(r"\w+|\s+|.")
@@ -63,6 +64,10 @@ def is_all_that_differs(old: Sequence[str], new: Sequence[str], path: str) -> bo
 
 def is_word(token: str) -> bool:
     return token[0].isalnum() or token[0] == "_"
+
+
+def is_spacing(token: str) -> bool:
+    return token.startswith(_SPACING)
 
 
 class _ByGrammar:
@@ -118,8 +123,8 @@ class _BySpacing:
                 found.append([])
                 continue
             above, indents = indents, _indents_after(line, indents)
-            start = " " if len(indents) == len(above) else f"\n{len(indents)}"
-            tab = ["\t"] if line[0] == "\t" else []  # a Makefile tells it from spaces
+            start = _SPACING if len(indents) == len(above) else f"{_SPACING}{len(indents)}"
+            tab = [f"{_SPACING}tab"] if line[0] == "\t" else []  # a Makefile tells it from spaces
             found.append([start, *tab, *_spaced_tokens(line.strip(" \t"))])
         return found
 
@@ -136,7 +141,9 @@ def _indents_after(line: str, indents: list[int]) -> list[int]:
 def _spaced_tokens(text: str) -> list[str]:
     tokens: list[str] = []
     for piece in _PIECES.finditer(text):
-        tokens += _IN_STRING.findall(piece[0]) if piece["string"] else [" " if piece["space"] else piece[0]]
+        tokens += (
+            _IN_STRING.findall(piece[0]) if piece["string"] else [_SPACING if piece["space"] else piece[0]]
+        )
     return tokens
 
 

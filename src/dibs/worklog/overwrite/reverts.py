@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from dibs.textdiff import diff
 from dibs.textdiff.diff import Hunk
-from dibs.textdiff.syntax.layout import Tokenizers
+from dibs.textdiff.syntax.layout import Tokenizers, is_spacing
 from dibs.worklog.blame.line_history import Change, Kind, LineHistory
 from dibs.worklog.overwrite import context_lines
 from dibs.worklog.storage.revisions import Cause, Revision
@@ -193,7 +193,9 @@ class _Comparison:
         lost = set()
         for hunk in diff.hunks(was, became):
             tokens = [owned[carried[each]] for each in hunk.new if each in carried]
-            lost |= {at for at, each in tokens if each not in kept and at in dropped}
+            # Text that is only respaced is kept, unless the spacing was the whole of the change.
+            written = [(at, each) for at, each in tokens if not is_spacing(ours[each])] or tokens
+            lost |= {at for at, each in written if each not in kept and at in dropped}
             if hunk.old and (not hunk.new or tokens):
                 above = [
                     owned[carried[each]][1] + 1 for each in range(hunk.new.start)[-5:] if each in carried
