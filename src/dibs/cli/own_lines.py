@@ -50,6 +50,8 @@ def _diff(call: Call) -> int:
         print(patch.stat, end="")
     else:
         _print_patch(patch)
+    for warning in patch.warnings:
+        warn(warning)
     if patch.left_out and not call.options.json:
         print(patch.left_out, file=sys.stderr)
     return HELD if patch.left_out else OK

@@ -48,9 +48,9 @@ class Index:
         """
         found = self.differences_from(tree)
         wanted = {path: each.old for path, each in found.items()} | dict(overlay)
-        needed = {
-            path: entry for path, entry in wanted.items() if path not in found or found[path].new != entry
-        }
+        # What ``git add -N`` has made looks like the entry of an empty file, so a new file's is written anyway.
+        right = {path for path, each in found.items() if each.old and each.new == wanted[path]}
+        needed = {path: blob for path, blob in wanted.items() if path not in right}
         if needed:
             self.git("update-index", "-z", "--index-info", stdin=index_info(needed, tree))
         return needed

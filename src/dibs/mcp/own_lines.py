@@ -43,7 +43,8 @@ def dibs_diff(call: ToolRequest, paths: Sequence[str] = (), by: str = "", stat: 
     """Show your own uncommitted lines, or another agent's."""
     patch = patches.diff(call.workspace, _agent(call), Scope(paths, by))
     shown = patch.stat if stat else _shown(patch)
-    return [shown or "No uncommitted lines.", *([str(patch.left_out)] if patch.left_out else [])]
+    left_out = [str(patch.left_out)] if patch.left_out else []
+    return [shown or "No uncommitted lines.", *patch.warnings, *left_out]
 
 
 @_refusal_is_an_answer

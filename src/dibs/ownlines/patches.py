@@ -16,6 +16,7 @@ from dibs.ownlines.selection import Contents
 from dibs.ownlines.work import Scope, gather
 from dibs.store.records import Json
 from dibs.system import temporary
+from dibs.text import listing
 from dibs.workspace import Workspace
 
 
@@ -33,6 +34,15 @@ class Patch:
     files: Sequence[FileStat] = ()
     stat: str = ""  # as ``git diff --stat`` prints it
     left_out: Refused | None = None  # names the entangled lines
+    oversized: Sequence[str] = ()  # own files that are too large for a patch
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.oversized:
+            return []
+        return [
+            f"your changes to {listing(self.oversized)} are too large to show, but `dibs commit` takes them"
+        ]
 
     @property
     def text(self) -> str:
@@ -41,13 +51,14 @@ class Patch:
 
     def to_json(self) -> Json:
         entangled = self.left_out.details["entangled"] if self.left_out else []
-        return {"files": [vars(each) for each in self.files], "patch": self.text, "entangled": entangled}
+        files = [*self.files, *(FileStat(path, None, None) for path in self.oversized)]
+        return {"files": [vars(each) for each in files], "patch": self.text, "entangled": entangled}
 
 
 def diff(workspace: Workspace, caller: Actor, scope: Scope) -> Patch:
     """Entangled lines are left out of the patch, and named beside it."""
     work = gather(workspace, caller, scope, with_hidden=bool(scope.paths))
-    patch = against(workspace.repo, work.head, work.contents())
+    patch = replace(against(workspace.repo, work.head, work.contents()), oversized=work.oversized_paths)
     return (
         replace(patch, left_out=refusals.entangled(work, "Left out", may_leave_out=False))
         if work.tangles

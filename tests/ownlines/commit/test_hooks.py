@@ -111,6 +111,7 @@ def test_our_own_hook_refuses_what_another_has_claimed_and_needs_no_tree(world, 
     assert list(world.root.glob("tmp/dibs-trees-*")) == []
 
 
+@pytest.mark.spawns
 @pytest.mark.parametrize("whole_group", [True, False])
 @pytest.mark.parametrize("during", ["pre-commit", "commit-msg"])
 def test_a_kill_changes_nothing(world, pair, during, whole_group):

@@ -76,7 +76,7 @@ class Attempt:
         repo, work, snapshot = self._repo, self._work, self._snapshot
         differences = blobs.between(repo, index.tree_of(repo, snapshot.parent), candidate.id)
         committed = {path: each.new for path, each in differences.items()}
-        self._require_as_staged(differences, changes)
+        self._require_as_staged(candidate.id, differences, changes)
         self.paths, self.edits = list(committed), HookEdits(repo, changes.staged)
         formatted = {
             path: each for path, each in changes.staged.items() if each == changes.in_files.get(path)
@@ -88,9 +88,11 @@ class Attempt:
         if not candidate.has_landed:
             job = replace(job, refs=[ref], message=candidate.reflog_message)
         if not snapshot.branch:
-            job = replace(
-                job, index=following.index_updates(repo, work, committed, self.edits), branch=self._branch
-            )
+            entries = following.index_updates(repo, work, committed, self.edits)
+            intended = [
+                each.path for each in work.status.entries if each.code == " A" and each.path in committed
+            ]
+            job = replace(job, index=entries, intended=intended, branch=self._branch)
         try:
             writer.run(self._workspace, self._actor, job)
         except GitError as error:  # as when a reference-transaction hook says no
@@ -98,11 +100,16 @@ class Attempt:
         if not snapshot.branch:
             self._note_partial_commits()
 
-    def _require_as_staged(self, differences: Mapping[str, Difference], changes: HookChanges) -> None:
+    def _require_as_staged(
+        self, commit: str, differences: Mapping[str, Difference], changes: HookChanges
+    ) -> None:
         """The commit may hold the snapshot and the hooks' changes, and nothing else."""
         expected = {**self._snapshot.entries, **{path: each.new for path, each in changes.staged.items()}}
-        if wrong := [path for path, each in differences.items() if each.new != expected.get(path)]:
-            raise NotCommitted(f"nothing was committed, since git would have changed {listing(wrong)} too")
+        found = blobs.in_tree(self._repo, commit, [*expected, *differences])
+        if wrong := [path for path, blob in found.items() if blob != expected.get(path)]:
+            raise NotCommitted(
+                f"nothing was committed, since git's commit differs from yours in {listing(wrong)}"
+            )
         if dropped := [
             path for path in changes.staged if path in self._snapshot.entries and path not in differences
         ]:

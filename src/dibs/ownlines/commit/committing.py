@@ -137,6 +137,8 @@ def _try_to_commit(
 def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
     # Like `git commit -a`, a commit with no paths leaves out the files that git has been told to overlook.
     work = gather(workspace, caller, scope, with_hidden=bool(scope.paths))
+    untracked = without_lines.no_longer_tracked(workspace.repo, work)
+    work = replace(work, parts=[part for part in work.parts if part.blame.path not in untracked])
     if operations.operation(workspace.repo) or any(entry.unmerged for entry in work.status.entries):
         operations.require_none_in_progress(workspace.repo, "commit your own lines")
     if scope.by and not owners.is_person(caller):

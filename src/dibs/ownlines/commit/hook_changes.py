@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
+from dibs.agents import calls
 from dibs.git import blobs, conversion, index
 from dibs.git.blobs import Blobs, Difference
 from dibs.git.index import Index
@@ -19,6 +20,7 @@ from dibs.textdiff import three_way
 from dibs.textdiff.content import Content
 from dibs.worklog.blame.line_history import Kind
 from dibs.worklog.storage.revisions import PERSON, Cause
+from dibs.workspace import Place
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,9 @@ class HookWatch:
             elif not staged.old and staged.new and self._is_borrowed(path):
                 is_allowed = not others and path in work.blames_by_path  # the caller's own, if git lists it
             elif path not in changes.in_files:
-                # It was staged from the checkout, where a neighbour may have written since.
-                authors = now.authors if (now := later().others_in(path)) else []
-                is_allowed = not others and all(each.key == PERSON.key for each in authors)
+                is_allowed = not others and not _is_a_neighbours(
+                    later(), path
+                )  # it was staged from the checkout
             else:
                 is_allowed = not (others and self._has_lines_of(others, path, staged))
             if not is_allowed:
@@ -101,6 +103,16 @@ class HookWatch:
 
     def _in_tree(self, path: str) -> str:
         return os.path.join(self._staging.index.folder, path)
+
+
+def _is_a_neighbours(work: Work, path: str) -> bool:
+    """Whether another agent has changed this file since the hooks began, or is writing it now."""
+    others, workspace = work.others_in(path), work.checkout.workspace
+    target = calls.target_at(Place(workspace, path)).key
+    in_flight = calls.in_flight(workspace.local.snapshot())
+    writers = [call.actor for call in in_flight if any(each.key == target for each in call.locks.targets)]
+    authors = [*(others.authors if others else ()), *writers]
+    return any(each.key != PERSON.key and not work.is_own(each) for each in authors)
 
 
 def _written_lines(part: Part, *, by_hand_only: bool) -> Iterator[str]:

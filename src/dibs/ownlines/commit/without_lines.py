@@ -40,12 +40,11 @@ def find(workspace: Workspace, caller: Actor, scope: Scope, work: Work) -> Witho
             found.entries[path] = new
         else:
             unknown.append(path)
-    for entry in work.status.entries:
-        if entry.code == "D " and os.path.lexists(repo.file(entry.path)) and work.covers(entry.path):
-            if entry.path in work.paths:  # after `git rm --cached`
-                found.entries[entry.path] = Blob()
-            else:
-                unknown.append(entry.path)
+    for path in no_longer_tracked(repo, work):
+        if path in work.paths:
+            found.entries[path] = Blob()
+        else:
+            unknown.append(path)
     if unknown:
         found.left_out.append(
             f"left out {listing(unknown)}: dibs cannot tell who moved a submodule or ran `git rm --cached`. "
@@ -58,6 +57,13 @@ def find(workspace: Workspace, caller: Actor, scope: Scope, work: Work) -> Witho
         )
     found.left_out += _lines_in_submodules(workspace, workspace, caller, scope, work)
     return found
+
+
+def no_longer_tracked(repo: Repo, work: Work) -> list[str]:
+    """The files that ``git rm --cached`` has taken out of the index. Their lines are not meant for a commit."""
+    gone = {path for path, blame in work.blames_by_path.items() if not blame.current or blame.path != path}
+    removed = (entry.path for entry in work.status.entries if entry.code == "D " and entry.path not in gone)
+    return [path for path in removed if work.covers(path) and os.path.lexists(repo.file(path))]
 
 
 def _stored(repo: Repo, work: Work, part: Part) -> Blob:

@@ -43,6 +43,10 @@ def prepared(workspace: Workspace, caller: Actor, scope: Scope, command: Sequenc
         files.make_folder(cwd)
         words, env = launch.in_tree(tree, workspace.cwd, command)
         warnings = [_left_out(too_large)] if too_large else []
+        if work.oversized:
+            warnings.append(
+                f"the command runs without your changes to {listing(work.oversized_paths)}: too large"
+            )
         yield Stage(tree.root, cwd, words, env | {"PWD": cwd}, warnings, tree.lock)
 
 

@@ -35,7 +35,7 @@ def staged(repo: Repo, paths: Iterable[str]) -> dict[str, Blob]:
 
 
 def index_steps(repo: Repo, job: Job) -> tuple[IndexStep, ...]:
-    changed = {path: each for path, each in job.index.items() if each.old != each.new}
+    changed = {path: each for path, each in job.index.items() if each.old != each.new or path in job.intended}
     flags = index_flags.marked(repo) if changed else {}
     new_flags = {**flags, **dict.fromkeys(job.skip_worktree, IndexFlag.SKIP_WORKTREE)}
     return tuple(

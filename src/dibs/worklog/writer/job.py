@@ -60,6 +60,7 @@ class Job:
     files: Mapping[str, FileUpdate] = field(default_factory=dict)
     index: Mapping[str, Difference] = field(default_factory=dict)  # entries keep their flags
     skip_worktree: Collection[str] = ()  # those of the entries that a sparse checkout leaves out
+    intended: Collection[str] = ()  # those that ``git add -N`` made, which only look like an empty file's
     refs: Sequence[RefUpdate] = ()  # they move together, and the first tells whether they have
     message: str = ""  # for the reflog
     head: str | None = None  # the commit that must still be checked out
