@@ -39,6 +39,7 @@ NOTES_KEPT = 10_000
 JOURNAL_FILE_BYTES = 2 * MB
 JOURNAL_FILES = 4
 HISTORY_FILE_BYTES = 5 * MB
+LINES_PER_FILE = 500_000  # a content with more, or with more than HISTORY_FILE_BYTES, is compared as a whole
 REPLACED_FILE_BYTES = 100 * MB  # a file that is about to be replaced is kept up to this size
 HISTORY_BYTES = 256 * MB
 HISTORY_VERSIONS = 20_000

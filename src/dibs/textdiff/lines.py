@@ -4,6 +4,7 @@ import codecs
 import io
 from collections.abc import Sequence
 
+from dibs import limits
 from dibs.textdiff import line_ends
 from dibs.textdiff.line_ends import CRLF, LF
 
@@ -21,6 +22,13 @@ def decode(data: bytes) -> str | None:
     encoding = encoding_of(data)
     text = data.decode(encoding, _errors(encoding))
     return None if "\0" in text[:8000] else text
+
+
+def of(data: bytes) -> list[str] | None:
+    """A content's lines. None if it is binary, or too large to compare line by line."""
+    if len(data) > limits.HISTORY_FILE_BYTES or data.count(b"\n") > limits.LINES_PER_FILE:
+        return None
+    return None if (text := decode(data)) is None else split(text)
 
 
 def split(text: str) -> list[str]:

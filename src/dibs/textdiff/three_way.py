@@ -52,9 +52,8 @@ def rewritten_lines(path: str, before: Content | None, after: Content | None) ->
 
 
 def text_lines(content: Content | None) -> list[str] | None:
-    """None for a binary file."""
-    text = lines.decode(content.data) if content else ""
-    return None if text is None else lines.split(text)
+    """None for a binary or oversized file."""
+    return lines.of(content.data) if content else []
 
 
 def _merge(base: Content | None, ours: Content | None, theirs: Content | None, path: str | None) -> Merged:

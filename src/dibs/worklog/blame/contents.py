@@ -180,5 +180,5 @@ class Contents:
 
 
 def lines_of(data: bytes) -> Sequence[str]:
-    text = lines.decode(data)
-    return lines.whole(objects.content_id(data)) if text is None else lines.split(text)
+    found = lines.of(data)
+    return lines.whole(objects.content_id(data)) if found is None else found
