@@ -41,7 +41,7 @@ def test_nonsense_goes_through_and_leaves_a_trace(world, payload):
 def test_a_large_payload_is_judged_and_one_past_the_limit_goes_through(world):
     world.ok("dibs claim src --agent alice")
     world.exits(2, "dibs hook claude", stdin="\ufeff" + write(TOKEN, "x" * 33 * limits.MB))
-    world.ok("dibs hook claude", stdin=write(TOKEN, "x" * limits.PAYLOAD_BYTES))
+    assert "was not checked" in world.ok("dibs hook claude", stdin=write(TOKEN, "x" * limits.PAYLOAD_BYTES))
     assert "limit" in world.faults()[0]
 
 

@@ -15,7 +15,7 @@ from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.hosts import missing_hooks
 from dibs.text import printable
-from dibs.worklog import writer
+from dibs.worklog.writer.interrupted import finish_interrupted
 from dibs.workspace import Workspace
 
 OK, FAILED, HELD = 0, 1, 2
@@ -61,7 +61,7 @@ class Call:
         workspace = open_workspace(getattr(self.options, "folder", None) or os.curdir)
         for problem in workspace.settings_problems:
             warn(problem)
-        writer.finish_interrupted(workspace)
+        finish_interrupted(workspace)
         return workspace
 
     @cached_property

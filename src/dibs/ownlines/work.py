@@ -115,8 +115,18 @@ class Work:
                 alerts.send_all(transaction, messages)
 
 
-def gather(workspace: Workspace, caller: Actor, scope: Scope, *, with_hidden: bool = True) -> Work:
-    """``with_hidden`` takes in the files that are marked for git to overlook, as with ``--skip-worktree``."""
+def gather(
+    workspace: Workspace,
+    caller: Actor,
+    scope: Scope,
+    *,
+    with_hidden: bool = True,
+    most_bytes: int = limits.REPLACED_FILE_BYTES,
+) -> Work:
+    """``with_hidden`` takes in the files that are marked for git to overlook, as with ``--skip-worktree``.
+
+    A file of over ``most_bytes`` is not read.
+    """
     checkout = tracking.track_checkout(Recorder(workspace, caller))
     status, repo = checkout.status, workspace.repo
     every = selection.with_renames_joined(_with_gits_modes(repo, status, blame_checkout(checkout)))
@@ -128,7 +138,7 @@ def gather(workspace: Workspace, caller: Actor, scope: Scope, *, with_hidden: bo
     flagged = {} if with_hidden else {each.path: each for each in within if status.by_path[each.path].flag}
     blames = [each for each in within if each.path not in flagged]
     own = [part for blame in blames if (part := selection.own(blame, is_own))]
-    unread = {part.blame.path for part in own if _is_oversized(repo, status, part.blame)}
+    unread = {part.blame.path for part in own if _largest_size(repo, status, part.blame) > most_bytes}
     parts = [
         part
         if part.blame.path in unread
@@ -163,14 +173,15 @@ def _with_gits_modes(repo: Repo, status: Status, blames: list[FileBlame]) -> lis
     return [plain.get(each.path, each) for each in blames]
 
 
-def _is_oversized(repo: Repo, status: Status, blame: FileBlame) -> bool:
+def _largest_size(repo: Repo, status: Status, blame: FileBlame) -> int:
+    """Of the file and its version in HEAD. A file whose lines have been read already counts as 0."""
     if not blame.is_whole:
-        return False
+        return 0
     sizes = [disk.look(repo.file(blame.path)).size]
     if blame.base and not blame.base.data:
         blob = status.by_path[blame.renamed_from or blame.path].head.id
         sizes.append(conversion.checked_out_size(repo, blob, blobs.read(repo, [blob]).get(blob)))
-    return max(sizes) > limits.REPLACED_FILE_BYTES
+    return max(sizes)
 
 
 def _within(workspace: Workspace, blames: Sequence[FileBlame], words: Sequence[str]) -> list[FileBlame]:

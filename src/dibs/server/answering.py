@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -112,9 +113,9 @@ def _follow_up(work: Callable[[], None], folder: str, host: str) -> None:
 
 
 def _answer_host(name: str, request: Request, stdin: bytes) -> Answer:
+    if len(stdin) > limits.PAYLOAD_BYTES:
+        return _answer_oversized(name, request, stdin)
     try:
-        if len(stdin) > limits.PAYLOAD_BYTES:
-            raise ValueError(f"the payload is over the limit of {limits.PAYLOAD_BYTES // limits.MB} MB")
         payload = json.loads(stdin.decode("utf-8-sig", "surrogateescape"))
         if not isinstance(payload, dict):
             raise TypeError("the payload is not a JSON object")
@@ -124,6 +125,16 @@ def _answer_host(name: str, request: Request, stdin: bytes) -> Answer:
     if token := hosts.text_at(payload, PROBE):
         return Answer(token)
     return respond(name, replace(request, payload=payload))
+
+
+def _answer_oversized(name: str, request: Request, stdin: bytes) -> Answer:
+    """Such a payload is cut off, and only the event's name is read. Where that is a tool's, the agent is told."""
+    problem = f"the payload is over the limit of {limits.PAYLOAD_BYTES // limits.MB} MB"
+    _record_fault(request.cwd, name, ValueError(problem))
+    if not (event := re.search(rb'"hook_event_name": *"(\w*Tool\w*)"', stdin[: limits.MB])):
+        return hosts.load(name).answer(request, Verdict())
+    verdict = Verdict(context=f"dibs: {problem}, so this call was not checked against others' work.")
+    return hosts.load(name).answer(replace(request, payload={"hook_event_name": event[1].decode()}), verdict)
 
 
 def _answer_commit(request: Request) -> Answer:

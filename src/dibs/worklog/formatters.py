@@ -3,9 +3,8 @@
 from dibs.agents import calls
 from dibs.agents.identity import Actor
 from dibs.textdiff.syntax import layout
-from dibs.worklog import writer
 from dibs.worklog.blame.contents import Contents, lines_of
-from dibs.worklog.record import scan
+from dibs.worklog.record import known_writes, scan
 from dibs.worklog.record.authorship import Calls
 from dibs.worklog.storage import disk, logs
 from dibs.worklog.storage.revisions import Cause, FileLog
@@ -30,7 +29,7 @@ def credit_to_editor(place: Place, editor: Actor) -> None:
     other = Calls(calls.in_flight(view), view.now).explain(calls.target_at(place), on_disk.changed_at)
     # Beside a running command, only what a formatter plainly did is the editor's.
     if other.cause == Cause.OUTSIDE or (not other.target and _differs_in_layout_alone(place, log, data)):
-        writer.note_written(workspace, editor, [place.path], Cause.COMMAND, existed=True)
+        known_writes.note_written(workspace, editor, [place.path], Cause.COMMAND, existed=True)
 
 
 def _differs_in_layout_alone(place: Place, log: FileLog, data: bytes) -> bool:

@@ -153,3 +153,10 @@ def test_format_1_migrates_with_authors_and_versions_even_if_killed(world, agent
     assert world.ok(f"dibs history show {len(TOKEN):08}") == "AAA\ntwo\nBBB\n"
     assert reader.write(TOKEN, TEXT).blocked
     assert not reader.write("README.md", TEXT).blocked
+
+
+def test_a_file_of_a_few_bytes_can_grow_large(tmp_path):
+    state, small, large = str(tmp_path), b"x\n", b"line\n" * 10_000
+    assert objects.put(state, objects.content_id(small), small)
+    assert objects.put(state, objects.content_id(large), large, objects.content_id(small))
+    assert objects.read(state, objects.content_id(large)) == large

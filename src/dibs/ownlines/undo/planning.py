@@ -56,7 +56,7 @@ class UndoPlan:
 
 def plan(workspace: Workspace, caller: Actor, scope: Scope) -> UndoPlan:
     """What an undo would do. Raises ``Refused`` if the lines are not the caller's to undo, or no file can be undone."""
-    work = gather(workspace, caller, scope)
+    work = gather(workspace, caller, scope, most_bytes=limits.HISTORY_FILE_BYTES)
     # What a merge has brought is staged, and counts as the lines of whoever ran it.
     if any(work.status.by_path[path].staged for part in work.parts for path in part.paths):
         operations.require_none_in_progress(workspace.repo, "undo")

@@ -10,7 +10,7 @@ from itertools import islice
 
 from dibs import limits
 from dibs.system import files, paths
-from dibs.textdiff.content import Content, Mode
+from dibs.textdiff.content import Mode
 from dibs.worklog.storage import objects
 from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE
 from dibs.workspace import Place
@@ -102,21 +102,3 @@ def is_behind_a_link(place: Place) -> bool:
     return any(
         os.path.islink(place.workspace.repo.file("/".join(folders[: at + 1]))) for at in range(len(folders))
     )
-
-
-def write(place: Place, content: Content | None) -> None:
-    """Replace or remove a file in one step. An existing file keeps its permissions, but for the executable bits."""
-    file = place.file
-    if content is None:
-        files.remove(file)
-    elif content.mode == Mode.SYMLINK:
-        draft = f"{file}.{os.urandom(6).hex()}"
-        files.make_folder(os.path.dirname(file))
-        os.symlink(content.data, os.fsencode(draft))
-        files.replace(draft, file)
-    else:
-        was, executable = look(file), content.mode == Mode.EXECUTABLE
-        bits = stat.S_IMODE(os.stat(file).st_mode) if was.exists and was.mode != Mode.SYMLINK else None
-        files.write_atomic(file, content.data, 0o777 if executable else 0o666)
-        if bits is not None:
-            os.chmod(file, bits | (bits & 0o444) >> 2 if executable else bits & ~0o111)

@@ -21,6 +21,7 @@ from dibs.system.interpreter import load_site_packages
 
 _RAW = b"raw\n"
 _WORTH_COMPRESSING = 8 * limits.KB  # a smaller file takes a disk block or two either way
+_SHORTEST_BASE = 8  # zstd takes no shorter dictionary
 _WINDOW_LOG = 24  # 16 MB, which reaches from the end of any kept file back to the start of its base
 
 
@@ -174,7 +175,8 @@ def _encoded(state: str, data: bytes, like: str) -> bytes:
     if len(data) < _WORTH_COMPRESSING:
         return _RAW + data
     base = base_of(state, like) or like
-    if not _is_format_1(base) and not is_private(state, base) and (earlier := read(state, base)):
+    earlier = None if _is_format_1(base) or is_private(state, base) else read(state, base)
+    if earlier and len(earlier) >= _SHORTEST_BASE:
         delta = _compressed(data, earlier)
         # A content that has drifted far from its base becomes a base itself.
         if 2 * len(delta) < size_of(state, base):

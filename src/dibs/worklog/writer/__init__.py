@@ -18,7 +18,6 @@ from dibs.worklog.writer.folders import in_the_way, obstacles
 from dibs.worklog.writer.git_steps import staged
 from dibs.worklog.writer.interrupted import finish_interrupted
 from dibs.worklog.writer.job import Copy, FileUpdate, Job, RefUpdate, Source, Stale, Stored, Written
-from dibs.worklog.writer.rewriter import note_written, rewriting
 
 __all__ = [
     "Copy",
@@ -33,10 +32,8 @@ __all__ = [
     "finish_interrupted",
     "in_the_way",
     "look",
-    "note_written",
     "obstacles",
     "read",
-    "rewriting",
     "run",
     "staged",
 ]
