@@ -376,3 +376,19 @@ def test_a_line_that_upstream_has_too_is_not_written_twice(world, upstreams):
     world.ok(f"sed -i 's/two/{upstreams.replace('TWO', 'two')}/' {TOKEN}")
     with pytest.raises(SyncConflict):
         sync(world)
+
+
+def test_a_file_whose_incoming_version_is_staged_stays_as_it_is(world):
+    teammate(world, f"{FIRST_LINE} && git rm -q README.md")
+    world.ok(f"{FIRST_LINE} && git add -u && git rm -q --cached README.md && sed -i s/MATE/MINE/ {TOKEN}")
+    assert sync(world).paths == []
+    assert world.ok("git status --porcelain") == f" M {TOKEN}\n?? README.md\n"
+
+
+def test_a_commit_with_a_path_that_leads_out_of_the_checkout_is_refused(world):
+    inner = "$(printf '160000 commit %s\\toutside\\n' $(git rev-parse HEAD) | git mktree)"
+    tree = f"$( (git ls-tree HEAD; printf '040000 tree %s\\t..\\n' {inner}) | git mktree)"
+    commit_id = world.ok(f"git commit-tree -p HEAD -m odd {tree}").strip()
+    with pytest.raises(DibsError, match="invalid path"):
+        sync(world, commit_id)
+    assert not (world.root / "outside").exists()

@@ -30,8 +30,9 @@ from dibs.sync.new_head import Conflicted, NewHead
 from dibs.sync.upstream import Method, PullSettings, Upstream
 from dibs.text import clip, count, listing, printable
 from dibs.worklog import writer
+from dibs.worklog.storage import disk
 from dibs.worklog.writer import Job, RefUpdate, Stale
-from dibs.workspace import Workspace
+from dibs.workspace import Place, Workspace
 
 __all__ = ["SyncConflict", "Synced", "sync"]
 
@@ -136,19 +137,20 @@ def _move(
             branch=settings.branch,
         )
         writer.run(workspace, caller, job)
-    _update_submodule_folders(repo, carried.index)
+    _update_submodule_folders(workspace, carried.index)
     _tell(workspace, caller, synced, concerned)
     return synced
 
 
-def _update_submodule_folders(repo: Repo, entries: Mapping[str, Difference]) -> None:
+def _update_submodule_folders(workspace: Workspace, entries: Mapping[str, Difference]) -> None:
     """As in git, a new submodule gets an empty folder, and a removed one loses its folder only if that is empty."""
     for path, entry in entries.items():
+        place = Place(workspace, path)
         with suppress(OSError):
-            if entry.new.is_submodule and not entry.old:
-                os.makedirs(repo.file(path))
-            elif entry.old.is_submodule and not entry.new:
-                os.rmdir(repo.file(path))
+            if entry.new.is_submodule and not disk.is_behind_a_link(place):
+                os.makedirs(place.file)
+            elif entry.old.is_submodule and not entry.new and not disk.is_behind_a_link(place):
+                os.rmdir(place.file)
 
 
 def _follow_up(repo: Repo, settings: PullSettings, source: Upstream, synced: Synced, new: NewHead) -> Synced:

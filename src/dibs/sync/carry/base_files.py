@@ -15,17 +15,17 @@ from dibs.textdiff.content import Content, Mode
 
 class BaseFiles:
     def __init__(self, repo: Repo, config: Config, tree: str, folder: str) -> None:
-        self._repo, self._config, self._tree, self._folder = repo, config, tree, folder
+        self._repo, self._config, self.tree, self._folder = repo, config, tree, folder
         self._index = Index(repo.root, {"GIT_INDEX_FILE": f"{folder}.index", **LAZY_FETCH})
         self._no_files = {"GIT_DIR": repo.git_dir, "GIT_WORK_TREE": f"{folder}.empty"}
         os.mkdir(f"{folder}.empty")
+        self._index.git("read-tree", tree)  # which refuses a path that leads into .git or out of the checkout
 
     def check_out(self, wanted: Blobs, *, with_own_attributes: bool = False) -> None:
         """Filters and line ends go by the checkout's ``.gitattributes``, or else by the commit's own."""
         if not wanted:
             return
         self._fetch(wanted)
-        self._index.git("read-tree", self._tree)
         # Git prefers a working tree's attributes. Only there, though, does it find a filter such as ./scripts/strip.
         elsewhere = self._with_other_attributes(wanted) if with_own_attributes else set()
         for paths, env in ((wanted.keys() - elsewhere, {}), (elsewhere, self._no_files)):
@@ -61,7 +61,7 @@ class BaseFiles:
         index = Index(
             self._repo.root, {**self._no_files, **LAZY_FETCH, "GIT_INDEX_FILE": f"{self._folder}.{name}"}
         )
-        index.git("update-index", "-z", "--index-info", stdin=index_info(files, self._tree))
+        index.git("update-index", "-z", "--index-info", stdin=index_info(files, self.tree))
         return index
 
     def _with_other_attributes(self, paths: Collection[str]) -> set[str]:

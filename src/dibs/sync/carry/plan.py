@@ -12,7 +12,7 @@ from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.conflicts.model import ConflictingFile
 from dibs.git import index_flags
-from dibs.git.blobs import RAW_FORMAT, Blob, Difference, between
+from dibs.git.blobs import RAW_FORMAT, Blob, Blobs, Difference, between
 from dibs.git.config import Config
 from dibs.git.index import Index
 from dibs.git.repo import Repo
@@ -21,7 +21,7 @@ from dibs.sync.carry import tree_merge
 from dibs.sync.carry.base_files import BaseFiles, attributes
 from dibs.sync.carry.staged_files import StagedFiles
 from dibs.sync.carry.tree_merge import Incoming, MergedTree
-from dibs.sync.carry.working_files import WorkingFiles, are_equal
+from dibs.sync.carry.working_files import WorkingFiles, have_same_bytes
 from dibs.system import temporary
 from dibs.worklog import uncommitted, writer
 from dibs.worklog.record import tracking
@@ -45,47 +45,57 @@ class CarryPlan:
 def plan(workspace: Workspace, caller: Actor, old: str, new: str) -> Iterator[CarryPlan]:
     """From the tree or commit ``old`` to ``new``. The plan refers to scratch files, so run it inside the block."""
     repo, config = workspace.repo, Config(workspace.repo)
-    differences = between(repo, old, new)
-    # Before git is asked, so that the writer notices a save which git's answer does not cover.
-    found = {path: writer.look(workspace, path) for path in differences}
-    checkout = tracking.track_checkout(Recorder(workspace, caller))
-    listed = checkout.status.by_path
-    renames = {source: path for source, path in _renames(checkout).items() if source in differences}
-    found |= {path: writer.look(workspace, path) for path in renames.values()}
-    committed = {path: each.old for path, each in differences.items() if _is_file(each.old)}
     with temporary.folder() as folder:
         old_base = BaseFiles(repo, config, old, os.path.join(folder, "old"))
         new_base = BaseFiles(repo, config, new, os.path.join(folder, "new"))
-        filtered = _filtered(repo, [path for path in committed if found[path] and path not in listed])
-        old_base.check_out(
-            {path: blob for path, blob in committed.items() if path in listed or path in filtered}
-        )
-        changed = {path for path in committed if path in listed}
-        changed |= {path for path in filtered if not are_equal(repo.file(path), old_base.file(path))}
-        changes = _incoming(repo, old, new, differences, changed)
+        yield _plan(workspace, caller, old_base, new_base)
 
-        sparse = {path for path in index_flags.marked(repo).keys() & committed.keys() if not found[path]}
-        added = {path: each.new for path, each in differences.items() if not each.old}
-        outside = new_base.outside_sparse_checkout(added)
-        needed = _for_working_files(changes, changed, sparse | outside, found)
-        has_new_attributes = any(path.rpartition("/")[2] == ".gitattributes" for path in differences)
-        new_base.check_out(
-            {each.new_path: each.new for each in needed if each.new}, with_own_attributes=has_new_attributes
-        )
 
-        working = WorkingFiles(workspace, checkout.status, renames, frozenset(changed), old_base, new_base)
-        staged = StagedFiles(repo, old, renames)
-        files, entries = tree_merge.merge(needed, working), tree_merge.merge(changes, staged)
-        clashes = {clash.path: clash for clash in (*entries.clashes, *files.clashes)}
-        if clashes:
-            yield CarryPlan({}, {}, frozenset(), [clashes[path] for path in sorted(clashes)])
-            return
-        yield CarryPlan(
-            _file_updates(files, working, needed, found),
-            _index_updates(entries, staged, differences),
-            frozenset(path for path in outside if entries.files.get(path) and not files.files.get(path)),
-            [],
-        )
+def _plan(workspace: Workspace, caller: Actor, old_base: BaseFiles, new_base: BaseFiles) -> CarryPlan:
+    repo = workspace.repo
+    differences = between(repo, old_base.tree, new_base.tree)
+    # Before git is asked, so that the writer notices a save which git's answer does not cover.
+    found = {path: writer.look(workspace, path) for path in differences}
+    checkout = tracking.track_checkout(Recorder(workspace, caller))
+    renames = {source: path for source, path in _renames(checkout).items() if source in differences}
+    found |= {path: writer.look(workspace, path) for path in renames.values()}
+    committed = {path: each.old for path, each in differences.items() if _is_file(each.old)}
+    changed = _changed(checkout, committed, old_base)
+    changes = _incoming(repo, old_base.tree, new_base.tree, differences, changed)
+    staged = StagedFiles(repo, old_base.tree, renames)
+
+    sparse = {path for path in index_flags.marked(repo).keys() & committed.keys() if not found[path]}
+    outside = new_base.outside_sparse_checkout(
+        {path: each.new for path, each in differences.items() if not each.old}
+    )
+    # As in git, a file stays as it is if the incoming version is staged already.
+    unstaged = [each for each in changes if not staged.has_already(each)]
+    needed = _for_working_files(unstaged, changed, sparse | outside, found)
+    has_new_attributes = any(path.rpartition("/")[2] == ".gitattributes" for path in differences)
+    new_base.check_out(
+        {each.new_path: each.new for each in needed if each.new}, with_own_attributes=has_new_attributes
+    )
+
+    working = WorkingFiles(workspace, checkout.status, renames, frozenset(changed), old_base, new_base)
+    files, entries = tree_merge.merge(needed, working), tree_merge.merge(changes, staged)
+    if clashes := {clash.path: clash for clash in (*entries.clashes, *files.clashes)}:
+        return CarryPlan({}, {}, frozenset(), [clashes[path] for path in sorted(clashes)])
+    return CarryPlan(
+        _file_updates(files, working, needed, found),
+        _index_updates(entries, staged, differences),
+        frozenset(path for path in outside if entries.files.get(path) and not files.files.get(path)),
+        [],
+    )
+
+
+def _changed(checkout: TrackedCheckout, committed: Blobs, old_base: BaseFiles) -> set[str]:
+    """Those of the files that hold anything uncommitted. Their old versions are checked out by then."""
+    repo, listed = checkout.workspace.repo, committed.keys() & checkout.status.by_path.keys()
+    filtered = _filtered(
+        repo, [path for path in committed.keys() - listed if os.path.isfile(repo.file(path))]
+    )
+    old_base.check_out({path: committed[path] for path in listed | filtered})
+    return listed | {path for path in filtered if not have_same_bytes(repo.file(path), old_base.file(path))}
 
 
 def _renames(checkout: TrackedCheckout) -> dict[str, str]:
@@ -146,7 +156,7 @@ def _file_updates(
 ) -> dict[str, FileUpdate]:
     """Only for the files that come to hold something else."""
     paths_in_base = {each.old_path: each.new_path for each in changes}
-    paths_in_base |= {path: paths_in_base[source] for source, path in working.renames.items()}
+    paths_in_base |= {path: paths_in_base.get(source, "") for source, path in working.renames.items()}
     removed = {working.fold(path) for path, version in merged.files.items() if not version}
     updates = {}
     for path, version in merged.files.items():

@@ -30,6 +30,10 @@ class StagedFiles:
     def is_changed(self, path: str) -> bool:
         return path in self.entries
 
+    def has_already(self, incoming: Incoming) -> bool:
+        paths = {incoming.old_path, incoming.new_path} - {""}
+        return len(paths) == 1 and self.entries.get(paths.pop()) == incoming.new
+
     def merge(self, incoming: Incoming, path: str) -> MergedFile | ConflictingFile:
         versions = (incoming.old, self.entries[path], incoming.new)
         if self.entries[path] in (incoming.old, incoming.new):

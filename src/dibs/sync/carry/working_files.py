@@ -77,7 +77,8 @@ class WorkingFiles:
                 disk.look(self._file(path)).size == len(version.data)
                 and writer.read(self.workspace, path) == version
             )
-        return are_equal(self._file(path), self.new_base.file(path_in_base or path))
+        file, other = self._file(path), self.new_base.file(path_in_base or path)
+        return disk.look(file).mode == disk.look(other).mode and have_same_bytes(file, other)
 
     def _file(self, path: str) -> str:
         return self.workspace.repo.file(path)
@@ -99,10 +100,10 @@ class WorkingFiles:
         return content
 
 
-def are_equal(file: str, other: str) -> bool:
-    """Whether both exist, with the same mode and the same bytes. Files of any size are compared in pieces."""
+def have_same_bytes(file: str, other: str) -> bool:
+    """Whether both exist, and hold the same. Files of any size are compared in pieces."""
     first, second = disk.look(file), disk.look(other)
-    if not first.exists or not second.exists or first.mode != second.mode:
+    if not first.exists or not second.exists or os.path.islink(file) != os.path.islink(other):
         return False
     if first.mode == Mode.SYMLINK:
         return os.readlink(file) == os.readlink(other)
