@@ -12,6 +12,7 @@ from tests.like_git.twins import Unwatched
 NOTE = 'echo "$(basename "$0") $(git rev-parse --abbrev-ref HEAD HEAD) $(ls)" >> "$SEEN"'
 NOTE_ARGUMENTS = f'{NOTE}; echo "$@" >> "$SEEN"'
 AFTERWARDS = hook("post-merge", f"{NOTE_ARGUMENTS}; touch installed") + hook("post-rewrite", 'cat >> "$SEEN"')
+UNHOOKED = "git -c core.hooksPath=/dev/null -c commit.gpgSign=false"
 MOVE_SUBMODULE = "git -C vendor commit -q --allow-empty -m more"
 
 PULL_SETUPS = {
@@ -59,12 +60,11 @@ QUICK = ("hooks of a pull", "sparse partial clone")
 
 def pull(agent):
     """If a hook or a conflict stops git, it leaves the job half done. dibs changes nothing."""
-    return agent.shell("git pull || { git rebase --abort || git reset -q --merge; false; }")
+    return agent.shell(f"git pull || {{ {UNHOOKED} rebase --abort || git reset -q --merge; false; }}")
 
 
 def commit(agent, message):
-    unhooked = "git -c core.hooksPath=/dev/null -c commit.gpgSign=false"
-    agent.world.ok(f"{unhooked} commit -qam {message} --no-verify --allow-empty", agent.cwd)
+    agent.world.ok(f"{UNHOOKED} commit -qam {message} --no-verify --allow-empty", agent.cwd)
 
 
 @pytest.mark.parametrize("method", ["fast-forward", "merge", "rebase"])
@@ -75,7 +75,9 @@ def test_sync_leaves_what_git_pull_would(request, twins, setup, method):
     """Both sides commit to menu.txt, and each to files of its own. One more file has an uncommitted line."""
     world, seed = twins.world, zlib.crc32(request.node.name.encode())
     mate, local = twins.upstream(), world.agent(kind=Unwatched)
-    Changes(mate, seed, [*FILES[2:5], "far/away.txt"]).make()
+    # Git refuses to touch a file with a hidden edit, where dibs carries that.
+    far = [] if "--skip-worktree" in setup.local else ["far/away.txt"]
+    Changes(mate, seed, [*FILES[2:5], *far]).make()
     world.ok("sed -i '1i upstream' menu.txt && echo new > far/new.txt && git add -A", mate.cwd)
     if "submodule" in setup.tracked:
         world.ok(f"{MOVE_SUBMODULE} && git -C vendor push -q origin HEAD:refs/heads/next", mate.cwd)
@@ -86,6 +88,8 @@ def test_sync_leaves_what_git_pull_would(request, twins, setup, method):
         commit(local, "first")
         Changes(local, seed, FILES[1:2]).make(0)
         commit(local, "second")
+        # Git's rebase would drop what a filter hides in this file, and dibs keeps it.
+        world.ok(f"rm '{FILES[1]}' && git restore '{FILES[1]}'")
     world.ok(f"git config pull.rebase {str(method == 'rebase').lower()}; : > $SEEN")
     # Git itself rebases only a clean checkout, and the hooks of dibs's merge see nobody's uncommitted lines.
     if method != "rebase" and "SEEN" not in setup.local + setup.tracked:

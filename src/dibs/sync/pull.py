@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from dibs import journal, limits
 from dibs.agents.identity import Actor
 from dibs.branches import checkouts, commits, makers, ref_scan
+from dibs.branches.refs import DETACHED, HEADS
 from dibs.conflicts import merge_tree
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.git import operations
@@ -118,7 +119,9 @@ def _move(
 ) -> Synced:
     """Change the files, the index and the refs, and tell those concerned. The result has the paths."""
     repo, head = workspace.repo, synced.before
-    refs = [RefUpdate("HEAD", head, new.commit), *new.branches]
+    # A reference-transaction hook sees the name, and git's rebase gives the branch's.
+    by_name = synced.method == Method.REBASE and settings.branch != DETACHED
+    refs = [RefUpdate(HEADS + settings.branch if by_name else "HEAD", head, new.commit), *new.branches]
     if head:
         refs.append(RefUpdate("ORIG_HEAD", None, head))
     with plan(workspace, caller, tree_of(repo, head), new.commit) as carried:
