@@ -70,6 +70,13 @@ class Changes:
         self._run("mkdir -p src && git mv {} {}", path, new)
         self.edit(new)
 
+    def move_without_git(self, path):
+        self._run("mv {} {}", path, f"{path}.moved")
+        self.untracked.append(f"{path}.moved")
+
+    def change_case(self, path):
+        self._run("git mv {} {}", path, path.removesuffix("txt") + "TXT")
+
     def make_executable(self, path):
         self._run("chmod +x {}", path)
 

@@ -134,6 +134,15 @@ SETUPS = {
     "hook that finds the root by its own path": Setup(
         hook("pre-commit", f'cd "$(dirname "$0")/../.." && {FORMAT_STAGED}'), FORMATTER
     ),
+    "hook that finds the root by following links": Setup(
+        hook("pre-commit", f'cd -P "$(dirname "$0")/../.." && {FORMAT_STAGED}'), FORMATTER
+    ),
+    "file watcher": Setup(
+        hook("watch", "printf 'token\\0/\\0'")
+        + config(core_fsmonitor=".git/hooks/watch")
+        + hook("pre-commit", FORMAT_STAGED),
+        FORMATTER,
+    ),
     "hook that generates and removes": Setup(
         hook("pre-commit", "git ls-files > MANIFEST; git rm -qf --ignore-unmatch far/away.txt; git add -A")
     ),

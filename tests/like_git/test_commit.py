@@ -16,14 +16,20 @@ def test_commit_equals_git(twins, round, request):
     seed = request.node.name
     twins.questions["reflog"] = "git reflog -2 --format='%H %gs'"
 
+    def changed(agent):
+        changes = Changes(agent, seed).make()
+        changes.move_without_git(changes.paths.pop())
+        changes.change_case(changes.paths.pop())
+        return changes
+
     def by_git(agent):
         # Unlike dibs, git must be told of new files. That is no part of a commit that fails.
-        new = shlex.join(Changes(agent, seed).make().untracked)
-        add, unadd = (f"git add {new}", f"git rm -qf --cached {new}") if new else ("true", "true")
+        new = shlex.join(changed(agent).untracked)
+        add, unadd = f"git --literal-pathspecs add {new}", f"git --literal-pathspecs rm -qf --cached {new}"
         return agent.shell(f"{add}; git commit -a {MESSAGE} || {{ {unadd}; false; }}")
 
     def by_dibs(agent):
-        Changes(agent, seed).make()
+        changed(agent)
         return agent.shell(f"dibs commit {MESSAGE}")
 
     twins.compare(by_git, by_dibs)
