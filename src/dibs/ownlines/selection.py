@@ -76,6 +76,10 @@ class Part:
         blame, base, current = self.blame, self.blame.base, self.blame.current
         if current is None and self.path_change:
             return None
+        if (
+            current and current.mode == Mode.SYMLINK and self.mode_change
+        ):  # nothing of the file that it was stays
+            return current
         data = blame.data_with(self.has)
         # A new file comes with the first of its lines, whoever made it, and goes with the last.
         if base is None and not data and not (self.path_change and current and not current.data):

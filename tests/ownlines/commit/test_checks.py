@@ -191,3 +191,18 @@ def test_a_text_file_that_is_text_no_longer_is_committed_as_it_is(world, agent, 
     a.bash("cp ../new menu.txt")
     dibs(a, "commit -m whole")
     assert (committed(world).encode(), status(world)) == (data, [])
+
+
+@pytest.mark.parametrize(("old", "new"), [("a.rot", "a.txt"), ("a.txt", "a.rot")])
+def test_a_file_that_is_moved_to_or_from_a_filter_keeps_its_text(world, agent, old, new):
+    world.ok("git config filter.rot.clean 'tr a-z b-za' && git config filter.rot.smudge 'tr b-za a-z'")
+    world.put(".gitattributes", "*.rot filter=rot\n")
+    world.put(old, MENU)
+    world.ok("git add -A && git commit -qm filter")
+    a, b = agent(), agent()
+    a.shell(f"mv {old} {new}")
+    b.edit(new, "dish 6\n", "BBB\n")
+    for each, text in ((a, MENU), (b, menu(d6="BBB"))):
+        dibs(each, "commit -m mine")
+        assert world.ok(f"git cat-file --filters HEAD:{new}") == text
+    assert status(world) == []

@@ -9,6 +9,7 @@ from dataclasses import replace
 from dibs.git import blobs, conversion, status
 from dibs.git.run import GitError
 from dibs.textdiff import line_ends, lines
+from dibs.textdiff.content import Mode
 from dibs.worklog.blame.line_history import LineHistory
 from dibs.worklog.storage import disk, objects
 from dibs.worklog.storage.generated import is_generated
@@ -58,6 +59,8 @@ class Contents:
     def of_blob_in(self, log: FileLog, blob_id: str) -> str:
         """Like ``of_blob``, but if a checkout does not give back what was added, the id of what was added."""
         content = self.of_blob(blob_id, log.path)
+        if before_a_move := self._before_a_move(log, blob_id, content):
+            return before_a_move
         if blob_id in self._stored and content not in self._checked_out:
             return self._oversized_revision(log, blob_id) or content
         if content in self._checked_out and self._is_lossy(log):
@@ -137,6 +140,16 @@ class Contents:
     def lines_or_whole(self, content: str, path: str) -> Sequence[str]:
         found = self.lines(content, path)
         return lines.whole(content) if found is None else found
+
+    def _before_a_move(self, log: FileLog, blob_id: str, content: str) -> str:
+        """The blob's content at the file's former path, if it comes from there and other filters apply there."""
+        former = next((each.renamed_from for each in log.revisions if each.renamed_from), "")
+        if not former or log.last.mode == Mode.SYMLINK or (there := self.of_blob(blob_id, former)) == content:
+            return ""
+        if all(self._conversions.get(path) == conversion.Conversion.LINE_ENDS for path in (former, log.path)):
+            return ""
+        in_head = blobs.listed(self.workspace.repo, "HEAD", [former, log.path])
+        return there if in_head[former].id == blob_id and not in_head[log.path] else ""
 
     def _oversized_revision(self, log: FileLog, blob_id: str) -> str:
         """The content id of the revision that an oversized blob was made from, judged by size and time, or empty."""
