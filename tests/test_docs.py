@@ -91,6 +91,8 @@ def test_every_setting_and_lease_key_is_in_the_manual():
         ("A pattern or path", f"{limits.PATTERN_LENGTH:,}"),
         ("Alternatives", f"{limits.BRACE_EXPANSIONS:,}"),
         ("A reason", f"{limits.REASON_LENGTH:,}"),
+        ("A file that is compared", f"{limits.LINES_PER_FILE:,} lines"),
+        ("Versions of files", f"up to {limits.REPLACED_FILE_BYTES // limits.MB} MB"),
         ("A hook's payload", f"{limits.PAYLOAD_BYTES // limits.MB} MB"),
         (
             "Versions of files",

@@ -179,3 +179,18 @@ def test_a_broken_repository_in_a_folder_above_costs_nothing(world, agent):
     a, b = agent(), agent()
     a.edit(TOKEN)
     assert b.bash("git reset --hard").blocked
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("lines", [limits.LINES_PER_FILE + 1, 10_000_000])
+def test_a_write_of_very_many_lines_is_judged_as_a_whole(world, lines):
+    a, b = world.agent(), world.agent()
+    a.read(TOKEN)
+    b.edit(TOKEN, "two", "BBB")
+    refusal = a.write(TOKEN, "x\n" * lines)
+    assert refusal.blocked
+    assert "+BBB" in refusal.text
+    assert "dibs merge" not in refusal.text
+    assert not a.write(TOKEN, "x\n" * lines).blocked
+    a.shell("dibs undo --mine > /dev/null")
+    assert (world.text(TOKEN), world.faults()) == ("one\nBBB\nthree\n", [])

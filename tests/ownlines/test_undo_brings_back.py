@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 from itertools import product
 
@@ -204,3 +205,34 @@ def test_a_file_of_one_and_a_half_gigabytes_is_named_under_a_cap_of_one(world, a
     said = world.exits(2, f"ulimit -v 1000000; dibs undo {name(a)}")
     assert "Left model.bin as it is: it is over 100 MB" in said
     assert status(world) == ["?? model.bin"]
+
+
+def edited(text, chance, word):
+    """With a few lines deleted, reworded, moved or added. Some of those look like others."""
+    lines = text.splitlines(keepends=True)
+    for number in range(chance.randint(1, 4)):
+        at, how = chance.randrange(len(lines)), chance.choice(["delete", "reword", "move", "add"])
+        if how == "delete":
+            del lines[at : at + chance.randint(1, 2)]
+        elif how == "reword":
+            lines[at] = f"{lines[at].rstrip()} {word}\n"
+        elif how == "move":
+            lines.insert(chance.randrange(len(lines)), lines.pop(at))
+        else:
+            lines[at:at] = chance.sample([f"{word} {number}\n", "\n", "end\n", "dish 1\n"], 2)
+    return "".join(lines)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PYTEST_SEEDS", 4))))
+def test_undoing_the_last_writer_gives_the_file_as_it_found_it(world, agent, seed):
+    chance = random.Random(seed)
+    world.put(MENU_FILE, start := "".join(f"dish {number}\n\nend\n" for number in range(6)))
+    world.ok("git commit -qam repeated")
+    a, b = agent(), agent()
+    world.put(MENU_FILE, edited(start, chance, "person"))
+    overwrite(b, MENU_FILE, found := edited(world.text(MENU_FILE), chance, "neighbour"))
+    for word in ("first", "second"):
+        overwrite(a, MENU_FILE, edited(world.text(MENU_FILE), chance, word))
+    dibs(a, "undo --mine")
+    assert world.text(MENU_FILE) == found
+    assert "nothing to undo" in dibs(a, "undo --mine", 1)

@@ -61,7 +61,8 @@ class Call:
         workspace = open_workspace(getattr(self.options, "folder", None) or os.curdir)
         for problem in workspace.settings_problems:
             warn(problem)
-        finish_interrupted(workspace)
+        for each in (workspace, *workspace.submodules()):
+            finish_interrupted(each)
         return workspace
 
     @cached_property

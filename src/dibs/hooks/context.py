@@ -14,6 +14,7 @@ from dibs.inbox import notified
 from dibs.store import Snapshot
 from dibs.worklog.blame import checkpoints
 from dibs.worklog.storage.recorded import Recorded
+from dibs.worklog.writer.interrupted import finish_interrupted
 from dibs.workspace import Workspace
 
 
@@ -45,6 +46,7 @@ class Hook:
         """
         if workspace.state == self.workspace.state:
             return self.life
+        finish_interrupted(workspace)
         if workspace.repo.root not in self.life.elsewhere:
             self.update_life(elsewhere=(*self.life.elsewhere, workspace.repo.root))
         there = actors.arrive(workspace, self.actor, Moment.BEFORE)

@@ -44,7 +44,15 @@ class FileBlame:
 
     def authors(self, line: Line) -> tuple[Actor, ...]:
         """Those behind a changed line, the latest first."""
-        return self._actors(line.revisions)
+        numbers = tuple(each.number for each in line.revisions)
+        if numbers not in self._authors:
+            self._authors[numbers] = self._actors(line.revisions)
+        return self._authors[numbers]
+
+    @cached_property
+    def _authors(self) -> dict[tuple[int, ...], tuple[Actor, ...]]:
+        """By the numbers of the revisions behind a line, which thousands of lines may share."""
+        return {}
 
     def is_uncertain(self, line: Line) -> bool:
         """Whether it was changed while several actors' commands overlapped."""

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import groupby, takewhile
 
 from dibs.ownlines.selection import IsOwn, Part
+from dibs.ownlines.undo import replay
 from dibs.ownlines.undo.committed import CommittedVersions
 from dibs.textdiff import lines, three_way
 from dibs.worklog.blame.line_authors import Line
@@ -57,6 +58,10 @@ class Overwritten:
         may_be_committed = earlier.content.startswith(TOO_LARGE) and len(ids) > 1
         return None if earlier.content in ids or may_be_committed else earlier
 
+    def has_removed_lines(self) -> bool:
+        """Whether the owner has removed someone else's uncommitted line, or put back one that they had deleted."""
+        return any(True for _ in self._returning()) or any(map(self._undoes_a_deletion, self.blame.lines))
+
     def widened(self, own: Part) -> Part | None:
         """The own changes together with the removals of others' lines, as changes to undo.
 
@@ -64,6 +69,9 @@ class Overwritten:
         """
         blame, returning = self.blame, dict(self._returning())
         mixed = [line for line in blame.lines if self._is_mixed(line)]
+        going_revisions = self._uncommitted_revisions()
+        if going_revisions and (replayed := replay.without(own, going_revisions)):
+            return replayed
         if not all(self._lies_on_top(line, set(returning.values())) for line in mixed):
             return None
         going = [line.index for line in mixed if line.present or self._was_removed_by_owner(line.index)]
@@ -89,6 +97,22 @@ class Overwritten:
     @cached_property
     def _in_the_file(self) -> set[int]:
         return {each.number for each in self.blame.revisions()}
+
+    def _uncommitted_revisions(self) -> set[int]:
+        """The owner's revisions since the file held what HEAD has. Empty if it never did, as after a partial commit.
+
+        Also empty if the owner has only run a formatter, which leaves lines to their authors.
+        """
+        clean = [each.number for each in self._revisions.values() if each.content == self._base_id]
+        if not clean or self.committed.has_come_back(self._path_in_head):
+            return set()
+        going = {
+            each.number for each in self._revisions.values() if each.number > clean[0] and self._goes(each)
+        }
+        changes = (change for origin, _ in self.blame.history.runs for change in origin.changes)
+        has_written = any(each.kind == Kind.TEXT and each.revision in going for each in changes)
+        is_certain = all(len(self._revisions[each].authors) == 1 for each in going)
+        return going if has_written and is_certain else set()
 
     def _is_undone(self, revision: Revision) -> bool:
         """If a revision's lines are in the file again, its undo has been reversed."""

@@ -63,9 +63,18 @@ def write(
             if not os.path.islink(draft):
                 _set_permissions(Place(workspace, step.path), step, update, draft)
             step = replace(step, new=fingerprints.of_file(draft))
+            _save_copy(workspace, step, draft)
         if (step.new, step.new.permissions) != (step.old, step.old.permissions):
             drafted.append(step)
     return tuple(drafted)
+
+
+def as_drafted(workspace: Workspace, step: FileStep) -> bytes | None:
+    """What the job writes to a file, which may have been saved over since. None for an oversized file."""
+    try:
+        return files.read_bytes(_copy_of(workspace, step))
+    except PermissionError:  # another user's job
+        return None
 
 
 def write_content(draft: str, pieces: Iterable[bytes], mode: Mode) -> None:
@@ -86,6 +95,19 @@ def copy_permissions(file: str, draft: str) -> None:
     with suppress(OSError):
         shutil.copystat(file, draft)
     os.utime(draft)
+
+
+def _copy_of(workspace: Workspace, step: FileStep) -> str:
+    return os.path.join(progress.folder_of(workspace), f"copy-{step.spare}")
+
+
+def _save_copy(workspace: Workspace, step: FileStep, draft: str) -> None:
+    if step.new.size <= limits.HISTORY_FILE_BYTES:
+        data = os.fsencode(os.readlink(draft)) if step.new.mode == Mode.SYMLINK else files.read_bytes(draft)
+        with open(
+            files.create(_copy_of(workspace, step), os.O_WRONLY, files.PRIVATE, shared=False), "wb"
+        ) as copy:
+            copy.write(data or b"")
 
 
 def _check_out(workspace: Workspace, sources: Mapping[str, Source | None]) -> str:

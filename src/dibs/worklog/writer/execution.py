@@ -85,7 +85,6 @@ class _Execution:
             self._save(Phase.AT_REST)
         drafted = drafts.write(self._workspace, self._progress.files, self._job.files)
         self._progress = replace(self._progress, files=drafted)
-        keeping.store_drafts(self._workspace, drafted)
 
     def _take_edit_locks(self) -> None:
         paths = [step.path for step in self._progress.files]

@@ -8,7 +8,6 @@ from dibs import limits
 from dibs.system import files, swapping
 from dibs.textdiff import three_way
 from dibs.textdiff.content import Content, Mode
-from dibs.worklog.storage import objects
 from dibs.worklog.writer import drafts, fingerprints, folders, progress
 from dibs.worklog.writer.fingerprints import Fingerprint
 from dibs.worklog.writer.progress import FileStep
@@ -77,7 +76,7 @@ def _take_out_of_save(workspace: Workspace, step: FileStep, spare: str) -> None:
         each and each.mode != Mode.SYMLINK and each.size <= limits.HISTORY_FILE_BYTES for each in sides
     ):
         return
-    found = (objects.read(workspace.state, step.new.content), files.read_bytes(file), files.read_bytes(spare))
+    found = (drafts.as_drafted(workspace, step), files.read_bytes(file), files.read_bytes(spare))
     contents = [Content(data, side.mode) for data, side in zip(found, sides, strict=True) if data is not None]
     merged = three_way.merge(*contents) if len(contents) == len(sides) else None
     if merged and merged.content and not merged.clashes and merged.content != contents[1]:

@@ -17,7 +17,7 @@ from dibs.worklog.storage import disk, history, logs, objects
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.recorded import Explanation
 from dibs.worklog.storage.revisions import PERSON
-from dibs.worklog.writer import fingerprints, progress
+from dibs.worklog.writer import drafts, fingerprints, progress
 from dibs.worklog.writer.fingerprints import Fingerprint
 from dibs.worklog.writer.job import FileUpdate, Stale
 from dibs.worklog.writer.progress import FileStep, Progress
@@ -41,13 +41,6 @@ def keep_old(workspace: Workspace, job: Progress, updates: Mapping[str, FileUpda
             unlisted.append(_version(workspace, step.path, step.old))
     _list(workspace, unlisted)
     return ids | {version.path: version.id for version in unlisted}
-
-
-def store_drafts(workspace: Workspace, steps: Sequence[FileStep]) -> None:
-    """If a file is saved just after the job has written it, only its draft can tell the two changes apart."""
-    for step in steps:
-        if step.new and step.new.size <= limits.HISTORY_FILE_BYTES:
-            _store(workspace, step, progress.spare_of(workspace, step), step.new)
 
 
 def keep_saves(workspace: Workspace, steps: Sequence[FileStep]) -> None:
@@ -82,12 +75,12 @@ def _as_written(workspace: Workspace, step: FileStep) -> Sighting | None:
     log, on_disk = logs.load(workspace.local.snapshot(), place), disk.look(place.file)
     if not step.new:
         return scan.of_data(place, log, disk.OnDisk(), None) if log else None
-    if step.new.size > limits.HISTORY_FILE_BYTES:
+    if (data := drafts.as_drafted(workspace, step)) is None:
         return scan.sight(place, log, on_disk)
     unsigned = disk.OnDisk(
         "", False, on_disk.changed_at or 0.0, step.new.size, step.new.mode, step.new.permissions
     )
-    return scan.of_data(place, log, unsigned, objects.read(workspace.state, step.new.content))
+    return scan.of_data(place, log, unsigned, data)
 
 
 def _spares(workspace: Workspace, steps: Sequence[FileStep]) -> Iterator[tuple[FileStep, str]]:
@@ -112,7 +105,8 @@ def _store(workspace: Workspace, step: FileStep, file: str, held: Fingerprint) -
 def _version(workspace: Workspace, path: str, held: Fingerprint) -> Version:
     now = workspace.local.snapshot().now
     version = history.new_version(Place(workspace, path), held.content, held.size, held.mode, PERSON, now)
-    return replace(version, permissions=held.permissions)
+    # A few large files must not push thousands of small versions out of the history.
+    return replace(version, permissions=held.permissions, bulk=held.size > limits.HISTORY_FILE_BYTES)
 
 
 def _list(workspace: Workspace, versions: Sequence[Version]) -> None:
