@@ -41,8 +41,18 @@ JOURNAL_FILES = 4
 HISTORY_FILE_BYTES = 5 * MB
 LINES_PER_FILE = 500_000  # a content with more, or with more than HISTORY_FILE_BYTES, is compared as a whole
 REPLACED_FILE_BYTES = 100 * MB  # a file that is about to be replaced is kept up to this size
+REPLACED_BYTES = 200 * MB  # and those of one call up to this, in all
+REMOVED_FILES = (
+    5000  # ignored or bulk files that are looked at, and kept, when a command removes their folder
+)
 HISTORY_BYTES = 256 * MB
 HISTORY_VERSIONS = 20_000
 HISTORY_AGE = 14 * DAY
 CHANGES_PER_FILE = 200
 UNTRACKED_FILES = 2000  # in one folder; more than that are taken for build output
+
+# Ignored files that are kept before any command names them
+IGNORED_FILES = 1000
+IGNORED_FOLDER_ENTRIES = 200  # a folder with more is not searched
+IGNORED_FILE_BYTES = 1 * MB
+IGNORED_BYTES = 32 * MB

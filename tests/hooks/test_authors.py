@@ -132,7 +132,7 @@ def test_an_actor_is_live_over_lunch_and_a_long_ended_ones_work_can_be_brought_b
     assert world.text(TOKEN) == "one\n2\nthree\n"
 
 
-def test_an_ignored_file_is_guarded_once_a_file_tool_has_written_it_and_goes_with_its_author(world, agent):
+def test_an_ignored_file_is_guarded_once_a_file_tool_has_written_it_and_outlasts_its_author(world, agent):
     world.ok("echo .env > .gitignore && git add -A && git commit -qm ignore && echo OLD > .env")
     a, b = agent(), agent()
     a.write(".env", "OLD\nTOKEN=1\n")
@@ -140,10 +140,7 @@ def test_an_ignored_file_is_guarded_once_a_file_tool_has_written_it_and_goes_wit
     assert b.bash("git clean -fdx").blocked
     assert agent().bash("rm .env").blocked
     a.end()
-    assert world.json("dibs history --json") == []
-    assert not any(
-        b"TOKEN" in path.read_bytes() for path in (world.state / "history").rglob("*") if path.is_file()
-    )
+    assert [each["size"] for each in world.json("dibs history .env --json")] == [12, 4]
 
 
 def test_a_hosts_own_undo_is_told_before_the_turn_ends(world, agent):

@@ -79,17 +79,6 @@ def test_each_content_is_stored_once_and_privately(world, agent):
     )
 
 
-def test_large_files_and_ignored_ones_that_no_file_tool_wrote_are_not_copied(world, agent, monkeypatch):
-    monkeypatch.setattr(limits, "HISTORY_FILE_BYTES", 100)
-    world.ok("echo .env > ~/ignores && git config --global core.excludesFile '~/ignores'")
-    world.put(".env", "SECRET\n")
-    session = agent()
-    session.read(".env")
-    session.write("big", "x" * 101)
-    session.bash("echo SECRET3 >> .env")
-    assert kept(world) == []
-
-
 def prune(world, later=0):
     with Workspace.open(str(world.repo)).local.transaction() as transaction:
         transaction.now += later

@@ -12,6 +12,7 @@ from dibs.errors import DibsError
 from dibs.ownlines.private_tree import locations
 from dibs.store import Transaction
 from dibs.system import files, paths
+from dibs.worklog.ignored import inventory
 from dibs.worklog.record import retention, tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.storage import pruning
@@ -41,6 +42,7 @@ def _forget_stored(place: Place, caller: Actor) -> int:
             tracking.track_checkout(Recorder(workspace.at(worktree), caller))
     versions = len(retention.forget(place))
     with workspace.local.transaction() as transaction:
+        inventory.forget(transaction, place)
         pruning.remove_strays(workspace.state, transaction, started)
     for each in workspace.with_superprojects():
         with each.local.transaction() as transaction:

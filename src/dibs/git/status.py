@@ -51,6 +51,7 @@ class Status:
 
     head: str  # the commit; empty on a branch that has none yet
     entries: Sequence[StatusEntry]
+    ignored: Sequence[str] = ()  # the outermost such paths, if all was asked for; a folder's ends in a slash
 
     @cached_property
     def by_path(self) -> Mapping[str, StatusEntry]:
@@ -69,20 +70,23 @@ class Stash:
 def read(folder: str, pathspecs: Sequence[str] = (), timeout: float = 60) -> Status:
     """Paths are relative to the root, whatever ``folder`` the pathspecs start in."""
     flags = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
-    scope = ("--untracked-files=all", "--ignore-submodules=all", "--", *pathspecs)
-    head, entries = "", []
+    scope: tuple[str, ...] = ("--untracked-files=all", "--ignore-submodules=all", "--", *pathspecs)
+    if not pathspecs:  # in this mode git enters no ignored folder
+        scope = ("--ignored=matching", *scope)
+    head, entries, ignored = "", [], []
     flagged = index_flags.flagged(repo := discover(folder))
     with index_flags.revealing(repo, flagged) as env:
         listed = git(folder, "status", *flags, *scope, env=env, timeout=timeout)
     for line in split_z(listed):
         if line.startswith("# branch.oid "):
             head = line.split()[-1].replace("(initial)", "")
+        elif line[0] == "!":
+            ignored.append(line[2:])
         elif line[0] != "#" and not line.endswith("/"):  # a folder is another repository
             entries.append(_entry(line))
     entries = [each for each in entries if not (each.untracked and is_mount_point(repo, each.path))]
-    return Status(
-        head, [replace(each, flag=flagged[each.path]) if each.path in flagged else each for each in entries]
-    )
+    entries = [replace(each, flag=flagged[each.path]) if each.path in flagged else each for each in entries]
+    return Status(head, entries, ignored)
 
 
 def _entry(line: str) -> StatusEntry:

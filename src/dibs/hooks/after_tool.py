@@ -14,7 +14,7 @@ from dibs.errors import DibsError, StoreUnavailable
 from dibs.events import Moment, ToolCall
 from dibs.fleet import hints
 from dibs.git import operations
-from dibs.hooks import uncontested_edits
+from dibs.hooks import spare_copies, uncontested_edits
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import failed_commands, failed_pulls, hidden_edits, reduced_protection, taken_numbers
 from dibs.inbox import notified
@@ -139,6 +139,7 @@ def _record_checkouts(hook: Hook, workspace: Workspace, call: OpenCall) -> list[
             health.note_fault(workspace.state, call.actor.host, error)
     for checkout in checkouts:
         reduced_protection.report_for_checkout(hook, checkout)
+        spare_copies.keep(hook, checkout)
         if checkout.out_of_time or _has_changed_bulk(checkout, call):
             bulk.note_run(workspace, call)
     return checkouts

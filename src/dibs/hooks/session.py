@@ -13,7 +13,7 @@ from dibs.branches import ref_scan
 from dibs.claims import leases
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.git.repo import enclosing
-from dibs.hooks import after_tool
+from dibs.hooks import after_tool, spare_copies
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import reduced_protection
 from dibs.inbox import alerts, notes
@@ -45,6 +45,7 @@ def start(hook: Hook, found: TrackedCheckout | None) -> None:
     after_tool.close_calls(hook, lambda call: True)
     if found:
         reduced_protection.report_for_checkout(hook, found)
+        spare_copies.keep(hook, found)
         hook.later.append(partial(_tidy, found))
 
 
@@ -92,7 +93,6 @@ def _track_files_of_session(workspace: Workspace, actor: Actor) -> None:
 def _tidy(checkout: TrackedCheckout) -> None:
     with suppress(StoreUnavailable):
         retention.drop_finished_logs(checkout)
-        retention.forget_ignored_files(checkout.workspace)
 
 
 def end(workspace: Workspace, actor: Actor, home: str) -> None:
@@ -108,8 +108,6 @@ def end(workspace: Workspace, actor: Actor, home: str) -> None:
         with suppress(StoreUnavailable):
             _leave_checkout(each, actor)
         _leave_store(each, actor)
-    with suppress(StoreUnavailable):
-        retention.forget_ignored_files(workspace)
 
 
 def _leave_checkout(workspace: Workspace, actor: Actor) -> None:

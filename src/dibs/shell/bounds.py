@@ -12,4 +12,8 @@ WORD_CHARACTERS = 16 * limits.KB  # a longer variable or pattern is unknown
 
 
 class Unreadable(Exception):
-    """The command is past a bound, or is not shell."""
+    """The command is past a bound."""
+
+
+class BadSyntax(Exception):
+    """The shell will run none of the command."""

@@ -22,6 +22,7 @@ class ParsedCommand:
     programs: tuple[tuple[str, ...], ...] = ()  # the arguments of each program that it runs, name first
     paths: tuple[str, ...] = ()  # absolute; whatever its words may name, and the folders that it enters
     ref_steps: tuple[RefStep, ...] = ()  # how it moves branches and makes commits, in order
+    is_past_bounds: bool = False  # so it may do more than this says
 
     @property
     def git_commands(self) -> tuple[str, ...]:
@@ -42,4 +43,5 @@ def parse(text: str, cwd: str, dialect: Dialect = Dialect.BASH) -> ParsedCommand
         tuple(found.programs),
         tuple(found.paths),
         tuple(found.ref_steps),
+        found.is_past_bounds,
     )

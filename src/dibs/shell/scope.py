@@ -31,6 +31,7 @@ class Forecast:
         self.paths: dict[str, None] = {}  # a set that keeps its order
         self.only_reads = True
         self.detaches = False
+        self.is_past_bounds = False
         self.files: set[str] = set()
         self.folders: set[str] = set()
         self.removed: set[str] = set()
@@ -69,6 +70,7 @@ class Forecast:
             names = os.listdir(folder) if self._entries > 0 else []
         except (OSError, ValueError):
             return []
+        self.is_past_bounds |= self._entries <= 0
         self._entries -= len(names) + 1
         return sorted(names)
 

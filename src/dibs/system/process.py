@@ -6,6 +6,7 @@ sandbox. So a process is named by a token, ``SPACE/PID/START``, that only its ow
 
 import os
 import sys
+from collections.abc import Container
 from contextlib import suppress
 from functools import cache
 from types import ModuleType
@@ -59,6 +60,24 @@ def arguments(pid: int) -> list[str]:
         with suppress(psutil.Error):
             return list(psutil.Process(pid).cmdline())
     return []
+
+
+def running_in(name: str, folders: Container[str]) -> list[int]:
+    """The processes of this program whose working folder is one of these, as far as they can be seen."""
+    if sys.platform != "linux":
+        described = (each.info for each in _psutil().process_iter(["pid", "name", "cwd"]))
+        return [
+            each["pid"]
+            for each in described
+            if each["name"] in (name, f"{name}.exe") and each["cwd"] in folders
+        ]
+    found = []
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError):
+            is_named_so = files.read_bytes(f"/proc/{pid}/comm") == f"{name}\n".encode()
+            if is_named_so and os.readlink(f"/proc/{pid}/cwd") in folders:
+                found.append(int(pid))
+    return found
 
 
 def _psutil() -> ModuleType:

@@ -9,6 +9,7 @@ from dibs.agents.identity import Actor
 from dibs.inbox import alerts
 from dibs.inbox.alerts import Back, Message
 from dibs.text import listing
+from dibs.worklog.storage import history
 from dibs.worklog.storage.revisions import PERSON
 from dibs.workspace import Workspace
 
@@ -64,6 +65,20 @@ class Loss:
     to_owners: Mapping[Actor, str]
     to_culprits: Mapping[Actor, str]
     unless: tuple[Back, ...] = ()  # the owners are not told if the files have these contents again by then
+
+
+def way_back(state: str, versions: Mapping[str, str]) -> str:
+    """Sentences on how to get files back, given each path's version. They offer only what can be restored."""
+    restorable = history.restorable(state, versions.values())
+    kept = [version for version in versions.values() if version in restorable]
+    text = ""
+    if len(kept) > 5:
+        text = " `dibs history` lists the earlier versions, and `dibs restore ID` brings one back."
+    elif kept:
+        text = f" `dibs restore {' '.join(kept)}` brings back the earlier version{'s' if kept[1:] else ''}."
+    if lost := [path for path, version in versions.items() if version not in restorable]:
+        text += f" dibs has no copy of {listing(lost)}."
+    return text
 
 
 def report(workspace: Workspace, loss: Loss) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dibs.agents import calls
 from dibs.agents.actors import Life
 from dibs.events import ToolCall, WriteKind
+from dibs.hooks import spare_copies
 from dibs.hooks.checks import unseen_changes
 from dibs.hooks.checks.refusals import Refusals
 from dibs.hooks.checks.write_targets import WriteTarget
@@ -29,6 +30,8 @@ def check(
     ]
     if not whole:
         return ""
+    replaced = [logs[place.file] for place, _ in whole if place.workspace is whole[0][0].workspace]
+    spare_copies.keep_large(hook, whole[0][0].workspace, replaced, {log.path for log in replaced})
     roster, overwrites = Roster(whole[0][0].workspace.local.snapshot()), {}
     for place, write in whole:
         unseen = roster.to_be_seen(logs[place.file], writer, removing=write.kind == WriteKind.REMOVE)

@@ -3,18 +3,21 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from dibs import health
 from dibs.agents import calls
 from dibs.agents.calls import GitUse, OpenCall, Running
-from dibs.errors import DibsError
+from dibs.errors import DibsError, StoreUnavailable
 from dibs.events import ToolCall, Write
 from dibs.git import status
 from dibs.git.repo import Repo, enclosing
 from dibs.git.run import GitError, GitTimeout
 from dibs.guards.objection import Objection
-from dibs.hooks.checks import git_commands, hook_managers, ref_commands
+from dibs.hooks import spare_copies
+from dibs.hooks.checks import git_commands, git_folder, hook_managers, ref_commands
 from dibs.hooks.checks.git_commands import GitReview
+from dibs.hooks.checks.ignored_files import IgnoredFilesReview
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import reduced_protection
 from dibs.inbox import alerts
@@ -55,8 +58,10 @@ class ShellCommand:
         removed = [step.action.cwd for step in self._steps if step.action.kind == GitKind.REMOVE_WORKTREE]
         removals = (RefStep(root, RemoveWorktree(root)) for root in removed)
         self._ref_steps = ref_commands.located(hook.workspace, [*self.parsed.ref_steps, *removals])
-        # Its call is opened in these too, so that it is known there who has moved the refs.
-        others = {step.workspace.repo: step.workspace for step in self._ref_steps}.values()
+        # Its call is opened in these too, so that it is known there who has moved the refs or changed files.
+        inner = [] if self.parsed.only_reads else hook.workspace.submodules()
+        reached = (*(step.workspace for step in self._ref_steps), *inner)
+        others = {each.repo: each for each in reached}.values()
         self.other_repositories = [
             each for each in others if each.state != hook.workspace.state and each.is_in_use()
         ]
@@ -68,6 +73,8 @@ class ShellCommand:
         """Keep what is uncommitted wherever the command reaches, and then judge its git actions in order."""
         if self.parsed.only_reads:
             return []
+        if refusal := next(git_folder.objections(self._hook, self.writes), None):
+            return [refusal]
         reached = (*(step.workspace for step in self._steps), *self._visits, self._hook.workspace)
         objections = [self._record(each) for each in {each.repo: each for each in reached}.values()]
         written = [paths.real(write.path) for write in self.writes]
@@ -79,7 +86,13 @@ class ShellCommand:
                     continue
         # One that no repetition lifts is reason enough, and the advice of two could be at odds.
         lasting = next((each for each in objections if each and not each.topics), None)
-        return [lasting] if lasting else [*self._ref_objections(), *objections]
+        return (
+            [lasting] if lasting else [*self._ref_objections(), *objections, self._ignored_files.objection()]
+        )
+
+    @cached_property
+    def _ignored_files(self) -> IgnoredFilesReview:
+        return IgnoredFilesReview(self._hook, self._call, self.parsed, self._checkouts)
 
     def _ref_objections(self) -> Iterator[Objection | None]:
         statuses = {repo: checkout.status for repo, checkout in self._checkouts.items()}
@@ -113,13 +126,32 @@ class ShellCommand:
         return replace(self._with_checkout_lock(call), running=running)
 
     def send_notices(self) -> None:
-        """Tell those whose work the command touches, now that it is going ahead."""
+        """Keep what the command drops, and tell those whose work it touches, now that it is going ahead."""
+        if self.parsed.is_past_bounds and not self.parsed.only_reads:
+            reduced_protection.report_unread_command(self._hook)
+        if self._checkouts:
+            self._keep_what_goes()
         for review in self._reviews.values():
             if review.notices:
                 with review.workspace.local.transaction() as transaction:
                     alerts.send_all(transaction, review.notices)
             if review.authorship.by_whole_files:
                 reduced_protection.report_out_of_time(self._hook)
+
+    def _keep_what_goes(self) -> None:
+        removed = [
+            paths.real(each.path) for each in self.writes if each.kind == "remove" and not each.moved_to
+        ]
+        try:
+            self._ignored_files.go_ahead()
+            for repo, checkout in self._checkouts.items():
+                doomed = {path for file in removed if (path := paths.relative(file, repo.root))}
+                doomed.update(self._reviews[repo].dropped if repo in self._reviews else ())
+                spare_copies.keep_doomed(self._hook, checkout, doomed)
+        except (StoreUnavailable, OSError) as error:
+            self._hook.report_reduced_protection(
+                "storage", f"What this command drops may not be kept: {error}"
+            )
 
     def _record(self, workspace: Workspace) -> Objection | None:
         """Record a checkout before the command runs. If git fails there, the command is judged by whole files."""
@@ -130,6 +162,7 @@ class ShellCommand:
                 Recorder(workspace, hook.actor)
             )
             reduced_protection.report_for_checkout(hook, checkout)
+            spare_copies.keep(hook, checkout)
             if actions:
                 self._reviews[workspace.repo] = GitReview(checkout, hook.life_in(workspace), actions)
             tracking.keep_staged(checkout)

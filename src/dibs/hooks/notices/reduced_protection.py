@@ -22,6 +22,14 @@ def report_out_of_time(hook: Hook) -> None:
     hook.report_reduced_protection("time", text)
 
 
+def report_unread_command(hook: Hook) -> None:
+    text = (
+        "A command was too long, too deeply nested or reached too many files for dibs to read it all, so it was not "
+        "fully checked beforehand. What it changes is compared afterwards. Split it to have it checked."
+    )
+    hook.report_reduced_protection("command", text)
+
+
 def report_git_failure(hook: Hook, error: GitError) -> None:
     text = f"Claims and locks hold, but discards are judged by whole files and commands' changes go unseen: {error}"
     hook.report_reduced_protection("git", text)

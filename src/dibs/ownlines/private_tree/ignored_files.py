@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
+from dibs.git import artifacts
 from dibs.git.index import joined
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z
@@ -12,24 +13,19 @@ from dibs.ownlines.private_tree.mirror import Mirror
 from dibs.ownlines.private_tree.relocation import Relocation
 from dibs.system import files, temporary
 
-# These are made from everyone's lines, so the tree builds its own.
-_BUILD_FOLDERS = {
-    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", "htmlcov"),
-    *(".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".vite", ".nyc_output", "coverage"),
-    *("build", "_build", "dist", "out", "target", "obj", ".gradle", ".cache"),
-}
-_BUILD_ENDINGS = (".pyc", ".o", ".obj", ".class", ".tsbuildinfo", ".eslintcache", ".coverage", ".log")
 # SQLite would replay the one that a command left in the tree onto a fresh copy of the database.
 _DATABASE_JOURNALS = ("-wal", "-shm", "-journal")
 
 
 def to_copy(repo: Repo, untracked: Sequence[str]) -> list[str]:
-    """The checkout's outermost ignored files and folders, with these others, but no build output."""
+    """The checkout's outermost ignored files and folders, with these others, but no build output.
+
+    That is made from everyone's lines, so the tree builds its own.
+    """
     listed = split_z(git(repo.root, "ls-files", "-z", "-oi", "--exclude-standard", "--directory"))
     every = {*(path.rstrip("/") for path in listed), *untracked}
-    return [
-        path for path in sorted(every) if every.isdisjoint(folders_above(path)) and not _is_build_output(path)
-    ]
+    outermost = (path for path in sorted(every) if every.isdisjoint(folders_above(path)))
+    return [path for path in outermost if not artifacts.is_build_output(path.rpartition("/")[2])]
 
 
 def copy(
@@ -109,8 +105,3 @@ class _Below:
 
 def _below(root: str, path: str) -> str:
     return os.path.normpath(os.path.join(root, path))
-
-
-def _is_build_output(path: str) -> bool:
-    name = path.rpartition("/")[2]
-    return name in _BUILD_FOLDERS or name.endswith(_BUILD_ENDINGS) or name.startswith("bazel-")

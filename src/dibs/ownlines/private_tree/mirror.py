@@ -13,6 +13,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from dibs import limits
+from dibs.git import artifacts
 from dibs.ownlines.private_tree.relocation import Relocation
 from dibs.system import clones, files, paths, temporary
 
@@ -87,7 +88,7 @@ class Mirror:
                 yield _Item(_Kind.LINK, source, target, found)
             elif stat.S_ISDIR(found.st_mode):
                 names, above = os.listdir(source), (*above, source)
-                is_installed |= _is_made_by_an_installer(target, names)
+                is_installed |= artifacts.is_made_by_an_installer(target, names)
                 yield _Item(_Kind.FOLDER, source, target, found)
                 for name in (name for name in names if name not in _NEVER_COPIED):
                     inner = os.path.join(source, name), os.path.join(target, name)
@@ -152,10 +153,6 @@ def remove(target: str) -> None:
         temporary.delete(target)
     else:
         files.remove(target)
-
-
-def _is_made_by_an_installer(folder: str, names: list[str]) -> bool:
-    return os.path.basename(folder) == "node_modules" or "pyvenv.cfg" in names or "conda-meta" in names
 
 
 def _is_package(path: str, found: os.stat_result) -> bool:

@@ -39,7 +39,8 @@ def analyse(command: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Forecast
             command, ShellScope(cwd, forecast)
         )
     # The last two come from paths that the operating system cannot express.
-    except (bounds.Unreadable, RecursionError, OSError, ValueError):
+    except (bounds.Unreadable, RecursionError, bounds.BadSyntax, OSError, ValueError) as error:
+        forecast.is_past_bounds |= isinstance(error, bounds.Unreadable | RecursionError)
         forecast.effects.clear()
         forecast.ref_steps.clear()
         forecast.only_reads = False

@@ -110,7 +110,7 @@ _ESCAPES = dict(zip("0abefnrtv", "\0\a\b\x1b\f\n\r\t\v", strict=True))
 
 
 def parse(source: str) -> Script:
-    """Parse a script. A syntax error raises ``bounds.Unreadable``, since PowerShell then runs none of the script."""
+    """Parse a script. A syntax error raises ``bounds.BadSyntax``, since PowerShell then runs none of the script."""
     if len(source) > bounds.COMMAND_CHARACTERS:
         raise bounds.Unreadable
     return _ScriptParser(source).script(r"\Z")
@@ -174,7 +174,7 @@ class _ScriptParser:
             else:
                 stage.words.append(self._array(stage.is_command))
         if not stage.words:
-            raise bounds.Unreadable
+            raise bounds.BadSyntax
         return stage
 
     def _array(self, in_command: bool) -> Node:
@@ -224,7 +224,7 @@ class _ScriptParser:
         while not self._sees(_END_OF_WORD):
             parts.append(self._string() or self._expanding_part(r"[\w./\\-]+|."))
         if not parts:
-            raise bounds.Unreadable
+            raise bounds.BadSyntax
         return Text(tuple(parts), self._source[start : self._at])
 
     def _string(self) -> Text | None:
@@ -277,7 +277,7 @@ class _ScriptParser:
     def _need(self, pattern: str) -> re.Match[str]:
         if found := self._take(pattern):
             return found
-        raise bounds.Unreadable
+        raise bounds.BadSyntax
 
 
 def _variable(found: re.Match[str]) -> Variable:

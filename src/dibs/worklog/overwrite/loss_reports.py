@@ -23,8 +23,9 @@ from dibs.worklog import loss_notices
 from dibs.worklog.loss_notices import Culprit, Loss, Means
 from dibs.worklog.overwrite import losses, work_in_progress
 from dibs.worklog.overwrite.losses import UndoneWork
+from dibs.worklog.storage import history
 from dibs.worklog.storage.recorded import Recorded
-from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Revision, shown
+from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Revision, shown
 from dibs.workspace import Place, Workspace
 
 
@@ -171,17 +172,13 @@ def _about_work_in_progress(author: Actor, fixer: Actor, lost: Sequence[Recorded
 
 
 def _versions(lost: Sequence[Recorded]) -> list[str]:
-    return [each.before.version for each in lost if each.before.version]
+    restorable = history.restorable(lost[0].place.workspace.state, (each.before.version for each in lost))
+    return [each.before.version for each in lost if each.before.version in restorable]
 
 
 def _way_back(lost: Sequence[Recorded]) -> str:
-    versions = _versions(lost)
-    if len(versions) > 5:
-        return " `dibs history` lists the earlier versions, and `dibs restore ID` brings one back."
-    if not versions:
-        return ""
-    noun = "versions" if len(versions) > 1 else "version"
-    return f" `dibs restore {' '.join(versions)}` brings back the earlier {noun}."
+    versions = {each.before.path: each.before.version for each in lost if each.before.content != ABSENT}
+    return loss_notices.way_back(lost[0].place.workspace.state, versions)
 
 
 def _report_crossings(workspace: Workspace, recorded: list[Recorded]) -> None:

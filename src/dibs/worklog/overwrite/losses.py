@@ -107,7 +107,7 @@ def _at_stake(view: Snapshot, roster: Roster, recorded: Recorded) -> Victims:
         written = [each for each in written if recorded.wipes or each.cause != Cause.FOUND]
         found = {each.number: list(filter(matters, roster.authors(log, each))) for each in written}
     found = {number: victims for number, victims in found.items() if victims}
-    return {} if not found or is_generated(recorded.place) else found
+    return {} if not found or (is_generated(recorded.place) and not recorded.by_git) else found
 
 
 def _matters(view: Snapshot, culprits: Sequence[Life], wipes: bool, author: Author) -> bool:

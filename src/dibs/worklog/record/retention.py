@@ -1,19 +1,18 @@
-"""Ending the logs that have done their job: those of removed worktrees, ignored files and committed work."""
+"""Ending the logs that have done their job: those of removed worktrees and committed work."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 
 from dibs import limits
 from dibs.agents import actors
 from dibs.agents.identity import Actor
-from dibs.git import ignore, status
+from dibs.git import status
 from dibs.worklog.overwrite import loss_reports, losses
 from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import logs, migration, pruning
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.recorded import Explanation, Recorded
-from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Revision
+from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, Revision
 from dibs.workspace import Place, Workspace
 
 
@@ -65,27 +64,6 @@ def forget(place: Place) -> list[Version]:
         contents = {each.content for log in doomed for each in log.revisions}
         doomed += [log for log in here if log.path in earlier_names and log.content == ABSENT]
         return pruning.forget(workspace.state, transaction, doomed, is_doomed)
-
-
-def forget_ignored_files(workspace: Workspace) -> None:
-    """An ignored file may hold secrets, so its versions go once no session that wrote it is live."""
-    view = workspace.local.snapshot()
-    sessions = {life.actor.session for life in actors.live(view)}
-    left = [
-        log for log in logs.everywhere(view) if not any(actor.session in sessions for actor in log.actors)
-    ]
-    for repo in workspace.repo.worktrees() if left else ():
-        here = {log.path: log for log in left if log.checkout == logs.checkout_of(repo)}
-        if ignored := ignore.among(repo, here):
-            _forget_paths(workspace.at(repo), [here[path] for path in ignored])
-
-
-def _forget_paths(workspace: Workspace, doomed: Sequence[FileLog]) -> None:
-    places = {(root, log.path) for log in doomed for root in (log.worktree, workspace.repo.root)}
-    with workspace.local.transaction() as transaction:
-        pruning.forget(
-            workspace.state, transaction, doomed, lambda each: (each.worktree, each.path) in places
-        )
 
 
 def drop_finished_logs(checkout: TrackedCheckout) -> None:

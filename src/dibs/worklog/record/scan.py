@@ -46,7 +46,8 @@ def is_current(state: str, log: FileLog | None, on_disk: OnDisk) -> bool:
     """Whether the file is known, without reading it, to hold its log's last revision, and that is kept."""
     if log is None or log.signature != on_disk.signature:
         return False
-    return log.bulk or not log.version or objects.has(state, log.content)
+    is_large = not log.content.isalnum()  # see ``large_files``
+    return log.bulk or not log.version or is_large or objects.has(state, log.content)
 
 
 def sight(place: Place, log: FileLog | None, on_disk: OnDisk, *, keep: bool = True) -> Sighting:

@@ -63,7 +63,7 @@ def as_in_git(
         for each in status.entries
         if each.untracked and not view.is_tracked(each.path)
     ]
-    return Status(status.head, [*view.entries.values(), *untracked]), view.logs
+    return replace(status, entries=[*view.entries.values(), *untracked]), view.logs
 
 
 class _GitsView:

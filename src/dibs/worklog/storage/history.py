@@ -4,7 +4,7 @@ Writers hold the local store's lock.
 """
 
 import os
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -70,6 +70,13 @@ def read_checked(state: str, version: Version) -> bytes:
             f"the content of version {version.id} is damaged or gone; `dibs history` lists others"
         )
     return data
+
+
+def restorable(state: str, ids: Iterable[str]) -> set[str]:
+    """Those of the versions that are still listed, and whose contents are there."""
+    wanted = set(ids) - {""}
+    listed = versions(state) if wanted else []
+    return {each.id for each in listed if each.id in wanted and objects.has(state, each.content)}
 
 
 def versions(state: str) -> list[Version]:

@@ -1,0 +1,1 @@
+"""Ignored files. Git has no copy of them, so dibs keeps one, and knows who made each."""

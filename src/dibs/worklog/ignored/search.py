@@ -1,0 +1,93 @@
+"""Finding the ignored files that no tool could make again, without entering the folders that one could."""
+
+import os
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+
+from dibs import limits
+from dibs.git import artifacts
+from dibs.textdiff.content import Mode
+from dibs.worklog.storage import disk
+from dibs.worklog.storage.disk import OnDisk
+from dibs.worklog.storage.generated import is_generated
+from dibs.workspace import Place, Workspace
+
+_SAMPLE = 512  # bytes from each end of a file
+
+
+@dataclass
+class Findings:
+    """What a search has found, by paths from the worktree's root."""
+
+    files: dict[str, OnDisk] = field(default_factory=dict)
+    unsearched: list[str] = field(default_factory=list)  # folders that were too large, or came too late
+
+
+def search(workspace: Workspace, ignored: Iterable[str], most: int, most_in_a_folder: int) -> Findings:
+    """Search ignored files and folders, the shallowest first. A folder's path ends in a slash, as git spells it."""
+    found, pending = Findings(), deque(sorted(ignored, key=lambda path: path.count("/")))
+    room = most
+    while pending:
+        path = pending.popleft()
+        if not path.endswith("/"):
+            if len(found.files) < most and (on_disk := _if_irreplaceable(Place(workspace, path))):
+                found.files[path] = on_disk
+        elif not any(map(artifacts.is_replaceable_folder, path.split("/"))):
+            entries = _entries(workspace.repo.file(path), min(room, most_in_a_folder))
+            if entries is None:
+                found.unsearched.append(path)
+            else:
+                room -= len(entries)
+                pending += (path + name for name in entries)
+    return found
+
+
+def ignored_within(outermost: Iterable[str], path: str) -> list[str]:
+    """What is ignored at or below a path, given git's list of the outermost ignored files and folders."""
+    inside = [each for each in outermost if not path or f"{each}/".startswith(f"{path.rstrip('/')}/")]
+    is_in_a_folder = any(each.endswith("/") and path.startswith(each) for each in outermost)
+    return [path] if is_in_a_folder else inside
+
+
+def sample_of(file: str) -> bytes:
+    """The start and the end of a file. Empty if it cannot be read."""
+    with suppress(OSError), open(file, "rb") as stream:
+        start = stream.read(_SAMPLE)
+        stream.seek(max(len(start), os.fstat(stream.fileno()).st_size - _SAMPLE))
+        return start + stream.read(_SAMPLE)
+    return b""
+
+
+def is_hook_file(place: Place) -> bool:
+    """Whether this is a host's file that calls dibs. It serves every agent, whoever installed it."""
+    if not place.path.startswith(".") or "/" not in place.path:
+        return False
+    with suppress(OSError), open(place.file, "rb") as stream:
+        text = stream.read(limits.IGNORED_FILE_BYTES)
+        return b"dibs" in text and b"hook" in text and not place.path.endswith((".md", ".txt"))
+    return False
+
+
+def _if_irreplaceable(place: Place) -> OnDisk | None:
+    if artifacts.is_replaceable_file(place.path) or is_generated(place):
+        return None
+    on_disk = disk.look(place.file)
+    return on_disk if on_disk.exists and on_disk.mode != Mode.SYMLINK else None
+
+
+def _entries(folder: str, most: int) -> list[str] | None:
+    """The names in a folder, with a slash after each folder's. None if there are too many.
+
+    A tool's folder has none, and nor has a nested repository, which keeps its own history.
+    """
+    if any(os.path.lexists(os.path.join(folder, name)) for name in (".git", *artifacts.MARKS)):
+        return []
+    with suppress(OSError), os.scandir(folder) as entries:
+        some = list(islice(entries, most + 1))
+        if len(some) > most:
+            return None
+        return sorted(f"{each.name}/" if each.is_dir(follow_symlinks=False) else each.name for each in some)
+    return []
