@@ -5,14 +5,21 @@ import shlex
 import pytest
 
 from tests.like_git.changes import Changes
-from tests.like_git.setups import every_setup
+from tests.like_git.setups import SETUPS
 
 MESSAGE = "-m '  Subject  ' -m '# Body'"
+QUICK = {"plain", "hooks that look around", "hook that changes folder", "hook that formats", "submodule"}
 
 
-@pytest.mark.parametrize("round", [0, *(pytest.param(number, marks=pytest.mark.full) for number in (1, 2))])
-@pytest.mark.parametrize("setup", every_setup())
-def test_commit_equals_git(twins, round, request):
+def cases():
+    for name, setup in SETUPS.items():
+        for round in range(3):
+            marks = [] if round == 0 and name in QUICK else [pytest.mark.full]
+            yield pytest.param(setup, id=f"{name}-{round}", marks=marks)
+
+
+@pytest.mark.parametrize("setup", list(cases()))
+def test_commit_equals_git(twins, request):
     seed = request.node.name
     twins.questions["reflog"] = "git reflog -2 --format='%H %gs'"
 

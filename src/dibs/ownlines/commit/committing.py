@@ -24,7 +24,7 @@ from dibs.ownlines.commit import git_commit, side_branches, staging, without_lin
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.ownlines.commit.attempt import Attempt
 from dibs.ownlines.commit.git_commit import Candidate, CommitOptions
-from dibs.ownlines.commit.staging import Snapshot
+from dibs.ownlines.commit.staging import TreeToCommit
 from dibs.ownlines.commit.user_hooks import UserHooks
 from dibs.ownlines.work import Scope, Work, gather
 from dibs.store.records import Json
@@ -114,7 +114,7 @@ def _try_to_commit(
     contents = {path: content for path, content in contents.items() if path not in extra.entries}
     entries = {**conversion.store(repo, index.tree_of(repo, parent), contents), **extra.entries}
     # The person's new files may be a hook's settings. Other agents' are unfinished work.
-    snapshot = Snapshot(parent, contents, entries, branch, work.persons_new_files)
+    snapshot = TreeToCommit(parent, contents, entries, branch, work.persons_new_files)
     options = CommitOptions(message, Announcement(repo.root, (caller, *work.authors), tuple(entries)))
     with (
         side_branches.created_if_new(repo, branch, work.head),

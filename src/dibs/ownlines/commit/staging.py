@@ -26,7 +26,7 @@ FOLDER = "dibs-commit"  # in the checkout's git folder, where settings that depe
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class TreeToCommit:
     """What is to be committed."""
 
     parent: str  # empty on an unborn branch
@@ -39,14 +39,14 @@ class Snapshot:
 @dataclass(frozen=True)
 class Staging:
     hooks: UserHooks
-    snapshot: Snapshot
+    snapshot: TreeToCommit
     index: Index  # it holds the snapshot
     scratch: str  # an empty folder
     tree: Tree | None = None  # without one, the hooks run in the checkout
 
 
 @contextmanager
-def prepared(hooks: UserHooks, snapshot: Snapshot) -> Iterator[Staging]:
+def prepared(hooks: UserHooks, snapshot: TreeToCommit) -> Iterator[Staging]:
     repo, base = hooks.repo, index.tree_of(hooks.repo, snapshot.parent)
     branch = snapshot.branch or repo.branch()
     head = snapshot.parent if branch == "HEAD" else f"refs/heads/{branch}"
@@ -59,6 +59,8 @@ def prepared(hooks: UserHooks, snapshot: Snapshot) -> Iterator[Staging]:
             trees.make_git_dir(repo, own_git_dir, head)
         if not hooks.exist_for(events):
             copy = index.copy_of_shared(repo, os.path.join(scratch, "index"))
+            if snapshot.branch:  # the other half of a split index is in the checkout's git folder
+                copy.git("update-index", "--no-split-index")
             staged = Index(repo.root, {**copy.env, "GIT_DIR": git_dir, "GIT_WORK_TREE": repo.root})
             staged.become(base, snapshot.entries)
             yield Staging(hooks, snapshot, staged, scratch)
@@ -83,7 +85,7 @@ def prepared(hooks: UserHooks, snapshot: Snapshot) -> Iterator[Staging]:
             yield Staging(hooks, snapshot, staged, scratch, tree)
 
 
-def _stage(tree: Tree, base: str, snapshot: Snapshot) -> None:
+def _stage(tree: Tree, base: str, snapshot: TreeToCommit) -> None:
     """The entries that have no content in memory get their files from git."""
     tree.index.become(base, snapshot.entries)
     others = {path: entry for path, entry in snapshot.entries.items() if path not in snapshot.contents}
