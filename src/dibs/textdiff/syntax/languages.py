@@ -1,4 +1,4 @@
-"""The languages that dibs has a grammar for, and what is only layout in each.
+"""The languages that dibs has a grammar for, and what is layout, a block or a name in each.
 
 A field lists selectors, which pick nodes by kind: ``kind``, ``parent/kind`` or ``parent/previous/kind``. Each
 part is a glob, a first child's previous is empty, and a selector that starts with ``!`` takes nodes out again.
@@ -17,6 +17,8 @@ from dibs.textdiff.syntax.spellings import comment, either_quote, either_quote_i
 class Language:
     grammar: str  # the module, and after a colon its function if that is not ``language``
     extensions: str
+    queries: str = ""  # the files in queries/ that find its names
+    blocks: str = ""  # the bodies of functions, branches, types and keys
     # What spacing and line breaks can mean:
     statements: str = ""  # where these end matters, with or without a semicolon
     indented: str = ""  # how deep these are matters
@@ -36,6 +38,8 @@ class Language:
 PYTHON = Language(
     "tree_sitter_python",
     "py pyi pyw bzl",
+    queries="python",
+    blocks="block",
     indented="module/* block/* elif_clause else_clause except_clause finally_clause",
     texts={
         "comment": spellings.hash_comment,
@@ -57,6 +61,8 @@ PYTHON = Language(
 JAVASCRIPT = Language(
     "tree_sitter_javascript",
     "js jsx mjs cjs",
+    queries="javascript jsx untyped",
+    blocks="statement_block *_body object object_type",
     statements="*_statement *_declaration *_signature *field_definition",
     texts={
         "comment": comment,
@@ -79,12 +85,22 @@ JAVASCRIPT = Language(
     binding="member_expression subscript_expression call_expression new_expression non_null_expression decorator",
 )
 TYPESCRIPT = replace(
-    JAVASCRIPT, grammar="tree_sitter_typescript:language_typescript", extensions="ts mts cts"
+    JAVASCRIPT,
+    grammar="tree_sitter_typescript:language_typescript",
+    extensions="ts mts cts",
+    queries="javascript typescript",
 )
-TSX = replace(JAVASCRIPT, grammar="tree_sitter_typescript:language_tsx", extensions="tsx")
+TSX = replace(
+    JAVASCRIPT,
+    grammar="tree_sitter_typescript:language_tsx",
+    extensions="tsx",
+    queries="javascript jsx typescript",
+)
 GO = Language(
     "tree_sitter_go",
     "go",
+    queries="go",
+    blocks="block *_case/statement_list field_declaration_list literal_value",
     statements="source_file/* statement_list/* *_spec field_declaration interface_type/*",
     texts={
         "comment": spellings.go_comment,
@@ -98,6 +114,8 @@ GO = Language(
 RUST = Language(
     "tree_sitter_rust",
     "rs",
+    queries="rust",
+    blocks="*block *declaration_list enum_variant_list field_initializer_list",
     statements="match_arm where_predicate",
     texts={"*_comment": comment, "*string_literal char_literal": verbatim},
     optional="""match_arm/, where_clause/, or_pattern//| expression_statement/return_expression/;
@@ -109,12 +127,16 @@ RUST = Language(
 JAVA = Language(
     "tree_sitter_java",
     "java",
+    queries="java",
+    blocks="*block *_body",
     texts={"*_comment": comment, "string_literal character_literal": verbatim},
     lists="array_initializer element_value_array_initializer enum_body",
 )
 C = Language(
     "tree_sitter_c",
     "c h",
+    queries="c",
+    blocks="compound_statement field_declaration_list enumerator_list",
     statements="preproc_*def preproc_call preproc_include",
     spaced="preproc_def/preproc_arg",
     texts={"comment": comment, "string_literal char_literal": verbatim, "preproc_arg": str.rstrip},
@@ -123,6 +145,8 @@ C = Language(
 RUBY = Language(
     "tree_sitter_ruby",
     "rb rake gemspec",
+    queries="ruby",
+    blocks="body_statement block_body then else do hash",
     statements="program/* *body*/* then/* else/* do/* begin/* ensure/* *_statements/* *_parameters superclass",
     spaced="argument_list method_parameters",
     texts={
@@ -138,6 +162,7 @@ RUBY = Language(
 CSS = Language(
     "tree_sitter_css",
     "css",
+    blocks="block keyframe_block_list",
     statements="declaration",
     spaced="descendant_selector/* binary_expression/* binary_query/* */*_value/*_value",
     texts={
@@ -149,10 +174,13 @@ CSS = Language(
     },
     optional="declaration/;",
 )
-JSON = Language("tree_sitter_json", "json jsonc", texts={"comment": comment, "string": verbatim})
+JSON = Language(
+    "tree_sitter_json", "json jsonc", blocks="object array", texts={"comment": comment, "string": verbatim}
+)
 YAML = Language(
     "tree_sitter_yaml",
     "yml yaml",
+    blocks="block_mapping_pair/block_node block_sequence_item/block_node",
     indented="block_mapping_pair block_sequence_item",
     texts={
         "comment": spellings.hash_comment,

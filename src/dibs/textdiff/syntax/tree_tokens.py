@@ -69,7 +69,7 @@ def by_line(language: Language, source: bytes, root: "Node", starts: Sequence[in
     found: list[list[str]] = [[] for _ in starts[1:]]
     if not found:
         return found
-    for at, tokens in _Walk(language, source, range(starts[0], starts[-1])).texts(root):
+    for at, tokens in _TreeWalk(language, source, range(starts[0], starts[-1])).texts(root):
         line = bisect_right(starts, at) - 1 if at >= starts[0] else -source.count(b"\n", at, starts[0])
         for token in tokens:
             if 0 <= line < len(found) and token != WRAP:
@@ -78,7 +78,7 @@ def by_line(language: Language, source: bytes, root: "Node", starts: Sequence[in
     return found
 
 
-class _Walk:
+class _TreeWalk:
     """Visits only the nodes that reach into a span of bytes, so that it costs in proportion to the span."""
 
     def __init__(self, language: Language, source: bytes, span: range) -> None:

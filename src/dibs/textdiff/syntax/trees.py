@@ -67,7 +67,7 @@ def has_error_in(root: "Node", span: range) -> bool:
 
 def sound_tree(path: str, text: str) -> "Node | None":
     """The root of the file's tree. None if it has no grammar, is past a limit, or does not parse."""
-    language, source = language_of(path), encode(text)
+    language, source = language_of(path), encode(text) + b"\n"  # C needs its last line ended
     if not language or not can_parse(language, source):
         return None
     root = parse(language, source).root_node

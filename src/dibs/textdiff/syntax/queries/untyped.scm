@@ -1,0 +1,2 @@
+; What JavaScript's grammar has and TypeScript's has not.
+(formal_parameters) @local
