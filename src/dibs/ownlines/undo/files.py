@@ -9,7 +9,7 @@ from dibs.git import blobs
 from dibs.ownlines import refusals, reversal, selection
 from dibs.ownlines.selection import Part
 from dibs.ownlines.undo.committed import CommittedVersions
-from dibs.ownlines.undo.overwritten import Overwritten, Target
+from dibs.ownlines.undo.overwritten import Overwritten, UndoTarget
 from dibs.ownlines.work import Work
 from dibs.text import printable
 from dibs.textdiff import lines
@@ -36,7 +36,7 @@ class FileUndo:
 
 class FilePlanner:
     def __init__(
-        self, workspace: Workspace, work: Work, target: Target, committed: CommittedVersions
+        self, workspace: Workspace, work: Work, target: UndoTarget, committed: CommittedVersions
     ) -> None:
         self._workspace, self._work, self._target, self._committed = workspace, work, target, committed
         self._contents = Contents(workspace)

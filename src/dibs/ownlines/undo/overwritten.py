@@ -18,7 +18,7 @@ from dibs.worklog.uncommitted import FileBlame
 
 
 @dataclass(frozen=True)
-class Target:
+class UndoTarget:
     """The revisions that are to be undone: an owner's, from some instant on."""
 
     is_own: IsOwn
@@ -35,7 +35,7 @@ class Target:
 @dataclass(frozen=True)
 class Overwritten:
     blame: FileBlame
-    target: Target
+    target: UndoTarget
     committed: CommittedVersions
 
     def whole_version(self) -> Revision | None:

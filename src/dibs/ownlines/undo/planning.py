@@ -14,7 +14,7 @@ from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Part
 from dibs.ownlines.undo.committed import CommittedVersions
 from dibs.ownlines.undo.files import CannotUndo, FilePlanner, FileUndo
-from dibs.ownlines.undo.overwritten import Target
+from dibs.ownlines.undo.overwritten import UndoTarget
 from dibs.ownlines.work import Scope, Work, gather, path_of
 from dibs.text import printable
 from dibs.textdiff.content import Content
@@ -30,7 +30,7 @@ from dibs.workspace import Place, Workspace
 @dataclass(frozen=True)
 class UndoPlan:
     work: Work
-    target: Target
+    target: UndoTarget
     files: Sequence[FileUndo]
     authors: Sequence[Actor]
     settled: Sequence[str]  # the files in which none of the target's revisions will be left
@@ -70,7 +70,7 @@ def describe_left_out(left_out: Mapping[str, str]) -> list[str]:
 class _Planner:
     def __init__(self, workspace: Workspace, work: Work, scope: Scope) -> None:
         self._workspace, self._work, self._contents = workspace, work, Contents(workspace)
-        self.target = Target(work.is_own, scope.since)
+        self.target = UndoTarget(work.is_own, scope.since)
         self.left_out: dict[str, str] = {}
         self._refusal: Refused | None = None
         self._logs = logs.in_checkout(workspace.local.snapshot(), workspace.repo)
