@@ -40,9 +40,7 @@ class Patch:
     def warnings(self) -> list[str]:
         if not self.oversized:
             return []
-        return [
-            f"your changes to {listing(self.oversized)} are too large to show, but `dibs commit` takes them"
-        ]
+        return [f"your changes to {listing(self.oversized)} are too large to show"]
 
     @property
     def text(self) -> str:

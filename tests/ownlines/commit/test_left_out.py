@@ -105,7 +105,9 @@ def test_an_oversized_file_is_committed_unread_and_named_by_diff_and_try(world, 
         monkeypatch.setattr(limits, limit, 1000)
     hook(world, "pre-commit", "test -s large.txt || test -s moved.txt")
     a = agent()
-    for command in ("seq 1000 > large.txt", "seq 2000 > large.txt", "mv large.txt moved.txt"):
+    a.shell("seq 1000 > large.txt")
+    follow_advice(a, dibs(a, "commit -m large", 1))
+    for command in ("seq 2000 > large.txt", "mv large.txt moved.txt"):
         a.shell(command)
         assert "too large to show" in dibs(a, "diff")
         dibs(a, "commit -m large")

@@ -109,8 +109,8 @@ def _try_to_commit(
         update = side_branches.update_for(repo, branch, parent, sender, work, whole_checkout=not scope.paths)
         contents, own = update.on_branch, update.own
     if not contents and not extra.entries:
-        reason = f"{branch} has all of these lines already" if work.parts else work.why_empty()
-        raise DibsError("\n".join([f"nothing to commit: {reason}", *extra.left_out]))
+        reason = f"{branch} has all of these lines already" if branch and work.parts else work.why_empty()
+        raise DibsError("; ".join([f"nothing to commit: {reason}", *extra.left_out]))
     contents = {path: content for path, content in contents.items() if path not in extra.entries}
     entries = {**conversion.store(repo, index.tree_of(repo, parent), contents), **extra.entries}
     # The person's new files may be a hook's settings. Other agents' are unfinished work.

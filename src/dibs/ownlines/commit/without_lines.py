@@ -31,7 +31,19 @@ class WithoutLines:
 
 def find(workspace: Workspace, caller: Actor, scope: Scope, work: Work) -> WithoutLines:
     repo, found, unknown = workspace.repo, WithoutLines(), []
-    for part in work.oversized:
+    # Storing such a file takes long and is seldom meant, and ``git commit -a`` would not take it either.
+    unasked = [
+        part.blame.path
+        for part in work.oversized
+        if not part.blame.base and work.status.by_path[part.blame.path].untracked
+        if part.blame.path not in work.paths
+    ]
+    if unasked:
+        found.left_out.append(
+            f"left out {listing(unasked)}: new, and over {limits.REPLACED_FILE_BYTES // limits.MB} MB. "
+            f"To commit that: `dibs commit -m MESSAGE {_words(unasked)}`"
+        )
+    for part in (part for part in work.oversized if part.blame.path not in unasked):
         found.entries |= dict.fromkeys(part.paths, Blob()) | {part.committed_path: _stored(repo, work, part)}
     for path, (old, new) in _pointers(repo, work).items():
         if path in work.paths or (
