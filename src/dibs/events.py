@@ -83,7 +83,6 @@ class ToolCall:
     read: str = ""  # the path of a file that was read
     output: str | None = None  # afterwards, the text shown to the model; None: a read showed it all
     mcp: str = ""  # a call to one of our own tools, as ``mcp_ticket`` spells it
-    stamp: str = ""  # in place of an id, what is the same when two hooks announce one call
     background: bool = False  # the command goes on after the call has ended
     first_line: int = 0  # the line of the file at which a read's ``output`` begins; 0 if unknown
     dialect: Dialect = Dialect.BASH  # of ``command``
@@ -102,6 +101,8 @@ class Event:
     patience: float = float("inf")  # how long the host lets a hook wait for a lock
     home: str = ""  # where the session began, for when it has moved out of every repository
     batch: str = ""  # an actor's calls of one batch may overlap; empty where the host runs this one alone
+    reply: str = ""  # where the host has one, what is the same for all calls of one reply and for no others
+    ends_reply: bool = False  # all calls of a reply are over, and the model is given their results
     delivery: str = ""  # the same when one run of a hook reaches both a server and a new process
     prompt: str | None = None  # if the event begins a turn; empty where the host does not give the text
     # Where no event carries the actor's prompt, this reads it from the host's files. Empty if it is not there yet.

@@ -7,12 +7,14 @@ BASE = ["one();\n", "two();\n", "three();\n"]
 BOBS = ["one();\n", "two();\n", "bobs_line();\n", "three();\n"]
 
 
-def check(proposed, theirs=BOBS, *, call="call", refused=(), mergeable=""):
+def check(proposed, theirs=BOBS, *, call="call", refused=(), read=True, mergeable=""):
     """Ann writes the file after Bob has changed it, in revision 2."""
     file = File(BASE)
     file.write("bob", theirs)
     overwrite = Overwrite(file.log, file.history, {2}, proposed)
-    return check_overwrites([overwrite], "ann", call, refused, 60, lambda _: mergeable)
+    return check_overwrites(
+        [overwrite], "ann", call, refused, refused if read else (), 60, lambda _: mergeable
+    )
 
 
 @pytest.mark.parametrize(
@@ -32,6 +34,12 @@ def test_bringing_back_a_line_undoes_its_deletion():
 
 def test_a_change_that_was_shown_in_full_stops_no_later_call():
     assert check(BASE, call="another", refused=check(BASE).topics) is None
+
+
+def test_a_refusal_that_may_not_have_been_read_lets_only_the_same_call_through():
+    refused = check(BASE).topics
+    assert check(BASE, refused=refused, read=False) is None
+    assert check(BASE, call="another", refused=refused, read=False)
 
 
 def test_a_change_that_was_shown_in_part_stops_every_call_but_the_same_one():

@@ -36,6 +36,7 @@ class Life:
     worked_at: float = 0.0
     ended: bool = False
     reports: bool = False  # its host has sent more than pre-tool events, so it will say when a call ends
+    reports_replies: bool = False  # its host says when a reply's calls are over, before it asks for the next
     branch: str = ""  # as it last saw it in its worktree
     reset_from: str = ""  # where HEAD was before its last `git reset`
     elsewhere: tuple[str, ...] = ()  # worktrees of other repositories that it has written in

@@ -10,9 +10,9 @@ from dibs.branches.refs import Checkout
 from dibs.git import operations, status
 from dibs.names import fingerprint
 from dibs.store import Snapshot, Transaction, records
-from dibs.worklog.storage import logs
+from dibs.worklog.storage import logs, unlogged_reads
 from dibs.worklog.storage.revisions import Cause, FileLog
-from dibs.workspace import MARKS, Workspace
+from dibs.workspace import MARKS, Place, Workspace
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,12 @@ def users_of(workspace: Workspace, paths: Sequence[str]) -> dict[Actor, list[str
     known = logs.in_checkout(view, workspace.repo)
     live = {life.actor.key: life.actor for life in actors.live(view)}
     found: dict[Actor, list[str]] = {}
-    for log in filter(None, map(known.get, paths)):
+    for path in paths:
+        log, place = known.get(path, FileLog()), Place(workspace, path)
         readers = [live[read.reader] for read in log.reads if read.reader in live]
+        readers += [actor for actor in live.values() if unlogged_reads.load(view, actor, place)]
         for actor in _live_owners(view, [*_editors(log), *readers]):
-            found.setdefault(actor, []).append(log.path)
+            found.setdefault(actor, []).append(path)
     return found
 
 

@@ -9,8 +9,9 @@ from dibs.text import clip, listing, shell_word
 from dibs.times import format_duration
 from dibs.worklog.blame import line_authors
 from dibs.worklog.blame.line_history import LineHistory
+from dibs.worklog.overwrite.git_changes import OldCopy
 from dibs.worklog.overwrite.unseen import Unseen
-from dibs.worklog.storage.revisions import ABSENT, FileLog, Revision, shown
+from dibs.worklog.storage.revisions import ABSENT, Cause, FileLog, Revision, shown
 
 _DIFF_LINES = 24
 _FILES_SHOWN = 3
@@ -24,6 +25,10 @@ class Overwrite:
     history: LineHistory | None  # None if there was no time to work it out; then the file is judged whole
     to_be_seen: Collection[int]  # see ``Roster.to_be_seen``
     proposed: Sequence[str] | None  # no lines for a removal; None where the new content is not known
+    copy: OldCopy | None = None  # the writer's, if git has changed the file since
+
+    def unseen_by(self, writer: str) -> Unseen | None:
+        return Unseen(self.log, self.history, writer, self.to_be_seen, self.copy) if self.history else None
 
 
 @dataclass(frozen=True)
@@ -41,21 +46,24 @@ def check_overwrites(
     writer: str,
     call: str,
     refused_before: Container[str],
+    shown_before: Container[str],
     now: float,
     mergeable: Callable[[str], str],
 ) -> Objection | None:
     """``call`` is the same for two calls that write the same. ``writer`` is an actor's key.
     ``mergeable`` spells a path for ``dibs merge``, or gives nothing if that would not land the write.
 
-    A change that a refusal has shown in full is not raised again. One that it has shown in part stops
-    every call but that same one.
+    ``shown_before`` has the topics of those refusals that the writer is known to have read.
+
+    A change that such a refusal has shown in full is not raised again. Any other stops every call but the
+    one that was refused.
     """
     found = {
         each.log.path: (each.log, undone)
         for each in overwrites
-        if (undone := [change for change in _undone(each, writer) if change.topic not in refused_before])
+        if (undone := [change for change in _undone(each, writer) if change.topic not in shown_before])
     }
-    this_call = f"{call} {[(each.log.key, max(each.to_be_seen)) for each in overwrites]}"
+    this_call = f"{call} {[(each.log.key, _latest_news(each, writer)) for each in overwrites]}"
     if not found or this_call in refused_before:
         return None
     lines: list[str] = []
@@ -83,27 +91,31 @@ def check_overwrites(
     return Objection("unseen", "\n".join(text), list(found), topics=topics)
 
 
+def _latest_news(overwrite: Overwrite, writer: str) -> int:
+    return max((each.number for each in overwrite.log.revisions if each.authors != (writer,)), default=0)
+
+
 def _undone(overwrite: Overwrite, writer: str) -> Iterator[_UndoneChange]:
     log, history, known = overwrite.log, overwrite.history, overwrite.log.by_number()
-    creator = line_authors.creator(log.revisions)
+    creator, unseen = line_authors.creator(log.revisions), overwrite.unseen_by(writer)
     is_unseen = creator is not None and creator.number in overwrite.to_be_seen
-    if log.content == ABSENT:
+    if log.content == ABSENT and (log.last.cause != Cause.GIT or not overwrite.copy):
         if creator and is_unseen and overwrite.proposed != [] and _has_known_the_file(log, writer):
             yield _UndoneChange(f"{log.key} {creator.at}", creator)
-    elif history is None or (not history.lines and is_unseen and overwrite.proposed == []):
+    elif not history or not unseen or (not history.lines and is_unseen and overwrite.proposed == []):
         yield from (
             _UndoneChange(f"{log.key} {known[each].at}", known[each]) for each in overwrite.to_be_seen
         )
     else:
-        unseen = Unseen(log, history, writer, overwrite.to_be_seen)
-        footprints = unseen.footprints()
-        for change in unseen.undone_by(overwrite.proposed):
-            revision, footprint = known[change.revision], footprints[change]
+        for change, footprint in unseen.undone_by(overwrite.proposed).items():
+            revision = known[change.revision]
             removed, added = (
                 [history.texts[at] for at in side] for side in (footprint.removed, footprint.remaining)
             )
+            # The number of a change by git depends on which others are still unseen, so its lines count too.
+            topic = f"{log.key} {revision.number} {revision.at} {change.hunk}"
             yield _UndoneChange(
-                f"{log.key} {revision.number} {revision.at} {change.hunk}", revision, removed, added
+                f"{topic} {removed} {added}" if change.hunk < 0 else topic, revision, removed, added
             )
 
 
@@ -121,5 +133,7 @@ def _has_known_the_file(log: FileLog, writer: str) -> bool:
 def _heading(log: FileLog, revision: Revision, now: float) -> str:
     authors = " or ".join(map(shown, log.authors_of(revision)))
     did = "deleted" if revision.content == ABSENT else "changed"
+    if revision.cause == Cause.GIT:
+        return f"{clip(log.path, 200)} was {did} by git or a dibs command since you read it:"
     ago = format_duration(max(0, now - revision.at))
     return f"{clip(log.path, 200)} was {did} by {authors} {ago} ago:"

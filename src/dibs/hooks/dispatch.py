@@ -9,7 +9,7 @@ from dibs.errors import DibsError
 from dibs.events import Event, Moment, Verdict
 from dibs.hooks import after_tool, before_tool, session, uncontested_edits
 from dibs.hooks.context import Hook
-from dibs.hooks.notices import briefing
+from dibs.hooks.notices import briefing, rewinds
 from dibs.system import paths
 from dibs.worklog.storage import migration
 from dibs.worklog.writer.interrupted import finish_interrupted
@@ -43,6 +43,8 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
     # What is uncommitted by now was there before this actor, so it is recorded before the actor is.
     found = session.look_around(workspace, actor) if _may_be_first(workspace, actor, event) else None
     hook = Hook(workspace, event, actors.arrive(workspace, actor, event.moment))
+    if event.ends_reply or event.prompt is not None:
+        session.end_reply(hook)
     if event.prompt is not None:
         session.begin_turn(hook, event.prompt)
     elif event.read_prompt and not hook.life.task:
@@ -58,6 +60,8 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
         session.start(hook, found)
     elif event.moment == Moment.IDLE:
         session.go_idle(hook)
+    if actor.session and event.hears:
+        rewinds.look(hook)
     lines = briefing.compose(hook)
     return Verdict(context="dibs: " + "\n".join(lines) if lines else "", follow_up=hook.follow_up())
 

@@ -21,7 +21,7 @@ from dibs.git import operations
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
 from dibs.hooks.checks import hook_managers, ref_commands
-from dibs.hooks.checks.refusals import Refusals
+from dibs.hooks.checks.refusals import Attempt, Refusals
 from dibs.ownlines.commit import announcement
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.system import paths, process
@@ -88,7 +88,9 @@ def _check_history(workspace: Workspace, actor: Actor, index_file: str, delivery
     taken_back = ref_commands.check_commit(
         workspace, actor, proposal, "" if is_shared else index_file.removesuffix(".lock")
     )
-    refusals = Refusals(workspace, actor, delivery, warn_only=workspace.relaxed_by(time.time()) is not None)
+    refusals = Refusals(
+        workspace, actor, Attempt(delivery), warn_only=workspace.relaxed_by(time.time()) is not None
+    )
     if refusal := refusals.refuse([ref_commands.check_branch(workspace, actor), *taken_back]):
         return Verdict(refusal=f"dibs: {refusal}")
     return Verdict(context="".join(f"dibs: {notice}" for notice in refusals.notices))

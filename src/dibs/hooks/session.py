@@ -16,7 +16,7 @@ from dibs.git.repo import enclosing
 from dibs.hooks import after_tool, spare_copies
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import reduced_protection
-from dibs.inbox import alerts, notes
+from dibs.inbox import alerts, notes, notified
 from dibs.store import WAITERS
 from dibs.system import paths, sharing
 from dibs.worklog.record import edit_locks, retention, tracking
@@ -47,6 +47,18 @@ def start(hook: Hook, found: TrackedCheckout | None) -> None:
         reduced_protection.report_for_checkout(hook, found)
         spare_copies.keep(hook, found)
         hook.later.append(partial(_tidy, found))
+
+
+def end_reply(hook: Hook) -> None:
+    """The model is about to read the results of its calls, so a refused call that it now repeats is meant."""
+    local = hook.workspace.local
+    with suppress(StoreUnavailable):
+        # A hook that the model does not wait for may be overtaken by the next reply, so it cannot be counted on.
+        if hook.event.ends_reply and hook.event.hears and not hook.life.reports_replies:
+            hook.update_life(reports_replies=True)
+        if notified.REFUSALS.has_unread(local.snapshot(), hook.actor):
+            with local.transaction() as transaction:
+                notified.REFUSALS.mark_read(transaction, hook.actor)
 
 
 def begin_turn(hook: Hook, prompt: str) -> None:

@@ -31,6 +31,7 @@ def parse(request: Request) -> Event | None:
     event = Event(
         claude_format.MOMENTS[name], session, request.folder, calls, hears, home=home, prompt=prompt
     )
+    event = replace(event, ends_reply=name == "PostToolBatch")
     if session.subagent and (transcript := text_at(payload, "transcript_path")):
         return replace(event, read_prompt=partial(_subagents_prompt, transcript, session.subagent))
     return event

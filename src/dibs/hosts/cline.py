@@ -53,7 +53,9 @@ def parse(request: Request) -> Event | None:
     hears = moment not in (Moment.IDLE, Moment.END)
     prompt = text_at(payload.get(name), "prompt") if name == "agent_start" else None  # it starts every turn
     batch = str(payload.get("iteration", ""))
-    return Event(moment, session, _cwd(request), calls, hears, _PATIENCE, batch=batch, prompt=prompt)
+    return Event(
+        moment, session, _cwd(request), calls, hears, _PATIENCE, batch=batch, reply=batch, prompt=prompt
+    )
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:

@@ -10,7 +10,6 @@ import json
 import os
 import re
 from contextlib import suppress
-from dataclasses import replace
 
 from dibs import install
 from dibs.events import NATIVE_DIALECT, Dialect, Event, Moment, Session, ToolCall, Verdict
@@ -70,15 +69,16 @@ def parse(request: Request) -> Event | None:
     # A subagent's own `sessionId` is not its parent's.
     parent = text_at(payload, "parentAgentId", "parent_agent_id", "sessionId", "session_id")
     session = Session("copilot", parent, subagent, host_pid(request), asks_for_subagents=True)
-    calls = (replace(_call(payload), stamp=_milliseconds(payload)),) if "ToolUse" in name else ()
+    calls = (_call(payload),) if "ToolUse" in name else ()
     hears = _MOMENTS[name] in (Moment.START, Moment.BEFORE) or name == "postToolUse"
     if name == "agentStop":
         hears = can_be_continued(payload) and "--as-claude" not in request.flags
     prompt = text_at(payload, "prompt") if _MOMENTS[name] == Moment.PROMPT else None
     if prompt and subagent:  # it begins with the paragraph that we answered to the subagent's start
         prompt = re.sub(r"(?s)\Adibs: .*?\n\n", "", prompt)
+    batch = _milliseconds(payload)
     return Event(
-        _MOMENTS[name], session, request.folder, calls, hears, batch=_milliseconds(payload), prompt=prompt
+        _MOMENTS[name], session, request.folder, calls, hears, batch=batch, reply=batch, prompt=prompt
     )
 
 

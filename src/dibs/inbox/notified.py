@@ -20,6 +20,7 @@ class TopicLog:
 
     A topic is kept as a fingerprint, since it may be made of a command or a file's content. An ``attempt`` tells
     one call from the next: the same call may reach two hooks, and the second must answer as the first did.
+    A topic that has no attempt any more has been read by the model.
     """
 
     name: str
@@ -32,16 +33,30 @@ class TopicLog:
             mark for mark, (_, first) in self._load(view, actor).items() if not attempt or first != attempt
         }
 
+    def read(self, view: Snapshot, actor: Actor) -> set[str]:
+        return {mark for mark, (_, attempt) in self._load(view, actor).items() if not attempt}
+
+    def has_unread(self, view: Snapshot, actor: Actor) -> bool:
+        return any(attempt for _, attempt in self._load(view, actor).values())
+
     def add(self, transaction: Transaction, actor: Actor, topics: Iterable[str], attempt: str = "") -> None:
         known = self._load(transaction, actor)
         for mark in map(fingerprint, topics):
             _, first = known.pop(mark, (0, attempt))
-            known[mark] = int(transaction.now), attempt if first == attempt else ""
+            known[mark] = int(transaction.now), first
+        self._save(transaction, actor, known)
+
+    def mark_read(self, transaction: Transaction, actor: Actor) -> None:
+        self._save(
+            transaction, actor, {mark: (at, "") for mark, (at, _) in self._load(transaction, actor).items()}
+        )
+
+    def _save(self, transaction: Transaction, actor: Actor, known: dict[str, tuple[int, str]]) -> None:
         latest = [[mark, *known[mark]] for mark in list(known)[-self.most :]]
         transaction.put(MARKS, f"{self.name}-{actor.key}", {"v": records.VERSION, "raised": latest})
 
     def _load(self, view: Snapshot, actor: Actor) -> dict[str, tuple[int, str]]:
-        """By fingerprint, oldest first: when each topic was last raised, and the attempt if there was just one."""
+        """By fingerprint, oldest first: when each topic was last raised, and the first attempt until that is read."""
         found = {}
         for entry in _entries(view.get(MARKS, f"{self.name}-{actor.key}")):
             match entry:

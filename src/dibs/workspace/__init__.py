@@ -27,6 +27,7 @@ CALLS = "calls"
 COMMITS = "commits"
 LOGS = "logs"  # never dropped for their age alone, as the rest are
 MARKS = "marks"
+READS = "reads"
 VERDICTS = "verdicts"
 
 
@@ -39,7 +40,7 @@ class Workspace:
         self.cwd = cwd
         self.hook_began = hook_began  # by the monotonic clock; None if the request is not a hook's
         # Physical files are this machine's business, even when claims are shared with a team.
-        self.local = LocalStore(state, (ACTORS, CALLS, COMMITS, MARKS, ALERTS))
+        self.local = LocalStore(state, (ACTORS, CALLS, COMMITS, MARKS, READS, ALERTS))
 
     @classmethod
     def open(cls, cwd: str, *, lenient: bool = False, for_hook: bool = False) -> Workspace:

@@ -64,11 +64,11 @@ def test_a_stale_write_is_refused_with_the_diff_and_its_author(world, pair, mean
         "braces in the name",
     ],
 )
-def test_what_was_seen_may_be_replaced_without_a_word(pair, look):
+def test_what_was_seen_may_be_replaced_and_only_its_author_hears(pair, look):
     a, b = pair
     look(a)
     assert a.write(TOKEN).text == ""
-    assert b.edit("README.md").text == ""
+    assert "deleted uncommitted lines" in b.edit("README.md").text
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,7 @@ def test_a_repeated_write_passes_and_the_author_is_told_how_to_get_theirs_back(w
     a, b = pair
     _, call = a.begin("Write", file_path=TOKEN, content="mine\n")
     assert a.event("PreToolUse", **call).blocked, "the same call through a second hook is no repetition"
+    a.event("PostToolBatch", tool_calls=[call])
     assert not a.write(TOKEN).blocked
     told = b.edit("README.md").text
     assert "after being shown" in told
@@ -152,7 +153,7 @@ def test_what_was_there_before_the_writer_started(agent):
     refused = [
         name for name in (TOKEN, "README.md", "docs/guide.md", "señales.md") if child.write(name).blocked
     ]
-    assert refused == ["README.md", "señales.md"]
+    assert refused == [TOKEN, "README.md", "señales.md"]
 
 
 @pytest.mark.parametrize("name", ["web/package-lock.json", "gen/api.py", "dist/a/b.js", "pb/a.py"])

@@ -1,10 +1,14 @@
 """Recording the files that a call is about to write, and finding those that it may overwrite unseen."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from dibs.agents import calls
 from dibs.agents.actors import Life
-from dibs.events import ToolCall, WriteKind
+from dibs.events import ToolCall, Write, WriteKind
+from dibs.git.run import GitError
+from dibs.guards.overwrites import Overwrite
 from dibs.hooks import spare_copies
 from dibs.hooks.checks import unseen_changes
 from dibs.hooks.checks.refusals import Refusals
@@ -12,46 +16,89 @@ from dibs.hooks.checks.write_targets import WriteTarget
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import reduced_protection
 from dibs.names import fingerprint
+from dibs.worklog.blame import base_version
+from dibs.worklog.blame.contents import Contents
+from dibs.worklog.overwrite import old_copies
 from dibs.worklog.overwrite.protection import Roster
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
+from dibs.worklog.storage import logs, unlogged_reads
 from dibs.worklog.storage.generated import is_generated
-from dibs.worklog.storage.revisions import FileLog
-from dibs.workspace import Place, by_worktree
+from dibs.worklog.storage.revisions import FileLog, Revision
+from dibs.workspace import Place, Workspace, by_worktree
 
 
 def check(
     hook: Hook, writer: Life, call: ToolCall, files: Sequence[tuple[Place, WriteTarget]], refusals: Refusals
 ) -> str:
     """The refusal, if any. The files are of one repository, and the call holds their edit locks."""
-    logs = _record(hook, call, [place for place, _ in files])
-    whole = [
-        (place, each.write) for place, each in files if place.file in logs and _replaces_whole_file(each)
-    ]
-    if not whole:
-        return ""
-    replaced = [logs[place.file] for place, _ in whole if place.workspace is whole[0][0].workspace]
-    spare_copies.keep_large(hook, whole[0][0].workspace, replaced, {log.path for log in replaced})
-    roster, overwrites = Roster(whole[0][0].workspace.local.snapshot()), {}
-    for place, write in whole:
-        unseen = roster.to_be_seen(logs[place.file], writer, removing=write.kind == WriteKind.REMOVE)
-        if unseen and not is_generated(place):
-            overwrites[place] = unseen_changes.overwrite(hook, place, logs[place.file], write, unseen)
+    whole = {place: each.write for place, each in files if _replaces_whole_file(each)}
+    known = _record(hook, call, [place for place, _ in files], whole)
+    overwrites: dict[Place, Overwrite] = {}
+    for workspace in {place.workspace.repo: place.workspace for place in whole}.values():
+        here = {place: write for place, write in whole.items() if place.workspace.repo == workspace.repo}
+        if replaced := [known[place.file] for place in here if place.file in known]:
+            spare_copies.keep_large(hook, workspace, replaced, {log.path for log in replaced})
+        overwrites |= _overwrites(hook, workspace, writer, here, known)
     if not overwrites:
         return ""
-    written = fingerprint(repr((call.command, [write.content for _, write in whole])))
+    written = fingerprint(repr((call.command, [write.content for write in whole.values()])))
     return refusals.refuse([unseen_changes.objection(hook, writer, overwrites, written, refusals)])
 
 
-def _record(hook: Hook, call: ToolCall, places: Sequence[Place]) -> dict[str, FileLog]:
+def _overwrites(
+    hook: Hook,
+    workspace: Workspace,
+    writer: Life,
+    writes: Mapping[Place, Write],
+    known: Mapping[str, FileLog],
+) -> Iterator[tuple[Place, Overwrite]]:
+    """Those of one worktree's files that have changes which the writer may not have seen."""
+    view, contents = workspace.local.snapshot(), Contents(workspace)
+    roster, suspected = Roster(view), []
+    for place, write in writes.items():
+        read = unlogged_reads.load(view, writer.actor, place)
+        if not (known.get(place.file) or read) or is_generated(place):
+            continue
+        # A file that was read, has no log and is gone was deleted by git.
+        log = known.get(place.file) or logs.new(place).with_revision(Revision())
+        log, removing = unlogged_reads.added_to(log, writer.actor, read), write.kind == WriteKind.REMOVE
+        unseen = roster.to_be_seen(log, writer, removing=removing)
+        older = roster.to_be_seen_if_uncommitted(log, writer, removing=removing) - unseen
+        suspected.append((place, log, read, unseen, older))
+    uncommitted: dict[str, set[int]] = {}
+    with suppress(GitError):
+        uncommitted = base_version.uncommitted_revisions(
+            contents, [log for _, log, *_, older in suspected if older]
+        )
+    for place, log, read, unseen, older in suspected:
+        unseen |= older & uncommitted.get(log.path, older)
+        if unseen or old_copies.may_be_outdated(log, writer, read):
+            yield place, unseen_changes.overwrite(hook, contents, writer, log, writes[place], unseen, read)
+
+
+def _record(
+    hook: Hook, call: ToolCall, places: Sequence[Place], whole: Mapping[Place, Write]
+) -> dict[str, FileLog]:
     """Keep what the files hold now. Returns their logs, by absolute path."""
-    logs: dict[str, FileLog] = {}
+    known: dict[str, FileLog] = {}
     for workspace, some in by_worktree(places):
         recorder = Recorder(workspace, hook.actor, opening=calls.key_of(hook.actor, call))
+        if not call.command and any(_may_be_an_unknown_draft(hook, place) for place in whole):
+            with suppress(GitError):
+                tracking.track_checkout(recorder)
         outcome = tracking.track_files(recorder, some)
         reduced_protection.report_unsaved(hook, outcome)
-        logs |= {workspace.repo.file(path): log for path, log in outcome.logs.items()}
-    return logs
+        known |= {workspace.repo.file(path): log for path, log in outcome.logs.items()}
+    return known
+
+
+def _may_be_an_unknown_draft(hook: Hook, place: Place) -> bool:
+    """Whether an unread file has no log, in a checkout whose uncommitted work the actor's start did not record."""
+    if place.workspace.repo == hook.workspace.repo or not os.path.lexists(place.file):
+        return False
+    view = place.workspace.local.snapshot()
+    return not logs.load(view, place) and not unlogged_reads.load(view, hook.actor, place)
 
 
 def _replaces_whole_file(target: WriteTarget) -> bool:

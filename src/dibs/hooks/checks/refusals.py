@@ -1,7 +1,8 @@
 """Acting on an objection: journaling it, and remembering what has been refused once."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 
 from dibs import journal
@@ -15,19 +16,47 @@ from dibs.names import fingerprint
 from dibs.workspace import Workspace
 
 
-class Refusals:
-    """The topics over which an actor has been refused in the last day. Ask with ``in``.
+@dataclass(frozen=True)
+class Attempt:
+    """What tells a repeated call from the refused one, which may itself reach two hooks."""
 
-    ``attempt`` tells one call from the next. The same call may reach two hooks, and that is no repetition.
+    id: str = ""
+    is_reply: bool = False  # the id is that of the model's whole reply
+    awaits_reply: bool = False  # the host says when a reply is over, and nothing is repeated before that
+
+
+@dataclass(frozen=True)
+class _Topics:
+    """Some topics, known by their fingerprints."""
+
+    marks: set[str]
+
+    def __contains__(self, topic: object) -> bool:
+        return fingerprint(str(topic)) in self.marks
+
+
+class Refusals:
+    """The topics over which an actor has been refused in the last day, before this reply. Ask with ``in``.
+
+    Where the host does not tell replies apart, those are the topics of all earlier calls.
     """
 
-    def __init__(self, workspace: Workspace, actor: Actor, attempt: str, *, warn_only: bool = False) -> None:
+    def __init__(
+        self, workspace: Workspace, actor: Actor, attempt: Attempt, *, warn_only: bool = False
+    ) -> None:
         self._workspace, self._actor, self._attempt = workspace, actor, attempt
         self.warn_only = warn_only
         self.notices: list[str] = []
 
     def __contains__(self, topic: object) -> bool:
-        return fingerprint(str(topic)) in self._earlier
+        return topic in (self.read if self._attempt.awaits_reply else self._of_other_attempts)
+
+    @cached_property
+    def read(self) -> Container[str]:
+        """The topics of the refusals that the model is known to have been given."""
+        if self._attempt.is_reply:
+            return self._of_other_attempts
+        return _Topics(notified.REFUSALS.read(self._workspace.local.snapshot(), self._actor))
 
     def refuse(self, objections: Sequence[Objection | None]) -> str:
         """The text of the refusal; empty if the call may go ahead."""
@@ -47,13 +76,15 @@ class Refusals:
         return ""
 
     @cached_property
-    def _earlier(self) -> set[str]:
-        return notified.REFUSALS.raised(self._workspace.local.snapshot(), self._actor, self._attempt)
+    def _of_other_attempts(self) -> Container[str]:
+        return _Topics(
+            notified.REFUSALS.raised(self._workspace.local.snapshot(), self._actor, self._attempt.id)
+        )
 
     def _remember(self, topics: Sequence[str]) -> None:
         if topics:
             with suppress(StoreUnavailable), self._workspace.local.transaction() as transaction:
-                notified.REFUSALS.add(transaction, self._actor, topics, self._attempt)
+                notified.REFUSALS.add(transaction, self._actor, topics, self._attempt.id)
 
     def _journal(self, raised: Sequence[Objection]) -> None:
         event, did = (

@@ -15,12 +15,12 @@ from dibs.hooks.notices import reduced_protection
 from dibs.system import paths
 from dibs.textdiff import lines, three_way
 from dibs.textdiff.content import Content
-from dibs.worklog.blame import checkpoints
 from dibs.worklog.blame.contents import Contents, lines_of
-from dibs.worklog.overwrite.unseen import Unseen
+from dibs.worklog.overwrite import old_copies
 from dibs.worklog.storage import refused_writes
 from dibs.worklog.storage.refused_writes import RefusedWrite
-from dibs.worklog.storage.revisions import FileLog
+from dibs.worklog.storage.revisions import Cause, FileLog
+from dibs.worklog.storage.unlogged_reads import UnloggedRead
 from dibs.workspace import Place
 
 
@@ -47,29 +47,40 @@ def objection(
         return from_here if from_here and not from_here.startswith("-") else place.file
 
     found = check_overwrites(
-        list(overwrites.values()), writer.actor.key, written, refusals, time.time(), mergeable
+        list(overwrites.values()), writer.actor.key, written, refusals, refusals.read, time.time(), mergeable
     )
     for path in found.paths if found else ():
         refused_writes.keep(places[path], writer.actor, refused(path))
     return found
 
 
-def overwrite(hook: Hook, place: Place, log: FileLog, write: Write, unseen: set[int]) -> Overwrite:
+def overwrite(
+    hook: Hook,
+    contents: Contents,
+    writer: Life,
+    log: FileLog,
+    write: Write,
+    unseen: set[int],
+    read: UnloggedRead | None,
+) -> Overwrite:
     """Gather what the guard needs to know about one file. ``unseen`` has the numbers of revisions."""
     proposed: Sequence[str] | None = [] if write.kind == WriteKind.REMOVE else None
     if write.content is not None:
         data = write.content.encode("utf-8", "replace")
         proposed = lines_of(data)
-    if place.workspace.time_left() < 0:
+    if contents.workspace.time_left() < 0:
         reduced_protection.report_out_of_time(hook)
+        if old_copies.may_be_outdated(log, writer, read):
+            unseen = unseen | {max(each.number for each in log.revisions if each.cause == Cause.GIT)}
         return Overwrite(log, None, unseen, proposed)
-    return Overwrite(log, checkpoints.history_of(log, Contents(place.workspace)), unseen, proposed)
+    history, copy = old_copies.find(contents, log, writer, read)
+    return Overwrite(log, history, unseen, proposed, copy)
 
 
 def _for_merging(overwrite: Overwrite, writer: Life) -> RefusedWrite | None:
-    if not overwrite.history or not overwrite.proposed:
+    if not (unseen := overwrite.unseen_by(writer.actor.key)) or not overwrite.proposed:
         return None
-    seen = Unseen(overwrite.log, overwrite.history, writer.actor.key, overwrite.to_be_seen).as_seen()
+    seen = unseen.as_seen()
     if any(map(lines.whole_content_id, [*seen[:1], *overwrite.proposed[:1]])):
         return None
     return RefusedWrite(lines.join(seen), lines.join(overwrite.proposed))

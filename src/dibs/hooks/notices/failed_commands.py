@@ -18,6 +18,7 @@ from dibs.shell.command import ParsedCommand, parse
 from dibs.shell.mentions import Mentions
 from dibs.text import clip
 from dibs.textdiff.lines import whole_content_id
+from dibs.worklog.blame import base_version
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
 from dibs.worklog.overwrite import work_in_progress
@@ -74,7 +75,7 @@ def _neighbours_work(hook: Hook, mentions: Mentions) -> dict[str, tuple[Actor, s
     for log, neighbours in named[:_FILES_CHECKED]:
         lines = work_in_progress.against_head(contents, log)
         known = log.by_number()
-        uncommitted = sorted(work_in_progress.revisions_behind(lines) & neighbours.keys())
+        uncommitted = sorted(base_version.revisions_behind(lines) & neighbours.keys())
         for author in dict.fromkeys(actor for number in uncommitted for actor in neighbours[number]):
             theirs = [number for number in uncommitted if author in neighbours[number]]
             where = format_lines(_spans(lines, set(theirs)))

@@ -1,5 +1,8 @@
 """Setting a file's last revision beside a version that git has."""
 
+from collections.abc import Iterable, Sequence
+
+from dibs.git import blobs
 from dibs.worklog.blame import checkpoints, line_authors
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
@@ -14,3 +17,24 @@ def compare(contents: Contents, log: FileLog, committed: str) -> tuple[LineHisto
         history = contents.respelled(history, text, log.path)
     history, mask = checkpoints.find_version(history, log, committed, text)
     return history, line_authors.blame(history, mask, log.by_number())
+
+
+def revisions_behind(lines: Iterable[Line]) -> set[int]:
+    return {revision.number for line in lines if line.changed for revision in line.revisions}
+
+
+def uncommitted_revisions(contents: Contents, logs: Sequence[FileLog]) -> dict[str, set[int]]:
+    """By path, the revisions behind the lines by which each file differs from HEAD."""
+    if not logs:
+        return {}
+    in_head = blobs.listed(contents.workspace.repo, "HEAD", [log.path for log in logs])
+    differing = [log for log in logs if in_head[log.path].id != log.content]
+    contents.prefetch((in_head[log.path].id, log.path) for log in differing)
+    found: dict[str, set[int]] = {log.path: set() for log in logs}
+    for log in differing:
+        if contents.workspace.time_left() < 0:  # then all that the file holds may be uncommitted
+            found[log.path] = set(log.by_number())
+        else:
+            _, lines = compare(contents, log, contents.of_blob_in(log, in_head[log.path].id))
+            found[log.path] = revisions_behind(lines)
+    return found

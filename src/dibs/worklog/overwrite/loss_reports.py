@@ -21,7 +21,7 @@ from dibs.store import Snapshot
 from dibs.text import clip, listing
 from dibs.worklog import loss_notices
 from dibs.worklog.loss_notices import Culprit, Loss, Means
-from dibs.worklog.overwrite import losses, work_in_progress
+from dibs.worklog.overwrite import losses, stale_scripts, watched_files, work_in_progress
 from dibs.worklog.overwrite.losses import UndoneWork
 from dibs.worklog.storage import history
 from dibs.worklog.storage.recorded import Recorded
@@ -44,11 +44,16 @@ def _details(culprit: Culprit) -> dict[str, object]:
 def report(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
     """Tell both sides of any work that these new revisions undid, and of any claim that they crossed."""
     found = losses.find(workspace, recorded)
-    if contested := list(filter(_may_be_a_fix, recorded)):
-        both = (*found, *work_in_progress.taken_out(workspace, contested))
-        found = list({(id(each.recorded), each.victim.key, each.parked_in): each for each in both}.values())
+    watched_files.add(workspace, recorded)
+    if contested := list(filter(_is_contested, recorded)):
+        by_victim = {(id(each.recorded), each.victim.key, each.parked_in): each for each in found}
+        for each in work_in_progress.taken_out(workspace, contested):
+            if each.as_a_fix or (id(each.recorded), each.victim.key, "") not in by_victim:
+                by_victim[id(each.recorded), each.victim.key, ""] = each
+        found = list(by_victim.values())
     with suppress(StoreUnavailable):
         tell(workspace, found)
+        _report_stale_scripts(workspace, recorded)
     # Bringing a file back in line with git crosses a claim only where uncommitted work was in it.
     wiped = {loss.recorded.place.path for loss in found}
     by_scripts = [
@@ -78,7 +83,32 @@ def report_restore(place: Place, restorer: Actor, before: FileLog) -> None:
             alerts.send_all(transaction, messages)
 
 
-def _may_be_a_fix(recorded: Recorded) -> bool:
+def _report_stale_scripts(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
+    """Tell an agent whose command has taken back what git had brought, which has no author to tell."""
+    by_culprit: dict[Culprit, list[Recorded]] = defaultdict(list)
+    for each in recorded:
+        culprit = _culprit_of(each)
+        if len(culprit.actors) == 1 and not culprit.deliberate and stale_scripts.reverts_git(each):
+            by_culprit[culprit].append(each)
+    for culprit, lost in by_culprit.items():
+        paths = [each.place.path for each in lost]
+        # A file that was clean until now has no kept version, since git has it.
+        way_back = (
+            _way_back(lost) if len(_versions(lost)) == len(lost) else " `git diff` shows what has gone."
+        )
+        text = (
+            f"undid what git or a dibs command had changed in {listing(paths)} since you read it.{way_back}"
+        )
+        details = {
+            "paths": paths[:100],
+            "author": "git",
+            "versions": _versions(lost)[:100],
+            **_details(culprit),
+        }
+        loss_notices.report(workspace, Loss("overwrite", details, culprit, {}, {culprit.actor: text}))
+
+
+def _is_contested(recorded: Recorded) -> bool:
     """Whether one agent wrote in a file where another had, and was not just repeating a refused write."""
     culprit = _culprit_of(recorded)
     if len(culprit.actors) != 1 or culprit.deliberate or recorded.by_git or recorded.moved_away:
@@ -87,17 +117,17 @@ def _may_be_a_fix(recorded: Recorded) -> bool:
 
 
 def tell(workspace: Workspace, found: Sequence[UndoneWork], removed_worktree: str = "") -> None:
-    grouped: dict[tuple[Actor, Culprit, str, bool], list[Recorded]] = defaultdict(list)
+    grouped: dict[tuple[Actor, Culprit, str, bool, bool], list[Recorded]] = defaultdict(list)
     for loss in sorted(found, key=lambda loss: loss.recorded.place.path):
-        grouped[loss.victim, _culprit_of(loss.recorded), loss.parked_in, loss.in_progress].append(
-            loss.recorded
-        )
-    for (victim, culprit, stash, is_in_progress), lost in grouped.items():
+        grouped[
+            loss.victim, _culprit_of(loss.recorded), loss.parked_in, loss.in_progress, loss.as_a_fix
+        ].append(loss.recorded)
+    for (victim, culprit, stash, is_in_progress, as_a_fix), lost in grouped.items():
         paths, versions = [each.before.path for each in lost[:100]], _versions(lost)[:100]
         details = {"paths": paths, "author": victim.name, "versions": versions, **_details(culprit)}
         if is_in_progress:
             with workspace.local.transaction() as transaction:
-                alerts.send_all(transaction, _about_work_in_progress(victim, culprit.actor, lost))
+                alerts.send_all(transaction, _about_work_in_progress(victim, culprit.actor, lost, as_a_fix))
             journal.record(workspace, "overwrite", culprit.actor, **details)
         else:
             texts = _texts(workspace.local.snapshot(), victim, culprit, lost, stash, removed_worktree)
@@ -141,8 +171,13 @@ def _back_again(lost: Sequence[Recorded]) -> tuple[Back, ...]:
     return tuple(Back(each.before.key, each.before.content) for each in lost)
 
 
-def _about_work_in_progress(author: Actor, fixer: Actor, lost: Sequence[Recorded]) -> list[Message]:
-    """Alerts for the author and for whoever changed its lines. They recur only after the author writes there again."""
+def _about_work_in_progress(
+    author: Actor, fixer: Actor, lost: Sequence[Recorded], as_a_fix: bool
+) -> list[Message]:
+    """Alerts for the author, and for whoever changed its lines ``as_a_fix`` of a failed command.
+
+    Those of a fix recur only after the author writes there again.
+    """
     files, versions = listing(each.place.path for each in lost), _versions(lost)
 
     def is_theirs(log: FileLog, revision: Revision) -> bool:
@@ -163,6 +198,11 @@ def _about_work_in_progress(author: Actor, fixer: Actor, lost: Sequence[Recorded
         if len(versions) == 1
         else _way_back(lost)
     )
+    if not as_a_fix:
+        text = f"{fixer.shown} deleted uncommitted lines or words of yours in {files}."
+        return [
+            Message(author, f"{text} Read the file again before you go on.{kept}", unless=_back_again(lost))
+        ]
     to_author = (
         f"{fixer.shown} removed or rewrote your uncommitted lines in {files}, after a command had failed for it. "
         f"Read the file again before you go on.{kept}"

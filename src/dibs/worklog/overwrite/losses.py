@@ -6,22 +6,23 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from dibs.agents import actors, ownership
+from dibs.agents import actors
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor, is_parent
 from dibs.events import WriteKind
 from dibs.git import blobs, operations, status
 from dibs.store import Snapshot
-from dibs.worklog.blame import checkpoints
+from dibs.worklog.blame import base_version, checkpoints
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_history import Change, LineHistory
 from dibs.worklog.overwrite import reverts
-from dibs.worklog.overwrite.protection import Author, Roster, may_discard, must_be_seen
+from dibs.worklog.overwrite.protection import Author, Roster, must_be_seen
 from dibs.worklog.overwrite.reverts import Footprint, Undone
 from dibs.worklog.overwrite.unseen import Unseen
+from dibs.worklog.storage import unlogged_reads
 from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.recorded import Recorded
-from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause
+from dibs.worklog.storage.revisions import ABSENT, NOBODY, PERSON, Cause, FileLog
 from dibs.workspace import Workspace
 
 AUTOSTASH = "the autostash"
@@ -37,7 +38,8 @@ class UndoneWork:
     recorded: Recorded
     victim: Actor
     parked_in: str = ""  # the stash that has the work, as in ``stash@{0}``, or ``AUTOSTASH``
-    in_progress: bool = False  # see ``in_progress.taken_out``
+    in_progress: bool = False  # see ``work_in_progress.taken_out``
+    as_a_fix: bool = False  # of work in progress: a command had failed for whoever took it out
 
 
 @dataclass
@@ -76,12 +78,13 @@ def find(workspace: Workspace, recorded: Sequence[Recorded]) -> list[UndoneWork]
     view, contents = workspace.local.snapshot(), Contents(workspace)
     roster = Roster(view)
     at_stake = [(each, victims) for each in recorded if (victims := _at_stake(view, roster, each))]
+    at_stake = _without_old_commits(contents, at_stake)
     contents.prefetch((each.before.revisions[0].content, each.before.path) for each, _ in at_stake)
     cases: list[_Case] = []
     found = []
     for each, victims in at_stake:
         if workspace.time_left() > 0:
-            cases.append(_case(contents, each, victims))
+            cases.append(_case(contents, roster, each, victims))
         elif each.wipes:  # there is time only to judge by the whole file
             found += [UndoneWork(each, victim.actor) for some in victims.values() for victim in some]
     unforeseen = [case for case in cases if case.undone and not case.recorded.explanation.target]
@@ -96,48 +99,91 @@ def _at_stake(view: Snapshot, roster: Roster, recorded: Recorded) -> Victims:
     written = [each for each in log.revisions if each.cause != Cause.GIT and each.authors != culprit_keys]
     if not written or recorded.moved_away or (target and target.how == WriteKind.EDIT):
         return {}
-    agents = (each for each in recorded.explanation.authors if each != PERSON)
-    culprits = [actors.life_of(view, each) or Life(each, view.now) for each in agents]
+    culprits = _culprits(view, recorded)
     if target:  # the guard has let it through, so only what its writer had not seen is news
         removing = target.how == WriteKind.REMOVE
-        unseen = roster.to_be_seen(log, culprits[0], removing=removing) if culprits else set()
-        found = {each.number: roster.authors(log, each) for each in written if each.number in unseen}
+        unread = (
+            roster.unread(_with_reads(view, recorded), culprits[0], removing=removing) if culprits else {}
+        )
+        found = {number: [each for each in some if each.actor != NOBODY] for number, some in unread.items()}
     else:
-        matters = partial(_matters, view, culprits, recorded.wipes)
+        matters = partial(_matters, culprits, recorded.wipes)
         written = [each for each in written if recorded.wipes or each.cause != Cause.FOUND]
         found = {each.number: list(filter(matters, roster.authors(log, each))) for each in written}
     found = {number: victims for number, victims in found.items() if victims}
     return {} if not found or (is_generated(recorded.place) and not recorded.by_git) else found
 
 
-def _matters(view: Snapshot, culprits: Sequence[Life], wipes: bool, author: Author) -> bool:
+def _culprits(view: Snapshot, recorded: Recorded) -> list[Life]:
+    agents = (each for each in recorded.explanation.authors if each != PERSON)
+    return [actors.life_of(view, each) or Life(each, view.now) for each in agents]
+
+
+def _with_reads(view: Snapshot, recorded: Recorded) -> FileLog:
+    """The file's log before the new revision, with what its author had read before there was a log."""
+    author = recorded.explanation.authors[0]
+    return unlogged_reads.added_to(recorded.before, author, unlogged_reads.load(view, author, recorded.place))
+
+
+def _without_old_commits(
+    contents: Contents, at_stake: list[tuple[Recorded, Victims]]
+) -> list[tuple[Recorded, Victims]]:
+    """What was committed before a writer started is no loss to report when that writer replaces the file."""
+    view = contents.workspace.local.snapshot()
+
+    def older(recorded: Recorded, victims: Victims) -> set[int]:
+        writers = _culprits(view, recorded) if recorded.explanation.target else []
+        return {
+            number
+            for number, some in victims.items()
+            if writers and not any(must_be_seen(each, writers[0]) for each in some)
+        }
+
+    old = {each.before.path: older(each, victims) for each, victims in at_stake}
+    uncommitted = base_version.uncommitted_revisions(
+        contents, [each.before for each, _ in at_stake if old[each.before.path]]
+    )
+    left = []
+    for each, victims in at_stake:
+        committed = old[each.before.path] - uncommitted.get(each.before.path, set())
+        if rest := {number: some for number, some in victims.items() if number not in committed}:
+            left.append((each, rest))
+    return left
+
+
+def _matters(culprits: Sequence[Life], wipes: bool, author: Author) -> bool:
     """Whether undoing this author's work deserves a notice. With no ``culprits``, the person undid it."""
     if not culprits:
         return author.live
-    if [culprit.actor.key for culprit in culprits] == [author.actor.key]:
+    if [culprit.actor.key for culprit in culprits] == [author.actor.key] or (
+        author.actor == NOBODY and not wipes
+    ):
         return False
-    if author.is_person:
-        return wipes or all(must_be_seen(author, culprit) for culprit in culprits)
-    if author.live or not all(may_discard(culprit, author) for culprit in culprits):
-        return True
     # A finished subagent's work is its parent's to keep or to drop.
-    is_own = all(is_parent(culprit.actor, author.actor) for culprit in culprits)
-    return not is_own and (wipes or ownership.heir(view, author.actor) is not None)
+    return author.live or not all(is_parent(culprit.actor, author.actor) for culprit in culprits)
 
 
-def _case(contents: Contents, recorded: Recorded, victims: Victims) -> _Case:
-    log, reader = recorded.before, recorded.explanation.authors[0].key
+def _case(contents: Contents, roster: Roster, recorded: Recorded, victims: Victims) -> _Case:
+    view, reader = contents.workspace.local.snapshot(), recorded.explanation.authors[0].key
+    log, culprits = _with_reads(view, recorded), _culprits(view, recorded)
     history = checkpoints.history_of(log, contents)
     new = contents.lines_or_whole(recorded.after.content, log.path)
     if recorded.explanation.target:
-        return _Case(recorded, victims, history, {}, Unseen(log, history, reader, victims).undone_by(new))
+        lost = Unseen(log, history, reader, victims).undone_by(new)
+        return _Case(recorded, victims, history, {}, {change: set() for change in lost})
     is_earlier = any(each.content == recorded.after.content for each in log.revisions)
     if not is_earlier and is_only_reordered(history.lines, new):
         return _Case(recorded, victims, history, {}, {})
-    # A script may edit what the person wrote, once its agent has read that.
-    persons = {number for number, some in victims.items() if some[0].is_person and not recorded.wipes}
-    footprints = Unseen(log, history, "", victims.keys() - persons).footprints()
-    footprints |= Unseen(log, history, reader, persons).footprints()
+
+    def is_absent(author: Author) -> bool:
+        return author.is_person or all(roster.is_long_gone(author, culprit) for culprit in culprits)
+
+    # A script may edit what the person or a long-ended actor wrote, once its agent has read that.
+    editable = {
+        number for number, some in victims.items() if culprits and is_absent(some[0]) and not recorded.wipes
+    }
+    footprints = Unseen(log, history, "", victims.keys() - editable).footprints()
+    footprints |= Unseen(log, history, reader, editable).footprints()
     undone = reverts.undone(history, footprints, new, log.path) if footprints else {}
     return _Case(recorded, victims, history, footprints, undone)
 

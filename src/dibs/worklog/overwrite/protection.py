@@ -53,28 +53,52 @@ class Roster:
         return self.author(heir, author.changed_at, author.among) if heir else author
 
     def to_be_seen(self, log: FileLog, writer: Life, *, removing: bool = False) -> set[int]:
-        """The revisions that the writer must see before it undoes them, and may not have seen."""
-        read, key = log.read_through(writer.actor.key), writer.actor.key
+        """The unread revisions that the writer must see before it undoes them, committed or not."""
+        return {
+            number
+            for number, authors in self.unread(log, writer, removing=removing).items()
+            if any(must_be_seen(author, writer) for author in authors)
+        }
+
+    def to_be_seen_if_uncommitted(self, log: FileLog, writer: Life, *, removing: bool = False) -> set[int]:
+        """The unread revisions of any age, but for those of actors that ended long ago."""
+        return {
+            number
+            for number, authors in self.unread(log, writer, removing=removing).items()
+            if not all(self.is_long_gone(author, writer) for author in authors)
+        }
+
+    def is_long_gone(self, author: Author, writer: Life) -> bool:
+        """Whether the author ended before the writer started, and left its work to no live parent."""
+        return not (author.is_person or self.owner(author).live) and author.worked_at < writer.started_at
+
+    def unread(self, log: FileLog, writer: Life, *, removing: bool = False) -> dict[int, list[Author]]:
+        """By revision, the authors of the changes that are not the writer's and that it may not have seen.
+
+        A parent that is ``removing`` the file need not see the work of its ended subagents.
+        """
+
+        def is_writers(author: Author) -> bool:
+            is_inherited = not author.live and is_parent(writer.actor, author.actor)
+            return author.may_be(writer.actor) or (removing and is_inherited)
+
+        read = log.read_through(writer.actor.key)
         # What git had taken out of the file when the writer read it may have come back since.
         by_git = max(
             (each.number for each in log.revisions if each.cause == Cause.GIT and each.number <= read),
             default=0,
         )
         written = (each for each in log.revisions if each.cause not in (Cause.GIT, Cause.FOUND))
-        return {
-            revision.number
+        found = {
+            revision.number: [each for each in self.authors(log, revision) if not is_writers(each)]
             for revision in written
-            if key not in revision.authors
-            and not by_git < revision.number <= read
-            and any(must_be_seen(author, writer, removing=removing) for author in self.authors(log, revision))
+            if revision.authors != (writer.actor.key,) and not by_git < revision.number <= read
         }
+        return {number: authors for number, authors in found.items() if authors}
 
 
-def must_be_seen(author: Author, writer: Life, *, removing: bool = False) -> bool:
-    if author.may_be(writer.actor):
-        return False
-    if removing and not author.live and is_parent(writer.actor, author.actor):
-        return False
+def must_be_seen(author: Author, writer: Life) -> bool:
+    """Whether another's change is defended against the writer even once it is committed."""
     if author.changed_at > writer.remembers_since:
         return True
     return author.live and not is_parent(author.actor, writer.actor)

@@ -5,18 +5,32 @@ from itertools import compress
 
 from dibs.worklog.blame.line_history import Change, LineHistory, Origin
 from dibs.worklog.overwrite import reverts
-from dibs.worklog.overwrite.reverts import Footprint, Undone
+from dibs.worklog.overwrite.git_changes import GitChanges, OldCopy
+from dibs.worklog.overwrite.reverts import Footprint
 from dibs.worklog.storage.revisions import FileLog
 
 
 class Unseen:
-    """The changes in one file that a reader has not been shown, among ``revisions``: see ``Roster.to_be_seen``."""
+    """The changes in one file that a reader has not been shown.
 
-    def __init__(self, log: FileLog, history: LineHistory, reader: str, revisions: Collection[int]) -> None:
+    They are those of ``revisions`` (see ``Roster.to_be_seen``), and with ``copy`` what git has done since that.
+    """
+
+    def __init__(
+        self,
+        log: FileLog,
+        history: LineHistory,
+        reader: str,
+        revisions: Collection[int],
+        copy: OldCopy | None = None,
+    ) -> None:
         self._log, self._history, self._reader, self._revisions = log, history, reader, revisions
         self._known, self._read_through = log.by_number(), log.read_through(reader)
+        self._by_git = GitChanges(log, history, reader, copy) if copy else None
 
     def footprints(self) -> dict[Change, Footprint]:
+        """Where the changes of ``revisions`` are."""
+
         def matters(change: Change) -> bool:
             return change.revision in self._revisions and reverts.is_meant(
                 change, self._known[change.revision]
@@ -29,11 +43,19 @@ class Unseen:
             if self._among(change, each.remaining + each.removed)
         }
 
-    def undone_by(self, proposed: Sequence[str] | None) -> Undone:
-        if not (footprints := self.footprints()):
+    def undone_by(self, proposed: Sequence[str] | None) -> dict[Change, Footprint]:
+        """The unseen changes that a new content would undo, each with its place."""
+        written = self.footprints()
+        defended = {at for each in written.values() for at in (*each.remaining, *each.removed)}
+        brought = self._by_git.footprints(proposed, defended) if self._by_git else {}
+        if not (footprints := written | brought):
             return {}
         undone = reverts.undone(self._history, footprints, proposed, self._log.path)
-        return {change: lost for change, lines in undone.items() if (lost := self._among(change, lines))}
+        return {
+            change: footprints[change]
+            for change, lines in undone.items()
+            if change in brought or self._among(change, lines)
+        }
 
     def as_seen(self) -> list[str]:
         """The file's lines with every unseen change taken back."""
@@ -47,7 +69,15 @@ class Unseen:
                 origin.present or (removal is not None and self._is_unseen(removal, origin))
             )
 
-        return list(compress(self._history.texts, self._history.mask(is_there)))
+        mask = self._history.mask(is_there)
+        if self._by_git:
+            origins, remembered = self._history.origins, self._by_git.remembered
+            for at, is_shown in enumerate(mask):
+                # A line that git brought is unknown to the reader even if someone has deleted it since.
+                is_unknown = is_shown and not origins[at].additions and not remembered[at]
+                if at in self._by_git.lines or is_unknown:
+                    mask[at] = remembered[at]
+        return list(compress(self._history.texts, mask))
 
     def _among(self, change: Change, indexes: Collection[int]) -> set[int]:
         origins = self._history.origins

@@ -1,6 +1,7 @@
 """Work in progress: a live neighbour's uncommitted lines, which may well fail a test until they are finished."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dibs.agents import actors
@@ -11,7 +12,7 @@ from dibs.worklog.blame import base_version, checkpoints
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
 from dibs.worklog.blame.line_history import Kind
-from dibs.worklog.overwrite import losses, reverts
+from dibs.worklog.overwrite import deletions, losses, reverts
 from dibs.worklog.overwrite.losses import UndoneWork
 from dibs.worklog.overwrite.protection import Roster, may_commit
 from dibs.worklog.overwrite.unseen import Unseen
@@ -44,30 +45,28 @@ def against_head(contents: Contents, log: FileLog) -> list[Line]:
     return base_version.compare(contents, log, contents.of_blob_in(log, blob.id))[1]
 
 
-def revisions_behind(lines: Iterable[Line]) -> set[int]:
-    return {revision.number for line in lines if line.changed for revision in line.revisions}
-
-
 def taken_out(workspace: Workspace, recorded: Sequence[Recorded]) -> Iterator[UndoneWork]:
-    """The work in progress that an actor has removed or rewritten after a command of its own, or of its parent, failed.
+    """The work in progress whose words an actor has deleted. It has seen or named them, so no guard objects.
 
-    It has seen those lines, so no guard objects, but it may take them for a bug. Any other edit costs nothing here.
+    After its own or its parent's command has failed, it may take those lines for a bug. Then rewording counts too.
     """
-    view = workspace.local.snapshot()
+    view, contents = workspace.local.snapshot(), Contents(workspace)
     for each in recorded:
         life = actors.life_of(view, each.explanation.authors[0])
-        parent = life and actors.life_of(view, replace(life.actor, subagent=""))
-        failed_at = max(one.failed_at if one else 0.0 for one in (life, parent))
-        if not life or not failed_at or is_generated(each.place) or not can_be_found(workspace):
+        if not life or is_generated(each.place):
             continue
         neighbours, known = neighbours_in(Roster(view), each.before, life), each.before.by_number()
-        if not any(known[number].at <= failed_at for number in neighbours):
+        if not neighbours or not can_be_found(workspace):
             continue
-        contents = Contents(workspace)
-        if touched := _touched(contents, each, set(neighbours)):
-            touched &= revisions_behind(against_head(contents, each.before))
+        parent = actors.life_of(view, replace(life.actor, subagent=""))
+        failed_at = max(life.failed_at, parent.failed_at if parent else 0.0)
+        as_a_fix = any(known[number].at <= failed_at for number in neighbours)
+        if touched := (_touched if as_a_fix else _deleted)(contents, each, set(neighbours)):
+            touched &= base_version.revisions_behind(against_head(contents, each.before))
             authors = {actor.key: actor for number in sorted(touched) for actor in neighbours[number]}
-            yield from (UndoneWork(each, author, in_progress=True) for author in authors.values())
+            yield from (
+                UndoneWork(each, one, in_progress=True, as_a_fix=as_a_fix) for one in authors.values()
+            )
 
 
 def missing_since(place: Place, before: FileLog, writer: Actor) -> list[Actor]:
@@ -80,10 +79,31 @@ def missing_since(place: Place, before: FileLog, writer: Actor) -> list[Actor]:
         checkpoints.history_of(before, contents),
         contents.lines_or_whole(after.content, place.path),
     )
-    uncommitted = revisions_behind(against_head(contents, before)) & neighbours.keys()
+    uncommitted = base_version.revisions_behind(against_head(contents, before)) & neighbours.keys()
     footprints = Unseen(before, history, "", uncommitted).footprints()
     undone = reverts.undone(history, footprints, new, place.path)
     return list(dict.fromkeys(actor for change in undone for actor in neighbours[change.revision]))
+
+
+def _deleted(contents: Contents, recorded: Recorded, revisions: set[int]) -> set[int]:
+    """Those of the revisions whose words the new one has deleted, and not just reworded or moved."""
+    log = recorded.before
+    old, new = (contents.lines_or_whole(each.content, log.path) for each in (log, recorded.after))
+    if not (by_line := deletions.by_line(old, new)):
+        return set()
+    history = checkpoints.history_of(log, contents)
+    deleted = {at: by_line[number] for number, at in enumerate(history.positions) if number in by_line}
+
+    def words_at(indexes: Sequence[int]) -> Counter[str]:
+        return deletions.words_in(history.texts[at] for at in indexes)
+
+    found = set()
+    for change, footprint in Unseen(log, history, "", revisions).footprints().items():
+        if hit := [at for at in footprint.remaining if at in deleted]:
+            own = words_at(footprint.added) - words_at(footprint.removed)
+            if any(own.keys() & deleted[at] or words_at([at]).total() == len(deleted[at]) for at in hit):
+                found.add(change.revision)
+    return found
 
 
 def _touched(contents: Contents, recorded: Recorded, revisions: set[int]) -> set[int]:
