@@ -8,6 +8,7 @@ import pytest
 
 from tests.packaging.building import (
     ROOT,
+    ask_hook,
     assert_harmless,
     assert_protected,
     assert_served,
@@ -20,6 +21,16 @@ from tests.packaging.building import (
 from tests.support.terminal import in_terminal
 
 pytestmark = pytest.mark.packaging
+
+
+def assert_grammars_load(world):
+    """Only a grammar can tell that other quotes keep the person's change."""
+    world.put("name.py", "name = 1\n")
+    world.ok("git add name.py && git commit -qm name")
+    world.put("name.py", "name = 'mine'\n")
+    file = str(world.repo / "name.py")
+    assert '"deny"' in ask_hook(world, "Write", file_path=file, content="name = 2\n")
+    assert not ask_hook(world, "Write", file_path=file, content='name = "mine"\n')
 
 
 def test_the_standalone_build_does_everything(world, sources):
@@ -45,6 +56,7 @@ def test_the_standalone_build_does_everything(world, sources):
     assert "tokens-are-cached" in world.ok("dibs lesson search caching")
     assert "my tools" not in world.ok("dibs run docs -- env | grep -v ^_=")
     world.ok("dibs run docs -- dibs check docs")
+    assert_grammars_load(world)
     with in_terminal(world, "dibs", "watch") as terminal:
         terminal.read_until("alice")
 
