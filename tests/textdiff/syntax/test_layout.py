@@ -160,6 +160,31 @@ def test_a_lines_tokens_are_the_same_however_they_are_asked_for(extension, befor
     assert of_old.tokens_in_place_of(whole.old, new) == expected
 
 
+@pytest.mark.parametrize(
+    ("extension", "top", "item", "bottom"),
+    [
+        ("py", "class A:\n", "    def f(a):\n        return g('b', a + 1)\n", "c = 1\n"),
+        ("json", "[\n", '  {"a": "b",\n   "c": 1},\n', "  2\n]\n"),
+        ("yml", "a:\n", "  - c: 1\n    d: 'b'\n", "e: 2\n"),
+        ("js", "f(() => {\n", "  g('b',\n    1)\n", "})\n"),
+    ],
+)
+def test_other_lines_are_read_in_their_place_without_parsing_the_whole_file(
+    monkeypatch, extension, top, item, bottom
+):
+    old = lines.split(top + item * 500 + bottom)
+    place, other = range(501, 503), lines.split(item.replace("b", "other"))
+    before, after = layout.Tokenizers(old, [*old[:501], *other, *old[503:]], f"a.{extension}").at(
+        Hunk(place, place)
+    )
+    parsed, parse = [], trees.parse
+    monkeypatch.setattr(
+        trees, "parse", lambda language, source: parsed.append(source) or parse(language, source)
+    )
+    assert before.tokens_in_place_of(place, other) == after.tokens(place)
+    assert [len(each) < 1000 for each in parsed] == [True]
+
+
 def test_an_error_elsewhere_in_the_file_does_not_matter():
     rest = "\n\n\ndef g():\n    pass\n\n\ndef h():\n    return 1 ? 2"
     assert verdicts("py", "x='a'" + rest, 'x = "a"' + rest)[1:] == [True, True]

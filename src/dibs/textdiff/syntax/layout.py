@@ -11,7 +11,7 @@ from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Protocol
 
 from dibs.textdiff.diff import Hunk
-from dibs.textdiff.syntax import tree_tokens, trees
+from dibs.textdiff.syntax import excerpts, tree_tokens, trees
 from dibs.textdiff.syntax.languages import Language, language_of
 
 if TYPE_CHECKING:
@@ -89,13 +89,14 @@ class _ByGrammar:
 
     def tokens_in_place_of(self, span: range, lines: Sequence[str]) -> Tokens:
         place = self._bytes(span)
-        replacement, starts = _joined(lines, place.start)
-        if not lines or replacement == self._source[place.start : place.stop]:
-            return tree_tokens.by_line(self._language, self._source, self._root, starts)
+        if not lines or (replacement := _joined(lines, 0)[0]) == self._source[place.start : place.stop]:
+            return self.tokens(span) if lines else []
         if not trees.can_parse(self._language, replacement):
             return [_spaced_tokens(line.strip()) for line in lines]
-        source, tree = trees.parse_edited(self._language, self._source, place, replacement)
-        return tree_tokens.by_line(self._language, source, tree.root_node, starts)
+        above, below = excerpts.around(self._source, self._root, place)
+        source = above + replacement + below
+        root = trees.parse(self._language, source).root_node
+        return tree_tokens.by_line(self._language, source, root, _joined(lines, len(above))[1])
 
     def are_same(self, ours: Tokens, theirs: Tokens) -> bool:
         return list(chain(*ours)) == list(chain(*theirs))

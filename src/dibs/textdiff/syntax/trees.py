@@ -41,18 +41,6 @@ def parse(language: Language, source: bytes) -> "Tree":
     return Parser(grammar).parse(source)
 
 
-def parse_edited(language: Language, source: bytes, span: range, replacement: bytes) -> tuple[bytes, "Tree"]:
-    """The source and its tree with whole lines replaced. Only what the edit touches is parsed again."""
-    tree = parse(language, source).copy()
-    from tree_sitter import Parser
-
-    row = source.count(b"\n", 0, span.start)
-    rows = (row, row + source.count(b"\n", span.start, span.stop), row + replacement.count(b"\n"))
-    tree.edit(span.start, span.stop, span.start + len(replacement), *((each, 0) for each in rows))
-    edited = source[: span.start] + replacement + source[span.stop :]
-    return edited, Parser(grammar_of(language)).parse(edited, tree)
-
-
 def has_error_in(root: "Node", span: range) -> bool:
     """Whether the grammar stumbled over any of these bytes."""
     pending = [root] if root.has_error else []
