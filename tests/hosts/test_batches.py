@@ -1,6 +1,7 @@
 """Whether an agent's next call frees the lock of its last, in each host's payloads."""
 
 import json
+import re
 
 import pytest
 
@@ -70,4 +71,20 @@ def test_a_lock_outlasts_the_next_call_only_if_the_two_may_overlap(
         payload = {"session_id": "s", "cwd": str(world.repo), **call}
         world.ok(f"dibs hook {host.__name__}", stdin=json.dumps(payload))
     assert (other.write("a.txt").blocked, other.write("b.txt").blocked) == (is_held, True)
+    assert world.faults() == []
+
+
+@pytest.mark.parametrize("host", [codex, gemini, copilot, cline, opencode, pi, cursor])
+def test_a_second_overwrite_of_one_reply_is_refused_and_a_repeat_in_the_next_passes(world, host):
+    def is_refused(content, reply):
+        call = json.loads(
+            json.dumps(host(COMMAND, "a.txt", reply)).replace("mine", content).replace("make", content)
+        )
+        call = json.loads(re.sub(r'(id|ID)": "a.txt', rf'\1": "{content}{reply}', json.dumps(call)))
+        payload = {"session_id": "s", "cwd": str(world.repo), **call}
+        done = world.sh(f"dibs hook {host.__name__}", stdin=json.dumps(payload))
+        return "have not seen" in done.stdout + done.stderr
+
+    world.agent().write("a.txt", "theirs\n")
+    assert [is_refused("first", 1), is_refused("second", 1), is_refused("second", 2)] == [True, True, False]
     assert world.faults() == []

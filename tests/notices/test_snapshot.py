@@ -478,6 +478,21 @@ def sync_meets_a_conflict(scene, world):
 
 
 @situation
+def stale_after_a_pull(scene, world):
+    add_origin(world)
+    teammate(world, "sed -i s/two/TWO/ README.md docs/guide.md")
+    ana, ben = scene.agents()
+    ben.read(README)
+    ben.read(GUIDE)
+    run(ana, "git pull -q")
+    run(ben, advice(ben.write(README, TEXT + "four\n").text, "dibs merge"))
+    assert world.text(README) == "one\nTWO\nthree\nfour\n"
+    ben.bash(script(f"open({GUIDE!r}, 'w').write({TEXT + 'four'!r})"))
+    ana.edit(README, "four\n", "")
+    news(ben)
+
+
+@situation
 def waiting_in_line(scene, world):
     ana, ben = scene.agents()
     run(ana, "dibs claim docs")

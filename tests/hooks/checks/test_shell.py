@@ -32,7 +32,8 @@ def test_removing_caches_or_a_link_crosses_no_claim(world, agent):
     world.put(".gitignore", "node_modules\n__pycache__\n")
     world.put("node_modules/lib/a.py", "")
     world.put("src/auth/__pycache__/a.pyc", "")
-    world.ok(f"ln -s {TOKEN} link && dibs claim '**/*.py' src/auth --agent alice")
+    world.ok(f"ln -s {TOKEN} link && git add link && git commit -qm link")
+    world.ok("dibs claim '**/*.py' src/auth --agent alice")
     assert refused(agent(), ["rm -rf node_modules src/auth/__pycache__ link docs", "rm -r src/api"]) == [
         "rm -r src/api"
     ]
