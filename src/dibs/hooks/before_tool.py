@@ -25,7 +25,7 @@ from dibs.guards.locks import locked_out
 from dibs.guards.objection import Objection
 from dibs.hooks import after_tool
 from dibs.hooks.checks import overwrites, ref_commands, shell_commands, write_targets
-from dibs.hooks.checks.refusals import Attempt, Refusals
+from dibs.hooks.checks.refusals import CallStamp, Refusals
 from dibs.hooks.checks.write_targets import WriteTarget
 from dibs.hooks.context import Hook
 from dibs.text import without_passwords
@@ -50,7 +50,7 @@ def _check(hook: Hook, call: ToolCall) -> str:
     targets = write_targets.of_writes(hook.workspace, writes, hook.event.cwd)
     written_to = next((place.workspace for target in targets for place in target.names), hook.workspace)
     warn_only = written_to.relaxed_by(time.time()) is not None
-    attempt = Attempt(
+    attempt = CallStamp(
         hook.event.reply or call.id or hook.event.delivery, bool(hook.event.reply), hook.life.reports_replies
     )
     refusals = Refusals(hook.workspace, hook.actor, attempt, warn_only=warn_only)

@@ -21,7 +21,7 @@ from dibs.git import operations
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
 from dibs.hooks.checks import hook_managers, ref_commands
-from dibs.hooks.checks.refusals import Attempt, Refusals
+from dibs.hooks.checks.refusals import CallStamp, Refusals
 from dibs.ownlines.commit import announcement
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.system import paths, process
@@ -89,7 +89,7 @@ def _check_history(workspace: Workspace, actor: Actor, index_file: str, delivery
         workspace, actor, proposal, "" if is_shared else index_file.removesuffix(".lock")
     )
     refusals = Refusals(
-        workspace, actor, Attempt(delivery), warn_only=workspace.relaxed_by(time.time()) is not None
+        workspace, actor, CallStamp(delivery), warn_only=workspace.relaxed_by(time.time()) is not None
     )
     if refusal := refusals.refuse([ref_commands.check_branch(workspace, actor), *taken_back]):
         return Verdict(refusal=f"dibs: {refusal}")

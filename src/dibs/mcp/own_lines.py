@@ -11,7 +11,7 @@ from pydantic import Field
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.hooks.checks import ref_commands
-from dibs.hooks.checks.refusals import Attempt, Refusals
+from dibs.hooks.checks.refusals import CallStamp, Refusals
 from dibs.mcp.client import ToolRequest
 from dibs.mcp.tool_schema import Handler, Tool
 from dibs.ownlines import merging, owners, patches, undo
@@ -58,7 +58,7 @@ def dibs_commit(
     """Commit just your own lines, even in shared files. Needs no git add."""
     workspace = call.workspace
     refusals = Refusals(
-        workspace, call.actor, Attempt(), warn_only=workspace.relaxed_by(time.time()) is not None
+        workspace, call.actor, CallStamp(), warn_only=workspace.relaxed_by(time.time()) is not None
     )
     # For a shell command, the pre-tool hook asks this.
     if not branch and (refusal := refusals.refuse([ref_commands.check_branch(workspace, call.actor)])):

@@ -6,9 +6,8 @@ from contextlib import suppress
 
 from dibs.agents import calls
 from dibs.agents.actors import Life
+from dibs.errors import DibsError
 from dibs.events import ToolCall, Write, WriteKind
-from dibs.git.run import GitError
-from dibs.guards.overwrites import Overwrite
 from dibs.hooks import spare_copies
 from dibs.hooks.checks import unseen_changes
 from dibs.hooks.checks.refusals import Refusals
@@ -16,10 +15,7 @@ from dibs.hooks.checks.write_targets import WriteTarget
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import reduced_protection
 from dibs.names import fingerprint
-from dibs.worklog.blame import base_version
-from dibs.worklog.blame.contents import Contents
-from dibs.worklog.overwrite import old_copies
-from dibs.worklog.overwrite.protection import Roster
+from dibs.worklog.overwrite.protection import Roster, may_be_outdated
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.storage import logs, unlogged_reads
@@ -34,28 +30,24 @@ def check(
     """The refusal, if any. The files are of one repository, and the call holds their edit locks."""
     whole = {place: each.write for place, each in files if _replaces_whole_file(each)}
     known = _record(hook, call, [place for place, _ in files], whole)
-    overwrites: dict[Place, Overwrite] = {}
+    suspects: list[unseen_changes.Suspect] = []
     for workspace in {place.workspace.repo: place.workspace for place in whole}.values():
         here = {place: write for place, write in whole.items() if place.workspace.repo == workspace.repo}
         if replaced := [known[place.file] for place in here if place.file in known]:
             spare_copies.keep_large(hook, workspace, replaced, {log.path for log in replaced})
-        overwrites |= _overwrites(hook, workspace, writer, here, known)
-    if not overwrites:
+        suspects += _suspects(workspace, writer, here, known)
+    if not suspects or not (overwrites := unseen_changes.overwrites(hook, writer, suspects)):
         return ""
     written = fingerprint(repr((call.command, [write.content for write in whole.values()])))
     return refusals.refuse([unseen_changes.objection(hook, writer, overwrites, written, refusals)])
 
 
-def _overwrites(
-    hook: Hook,
-    workspace: Workspace,
-    writer: Life,
-    writes: Mapping[Place, Write],
-    known: Mapping[str, FileLog],
-) -> Iterator[tuple[Place, Overwrite]]:
-    """Those of one worktree's files that have changes which the writer may not have seen."""
-    view, contents = workspace.local.snapshot(), Contents(workspace)
-    roster, suspected = Roster(view), []
+def _suspects(
+    workspace: Workspace, writer: Life, writes: Mapping[Place, Write], known: Mapping[str, FileLog]
+) -> Iterator["unseen_changes.Suspect"]:
+    """Those of one worktree's files whose logs have changes that the writer may not have seen."""
+    view = workspace.local.snapshot()
+    roster = Roster(view)
     for place, write in writes.items():
         read = unlogged_reads.load(view, writer.actor, place)
         if not (known.get(place.file) or read) or is_generated(place):
@@ -65,16 +57,8 @@ def _overwrites(
         log, removing = unlogged_reads.added_to(log, writer.actor, read), write.kind == WriteKind.REMOVE
         unseen = roster.to_be_seen(log, writer, removing=removing)
         older = roster.to_be_seen_if_uncommitted(log, writer, removing=removing) - unseen
-        suspected.append((place, log, read, unseen, older))
-    uncommitted: dict[str, set[int]] = {}
-    with suppress(GitError):
-        uncommitted = base_version.uncommitted_revisions(
-            contents, [log for _, log, *_, older in suspected if older]
-        )
-    for place, log, read, unseen, older in suspected:
-        unseen |= older & uncommitted.get(log.path, older)
-        if unseen or old_copies.may_be_outdated(log, writer, read):
-            yield place, unseen_changes.overwrite(hook, contents, writer, log, writes[place], unseen, read)
+        if unseen or older or may_be_outdated(log, writer, read):
+            yield unseen_changes.Suspect(place, write, log, read, unseen, older)
 
 
 def _record(
@@ -85,7 +69,7 @@ def _record(
     for workspace, some in by_worktree(places):
         recorder = Recorder(workspace, hook.actor, opening=calls.key_of(hook.actor, call))
         if not call.command and any(_may_be_an_unknown_draft(hook, place) for place in whole):
-            with suppress(GitError):
+            with suppress(DibsError):
                 tracking.track_checkout(recorder)
         outcome = tracking.track_files(recorder, some)
         reduced_protection.report_unsaved(hook, outcome)

@@ -17,7 +17,7 @@ from dibs.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Attempt:
+class CallStamp:
     """What tells a repeated call from the refused one, which may itself reach two hooks."""
 
     id: str = ""
@@ -42,7 +42,7 @@ class Refusals:
     """
 
     def __init__(
-        self, workspace: Workspace, actor: Actor, attempt: Attempt, *, warn_only: bool = False
+        self, workspace: Workspace, actor: Actor, attempt: CallStamp, *, warn_only: bool = False
     ) -> None:
         self._workspace, self._actor, self._attempt = workspace, actor, attempt
         self.warn_only = warn_only

@@ -3,10 +3,13 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 
 from dibs.agents.actors import Life
 from dibs.events import Write, WriteKind
+from dibs.git.run import GitError
 from dibs.guards.objection import Objection
 from dibs.guards.overwrites import Overwrite, check_overwrites
 from dibs.hooks.checks.refusals import Refusals
@@ -15,13 +18,27 @@ from dibs.hooks.notices import reduced_protection
 from dibs.system import paths
 from dibs.textdiff import lines, three_way
 from dibs.textdiff.content import Content
+from dibs.worklog.blame import base_version
 from dibs.worklog.blame.contents import Contents, lines_of
 from dibs.worklog.overwrite import old_copies
+from dibs.worklog.overwrite.protection import may_be_outdated
 from dibs.worklog.storage import refused_writes
 from dibs.worklog.storage.refused_writes import RefusedWrite
 from dibs.worklog.storage.revisions import Cause, FileLog
 from dibs.worklog.storage.unlogged_reads import UnloggedRead
 from dibs.workspace import Place
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A whole file that is about to be written, and whose log has changes that the writer may not have seen."""
+
+    place: Place
+    write: Write
+    log: FileLog
+    read: UnloggedRead | None
+    unseen: set[int]  # the numbers of revisions
+    older: set[int]  # those that count only if they are uncommitted
 
 
 def objection(
@@ -54,23 +71,32 @@ def objection(
     return found
 
 
-def overwrite(
-    hook: Hook,
-    contents: Contents,
-    writer: Life,
-    log: FileLog,
-    write: Write,
-    unseen: set[int],
-    read: UnloggedRead | None,
-) -> Overwrite:
-    """Gather what the guard needs to know about one file. ``unseen`` has the numbers of revisions."""
+def overwrites(hook: Hook, writer: Life, suspects: Sequence[Suspect]) -> dict[Place, Overwrite]:
+    """Gather what the guard needs to know about each file."""
+    found = {}
+    for workspace in {each.place.workspace.repo: each.place.workspace for each in suspects}.values():
+        here = [each for each in suspects if each.place.workspace.repo == workspace.repo]
+        contents, uncommitted = Contents(workspace), {}
+        with suppress(GitError):  # then all may be uncommitted
+            uncommitted = base_version.uncommitted_revisions(
+                contents, [each.log for each in here if each.older]
+            )
+        for each in here:
+            unseen = each.unseen | (each.older & uncommitted.get(each.log.path, each.older))
+            if unseen or may_be_outdated(each.log, writer, each.read):
+                found[each.place] = _overwrite(hook, contents, writer, each, unseen)
+    return found
+
+
+def _overwrite(hook: Hook, contents: Contents, writer: Life, suspect: Suspect, unseen: set[int]) -> Overwrite:
+    write, log, read = suspect.write, suspect.log, suspect.read
     proposed: Sequence[str] | None = [] if write.kind == WriteKind.REMOVE else None
     if write.content is not None:
         data = write.content.encode("utf-8", "replace")
         proposed = lines_of(data)
     if contents.workspace.time_left() < 0:
         reduced_protection.report_out_of_time(hook)
-        if old_copies.may_be_outdated(log, writer, read):
+        if may_be_outdated(log, writer, read):
             unseen = unseen | {max(each.number for each in log.revisions if each.cause == Cause.GIT)}
         return Overwrite(log, None, unseen, proposed)
     history, copy = old_copies.find(contents, log, writer, read)

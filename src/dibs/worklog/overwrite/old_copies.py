@@ -11,16 +11,11 @@ from dibs.worklog.blame import checkpoints
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_history import LineHistory, locate
 from dibs.worklog.overwrite.git_changes import OldCopy
-from dibs.worklog.storage.revisions import Cause, FileLog
+from dibs.worklog.overwrite.protection import may_be_outdated, revision_of_copy
+from dibs.worklog.storage.revisions import FileLog
 from dibs.worklog.storage.unlogged_reads import UnloggedRead
 
 _COMMITS_TRIED = 10  # each costs a run of git
-
-
-def may_be_outdated(log: FileLog, writer: Life, read: UnloggedRead | None) -> bool:
-    """Whether git may have changed the file since the writer's copy. This needs the log alone."""
-    revision, _ = _revision_of_copy(log, writer, read)
-    return any(each.cause == Cause.GIT and each.number > revision for each in log.revisions)
 
 
 def find(
@@ -30,7 +25,7 @@ def find(
     history = checkpoints.history_of(log, contents)
     if not may_be_outdated(log, writer, read):
         return history, None
-    revision, was_read = _revision_of_copy(log, writer, read)
+    revision, was_read = revision_of_copy(log, writer, read)
     lines = None if revision or not read else _committed_lines(contents, log.path, read.content)
     if lines is None:
         revision = max(revision, log.revisions[0].number)
@@ -39,18 +34,6 @@ def find(
         history = contents.respelled(history, lines, log.path)
         history, mask = locate(history, lines, [history.mask_at(log.revisions[0].number)])
     return history, OldCopy(revision, mask, was_read, _is_alone(contents, writer))
-
-
-def _revision_of_copy(log: FileLog, writer: Life, read: UnloggedRead | None) -> tuple[int, bool]:
-    """Its number, or 0 if it is older than the log, and whether the writer is known to have read it."""
-    if whole := log.read_through(writer.actor.key):
-        return whole, True
-    if read:
-        return next((each.number for each in log.revisions if each.content == read.content), 0), True
-    if parts := [each.revision for each in log.reads if each.reader == writer.actor.key]:
-        return min(parts), True
-    earlier = (each.number for each in log.revisions if each.at <= writer.remembers_since)
-    return max(earlier, default=log.revisions[0].number), False
 
 
 def _committed_lines(contents: Contents, path: str, content: str) -> list[str] | None:

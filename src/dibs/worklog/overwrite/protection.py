@@ -7,6 +7,7 @@ from dibs.agents.actors import Life
 from dibs.agents.identity import Actor, is_parent
 from dibs.store import Snapshot
 from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Revision
+from dibs.worklog.storage.unlogged_reads import UnloggedRead
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,24 @@ def must_be_seen(author: Author, writer: Life) -> bool:
     if author.changed_at > writer.remembers_since:
         return True
     return author.live and not is_parent(author.actor, writer.actor)
+
+
+def may_be_outdated(log: FileLog, writer: Life, read: UnloggedRead | None) -> bool:
+    """Whether git may have changed the file since the writer's copy. This needs the log alone."""
+    revision, _ = revision_of_copy(log, writer, read)
+    return any(each.cause == Cause.GIT and each.number > revision for each in log.revisions)
+
+
+def revision_of_copy(log: FileLog, writer: Life, read: UnloggedRead | None) -> tuple[int, bool]:
+    """The revision that the writer last had, or 0 if that is older than the log, and whether it has read it."""
+    if whole := log.read_through(writer.actor.key):
+        return whole, True
+    if read:
+        return next((each.number for each in log.revisions if each.content == read.content), 0), True
+    if parts := [each.revision for each in log.reads if each.reader == writer.actor.key]:
+        return min(parts), True
+    earlier = (each.number for each in log.revisions if each.at <= writer.remembers_since)
+    return max(earlier, default=log.revisions[0].number), False
 
 
 def may_discard(writer: Life, author: Author) -> bool:

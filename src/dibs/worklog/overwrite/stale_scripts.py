@@ -4,6 +4,7 @@ from dibs.agents import actors
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.overwrite import deletions, old_copies, reverts
 from dibs.worklog.overwrite.git_changes import GitChanges
+from dibs.worklog.overwrite.protection import may_be_outdated
 from dibs.worklog.storage import unlogged_reads
 from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.recorded import Recorded
@@ -17,7 +18,7 @@ def reverts_git(recorded: Recorded) -> bool:
         return False
     view, contents = workspace.local.snapshot(), Contents(workspace)
     life, read = actors.life_of(view, author), unlogged_reads.load(view, author, recorded.place)
-    if not life or not old_copies.may_be_outdated(log, life, read) or is_generated(recorded.place):
+    if not life or not may_be_outdated(log, life, read) or is_generated(recorded.place):
         return False
     history, copy = old_copies.find(contents, log, life, read)
     new = contents.lines_or_whole(recorded.after.content, log.path)
