@@ -225,6 +225,10 @@ class Dibs:
         """Make an ended actor's lines this agent's own. Returns the files that have them."""
         return list(adopting.adopt(*self._caller(), name, _words(paths)).paths)
 
+    def adopt_unsure(self, *places: PathLike, to: str = "") -> list[str]:
+        """Say that this agent made the unsure changes at each ``PATH[:LINE[-LINE]]``. Returns the files."""
+        return list(adopting.adopt_unsure(*self._caller(), _words(places), to).paths)
+
     def _workspace(self) -> Workspace:
         workspace = Workspace.open(self._path)
         writer.finish_interrupted(workspace)

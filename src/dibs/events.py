@@ -57,6 +57,9 @@ class Write:
     content: str | None = None  # for REPLACE, where it is known
     replacements: tuple[Replacement, ...] = ()  # for EDIT, where the tool gives them, in order
     moved_to: str = field(default="", compare=False)  # where the call moves the file, if it does
+    delayed: bool = field(
+        default=False, compare=False
+    )  # it comes during or after a program that may run for long
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,7 @@ class ToolCall:
     first_line: int = 0  # the line of the file at which a read's ``output`` begins; 0 if unknown
     dialect: Dialect = Dialect.BASH  # of ``command``
     failed: bool = False  # afterwards, where the host says so
+    seconds: float | None = None  # likewise, how long it ran, without any wait for permission
 
 
 @dataclass(frozen=True)

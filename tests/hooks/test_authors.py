@@ -43,21 +43,6 @@ def test_what_a_script_writes_and_commits_at_once_is_defended(world, agent):
     assert "+dep" in b.write("README.md", "mine\n" + TEXT).text
 
 
-def test_of_overlapping_commands_the_one_that_names_the_file_has_it_or_else_all(world, agent):
-    a, b, c = agent(), agent(), agent()
-    _, tests = b.begin("Bash", command="make test")
-    a.bash("""python3 -c "open('named.txt', 'w').write('x')"; """ + script(world, "echo x > unnamed.txt"))
-    b.finish(tests)
-    found = {each["path"]: each["lines"] for each in world.json("dibs changes --json")}
-    assert [(each["label"], each["kind"]) for each in found["named.txt"]] == [(a.label, "agent")]
-    assert [(each["label"], each["kind"]) for each in found["unnamed.txt"]] == [
-        (b.label, "uncertain"),
-        (a.label, "uncertain"),
-    ]
-    assert c.write("unnamed.txt").blocked
-    assert not a.write("unnamed.txt").blocked
-
-
 def test_the_persons_work_is_refused_once_and_can_be_brought_back(world, agent):
     world.put("ideas.txt", "from yesterday\n")
     a = agent()
@@ -191,7 +176,7 @@ def test_authors_outlast_what_git_does_around_them(world, agent, command, looks_
 
 def test_a_formatter_hook_is_the_editors_and_a_change_after_it_is_the_persons(world, agent):
     a = agent()
-    _, call = a.begin_edit(TOKEN)
+    _, call = a.begin("Edit", file_path=str(world.repo / TOKEN), old_string="two", new_string="small")
     world.put(TOKEN, "one\nsmall\nthree\n")
     a.event("PostToolUse", **call)
     world.put(TOKEN, "one\nSMALL\nthree\n")

@@ -58,7 +58,7 @@ def test_what_the_model_is_shown(world):
     shown = json.dumps([server.greeting["instructions"], listed])
     assert len(shown) <= 7000
     assert not re.search("force|pause|skip", shown, re.IGNORECASE)
-    own_lines = {"dibs_diff", "dibs_commit", "dibs_undo", "dibs_merge"}
+    own_lines = {"dibs_diff", "dibs_commit", "dibs_undo", "dibs_merge", "dibs_adopt"}
     assert set(tools) == {*INHERITED, *own_lines, "dibs_renew", "dibs_handoff", "dibs_lesson_show"}
     for name, arguments in INHERITED.items():
         assert arguments <= set(tools[name]["inputSchema"]["properties"])

@@ -6,13 +6,13 @@ request finds out who made it, and what is known of a running command that may c
 
 import os
 from dataclasses import dataclass, replace
-from enum import StrEnum, auto
 
 from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.events import Dialect, ToolCall, WriteKind
 from dibs.git import reflog
 from dibs.names import fingerprint
+from dibs.shell.reach import UNBOUNDED, Reach
 from dibs.store import Snapshot, Transaction, records
 from dibs.system import files, process
 from dibs.textdiff.spans import Span
@@ -33,6 +33,8 @@ class Target:
     spans: tuple[Span, ...] = ()
     moved_to: str = ""  # a path in the same worktree
     worktree_name: str = ""  # see ``Repo.name``
+    expected: str = ""  # the content id that the file will have, if the call spells out its text
+    delayed: bool = False  # a command writes it during or after a long program
 
 
 @dataclass(frozen=True)
@@ -72,14 +74,6 @@ class Ticket:
     anonymous: bool = False  # see ``events.Session``
 
 
-class GitUse(StrEnum):
-    """What a shell command has git do to HEAD."""
-
-    NONE = auto()
-    COMMITS = auto()  # only adds commits of its own
-    MOVES = auto()  # switches, merges, rebases or resets, so files change that nobody wrote
-
-
 @dataclass(frozen=True)
 class Running:
     """A shell command that may change files other than its targets."""
@@ -87,8 +81,7 @@ class Running:
     visits: tuple[str, ...] = ()  # other worktrees that it names
     reverts: tuple[str, ...] = ()  # keys of the files whose changes its git commands drop
     head: str = ""  # the commit that was checked out when it started
-    git: GitUse = GitUse.NONE
-    git_commands: tuple[str, ...] = ()  # see ``shell.command.Command``
+    reach: Reach = UNBOUNDED
     background: bool = False  # it goes on after its call has ended
     lingering: bool = False  # that call has ended, and nobody will say when the command does
     worktree_name: str = ""  # of the one that it starts in; see ``Repo.name``
@@ -107,6 +100,7 @@ class OpenCall:
     ticket: Ticket = Ticket()
     running: Running | None = None
     is_job: bool = False  # it is the writer's, which records these files and ends the call, even after a kill
+    ended_at: float = 0.0  # only in the copy that ``in_flight.remember_ended`` keeps
 
     @property
     def worktrees(self) -> tuple[str, ...]:
@@ -114,12 +108,13 @@ class OpenCall:
         return (self.actor.worktree, *self.running.visits) if self.running else ()
 
     @property
-    def spelled_out(self) -> str:
-        """Its command's text, and then the git commands that this runs, which an alias may have hidden.
+    def reach(self) -> Reach:
+        return self.running.reach if self.running else Reach()
 
-        A word in here is only a hint of what the command may do, since it may also be in a string or a script.
-        """
-        return "\n".join([self.ticket.command, *(self.running.git_commands if self.running else ())])
+    def path_of(self, file: Target) -> str:
+        """The real path of a file, as its command knows it."""
+        is_here = self.starts_in(file.worktree, file.worktree_name)
+        return os.path.join(self.actor.worktree if is_here else file.worktree, file.path)
 
     def starts_in(self, root: str, name: str) -> bool:
         """Whether its command starts in this worktree, which a container may know by another path."""

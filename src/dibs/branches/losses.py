@@ -18,7 +18,7 @@ from dibs.branches import (
     reverted_lines,
 )
 from dibs.branches.dropped_commits import Drop, Moves
-from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
+from dibs.branches.interval import Interval
 from dibs.branches.new_commits import CommitSource, NewCommit
 from dibs.branches.reverted_lines import Proposal
 from dibs.git import blobs
@@ -29,6 +29,8 @@ from dibs.worklog.storage.revisions import PERSON
 from dibs.workspace import Workspace
 
 _COMMITS_CHECKED = 3  # of those that one command makes in a checkout, for lines that they take back
+_REWRITING = ("reset", "rebase", "branch", "update-ref", "push")
+_ALSO_REWRITING = ("commit", "checkout", "switch", "fetch", "pull")  # with such an option as --amend or -B
 
 
 def find(interval: Interval, added: Sequence[NewCommit]) -> list[Loss]:
@@ -43,7 +45,7 @@ def find(interval: Interval, added: Sequence[NewCommit]) -> list[Loss]:
 def _removed_worktrees(interval: Interval) -> Iterator[Loss]:
     for head, old in interval.before.checkouts.items():
         if head not in interval.after.checkouts:
-            by = interval.by("", word(os.path.basename(old.root)), r"\b(worktree|rm)\b")
+            by = interval.explain(["worktree"], naming=os.path.basename(old.root)).actors
             if residents := makers.others_among(
                 interval.view, checkouts.residents(interval.view, old.root), by
             ):
@@ -57,7 +59,7 @@ def _aborted_operations(interval: Interval) -> Iterator[Loss]:
         ref = old.head if old.branch == refs.DETACHED else refs.HEADS + old.branch
         went_nowhere = not new.operation and interval.before.tips.get(ref) == interval.after.tips.get(ref)
         if went_nowhere and (operation := checkouts.operation(interval.view, old)):
-            by = interval.by(new.root, r"--abort|\breset\b", ANY_GIT)
+            by = interval.explain([old.operation, "reset", "checkout"], new.root, "--abort").actors
             if owners := makers.others_among(interval.view, operation.started_by, by):
                 yield loss_reports.of_abort(by, owners, operation, new)
 
@@ -78,18 +80,22 @@ def _dropped_commits(interval: Interval) -> Iterator[Loss]:
 
 def _who_moved(interval: Interval, ref: str) -> tuple[Actor, ...]:
     """The actors that may have moved a ref. There are none if a fetch only showed what happened on the remote."""
-    branch = word(refs.remote_and_branch(ref)[1])
+    branch = refs.remote_and_branch(ref)[1]
     if not refs.is_remote(ref):
         checkout = interval.after.checkout_of(ref)
-        rewriting = r"--amend|\b(reset|rebase|branch|update-ref|push)\b"
-        return interval.by(checkout.root if checkout else "", rewriting, ANY_GIT, branch)
-    commands = interval.suspects("", r"\bpush\b", branch)
+        root = checkout.root if checkout else ""
+        rewriters = interval.explain(_REWRITING, root, branch)
+        return (
+            rewriters if rewriters.foreseen else interval.explain(_ALSO_REWRITING, root, "--amend")
+        ).actors
+    pushers = interval.explain(["push"], naming=branch)
     if ref in interval.after.tips:
-        return actors_of(commands) if new_commits.was_pushed(interval.repo, ref) else ()
-    fetching = [
-        call for call in commands if any(each in call.spelled_out for each in ("fetch", "pull", "prune"))
-    ]
-    return actors_of(call for call in commands if "push" in call.spelled_out or call not in fetching)
+        return pushers.actors if new_commits.was_pushed(interval.repo, ref) else ()
+    return (
+        pushers.actors
+        if pushers.foreseen or not interval.explain(["fetch", "pull", "remote"]).foreseen
+        else ()
+    )
 
 
 def _changes_remain(interval: Interval, drop: Drop) -> bool:

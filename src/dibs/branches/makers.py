@@ -24,7 +24,7 @@ _JOURNALED = 50  # of the commits that one command makes
 class MadeCommit:
     commit: Commit = Commit()
     makers: tuple[Actor, ...] = ()
-    uncertain: bool = False  # their commands overlapped, and it is by one of them
+    uncertain: bool = False  # it is by one of them, or by the person
     branch: str = ""
     worktree: str = ""
 

@@ -8,13 +8,13 @@ from functools import cache, partial
 
 from dibs.branches import commits, makers, refs
 from dibs.branches.commits import Commit
-from dibs.branches.interval import ANY_GIT, Interval, actors_of, word
+from dibs.branches.interval import Interval
 from dibs.branches.makers import MadeCommit
 from dibs.git import reflog
 from dibs.git.repo import Repo
 
 _MOST_PUSHED = 20  # if more remote-tracking branches than this move at once, they were fetched
-_COMMITTING = (r"\bcommit\b", r"\b(merge|cherry-pick|revert|rebase|am|pull|sync)\b", ANY_GIT)
+_COMMITTING = ("commit", "merge", "cherry-pick", "revert", "rebase", "am", "pull", "commit-tree")
 
 
 class CommitSource(Enum):
@@ -46,12 +46,12 @@ def find(interval: Interval) -> Iterator[NewCommit]:
         elif original := known.of(commit):
             yield NewCommit(replace(original, commit=commit, branch=branch), CommitSource.COPY)
         elif not any(map(commit.is_copy_of, rewritten)):
-            commands = interval.suspects(root, word(commit.subject[:40]), *_COMMITTING)
-            is_fresh = all(commit.committed_at >= int(call.started_at) for call in commands[:1])
-            by = actors_of(commands) if is_fresh or commit.id in committed_on(ref) else ()
+            found = interval.explain(_COMMITTING, root, commit.subject[:40])
+            is_fresh = all(commit.committed_at >= int(call.started_at) for call in found.commands[:1])
+            by = found.actors if is_fresh or commit.id in committed_on(ref) else ()
             earlier = (maker for old in filter(None, map(known.of, rewritten)) for maker in old.makers)
             everyone = tuple({actor.key: actor for actor in (*by, *earlier)}.values())
-            made = MadeCommit(commit, everyone, len(by) > 1, branch, root)
+            made = MadeCommit(commit, everyone, bool(by) and found.is_unsure, branch, root)
             yield NewCommit(made, CommitSource.COMMAND if by else CommitSource.OUTSIDE)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from dibs.branches import accidental_reverts, checkouts, loss_reports, losses, makers, new_commits
 from dibs.branches.checkouts import Operation
-from dibs.branches.interval import ANY_GIT, Interval, word
+from dibs.branches.interval import Interval
 from dibs.branches.new_commits import CommitSource, NewCommit
 from dibs.branches.refs import HEADS, Checkout
 from dibs.inbox import alerts
 from dibs.worklog import loss_notices
 from dibs.workspace import Workspace
+
+_SWITCHING = ("switch", "checkout", "bisect", "rebase", "symbolic-ref", "stash")
 
 
 def compare(interval: Interval) -> None:
@@ -23,7 +25,7 @@ def compare(interval: Interval) -> None:
         _note_switch(interval, old, new, there)
         _note_commits(there, new, added)
         if new.operation not in ("", old.operation):
-            by = interval.by(new.root, word(new.operation), r"\bpull\b", ANY_GIT)
+            by = interval.explain([new.operation, "pull"], new.root).actors
             started = Operation(new.operation, by, checkouts.incoming(there, new.operation))
             with workspace.local.transaction() as transaction:
                 checkouts.note_operation(transaction, new, started)
@@ -42,7 +44,7 @@ def _note_switch(interval: Interval, old: Checkout, new: Checkout, there: Worksp
         or new.ref in interval.before.tips
     )
     if old.branch != new.branch and not is_renamed and (workers := checkouts.workers(there)):
-        by = interval.by(new.root, r"\b(switch|checkout|bisect|rebase)\b", ANY_GIT)
+        by = interval.explain(_SWITCHING, new.root, new.branch).actors
         with there.local.transaction() as transaction:
             checkouts.note_switch(transaction, old, new, by, workers)
 

@@ -32,7 +32,7 @@ def _changes(call: Call) -> int:
     for each in found:
         for name, share in zip(each.names, each.shares, strict=True):
             counts = f"  +{share.added} -{share.deleted}" if share.added or share.deleted else ""
-            doubt = "  (or another whose command ran too)" if share.uncertain else ""
+            doubt = "  (unsure)" if share.uncertain else ""
             by_author.setdefault(name, []).append(f"  {each.code} {printable(each.path)}{counts}{doubt}")
     lines = [line for name, rows in by_author.items() for line in (f"{name}:", *rows)]
     print("\n".join(lines) or "No uncommitted changes.")

@@ -137,9 +137,16 @@ def _try(call: Call) -> int:
 
 
 def _adopt(call: Call) -> int:
-    done = adopting.adopt(call.workspace, call.actor, call.operands[0], call.operands[1:])
+    if call.options.unsure:
+        done = adopting.adopt_unsure(call.workspace, call.actor, call.operands, call.options.to or "")
+    elif call.options.to or not call.operands:
+        raise DibsError(
+            "say whose lines, as in `dibs adopt NAME`, or which, as in `dibs adopt --unsure PATH`"
+        )
+    else:
+        done = adopting.adopt(call.workspace, call.actor, call.operands[0], call.operands[1:])
     if call.options.json:
-        print_json(vars(done))
+        print_json({"paths": done.paths, "authors": done.authors})
     else:
         print(printable(done.describe()))
     return OK
@@ -217,10 +224,16 @@ COMMANDS = [
     ),
     Command(
         "adopt",
-        "Make the lines of an agent that has ended your own, as after /clear or a crash.",
+        "Make the lines of an agent that has ended your own, as after /clear or a crash.\n"
+        "With --unsure, give no NAME: say that you made the unsure changes at each PATH[:LINE[-LINE]].",
         "dibs adopt claude-finch-3fa9",
         _exits_2_if_refused(_adopt),
-        "NAME [PATH...]",
-        (FOLDER, JSON),
+        "[NAME] [PATH...]",
+        (
+            Flag("--unsure", "changes of which dibs cannot tell who made them"),
+            Flag("--to", "for a person, with --unsure: give them to this agent instead", "NAME"),
+            FOLDER,
+            JSON,
+        ),
     ),
 ]

@@ -22,6 +22,7 @@ from dibs.dashboard.feeds import Feeds, Live, WorkSnapshot, explain
 from dibs.dashboard.own_lines import OwnLines
 from dibs.dashboard.pane import Pane
 from dibs.dashboard.rows import Row
+from dibs.dashboard.unsure import Settle
 from dibs.dashboard.versions import Versions
 from dibs.errors import DibsError
 from dibs.fleet.work import survey
@@ -43,6 +44,7 @@ class Dashboard(App[None]):
         Binding("n", "note", "note"),
         Binding("r", "release", "release"),
         Binding("h", "history", "history"),
+        Binding("s", "settle", "settle"),
         Binding("z", "zoom", "zoom"),
         Binding("u", "update", show=False),
         Binding("t", "toggle_dark", show=False),
@@ -96,6 +98,7 @@ class Dashboard(App[None]):
         self.board.uncommitted.show(
             rows.uncommitted(found.uncommitted), found.unreadable, len(found.uncommitted)
         )
+        self.refresh_bindings()
         clashes = sum(len(conflict.files) for conflict in found.conflicts)
         self.board.conflicts.show(rows.conflicts(found.conflicts, known), found.unpredicted, clashes)
         self.git_time.update(
@@ -180,6 +183,18 @@ class Dashboard(App[None]):
                 self.push_screen(Versions(here.state, path, kept))
             else:
                 self._say(f"No version of {path or 'any file'} is kept.")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "settle" or any(row.unsure for row in self.board.uncommitted.rows)
+
+    def action_settle(self) -> None:
+        there = self._feeds.workspace().at_root(self._row.file[0]) if self._row and self._row.file else None
+        if self._row and self._row.file and self._row.unsure and there:
+            self.push_screen(
+                Settle(Place(there, self._row.file[1]), self._viewer), lambda _: self._feeds.hurry()
+            )
+        else:
+            self._say("Choose an uncommitted file that is marked unsure.")
 
     def _say(self, text: str, *, failed: bool = False) -> None:
         self.notify(clip(text, 400), severity="error" if failed else "information", markup=False)

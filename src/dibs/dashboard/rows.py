@@ -55,6 +55,7 @@ class Row:
     file: tuple[str, str] | None = None  # the worktree and path whose history it opens
     lease: Lease | None = None  # what it would release
     more: str = ""  # shown with its details
+    unsure: bool = False  # its file has changes to settle
 
 
 def agents(status: Status) -> list[Row]:
@@ -148,7 +149,9 @@ def uncommitted(found: Sequence[tuple[Side, Uncommitted]]) -> list[Row]:
         Row(
             (side.root, each.path),
             (
-                Cell(listing(each.names), "name" if each.authors else "quiet"),
+                Cell(f"unsure: {listing(each.names)}", "warning")
+                if each.is_unsure
+                else Cell(listing(each.names), "name" if each.authors else "quiet"),
                 Cell(each.code.strip()[0], "bad" if "D" in each.code or "U" in each.code else "warning"),
                 Cell(each.path, "path"),
                 Cell(side.branch, "quiet"),
@@ -156,6 +159,7 @@ def uncommitted(found: Sequence[tuple[Side, Uncommitted]]) -> list[Row]:
             each.authors[0].label if each.authors else "",
             (side.root, each.path),
             more=f"in {side.root}",
+            unsure=each.is_unsure,
         )
         for side, each in ordered[:_MOST_ROWS]
     ]

@@ -17,13 +17,15 @@ from dibs.errors import StoreUnavailable
 from dibs.fleet import leftovers, members, work
 from dibs.fleet.leftovers import Leftover
 from dibs.fleet.members import Member, State, waits_for
-from dibs.fleet.work import Survey
+from dibs.fleet.work import Survey, UnsureFile
 from dibs.git import operations
 from dibs.inbox import notes
+from dibs.ownlines import owners
 from dibs.store import WAITERS, Snapshot, records
 from dibs.store.records import Json
 from dibs.text import clip, count, listing, printable, quoted
 from dibs.times import format_duration, format_roughly, parse_time
+from dibs.worklog.storage.revisions import shown
 from dibs.workspace import Workspace
 
 
@@ -37,6 +39,7 @@ class Status(NamedTuple):
     relaxed: str  # why refusals are only warnings just now; empty when they are not
     left: Sequence[Leftover] = ()
     problems: Sequence[str] = ()  # why some work is missing from this
+    unsure: Sequence[UnsureFile] = ()
 
     def to_json(self) -> Json:
         return {
@@ -47,6 +50,7 @@ class Status(NamedTuple):
             "waiters": [{**records.dump(each.waiter), "waits_for": waits_for(each)} for each in self.waiters],
             "enforcing": not self.relaxed,
             "left": [each.to_json() for each in self.left],
+            "unsure": [_unsure_json(each) for each in self.unsure],
             "problems": list(self.problems),
         }
 
@@ -58,6 +62,9 @@ class Status(NamedTuple):
             "Claims": [[self._claim(lease)] for lease in self.leases],
             "Waiting": [[self._waiter(standing)] for standing in self.waiters],
             "Left by agents that have ended": [list(self._leftover(each)) for each in self.left],
+            "Unsure who changed (`dibs blame PATH` shows the lines, `dibs adopt --unsure` settles them)": [
+                [self._unsure(each)] for each in self.unsure
+            ],
         }
         for title, entries in sections.items():
             if entries:
@@ -110,12 +117,26 @@ class Status(NamedTuple):
         waited = format_duration(self.now - waiter.created_at)
         return f"{waiter.owner.shown} waits for {whom} to get {listing(waiter.held)} ({waited} so far)"
 
+    def _unsure(self, file: UnsureFile) -> str:
+        tally, elsewhere = file.tally, f" in {file.worktree}" if file.worktree != self.you.worktree else ""
+        counts = f" +{tally.added} -{tally.deleted}" if tally.added or tally.deleted else ""
+        return printable(f"{tally.path}{elsewhere}{counts}: {' or '.join(map(shown, tally.authors))}")
+
     def _leftover(self, left: Leftover) -> Iterator[str]:
         place = self._place(left.branch, left.lines.worktree if left.lines else "")
         task = f": {quoted(left.task, limits.TASK_LENGTH)}" if left.task else ""
         yield f"{left.owner.shown} left {left.summary} on {place}, {format_roughly(self.now - left.at)} ago{task}"
         yield from (f"  {each}" for each in (left.lines and listing(left.lines.paths), left.caution) if each)
         yield from (f"  {verb + ':':8}{printable(command)}" for verb, command in left.commands.items())
+
+
+def _unsure_json(file: UnsureFile) -> Json:
+    counts = {key: getattr(file.tally, key) for key in ("path", "added", "deleted")}
+    return {
+        "worktree": file.worktree,
+        **counts,
+        "suspects": [owners.name_of(each) for each in file.tally.authors],
+    }
 
 
 def describe_state(agent: Member, now: float) -> str:
@@ -141,7 +162,18 @@ def look(workspace: Workspace, actor: Actor, found: Survey = work.NOT_SURVEYED) 
 
     left = leftovers.find(workspace, actor, found, cache(partial(work.has_ended, local, view)), last_task)
     unread = len(notes.unread(view, actor))
-    return Status(view.now, actor, agents, held, waiters, unread, _relaxed(workspace), left, found.problems)
+    return Status(
+        view.now,
+        actor,
+        agents,
+        held,
+        waiters,
+        unread,
+        _relaxed(workspace),
+        left,
+        found.problems,
+        found.unsure,
+    )
 
 
 def visit(workspace: Workspace, actor: Actor) -> Status:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from dibs.agents.identity import Actor
 from dibs.fleet import cache
 from dibs.names import fingerprint
-from dibs.ownlines import selection
+from dibs.ownlines import selection, unsure
 from dibs.system import freshness
 from dibs.worklog import uncommitted
 from dibs.worklog.record import recording, tracking
-from dibs.worklog.storage.revisions import NOBODY, PERSON, FileLog
+from dibs.worklog.storage.revisions import NOBODY, PERSON, FileLog, Revision
 from dibs.workspace import Workspace
 
 
@@ -25,6 +25,7 @@ class Tally:
     added: int = 0
     deleted: int = 0
     at: float = 0.0  # when one of them last changed the file
+    unsure: bool = False  # then ``authors`` are only suspects
 
 
 def is_agent(author: Actor) -> bool:
@@ -39,11 +40,17 @@ def in_worktree(workspace: Workspace, logs: Sequence[FileLog]) -> Sequence[Tally
     repo = workspace.repo
     sources = [os.path.join(repo.git_dir, "index"), os.path.join(repo.common_dir, "info", "exclude")]
     sources += map(repo.file, (".gitignore", ".gitattributes", *(log.path for log in logs)))
-    recorded = [(log.key, log.last.number, log.last.at, log.checkpoint, log.actors) for log in logs]
+    recorded = [
+        (log.key, log.last.number, log.last.at, log.checkpoint, log.actors, _authors(log)) for log in logs
+    ]
     inputs = (repo.head_version(), freshness.version(*sources), recorded, workspace.settings.generated)
     return cache.remembered(
         workspace, f"lines-{fingerprint(repo.name)}", inputs, Tally, lambda: _count(workspace, logs)
     )
+
+
+def _authors(log: FileLog) -> list[tuple[str, ...]]:
+    return [revision.authors for revision in log.revisions]
 
 
 def _count(workspace: Workspace, logs: Sequence[FileLog]) -> list[Tally]:
@@ -57,11 +64,22 @@ def _count(workspace: Workspace, logs: Sequence[FileLog]) -> list[Tally]:
 
 def _tallies(blame: "uncommitted.FileBlame") -> Iterator[Tally]:
     """A file that is attributed whole has no lines to count, and neither has a new name or mode."""
-    changed = Counter((blame.authors(line), line.present) for line in blame.lines if line.changed)
+    if in_doubt := unsure.changes_in(blame):
+        suspects = selection.distinct(actor for each in in_doubt for actor in each.suspects)
+        deleted = Counter(each.deleted for each in in_doubt if each.line)
+        at = max(each.revision.at for each in in_doubt)
+        yield Tally(blame.path, tuple(suspects), deleted[False], deleted[True], at, unsure=True)
+    known = (line for line in blame.lines if line.changed and not _is_all_unsure(line.revisions))
+    changed = Counter((blame.authors(line), line.present) for line in known)
     groups = [authors for authors, _ in changed]
-    groups += [blame.mode_changer, blame.creator if blame.renamed_from or not groups else ()]
+    whole = [blame.mode_changer, blame.creator if blame.renamed_from or not groups else ()]
+    groups += [authors for authors in whole if len(authors) == 1]
     counted = Counter[tuple[tuple[Actor, ...], bool]]() if blame.is_whole else changed
     for authors in dict.fromkeys(each for each in groups if any(map(is_agent, each))):
         keys = {author.key for author in authors}
         at = max((each.at for each in blame.log.revisions if keys.intersection(each.authors)), default=0.0)
         yield Tally(blame.path, authors, counted[authors, True], counted[authors, False], at)
+
+
+def _is_all_unsure(revisions: Sequence[Revision]) -> bool:
+    return bool(revisions) and all(each.is_unsure for each in revisions)

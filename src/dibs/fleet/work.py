@@ -50,6 +50,14 @@ class AgentStash:
 
 
 @dataclass(frozen=True)
+class UnsureFile:
+    """A file with uncommitted changes of which it is unsure who made them."""
+
+    worktree: str
+    tally: Tally
+
+
+@dataclass(frozen=True)
 class Survey:
     """What agents have in hand in this clone."""
 
@@ -57,6 +65,7 @@ class Survey:
     unmerged: Sequence[Branch] = ()
     problems: Sequence[str] = ()  # why some worktree or branch is missing
     stashes: Sequence[AgentStash] = ()
+    unsure: Sequence[UnsureFile] = ()
 
     def lines_of(self, label: str) -> list[Lines]:
         """Those that this agent owns. For an ended subagent, those of its parent."""
@@ -83,21 +92,28 @@ def survey(workspace: Workspace) -> Survey:
         if any(map(tallies.is_agent, log.actors)):
             worked_in[log.checkout].append(log)
 
-    def lines_in(repo: Repo) -> list[Lines]:
+    def lines_in(repo: Repo) -> tuple[list[Lines], list[UnsureFile]]:
         found = tallies.in_worktree(workspace.at(repo), worked_in[logs.checkout_of(repo)])
-        return list(_by_owner(repo, found, owner_of))
+        owned = _by_owner(repo, [each for each in found if not each.unsure], owner_of)
+        return list(owned), [UnsureFile(repo.root, each) for each in found if each.unsure]
 
     problems: list[str] = []
     worktrees = [repo for repo in workspace.repo.worktrees() if logs.checkout_of(repo) in worked_in]
-    lines = [each for found in for_each(lines_in, worktrees, problems.append) for each in found or ()]
+    surveyed = list(filter(None, for_each(lines_in, worktrees, problems.append)))
+    lines = [each for some, _ in surveyed for each in some]
+    unsure = [each for _, some in surveyed for each in some]
     try:
         branches = unmerged.find(
             workspace, view, cache(lambda maker: not actors.if_live(view, owner_of(maker)))
         )
         stashed = list(_stashes(workspace, owner_of)) if stashes.any_noted(view) else []
     except DibsError as error:
-        return Survey(lines, (), [*problems, f"unmerged branches and stashes were left out: {error}"])
-    return Survey(lines, [replace(each, maker=owner_of(each.maker)) for each in branches], problems, stashed)
+        return Survey(
+            lines, (), [*problems, f"unmerged branches and stashes were left out: {error}"], (), unsure
+        )
+    return Survey(
+        lines, [replace(each, maker=owner_of(each.maker)) for each in branches], problems, stashed, unsure
+    )
 
 
 def has_ended(local: Snapshot, shared: Snapshot, owner: Actor) -> bool:

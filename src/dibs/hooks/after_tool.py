@@ -1,13 +1,13 @@
 """After tool calls: record what was written and what was shown, and free what was held."""
 
 import os
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from dibs import health
+from dibs import health, limits
 from dibs.agents import calls
-from dibs.agents.calls import GitUse, OpenCall
+from dibs.agents.calls import OpenCall
 from dibs.branches import ref_scan
 from dibs.conflicts import numbered_names
 from dibs.errors import DibsError, StoreUnavailable
@@ -19,9 +19,12 @@ from dibs.hooks.context import Hook
 from dibs.hooks.notices import failed_commands, failed_pulls, hidden_edits, reduced_protection, taken_numbers
 from dibs.inbox import notified
 from dibs.shell import command as shell_command
+from dibs.shell import reach
 from dibs.system import paths
 from dibs.worklog import formatters, reads
-from dibs.worklog.record import bulk, edit_locks, retention, stashes, tracking
+from dibs.worklog.record import edit_locks, retention, settling, stashes, tracking
+from dibs.worklog.record.authorship import in_flight
+from dibs.worklog.record.authorship.reports import CallReport
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import disk, objects
@@ -30,14 +33,14 @@ from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause
 from dibs.workspace import Place, Workspace, patterns
 
 _FILES_HINTED = 50
+_MOVING_HEAD = ("switch", "checkout", "branch", "stash", "merge", "pull", "rebase", "reset", "bisect")
 
 
 def handle(hook: Hook) -> None:
     if not hook.actor.session or _close_after_answer(hook):
         return
     reported = {calls.key_of(hook.actor, call): call for call in hook.event.calls}
-    going_on = {key for key, call in reported.items() if call.background}
-    closed = close_calls(hook, lambda call: call.key in reported, going_on)
+    closed = close_calls(hook, lambda call: call.key in reported, reported)
     for key, call in reported.items():
         if key not in closed:  # the host's last word on an edit comes after every hook, such as a formatter
             for write in call.writes:
@@ -64,25 +67,31 @@ def close_earlier_edits(hook: Hook) -> None:
     close_calls(hook, is_over)
 
 
-def close_calls(hook: Hook, is_over: Callable[[OpenCall], bool], going_on: Container[str] = ()) -> set[str]:
+def close_calls(
+    hook: Hook, is_over: Callable[[OpenCall], bool], reported: Mapping[str, ToolCall] | None = None
+) -> set[str]:
     """Finish those of the actor's open calls that are over. Returns their keys.
 
-    ``going_on`` are the keys of those whose command the host has moved to the background.
+    ``reported`` has, by key, what the host has said of them.
     """
     closed = set()
     for workspace in hook.workspaces():
         for call in filter(is_over, calls.in_flight(workspace.local.snapshot(), hook.actor)):
-            if call.running and call.key in going_on:
+            said = reported.get(call.key) if reported else None
+            if call.running and said and said.background:
                 call = replace(call, running=replace(call.running, background=True))
             if not call.is_lingering:
-                _close(hook, workspace, call)
+                _close(hook, workspace, call, CallReport(said, call.ticket.cwd) if said else None)
                 closed.add(call.key)
     return closed
 
 
-def _close(hook: Hook, workspace: Workspace, call: OpenCall) -> None:
-    checkouts = _record_checkouts(hook, workspace, call) if call.running else []
-    outcomes = [*(checkout.outcome for checkout in checkouts), *edit_locks.record_targets(workspace, call)]
+def _close(hook: Hook, workspace: Workspace, call: OpenCall, report: CallReport | None) -> None:
+    checkouts = _record_checkouts(hook, workspace, call, report) if call.running else []
+    outcomes = [
+        *(checkout.outcome for checkout in checkouts),
+        *edit_locks.record_targets(workspace, call, report),
+    ]
     recorded = [each for outcome in outcomes for each in outcome.recorded]
     for outcome in outcomes:
         reduced_protection.report_unsaved(hook, outcome)
@@ -113,7 +122,7 @@ def _close_after_answer(hook: Hook) -> bool:
     earlier = edit.log.content if edit.log else ABSENT
     if earlier == ABSENT and numbered_names.entries_in(edit.place.path):
         return False
-    if earlier != objects.content_id(edit.data):
+    if earlier != edit.content:
         _add_hints(hook, edit.place, earlier)
     uncontested_edits.record_after_answer(hook, edit)
     return True
@@ -128,42 +137,70 @@ def _add_hints(hook: Hook, place: Place, earlier_content: str) -> None:
         hook.notices += hints.for_edit(hook.actor, place)
 
 
-def _record_checkouts(hook: Hook, workspace: Workspace, call: OpenCall) -> list[TrackedCheckout]:
+def _record_checkouts(
+    hook: Hook, workspace: Workspace, call: OpenCall, report: CallReport | None
+) -> list[TrackedCheckout]:
     """Record every checkout that a command could change, now that the command has ended."""
     checkouts = []
     for there in filter(None, map(workspace.at_root, call.worktrees)):
         try:
             if there.state == workspace.state:
-                checkouts.append(tracking.track_checkout(Recorder(there, call.actor, ending=call.key)))
+                checkouts.append(
+                    tracking.track_checkout(Recorder(there, call.actor, ending=call.key, report=report))
+                )
         except (DibsError, OSError) as error:
             health.note_fault(workspace.state, call.actor.host, error)
     for checkout in checkouts:
         reduced_protection.report_for_checkout(hook, checkout)
         spare_copies.keep(hook, checkout)
-        if checkout.out_of_time or _has_changed_bulk(checkout, call):
-            bulk.note_run(workspace, call)
+        if report:
+            settling.settle_reported(checkout, call, report)
+        if (
+            (in_bulk := _changed_in_bulk(checkout, call))
+            or checkout.out_of_time
+            or checkout.outcome.left_locked
+        ):
+            in_flight.remember_ended(workspace, _as_writer_of(call, checkout.workspace, in_bulk))
     return checkouts
 
 
-def _has_changed_bulk(checkout: TrackedCheckout, call: OpenCall) -> bool:
-    files = (checkout.workspace.repo.file(path) for some in checkout.bulk.values() for path in some)
-    return any((disk.look(file).changed_at or 0) >= call.started_at - disk.CLOCK_TICK for file in files)
+def _changed_in_bulk(checkout: TrackedCheckout, call: OpenCall) -> dict[str, int]:
+    """For each folder whose files get no log, how many of them have changed since the command started."""
+
+    def has_changed(path: str) -> bool:
+        changed_at = disk.look(checkout.workspace.repo.file(path)).changed_at
+        return (changed_at or 0) >= call.started_at - disk.CLOCK_TICK
+
+    return {folder: count for folder, some in checkout.bulk.items() if (count := sum(map(has_changed, some)))}
+
+
+def _as_writer_of(call: OpenCall, workspace: Workspace, in_bulk: Mapping[str, int]) -> OpenCall:
+    """No person writes thousands of files during one command, so such a folder counts as a known write."""
+    filled = (
+        workspace.repo.file(folder) for folder, count in in_bulk.items() if count > limits.UNTRACKED_FILES
+    )
+    writes = tuple(f"{reach.literal(os.path.normpath(folder))}/*" for folder in filled)
+    if not call.running or not call.reach.is_unbounded:
+        return call
+    return replace(
+        call, running=replace(call.running, reach=replace(call.reach, writes=call.reach.writes + writes))
+    )
 
 
 def _after_command(hook: Hook, workspace: Workspace, call: OpenCall, recorded: Sequence[Recorded]) -> None:
     by_git = [each for each in recorded if each.explanation.cause == Cause.GIT]
-    if by_git or "stash" in call.spelled_out:
+    if by_git or call.reach.runs_git("stash"):
         took_persons = any(
             PERSON.key in each.authors and each.cause != Cause.FOUND
             for file in by_git
             for each in file.before.revisions
         )
-        stashes.note_new(workspace, call, has_persons_work=took_persons)
+        stashes.note_owners(workspace, has_persons_work=took_persons)
     retention.report_removed_worktrees(workspace, call.actor)
     ref_scan.catch_up(workspace)
-    repo, command = hook.workspace.repo, call.spelled_out
-    if call.running and (call.running.git == GitUse.MOVES or "branch" in command or "checkout" in command):
-        if "reset" in command and (left := repo.head_left_since(call.started_at - disk.CLOCK_TICK)):
+    repo = hook.workspace.repo
+    if call.reach.runs_git(*_MOVING_HEAD):
+        if call.reach.runs_git("reset") and (left := repo.head_left_since(call.started_at - disk.CLOCK_TICK)):
             hook.update_life(reset_from=left)
         if (branch := operations.working_branch(repo)) != hook.life.branch:  # no news to whoever changed it
             hook.update_life(branch=branch)

@@ -31,7 +31,7 @@ from dibs.hooks.context import Hook
 from dibs.text import without_passwords
 from dibs.textdiff import lines, spans
 from dibs.worklog.record import edit_locks
-from dibs.worklog.storage import disk, logs
+from dibs.worklog.storage import disk, logs, objects
 from dibs.workspace import Place, Workspace, by_worktree
 
 _FILES_HINTED = 20
@@ -167,6 +167,12 @@ def _read_ahead(workspace: Workspace, key: str, places: Sequence[Place]) -> None
 
 def _as_found(target: Target, place: Place, planned: WriteTarget) -> Target:
     on_disk, write = disk.look(place.file), planned.write
+    target = replace(target, existed=on_disk.exists, moved_to=planned.moved_to, delayed=write.delayed)
+    if write.content is not None:
+        return replace(target, expected=objects.content_id(write.content.encode(errors="replace")))
     data = disk.read(place, on_disk) if write.kind == WriteKind.EDIT and write.replacements else None
-    found = spans.of_replacements(lines.decode(data) or "", write.replacements) if data else ()
-    return replace(target, existed=on_disk.exists, spans=found, moved_to=planned.moved_to)
+    if not data or (text := lines.decode(data)) is None:
+        return target
+    edited = spans.replaced(text, write.replacements)
+    expected = "" if edited is None else objects.content_id(edited.encode(lines.encoding_of(data), "replace"))
+    return replace(target, spans=spans.of_replacements(text, write.replacements), expected=expected)

@@ -19,7 +19,7 @@ from dibs.errors import DibsError, StoreUnavailable
 from dibs.hooks.context import Hook
 from dibs.worklog.record import scan
 from dibs.worklog.record.recording import Recorder
-from dibs.worklog.storage import disk, logs
+from dibs.worklog.storage import disk, logs, objects
 from dibs.worklog.storage.disk import OnDisk
 from dibs.worklog.storage.revisions import Cause, FileLog
 from dibs.workspace import CALLS, Place
@@ -36,6 +36,7 @@ class UncontestedEdit:
     log: FileLog | None
     on_disk: OnDisk
     data: bytes
+    content: str
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,15 @@ def find(hook: Hook, call: OpenCall) -> UncontestedEdit | None:
     if (on_disk.changed_at or 0) < call.started_at - disk.CLOCK_TICK or (log and _is_contested(log, call)):
         return None
     data = disk.read(place, on_disk)
-    return None if data is None else UncontestedEdit(call, place, log, on_disk, data)
+    if data is None:
+        return None
+    content = objects.content_id(data)
+    # If the file is not as the call said it would be, someone else may have saved it.
+    return (
+        UncontestedEdit(call, place, log, on_disk, data, content)
+        if targets[0].expected in ("", content)
+        else None
+    )
 
 
 def record_after_answer(hook: Hook, edit: UncontestedEdit) -> None:

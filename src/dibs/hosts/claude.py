@@ -74,7 +74,10 @@ def _subagents_prompt(transcript: str, subagent: str) -> str:
 
 def _call(use: Json, event: str) -> ToolCall:
     tool, arguments = text_at(use, "tool_name"), use.get("tool_input")
-    call = ToolCall(text_at(use, "tool_use_id"))
+    took = use.get("duration_ms")
+    call = ToolCall(
+        text_at(use, "tool_use_id"), seconds=took / 1000 if type(took) is int and 0 <= took < 10**9 else None
+    )
     path = text_at(arguments, "file_path", "notebook_path", "path")
     response = use.get("tool_response") or ""
     if tool in SHELL_TOOLS.split("|"):

@@ -14,7 +14,7 @@ from dibs.hooks.checks import ref_commands
 from dibs.hooks.checks.refusals import CallStamp, Refusals
 from dibs.mcp.client import ToolRequest
 from dibs.mcp.tool_schema import Handler, Tool
-from dibs.ownlines import merging, owners, patches, undo
+from dibs.ownlines import adopting, merging, owners, patches, undo
 from dibs.ownlines.commit import committing
 from dibs.ownlines.commit.git_commit import NotCommitted
 from dibs.ownlines.patches import Patch
@@ -97,6 +97,13 @@ def dibs_merge(call: ToolRequest, path: str) -> list[str]:
     return [merging.describe(merging.merge(call.workspace, _agent(call), path))]
 
 
+def dibs_adopt(
+    call: ToolRequest, unsure: Annotated[Sequence[str], Field(description="PATH[:LINE[-LINE]]")]
+) -> list[str]:
+    """Say which unsure changes you made."""
+    return [adopting.adopt_unsure(call.workspace, _agent(call), unsure).describe()]
+
+
 def _agent(call: ToolRequest) -> Actor:
     """The caller as an agent. Even if its client names no session, the person's lines are not its own."""
     return replace(call.actor, named=True) if owners.is_person(call.actor) else call.actor
@@ -117,4 +124,5 @@ TOOLS = (
     Tool(dibs_commit),
     Tool(dibs_undo),
     Tool(dibs_merge),
+    Tool(dibs_adopt),
 )

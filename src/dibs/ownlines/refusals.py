@@ -132,7 +132,7 @@ def clashing(headline: str, clashes: Sequence[tuple[str, Clash]], ours: str, way
 def _row(tangle: Tangle) -> str:
     names = [shown(each) for each in reversed(tangle.authors)]
     who = (
-        f"by {' or '.join(names)}, whose commands ran at once"
+        f"by some of {', '.join(names)} (`dibs adopt --unsure` settles which)"
         if tangle.uncertain
         else f"by {', then '.join(names)}"
     )

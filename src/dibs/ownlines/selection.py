@@ -9,6 +9,7 @@ from dibs.textdiff import diff, line_ends, three_way
 from dibs.textdiff.content import Content, Mode
 from dibs.worklog.blame.line_authors import Line, creator
 from dibs.worklog.blame.line_history import LineHistory, Origin, locate
+from dibs.worklog.storage.revisions import PERSON, Revision
 from dibs.worklog.uncommitted import FileBlame
 
 IsOwn = Callable[[Actor], bool]
@@ -24,7 +25,7 @@ class Tangle:
     line: int = 0  # in the working file, from 1; 0 if it is the file as a whole
     text: str = ""
     deleted: bool = False
-    uncertain: bool = False  # just one of the authors made it, but their commands ran at the same time
+    uncertain: bool = False  # an unsure change is behind it, so not all of these are its authors
 
 
 @dataclass(frozen=True)
@@ -142,18 +143,37 @@ def own(blame: FileBlame, is_own: IsOwn) -> Part:
     return Part(blame, lines, path_change, whole.mode_change and are_own(blame.mode_changer))
 
 
-def tangles(blame: FileBlame, is_own: IsOwn, since: float = 0) -> Iterator[Tangle]:
-    def are_mixed(authors: Sequence[Actor]) -> bool:
-        return len(set(map(is_own, authors))) == 2
+def with_unsure_as_own(blame: FileBlame, is_own: IsOwn) -> FileBlame:
+    """The file as if every unsure change that may be own were known to be."""
+    settled = {
+        revision.number: replace(revision, authors=own[:1])
+        for revision in blame.log.revisions
+        if revision.is_unsure
+        and (own := tuple(each.key for each in blame.log.authors_of(revision) if is_own(each)))
+    }
+    if not settled:
+        return blame
 
-    whole, number = everything(blame), 1
-    for changed, authors in ((whole.path_change, blame.creator), (whole.mode_change, blame.mode_changer)):
-        if changed and are_mixed(authors):
-            yield Tangle(blame.path, authors, uncertain=True)
-            return
+    def swapped(revisions: Sequence[Revision]) -> tuple[Revision, ...]:
+        return tuple(settled.get(each.number, each) for each in revisions)
+
+    lines = [
+        replace(line, revisions=swapped(line.revisions)) if line.changed else line for line in blame.lines
+    ]
+    return replace(blame, log=replace(blame.log, revisions=swapped(blame.log.revisions)), lines=lines)
+
+
+def is_shared(blame: FileBlame, line: Line, is_own: IsOwn) -> bool:
+    """Whether both an own change and another's are behind the line. An unsure change is not its suspects' own."""
+    are_own = {all(map(is_own, blame.log.authors_of(each) or (PERSON,))) for each in line.revisions}
+    return line.changed and len(are_own) == 2
+
+
+def tangles(blame: FileBlame, is_own: IsOwn, since: float = 0) -> Iterator[Tangle]:
+    number = 1
     for line in blame.lines:
-        if line.changed and are_mixed(authors := blame.authors(line)) and line.revisions[0].at >= since:
-            tangle = Tangle(blame.path, authors, uncertain=blame.is_uncertain(line))
+        if is_shared(blame, line, is_own) and line.revisions[0].at >= since:
+            tangle = Tangle(blame.path, blame.authors(line), uncertain=blame.is_uncertain(line))
             if blame.is_whole:
                 yield tangle
                 return

@@ -122,10 +122,11 @@ def gather(
     *,
     with_hidden: bool = True,
     most_bytes: int = limits.REPLACED_FILE_BYTES,
+    with_unsure: bool = False,
 ) -> Work:
     """``with_hidden`` takes in the files that are marked for git to overlook, as with ``--skip-worktree``.
 
-    A file of over ``most_bytes`` is not read.
+    A file of over ``most_bytes`` is not read. ``with_unsure`` counts an unsure change as each suspect's own.
     """
     checkout = tracking.track_checkout(Recorder(workspace, caller))
     status, repo = checkout.status, workspace.repo
@@ -134,6 +135,8 @@ def gather(
     roll = Roll(workspace.local.snapshot(), authors)
     whose = roll.named(scope.by) if scope.by else [caller]
     is_own = roll.own_of([*whose, *(each for name in scope.together_with for each in roll.named(name))])
+    if with_unsure:
+        every = [selection.with_unsure_as_own(each, is_own) for each in every]
     within = _within(workspace, every, scope.paths) if scope.paths else every
     flagged = {} if with_hidden else {each.path: each for each in within if status.by_path[each.path].flag}
     blames = [each for each in within if each.path not in flagged]

@@ -8,6 +8,7 @@ NESTING = 40  # of brackets, blocks, scripts and functions
 STEPS = 20_000  # statements read and words made, with loops unrolled
 FOLDER_ENTRIES = 20_000  # looked at for globs and folder copies, in all
 FOUND_FILES = 1000  # taken from one search, such as ``find``
+SCRIPTS = 8  # that one command runs, and that are read to learn what it may write
 WORD_CHARACTERS = 16 * limits.KB  # a longer variable or pattern is unknown
 
 

@@ -1,10 +1,12 @@
 """Everything that hooks need to know about one shell command."""
 
+import os
 from dataclasses import dataclass
 
 from dibs.events import Dialect
 from dibs.shell.bash import analysis
 from dibs.shell.effects import Effect
+from dibs.shell.reach import UNBOUNDED, Reach
 from dibs.shell.ref_steps import RefStep
 
 
@@ -23,11 +25,7 @@ class ParsedCommand:
     paths: tuple[str, ...] = ()  # absolute; whatever its words may name, and the folders that it enters
     ref_steps: tuple[RefStep, ...] = ()  # how it moves branches and makes commits, in order
     is_past_bounds: bool = False  # so it may do more than this says
-
-    @property
-    def git_commands(self) -> tuple[str, ...]:
-        """Each git command as a line of text, with aliases replaced by what they stand for."""
-        return tuple(dict.fromkeys(" ".join(program) for program in self.programs if program[0] == "git"))
+    reach: Reach = UNBOUNDED  # what it may do besides its ``effects``
 
 
 def parse(text: str, cwd: str, dialect: Dialect = Dialect.BASH) -> ParsedCommand:
@@ -44,4 +42,5 @@ def parse(text: str, cwd: str, dialect: Dialect = Dialect.BASH) -> ParsedCommand
         tuple(found.paths),
         tuple(found.ref_steps),
         found.is_past_bounds,
+        found.reach(each for each in found.writes() if os.path.isdir(each.path)),
     )

@@ -13,7 +13,7 @@ from dibs.shell.git import worktree_commands
 from dibs.shell.programs import find_xargs
 from dibs.shell.scope import ShellScope
 
-_INTERPRETER = re.compile(r"(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|Rscript|g?awk")
+_INTERPRETER = re.compile(r"(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|tsx|ts-node|Rscript|g?awk")
 _BETWEEN_QUOTES = re.compile(r"""(?<=["'`])[^"'`\n]{1,300}(?=["'`])""")
 _GREP = "e|f|file|regexp= include= exclude= exclude-dir= m= A= B= C= d="
 _RIPGREP = "e|f|file|regexp= g|iglob|glob|include= t|type= T|type-not= m= A= B= C="
@@ -38,8 +38,18 @@ def record(name: str, argv: list[str], stdin: str, scope: ShellScope) -> None:
         given = options.parse(arguments, _SEARCHERS[name])
         wanted = [each for word in given.values("include") for each in patterns.expand_braces(word)]
         _record_selected(given.operands[0 if given.has("regexp") else 1 :] or ["."], wanted, scope)
-    elif any(_INTERPRETER.fullmatch(os.path.basename(word)) for word in argv):  # perhaps after a launcher
+    elif any(is_interpreter(os.path.basename(word)) for word in argv):  # perhaps after a launcher
         _record_quoted([*arguments, stdin], scope)
+
+
+def is_interpreter(name: str) -> bool:
+    return bool(_INTERPRETER.fullmatch(name))
+
+
+def quoted_in(*code: str) -> list[str]:
+    """The strings in an interpreter's code, each of which may be a path."""
+    words = dict.fromkeys(word for text in code for word in _BETWEEN_QUOTES.findall(text))
+    return list(words)[: bounds.FOUND_FILES]
 
 
 def _record_arguments(arguments: list[str], scope: ShellScope) -> None:
@@ -94,7 +104,6 @@ def _files_below(folders: list[str], scope: ShellScope) -> Iterator[os.DirEntry[
 
 def _record_quoted(code: list[str], scope: ShellScope) -> None:
     """Add the existing files that an interpreter's code has in quotes."""
-    words = dict.fromkeys(word for text in code for word in _BETWEEN_QUOTES.findall(text))
-    for word in list(words)[: bounds.FOUND_FILES]:
+    for word in quoted_in(*code):
         if os.path.isfile(scope.path(word)):
             scope.name(word)

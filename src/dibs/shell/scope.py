@@ -1,12 +1,13 @@
 """What is known, at one point in a command, about the shell and the files around it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from dibs.events import Write, WriteKind
-from dibs.shell import bounds
+from dibs.shell import bounds, reach
 from dibs.shell.effects import Effect
+from dibs.shell.reach import UNBOUNDED, Reach
 from dibs.shell.ref_steps import RefStep
 from dibs.system import environment, paths
 
@@ -24,7 +25,11 @@ def known(*texts: str) -> bool:
 class Forecast:
     """What the command has been found to do so far, and how that will leave the files. All subshells share one."""
 
-    def __init__(self) -> None:
+    def __init__(self, confined_to: str = "") -> None:
+        self.confined_to = (
+            confined_to  # for a script that a command runs, the worktree whose files may be read
+        )
+        self.reaches: list[Reach] = []
         self.effects: list[Effect] = []
         self.ref_steps: list[RefStep] = []
         self.programs: list[tuple[str, ...]] = []
@@ -49,15 +54,31 @@ class Forecast:
         if self._steps < 0:
             raise bounds.Unreadable
 
+    def give_up_on_writes(self) -> None:
+        """Note a step that could not be read, and so may write anything."""
+        self.only_reads = False
+        self.reaches.append(UNBOUNDED)
+
     def record(self, path: str, kind: WriteKind, content: str | None = None, moved_to: str = "") -> None:
         self.only_reads = False
-        self.effects.append(Write(path, kind, content, moved_to=moved_to))
+        self.effects.append(Write(path, kind, content, moved_to=moved_to, delayed=self.delayed))
         if kind == WriteKind.REMOVE:
             self.files.discard(path)
             self.folders.discard(path)
             self.removed.add(path)
         else:
             self.files.add(path)
+
+    def writes(self) -> list[Write]:
+        return [each for each in self.effects if isinstance(each, Write)]
+
+    def reach(self, unlocked: Iterable[Write]) -> Reach:
+        """The reach of all its steps, and of those of its writes whose files will get no edit lock."""
+        named = []
+        for write in unlocked:
+            written = reach.literal(paths.real(write.path))
+            named += [written, f"{written}/*"] if write.kind == WriteKind.REMOVE else [written]
+        return reach.combined([*self.reaches, Reach(named=tuple(named))])
 
     def is_folder(self, path: str) -> bool:
         return path in self.folders or (os.path.isdir(path) and not self._gone(path))
@@ -168,6 +189,8 @@ class ShellScope:
     def write(self, word: str, kind: WriteKind, content: str | None = None, moved_to: str = "") -> None:
         """Record a write to a single file. The shell and its tools refuse to write over a folder."""
         path = self.path(word)
+        if word and not path:
+            self.forecast.give_up_on_writes()
         if path and not is_device(word) and not is_device(path) and not self.forecast.is_folder(path):
             content = content if content is not None and known(content) else None
             self.forecast.record(path, kind, content, self.path(moved_to))

@@ -34,6 +34,18 @@ def of_replacements(text: str, replacements: Sequence[Replacement]) -> tuple[Spa
     return tuple(spans)
 
 
+def replaced(text: str, replacements: Sequence[Replacement]) -> str | None:
+    """The text after these replacements, made in turn. None unless each has just the places that it asks for."""
+    for each in replacements:
+        old, new = each.old, each.new
+        if old not in text:  # tools let a model write LF for a file's CRLF
+            old, new = (line_ends.converted(side, line_ends.CRLF) for side in (old, new))
+        if not old or old not in text or (not each.everywhere and text.count(old) > 1):
+            return None
+        text = text.replace(old, new)
+    return text
+
+
 def _places(text: str, replacement: Replacement) -> Iterator[Span]:
     old, new = replacement.old, replacement.new
     if old not in text:  # tools let a model write LF for a file's CRLF

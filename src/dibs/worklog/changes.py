@@ -23,11 +23,11 @@ class Share:
     author: Actor
     added: int = 0
     deleted: int = 0
-    uncertain: bool = False  # some changed while others' commands ran too
+    uncertain: bool = False  # it is only a suspect for some of them
 
     @property
     def kind(self) -> str:
-        return "person" if self.author in (PERSON, NOBODY) else "uncertain" if self.uncertain else "agent"
+        return "uncertain" if self.uncertain else "person" if self.author in (PERSON, NOBODY) else "agent"
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ class Uncommitted:
     @property
     def names(self) -> list[str]:
         return [shown(share.author) for share in self.shares]
+
+    @property
+    def is_unsure(self) -> bool:
+        return any(share.uncertain for share in self.shares)
 
     def is_by(self, actor: Actor) -> bool:
         """Whether the actor is among the file's authors. A name outside a host matches every actor that goes by it."""
@@ -128,7 +132,7 @@ def shares_of(file: FileBlame) -> tuple[Share, ...]:
         counts.update((author.key, line.present) for author in file.authors(line))
     revisions = file.revisions()
     authors = {actor.key: actor for each in revisions for actor in file.log.authors_of(each) or (PERSON,)}
-    uncertain = {key for each in revisions if len(each.authors) > 1 for key in each.authors}
+    uncertain = {key for each in revisions if each.is_unsure for key in each.authors}
     return tuple(
         Share(actor, counts[key, True], counts[key, False], key in uncertain)
         for key, actor in authors.items()

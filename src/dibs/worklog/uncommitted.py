@@ -14,7 +14,9 @@ from dibs.worklog.blame import base_version, checkpoints, line_authors
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
 from dibs.worklog.blame.line_history import UNDONE, Change, LineHistory
-from dibs.worklog.record import bulk, tracking
+from dibs.worklog.record import tracking
+from dibs.worklog.record.authorship import files
+from dibs.worklog.record.authorship.file_changes import FileChange
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import disk, logs, objects
@@ -55,8 +57,8 @@ class FileBlame:
         return {}
 
     def is_uncertain(self, line: Line) -> bool:
-        """Whether it was changed while several actors' commands overlapped."""
-        return any(len(revision.authors) > 1 for revision in line.revisions)
+        """Whether an unsure change is behind it."""
+        return any(revision.is_unsure for revision in line.revisions)
 
     @property
     def creator(self) -> tuple[Actor, ...]:
@@ -147,12 +149,11 @@ def log_of(checkout: TrackedCheckout, path: str) -> FileLog:
     place, entry = Place(checkout.workspace, path), checkout.status.by_path.get(path)
     on_disk = disk.look(place.file)
     changed_at, head = on_disk.changed_at or 0.0, entry.head if entry else Blob()
-    runs = bulk.runs(checkout.workspace.local.snapshot()) if checkout.bulk or checkout.out_of_time else ()
-    authors = [run.actor for run in runs if run.covers(changed_at)] or [PERSON]
     content = disk.identify(disk.read(place, on_disk), on_disk)
     log = logs.new(place).with_revision(Revision(content=head.id, mode=Mode.of(head.mode)))
+    [step] = files.explain(FileChange(place, changed_at, after=content), checkout.in_flight)
     return log.with_revision(
-        Revision(0, changed_at, Cause.COMMAND, content=content, mode=on_disk.mode), authors
+        Revision(0, changed_at, Cause.COMMAND, content=content, mode=on_disk.mode), step.explanation.authors
     )
 
 

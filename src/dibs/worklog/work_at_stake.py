@@ -109,12 +109,12 @@ class Authorship:
         return log.with_revision(Revision(content=content, mode=Mode.of(staged.mode)))
 
     def _authors(self, log: FileLog, bases: Sequence[Blob]) -> list[Author]:
-        found: dict[tuple[str, tuple[str, ...]], Author] | None = None
+        found: dict[tuple[str, bool], Author] | None = None
         for base in bases:
-            here: dict[tuple[str, tuple[str, ...]], Author] = {}
+            here: dict[tuple[str, bool], Author] = {}
             for revision in self._revisions(log, base):
                 for author in self._roster.authors(log, revision):
-                    here.setdefault((author.actor.key, author.among), author)
+                    here.setdefault((author.actor.key, author.unsure), author)
             found = here if found is None else {key: each for key, each in found.items() if key in here}
             if not found:
                 break

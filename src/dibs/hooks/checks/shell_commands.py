@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dibs import health
 from dibs.agents import calls
-from dibs.agents.calls import GitUse, OpenCall, Running
+from dibs.agents.calls import OpenCall, Running
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.events import ToolCall, Write
 from dibs.git import status
@@ -21,19 +21,18 @@ from dibs.hooks.checks.ignored_files import IgnoredFilesReview
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import reduced_protection
 from dibs.inbox import alerts
+from dibs.shell import reach
 from dibs.shell.command import ParsedCommand, parse
 from dibs.shell.effects import Effect, GitAction, GitKind
+from dibs.shell.reach import Reach
 from dibs.shell.ref_steps import RefStep, RemoveWorktree
 from dibs.system import paths
-from dibs.text import without_passwords
 from dibs.worklog.record import stashes, tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.workspace import Place, Workspace
 
 _PATHS_TRIED = 50
-_NOTED, _NOTED_LENGTH = 50, 200  # of its git commands
-_MOVES_HEAD = {"switch", "checkout", "merge", "pull", "rebase", "cherry-pick", "reset", "am", "bisect"}
 
 
 @dataclass(frozen=True)
@@ -47,15 +46,16 @@ class ShellCommand:
     def __init__(self, hook: Hook, call: ToolCall) -> None:
         self._hook, self._call = hook, call
         self.parsed = parse(call.command, hook.event.cwd, call.dialect)
-        self._spelled_out = "\n".join([call.command, *self.parsed.git_commands])
         self.writes: list[Write] = []
         self._steps: list[_GitStep] = []
         for effect in self.parsed.effects:
             self._note(effect)
-        self._visits = (
-            [] if self.parsed.only_reads else _other_worktrees(hook.workspace, self._spelled_out, self.parsed)
-        )
+        self._visits = [] if self.parsed.only_reads else _other_worktrees(hook.workspace, self.parsed)
         removed = [step.action.cwd for step in self._steps if step.action.kind == GitKind.REMOVE_WORKTREE]
+        # To delete a worktree's folder is to remove that worktree.
+        self._reach = reach.combined(
+            [self.parsed.reach, Reach(git_runs=tuple(("worktree", "remove", root) for root in removed))]
+        )
         removals = (RefStep(root, RemoveWorktree(root)) for root in removed)
         self._ref_steps = ref_commands.located(hook.workspace, [*self.parsed.ref_steps, *removals])
         # Its call is opened in these too, so that it is known there who has moved the refs or changed files.
@@ -116,10 +116,7 @@ class ShellCommand:
             visits=tuple(each.repo.root for each in self._visits),
             reverts=tuple(calls.file_key(Place(*each)) for each in dropped),
             head=here.status.head if here else "",
-            git=_git_use(self.parsed),
-            git_commands=tuple(
-                without_passwords(each[:_NOTED_LENGTH]) for each in self.parsed.git_commands[:_NOTED]
-            ),
+            reach=self._reach,
             worktree_name=self._hook.workspace.repo.name,
             background=self._call.background or self.parsed.detaches,
         )
@@ -166,8 +163,8 @@ class ShellCommand:
             if actions:
                 self._reviews[workspace.repo] = GitReview(checkout, hook.life_in(workspace), actions)
             tracking.keep_staged(checkout)
-            if "stash" in self._spelled_out:
-                stashes.note_existing(workspace)
+            if self._reach.runs_git("stash"):
+                stashes.note_owners(workspace)
         except GitTimeout:
             reduced_protection.report_out_of_time(hook)
         except GitError as error:
@@ -211,31 +208,17 @@ class ShellCommand:
         ]
 
 
-def _other_worktrees(workspace: Workspace, text: str, command: ParsedCommand) -> list[Workspace]:
+def _other_worktrees(workspace: Workspace, command: ParsedCommand) -> list[Workspace]:
     """The other worktrees that the command's paths lead into, or all if it removes worktrees that it does not name."""
     here = workspace.repo
     if not here.has_linked_worktrees():
         return []
-    if (
-        "worktree" in text
-        and "remove" in text
-        and not any(isinstance(each, GitAction) for each in command.effects)
-    ):
+    removes = any(run[:2] == ("worktree", "remove") for run in command.reach.git_runs)
+    if removes and not any(isinstance(each, GitAction) for each in command.effects):
         return [workspace.at(repo) for repo in here.other_checkouts()]
     found = filter(None, (next(enclosing(paths.real(path)), None) for path in command.paths[:_PATHS_TRIED]))
     others = (repo for repo in found if repo != here and repo.common_dir == here.common_dir)
     return [workspace.at(repo) for repo in dict.fromkeys(others)]
-
-
-def _git_use(command: ParsedCommand) -> GitUse:
-    verbs = {program[1] for program in command.programs if program[0] == "git" and program[1:]}
-    return (
-        GitUse.MOVES
-        if verbs & _MOVES_HEAD
-        else GitUse.COMMITS
-        if verbs & {"commit", "revert"}
-        else GitUse.NONE
-    )
 
 
 def _folders_removed_by(effect: Effect) -> list[str]:

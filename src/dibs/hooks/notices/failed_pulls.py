@@ -21,7 +21,7 @@ def hints(call: OpenCall, checkout: TrackedCheckout) -> list[str]:
     Not every host shows a failed command's output. A pull that would rebase gives up before it has even fetched.
     """
     ticket, repo = call.ticket, checkout.workspace.repo
-    if "pull" not in call.spelled_out or not checkout.status.entries or operations.in_progress(repo):
+    if not call.reach.runs_git("pull") or not checkout.status.entries or operations.in_progress(repo):
         return []
     for program in parse(ticket.command, ticket.cwd, ticket.dialect).programs:
         if program[:2] == ("git", "pull"):

@@ -19,7 +19,7 @@ from dibs.git import conversion, index, operations
 from dibs.git.index import Index
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
-from dibs.ownlines import owners, refusals, selection
+from dibs.ownlines import owners, refusals, selection, unsure
 from dibs.ownlines.commit import git_commit, side_branches, staging, without_lines
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.ownlines.commit.attempt import Attempt
@@ -110,7 +110,9 @@ def _try_to_commit(
         contents, own = update.on_branch, update.own
     if not contents and not extra.entries:
         reason = f"{branch} has all of these lines already" if branch and work.parts else work.why_empty()
-        raise DibsError("; ".join([f"nothing to commit: {reason}", *extra.left_out]))
+        raise DibsError(
+            "; ".join([f"nothing to commit: {reason}", *extra.left_out, *unsure.warnings(work, scope)])
+        )
     contents = {path: content for path, content in contents.items() if path not in extra.entries}
     entries = {**conversion.store(repo, index.tree_of(repo, parent), contents), **extra.entries}
     # The person's new files may be a hook's settings. Other agents' are unfinished work.
@@ -123,7 +125,7 @@ def _try_to_commit(
         attempt = Attempt(workspace, sender if branch else caller, work, staged)
         candidate = attempt.commit(options, lambda: gather(workspace, caller, scope))
         authors = [owners.name_of(author) for author in work.authors]
-        warnings = [*attempt.warnings, *extra.left_out]
+        warnings = [*attempt.warnings, *extra.left_out, *unsure.warnings(work, scope)]
         done = Commit(candidate.id, branch or repo.branch(), attempt.paths, authors, attempt.output, warnings)
         if branch:
             sent = {path: attempt.edits.applied_to(path, content) for path, content in own.items()}
@@ -148,6 +150,7 @@ def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
             raise DibsError(
                 f"--by is for people; add `--with {name}`, or `dibs adopt {name}` if it has ended"
             )
+    unsure.ask_once(workspace, caller, scope, work, "Nothing was committed")
     if work.tangles:
         raise refusals.entangled(work, "Nothing was committed")
     if misplaced := list(filter(selection.is_out_of_order, work.parts)):

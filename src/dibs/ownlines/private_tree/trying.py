@@ -30,7 +30,7 @@ class Stage:
 
 @contextmanager
 def prepared(workspace: Workspace, caller: Actor, scope: Scope, command: Sequence[str]) -> Iterator[Stage]:
-    repo, work = workspace.repo, _parted(gather(workspace, caller, scope))
+    repo, work = workspace.repo, _parted(gather(workspace, caller, scope, with_unsure=True))
     with trees.reserved(repo) as tree:
         too_large = tree.fill(
             work.head or trees.UNBORN,  # with a detached HEAD, a command that commits there moves no branch
@@ -58,11 +58,11 @@ def _parted(work: Work) -> Work:
 
 def _own_lines_in(submodule: Workspace, caller: Actor, scope: Scope) -> Contents:
     """A submodule has a work log of its own, which knows only those who have worked there."""
-    work = gather(submodule, caller, Scope())
+    work = gather(submodule, caller, Scope(), with_unsure=True)
     names = [name for name in (scope.by, *scope.together_with) if name and _has_lines(work, name)]
     if names:
         by, *others = names if scope.by else ["", *names]
-        work = gather(submodule, caller, Scope((), by, others))
+        work = gather(submodule, caller, Scope((), by, others), with_unsure=True)
     return {} if scope.by and not names else _parted(work).contents()
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, takewhile
 
+from dibs.ownlines import selection
 from dibs.ownlines.selection import IsOwn, Part
 from dibs.ownlines.undo import replay
 from dibs.ownlines.undo.committed import CommittedVersions
@@ -223,7 +224,7 @@ class Overwritten:
 
     def _is_mixed(self, line: Line) -> bool:
         is_recent = line.changed and bool(line.revisions) and line.revisions[0].at >= self.target.since
-        return is_recent and len(set(map(self.target.is_own, self.blame.authors(line)))) == 2
+        return is_recent and selection.is_shared(self.blame, line, self.target.is_own)
 
     def _lies_on_top(self, line: Line, returning: set[int]) -> bool:
         """Whether the owner changed the line last, and the line that it was made from comes back."""

@@ -8,7 +8,7 @@ from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.git import blobs, operations
-from dibs.ownlines import owners, patches, refusals, selection
+from dibs.ownlines import owners, patches, refusals, selection, unsure
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Part
@@ -48,6 +48,7 @@ def plan(workspace: Workspace, caller: Actor, scope: Scope) -> UndoPlan:
     # What a merge has brought is staged, and counts as the lines of whoever ran it.
     if any(work.status.by_path[path].staged for part in work.parts for path in part.paths):
         operations.require_none_in_progress(workspace.repo, "undo")
+    unsure.ask_once(workspace, caller, scope, work, "Nothing was undone")
     planner = _Planner(workspace, work, scope)
     files = planner.files()
     authors = planner.authors(files)

@@ -14,9 +14,11 @@ from dibs.shell.bash import redirects, syntax
 from dibs.shell.bash.expansion import Expander
 from dibs.shell.escapes import SEPARATOR
 from dibs.shell.git import aliases, ref_commands, worktree_commands
+from dibs.shell.invocation import Invocation
 from dibs.shell.powershell import analysis as powershell
 from dibs.shell.programs import builtins, find_xargs, readers, wrappers, writers
 from dibs.shell.programs.builtins import Status
+from dibs.shell.reach import UNBOUNDED, Reach
 from dibs.shell.scope import UNKNOWN, Forecast, ShellScope, known
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ def analyse(command: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Forecast
         forecast.is_past_bounds |= isinstance(error, bounds.Unreadable | RecursionError)
         forecast.effects.clear()
         forecast.ref_steps.clear()
-        forecast.only_reads = False
+        forecast.give_up_on_writes()
     return forecast
 
 
@@ -70,10 +72,12 @@ class _Result:
 class _Walk:
     def __init__(self) -> None:
         self._depth = 0
+        self._scripts_left = bounds.SCRIPTS
 
     def script(self, text: str, scope: ShellScope) -> Status:
         parsed = syntax.parse(text)
-        scope.forecast.only_reads &= parsed.complete
+        if not parsed.complete:
+            scope.forecast.give_up_on_writes()
         return self._block(parsed.nodes, scope).status
 
     def powershell_script(self, text: str, scope: ShellScope) -> Status:
@@ -129,8 +133,12 @@ class _Walk:
         stdin = redirects.input_of(streams, piped)
         opaque = block or (argv and argv[0] in scope.functions)
         output = UNKNOWN if opaque else builtins.output(argv, stdin, scope)
+        effects, start = scope.forecast.effects, len(scope.forecast.effects)
         redirects.record_effects(streams, output, scope)
+        redirected = slice(start, len(effects))
         status = self._compound(block, scope) if block else self._command(node, argv, stdin, scope)
+        if scope.forecast.delayed:  # the files of its redirects are written for as long as it runs
+            effects[redirected] = [replace(each, delayed=True) for each in effects[redirected]]
         return _Result(status, UNKNOWN if any(stream.takes_output for stream in streams) else output)
 
     def _command(self, node: "Node | None", argv: list[str], stdin: str, scope: ShellScope) -> Status:
@@ -163,17 +171,21 @@ class _Walk:
             if not script:  # it is in a file, and may do anything
                 forecast.only_reads = False
                 named_paths.record(name, argv, stdin, scope)
+                forecast.reaches.append(Invocation(argv, stdin, scope, self._reach_of_script).reach())
             builtins.set_arguments(own, shell := scope.new_shell())
             return self._inner_script(script, shell)
         if (command := wrappers.unwrap(name, arguments, inner := scope.subshell())) is not None:
             forecast.only_reads &= name in wrappers.HARMLESS
             forecast.detaches |= name == "setsid"
+            if name in wrappers.LOCKING_RUNNERS:  # it first brings the lockfile up to date
+                forecast.reaches.append(Invocation([name, "lock"], "", scope, self._reach_of_script).reach())
             return self._run(command, stdin, inner)
         if name == "git" and (command := aliases.expand(arguments, scope)):
             forecast.spend(_ALIAS_STEPS)
             forecast.only_reads = False
             return self._run(command, stdin, scope)
         named_paths.record(name, argv, stdin, scope)
+        forecast.reaches.append(Invocation(argv, stdin, scope, self._reach_of_script).reach())
         if name in ("find", "xargs"):
             for command in find_xargs.commands(name, arguments, stdin, inner):
                 forecast.spend()
@@ -187,6 +199,22 @@ class _Walk:
         forecast.only_reads &= readers.only_reads(name, arguments)
         forecast.delayed |= _may_run_for_long(name)
         return builtins.apply(name, arguments, scope)
+
+    def _reach_of_script(self, text: str, arguments: Sequence[str], scope: ShellScope) -> Reach:
+        """A script's effects are only evidence of who wrote a file, so they are kept apart from the command's."""
+        if self._scripts_left <= 0:
+            return UNBOUNDED
+        self._scripts_left -= 1
+        depth, forecast = self._depth, Forecast(scope.forecast.confined_to or scope.worktree_root())
+        shell = ShellScope(scope.cwd, forecast)
+        builtins.set_arguments(list(arguments), shell)
+        try:
+            self.script(text, shell)
+        except bounds.Unreadable:
+            self._depth = depth
+            return UNBOUNDED
+        scope.forecast.detaches |= forecast.detaches
+        return forecast.reach(forecast.writes())
 
     def _inner_script(self, text: str, scope: ShellScope) -> Status:
         scope.forecast.spend(len(text) // 200)

@@ -58,7 +58,8 @@ class Walk:
 
     def script(self, text: str) -> Value:
         self._scope.forecast.spend(len(text) // 200)
-        self._scope.forecast.only_reads &= known(text)
+        if not known(text):
+            self._scope.forecast.give_up_on_writes()
         return self._block(syntax.parse(text))
 
     def _block(self, statements: Script) -> Value:
@@ -100,7 +101,7 @@ class Walk:
             case "foreach":
                 return self._loop(first.name, self._block(first.head), first.body)
             case "switch":  # its cases are script blocks, which the walk passes over
-                self._scope.forecast.only_reads = False
+                self._scope.forecast.give_up_on_writes()
         outputs = []
         for clause in clauses:
             self._block(clause.head)
@@ -139,7 +140,8 @@ class Walk:
 
     def _loop(self, variable: str, items: Value, body: Script) -> Value:
         outputs = []
-        self._scope.forecast.only_reads &= bool(items.items)  # or the body goes unread
+        if not items.items:  # then the body goes unread
+            self._scope.forecast.give_up_on_writes()
         for item in items.each():
             self._variables[variable] = item
             outputs.append(self._block(body))
@@ -235,7 +237,7 @@ class Walk:
             case Parameter(name, value):
                 return values.of(f"-{name}:{self._value(value).text}" if value else f"-{name}")
             case Group("{" | "@{"):  # the walk does not follow it to where it may be run
-                self._scope.forecast.only_reads = False
+                self._scope.forecast.give_up_on_writes()
                 return values.made_from()
             case Group():
                 return self._block(node.statements)
@@ -260,7 +262,7 @@ class Walk:
             return cmdlets.call_static(member.owner, member.name, arguments, process)
         owner = self._value(member.owner)
         if member.arguments and not _HARMLESS_METHODS.fullmatch(member.name):
-            self._scope.forecast.only_reads = False
+            self._scope.forecast.give_up_on_writes()
         if member.name in _PATH_PROPERTIES and all(map(os.path.isabs, owner.items)):
             return owner
         return values.made_from([owner, *arguments])

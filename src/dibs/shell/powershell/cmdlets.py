@@ -68,6 +68,8 @@ def run(name: str, arguments: Sequence[Argument], piped: Value, scope: ShellScop
     for word in (item for value in inputs[1:] for item in value.items):
         scope.name(_spelled(word))
     scope.forecast.only_reads &= bool(_READERS.fullmatch(name))
+    if name not in _CMDLETS and not _READERS.fullmatch(name):
+        scope.forecast.give_up_on_writes()
     scope.forecast.delayed |= (name not in _CMDLETS and not _READERS.fullmatch(name)) or name == "start-sleep"
     scope.forecast.detaches |= name in ("start-process", "start-job", "start-threadjob") and not any(
         argument.name.lower() == "wait" for argument in arguments
@@ -110,7 +112,7 @@ def call_static(owner: str, method: str, arguments: Sequence[Value], scope: Shel
             files.mv(["-f" if third.truth else "-n", "-T", "--", first.text, second.text], scope)
         case "io.path", "combine" if arguments:
             return values.of(os.path.join(*(argument.text for argument in arguments)))
-    scope.forecast.only_reads = False
+    scope.forecast.give_up_on_writes()
     return values.made_from(arguments)
 
 

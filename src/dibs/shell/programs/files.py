@@ -22,6 +22,8 @@ def rm(arguments: list[str], scope: ShellScope) -> None:
 
 def remove(word: str, scope: ShellScope, *, recursive: bool) -> None:
     path = scope.path(word)
+    if not path:
+        scope.forecast.give_up_on_writes()
     if not path or is_unmatched_glob(word, scope):
         return
     if not _is_real_folder(path, scope):

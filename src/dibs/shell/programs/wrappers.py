@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from dibs.shell import options
+from dibs.shell.programs import known_programs
 from dibs.shell.scope import ShellScope
 
 SHELLS = ("bash", "sh", "zsh", "dash", "ksh", "ash")
@@ -36,6 +37,7 @@ _WRAPPERS = {
 # These wrappers write nothing themselves, and pass on the environment as it is.
 HARMLESS = ("busybox", "gtimeout", "ionice", "nice", "stdbuf", "timeout")
 _RUNNERS = ("uv", "poetry", "pipenv", "pdm")  # followed by ``run``
+LOCKING_RUNNERS = ("uv",)
 
 
 def program_name(word: str) -> str:
@@ -48,7 +50,7 @@ def program_name(word: str) -> str:
 def unwrap(name: str, arguments: list[str], scope: ShellScope) -> list[str] | None:
     """The command that a wrapper runs in ``scope``, which is changed to suit. None for other programs."""
     if name in _RUNNERS and arguments[:1] == ["run"]:
-        return arguments[1:]
+        return arguments[1 + next(iter(known_programs.operand_places(arguments[1:])), 0) :]
     if name == "dibs" and arguments[:1] == ["run"] and "--" in arguments:
         return arguments[arguments.index("--") + 1 :]
     if name not in _WRAPPERS:

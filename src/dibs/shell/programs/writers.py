@@ -22,6 +22,19 @@ def is_known(name: str) -> bool:
     return name in _PROGRAMS or name in ("git", "tee", "sponge", "apply_patch", "applypatch")
 
 
+def declares_all(name: str, arguments: list[str]) -> bool | None:
+    """Whether ``record_effects`` finds all that the program writes. None if it is not one that names its files."""
+    name = name[1:] if name in _GNU_TOOLS else name
+    if name in ("perl", "ruby"):
+        edits_in_place = any(re.match(r"-[0-9alnp]*i", word) for word in arguments)
+        return known(*arguments) if edits_in_place else None
+    if not is_known(name) or name in ("rsync", "wget"):
+        return None
+    if name == "awk":
+        return not any(re.search(r"print[^;}]*[>|]|system", word) for word in arguments) and known(*arguments)
+    return name == "mkdir" or known(*arguments)
+
+
 def record_effects(name: str, arguments: list[str], stdin: str, scope: ShellScope) -> None:
     """Record what one program will do. Most programs are not known to write anything."""
     name = name[1:] if name in _GNU_TOOLS else name

@@ -9,7 +9,7 @@ from dibs.textdiff import hunks
 from dibs.textdiff.diff import Hunk
 from dibs.textdiff.edits import Edit, divide
 from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Origin, gap_of, locate, placed, spliced
-from dibs.worklog.storage.revisions import Cause, Revision
+from dibs.worklog.storage.revisions import Cause, Evidence, Revision
 
 
 def apply(
@@ -66,7 +66,8 @@ class _Writing:
 
     def _write(self, edit: Edit, moved: Mapping[str, Origin]) -> None:
         self._count += 1
-        change = Change(self._revision.number, self._count, Kind.LAYOUT if edit.layout else Kind.TEXT)
+        is_layout = edit.layout or (edit.rewords and self._revision.evidence == Evidence.FORMATTER)
+        change = Change(self._revision.number, self._count, Kind.LAYOUT if is_layout else Kind.TEXT)
         removed, gap = self._indexes(edit.hunk), self._gap(edit.hunk)
         sources = [self._history.origins[index] for index in removed] if edit.rewords or edit.layout else []
         origin = Origin((change,), _ancestry(sources), _common_reads(sources))
@@ -92,7 +93,8 @@ class _Writing:
         Those lines keep their earlier authors. Returns whether the hunk was of that kind.
         """
         origins, removed = self._origins, self._indexes(hunk)
-        if self._revision.cause == Cause.TOOL or not all(origins[at].is_displaced for at in removed):
+        is_typed = self._revision.cause == Cause.TOOL or self._revision.evidence == Evidence.SPELLED_OUT
+        if is_typed or not all(origins[at].is_displaced for at in removed):
             return False
         displaced = [at for at in self._gap(hunk) if not origins[at].present and origins[at].is_displaced]
         found = list(placed(self._added(hunk), self._history.texts, displaced, 0))

@@ -43,18 +43,23 @@ def save(place: Place, log: FileLog, history: LineHistory | None = None) -> None
     workspace, contents = place.workspace, Contents(place.workspace)
     history = _compacted(history or _without_last_reads(log, contents), log, contents)
     data = _encoded(history)
-    content = objects.content_id(data)
-    private = objects.is_private(workspace.state, *log.contents_needed())
     with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
         latest = logs.load(transaction, place)
         is_same_log = latest and latest.checkpoint == log.checkpoint and log.last in latest.revisions
-        if (
-            latest
-            and is_same_log
-            and objects.put(workspace.state, content, data, log.checkpoint, private=private)
-        ):
+        if latest and is_same_log and (content := _put(workspace.state, log, data)):
             logs.save(transaction, _shortened(latest, history, content, log.last.number))
             _remember(workspace.state, log.key, (content, log.last, history))
+
+
+def with_checkpoint(state: str, log: FileLog, history: LineHistory) -> FileLog | None:
+    """The log with this history stored for its last revision. None if it could not be stored."""
+    content = _put(state, log, _encoded(history))
+    return _shortened(log, history, content, log.last.number) if content else None
+
+
+def _put(state: str, log: FileLog, data: bytes) -> str:
+    content, private = objects.content_id(data), objects.is_private(state, *log.contents_needed())
+    return content if objects.put(state, content, data, log.checkpoint, private=private) else ""
 
 
 def _without_last_reads(log: FileLog, contents: Contents) -> LineHistory:

@@ -18,14 +18,14 @@ class Author:
     live: bool = False
     worked_at: float = 0.0
     changed_at: float = 0.0
-    among: tuple[str, ...] = ()  # the keys of all who may have made it, where commands overlapped
+    unsure: bool = False  # it is only one of those who may have made the change
 
     @property
     def is_person(self) -> bool:
         return self.actor.key == PERSON.key
 
     def may_be(self, actor: Actor) -> bool:
-        return actor.key == self.actor.key or actor.key in self.among
+        return actor.key == self.actor.key
 
 
 class Roster:
@@ -35,23 +35,26 @@ class Roster:
         self._view = view
         self._known: dict[str, tuple[bool, float]] = {}
 
-    def author(self, actor: Actor, changed_at: float, among: tuple[str, ...] = ()) -> Author:
+    def author(self, actor: Actor, changed_at: float, unsure: bool = False) -> Author:
         if actor.key not in self._known:
             life = actors.life_of(self._view, actor) if actor.session else None
             self._known[actor.key] = (
                 (actors.is_live(life, self._view.now), life.worked_at) if life else (False, 0.0)
             )
         live, worked_at = self._known[actor.key]
-        return Author(actor, live, max(worked_at, changed_at), changed_at, among)
+        return Author(actor, live, max(worked_at, changed_at), changed_at, unsure)
 
     def authors(self, log: FileLog, revision: Revision) -> list[Author]:
-        among = revision.authors if len(revision.authors) > 1 else ()
-        return [self.author(actor, revision.at, among) for actor in log.authors_of(revision) or (PERSON,)]
+        """The person is among the authors of an unsure change, which is thus defended against its suspects too."""
+        found = log.authors_of(revision)
+        if not found or (revision.is_unsure and PERSON not in found):
+            found = (*found, PERSON)
+        return [self.author(actor, revision.at, revision.is_unsure) for actor in found]
 
     def owner(self, author: Author) -> Author:
         """Whose work it now is: the author's, or the live parent's if that is a subagent that has ended."""
         heir = None if author.live else ownership.heir(self._view, author.actor)
-        return self.author(heir, author.changed_at, author.among) if heir else author
+        return self.author(heir, author.changed_at, author.unsure) if heir else author
 
     def to_be_seen(self, log: FileLog, writer: Life, *, removing: bool = False) -> set[int]:
         """The unread revisions that the writer must see before it undoes them, committed or not."""
@@ -125,10 +128,12 @@ def revision_of_copy(log: FileLog, writer: Life, read: UnloggedRead | None) -> t
 
 def may_discard(writer: Life, author: Author) -> bool:
     """Whether the writer may discard this agent's work without a refusal. Not for the person's work."""
-    if author.may_be(writer.actor):
+    if author.unsure or author.may_be(writer.actor):
         return True
     return not author.live and (author.worked_at < writer.started_at or is_parent(writer.actor, author.actor))
 
 
 def may_commit(writer: Life, author: Author) -> bool:
-    return author.may_be(writer.actor) or not author.live or is_parent(author.actor, writer.actor)
+    if author.unsure or not author.live:
+        return True
+    return author.may_be(writer.actor) or is_parent(author.actor, writer.actor)

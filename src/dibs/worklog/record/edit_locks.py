@@ -9,6 +9,7 @@ from dibs.agents import calls
 from dibs.agents.calls import Locks, OpenCall
 from dibs.errors import DibsError
 from dibs.worklog.record import tracking
+from dibs.worklog.record.authorship.reports import CallReport
 from dibs.worklog.record.recording import Recorder, Recording
 from dibs.workspace import CALLS, Workspace
 
@@ -40,14 +41,16 @@ def open_call(
         _wait(workspace, wanted, deadline)
 
 
-def record_targets(workspace: Workspace, call: OpenCall) -> list[Recording]:
+def record_targets(workspace: Workspace, call: OpenCall, report: CallReport | None = None) -> list[Recording]:
     """Record the files that a call announced. Faults are noted and not raised, so that the call can still be closed."""
     outcomes = []
     for root in dict.fromkeys(target.worktree for target in call.locks.targets):
         paths = [target.path for target in call.locks.targets if target.worktree == root]
         try:
             if there := workspace.at_root(root):
-                outcomes.append(tracking.track_files(Recorder(there, call.actor, ending=call.key), paths))
+                outcomes.append(
+                    tracking.track_files(Recorder(there, call.actor, ending=call.key, report=report), paths)
+                )
         except (DibsError, OSError, ValueError) as error:
             health.note_fault(workspace.state, call.actor.host, error)
     return outcomes

@@ -9,19 +9,20 @@ from dibs.agents import calls
 from dibs.agents.calls import OpenCall, Target
 from dibs.agents.identity import Actor
 from dibs.errors import StoreUnavailable
+from dibs.events import WriteKind
 from dibs.git.blobs import Blob
 from dibs.store import Snapshot, Transaction
-from dibs.textdiff.content import Mode
-from dibs.worklog.record import bulk, renames
-from dibs.worklog.record.authorship import Calls
+from dibs.worklog.record import renames
+from dibs.worklog.record.authorship.in_flight import InFlight
+from dibs.worklog.record.authorship.reports import CallReport
+from dibs.worklog.record.new_revisions import NewRevisions
 from dibs.worklog.record.scan import Sighting, sight
 from dibs.worklog.storage import disk, history, logs, pruning
-from dibs.worklog.storage.disk import CLOCK_TICK, OnDisk, last_touched
 from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.recorded import Explanation, Recorded
-from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog, Read, Revision
-from dibs.workspace import Place, Workspace
+from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, FileLog
+from dibs.workspace import Workspace
 
 _BATCH = 200  # files between releases of the local lock, so that others' edits get their turn
 _MANY = 200  # new files, from which on a command's work looks like a build
@@ -35,6 +36,7 @@ class Recording:
     logs: dict[str, FileLog] = field(default_factory=dict)  # by path, whether or not they could be saved
     recorded: list[Recorded] = field(default_factory=list)
     failure: str = ""  # why something could not be saved
+    left_locked: bool = False  # a changed file was passed over, since another call may be writing it
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Recorder:
     opening: str = ""  # the key of a call that has its locks but has not run yet
     ending: str = ""  # the key of a call whose end has just been reported
     known: Explanation | None = None  # where the caller knows who made the changes
+    report: CallReport | None = None  # of the call that is ending
 
     def record(self, found: Sequence[Sighting]) -> Recording:
         """Add a revision for each changed file.
@@ -59,27 +62,29 @@ class Recorder:
         listed = 0
         for start in range(0, len(found), _BATCH):
             batch = found[start : start + _BATCH]
+            revisions = self._explain(batch, moves)
             try:
                 with self.workspace.local.transaction() as transaction:
-                    changed, recorded = self._decide(transaction, batch, moves)
+                    decided = self._decide(transaction, batch, revisions)
                     by_path = {each.place.path: each for each in batch}
-                    listed = self._save(transaction, changed, by_path, is_build) or listed
+                    listed = self._save(transaction, decided.logs, by_path, is_build) or listed
                     if listed and start + _BATCH >= len(found):  # once, since pruning reads every log
                         added = sum(each.on_disk.size for each in found)
                         pruning.prune_if_due(self.workspace.state, transaction, listed, added)
             except StoreUnavailable as error:
                 outcome.failure = str(error)
-                changed, recorded = self._decide(self.workspace.local.snapshot(), batch, moves)
-            outcome.logs |= changed
-            outcome.recorded += recorded
+                decided = self._decide(self.workspace.local.snapshot(), batch, revisions)
+            outcome.logs |= decided.logs
+            outcome.recorded += decided.recorded
+            outcome.left_locked |= decided.left_locked
         return outcome
 
     def preview(self, found: Sequence[Sighting]) -> Recording:
         """What ``record`` would return for these sightings, without saving anything."""
-        return Recording(*self._decide(self.workspace.local.snapshot(), found, self._moves(found)))
+        return self._decide(self.workspace.local.snapshot(), found, self._explain(found, self._moves(found)))
 
-    def in_flight(self, view: Snapshot) -> list[OpenCall]:
-        return calls.in_flight(view, besides=self.opening)
+    def in_flight(self, view: Snapshot) -> InFlight:
+        return InFlight(view, opening=self.opening, ending=self.ending, report=self.report)
 
     def own_targets(self, view: Snapshot) -> list[Target]:
         own = (call for call in calls.in_flight(view, self.actor) if call.key == self.ending)
@@ -93,48 +98,39 @@ class Recorder:
         announced = {each.moved_to: each.path for each in self.own_targets(self.workspace.local.snapshot())}
         return renames.among(found, announced, self.workspace)
 
-    def _decide(
-        self, view: Snapshot, found: Sequence[Sighting], moves: Mapping[str, Sighting]
-    ) -> tuple[dict[str, FileLog], list[Recorded]]:
-        in_flight = self.in_flight(view)
+    def _explain(self, found: Sequence[Sighting], moves: Mapping[str, Sighting]) -> NewRevisions:
+        """Explain the changes before the store is locked, since that may take git and a comparison of texts."""
+        in_flight = self.in_flight(self.workspace.local.snapshot())
+        return NewRevisions(self.workspace, found, moves, in_flight, self.known, has_ended=bool(self.ending))
+
+    def _decide(self, view: Snapshot, found: Sequence[Sighting], revisions: NewRevisions) -> Recording:
+        in_flight = calls.in_flight(view, besides=self.opening)
         holding = [
             call for call in in_flight if call.actor.key != self.actor.key and call.holds_locks(view.now)
         ]
         if not self.known:  # a job's files are half written until it is settled, whoever's job it is
             holding += [call for call in in_flight if call.is_job]
-        locked = {target.key for call in holding for target in call.locks.targets}
+        locked = {target.key: (call, target) for call in holding for target in call.locks.targets}
         if not self.known and any(call.locks.on_checkout(self.workspace.repo.root) for call in holding):
             # Commit hooks have put edits aside. A call's own writes are recorded, or a roll-back would go unnoticed.
             own = {target.path for target in self.own_targets(view)}
             found = [each for each in found if each.place.path in own]
-        running = Calls(in_flight, view.now, self.ending, bulk.runs(view))
-        sources = {each.place.path for each in moves.values()}
-        changed, recorded = {}, []
+        outcome = Recording()
         for each in found:
-            file, latest = calls.target_at(each.place), logs.load(view, each.place)
-            if file.key in locked:
+            lock = locked.get(calls.file_key(each.place))
+            if lock and _may_be_half_written(each, *lock):
+                outcome.left_locked |= each.differs
                 continue
+            latest = logs.load(view, each.place)
             each = _brought_up_to_date(each, latest)
             if latest and not each.differs:
-                changed[each.place.path] = _signed(latest, each)
+                outcome.logs[each.place.path] = _signed(latest, each)
             else:
-                source = moves.get(each.place.path)
-                if each.former_path:
-                    source = replace(each, place=Place(self.workspace, each.former_path))
-                if source or (self.ending and not latest and each.base == Blob()):
-                    each = replace(each, on_disk=disk.with_time_of_arrival(each.place, each.on_disk))
-                changed_at = last_touched(each.place.file, each.on_disk)
-                if each.former_path:  # on some disks, a rename leaves the file's own times alone
-                    changed_at = max(changed_at or 0, last_touched(each.place.file, OnDisk()) or 0)
-                explanation = self.known or _explained(each, running.explain(file, changed_at))
-                before = _start(each, explanation, source)
-                after = _signed(_revised(before, each, explanation, source, view.now), each)
-                changed[each.place.path] = after
-                if before.revisions:
-                    recorded.append(
-                        Recorded(each.place, before, after, explanation, each.place.path in sources)
-                    )
-        return changed, recorded
+                added = revisions.of(each, view.now)
+                added[-1] = replace(added[-1], after=_signed(added[-1].after, each))
+                outcome.logs[each.place.path] = added[-1].after
+                outcome.recorded += [step for step in added if step.before.revisions]
+        return outcome
 
     def _save(
         self,
@@ -175,44 +171,18 @@ def _is_worth_a_write(found: Sequence[Sighting]) -> bool:
 
 def _brought_up_to_date(sighting: Sighting, log: FileLog | None) -> Sighting:
     """The sighting with the current log. If another hook has added a revision meanwhile, the file is read again."""
+    if log == sighting.log:
+        return sighting
     if (log and log.last) == (sighting.log and sighting.log.last):
         return replace(sighting, log=log)
     again = sight(sighting.place, log, disk.look(sighting.place.file))
     return replace(again, by_git=sighting.by_git and again.content == sighting.content)
 
 
-def _explained(sighting: Sighting, explanation: Explanation) -> Explanation:
-    by_git = sighting.by_git and not explanation.target
-    return replace(explanation, cause=Cause.GIT) if by_git else explanation
-
-
-def _start(sighting: Sighting, explanation: Explanation, moved_from: Sighting | None) -> FileLog:
-    """The log that the new revision is added to. It has no revision if nothing is known of the file's past."""
-    new, source = logs.new(sighting.place), moved_from or sighting
-    if moved_from and source.log:
-        return replace(source.log, key=new.key, path=new.path)
-    if source.log:
-        return source.log
-    base = Blob() if explanation.target and not explanation.target.existed and not moved_from else source.base
-    return new if base is None else new.with_revision(Revision(content=base.id, mode=Mode.of(base.mode)))
-
-
-def _revised(
-    log: FileLog, sighting: Sighting, explanation: Explanation, moved_from: Sighting | None, now: float
-) -> FileLog:
-    changed_at, target = sighting.on_disk.changed_at, explanation.target
-    at = round(now if changed_at is None else min(now, changed_at + CLOCK_TICK), 6)  # as it is stored
-    revision = Revision(0, at, explanation.cause, content=sighting.content, mode=sighting.on_disk.mode)
-    log = replace(log, version="", bulk=False, worktree=sighting.place.workspace.repo.root)
-    if not log.revisions and not target:
-        cause = Cause.GIT if sighting.by_git else Cause.FOUND
-        return log.with_revision(replace(revision, cause=cause), [] if sighting.by_git else [PERSON])
-    origin = moved_from.place.path if moved_from else ""
-    revision = replace(revision, spans=target.spans if target else (), renamed_from=origin)
-    log = log.with_revision(revision, explanation.authors)
-    if target and target.how == "replace" and explanation.cause == Cause.TOOL:  # its writer knows every line
-        return log.with_reads([Read(explanation.authors[0].key, log.last.number)])
-    return log
+def _may_be_half_written(sighting: Sighting, call: OpenCall, target: Target) -> bool:
+    """A command keeps its locks while it goes on to the tests, though an edit in place takes only a moment."""
+    is_momentary = target.how == WriteKind.MODIFY and not target.delayed and sighting.on_disk.size > 0
+    return not (call.reach.waits and (is_momentary or sighting.content == target.expected != ABSENT))
 
 
 def _signed(log: FileLog, sighting: Sighting) -> FileLog:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from dibs.agents import calls
 from dibs.agents.calls import OpenCall
 from dibs.agents.identity import Actor
 from dibs.git import status
@@ -13,9 +12,13 @@ from dibs.shell.effects import GitAction
 from dibs.store import Snapshot, Transaction, records
 from dibs.system import paths
 from dibs.worklog.overwrite.protection import Author, Roster
+from dibs.worklog.record.authorship import refs
+from dibs.worklog.record.authorship.in_flight import InFlight
 from dibs.worklog.storage.disk import CLOCK_TICK
 from dibs.worklog.storage.revisions import NOBODY, PERSON
 from dibs.workspace import MARKS, Workspace
+
+_AUTOSTASHING = ("pull", "rebase", "merge")
 
 
 @dataclass(frozen=True)
@@ -48,26 +51,27 @@ def any_noted(view: Snapshot) -> bool:
     return any(key.startswith("stash-") for key in view.keys(MARKS))
 
 
-def note_existing(workspace: Workspace) -> None:
-    """Record the owners of the existing stashes, before a command that may push one.
+def note_owners(workspace: Workspace, *, has_persons_work: bool = False) -> None:
+    """Record who pushed each stash that has no owner yet, while the command that did is still in flight.
 
-    Git dates a stash in whole seconds, which is too coarse to tell the new one from these.
+    This is also done before a command that pushes one, since git dates a stash in whole seconds, which is too
+    coarse to tell the new one from those that were there.
     """
-    _note(workspace, status.stashes(workspace.repo), _owner)
-
-
-def note_new(workspace: Workspace, call: OpenCall, *, has_persons_work: bool) -> None:
-    """The stashes that appeared while this command ran are its actor's."""
-    new = [stash for stash in status.stashes(workspace.repo) if stash.made_at >= int(call.started_at)]
-    _note(workspace, new, lambda view, _: _Owner(call.actor, view.now, has_persons_work))
+    view = workspace.local.snapshot()
+    if unowned := [stash for stash in status.stashes(workspace.repo) if view.get(MARKS, _key(stash)) is None]:
+        with workspace.local.transaction() as transaction:
+            for stash in (each for each in unowned if transaction.get(MARKS, _key(each)) is None):
+                owner = replace(_owner(transaction, stash), has_persons_work=has_persons_work)
+                transaction.put(MARKS, _key(stash), records.dump(owner))
 
 
 def rival_that_will_pop(workspace: Workspace, actor: Actor) -> Actor | None:
     """Another actor whose running command is yet to end whichever stash is the newest."""
     view = workspace.local.snapshot()
-    rivals = (
-        call for call in _stashing(view) if call.actor.key != actor.key and not call.is_abandoned(view.now)
+    stashing = (
+        call for call in InFlight(view).commands if call.reach.runs_git("stash") and not call.is_lingering
     )
+    rivals = (call for call in stashing if call.actor.key != actor.key)
     return next((call.actor for call in rivals if _is_yet_to_pop(workspace, view, call)), None)
 
 
@@ -80,16 +84,6 @@ def disown(transaction: Transaction, selected: Callable[[Actor], bool]) -> None:
         owner = records.load(_Owner, transaction.get(MARKS, key)) if key.startswith("stash-") else None
         if owner and selected(owner.actor):
             transaction.put(MARKS, key, records.dump(replace(owner, actor=NOBODY, at=0.0)))
-
-
-def _note(
-    workspace: Workspace, stashes: list[status.Stash], owner: Callable[[Snapshot, status.Stash], _Owner]
-) -> None:
-    view = workspace.local.snapshot()
-    if unowned := [stash for stash in stashes if view.get(MARKS, _key(stash)) is None]:
-        with workspace.local.transaction() as transaction:
-            for stash in (each for each in unowned if transaction.get(MARKS, _key(each)) is None):
-                transaction.put(MARKS, _key(stash), records.dump(owner(transaction, stash)))
 
 
 def _is_yet_to_pop(workspace: Workspace, view: Snapshot, call: OpenCall) -> bool:
@@ -113,16 +107,13 @@ def _is_yet_to_pop(workspace: Workspace, view: Snapshot, call: OpenCall) -> bool
 
 
 def _owner(view: Snapshot, stash: status.Stash) -> _Owner:
-    """A stash's recorded owner, or else the actor whose running command may have pushed it, or else the person."""
-    pushing = (
-        _Owner(call.actor, view.now) for call in _stashing(view) if int(call.started_at) <= stash.made_at
-    )
-    return records.load(_Owner, view.get(MARKS, _key(stash))) or next(pushing, _Owner(PERSON))
-
-
-def _stashing(view: Snapshot) -> list[OpenCall]:
-    running = (call for call in calls.in_flight(view) if call.running and not call.is_lingering)
-    return [call for call in running if "stash" in call.spelled_out]
+    """A stash's recorded owner, or else who has just pushed it. If that is unsure, it is defended as the person's."""
+    if recorded := records.load(_Owner, view.get(MARKS, _key(stash))):
+        return recorded
+    for subcommands in (["stash"], _AUTOSTASHING):
+        if (pusher := refs.explain(InFlight(view), subcommands, second=stash.made_at)).foreseen:
+            break
+    return _Owner(pusher.actors[0], view.now) if pusher.actors and not pusher.is_unsure else _Owner(PERSON)
 
 
 def _key(stash: status.Stash) -> str:

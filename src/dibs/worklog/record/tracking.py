@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from dibs.agents import actors, calls
 from dibs.errors import StoreUnavailable
@@ -15,9 +16,10 @@ from dibs.textdiff.content import Mode
 from dibs.worklog.blame import contents
 from dibs.worklog.overwrite import loss_reports
 from dibs.worklog.record import bulk, scan, spellings
-from dibs.worklog.record.authorship import Calls
+from dibs.worklog.record.authorship.git_facts import GitFacts
+from dibs.worklog.record.authorship.in_flight import InFlight
 from dibs.worklog.record.recording import Recorder, Recording
-from dibs.worklog.record.scan import GitFacts, Sighting
+from dibs.worklog.record.scan import Sighting
 from dibs.worklog.storage import disk, history, logs, migration, objects
 from dibs.worklog.storage.revisions import PERSON, FileLog
 from dibs.workspace import Place, Workspace
@@ -35,6 +37,11 @@ class TrackedCheckout:
     outcome: Recording = field(default_factory=Recording)
     bulk: Mapping[str, Sequence[str]] = field(default_factory=dict)  # see ``bulk.folders_among``
     out_of_time: bool = False  # some changed files have not been recorded
+
+    @cached_property
+    def in_flight(self) -> InFlight:
+        """The calls by which to judge a file that has no log."""
+        return InFlight(self.workspace.local.snapshot())
 
 
 def track_files(recorder: Recorder, paths: Sequence[str], *, only_news: bool = False) -> Recording:
@@ -72,7 +79,7 @@ def track_checkout(recorder: Recorder, *, save: bool = True) -> TrackedCheckout:
     stale |= {path for path, log in known.items() if log.path != path}
     in_git = status.read(repo.root, timeout=min(60, max(workspace.time_left(), 1)))
     now = spellings.status_on_disk(workspace, in_git, [each.path for each in recorder.own_targets(view)])
-    git = GitFacts(repo, now, Calls(recorder.in_flight(view), view.now, recorder.ending).commands)
+    git = GitFacts(workspace, now, recorder.in_flight(view))
     crowded = bulk.folders_among(
         [entry.path for entry in now.entries if entry.untracked and entry.path not in known]
     )
@@ -164,19 +171,21 @@ def _record(recorder: Recorder, found: Sequence[Sighting]) -> Recording:
 
 def _with_word_from_git(recorder: Recorder, view: Snapshot, found: list[Sighting]) -> list[Sighting]:
     changed = [each for each in found if each.differs and not recorder.known]
-    running = Calls(recorder.in_flight(view), view.now, recorder.ending) if changed else None
+    if not changed:
+        return found
+    in_flight = recorder.in_flight(view)
     unannounced = [
         each.place.path
         for each in changed
-        if running and not running.explain(calls.target_at(each.place), each.on_disk.changed_at).target
+        if not in_flight.declaration(calls.target_at(each.place), each.on_disk.changed_at)
         if each.log or _is_news(view, each.on_disk.changed_at)
     ]
-    if not unannounced or not running:
+    if not unannounced:
         return found
-    repo, wanted = recorder.workspace.repo, set(unannounced)
+    wanted = set(unannounced)
     with suppress(GitError):  # then they are taken for edits, which protects more and not less
         in_git = _status_of(recorder.workspace, wanted, timeout=5)
-        git = GitFacts(repo, spellings.status_on_disk(recorder.workspace, in_git), running.commands)
+        git = GitFacts(recorder.workspace, spellings.status_on_disk(recorder.workspace, in_git), in_flight)
         judged = git.judged([each for each in found if each.place.path in wanted], wanted)
         return [each for each in found if each.place.path not in wanted] + judged
     return found

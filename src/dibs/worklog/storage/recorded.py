@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dibs.agents.calls import Target
 from dibs.agents.identity import Actor
-from dibs.worklog.storage.revisions import ABSENT, Cause, FileLog
+from dibs.worklog.storage.revisions import ABSENT, Cause, Evidence, FileLog
 from dibs.workspace import Place
 
 
@@ -13,9 +13,11 @@ class Explanation:
     """Who made a change, and by what means."""
 
     cause: Cause
-    authors: tuple[Actor, ...]  # several mean that their commands overlapped, and any of them may have
+    authors: tuple[Actor, ...]  # several mean that it is unsure: the agents that could have, then the person
     target: Target | None = None  # if the author's call had said that it would write the file
     head: str = ""  # the commit that was checked out when the author's command started
+    evidence: Evidence | None = None
+    bystanders: tuple[Actor, ...] = ()  # see ``Revision``
 
     def is_by(self, actor: Actor) -> bool:
         return [author.key for author in self.authors] == [actor.key]

@@ -21,9 +21,27 @@ TOO_LARGE = "large:"  # followed by the file's size and time
 class Cause(StrEnum):
     TOOL = auto()  # a file tool
     COMMAND = auto()  # a shell command that was running
-    OUTSIDE = auto()  # nothing was running, so the person
+    OUTSIDE = auto()  # nothing was running that could write it, so the person
     FOUND = auto()  # it was there when dibs first looked; the person's, as far as it is uncommitted
     GIT = auto()  # git or ``dibs restore`` brought it, which leaves every line with its earlier author
+
+
+class Evidence(StrEnum):
+    """What shows who made a change. Nothing does if it is unsure, or if dibs itself made it."""
+
+    SPELLED_OUT = auto()  # the call gave the text
+    REPLACED = auto()  # the call said that it would move, remove or replace the file, and has just done so
+    DECLARED = auto()  # the call said that it would write the file
+    NAMED = auto()  # a program that can write was given the file, or has it in its script
+    OUTPUT = auto()  # the command said that it had written the file
+    KNOWN_WRITE = auto()  # see ``known_programs.toml``, for this and the next two
+    FORMATTER = auto()
+    LINTER = auto()
+    GENERATED = auto()  # the file is one that programs write, and one was running
+    LAYOUT = auto()  # only the layout changed, while a program was running
+    GIT = auto()
+    NOTHING_RAN = auto()  # that could have written the file
+    ADOPTED = auto()  # it was unsure, and someone has settled it
 
 
 @dataclass(frozen=True, slots=True)  # a server holds thousands
@@ -33,11 +51,20 @@ class Revision:
     number: int = 0  # counts from 1
     at: float = 0.0
     cause: Cause = Cause.GIT
-    authors: tuple[str, ...] = ()  # actors' keys; several mean "one of these"
+    authors: tuple[str, ...] = ()  # actors' keys; several mean that it is unsure which of them
     content: str = ABSENT
     mode: Mode = Mode.FILE
     spans: tuple[Span, ...] = ()  # where an editing tool said that it would change the text
     renamed_from: str = ""
+    evidence: Evidence | None = None
+    bystanders: tuple[
+        str, ...
+    ] = ()  # for the person's change, the keys of the actors whose tests were running
+
+    @property
+    def is_unsure(self) -> bool:
+        return len(self.authors) > 1
+
     undone: bool = False  # ``dibs undo`` has been run for it, so no later undo brings its lines back
 
 
@@ -92,7 +119,8 @@ class FileLog:
         return {revision.number: revision for revision in self.revisions}
 
     def authors_of(self, revision: Revision) -> tuple[Actor, ...]:
-        return tuple(actor for actor in self.actors if actor.key in revision.authors)
+        found = (actor for actor in self.actors if actor.key in revision.authors)
+        return tuple(sorted(found, key=lambda actor: actor.key == PERSON.key))
 
     def read_through(self, reader: str) -> int:
         """The last revision of which this actor was shown the whole."""
