@@ -510,6 +510,60 @@ def waiting_in_line(scene, world):
     assert waiter.wait(60) == 0
 
 
+@situation
+def ignored_files(scene, world):
+    world.put(".gitignore", ".env\nvar/\n")
+    world.ok("git add -A && git commit -qm ignore")
+    world.put(".env", "KEY=1\n")
+    for name, size in (("monday", 60), ("tuesday", 70), ("year", 200)):
+        world.put(f"var/{name}.sql", "x" * size)
+    ana, ben = scene.agents()
+    ana.write(".env", "KEY=\n")
+    run(ana, advice(ana.bash(unforeseen("rm .env")).text, "dibs restore"))
+    ben.bash("echo plan > var/plan")
+    ana.bash(unforeseen("rm var/plan"))
+    ben.event("Stop")
+    with patch.multiple(limits, REPLACED_FILE_BYTES=100, REPLACED_BYTES=100, IGNORED_FILE_BYTES=10):
+        for _ in range(2):
+            ana.bash("git clean -fdx")
+
+
+@situation
+def large_files(scene, world):
+    ana = scene.agent("ANA")
+    with patch.multiple(limits, HISTORY_FILE_BYTES=20, REPLACED_FILE_BYTES=30):
+        ana.bash("seq 100 > all.txt")
+    world.ok("rm all.txt")
+    ana.event("Stop")
+    with patch.multiple(limits, UNTRACKED_FILES=2, REMOVED_FILES=200):
+        ana.bash(unforeseen("mkdir many && cd many && seq 201 | xargs touch"))
+        ana.bash("git clean -fdq")
+    with patch("dibs.textdiff.edits._LINES_TOKENIZED", 0):
+        ana.edit(GUIDE)
+        scene.agent("BEN").write(GUIDE, TEXT)
+
+
+@situation
+def gits_own_folder(scene, world):
+    ana, ben = scene.agents()
+    ana.bash("rm -rf .git")
+    ben.begin("Bash", command="git commit --allow-empty -m wait")
+    world.put(".git/index.lock", "")
+    ana.bash("rm .git/index.lock")
+
+
+@situation
+def one_side_of_a_conflict(scene, world):
+    world.put("menu.txt", "".join(f"{number}\n" for number in range(20)))
+    world.ok("git add -A && git commit -qm menu")
+    ana, ben = scene.agent("ANA"), scene.agent("BEN", world.worktree())
+    run(ana, "sed -i 's/^2$/soup/; s/^15$/pie/' menu.txt && git commit -qam 'soup and pie'")
+    ben.bash("sed -i 's/^2$/salad/' menu.txt && git commit -qam salad; git merge main")
+    for _ in range(2):
+        ben.bash("git checkout --ours menu.txt")
+    ana.event("Stop")
+
+
 @pytest.mark.parametrize("play", SITUATIONS, ids=lambda play: play.__name__)
 def test_what_is_said(world, pytestconfig, play):
     scene = Scene(world)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 _BUILD_FOLDERS = {
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", "htmlcov"),
@@ -46,6 +46,10 @@ _OTHER_FILE_NAMES = re.compile(
     r"|\.coverage\..*|(coverage|junit)\.\w+|lcov\.info|nohup\.out|\.pnp\..*|\.DS_Store|Thumbs\.db|desktop\.ini"
     r"|tags|TAGS|compile_commands\.json|next-env\.d\.ts"
 )
+# These are common names for sources too, so they count only for the very folder that git ignores.
+_OUTPUT_IF_IGNORED = re.compile(
+    r"(.*/)?(lib|lib64|bin|es|esm|cjs|site|staticfiles|cdk\.out|public/(assets|packs))/"
+)
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 MARKS = (
     *_ENVIRONMENT_MARKS,
@@ -80,10 +84,19 @@ def is_replaceable_folder(name: str) -> bool:
     return is_build_output(name) or name in _OTHER_FOLDERS or bool(_OTHER_FOLDER_NAMES.fullmatch(name))
 
 
+def without_output_folders(ignored: Iterable[str]) -> list[str]:
+    """``ignored`` are the outermost ignored paths, with a slash after each folder."""
+    return [path for path in ignored if not _OUTPUT_IF_IGNORED.fullmatch(path)]
+
+
+def is_credentials(path: str) -> bool:
+    return bool(_CREDENTIALS.fullmatch(path.rpartition("/")[2]))
+
+
 def is_replaceable_file(path: str) -> bool:
     """Judges by the path from the worktree's root. Credentials do not count, even in a folder such as ``build``."""
     *folders, name = path.split("/")
-    if _CREDENTIALS.fullmatch(name):
+    if is_credentials(path):
         return False
     is_named_so = name.endswith(_BUILD_ENDINGS) or bool(_OTHER_FILE_NAMES.fullmatch(name))
     return is_named_so or any(map(is_replaceable_folder, folders))

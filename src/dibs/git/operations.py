@@ -78,7 +78,7 @@ def autostash(repo: Repo) -> str:
 
 def tips(repo: Repo) -> list[str]:
     """The commits that a merge, squash, rebase or cherry-pick in progress is bringing in."""
-    return [tip for _, tip in _incoming(repo)] if in_progress(repo) else []
+    return [tip for _, tip in incoming(repo)] if in_progress(repo) else []
 
 
 def staged(repo: Repo, env: Env, against: tuple[str, ...] = ()) -> list[str]:
@@ -118,7 +118,7 @@ def _merged(repo: Repo, env: Env, paths: set[str]) -> set[str]:
         found |= paths - set(staged(repo, env, ("AUTO_MERGE",)))
     sides: Counter[str] = Counter()
     ours: set[str] = set()
-    for base, tip in _incoming(repo):
+    for base, tip in incoming(repo):
         theirs = changed(repo, base, tip)
         found |= theirs - set(staged(repo, env, (tip,)))
         sides.update(theirs)
@@ -135,7 +135,7 @@ def _resolved_from_the_stash(repo: Repo, paths: list[str], resolved: list[str]) 
     return {path for path in paths if {f"{ours[path].id} 2\t{path}", f"{theirs[path].id} 3\t{path}"} <= sides}
 
 
-def _incoming(repo: Repo) -> list[tuple[str, str]]:
+def incoming(repo: Repo) -> list[tuple[str, str]]:
     """The base and the tip of each range of commits that is being brought in."""
     merging = (files.read_bytes(os.path.join(repo.git_dir, "MERGE_HEAD")) or b"").decode().split()
     squash = files.read_bytes(os.path.join(repo.git_dir, "SQUASH_MSG")) or b""

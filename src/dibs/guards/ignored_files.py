@@ -8,7 +8,7 @@ from dibs.text import listing
 
 
 def check(sizes: Mapping[str, int], command: str, *, is_clean: bool) -> Objection | None:
-    """``sizes`` has the files at stake, by the names that the caller knows."""
+    """``sizes`` has the files at stake, by the names that the caller knows. A file tool has no ``command``."""
     if not sizes:
         return None
     lines = [
@@ -22,5 +22,6 @@ def check(sizes: Mapping[str, int], command: str, *, is_clean: bool) -> Objectio
     kept = "the rest is kept" if too_large else "the content is kept"
     if sum(size for size in sizes.values() if size <= limits.REPLACED_FILE_BYTES) > limits.REPLACED_BYTES:
         kept = f"only {limits.REPLACED_BYTES // limits.MB} MB of them can be kept"
-    lines.append(f"Unless your user asked for this, ask first. If they did, repeat the command: {kept}.")
+    call = "command" if command else "write"
+    lines.append(f"Unless your user asked for this, ask first. If they did, repeat the {call}: {kept}.")
     return Objection("ignored", "\n".join(lines), list(sizes), topics=[f"ignored {command} {sorted(sizes)}"])

@@ -10,6 +10,7 @@ from dibs.agents.identity import Actor
 from dibs.branches import refs
 from dibs.branches.checkouts import LeftBranch
 from dibs.branches.commits import short
+from dibs.branches.conflict_sides import DroppedSide
 from dibs.branches.dropped_commits import Drop
 from dibs.branches.loss_reports import branch_shown, spelled
 from dibs.branches.ref_forecast import Switched
@@ -127,6 +128,27 @@ def check_taking_back(
     text = "\n".join([heading, *lines, way_on, "If you do mean to take them back, repeat the commit."])
     topics = [f"take back {path} {lost[0].id}" for path, lost in list(found.paths.items())[:100]]
     return Objection(_BY, text, list(found.paths), topics=topics)
+
+
+def check_sides(dropped: Sequence[DroppedSide]) -> Objection | None:
+    if not dropped:
+        return None
+    lines = [
+        f"  {clip(each.path, 200)}: {commit.shown}{f' by {_names(made_by)}' if made_by else ''}"
+        for each in dropped
+        for commit, made_by in each.commits.items()
+    ]
+    paths = [each.path for each in dropped]
+    text = "\n".join(
+        [
+            "Taking one side whole would also take back committed lines that had merged cleanly:",
+            *lines[:_SHOWN],
+            "Resolve only what lies between the conflict markers. If the markers are gone, this brings them back: "
+            f"`git checkout -m -- {spelled(paths)}`",
+            _IF_MEANT,
+        ]
+    )
+    return Objection(_BY, text, paths, topics=[f"side {each.path} {each.stages}" for each in dropped[:100]])
 
 
 def _instead_of_taking_back(found: TakenBack, parent: str, index_file: str) -> str:

@@ -24,12 +24,13 @@ from dibs.guards.claims import check_claims
 from dibs.guards.locks import locked_out
 from dibs.guards.objection import Objection
 from dibs.hooks import after_tool
-from dibs.hooks.checks import overwrites, ref_commands, shell_commands, write_targets
+from dibs.hooks.checks import ignored_writes, overwrites, ref_commands, shell_commands, write_targets
 from dibs.hooks.checks.refusals import CallStamp, Refusals
 from dibs.hooks.checks.write_targets import WriteTarget
 from dibs.hooks.context import Hook
 from dibs.text import without_passwords
 from dibs.textdiff import lines, spans
+from dibs.worklog.ignored import inventory
 from dibs.worklog.record import edit_locks
 from dibs.worklog.storage import disk, logs, objects
 from dibs.workspace import Place, Workspace, by_worktree
@@ -56,7 +57,9 @@ def _check(hook: Hook, call: ToolCall) -> str:
     refusals = Refusals(hook.workspace, hook.actor, attempt, warn_only=warn_only)
     refusal = refusals.refuse(_claim_objections(hook, targets))
     if not refusal and hook.actor.session:  # without a session, nobody would release its locks
-        refusal = refusals.refuse(command.git_objections() if command else _mcp_objections(hook, call))
+        refusal = refusals.refuse(
+            command.git_objections() if command else _tool_objections(hook, call, targets)
+        )
         refusal = refusal or _open(hook, call, command, targets, refusals)
     hook.notices += refusals.notices
     if not refusal and command:
@@ -67,7 +70,10 @@ def _check(hook: Hook, call: ToolCall) -> str:
     return refusal
 
 
-def _mcp_objections(hook: Hook, call: ToolCall) -> list[Objection | None]:
+def _tool_objections(hook: Hook, call: ToolCall, targets: Sequence[WriteTarget]) -> list[Objection | None]:
+    replaced = (each.file for each in targets if each.write.kind in (WriteKind.REPLACE, WriteKind.REMOVE))
+    if any(file and inventory.has(file.workspace.local.snapshot(), file) for file in replaced):
+        return [ignored_writes.objection(hook, targets)]
     if not call.mcp.startswith("dibs_commit ") or re.search(r'(?<!\\)"branch": "[^"]', call.mcp):
         return []
     ref_scan.catch_up(hook.workspace)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -12,6 +13,8 @@ from dibs.errors import StoreUnavailable
 from dibs.events import Event, Moment
 from dibs.inbox import notified
 from dibs.store import Snapshot
+from dibs.system import approximations
+from dibs.text import clip
 from dibs.worklog.blame import checkpoints
 from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.writer.interrupted import finish_interrupted
@@ -71,14 +74,24 @@ class Hook:
         ):
             self.notices.append(text)
 
+    @contextmanager
+    def reporting_approximations(self) -> Iterator[None]:
+        with approximations.collected() as noted:
+            yield
+        if noted:
+            self.report_reduced_protection("large-change", _less_closely(noted))
+
     def save_checkpoints_later(self, recorded: Iterable[Recorded]) -> None:
         due = (each for each in recorded if checkpoints.is_due(each.after))
         self.later += [partial(checkpoints.save, each.place, each.after) for each in due]
 
     def follow_up(self) -> Callable[[], None] | None:
         def run() -> None:
-            for work in self.later:
-                work()
+            with approximations.collected() as noted:
+                for work in self.later:
+                    work()
+            if noted:
+                health.note_reduction(self.workspace.state, "large-change", _less_closely(noted))
 
         return run if self.later else None
 
@@ -90,3 +103,7 @@ class Hook:
                 health.note_fault(workspace.state, self.event.session.host, error)
                 self.notices.append(f"Claims are not being enforced: {error}")
             return None
+
+
+def _less_closely(noted: list[str]) -> str:
+    return f"dibs looked less closely to save time: {clip(noted[0], 400)}. Committing the file ends that."

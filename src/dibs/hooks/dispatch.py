@@ -11,6 +11,7 @@ from dibs.hooks import after_tool, before_tool, session, uncontested_edits
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import briefing, rewinds
 from dibs.system import paths
+from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import migration
 from dibs.worklog.writer.interrupted import finish_interrupted
 from dibs.workspace import Workspace
@@ -51,19 +52,28 @@ def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdi
         session.note_task(hook, event.read_prompt())
     if actor.subagent and event.session.asks_for_subagents:
         session.end_parents_question(hook)
-    if event.moment == Moment.BEFORE:
-        if refusal := before_tool.handle(hook):
-            return Verdict(refusal="dibs: " + "\n".join([refusal, *hook.notices]))
-    elif event.moment == Moment.AFTER:
-        after_tool.handle(hook)
-    elif event.moment == Moment.START:
-        session.start(hook, found)
-    elif event.moment == Moment.IDLE:
-        session.go_idle(hook)
+    with hook.reporting_approximations():
+        refusal = _run_steps(hook, found)
+    if refusal:
+        return Verdict(refusal="dibs: " + "\n".join([refusal, *hook.notices]))
     if actor.session and event.hears:
         rewinds.look(hook)
     lines = briefing.compose(hook)
     return Verdict(context="dibs: " + "\n".join(lines) if lines else "", follow_up=hook.follow_up())
+
+
+def _run_steps(hook: Hook, found: TrackedCheckout | None) -> str:
+    """The refusal, if any."""
+    match hook.event.moment:
+        case Moment.BEFORE:
+            return before_tool.handle(hook)
+        case Moment.AFTER:
+            after_tool.handle(hook)
+        case Moment.START:
+            session.start(hook, found)
+        case Moment.IDLE:
+            session.go_idle(hook)
+    return ""
 
 
 def _may_be_first(workspace: Workspace, actor: Actor, event: Event) -> bool:

@@ -1,4 +1,4 @@
-"""The commit hook: claims, shared history, and a lock around hooks that hide edits."""
+"""The commit hook: claims, others' work, shared history, and a lock around hooks that hide edits."""
 
 import os
 import re
@@ -20,8 +20,10 @@ from dibs.events import Session, Verdict
 from dibs.git import operations
 from dibs.git.repo import Repo
 from dibs.git.status import commit_of
-from dibs.hooks.checks import hook_managers, ref_commands
+from dibs.guards.objection import Objection
+from dibs.hooks.checks import hook_managers, ref_commands, staged_work
 from dibs.hooks.checks.refusals import CallStamp, Refusals
+from dibs.inbox import alerts
 from dibs.ownlines.commit import announcement
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.system import paths, process
@@ -65,19 +67,37 @@ def check(
             if own_lines and verdict.refusal:
                 announcement.refuse(env, verdict.refusal, [each.pattern for each in conflicts])
             return verdict
-    return (
-        Verdict()
-        if own_lines
-        else _check_history(workspace, actor, index.get("GIT_INDEX_FILE", ""), delivery)
-    )
-
-
-def _check_history(workspace: Workspace, actor: Actor, index_file: str, delivery: str) -> Verdict:
-    """A commit that was refused once before its command ran is not refused again here."""
-    repo = workspace.repo
-    ref_scan.catch_up(workspace)
-    if operations.operation(repo) or not (head := commit_of(repo.root, "HEAD")):
+    if own_lines:
         return Verdict()
+    return _check_others_work(workspace, actor, index.get("GIT_INDEX_FILE", ""), delivery, known=known)
+
+
+def _check_others_work(
+    workspace: Workspace, actor: Actor, index_file: str, delivery: str, *, known: bool
+) -> Verdict:
+    """A commit that was refused once before its command ran is not refused again here."""
+    ref_scan.catch_up(workspace)
+    refusals = Refusals(
+        workspace, actor, CallStamp(delivery), warn_only=workspace.relaxed_by(time.time()) is not None
+    )
+    staged = staged_work.review(workspace, actor, index_file, refusals, known=known)
+    objections = [
+        staged.objection if actor.session else None,
+        *_history_objections(workspace, actor, index_file),
+    ]
+    if refusal := refusals.refuse(objections):
+        return Verdict(refusal=f"dibs: {refusal}")
+    if staged.notices:
+        with workspace.local.transaction() as transaction:
+            alerts.send_all(transaction, staged.notices)
+    notices = filter(None, [*refusals.notices, "" if actor.session else staged.warning])
+    return Verdict(context="\n".join(f"dibs: {notice}" for notice in notices))
+
+
+def _history_objections(workspace: Workspace, actor: Actor, index_file: str) -> list[Objection | None]:
+    repo = workspace.repo
+    if operations.operation(repo) or not (head := commit_of(repo.root, "HEAD")):
+        return []
     folder, name = os.path.split(paths.real(index_file or os.path.join(repo.git_dir, "index")))
     is_shared = folder == repo.git_dir and re.fullmatch(r"index(\.lock)?|next-index-\d+\.lock", name)
     proposal = Proposal(
@@ -88,12 +108,7 @@ def _check_history(workspace: Workspace, actor: Actor, index_file: str, delivery
     taken_back = ref_commands.check_commit(
         workspace, actor, proposal, "" if is_shared else index_file.removesuffix(".lock")
     )
-    refusals = Refusals(
-        workspace, actor, CallStamp(delivery), warn_only=workspace.relaxed_by(time.time()) is not None
-    )
-    if refusal := refusals.refuse([ref_commands.check_branch(workspace, actor), *taken_back]):
-        return Verdict(refusal=f"dibs: {refusal}")
-    return Verdict(context="".join(f"dibs: {notice}" for notice in refusals.notices))
+    return [ref_commands.check_branch(workspace, actor), *taken_back]
 
 
 def _passes(workspace: Workspace, lease: Lease, actor: Actor, *, known: bool) -> bool:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from dataclasses import replace
 from functools import partial
 
 from dibs import install, limits
 from dibs.events import Dialect, Event, Session, ToolCall, Verdict, Write, WriteKind, mcp_ticket
+from dibs.git.repo import enclosing
 from dibs.hosts import Answer, Env, Request, claude_format, claude_plugin, claude_setup, text_at
-from dibs.hosts.claude_setup import FILE_TOOLS, OUR_TOOLS, SHELL_TOOLS
+from dibs.hosts.claude_setup import EXIT_WORKTREE, FILE_TOOLS, OUR_TOOLS, SHELL_TOOLS
 from dibs.hosts.payloads import as_object, line_number, reading_numbered, replacements_in
 from dibs.store.records import Json
-from dibs.system import files
+from dibs.system import files, paths
 
 
 def parse(request: Request) -> Event | None:
@@ -24,7 +26,7 @@ def parse(request: Request) -> Event | None:
     session_id = text_at(payload, "session_id") or (own if "hook_event_name" in payload else "")
     session = Session("claude", session_id, text_at(payload, "agent_id"), _pid(request.env))
     uses = payload.get("tool_calls") if name == "PostToolBatch" else [payload] if "ToolUse" in name else []
-    calls = tuple(_call(use, name) for use in uses or () if isinstance(use, dict))
+    calls = tuple(_call(use, name, request.folder) for use in uses or () if isinstance(use, dict))
     hears = claude_format.hears(name, payload) and "--background" not in request.flags
     home = request.env.get("CLAUDE_PROJECT_DIR", "")
     prompt = claude_format.prompt_in(name, payload)
@@ -72,7 +74,7 @@ def _subagents_prompt(transcript: str, subagent: str) -> str:
     return text_at(first.get("message"), "content") if first.get("type") == "user" else ""
 
 
-def _call(use: Json, event: str) -> ToolCall:
+def _call(use: Json, event: str, folder: str) -> ToolCall:
     tool, arguments = text_at(use, "tool_name"), use.get("tool_input")
     took = use.get("duration_ms")
     call = ToolCall(
@@ -88,6 +90,8 @@ def _call(use: Json, event: str) -> ToolCall:
             call, output = replace(call, failed=use.get("is_interrupt") is not True), text_at(use, "error")
         call = replace(call, dialect=Dialect.POWERSHELL if tool == "PowerShell" else Dialect.BASH)
         return replace(call, command=text_at(arguments, "command"), output=output, background=background)
+    if tool == EXIT_WORKTREE and event == "PreToolUse":
+        return replace(call, command=_worktree_removal(as_object(arguments), folder))
     if tool == "Read" and event != "PreToolUse":
         return _read(call.id, path, response)
     if tool == "Grep" and event != "PreToolUse":
@@ -98,6 +102,17 @@ def _call(use: Json, event: str) -> ToolCall:
     if path and isinstance(arguments, dict) and tool in ("", *FILE_TOOLS.split("|")):
         return replace(call, writes=(_write(tool, path, arguments),))
     return call
+
+
+def _worktree_removal(arguments: Json, folder: str) -> str:
+    """The git command that does what ExitWorktree will. Empty if the worktree stays."""
+    repo = next(enclosing(paths.real(folder)), None)
+    if arguments.get("action") != "remove" or not repo or repo.git_dir == repo.common_dir:
+        return ""
+    if arguments.get("discard_changes") is not True:
+        return shlex.join(["git", "worktree", "remove", repo.root])
+    removal = shlex.join(["git", "worktree", "remove", "--force", repo.root])
+    return f"{removal} && {shlex.join(['git', '-C', repo.main_root(), 'branch', '-D', repo.branch()])}"
 
 
 def _write(tool: str, path: str, arguments: Json) -> Write:

@@ -14,6 +14,7 @@ from dibs.system import environment, files
 
 FILE_TOOLS = "Write|Edit|MultiEdit|NotebookEdit"
 SHELL_TOOLS = "Bash|PowerShell|Monitor"
+EXIT_WORKTREE = "ExitWorktree"
 OUR_TOOLS = "mcp__(plugin_dibs_)?dibs__.*"
 
 _LOCAL_SETTINGS = ".claude/settings.local.json"
@@ -92,7 +93,7 @@ def hook_table(handler: Json, special: Mapping[str, Json], *, has_server: bool) 
         before = on("PreToolUse", writing, f"^(?!({writing})$).*")
         after = SHELL_TOOLS
     else:
-        before = on("PreToolUse", after := f"{writing}|{OUR_TOOLS}")
+        before = on("PreToolUse", after := f"{writing}|{EXIT_WORKTREE}|{OUR_TOOLS}")
     turn = ("PostToolBatch", "UserPromptSubmit", "PermissionRequest", "Interrupt", "Stop")
     lifecycle = (*turn, "SubagentStart", "SubagentStop", "SessionStart", "SessionEnd")
     return {

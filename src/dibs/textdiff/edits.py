@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, chain, islice, pairwise
 from operator import ne
 
+from dibs.system import approximations
 from dibs.textdiff import diff
 from dibs.textdiff.diff import Hunk
 from dibs.textdiff.syntax.layout import Tokenizers, Tokens, is_word
@@ -25,6 +26,7 @@ class Edit:
 def divide(old: Sequence[str], new: Sequence[str], hunks: Sequence[Hunk], path: str) -> Iterator[Edit]:
     """Split the hunks so that lines which were reformatted or reworded stand with what they were made from."""
     if sum(len(hunk.old) + len(hunk.new) for hunk in hunks if hunk.old and hunk.new) > _LINES_TOKENIZED:
+        approximations.note(f"so much of {path} was rewritten at once that only spacing counted as layout")
         yield from (_judged_by_spacing(old, new, hunk) for hunk in hunks)
         return
     tokenizers = Tokenizers(old, new, path)

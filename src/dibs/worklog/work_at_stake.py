@@ -24,7 +24,9 @@ Authors = dict[str, list[Author]]  # by path
 class Authorship:
     """Answers for one checkout, as it has just been recorded."""
 
-    def __init__(self, checkout: TrackedCheckout) -> None:
+    def __init__(self, checkout: TrackedCheckout, staged: Mapping[str, Blob] | None = None) -> None:
+        """``staged`` stands in for the index, where git commits from another, as ``commit -a`` does."""
+        self._staged = staged
         self._checkout, self._workspace = checkout, checkout.workspace
         view = self._workspace.local.snapshot()
         self._roster, self._contents = Roster(view), Contents(self._workspace)
@@ -96,6 +98,8 @@ class Authorship:
         return found
 
     def _blobs(self, revision: str, paths: Sequence[str]) -> Mapping[str, Blob]:
+        if revision == INDEX and self._staged is not None:
+            return {path: self._staged[path] for path in paths}
         entries = self._checkout.status.by_path
         if revision in ("HEAD", INDEX) and entries.keys() >= set(paths):
             return {path: entries[path].head if revision == "HEAD" else entries[path].index for path in paths}

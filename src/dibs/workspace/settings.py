@@ -14,7 +14,7 @@ from dibs.system import files, freshness, paths
 from dibs.system.files import Json
 from dibs.times import parse_duration, parse_time
 
-_LOCKFILES = (
+LOCKFILES = (
     "**/*.lock",
     "**/*.lockb",
     "**/*.lockfile",
@@ -35,7 +35,7 @@ class Settings:
     mode: str = "enforce"
     overlap: str = "exact"
     ttl: str = "30m"
-    generated: tuple[str, ...] = _LOCKFILES
+    generated: tuple[str, ...] = LOCKFILES
     shared: tuple[str, ...] = ()
     paused_until: str = ""
     store: str = ""

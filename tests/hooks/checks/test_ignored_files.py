@@ -8,7 +8,7 @@ import pytest
 from dibs import limits
 from tests.support.world import opaque
 
-IGNORED = ".env*\n!.env.example\nvar/\ntmp/\ndist/\nnode_modules/\nenv/\n*.log\n*.js\n/server\n*.db\n"
+IGNORED = ".env*\n!.env.example\nvar/\ntmp/\ndist/\nnode_modules/\nenv/\n*.log\n*.js\n/server\n*.db\n/lib\n"
 
 
 @pytest.fixture(autouse=True)
@@ -86,12 +86,13 @@ def test_what_tools_can_make_again_meets_no_refusal_and_is_not_kept(world, agent
         "env/lib/a.py",
         "tmp/cache/a",
         "run.log",
+        "lib/index.html",
     ]
     for name in made:
         world.put(name, "made by a tool\n")
     world.put("src/a.js", "x")
     (world.repo / "server").write_bytes(b"\x7fELF....")
-    assert agent().bash("git clean -fdx").text == ""
+    assert agent().bash("rm -r env/lib lib/index.html && git clean -fdx").text == ""
     assert b"made by a tool" not in stored(world)
 
 
@@ -192,3 +193,27 @@ def test_copies_are_private_and_forgetting_reaches_them(world, agent):
     a.bash("touch new")
     assert b"walrus" not in stored(world)
     assert holders[0].name.encode() not in stored(world)
+
+
+def test_a_file_tool_is_refused_once_if_it_drops_the_persons_lines(world, agent):
+    a = agent()
+    assert a.write(".env", "KEY=\n").blocked
+    assert not a.write(".env", "KEY=\n").blocked
+    assert not a.write(".env", "KEY=1\n").blocked
+    assert b"walrus" in stored(world)
+
+
+def test_a_write_that_keeps_every_line_passes(agent):
+    a = agent()
+    assert not a.bash("printf 'KEY=walrus\\nA=1\\n' > .env").blocked
+    assert not a.write(".env", "KEY=walrus\nA=1\nB=2\n").blocked
+
+
+def test_a_test_run_makes_scratch_files_but_no_credentials(world, agent):
+    a = agent()
+    _, call = a.begin("Bash", command="pytest")
+    world.put("tmp/report.txt", "passed\n")
+    world.put(".env.local", "KEY=saved by hand\n")
+    a.finish(call)
+    assert not a.bash("rm tmp/report.txt").blocked
+    assert a.bash("rm .env.local").blocked

@@ -9,6 +9,7 @@ from dibs.git import operations, status
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
 from dibs.shell.effects import GitAction
+from dibs.shell.git.submodules import FROM_OUTSIDE
 from dibs.text import clip, listing, shell_word
 from dibs.worklog.overwrite.protection import Author
 from dibs.worklog.storage.revisions import shown
@@ -51,6 +52,7 @@ def refusal(
         [
             f"This git command would {verb} uncommitted work that is not yours:",
             *_by_author(theirs),
+            *_from_outside(repo, action),
             *ways,
             *_adopting(theirs),
             *([_SYNC] if _may_be_for_a_pull(action) else []),
@@ -70,6 +72,7 @@ def refusal_for_the_person(
     return "\n".join(
         [
             f"This git command would discard the person's uncommitted work in {listing(theirs, 10)}.",
+            *_from_outside(repo, action),
             *narrower,
             "Unless your user asked for this, ask first. If they did, repeat the command: the content is kept.",
         ]
@@ -87,6 +90,41 @@ def refusal_for_shared_files(
             "If you do mean to take theirs too, repeat the command: they are told.",
         ]
     )
+
+
+def refusal_for_lockfiles(theirs: Mapping[str, list[Author]]) -> str:
+    return "\n".join(
+        [
+            "This git command would discard others' uncommitted changes to a lockfile:",
+            *_by_author(theirs),
+            "To drop only yours, take them out of the manifest and run the package manager again.",
+            "If you do mean to drop theirs too, repeat the command: the content is kept, and they are told.",
+        ]
+    )
+
+
+def refusal_in_the_commit_hook(theirs: Mapping[str, list[Author]]) -> str:
+    return "\n".join(
+        [
+            "this commit would take the uncommitted work of agents that are still at it:",
+            *_by_author(theirs),
+            "To commit only your own lines, also in files that you share: dibs commit -m MESSAGE",
+        ]
+    )
+
+
+def warning_in_the_commit_hook(theirs: Mapping[str, list[Author]]) -> str:
+    heading = "this commit takes the uncommitted work of agents that are still at it, and they are told:"
+    return "\n".join([heading, *_by_author(theirs), "`dibs commit` takes only your own lines."])
+
+
+def _from_outside(repo: Repo, action: GitAction) -> list[str]:
+    if FROM_OUTSIDE not in action.options:
+        return []
+    return [
+        f"Those files are in the submodule {clip(repo.root, 300)}, so go there for a narrower command. To leave it "
+        "alone, add --no-recurse-submodules, or run `git submodule update` without --force."
+    ]
 
 
 def _adopting(theirs: Mapping[str, list[Author]]) -> list[str]:

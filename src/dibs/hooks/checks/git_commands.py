@@ -10,11 +10,11 @@ from dibs.branches import checkouts, refs
 from dibs.git import operations, status
 from dibs.git.blobs import INDEX
 from dibs.git.status_forecast import WORKTREE, StatusForecast
+from dibs.guards import shared_history, uncommitted_work
 from dibs.guards import stashes as stash_guard
-from dibs.guards import uncommitted_work
 from dibs.guards.objection import Objection
 from dibs.guards.uncommitted_work import Ruling
-from dibs.hooks.checks import git_advice, git_scope
+from dibs.hooks.checks import git_advice, git_conflicts, git_scope
 from dibs.inbox.alerts import Message
 from dibs.shell.effects import GitAction, GitKind
 from dibs.text import clip, listing
@@ -22,8 +22,9 @@ from dibs.worklog.overwrite.protection import Author, Roster, may_commit, may_di
 from dibs.worklog.record import stashes
 from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import logs
+from dibs.worklog.storage.generated import is_lockfile
 from dibs.worklog.work_at_stake import Authors, Authorship
-from dibs.workspace import Workspace
+from dibs.workspace import Place, Workspace
 
 _DISCARDS = {
     GitKind.RESET_HARD,
@@ -42,12 +43,28 @@ class GitReview:
         self._checkout, self._writer, self._actions = checkout, writer, actions
         self._forecast = StatusForecast(checkout.workspace.repo.root, checkout.status)
         self._pushed: list[Authors] = []  # the work in each stash that the command has made by now
+        self._lockfiles: Authors = {}  # the work in those that the action under review drops
 
-    def check(self, action: GitAction, written: Collection[str]) -> Objection | None:
+    def check(self, action: GitAction, written: Collection[str]) -> list[Objection | None]:
         """``written`` are the real paths that the shell command has written by then."""
         settled = action.settled(bool(action.ambiguous and status.commit_of(action.cwd, action.ambiguous)))
         if settled is None or settled.kind == GitKind.RUN_HOOKS:
+            return []
+        sides = git_conflicts.dropped_by(self.workspace, self._writer.actor, self._forecast, settled)
+        self.notices += git_conflicts.notices(self.workspace, self._writer.actor, sides)
+        self._lockfiles = {}
+        uncommitted = self._check_uncommitted(settled, written)
+        return [uncommitted, self._check_lockfiles(settled), shared_history.check_sides(sides)]
+
+    def _check_lockfiles(self, action: GitAction) -> Objection | None:
+        """A lockfile is attributed whole, and may be easy to make again, so dropping it is refused only once."""
+        theirs = uncommitted_work.check_discard(self._writer, self._lockfiles).refused
+        if not theirs or action.kind not in _DISCARDS:
             return None
+        text = git_advice.refusal_for_lockfiles(theirs)
+        return Objection("git", text, list(theirs), topics=[self._topic(action, theirs)])
+
+    def _check_uncommitted(self, settled: GitAction, written: Collection[str]) -> Objection | None:
         match settled.kind:
             case GitKind.UNSTAGE:
                 self._forecast.unstage(
@@ -122,6 +139,8 @@ class GitReview:
             found = self._unstaged_authors(paths)
         else:
             found = self.authorship.of(paths, version, ["HEAD", action.revision or "HEAD"])
+        lockfiles = {path: some for path, some in found.items() if is_lockfile(Place(self.workspace, path))}
+        self._lockfiles = self.authorship.unless_committed(lockfiles, version)
         return self._at_stake(found, version)
 
     def _discard(self, action: GitAction, ruling: Ruling, found: Authors) -> Objection | None:
@@ -195,11 +214,7 @@ class GitReview:
         text = git_advice.refusal_for_shared_files(
             self.workspace.repo, action, new, [*taken, *self._named_elsewhere(action, {})]
         )
-        topics = [
-            f"sweep {self._file(path)} {each.actor.key} {each.changed_at}"
-            for path in new
-            for each in new[path]
-        ]
+        topics = [uncommitted_work.sweep_topic(self._file(path), each) for path in new for each in new[path]]
         return Objection("git", text, list(new), topics=topics)
 
     def _named_elsewhere(self, action: GitAction, known: Collection[str]) -> list[str]:

@@ -3,16 +3,16 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from dibs.agents import actors, calls
+from dibs.agents import actors
 from dibs.agents.identity import Actor
 from dibs.events import Write, WriteKind
 from dibs.git.repo import Repo, enclosing
 from dibs.guards import git_folder as guard
 from dibs.guards.objection import Objection
 from dibs.hooks.context import Hook
-from dibs.shell import command
 from dibs.shell.git.worktree_commands import global_options
 from dibs.system import files, paths, process
+from dibs.worklog.record.authorship.in_flight import InFlight
 from dibs.worklog.storage.disk import CLOCK_TICK
 from dibs.workspace import Workspace
 
@@ -74,13 +74,9 @@ def _callers_of_git(workspace: Workspace, caller: Actor, lock: str) -> list[Acto
     roots = _roots_sharing(workspace.repo, lock)
     return [
         call.actor
-        for call in calls.in_flight(view)
-        if call.actor.key != caller.key and not call.is_lingering and not call.is_abandoned(view.now)
+        for call in InFlight(view).commands
+        if call.actor.key != caller.key and not call.is_lingering and call.reach.runs_git(*_LOCKING)
         if call.started_at - CLOCK_TICK <= made_at and not roots.isdisjoint(call.worktrees)
-        if any(
-            program[0] in ("git", "dibs") and not _LOCKING.isdisjoint(program[1:2])
-            for program in command.parse(call.ticket.command, call.ticket.cwd, call.ticket.dialect).programs
-        )
     ]
 
 

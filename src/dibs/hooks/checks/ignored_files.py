@@ -19,6 +19,7 @@ from dibs.shell.command import ParsedCommand
 from dibs.shell.effects import GitAction, GitKind
 from dibs.shell.ref_steps import RemoveWorktree
 from dibs.system import paths
+from dibs.text import listing
 from dibs.worklog.ignored import inventory, search, survey
 from dibs.worklog.loss_notices import way_back
 from dibs.worklog.overwrite.protection import Roster
@@ -35,6 +36,7 @@ class _Reach:
     kind: WriteKind
     loses_content: bool = True  # not if it is changed in place, moved or stashed
     by_git: bool = False
+    content: str | None = None  # what it writes there, if that is spelled out
 
 
 @dataclass(frozen=True)
@@ -86,19 +88,22 @@ class IgnoredFilesReview:
                 self._hook.notices.append(
                     f"This drops ignored files that you did not make.{way_back(state, guarded)}"
                 )
+        if self._unsearched:
+            self._hook.notices.append(
+                f"Too many files to keep are in {listing(map(self._shown, self._unsearched))}."
+            )
 
     def _places(self, reach: _Reach) -> Iterator[Place]:
         """Where the path lies, and the root of each worktree that lies within it."""
         here = self._hook.workspace
         repo = next(enclosing(reach.path), None)
-        inner = here.repo.worktrees() if reach.kind == WriteKind.REMOVE and os.path.isdir(reach.path) else []
+        is_folder = reach.kind == WriteKind.REMOVE and os.path.isdir(reach.path)
+        inner = [*here.repo.worktrees(), *(each.repo for each in here.submodules())] if is_folder else []
         within = [each for each in inner if paths.relative(each.root, reach.path) is not None]
         for each in dict.fromkeys(filter(None, (repo, *within))):
             workspace = self._workspaces.setdefault(each, here.at(each))
-            is_whole_repository = each.git_dir == each.common_dir and not paths.relative(
-                reach.path, each.root
-            )
-            if workspace.is_in_use() and not is_whole_repository:  # that takes the history along
+            # A repository that is removed whole takes its history along.
+            if workspace.is_in_use() and paths.relative(each.common_dir, reach.path) is None:
                 yield Place(workspace, paths.relative(reach.path, each.root) or "")
 
     def _note(self, place: Place, reach: _Reach) -> None:
@@ -108,9 +113,7 @@ class IgnoredFilesReview:
             with suppress(DibsError, OSError):  # as when git fails there, which is reported
                 self._ignored[repo] = status.read(repo.root, timeout=max(workspace.time_left(), 0.1)).ignored
                 survey.run(workspace, self._ignored[repo])
-        is_folder = bool(place.path) and os.path.isdir(place.file) and not os.path.islink(place.file)
-        ignored = search.ignored_within(self._ignored[repo], f"{place.path}/" if is_folder else place.path)
-        if not ignored:
+        if not (ignored := search.ignored_within(place, self._ignored[repo])):
             return
         found = search.search(workspace, ignored, limits.REMOVED_FILES, limits.REMOVED_FILES)
         known = inventory.load(view := workspace.local.snapshot(), workspace)
@@ -128,7 +131,8 @@ class IgnoredFilesReview:
         ]
         for path, on_disk in found.files.items():
             file = Place(workspace, path)
-            if on_disk.size and not artifacts.is_compiled(file.file, search.sample_of(file.file)):
+            is_dropped = on_disk.size and not search.keeps_its_lines(file, reach.content)
+            if is_dropped and not artifacts.is_compiled(file.file, search.sample_of(file.file)):
                 is_spare = not place.path and _is_spare_in_a_worktree(file)
                 is_guarded = not (is_own(path) or is_spare or self._is_guarded_as_unseen(file, reach))
                 self._doomed[file] = _Doomed(on_disk.size, is_guarded)
@@ -161,7 +165,12 @@ def _reaches(command: ParsedCommand) -> Iterator[_Reach]:
                 saved.add(path)
             is_whole = effect.kind in (WriteKind.REPLACE, WriteKind.REMOVE)
             if os.path.lexists(path):
-                yield _Reach(path, effect.kind, is_whole and saved.isdisjoint(paths.ancestors(path)))
+                yield _Reach(
+                    path,
+                    effect.kind,
+                    is_whole and saved.isdisjoint(paths.ancestors(path)),
+                    content=effect.content,
+                )
         elif not os.path.isdir(effect.cwd):
             continue
         elif effect.kind == GitKind.CLEAN and {"-x", "-X"} & {*effect.arguments}:

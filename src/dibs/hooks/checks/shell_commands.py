@@ -81,7 +81,7 @@ class ShellCommand:
         for step in self._steps:
             if review := self._reviews.get(step.workspace.repo):
                 try:
-                    objections.append(review.check(step.action, set(written[: step.writes_before])))
+                    objections += review.check(step.action, set(written[: step.writes_before]))
                 except GitError:  # git will refuse this part too, and the rest must still be judged
                     continue
         # One that no repetition lifts is reason enough, and the advice of two could be at odds.
@@ -200,7 +200,8 @@ class ShellCommand:
             self.writes.append(effect)
 
     def _worktrees_in(self, folder: str) -> list[GitAction]:
-        roots = (each.root for each in self._hook.workspace.repo.worktrees())
+        here = self._hook.workspace
+        roots = (each.root for each in (*here.repo.worktrees(), *(inner.repo for inner in here.submodules())))
         return [
             GitAction(root, GitKind.REMOVE_WORKTREE)
             for root in roots

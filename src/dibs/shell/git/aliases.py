@@ -4,7 +4,7 @@ import os
 import shlex
 
 from dibs.git.run import GitError, try_git
-from dibs.shell.git import worktree_commands
+from dibs.shell.git import submodules, worktree_commands
 from dibs.shell.scope import ShellScope, known
 
 # An alias cannot hide one of git's own commands, so git need not be asked about these.
@@ -41,9 +41,11 @@ _BUILT_IN = {
 
 
 def expand(arguments: list[str], scope: ShellScope) -> list[str]:
-    """The command that git runs for these arguments, name first. Empty if they name no alias."""
+    """The command that git runs for these arguments, name first. Empty unless they name an alias or foreach."""
     given = worktree_commands.global_options(arguments)
     name, *rest = given.operands or ["status"]
+    if name == "submodule":
+        return submodules.foreach_command(rest, worktree_commands.scope_after(given, scope))
     if name in _BUILT_IN:
         return []
     inner = worktree_commands.scope_after(given, scope)

@@ -10,7 +10,7 @@ from itertools import dropwhile
 from dibs.events import WriteKind
 from dibs.shell import options
 from dibs.shell.effects import GitAction, GitKind
-from dibs.shell.git import ref_commands
+from dibs.shell.git import ref_commands, submodules
 from dibs.shell.git.ref_commands import ADD_OPTIONS, COMMIT_OPTIONS, revision_named, worktree_named
 from dibs.shell.options import Arguments
 from dibs.shell.programs import files
@@ -49,7 +49,11 @@ def record_effects(arguments: list[str], scope: ShellScope) -> None:
     read, description = _COMMANDS[given.operands[0]]
     own = options.parse(given.operands[1:], description + _COMMON)
     if not own.has("help", "dry-run", "patch", "pathspec-from-file"):
+        earlier = len(scope.forecast.effects)
         read(own, scope)
+        for action in scope.forecast.effects[earlier:]:
+            if isinstance(action, GitAction) and submodules.FROM_OUTSIDE not in action.options:
+                submodules.record_recursion(action, given.values("c"), scope)
 
 
 def record_hook_runner(argv: list[str], scope: ShellScope) -> None:
@@ -227,6 +231,7 @@ _COMMANDS: dict[str, tuple[Callable[[Arguments, ShellScope], None], str]] = {
     "show": (_output_option, "output="),
     "stage": (_add, ADD_OPTIONS),
     "stash": (_stash, _STASH),
+    "submodule": (submodules.record_command, "f|force reference= depth= j|jobs= filter= b|branch= name="),
     "switch": (_switch, "f|discard-changes|force c|C|force-create|orphan|create= d|detach t|track?"),
     "worktree": (_worktree, "f|force"),
 }

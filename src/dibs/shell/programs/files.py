@@ -84,7 +84,11 @@ def ln(arguments: list[str], scope: ShellScope) -> None:
     if given.has("no-dereference") and given.operands and os.path.islink(scope.path(given.operands[-1])):
         given.given.append(("no-target-directory", ""))
     for _, destination in _placements(given, scope):
-        _put(destination, scope, overwrites=given.has("force"))
+        if given.has("force") and os.path.islink(scope.path(destination)):  # its old target is left alone
+            remove(destination, scope, recursive=False)
+            scope.forecast.files.add(scope.path(destination))
+        else:
+            _put(destination, scope, overwrites=given.has("force"))
 
 
 def rsync(arguments: list[str], scope: ShellScope) -> None:

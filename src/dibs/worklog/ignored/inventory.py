@@ -46,6 +46,17 @@ def save(transaction: Transaction, workspace: Workspace, files: Iterable[Ignored
     transaction.put(MARKS, _key(workspace), records.dump(_Inventory(tuple(files))))
 
 
+def has(view: Snapshot, place: Place) -> bool:
+    """Whether the file is listed, or lies in a large folder that is. Every Write asks, so nothing is decoded."""
+    stored = (view.get(MARKS, _key(place.workspace)) or {}).get("files")
+    paths = (
+        (str(each.get("path")) for each in stored if isinstance(each, dict))
+        if isinstance(stored, list)
+        else ()
+    )
+    return any(place.path == path or (path.endswith("/") and place.path.startswith(path)) for path in paths)
+
+
 def entry_for(known: Inventory, path: str) -> IgnoredFile | None:
     """The file's own entry, or else that of the large folder in which it lies."""
     folders = (path[: at + 1] for at, character in enumerate(path) if character == "/")

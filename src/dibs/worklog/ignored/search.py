@@ -9,6 +9,7 @@ from itertools import islice
 
 from dibs import limits
 from dibs.git import artifacts
+from dibs.system import paths
 from dibs.textdiff.content import Mode
 from dibs.worklog.storage import disk
 from dibs.worklog.storage.disk import OnDisk
@@ -45,11 +46,18 @@ def search(workspace: Workspace, ignored: Iterable[str], most: int, most_in_a_fo
     return found
 
 
-def ignored_within(outermost: Iterable[str], path: str) -> list[str]:
-    """What is ignored at or below a path, given git's list of the outermost ignored files and folders."""
-    inside = [each for each in outermost if not path or f"{each}/".startswith(f"{path.rstrip('/')}/")]
-    is_in_a_folder = any(each.endswith("/") and path.startswith(each) for each in outermost)
-    return [path] if is_in_a_folder else inside
+def ignored_within(place: Place, outermost: Iterable[str]) -> list[str]:
+    """Where to search at or below a place, given git's list of the outermost ignored files and folders."""
+    is_folder = bool(place.path) and os.path.isdir(place.file) and not os.path.islink(place.file)
+    path = f"{place.path}/" if is_folder else place.path
+    found = []
+    for each in artifacts.without_output_folders(outermost):
+        if each.endswith("/") and path.startswith(each):
+            above = islice(paths.ancestors(place.file), place.path.count("/") + 1)
+            return [] if any(map(_is_left_alone, above)) else [path]
+        if place.contains(each):
+            found.append(each)
+    return found
 
 
 def sample_of(file: str) -> bytes:
@@ -59,6 +67,14 @@ def sample_of(file: str) -> bytes:
         stream.seek(max(len(start), os.fstat(stream.fileno()).st_size - _SAMPLE))
         return start + stream.read(_SAMPLE)
     return b""
+
+
+def keeps_its_lines(place: Place, content: str | None) -> bool:
+    """Whether a new content, if it is known, has every line that the file has."""
+    old = disk.read(place, disk.look(place.file)) if content is not None else None
+    return old is not None and set(old.splitlines()) <= set(
+        (content or "").encode(errors="replace").splitlines()
+    )
 
 
 def is_hook_file(place: Place) -> bool:
@@ -78,12 +94,14 @@ def _if_irreplaceable(place: Place) -> OnDisk | None:
     return on_disk if on_disk.exists and on_disk.mode != Mode.SYMLINK else None
 
 
-def _entries(folder: str, most: int) -> list[str] | None:
-    """The names in a folder, with a slash after each folder's. None if there are too many.
+def _is_left_alone(folder: str) -> bool:
+    """Whether the folder is marked as a tool's, or is a nested repository, which keeps its own history."""
+    return any(os.path.lexists(os.path.join(folder, name)) for name in (".git", *artifacts.MARKS))
 
-    A tool's folder has none, and nor has a nested repository, which keeps its own history.
-    """
-    if any(os.path.lexists(os.path.join(folder, name)) for name in (".git", *artifacts.MARKS)):
+
+def _entries(folder: str, most: int) -> list[str] | None:
+    """The names in a folder, with a slash after each folder's. None if there are too many."""
+    if _is_left_alone(folder):
         return []
     with suppress(OSError), os.scandir(folder) as entries:
         some = list(islice(entries, most + 1))

@@ -8,12 +8,14 @@ from dibs import limits
 from dibs.agents import calls
 from dibs.agents.identity import Actor
 from dibs.events import WriteKind
+from dibs.git import artifacts
 from dibs.store import Snapshot
 from dibs.system import files
 from dibs.textdiff import lines
 from dibs.worklog.ignored import damage, inventory, search
 from dibs.worklog.ignored.damage import Damage
 from dibs.worklog.ignored.inventory import IgnoredFile, Inventory
+from dibs.worklog.record.authorship.in_flight import InFlight, actors_of
 from dibs.worklog.storage import copies, disk, logs, objects
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.revisions import ABSENT, PERSON
@@ -25,7 +27,12 @@ _FOLDER = "folder"  # the signature of a large folder, whose changes are not fol
 def run(workspace: Workspace, ignored: Sequence[str]) -> None:
     """``ignored`` are the outermost ignored paths. While no such file changes, nothing is read or written."""
     known = inventory.load(view := workspace.local.snapshot(), workspace)
-    found = search.search(workspace, ignored, limits.IGNORED_FILES, limits.IGNORED_FOLDER_ENTRIES)
+    found = search.search(
+        workspace,
+        artifacts.without_output_folders(ignored),
+        limits.IGNORED_FILES,
+        limits.IGNORED_FOLDER_ENTRIES,
+    )
     present = {
         **{path: IgnoredFile(path, _FOLDER) for path in found.unsearched},
         **{path: IgnoredFile(path, each.signature, each.size) for path, each in found.files.items()},
@@ -77,7 +84,7 @@ class _Update:
             for path, each in self._known.items()
             if each.signature != _FOLDER and identities.get(path) != _identity(each)
         }
-        self._calls = [call for call in calls.in_flight(view) if not call.is_abandoned(view.now)]
+        self._in_flight = InFlight(view)
         self.files = dict(self._known)
         self.versions: list[Version] = []
         self.damaged: list[Damage] = []
@@ -126,7 +133,8 @@ class _Update:
         writers = self._writers(place)
         if earlier and not (self._is_announced(earlier) and earlier.announced != WriteKind.MODIFY):
             return _among(
-                earlier.makers, [*writers, *(call.actor for call in self._calls if call.is_lingering)]
+                earlier.makers,
+                [*writers, *(call.actor for call in self._in_flight.commands if call.is_lingering)],
             )
         if search.is_hook_file(place):
             return ()
@@ -156,18 +164,17 @@ class _Update:
         return writers
 
     def _running_at(self, place: Place, instant: float) -> tuple[Actor, ...]:
+        """Tests leave scratch files behind, but no credentials: those are the person's, saved meanwhile."""
         target = calls.target_at(place)
-        running = (
-            call.actor
-            for call in self._calls
-            if call.may_change(target)
-            and not call.is_lingering
-            and call.started_at - disk.CLOCK_TICK <= instant
-        )
-        return tuple({actor.key: actor for actor in running}.values())
+        running = [call for call in self._in_flight.around(target, instant) if not call.is_lingering]
+        if artifacts.is_credentials(place.path):
+            running = [
+                call for call in running if not call.reach.waits or call.reach.includes(call.path_of(target))
+            ]
+        return actors_of(running)
 
     def _is_announced(self, entry: IgnoredFile) -> bool:
-        return any(call.key == entry.announced_by for call in self._calls)
+        return any(call.key == entry.announced_by for call in self._in_flight.commands)
 
     def _note_damage(self, earlier: IgnoredFile, *, is_removed: bool) -> None:
         """The work log reports the losses of a file that it follows."""

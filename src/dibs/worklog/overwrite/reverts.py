@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
+from dibs.system import approximations
 from dibs.textdiff import diff
 from dibs.textdiff.diff import Hunk
 from dibs.textdiff.syntax.layout import Tokenizers, is_spacing
@@ -59,6 +60,7 @@ def undone(
         return {change: {*each.remaining} for change, each in changes.items() if each.remaining}
     comparison = _Comparison(history, proposed, path)
     if len(changes) > _CHANGES_FOLLOWED:
+        approximations.note(f"{path} has so many changes that touching one counted as undoing it")
         touched = ((change, each) for change, each in changes.items() if comparison.touches(each))
         return {change: {*each.remaining, *each.removed} for change, each in touched}
     is_reverted = context_lines.reverted_or_kept(
