@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from tests.support.branches import add_origin, teammate
 from tests.support.hosts.codex import Codex
 from tests.support.hosts.everyone import RIGS
 from tests.support.hosts.harmless import HARMLESS
@@ -131,6 +132,26 @@ def test_its_own_claims_notes_a_last_word_and_clean_up(world, host):
     assert world.faults() == []
     if host.name != "qwen":  # which reports no end of a headless session
         assert "its agent ended" in world.ok("dibs log -n 100 --json")
+
+
+def test_stale_writes_after_a_pull_are_refused_until_one_is_repeated_in_a_later_reply(world, host):
+    world.ok(f"dibs hook install {host.name}")
+    add_origin(world)
+    teammate(world, "sed -i s/two/TWO/ README.md")
+    commands = [f"cat > README.md <<'X'\n{TEXT}{more}\nX" for more in ("first", "second")]
+    together, between = [host.shell(each) for each in commands], []
+    run = host.run(
+        [
+            host.read("README.md"),
+            lambda: world.ok("git pull -q"),
+            together,
+            lambda: between.append(world.text("README.md")),
+            host.shell(commands[1]),
+        ]
+    )
+    assert "+TWO" in run.text(together[0])
+    assert (between, world.text("README.md")) == (["one\nTWO\nthree\n"], TEXT + "second\n")
+    assert world.faults() == []
 
 
 def test_calls_that_run_side_by_side_keep_their_author(world, host):
