@@ -63,6 +63,7 @@ REMOVALS = {
     "write": lambda story: story.remover.write(FILE, story.stale),
     "here-document": lambda story: story.remover.bash(f"cat > {FILE} <<'X'\n{story.stale}X"),
     "cp": lambda story: story.remover.bash(f"cp ../stale.txt {FILE}"),
+    "mv": lambda story: story.remover.bash(f"mv README.md {FILE}"),
     "rm": lambda story: story.remover.bash("rm -r pkg"),
     "script": lambda story: story.remover.bash(opaque(f"cp ../stale.txt {FILE}")),
     "restore": lambda story: story.remover.bash(f"git restore {FILE}"),

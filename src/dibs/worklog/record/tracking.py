@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,6 +21,7 @@ from dibs.worklog.record.authorship.in_flight import InFlight
 from dibs.worklog.record.recording import Recorder, Recording
 from dibs.worklog.record.scan import Sighting
 from dibs.worklog.storage import disk, history, logs, migration, objects
+from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.storage.revisions import PERSON, FileLog
 from dibs.workspace import Place, Workspace
 
@@ -165,8 +166,17 @@ def _record(recorder: Recorder, found: Sequence[Sighting]) -> Recording:
     """Add what was found to the files' logs, and tell whoever has lost work by it."""
     outcome = recorder.record(found)
     if outcome.recorded and not recorder.known:
-        loss_reports.report(recorder.workspace, outcome.recorded)
+        loss_reports.report(recorder.workspace, [*outcome.recorded, *_moved_over(found, outcome.recorded)])
     return outcome
+
+
+def _moved_over(found: Sequence[Sighting], recorded: Sequence[Recorded]) -> Iterator[Recorded]:
+    """What a move did to each file that it landed on, whose own log has given way to the moved file's."""
+    replaced = {each.place.path: each.log for each in found if not each.former_path}
+    for each in recorded:
+        if each.after.last.renamed_from and (log := replaced.get(each.place.path)) and log.content:
+            after = log.with_revision(replace(each.after.last, renamed_from=""), each.explanation.authors)
+            yield replace(each, before=log, after=after)
 
 
 def _with_word_from_git(recorder: Recorder, view: Snapshot, found: list[Sighting]) -> list[Sighting]:
