@@ -121,7 +121,7 @@ def test_an_agent_may_resolve_its_own_conflict_without_a_read(world, agent):
     assert a.write("menu.txt", MENU.replace("dish 20", "OWN and UPSTREAM")).text == ""
 
 
-def test_a_script_that_takes_it_back_is_told_and_a_rename_is_not(world, agent):
+def test_a_script_that_takes_it_back_is_told(world, agent):
     upstream(world)
     world.put("../old.txt", STALE)
     a = agent()
@@ -130,8 +130,46 @@ def test_a_script_that_takes_it_back_is_told_and_a_rename_is_not(world, agent):
     told = a.bash(opaque("cp ../old.txt menu.txt")).text
     assert "undid what git" in told
     assert "-UPSTREAM" in world.ok(told.split("`")[1])
-    a.shell("git restore menu.txt")
+
+
+def test_a_rename_in_what_git_brought_takes_nothing_back(world, agent):
+    upstream(world, "sed -i 's/dish 20/&\\ndish of the day/' menu.txt")
+    a = agent()
+    a.read("menu.txt")
+    world.ok("git pull -q")
     assert a.bash("sed -i s/dish/meal/ menu.txt").text == ""
+
+
+@pytest.mark.parametrize(
+    ("change", "edit"), [(DELETING, ("dish 5\n", "BBB\n")), (REPLACING, ("UPSTREAM", "UPSTREAM too"))]
+)
+def test_merging_keeps_a_neighbours_later_edit_too(world, agent, change, edit):
+    upstream(world, change)
+    a = agent()
+    a.read("menu.txt")
+    world.ok("git pull -q")
+    agent().edit("menu.txt", *edit)
+    both = world.text("menu.txt")
+    assert a.write("menu.txt", STALE).blocked
+    a.shell("dibs merge menu.txt")
+    assert world.text("menu.txt") == both + "more\n"
+
+
+def test_an_agent_alone_moves_between_its_own_commits_unhindered(world, agent):
+    upstream(world)
+    a = agent()
+    a.read("menu.txt")
+    for command in (
+        "git switch -qc topic && sed -i s/dish.3$/own/ menu.txt && git commit -qam own",
+        "git switch -q main",
+        "git merge -q topic",
+        "sed s/dish/d/ menu.txt > draft && mv draft menu.txt",
+        "git stash -q",
+        "git stash pop -q",
+        "git checkout -q HEAD~ -- menu.txt",
+        "git rm -qf menu.txt",
+    ):
+        assert a.bash(command).text == "", command
 
 
 def test_an_agent_that_only_read_the_file_hears_of_a_sync(world, agent):

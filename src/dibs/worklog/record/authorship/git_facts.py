@@ -59,6 +59,8 @@ class GitFacts:
         for each in found:
             path, entry = each.place.path, entries.get(each.place.path)
             before, second = self.just_committed.get(path, (None, 0))
+            if entry and entry.unmerged:  # a merge has followed the commit
+                before = None
             # A file that is clean and was written after its commit has been put back by git.
             if before is not None and (entry or (each.on_disk.changed_at or 0) < second + 1):
                 judged.append(replace(each, base=before))
