@@ -104,3 +104,22 @@ async def test_of_fifty_agents_the_one_that_asks_comes_first_and_the_last_can_be
         await viewer.press("end")
         await viewer.sees("Task 48")
         await opens_diff(viewer, "+line 48")
+
+
+async def test_the_person_settles_an_unsure_change_as_it_was_shown(world, watching):
+    ann = world.agent(DIBS_AGENT="ann")
+    _, call = ann.begin("Bash", command="tools/refresh")
+    world.put(TOKEN, TEXT + "[bold]whose\n")
+    async with watching() as viewer:
+        await viewer.sees("unsure", "token.py")
+        await viewer.goes_to("uncommitted")
+        await viewer.press("s")
+        await viewer.sees("4 + [bold]whose")
+        world.put(TOKEN, TEXT + "[bold]whose\nlater\n")
+        ann.finish(call)
+        await viewer.press("1")
+        await viewer.sees("changed since it was shown")
+        await viewer.sees("5 + later")
+        await viewer.press("1")
+        await viewer.misses("Who made")
+    assert [each["authors"] for each in world.json(f"dibs blame {TOKEN} --json")] == [["ann"], ["ann"]]

@@ -20,7 +20,7 @@ from dibs.server.eligibility import InstalledCode
 from dibs.server.listening import answering_hooks
 from tests import soak
 from tests.soak import lines
-from tests.soak.board import AREAS, JUMPS, SHARED_FILES, Board
+from tests.soak.board import AREAS, COMMAND_FILES, JUMPS, SHARED_FILES, Board
 from tests.soak.worker import Worker
 
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
@@ -210,7 +210,8 @@ def main():
         sockets.folder = lambda: str(root / "sockets")  # in here every user is root, and would share root's
         board = Board(root, options.agents)
         names = [f"area{n}/file.py" for n in range(AREAS)] + [f"shared/{n}.py" for n in range(SHARED_FILES)]
-        files = dict.fromkeys([*names, "own/README"], "x\n") | dict.fromkeys(lines.FILES, lines.COMMITTED)
+        files = dict.fromkeys([*names, *COMMAND_FILES, "own/README"], "x\n")
+        files |= dict.fromkeys(lines.FILES, lines.COMMITTED)
         repository(board.repo, files)
         with small_disk(board.state.parent):
             os.environ["DIBS_STATE_DIR"] = str(board.state)

@@ -11,6 +11,7 @@ from dibs.system import files
 AREAS = 24
 SHARED_FILES = 8
 # Worst of all is a jump just past the lifetime of a lock or of an actor.
+COMMAND_FILES = [f"commands/{number}.txt" for number in range(3)]
 JUMPS = (-7200, -1900, -310, 0, 310, 1900, 7200)
 
 

@@ -43,7 +43,7 @@ def test_a_short_soak_finds_nothing(servers):
     code, said = soak(sys.executable, "-m", "tests.soak", *size)
     assert code == 0, said
     assert ("crashed" in said) == ("\n0 hooks were answered" not in said) == bool(servers)
-    done = ("granted", "denied", "edited", "attributed", "blocked", "noted")
+    done = ("granted", "denied", "edited", "attributed", "blocked", "noted", "saved", "scripted")
     for kind in (*done, "killed", "damaged", "jumped", "filled"):
         assert re.search(rf"\d+ {kind}", said), f"nothing was {kind}"
 

@@ -1,5 +1,6 @@
 """One agent: a Claude Code session that claims, edits and talks at random, and checks each answer."""
 
+import fcntl
 import json
 import os
 import random
@@ -12,9 +13,10 @@ from dibs.errors import StoreUnavailable
 from dibs.events import Session
 from dibs.server import answering
 from dibs.worklog import uncommitted
+from dibs.worklog.storage.revisions import PERSON
 from dibs.workspace import Workspace
 from tests.soak import lines
-from tests.soak.board import AREAS, SHARED_FILES, is_running
+from tests.soak.board import AREAS, COMMAND_FILES, SHARED_FILES, is_running
 from tests.support.agent import heard_in
 
 UMASK = client.current_umask()
@@ -35,7 +37,7 @@ class Worker:
             self.renew: 3,
             self.claim_briefly: 3,
             self.note: 1.5,
-            self.shell: 0.5,
+            self.run_command: 2,
         }
         self.event("SessionStart")
         while not self.board.stop.value:
@@ -107,15 +109,31 @@ class Worker:
     def note(self):
         self.board.write("noted", self.dibs.note("hello", to=self.chance.choice(["", "nobody"])).id)
 
-    def shell(self):
-        call = {
-            "tool_name": "Bash",
-            "tool_input": {"command": "make test > /dev/null"},
-            "tool_use_id": "shell",
-        }
+    def run_command(self):
+        """Run the tests or a script beside the others' commands. The script writes a file, or the person saves it."""
+        command, name = self.chance.choice(["make test", "tools/gen"]), self.chance.choice(COMMAND_FILES)
+        by_person = command == "make test" or self.chance.random() < 0.5
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "shell"}
+        era, line = self.board.era.value, f"n{self.chance.getrandbits(64)}\n"
         if (heard := self.event("PreToolUse", **call)).blocked:
             self.board.write("VIOLATION", f"a harmless command was blocked: {heard.text}")
-        self.event("PostToolUse", **call)
+        with self.board.ledger.with_name(name.replace("/", "-")).open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            lines.replace_file(self.board.repo / name, line, self.board.ledger.with_name(f"draft{self.slot}"))
+            self.event("PostToolUse", **call)
+            blames = uncommitted.blame_files(Workspace.open(str(self.board.repo)), PERSON, [name], save=False)
+        named = {
+            author.session
+            for blame in blames
+            for each in blame.lines
+            if each.present
+            for author in blame.authors(each)
+        }
+        if era == self.board.era.value and era % 2 == 0:
+            self.board.write("saved" if by_person else "scripted")
+            cannot_be = {self.session} if command == "make test" else set()
+            if (PERSON.session if by_person else self.session) not in named or named & cannot_be:
+                self.board.write("VIOLATION", f"wrong authors during `{command}` of {self.session}: {named}")
 
     def edit(self, path, write=None, **change):
         """Returns the refusal, if any. ``write`` stands for the tool, and runs while the file is locked."""

@@ -26,6 +26,7 @@ class ParsedCommand:
     ref_steps: tuple[RefStep, ...] = ()  # how it moves branches and makes commits, in order
     is_past_bounds: bool = False  # so it may do more than this says
     reach: Reach = UNBOUNDED  # what it may do besides its ``effects``
+    scripts: tuple[tuple[str, str], ...] = ()  # the real path and the text of each script that it runs
 
 
 def parse(text: str, cwd: str, dialect: Dialect = Dialect.BASH) -> ParsedCommand:
@@ -43,4 +44,5 @@ def parse(text: str, cwd: str, dialect: Dialect = Dialect.BASH) -> ParsedCommand
         tuple(found.ref_steps),
         found.is_past_bounds,
         found.reach(each for each in found.writes() if os.path.isdir(each.path)),
+        tuple(found.scripts.items()),
     )

@@ -82,6 +82,8 @@ class Invocation:
             return self._of_patch(arguments)
         is_path = "/" in word or word != self.argv[0]
         text = scripts.text_of(word, self.scope) if is_path else None
+        if text is not None:
+            self.scope.forecast.scripts[paths.real(self.scope.path(word))] = text
         if text is None:
             found = replace(UNBOUNDED, named=self._files(arguments))
         elif is_shell or re.match(rf"#!.*\b({'|'.join(wrappers.SHELLS)})\b", text):
@@ -93,7 +95,7 @@ class Invocation:
     def _of_code(self, code: str, arguments: Sequence[str]) -> Reach:
         """Code in another language may do anything. If it has a way to write, the files in its strings are named."""
         if not _CODE_THAT_WRITES.search(code):
-            return UNBOUNDED
+            return replace(UNBOUNDED, named=self._files([each for each in arguments if self._is_new(each)]))
         return replace(UNBOUNDED, named=self._files([*arguments, *named_paths.quoted_in(code)]))
 
     def _of_patch(self, arguments: Sequence[str]) -> Reach:
@@ -124,10 +126,11 @@ class Invocation:
             return tuple(each for pattern in patterns for each in _below(root, pattern))
 
         is_rewriter = bool(entry.formats or entry.fixes)
+        is_unbounded = EVERY_FILE in entry.may_write and not is_rewriter
         may_write = (EVERY_FILE,) if EVERY_FILE in entry.may_write else anywhere(entry.may_write)
         return Reach(
             may_write=(EVERY_FILE,) if entry.operands and not known(*rest) else may_write,
-            named=self._files(rest) if entry.operands else self._outputs(rest),
+            named=self._files(rest) if entry.operands or is_unbounded else self._outputs(rest),
             writes=anywhere([*entry.writes, *(entry.adds if has_operands else ())]),
             formats=tuple(self._rewritten(entry.formats, rest, root)),
             fixes=tuple(self._rewritten(entry.fixes, rest, root)),
@@ -188,6 +191,9 @@ class Invocation:
                 elif not os.path.lexists(path) and re.fullmatch(r"[\w./@-]+", word):
                     found += [literal, f"{literal}/*"]
         return tuple(found)
+
+    def _is_new(self, word: str) -> bool:
+        return not os.path.lexists(self.scope.path(word))
 
     def _outputs(self, words: Sequence[str]) -> tuple[str, ...]:
         parts = [part for word in words for part in (word.split("=", 1) if word.startswith("-") else [word])]

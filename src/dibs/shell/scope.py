@@ -30,6 +30,7 @@ class Forecast:
             confined_to  # for a script that a command runs, the worktree whose files may be read
         )
         self.reaches: list[Reach] = []
+        self.scripts: dict[str, str] = {}  # by real path, the text of each script that it runs
         self.effects: list[Effect] = []
         self.ref_steps: list[RefStep] = []
         self.programs: list[tuple[str, ...]] = []

@@ -214,6 +214,7 @@ class _Walk:
             self._depth = depth
             return UNBOUNDED
         scope.forecast.detaches |= forecast.detaches
+        scope.forecast.scripts |= forecast.scripts
         return forecast.reach(forecast.writes())
 
     def _inner_script(self, text: str, scope: ShellScope) -> Status:

@@ -15,6 +15,8 @@ from dibs.textdiff.syntax.spellings import comment, either_quote, either_quote_i
 
 @dataclass(frozen=True, eq=False)
 class Language:
+    """A grammar, with what counts as layout in it."""
+
     grammar: str  # the module, and after a colon its function if that is not ``language``
     extensions: str
     queries: str = ""  # the files in queries/ that find its names

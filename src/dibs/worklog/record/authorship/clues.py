@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from dibs.agents.calls import OpenCall, Target
 from dibs.events import WriteKind
+from dibs.git import artifacts
 from dibs.shell.reach import matches
 from dibs.textdiff import lines
 from dibs.textdiff.syntax import layout
@@ -11,7 +12,7 @@ from dibs.worklog.record.authorship import texts
 from dibs.worklog.record.authorship.file_changes import FileChange
 from dibs.worklog.record.authorship.in_flight import Declaration, InFlight
 from dibs.worklog.storage.generated import is_generated
-from dibs.worklog.storage.revisions import Cause, Evidence
+from dibs.worklog.storage.revisions import ABSENT, Cause, Evidence
 
 _PROMPTLY = 3.0  # seconds within which a call makes a write that nothing holds up
 
@@ -92,7 +93,9 @@ def _looks_fixed(call: OpenCall, change: FileChange) -> bool:
 
 def _of_content(change: FileChange) -> Evidence | None:
     """What shows that a program made the change, and not a person."""
-    if is_generated(change.place) or texts.is_marked_generated(change.new or ""):
+    is_new_binary = change.before == ABSENT and change.new is None
+    is_compiled = is_new_binary and artifacts.is_replaceable_file(change.place.path)
+    if is_compiled or is_generated(change.place) or texts.is_marked_generated(change.new or ""):
         return Evidence.GENERATED
 
     def is_layout(old: str, new: str) -> bool:

@@ -104,7 +104,7 @@ def _spelled_part(change: FileChange, in_flight: InFlight, call: OpenCall) -> st
     if change.new is None or change.old is None:
         return None
     report = in_flight.report_of(call)
-    spelling = texts.Spelling(report.command if report else call.ticket.command)
+    spelling = texts.spelling_of(report.text_besides(change.place.file) if report else call.ticket.command)
     text = "".join(spelling.applied(lines.split(change.old), lines.split(change.new)))
     return None if text == change.old else text
 

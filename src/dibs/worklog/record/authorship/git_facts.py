@@ -28,13 +28,16 @@ class GitFacts:
         self._contents = Contents(workspace)
         here = (call for call in in_flight.commands if call.starts_in(self._repo.root, self._repo.name))
         able = (call.running for call in here if call.reach.is_unbounded or call.reach.git_runs)
-        self._former_heads = [each.head for each in able if each and each.head not in ("", status.head)]
+        overtaken = [each for each in able if each and each.head not in ("", status.head)]
+        self._former_heads = [each.head for each in overtaken]
+        # A squash or a pick can stage what another commit has, which the reflog then shows as a plain commit.
+        self._may_be_squash = any(each.reach.runs_git("merge", "pull", "cherry-pick") for each in overtaken)
 
     @cached_property
     def just_committed(self) -> Mapping[str, tuple[Blob, int]]:
         """The files of commits that dibs has not yet seen, each as it was before and with its last commit's second."""
         found: dict[str, tuple[Blob, int]] = {}
-        moves = reflog.moves(self._repo) if self._former_heads else []
+        moves = reflog.moves(self._repo) if self._former_heads and not self._may_be_squash else []
         recent = takewhile(lambda move: move.after != self._former_heads[0], moves)
         view, later = self._workspace.local.snapshot(), set[str]()
         for move in recent if any(move.before in self._former_heads[:1] for move in moves) else ():

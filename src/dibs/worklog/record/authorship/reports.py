@@ -26,7 +26,6 @@ _ITS_INPUT = re.compile(r"(?i) (from|using|based on) .*?(?= (to|in|into|at) |$)"
 class CallReport:
     def __init__(self, call: ToolCall, cwd: str) -> None:
         self._call, self._cwd = call, cwd
-        self.command = call.command
         # The call did not run before this instant, though it may have been waiting for permission.
         self.ran_after = 0.0 if call.seconds is None else time.time() - call.seconds - _HOOK_DELAY
 
@@ -34,17 +33,22 @@ class CallReport:
         """The call's own description of its last write to the file with this real path."""
         return self._writes.get(os.path.normpath(file))
 
+    def text_besides(self, file: str) -> str:
+        """The command, and the scripts that it runs. A script is no evidence of a change to that script."""
+        scripts = (text for path, text in self._parsed.scripts if path != os.path.normpath(file))
+        return "\n".join([self._call.command, *scripts])
+
     def says_written(self, file: str) -> bool:
         """Whether the command's output says that it wrote the file with this real path."""
         return self._written.may_have(file) and os.path.normpath(file) in self._written
 
     @cached_property
     def _parsed(self) -> "command.ParsedCommand":
-        return command.parse(self.command, self._cwd, self._call.dialect)
+        return command.parse(self._call.command, self._cwd, self._call.dialect)
 
     @cached_property
     def _writes(self) -> dict[str, Write]:
-        effects = self._parsed.effects if self.command else self._call.writes
+        effects = self._parsed.effects if self._call.command else self._call.writes
         every = (each for each in effects if isinstance(each, Write))
         return {paths.real(paths.absolute(each.path, self._cwd)): each for each in every}
 

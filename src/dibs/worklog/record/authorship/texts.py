@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from dibs.textdiff import diff
 
@@ -92,6 +93,9 @@ class Spelling:
     def _rewords(self, old: str, new: str) -> bool:
         was, now = set(_WORD_PART.findall(old)), set(_WORD_PART.findall(new))
         return bool(now - was) and (was ^ now) <= self._parts and bool(was)
+
+
+spelling_of = lru_cache(maxsize=4)(Spelling)  # one command may have changed thousands of files
 
 
 def _without_quoting(text: str) -> str:
