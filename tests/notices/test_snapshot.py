@@ -523,6 +523,8 @@ def ignored_files(scene, world):
     ben.bash("echo plan > var/plan")
     ana.bash(unforeseen("rm var/plan"))
     ben.event("Stop")
+    with patch.object(limits, "REPLACED_FILE_BYTES", 100):
+        ana.bash("rm -r var")
     with patch.multiple(limits, REPLACED_FILE_BYTES=100, REPLACED_BYTES=100, IGNORED_FILE_BYTES=10):
         for _ in range(2):
             ana.bash("git clean -fdx")

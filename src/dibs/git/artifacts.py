@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 _BUILD_FOLDERS = {
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", "htmlcov"),
@@ -93,6 +94,7 @@ def is_credentials(path: str) -> bool:
     return bool(_CREDENTIALS.fullmatch(path.rpartition("/")[2]))
 
 
+@lru_cache(maxsize=2048)  # a server is asked about the same files around every command
 def is_replaceable_file(path: str) -> bool:
     """Judges by the path from the worktree's root. Credentials do not count, even in a folder such as ``build``."""
     *folders, name = path.split("/")

@@ -70,10 +70,9 @@ def report(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
 def report_restore(place: Place, restorer: Actor, before: FileLog) -> None:
     """Tell the live authors whose uncommitted lines a ``dibs restore`` has taken out of the file."""
     workspace, who = place.workspace, restorer.shown if restorer.session else "The person"
-    text = (
-        f"{who} restored an earlier version of {clip(place.path, 200)}, which lacks uncommitted changes of yours. "
-        f"`dibs history show {before.version}` has them, to write again where they still belong."
-    )
+    text = f"{who} restored an earlier version of {clip(place.path, 200)}, which lacks uncommitted changes of yours."
+    if history.restorable(workspace.state, [before.version]):
+        text += f" `dibs history show {before.version}` has them, to write again where they still belong."
     messages = [
         Message(author, text, unless=(Back(before.key, before.content),))
         for author in work_in_progress.missing_since(place, before, restorer)
