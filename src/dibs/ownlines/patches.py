@@ -1,6 +1,7 @@
 """``dibs diff``: own lines as a patch, written by git so that ``git apply`` takes it."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,7 @@ from dibs.git.repo import Repo
 from dibs.git.run import split_z
 from dibs.ownlines import refusals
 from dibs.ownlines.refusals import Refused
-from dibs.ownlines.selection import Contents
+from dibs.ownlines.selection import Contents, Part
 from dibs.ownlines.work import Scope, gather
 from dibs.store.records import Json
 from dibs.system import temporary
@@ -56,7 +57,11 @@ class Patch:
 def diff(workspace: Workspace, caller: Actor, scope: Scope) -> Patch:
     """Entangled lines are left out of the patch, and named beside it."""
     work = gather(workspace, caller, scope, with_hidden=bool(scope.paths))
-    patch = replace(against(workspace.repo, work.head, work.contents()), oversized=work.oversized_paths)
+    entangled: dict[str, frozenset[int]] = defaultdict(frozenset)
+    for tangle in work.tangles:
+        entangled[tangle.path] |= tangle.pieces
+    parted = replace(work, parts=[part - Part(part.blame, entangled[part.blame.path]) for part in work.parts])
+    patch = replace(against(workspace.repo, work.head, parted.contents()), oversized=work.oversized_paths)
     return (
         replace(patch, left_out=refusals.entangled(work, "Left out", may_leave_out=False))
         if work.tangles

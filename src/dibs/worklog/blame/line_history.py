@@ -127,6 +127,11 @@ class LineHistory:
             origins[index] = made.get(id(old)) or made.setdefault(id(old), update(old))
         return replace(self, origins=origins)
 
+    def showing(self, mask: Mask, change: Change) -> "LineHistory":
+        """The history after a change that leaves just these lines in the file."""
+        toggled = [at for at, present in enumerate(self.present) if present != mask[at]]
+        return self.updated(toggled, lambda origin: origin.after(change))
+
     def without(self, indexes: Collection[int]) -> "LineHistory":
         kept = [index not in indexes for index in range(len(self.texts))]
         return replace(
