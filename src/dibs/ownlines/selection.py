@@ -294,7 +294,7 @@ def found_in(blame: FileBlame, version: Content | None) -> Part:
         (next(ours) if origin is known else None, text, has)
         for text, origin, has in zip(history.texts, history.origins, mask, strict=True)
     ]
-    for _, group in groupby(rows, lambda row: not row[0] or row[0].changed):
+    for _, group in groupby(rows, lambda row: not row[0] or row[0].changed or bool(row[0].passage)):
         run = list(group)
         for passage in {line.passage for line, _, _ in run if line and line.passage}:
             found |= _words_found_in(passage, words.split("".join(text for _, text, has in run if has)))

@@ -147,7 +147,9 @@ def _ends_the_function_above(part: Part, rows: Sequence[_Row], opening: int, blo
     if not own or not all(any(map(part.has, row.pieces)) for row in own if row.indent > rows[opening].indent):
         return False
     above = (at for at in reversed(range(opening)) if rows[at].indent < own[0].indent)
-    first = next((at for at in above if not rows[at].new and not rows[at].is_closing), opening)
+    first = next(
+        (at for at in above if all(map(part.has, rows[at].new)) and not rows[at].is_closing), opening
+    )
     signature, depth = list[Line](), 0
     for row in rows[first:opening]:
         signature += row.pieces

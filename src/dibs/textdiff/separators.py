@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from dibs.textdiff import words
+from dibs.textdiff import line_ends, words
 from dibs.textdiff.words import CLOSERS, OPENERS
 
 Gap = tuple[str, ...]  # the separators between two words
@@ -57,6 +57,7 @@ class _Joining:
         self._texts = texts = [each.text for each in candidates]
         self._base = _Version(texts, (each.in_base for each in candidates))
         self._current = _Version(texts, (each.present for each in candidates))
+        now = [each.text for each in candidates if each.present and each.text]
         self._part = _Version(texts, self._with_import_brackets(candidates))
         self._opener, self._closer = self._brackets(self._part)
         self._seams = {
@@ -68,7 +69,14 @@ class _Joining:
         self._spread = with_seams & {
             self._opener[at] for at in self._part.before if self._spreads_its_list(at)
         }
-        self._comma = (",", " ") if ", " in "".join(texts) or ",\n" in "".join(texts) else (",",)
+        is_tight = any(
+            first == "," and not words.is_space(second) and second not in CLOSERS
+            for first, second in pairwise(now)
+        )
+        self._has_lines_of_a_list = any(
+            line_ends.stripped(each).endswith(",") for each in "".join(texts).split("\n")
+        )
+        self._comma = (",",) if is_tight else (",", " ")
 
     def text(self) -> str:
         return "".join("".join(self._gap(at)) + self._texts[at] for at in self._part.before)
@@ -89,21 +97,16 @@ class _Joining:
         has_comma = self._needs_comma(left, right, gap, after, before)
         is_fused = not gap and bool(after.gap and before.gap)
         has_lost_break = _breaks(after.gap) and _breaks(before.gap) and not _breaks(gap)
-        has_lost_space = gap == (",",) and self._texts[right] not in CLOSERS
-        if (
-            gap.count(",") == has_comma
-            and _is_tidy(gap)
-            and not (is_fused or has_lost_break or has_lost_space)
-        ):
+        is_closer = self._texts[right] in CLOSERS
+        is_misspaced = gap == (",", " ") and " " not in before.gap if is_closer else gap == (",",)
+        if gap.count(",") == has_comma and _is_tidy(gap) and not (is_fused or has_lost_break or is_misspaced):
             return gap
         if _breaks(after.gap) and _breaks(before.gap):
             return _with_comma(before.gap, has_comma)
-        if has_comma and self._texts[right] not in CLOSERS:
+        if has_comma and not is_closer:
             return _with_comma(before.gap, has_comma) if _breaks(before.gap) and _breaks(gap) else self._comma
         is_first = self._texts[left] in OPENERS or (_breaks(after.gap) and "," in before.gap)
-        return _with_comma(
-            after.gap if is_first and self._texts[right] not in CLOSERS else before.gap, has_comma
-        )
+        return _with_comma(after.gap if is_first and not is_closer else before.gap, has_comma)
 
     def _needs_comma(self, left: int, right: int, gap: Gap, after: _Neighbour, before: _Neighbour) -> bool:
         if self._texts[left] in OPENERS:
@@ -116,13 +119,16 @@ class _Joining:
             )
         if after.at == right:  # they are neighbours in one version, where someone has only changed the gap
             return "," in gap or ("," in after.gap and right not in self._base.before)
-        ends_item = "," in after.gap or self._texts[after.at] in CLOSERS
+        ends_a_line_of_a_list = _breaks(after.gap) and "," in self._current.after.get(left, after).gap
+        ends_item = "," in after.gap or self._texts[after.at] in CLOSERS or ends_a_line_of_a_list
         starts_item = "," in before.gap or self._texts[before.at] in OPENERS
         if "," in gap:
             now = self._current.before.get(right, before)
             return (ends_item or _breaks(after.gap)) and (starts_item or "," in now.gap)
         is_list = "," in after.gap or "," in before.gap or self._texts[after.at] in (")", "]")
-        return ends_item and starts_item and is_list
+        return (
+            ends_item and starts_item and (is_list or self._texts[right] == '"' or self._has_lines_of_a_list)
+        )
 
     def _is_tuple(self, closer: int) -> bool:
         """Whether round brackets that had a list in both versions are left with one item, and call nothing."""

@@ -277,6 +277,7 @@ class Overwritten:
         origin = history.origins[line.index]
         if (
             line.changed
+            or line.passage
             or not origin.changes
             or not self._goes(back := self._revisions[origin.changes[-1].revision])
         ):

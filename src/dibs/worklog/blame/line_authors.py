@@ -67,6 +67,7 @@ class Passage:
 
     span: range  # in the line history
     words: Sequence[Word]
+    has_had_the_base: bool  # the file once had these lines just as the base has them
 
 
 def blame(history: LineHistory, base: Mask, known: Mapping[int, Revision]) -> list[Line]:

@@ -32,8 +32,11 @@ def by_words(
             in_words, base = word_history.of_lines(
                 history, span, [each.index for each in some if each.in_base], known
             )
+            has_had_the_base = in_words.mask_at(word_history.START) == base
             credit = WordCredit(in_words, base, known, is_rename, above.rstrip()[-1:])
-            made = _with_words(some, span, _words(some, in_words, base, credit, known, next_index))
+            made = _with_words(
+                some, span, _words(some, in_words, base, credit, known, next_index), has_had_the_base
+            )
             result[rows.start : rows.stop], next_index = made, next_index + len(in_words.texts)
     return result
 
@@ -57,9 +60,9 @@ def lines_with(found: Sequence[Line], applied: Callable[[Line], bool]) -> list[s
         if not passage:
             texts += [line.text for line in some if line.is_there(applied)]
             continue
-        chosen = _chosen(passage.words, applied)
-        if _was_once_so(passage.words, chosen):
-            texts += lines.split("".join(each.text for each in chosen if each.chosen))
+        chosen = _chosen(passage, applied)
+        if (text := _as_it_once_was(passage, chosen)) is not None:
+            texts += lines.split(text)
             continue
         # Whether a comma is needed at an edge depends on the lines around.
         above = ""
@@ -76,84 +79,101 @@ def _shows(line: Line) -> bool:
     return line.present and bool(line.text.strip())
 
 
-def _chosen(some: Sequence[Word], applied: Callable[[Line], bool]) -> list[Candidate]:
-    """Layout goes with any word. A separator that a neighbour has replaced comes back with its writer's words."""
-    has_a_word = any(each.changed and not each.is_layout and applied(each) for each in some)
-    there = [
-        each.is_there(lambda _: has_a_word) if each.is_layout else each.is_there(applied) for each in some
-    ]
-    taken = {
-        each.added if has else each.removed
-        for each, has in zip(some, there, strict=True)
-        if has or each.changed
-    }
-    if has_a_word:
-        for at, each in enumerate(some):
-            if (
-                not each.in_base
-                and not each.present
-                and each.added
-                and each.removed
-                and words.is_separator(each.text)
-            ):
-                there[at] = each.added in taken and each.removed not in taken
+def _chosen(passage: Passage, applied: Callable[[Line], bool]) -> list[Candidate]:
+    """Layout goes with any word."""
+    has_a_word = any(each.changed and not each.is_layout and applied(each) for each in passage.words)
     return [
-        Candidate(each.text, each.in_base, each.present, has) for each, has in zip(some, there, strict=True)
+        Candidate(
+            each.text,
+            each.in_base,
+            each.present,
+            each.is_there((lambda _: has_a_word) if each.is_layout else applied),
+        )
+        for each in passage.words
     ]
 
 
-def _was_once_so(some: Sequence[Word], chosen: Sequence[Candidate]) -> bool:
-    """Whether the chosen words are just those of the base, of the file, or of an earlier revision."""
+def _as_it_once_was(passage: Passage, chosen: Sequence[Candidate]) -> str | None:
+    """The text of the base, the file or an earlier revision, if the chosen words are just that one's."""
     if all(each.chosen == each.present for each in chosen) or all(
         each.chosen == each.in_base for each in chosen
     ):
-        return True
-    pairs = [(word, each.chosen) for word, each in zip(some, chosen, strict=True)]
+        return "".join(each.text for each in chosen if each.chosen)
+    pairs = [(word, each.chosen) for word, each in zip(passage.words, chosen, strict=True)]
     last = max(word.added if has else word.removed if word.in_base else 0 for word, has in pairs)
-    return all(
-        has == (bool(word.in_base or 0 < word.added <= last) and not 0 < word.removed <= last)
-        for word, has in pairs
+
+    def was_there(word: Word) -> bool:
+        return (word.in_base or 0 < word.added <= last) and not 0 < word.removed <= last
+
+    # A separator that a neighbour has replaced since is in neither version, so nobody can choose it.
+    choices = (
+        each for each in pairs if each[0].in_base or each[0].present or not words.is_separator(each[0].text)
     )
+    if passage.has_had_the_base and all(has == was_there(word) for word, has in choices):
+        return "".join(word.text for word in passage.words if was_there(word))
+    return None
 
 
 def _stretches(history: LineHistory, found: Sequence[Line]) -> Iterator[range]:
-    """The runs of changed lines, by their places in ``found``, without long runs of new lines that have no past."""
+    """The runs of lines that someone has changed, by their places in ``found``, near an uncommitted change.
+
+    Committed lines are among them, since their words may have shared a line with uncommitted ones.
+    """
     near = [False] * len(found)
     for at, line in enumerate(found):
-        follows_a_deleted_line = line.index > 0 and not history.present[line.index - 1]
-        if line.changed and (
-            not line.present or follows_a_deleted_line or history.origins[line.index].inherited
-        ):
+        origin = history.origins[line.index]
+        has_a_past = (
+            not line.present or origin.inherited or (line.index and not history.present[line.index - 1])
+        )
+        if line.changed and (has_a_past or len(line.revisions) > 1):
             start, stop = max(at - _MARGIN, 0), min(at + _MARGIN + 1, len(found))
             near[start:stop] = [True] * (stop - start)
-    for is_wanted, group in groupby(range(len(found)), lambda at: near[at] and found[at].changed):
-        if is_wanted:
-            rows = list(group)
+
+    def is_wanted(at: int) -> bool:
+        return near[at] and (
+            found[at].changed or any(each.kind for each in history.origins[found[at].index].changes)
+        )
+
+    for wanted, group in groupby(range(len(found)), is_wanted):
+        rows = list(group)
+        if wanted and any(found[at].changed for at in rows):
             yield range(rows[0], rows[-1] + 1)
 
 
 def _do_authors_meet(
     history: LineHistory, span: range, some: Sequence[Line], known: Mapping[int, Revision]
 ) -> bool:
-    """Whether one has changed a line of another's, or has written between the lines of another's replacement."""
-    authors = [frozenset(each.authors for each in line.revisions) for line in some]
+    """Whether one has changed a line of another's, or their lines share the separators of a list."""
+    changed = [line for line in some if line.changed]
+    authors = [frozenset(each.authors for each in line.revisions) for line in changed]
     if any(len(each) > 1 for each in authors):
         return True
     origins = {id(origin): origin for origin in history.origins[span.start : span.stop]}.values()
+    written = [each for origin in origins for each in origin.changes if each.kind]
     # A commit or an undo by words makes lines that nobody has written.
-    written = {known[each.revision].authors for origin in origins for each in origin.changes if each.kind}
-    if len(written) > 1 and not all(history.origins[line.index].additions for line in some if line.present):
+    if written and any(
+        not any(each.kind for each in history.origins[line.index].changes) for line in changed
+    ):
         return True
-    if all(line.present for line in some):
+    if len({known[each.revision].authors for each in written}) < 2:
         return False
+    if not any(history.texts[at].rstrip().endswith((",", "(")) for at in span):
+        return False
+    first, removals = min(each.revision for each in written), {origin.removal for origin in origins}
     for origin in origins:
-        made = [each for each in (*origin.additions[:1], origin.removal) if each and each.kind == Kind.TEXT]
-        if origin.inherited and len({known[each.revision].authors for each in made}) > 1:
+        if any(not each.kind and each.revision > first for each in origin.changes):
+            return True
+        replacement = next((each for each in origin.additions if each in removals), None)
+        if (
+            replacement
+            and origin.removal
+            and known[replacement.revision].authors != known[origin.removal.revision].authors
+        ):
             return True
     runs = [
-        each for each, _ in groupby(each for each, line in zip(authors, some, strict=True) if line.present)
+        each for each, _ in groupby(each for each, line in zip(authors, changed, strict=True) if line.present)
     ]
-    return len(set(runs)) < len(runs)
+    return len(set(runs)) < len(runs) and not all(line.present for line in changed)
 
 
 def _can_be_replayed(history: LineHistory, span: range, some: Sequence[Line]) -> bool:
@@ -176,7 +196,7 @@ def _words(
     first_index: int,
 ) -> Iterator[tuple[Word, list[Line]]]:
     """Each word, with the line of the base and the line of the file at which it stands."""
-    old, new = ([line for line in some if line.present == side] for side in (False, True))
+    old, new = ([line for line in some if line.in_base], [line for line in some if line.present])
     i = j = 0
     for at, (text, origin, present) in enumerate(
         zip(history.texts, history.origins, history.present, strict=True)
@@ -203,15 +223,17 @@ def _words(
             i, j = i + base[at], j + present
 
 
-def _with_words(some: Sequence[Line], span: range, found: Iterator[tuple[Word, list[Line]]]) -> list[Line]:
+def _with_words(
+    some: Sequence[Line], span: range, found: Iterator[tuple[Word, list[Line]]], has_had_the_base: bool
+) -> list[Line]:
     """A line's revisions become those of the changed words that stand in it."""
     every, behind = [], defaultdict[int, dict[int, Revision]](dict)
     for word, rows in found:
         every.append(word)
         for line in rows if word.changed and not words.is_space(word.text) else ():
-            if line.index == word.line or line.present != word.present:
+            if line.changed and (line.index == word.line or line.present != word.present):
                 behind[line.index] |= {each.number: each for each in word.revisions}
-    passage = Passage(span, tuple(every))
+    passage = Passage(span, tuple(every), has_had_the_base)
     anywhere = {each.number for word in every if word.changed for each in word.revisions}
 
     def revisions(line: Line) -> tuple[Revision, ...]:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
-from itertools import compress, groupby
+from itertools import groupby
 
 from dibs.textdiff import separators, words
 from dibs.worklog.blame.line_authors import Carrier
@@ -26,6 +26,8 @@ class WordCredit:
         self.behind: dict[int, set[int]] = {}  # for each changed word; empty if only git has changed it
         self.layout: set[int] = set()  # what a formatter did to the base's words, which goes with any part
         self.renamed: dict[int, Carrier] = {}  # the neighbours' words that a rename has changed
+        self._places = words.enclosures(history.lines)
+        self._import_brackets = self._find_import_brackets()
         self.retyped = (
             self._retyped()
         )  # as a word of the base is deleted and written again, the one stands for both
@@ -35,6 +37,15 @@ class WordCredit:
         self._credit_changes()
         self._credit_insertions_inside(above)
         self._credit_separators()
+
+    def _find_import_brackets(self) -> set[int]:
+        """They count as separators."""
+        texts, positions, found = self._history.lines, self._history.positions, set()
+        for at in range(1, len(texts)):
+            opener = self._places[at - 1].opener
+            if texts[at] == ")" and opener >= 0 and separators.is_import_bracket(texts, opener):
+                found |= {positions[opener], positions[at]}
+        return found
 
     def _retyped(self) -> set[int]:
         history, found = self._history, set[int]()
@@ -115,10 +126,10 @@ class WordCredit:
     def _credit_insertions_inside(self, above: str) -> None:
         """A word that only has a meaning among a neighbour's earlier words is partly that neighbour's."""
         indexes, texts = self._history.positions, self._history.lines
-        places = words.enclosures(texts)
+        places = self._places
         items, lines = defaultdict(list), defaultdict(list)
         for at, place in enumerate(places):
-            if not words.is_separator(texts[at]) and indexes[at] not in self.layout:
+            if not self._is_separator(indexes[at]) and indexes[at] not in self.layout:
                 items[place.item].append(indexes[at])
                 lines[place.line].append(at)
         resting: dict[int, set[int]] = defaultdict(set)
@@ -136,7 +147,7 @@ class WordCredit:
             if (
                 place.opener >= 0
                 and self.behind.get(at)
-                and not separators.is_import_bracket(texts, place.opener)
+                and indexes[place.opener] not in self._import_brackets
             ):
                 resting[at] |= self._beneath(indexes[place.opener], max(self.behind[at]))
         for at, beneath in resting.items():
@@ -167,10 +178,9 @@ class WordCredit:
         """Layout, and a comma whose writer has no uncommitted word left here, go with the nearest changed word."""
         written = [at for at in self._changed if self.behind[at] and not self._is_separator(at)]
         active = {self._known[number].authors for at in written for number in self.behind[at]}
-        in_base = compress(zip(self._history.texts, self._history.origins, strict=True), self._base)
-        spent = {
-            each.revision for text, origin in in_base if words.is_name(text) for each in origin.additions
-        }
+        every = zip(self._history.texts, self._history.origins, strict=True)
+        origins = {id(origin): origin for text, origin in every if not words.is_separator(text)}.values()
+        spent = {each.revision for origin in origins for each in origin.changes}
         for at in self._changed:
             numbers, origin = self.behind[at], self._history.origins[at]
             if not written and at in self.layout:
@@ -206,7 +216,7 @@ class WordCredit:
         return self._known[first].authors != self._known[second].authors
 
     def _is_separator(self, at: int) -> bool:
-        return words.is_separator(self._history.texts[at])
+        return words.is_separator(self._history.texts[at]) or at in self._import_brackets
 
 
 def _order(change: Change) -> tuple[int, int]:

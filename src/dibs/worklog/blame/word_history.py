@@ -11,8 +11,11 @@ from itertools import accumulate, chain, compress, groupby, pairwise
 
 from dibs.textdiff import diff, words
 from dibs.textdiff.diff import Hunk
-from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Mask, Origin, gap_of, locate, spliced
+from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Mask, Origin, gap_of, placed, spliced
 from dibs.worklog.storage.revisions import Revision
+
+START = 0  # in place of a revision's number: the words that a history starts with
+_WAYS_FOLLOWED = 100
 
 
 @dataclass(frozen=True)
@@ -28,22 +31,22 @@ def of_lines(
 ) -> tuple[LineHistory, Mask]:
     """The word history of a span of the line history, and which of its words the lines ``base`` have."""
     split = {at: words.split(history.texts[at]) for at in span}
-    drafts = [_Draft(0, ()), *_drafts(history, span, known)]
+    drafts = [_Draft(START, ()), *_drafts(history, span, known)]
     first = next((at for at, each in enumerate(drafts) if each.lines == tuple(base)), 0)
     start = [word for at in drafts[first].lines for word in split[at]]
-    found = LineHistory(start, [Origin((Change(drafts[first].revision),))] * len(start))
+    found = LineHistory(start, [Origin((Change(START),))] * len(start))
     for at, (old, new) in enumerate(pairwise(drafts[first:]), first):
         texts, parts = [word for at in new.lines for word in split[at]], _parts(history, split, old, new)
         if any(parts.values()):
             found = _written(found, texts, parts, new.revision, known)
         else:
             same = [found.mask_at(each.revision) for each in drafts[first:at] if each.lines == new.lines]
-            found, mask = locate(found, texts, [*same[-1:], found.present])
+            found, mask = _located(found, texts, same[-1] if same else _closest(found, texts, known))
             found = found.showing(mask, Change(new.revision))
     if drafts[first].lines == tuple(base):
-        return found, found.mask_at(drafts[first].revision)
+        return found, found.mask_at(START)
     wanted = [word for at in base for word in split[at]]
-    return locate(found, wanted, [_closest(found, wanted, known)])
+    return _located(found, wanted, _closest(found, wanted, known))
 
 
 def distance(ours: Sequence[str], theirs: Sequence[str]) -> int:
@@ -135,12 +138,72 @@ def _place_in(history: LineHistory, gap: range) -> int:
     return gap.stop if is_replaced and history.texts[gap.stop - 1].endswith("\n") else gap.start
 
 
+def _located(history: LineHistory, wanted: Sequence[str], likely: Mask) -> tuple[LineHistory, Mask]:
+    """Like ``line_history.locate``, but the separators, which all look alike, are fitted in last."""
+    texts, mask = history.texts, [False] * len(likely)
+    ours = [at for at, text in enumerate(texts) if likely[at] and not words.is_separator(text)]
+    theirs = [at for at, text in enumerate(wanted) if not words.is_separator(text)]
+    matched = diff.matches([texts[at] for at in ours], [wanted[at] for at in theirs])
+    anchors = [(-1, -1), *((ours[i], theirs[j]) for i, j in matched.items()), (len(texts), len(wanted))]
+    unknown = defaultdict(list)
+    for (i, j), (next_i, next_j) in pairwise(anchors):
+        gap, some = (
+            [at for at in range(i + 1, next_i) if words.is_separator(texts[at])],
+            wanted[j + 1 : next_j],
+        )
+        sides = ([at for at in gap if side[at]] for side in (history.present, likely))
+        if exact := next((each for each in sides if [texts[at] for at in each] == some), None):
+            found = [(at, True, "") for at in exact]
+        else:
+            found = list(placed(some, texts, [at for at in gap if history.present[at] or likely[at]], i + 1))
+        for at, is_known, text in found:
+            if is_known:
+                mask[at] = True
+            else:
+                unknown[at].append(text)
+        if next_i < len(mask):
+            mask[next_i] = True
+    return history.with_unknown(unknown, mask)
+
+
+def _spelled_by_whole_changes(history: LineHistory, wanted: Sequence[str]) -> Mask | None:
+    """The runs of words that together are the wanted text, but for separators, as after a commit by words.
+
+    Of several ways, it takes the one that is closest to the file as it is.
+    """
+    goal = [each for each in wanted if not words.is_separator(each)]
+    ways: dict[int, tuple[int, int]] = {
+        0: (0, 0)
+    }  # by length so far: how many runs differ, and a bit for each taken
+    for number, (origin, span) in enumerate(history.runs):
+        run = [each for each in history.texts[span.start : span.stop] if not words.is_separator(each)]
+        is_optional = not run or len(origin.changes) != 1 or origin.changes[0].kind != Kind.GIT
+        longer = (
+            {at: (cost + origin.present, taken) for at, (cost, taken) in ways.items()} if is_optional else {}
+        )
+        for at, (cost, taken) in ways.items():
+            if goal[at : at + len(run)] == run:
+                way = cost + (not origin.present), taken | 1 << number
+                longer[at + len(run)] = min(way, longer.get(at + len(run), way))
+        ways = dict(sorted(longer.items())[-_WAYS_FOLLOWED:])
+    if len(goal) not in ways:
+        return None
+    taken = ways[len(goal)][1]
+    return [
+        has
+        for number, (_, span) in enumerate(history.runs)
+        for has in [bool(taken >> number & 1)] * len(span)
+    ]
+
+
 def _closest(history: LineHistory, wanted: Sequence[str], known: Mapping[int, Revision]) -> Mask:
-    """A version that the file never had is most likely what each author had written up to some revision."""
+    """A version that git has changed is most likely what each author had written up to some revision."""
+    if exact := _spelled_by_whole_changes(history, wanted):
+        return exact
     numbers = sorted({each.revision for origin, _ in history.runs for each in origin.changes})
     by_authors = defaultdict(list)
     for number in numbers:
-        by_authors[known[number].authors].append(number)
+        by_authors[known[number].authors if number != START else ()].append(number)
 
     def mask_with(taken: Collection[int]) -> Mask:
         def has(origin: Origin) -> bool:
@@ -152,7 +215,7 @@ def _closest(history: LineHistory, wanted: Sequence[str], known: Mapping[int, Re
     def distance_with(taken: Collection[int]) -> int:
         return distance(list(compress(history.texts, mask_with(taken))), wanted)
 
-    taken = min(({*numbers[:count]} for count in range(len(numbers) + 1)), key=distance_with)
+    taken = min(({*numbers[:count]} for count in range(len(numbers), -1, -1)), key=distance_with)
     for own in by_authors.values():
         choices = (taken.difference(own).union(own[:count]) for count in range(len(own) + 1))
         taken = min(choices, key=distance_with)
