@@ -10,7 +10,7 @@ from itertools import compress, groupby, pairwise
 from dibs.agents.identity import Actor
 from dibs.textdiff import diff, line_ends, three_way, words
 from dibs.textdiff.content import Content, Mode
-from dibs.worklog.blame import word_history
+from dibs.worklog.blame import passages, word_history
 from dibs.worklog.blame.line_authors import Line, Passage, creator
 from dibs.worklog.blame.line_history import LineHistory, Origin, locate
 from dibs.worklog.storage.revisions import PERSON, Revision
@@ -187,9 +187,7 @@ def with_unsure_as_own(blame: FileBlame, is_own: IsOwn) -> FileBlame:
     def swapped(revisions: Sequence[Revision]) -> tuple[Revision, ...]:
         return tuple(settled.get(each.number, each) for each in revisions)
 
-    lines = [
-        replace(line, revisions=swapped(line.revisions)) if line.changed else line for line in blame.lines
-    ]
+    lines = passages.updated(blame.lines, lambda each: replace(each, revisions=swapped(each.revisions)))
     return replace(blame, log=replace(blame.log, revisions=swapped(blame.log.revisions)), lines=lines)
 
 

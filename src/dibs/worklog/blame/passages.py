@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import cast
 
 from dibs.textdiff import lines, separators, words
 from dibs.textdiff.separators import Candidate
@@ -48,6 +49,19 @@ def pieces(found: Sequence[Line]) -> list[Line]:
         for passage, group in groupby(found, lambda line: line.passage)
         for piece in (passage.words if passage else group)
     ]
+
+
+def updated(found: Sequence[Line], update: Callable[[Line], Line]) -> list[Line]:
+    """The lines, with every changed line and word updated."""
+    new = {
+        passage: replace(
+            passage, words=[cast(Word, update(each)) if each.changed else each for each in passage.words]
+        )
+        for passage in {line.passage for line in found}
+        if passage
+    }
+    changed = (update(line) if line.changed else line for line in found)
+    return [replace(line, passage=new[line.passage]) if line.passage else line for line in changed]
 
 
 def lines_with(found: Sequence[Line], applied: Callable[[Line], bool]) -> list[str]:

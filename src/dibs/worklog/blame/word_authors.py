@@ -35,6 +35,7 @@ class WordCredit:
             at for at, present in enumerate(history.present) if present != base[at] and at not in self.retyped
         ]
         self._credit_changes()
+        self._credit_quotes_and_brackets()
         self._credit_insertions_inside(above)
         self._credit_separators()
 
@@ -80,9 +81,12 @@ class WordCredit:
                 beneath = {number for at in gone for number in writers[at]}
                 deleted = changed.intersection(removed[change])
                 if change.kind == Kind.LAYOUT:
+                    reworded = {
+                        number for at in gone if words.is_name(history.texts[at]) for number in writers[at]
+                    }
                     for at in new:
                         source = moved[history.texts[at]]
-                        writers[at] = writers.get(source.popleft(), set()) if source else beneath
+                        writers[at] = writers.get(source.popleft(), set()) if source else reworded
                     self.layout.update(deleted, (at for at in new if not writers[at]))
                 elif self._renames(change, gone, new):
                     writers |= dict.fromkeys(new, beneath)
@@ -122,6 +126,21 @@ class WordCredit:
                 if is_left and not self._is_separator(at):
                     writers[at] = {number, *writers.get(at, ())}
                     break
+
+    def _credit_quotes_and_brackets(self) -> None:
+        """Those that a formatter has put round someone's word are that author's."""
+        texts, positions = self._history.lines, self._history.positions
+        for at in (
+            at
+            for at, index in enumerate(positions)
+            if index in self.layout and not words.is_separator(texts[at])
+        ):
+            is_opener = at + 1 < len(texts) and self._places[at + 1].opener == at
+            inwards = range(at + 1, len(texts)) if is_opener else range(at - 1, -1, -1)
+            inner = next((positions[each] for each in inwards if not words.is_separator(texts[each])), -1)
+            if self.behind.get(inner) and not words.is_name(texts[at]):
+                self.layout.remove(positions[at])
+                self.behind[positions[at]] = self.behind[inner]
 
     def _credit_insertions_inside(self, above: str) -> None:
         """A word that only has a meaning among a neighbour's earlier words is partly that neighbour's."""
