@@ -19,6 +19,9 @@ from dibs.inbox import notes
 from dibs.inbox.notes import Note
 from dibs.names import explicit_name
 from dibs.ownlines import adopting, merging, patches, undo
+from dibs.ownlines.branch import shelving, switching
+from dibs.ownlines.branch.shelving import Shelved
+from dibs.ownlines.branch.switching import Switched
 from dibs.ownlines.commit import committing
 from dibs.ownlines.commit.committing import Commit
 from dibs.ownlines.commit.git_commit import NotCommitted
@@ -45,7 +48,9 @@ __all__ = [
     "Note",
     "Patch",
     "Refused",
+    "Shelved",
     "Status",
+    "Switched",
     "SyncConflict",
     "Synced",
     "Undone",
@@ -177,9 +182,20 @@ class Dibs:
         """Return the unread notes, and mark them as read."""
         return notes.read(*self._caller())[0]
 
-    def diff(self, *paths: PathLike, by: str = "", together_with: Sequence[str] = ()) -> Patch:
-        """This agent's own uncommitted lines, or another's."""
-        return patches.diff(*self._caller(strict=not by), Scope(_words(paths), by, _names(together_with)))
+    def diff(
+        self, *paths: PathLike, by: str = "", together_with: Sequence[str] = (), branch: str = ""
+    ) -> Patch:
+        """This agent's own uncommitted lines, or another's. With ``branch``, all that is committed on that."""
+        scope = Scope(_words(paths), by, _names(together_with))
+        return patches.diff(*self._caller(strict=not (by or branch)), scope, branch)
+
+    def switch(self, branch: str, *, create: bool = False, base: str = "") -> Switched:
+        """Work for this branch from now on. Raises ``Refused`` if it conflicts with what the files hold."""
+        return switching.switch(*self._caller(), branch, create=create, base=base)
+
+    def shelve(self, branch: str = "") -> Shelved:
+        """Take a branch's changes out of the files; with no name, this agent's. The branch keeps them."""
+        return shelving.shelve(*self._caller(), branch)
 
     def commit(
         self,
@@ -189,7 +205,7 @@ class Dibs:
         together_with: Sequence[str] = (),
         branch: str = "",
     ) -> Commit:
-        """Commit HEAD plus own lines. Raises ``Refused`` if others are in the way, ``NotCommitted`` for a veto."""
+        """Commit own lines. Raises ``Refused`` if others are in the way, ``NotCommitted`` for a veto."""
         return committing.commit(
             *self._caller(), message, Scope(_words(paths), by, _names(together_with)), branch
         )
@@ -211,11 +227,25 @@ class Dibs:
         merging.merge(*self._caller(), *_words([path]))
 
     def try_run(
-        self, command: Sequence[str], *, by: str = "", together_with: Sequence[str] = (), **options: Any
+        self,
+        command: Sequence[str],
+        *,
+        by: str = "",
+        together_with: Sequence[str] = (),
+        branch: str = "",
+        base: bool = False,
+        **options: Any,
     ) -> subprocess.CompletedProcess[Any]:
-        """Run a command on HEAD plus own lines, outside the checkout. The options are ``subprocess.run``'s."""
+        """Run a command on this agent's branch plus its own lines, outside the checkout.
+
+        ``branch`` and ``base`` are as for ``dibs try``. The other options are ``subprocess.run``'s.
+        """
         with trying.prepared(
-            *self._caller(strict=not by), Scope((), by, _names(together_with)), command
+            *self._caller(strict=not (by or branch)),
+            Scope((), by, _names(together_with)),
+            command,
+            branch=branch,
+            base=base,
         ) as stage:
             for warning in stage.warnings:
                 warnings.warn(warning, stacklevel=2)

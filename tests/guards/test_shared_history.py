@@ -3,7 +3,7 @@ import pytest
 from dibs.branches.checkouts import LeftBranch
 from dibs.branches.commits import Commit
 from dibs.branches.dropped_commits import Drop
-from dibs.branches.ref_forecast import Switched
+from dibs.branches.ref_forecast import SwitchedCheckout
 from dibs.branches.refs import Checkout
 from dibs.branches.reverted_lines import TakenBack
 from dibs.guards import shared_history
@@ -15,7 +15,7 @@ BOBS = Commit("a" * 40, subject="Add rates", paths=("rates.py",))
 
 
 def switch(workers, *, branch="topic", in_place=False, command="git switch topic"):
-    return shared_history.check_switch(Switched(MAIN, branch, in_place), workers, command)
+    return shared_history.check_switch(SwitchedCheckout(MAIN, branch, in_place), workers, command)
 
 
 def test_a_switch_is_refused_only_if_it_moves_another_off_their_branch():

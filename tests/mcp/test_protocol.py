@@ -56,9 +56,17 @@ def test_what_the_model_is_shown(world):
     listed = server.request("tools/list").result(60)
     tools = {tool["name"]: tool for tool in listed["tools"]}
     shown = json.dumps([server.greeting["instructions"], listed])
-    assert len(shown) <= 7000
+    assert len(shown) <= 8000
     assert not re.search("force|pause|skip", shown, re.IGNORECASE)
-    own_lines = {"dibs_diff", "dibs_commit", "dibs_undo", "dibs_merge", "dibs_adopt"}
+    own_lines = {
+        "dibs_diff",
+        "dibs_commit",
+        "dibs_undo",
+        "dibs_merge",
+        "dibs_adopt",
+        "dibs_switch",
+        "dibs_shelve",
+    }
     assert set(tools) == {*INHERITED, *own_lines, "dibs_renew", "dibs_handoff", "dibs_lesson_show"}
     for name, arguments in INHERITED.items():
         assert arguments <= set(tools[name]["inputSchema"]["properties"])

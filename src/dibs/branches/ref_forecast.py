@@ -21,7 +21,7 @@ from dibs.shell.scope import UNKNOWN, known
 
 
 @dataclass(frozen=True)
-class Switched:
+class SwitchedCheckout:
     checkout: Checkout  # as it was before the command
     branch: str  # ``UNKNOWN`` where only the running command will know
     in_place: bool  # the branch is new and starts at HEAD, so neither a file nor the history changes
@@ -36,7 +36,7 @@ class RefForecast:
         self._tips, self._checkouts = dict(self._before.tips), dict(self._before.checkouts)
         self._previous: dict[str, str] = {}  # what ``@{-1}`` has come to mean in each checkout
         self._carried: set[str] = set()
-        self.switches: list[Switched] = []
+        self.switches: list[SwitchedCheckout] = []
 
     def moves(self) -> Moves:
         return Moves(self._before, Refs(self._tips, self._checkouts), self._carried, self._scratch.env)
@@ -91,7 +91,7 @@ class RefForecast:
         stays = start == self._tips.get(here.ref, "")
         if there != here or (there.is_detached and not stays):
             in_place = bool(change.new_branch) and stays and not change.orphan
-            self.switches.append(Switched(self._before.checkouts[here.head], there.branch, in_place))
+            self.switches.append(SwitchedCheckout(self._before.checkouts[here.head], there.branch, in_place))
         self._previous[here.head], self._checkouts[here.head] = here.branch, there
         if start or not known(target):
             self._tips.pop(here.head, None)

@@ -15,6 +15,7 @@ _MODULES = {
     "claims": ("claim", "release", "renew", "check", "handoff"),
     "run": ("run",),
     "own_lines": ("diff", "commit", "undo", "merge", "try", "adopt"),
+    "branches": ("switch", "shelve"),
     "status": ("status", "log", "whoami", "version"),
     "notes": ("note", "notes"),
     "lessons": ("lesson",),

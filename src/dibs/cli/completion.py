@@ -14,6 +14,7 @@ from dibs import hosts
 from dibs.cli import parsing
 from dibs.cli.command import OK, Call, Command
 from dibs.errors import DibsError
+from dibs.git.run import try_git
 from dibs.workspace import settings
 
 _SHELLS = ("bash", "zsh", "fish")
@@ -45,6 +46,8 @@ def _offers(
     action: argparse.Action,
     **_: object,
 ) -> Offers:
+    if action.option_strings and action.metavar in ("BRANCH", "REF"):
+        return _plain(_branches())
     if action.option_strings:
         return _files(prefix) if _FILES.search(str(action.metavar)) else {}
     if typed[:1] == ["run"] and typed[-1] == "--":
@@ -72,9 +75,18 @@ def _first_operands(command: Command) -> list[str]:
     """The fixed words that may follow a command. Its usage line has those in lower case."""
     if "HOST" in command.operands:
         return [*hosts.NAMES, "pre-commit"]
+    if "BRANCH" in command.operands or "REF" in command.operands:
+        return _branches()
     if "KEY" in command.operands:
         return [key for key in settings.KEYS if key not in settings.LOCAL_ONLY]
     return re.findall(r"[a-z][a-z-]*", command.operands)
+
+
+def _branches() -> list[str]:
+    listed = try_git(
+        os.curdir, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/", "refs/remotes/"
+    )
+    return os.fsdecode(listed or b"").split()
 
 
 def _files(prefix: str) -> Offers:

@@ -22,7 +22,7 @@ _TRY = "dibs try -- npm test"
 _WITH = Flag("--with", "take this agent's lines too, or with `person` the person's", "NAME", repeats=True)
 
 
-def _exits_2_if_refused(run: Callable[[Call], int]) -> Callable[[Call], int]:
+def exits_2_if_refused(run: Callable[[Call], int]) -> Callable[[Call], int]:
     @wraps(run)
     def guarded(call: Call) -> int:
         try:
@@ -42,8 +42,9 @@ def _scope(call: Call, paths: list[str], by: str | None, since: str | None = Non
 
 
 def _diff(call: Call) -> int:
-    caller = call.viewer if call.options.by else call.actor
-    patch = patches.diff(call.workspace, caller, _scope(call, call.operands, call.options.by))
+    branch = call.options.branch or ""
+    caller = call.viewer if call.options.by or branch else call.actor
+    patch = patches.diff(call.workspace, caller, _scope(call, call.operands, call.options.by), branch)
     if call.options.json:
         print_json(patch.to_json())
     elif call.options.stat:
@@ -125,8 +126,11 @@ def _merge(call: Call) -> int:
 def _try(call: Call) -> int:
     if call.leading or not call.rest:
         raise DibsError(f"put the command after `--`, as in `{_TRY}`")
-    caller = call.viewer if call.options.by else call.actor
-    with trying.prepared(call.workspace, caller, _scope(call, [], call.options.by), call.rest) as stage:
+    options, scope = call.options, _scope(call, [], call.options.by)
+    caller = call.viewer if options.by or options.branch else call.actor
+    with trying.prepared(
+        call.workspace, caller, scope, call.rest, branch=options.branch or "", base=options.base
+    ) as stage:
         for warning in stage.warnings:
             warn(warning)
         os.chdir(stage.cwd)
@@ -157,11 +161,14 @@ COMMANDS = [
         "diff",
         "Show your own uncommitted lines, as a patch that `git apply` takes.",
         "dibs diff src --stat",
-        _exits_2_if_refused(_diff),
+        exits_2_if_refused(_diff),
         "[PATH...]",
         (
             Flag("--by", "this agent's lines instead", "NAME"),
             _WITH,
+            Flag(
+                "--branch", "all that this branch has committed instead, as its pull request shows", "BRANCH"
+            ),
             Flag("--stat", "only count them"),
             FOLDER,
             JSON,
@@ -169,9 +176,9 @@ COMMANDS = [
     ),
     Command(
         "commit",
-        "Commit your own lines, and leave everyone else's uncommitted.",
+        "Commit your own lines to your branch, and leave everyone else's uncommitted.",
         'dibs commit -m "Fix the login" src/auth',
-        _exits_2_if_refused(_commit),
+        exits_2_if_refused(_commit),
         "[PATH...]",
         (
             Flag(
@@ -183,7 +190,7 @@ COMMANDS = [
             ),
             _WITH,
             Flag("--by", "for a person: commit this agent's lines instead", "NAME"),
-            Flag("--branch", "commit to this branch, made from HEAD if new, with no switch", "BRANCH"),
+            Flag("--branch", "commit to this branch, made if new; an agent then works for it", "BRANCH"),
             FOLDER,
             JSON,
         ),
@@ -193,7 +200,7 @@ COMMANDS = [
         "Take one agent's uncommitted lines out, and leave everyone else's.\n"
         "It shows them first, and keeps what it replaces. With --mine, give no NAME.",
         "dibs undo claude-finch-3fa9 src --since 1h",
-        _exits_2_if_refused(_undo),
+        exits_2_if_refused(_undo),
         "[NAME] [PATH...]",
         (
             Flag("--mine", "your own lines"),
@@ -209,25 +216,30 @@ COMMANDS = [
         "merge",
         "Land your last refused write to a file, merged with what you had not seen.",
         "dibs merge src/app.py",
-        _exits_2_if_refused(_merge),
+        exits_2_if_refused(_merge),
         "PATH",
         (JSON,),
     ),
     Command(
         "try",
-        "Run a command on HEAD plus your own lines, and exit as it does.\n"
+        "Run a command on your branch plus your own lines, and exit as it does.\n"
         "It runs in a copy outside the checkout, with ignored things such as node_modules within reach.",
         _TRY,
-        _exits_2_if_refused(_try),
+        exits_2_if_refused(_try),
         "-- COMMAND...",
-        (Flag("--by", "this agent's lines instead", "NAME"), _WITH),
+        (
+            Flag("--by", "this agent's branch and lines instead", "NAME"),
+            _WITH,
+            Flag("--branch", "this branch as it is committed instead", "BRANCH"),
+            Flag("--base", "what the branch started from instead: did this fail before?"),
+        ),
     ),
     Command(
         "adopt",
         "Make the lines of an agent that has ended your own, as after /clear or a crash.\n"
         "With --unsure, give no NAME: say that you made the unsure changes at each PATH[:LINE[-LINE]].",
         "dibs adopt claude-finch-3fa9",
-        _exits_2_if_refused(_adopt),
+        exits_2_if_refused(_adopt),
         "[NAME] [PATH...]",
         (
             Flag("--unsure", "changes of which dibs cannot tell who made them"),

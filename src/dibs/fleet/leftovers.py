@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from dibs.agents.identity import Actor
 from dibs.fleet import work
-from dibs.fleet.unmerged import Branch
+from dibs.fleet.unmerged import UnmergedBranch
 from dibs.fleet.work import AgentStash, Lines, Survey
 from dibs.ownlines import owners
 from dibs.store import records
@@ -127,7 +127,7 @@ def _for_lines(
     return commands
 
 
-def _for_branch(workspace: Workspace, branch: Branch) -> dict[str, str]:
+def _for_branch(workspace: Workspace, branch: UnmergedBranch) -> dict[str, str]:
     there = _going_to(workspace.repo.main_root(), workspace.repo.root)
     return {
         "see": shlex.join(["git", *there, "log", "--patch", f"HEAD..{branch.name}", "--"]),

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dibs.agents.identity import Actor
+from dibs.applied import record
 from dibs.fleet import cache
 from dibs.names import fingerprint
 from dibs.ownlines import selection, unsure
 from dibs.system import freshness
 from dibs.worklog import uncommitted
+from dibs.worklog.applied_status import against_applied
 from dibs.worklog.record import recording, tracking
 from dibs.worklog.storage.revisions import NOBODY, PERSON, FileLog, Revision
 from dibs.workspace import Workspace
@@ -35,10 +37,11 @@ def is_agent(author: Actor) -> bool:
 def in_worktree(workspace: Workspace, logs: Sequence[FileLog]) -> Sequence[Tally]:
     """``logs`` are those of the worktree's files in which an agent has worked. Nothing is recorded.
 
-    Git is asked again only when one of those files, its log, HEAD, the index or the top ignore rules have changed.
+    Git is asked again only when one of those files, its log, a branch, the index or the top ignore rules have changed.
     """
     repo = workspace.repo
     sources = [os.path.join(repo.git_dir, "index"), os.path.join(repo.common_dir, "info", "exclude")]
+    sources += [record.file_of(workspace), os.path.join(repo.common_dir, "refs", "heads")]
     sources += map(repo.file, (".gitignore", ".gitattributes", *(log.path for log in logs)))
     recorded = [
         (log.key, log.last.number, log.last.at, log.checkpoint, log.actors, _authors(log)) for log in logs
@@ -55,7 +58,9 @@ def _authors(log: FileLog) -> list[tuple[str, ...]]:
 
 def _count(workspace: Workspace, logs: Sequence[FileLog]) -> list[Tally]:
     recorder = recording.Recorder(workspace, PERSON)
-    checkout = tracking.as_logged(workspace, logs) or tracking.track_checkout(recorder, save=False)
+    checkout = against_applied(
+        tracking.as_logged(workspace, logs) or tracking.track_checkout(recorder, save=False)
+    )
     by_agents = {path for path, log in checkout.logs.items() if any(map(is_agent, log.actors))}
     entries = [entry for entry in checkout.status.entries if entry.path in by_agents]
     blames = uncommitted.blame_checkout(replace(checkout, status=replace(checkout.status, entries=entries)))

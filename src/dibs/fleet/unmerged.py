@@ -19,7 +19,7 @@ _PATCHES = ("--patch", "--no-renames", "--full-index", "--unified=0")
 
 
 @dataclass(frozen=True)
-class Branch:
+class UnmergedBranch:
     """One agent's unmerged commits on a branch."""
 
     maker: Actor = Actor()
@@ -28,7 +28,9 @@ class Branch:
     at: float = 0.0  # of the latest
 
 
-def find(workspace: Workspace, view: Snapshot, has_ended: Callable[[Actor], bool]) -> Sequence[Branch]:
+def find(
+    workspace: Workspace, view: Snapshot, has_ended: Callable[[Actor], bool]
+) -> Sequence[UnmergedBranch]:
     """A commit is merged once the main checkout, main, master or origin's default branch has it or its changes."""
     if not view.keys(COMMITS):
         return []
@@ -42,7 +44,7 @@ def find(workspace: Workspace, view: Snapshot, has_ended: Callable[[Actor], bool
         return []
     branches, trunks = _tips(workspace.repo)
 
-    def compute() -> list[Branch]:
+    def compute() -> list[UnmergedBranch]:
         listed = commits.listed(workspace.repo, branches, trunks) if trunks else {}
         by_tip: dict[str, list[tuple[commits.Commit, Actor]]] = defaultdict(list)
         for commit, tip in listed.items():
@@ -54,7 +56,7 @@ def find(workspace: Workspace, view: Snapshot, has_ended: Callable[[Actor], bool
             for each in _on_branch(workspace.repo, tip, branches[tip], own, trunks)
         ]
 
-    return cache.remembered(workspace, "unmerged", (branches, trunks, sorted(left)), Branch, compute)
+    return cache.remembered(workspace, "unmerged", (branches, trunks, sorted(left)), UnmergedBranch, compute)
 
 
 def _tips(repo: Repo) -> tuple[Mapping[str, str], list[str]]:
@@ -70,7 +72,7 @@ def _tips(repo: Repo) -> tuple[Mapping[str, str], list[str]]:
 
 def _on_branch(
     repo: Repo, tip: str, name: str, own: "Sequence[tuple[commits.Commit, Actor]]", trunks: Sequence[str]
-) -> Iterator[Branch]:
+) -> Iterator[UnmergedBranch]:
     """A commit that was picked or rebased, or a branch that was squashed, is known by its patch."""
     base = (try_git(repo.root, "merge-base", tip, *trunks) or b"").decode().strip()
     landed = set(_patch_ids(repo, _changes_in(repo, tip, trunks)).values()) if base else set()
@@ -82,7 +84,7 @@ def _on_branch(
         own = [(commit, maker) for commit, maker in own if patches.get(commit.id) not in landed]
     for maker in {maker.key: maker for _, maker in own}.values():
         times = [commit.committed_at for commit, each in own if each.key == maker.key]
-        yield Branch(maker, name, len(times), float(max(times)))
+        yield UnmergedBranch(maker, name, len(times), float(max(times)))
 
 
 def _changes_in(repo: Repo, tip: str, trunks: Sequence[str]) -> list[str]:

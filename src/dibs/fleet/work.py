@@ -11,7 +11,7 @@ from dibs.conflicts.work import for_each
 from dibs.errors import DibsError
 from dibs.fleet import tallies, unmerged
 from dibs.fleet.tallies import Tally
-from dibs.fleet.unmerged import Branch
+from dibs.fleet.unmerged import UnmergedBranch
 from dibs.git import operations
 from dibs.git.repo import Repo
 from dibs.store import Snapshot
@@ -62,7 +62,7 @@ class Survey:
     """What agents have in hand in this clone."""
 
     lines: Sequence[Lines] = ()
-    unmerged: Sequence[Branch] = ()
+    unmerged: Sequence[UnmergedBranch] = ()
     problems: Sequence[str] = ()  # why some worktree or branch is missing
     stashes: Sequence[AgentStash] = ()
     unsure: Sequence[UnsureFile] = ()

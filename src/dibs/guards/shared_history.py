@@ -13,7 +13,7 @@ from dibs.branches.commits import short
 from dibs.branches.conflict_sides import DroppedSide
 from dibs.branches.dropped_commits import Drop
 from dibs.branches.loss_reports import branch_shown, spelled
-from dibs.branches.ref_forecast import Switched
+from dibs.branches.ref_forecast import SwitchedCheckout
 from dibs.branches.refs import DETACHED, Checkout
 from dibs.branches.reverted_lines import TakenBack
 from dibs.guards.objection import Objection
@@ -27,7 +27,7 @@ _SHOWN = 8
 _IF_MEANT = "If you do mean this, repeat the command: they are told."
 
 
-def check_switch(switch: Switched, workers: Mapping[Actor, str], command: str) -> Objection | None:
+def check_switch(switch: SwitchedCheckout, workers: Mapping[Actor, str], command: str) -> Objection | None:
     """``workers`` are the other live actors of that checkout, each with the branch that it has worked on.
 
     A new branch that starts at HEAD changes nothing under them, and their next commit is checked anyway.

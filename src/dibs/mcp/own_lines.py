@@ -15,6 +15,7 @@ from dibs.hooks.checks.refusals import CallStamp, Refusals
 from dibs.mcp.client import ToolRequest
 from dibs.mcp.tool_schema import Handler, Tool
 from dibs.ownlines import adopting, merging, owners, patches, undo
+from dibs.ownlines.branch import shelving, switching
 from dibs.ownlines.commit import committing
 from dibs.ownlines.commit.git_commit import NotCommitted
 from dibs.ownlines.patches import Patch
@@ -39,9 +40,11 @@ def _refusal_is_an_answer(handler: Handler) -> Callable[..., list[str]]:
     return answering
 
 
-def dibs_diff(call: ToolRequest, paths: Sequence[str] = (), by: str = "", stat: bool = False) -> list[str]:
-    """Show your own uncommitted lines, or another agent's."""
-    patch = patches.diff(call.workspace, _agent(call), Scope(paths, by))
+def dibs_diff(
+    call: ToolRequest, paths: Sequence[str] = (), by: str = "", stat: bool = False, branch: str = ""
+) -> list[str]:
+    """Show your own uncommitted lines, another agent's, or a whole branch."""
+    patch = patches.diff(call.workspace, _agent(call), Scope(paths, by), branch)
     shown = patch.stat if stat else _shown(patch)
     left_out = [str(patch.left_out)] if patch.left_out else []
     return [shown or "No uncommitted lines.", *patch.warnings, *left_out]
@@ -52,7 +55,7 @@ def dibs_commit(
     call: ToolRequest,
     message: str,
     paths: Sequence[str] = (),
-    branch: Annotated[str, Field(description="Another branch, made if new")] = "",
+    branch: Annotated[str, Field(description="Switch to it, made if new")] = "",
     together_with: With = (),
 ) -> list[str]:
     """Commit just your own lines, even in shared files. Needs no git add."""
@@ -73,6 +76,19 @@ def dibs_commit(
         *(f"Warning: {each}" for each in done.warnings),
         *filter(None, [_end_of(done.output)]),
     ]
+
+
+@_refusal_is_an_answer
+def dibs_switch(call: ToolRequest, branch: str, create: bool = False, base: str = "") -> list[str]:
+    """Work for your own branch. HEAD stays."""
+    done = switching.switch(call.workspace, _agent(call), branch, create=create, base=base)
+    return [done.describe(), *(f"Warning: {each}" for each in done.warnings)]
+
+
+@_refusal_is_an_answer
+def dibs_shelve(call: ToolRequest, branch: str = "") -> list[str]:
+    """Take a branch out of the files."""
+    return [shelving.shelve(call.workspace, _agent(call), branch).describe()]
 
 
 @_refusal_is_an_answer
@@ -122,6 +138,8 @@ def _end_of(output: str) -> str:
 TOOLS = (
     Tool(dibs_diff, read_only=True),
     Tool(dibs_commit),
+    Tool(dibs_switch),
+    Tool(dibs_shelve),
     Tool(dibs_undo),
     Tool(dibs_merge),
     Tool(dibs_adopt),

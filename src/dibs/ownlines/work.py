@@ -8,18 +8,22 @@ from functools import cached_property
 
 from dibs import limits
 from dibs.agents.identity import Actor
+from dibs.applied import state, versions
+from dibs.applied.record import Applied
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.git import blobs, conversion
+from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
 from dibs.git.status import Status
 from dibs.inbox import alerts
-from dibs.ownlines import owners, reversal, selection, soundness
+from dibs.ownlines import missing_lines, owners, reversal, selection
 from dibs.ownlines.owners import Roll
 from dibs.ownlines.selection import Contents, IsOwn, Part, Tangle
 from dibs.system import paths
 from dibs.text import listing
 from dibs.textdiff.content import Mode
+from dibs.worklog.applied_status import against_applied
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.record.tracking import TrackedCheckout
@@ -41,7 +45,9 @@ class Scope:
 
 @dataclass(frozen=True)
 class Work:
-    checkout: TrackedCheckout
+    checkout: TrackedCheckout  # its status is against the applied versions
+    applied: Applied
+    owner: Actor  # the caller, or whoever the scope names in its place
     paths: Sequence[str]  # the scope's, from the root
     everyones: Sequence[FileBlame]  # the uncommitted files of the whole checkout
     blames: Sequence[FileBlame]  # those within the scope's paths
@@ -58,7 +64,7 @@ class Work:
 
     @property
     def head(self) -> str:
-        """The commit that the lines lie on; empty on an unborn branch."""
+        """HEAD's commit; empty on an unborn branch."""
         return self.status.head
 
     @property
@@ -89,8 +95,12 @@ class Work:
         blame = self.blames_by_path.get(path)
         return (selection.own(blame, self.is_own).rest() or None) if blame else None
 
+    def applied_blobs(self, paths: Collection[str]) -> dict[str, Blob]:
+        """The versions that the own lines lie on: HEAD's, with every applied branch."""
+        return versions.of_paths(self.checkout.workspace.repo, self.applied, paths)
+
     def contents(self) -> Contents:
-        """The files by which HEAD plus the own lines differs from HEAD, except the oversized ones."""
+        """The applied versions plus the own lines, for each file that has some and is not oversized."""
         unread = set(self.oversized_paths)
         return merged([part.contents() for part in self.parts if part.blame.path not in unread])
 
@@ -128,7 +138,9 @@ def gather(
 
     A file of over ``most_bytes`` is not read. ``with_unsure`` counts an unsure change as each suspect's own.
     """
-    checkout = tracking.track_checkout(Recorder(workspace, caller))
+    tracked = tracking.track_checkout(Recorder(workspace, caller))
+    applied = state.load(workspace, tracked.status.head)
+    checkout = against_applied(tracked, applied)
     status, repo = checkout.status, workspace.repo
     every = selection.with_renames_joined(_with_gits_modes(repo, status, blame_checkout(checkout)))
     authors = selection.distinct(each for blame in every for each in selection.everything(blame).authors)
@@ -140,42 +152,29 @@ def gather(
     within = _within(workspace, every, scope.paths) if scope.paths else every
     flagged = {} if with_hidden else {each.path: each for each in within if status.by_path[each.path].flag}
     blames = [each for each in within if each.path not in flagged]
-    own = [part for blame in blames if (part := selection.own(blame, is_own))]
+    written = (missing_lines.left_out(checkout, applied, selection.own(blame, is_own)) for blame in blames)
+    own = [part for part in written if part]
     unread = {part.blame.path for part in own if _largest_size(repo, status, part.blame) > most_bytes}
     parts = [
-        part
-        if part.blame.path in unread
-        else replace(part, blame=_with_data(workspace, status.head, part.blame))
+        part if part.blame.path in unread else replace(part, blame=_with_data(workspace, status, part.blame))
         for part in own
     ]
     if scope.since:
         parts = [recent for part in parts if (recent := reversal.since(part, scope.since))]
-    shared = [tangle for blame in blames for tangle in selection.tangles(blame, is_own, scope.since)]
     return Work(
         checkout,
+        applied,
+        whose[0],
         [path_of(workspace, word) for word in scope.paths],
         every,
         blames,
         roll,
         is_own,
         parts,
-        tangles=shared + _unsound(parts, every, is_own, {each.path for each in shared}),
+        tangles=[tangle for blame in blames for tangle in selection.tangles(blame, is_own, scope.since)],
         oversized=[part for part in parts if part.blame.path in unread],
         hidden=[part for blame in flagged.values() if (part := selection.own(blame, is_own))],
     )
-
-
-def _unsound(
-    parts: Sequence[Part], every: Sequence[FileBlame], is_own: IsOwn, entangled: Collection[str]
-) -> list[Tangle]:
-    """A file with entangled words is not judged, since it would be without those."""
-    found = [
-        tangle for part in parts if part.blame.path not in entangled for tangle in soundness.tangles(part)
-    ]
-    if carried := [part for part in parts if any(each.carried_by for each in part.blame.pieces)]:
-        others = [selection.own(blame, is_own).rest() for blame in every]
-        found += [tangle for part in carried for tangle in soundness.ahead_of_their_carriers(part, others)]
-    return found
 
 
 def _with_gits_modes(repo: Repo, status: Status, blames: list[FileBlame]) -> list[FileBlame]:
@@ -217,12 +216,12 @@ def _within(workspace: Workspace, blames: Sequence[FileBlame], words: Sequence[s
     return list(found.values())
 
 
-def _with_data(workspace: Workspace, head: str, blame: FileBlame) -> FileBlame:
+def _with_data(workspace: Workspace, status: Status, blame: FileBlame) -> FileBlame:
     """The work log has no bytes for a file that is too large to keep."""
     repo, base, current = workspace.repo, blame.base, blame.current
     if blame.is_whole and base and not base.data:
         path = blame.renamed_from or blame.path
-        base = conversion.content_of(repo, path, blobs.in_tree(repo, head, [path])[path])
+        base = conversion.content_of(repo, path, status.by_path[path].head)
     if blame.is_whole and current and not current.data:
         with open(repo.file(blame.path), "rb") as file:
             current = replace(current, data=file.read())

@@ -9,6 +9,7 @@ from dibs.store import records
 from dibs.store.records import Json
 from dibs.textdiff import line_ends
 from dibs.worklog import uncommitted as attributed
+from dibs.worklog.applied_status import against_applied
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.storage.revisions import NOBODY, PERSON, shown
@@ -116,8 +117,8 @@ def lines_of(file: FileBlame) -> Iterator[ChangedLine]:
 
 
 def uncommitted(workspace: Workspace) -> list[Uncommitted]:
-    """Every entry of ``git status``, with its authors. Reads only."""
-    checkout = tracking.track_checkout(Recorder(workspace, PERSON), save=False)
+    """Every entry of ``git status``, with its authors, unless applied branches have all its changes. Reads only."""
+    checkout = against_applied(tracking.track_checkout(Recorder(workspace, PERSON), save=False))
     shares = {each.path: shares_of(each) for each in attributed.blame_checkout(checkout)}
     return [
         Uncommitted(each.path, each.code, shares.get(each.path) or (Share(PERSON),))

@@ -18,7 +18,7 @@ def test_each_commit_adds_only_what_is_new(world, pair):
     dibs(a, TO_SOUP)
     dibs(b, "commit --branch salad -m salad")
     assert (soup(world), committed(world, revision="salad")) == (menu(d5="AAA"), menu(d6="BBB"))
-    assert "has all of these lines already" in dibs(a, TO_SOUP, 1)
+    assert "nothing to commit" in dibs(a, TO_SOUP, 1)
     a.edit(MENU_FILE, "AAA\n", "AAA with rice\nand more\n")
     dibs(a, TO_SOUP)
     assert world.ok("git show soup --format= --numstat") == "2\t1\tmenu.txt\n"
@@ -55,9 +55,7 @@ def test_two_agents_share_a_branch_and_take_nothing_of_each_other_back(world, pa
 def test_an_heir_carries_on(world, pair, agent):
     a, heir = pair[0], agent()
     dibs(a, TO_SOUP)
-    former = name(a)
     a.end()
-    dibs(heir, f"adopt {former}")
     heir.edit(MENU_FILE, "AAA\n", "AAAA\n")
     dibs(heir, TO_SOUP)
     assert soup(world) == menu(d5="AAAA")

@@ -83,7 +83,8 @@ def test_a_hook_finds_its_helpers_and_the_branch_but_no_neighbours_work(world, p
     world.put(".env", "ignored\n")
     world.put(".git/info/exclude", ".env\n")
     pair[1].write("half-done.py")
-    for flags, branch in (("--branch side", "side"), ("", "main")):
+    for flags, branch in (("--branch side", "side"), ("--branch main", "main")):
+        pair[0].write(f"{branch}.py")
         said = dibs(pair[0], f"commit -m mine {flags}")
         assert said.startswith(f"{branch}\nthe person's\nignored\n")
         assert "\n0\n" in said

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dibs.agents.identity import Actor
+from dibs.applied import record
+from dibs.applied.record import Applied
 from dibs.branches import (
     accidental_reverts,
     checkouts,
@@ -84,6 +86,8 @@ def check_commit(
 
 def check_branch(workspace: Workspace, committer: Actor) -> Objection | None:
     """Whether a commit made now would go to another branch than the committer has worked on."""
+    if (record.read(workspace) or Applied()).branch_of(committer):  # HEAD's moves are nothing to it
+        return None
     checkout = refs.checkout_of(workspace.repo)
     left = checkouts.left_branch(workspace.local.snapshot(), committer, checkout)
     return shared_history.check_commit_after_switch(left, checkout)

@@ -8,6 +8,7 @@ from dibs.errors import DibsError
 from dibs.git import blobs, index
 from dibs.git.blobs import Blobs, Difference
 from dibs.git.run import GitError
+from dibs.ownlines.branch.landing import Landing
 from dibs.ownlines.commit import following, git_commit
 from dibs.ownlines.commit.following import HookEdits
 from dibs.ownlines.commit.git_commit import Candidate, CommitOptions, NotCommitted
@@ -25,10 +26,12 @@ from dibs.workspace import Workspace
 class Attempt:
     """Its public attributes tell the result, once ``commit`` has returned."""
 
-    def __init__(self, workspace: Workspace, actor: Actor, work: Work, staging: Staging) -> None:
+    def __init__(
+        self, workspace: Workspace, actor: Actor, work: Work, staging: Staging, landing: Landing
+    ) -> None:
         self._workspace, self._repo, self._actor, self._work = workspace, workspace.repo, actor, work
         self._staging, self._snapshot, self._watch = staging, staging.snapshot, HookWatch(staging)
-        self._branch = workspace.repo.branch()
+        self._landing, self._branch = landing, workspace.repo.branch()
         self.paths: list[str] = []
         self.edits = HookEdits(self._repo, {})  # those that are in the commit
         self.output = ""
@@ -84,7 +87,8 @@ class Attempt:
         ref = RefUpdate(
             f"refs/heads/{snapshot.branch}" if snapshot.branch else "HEAD", snapshot.parent, candidate.id
         )
-        job = Job("commit", self._file_updates(formatted, Cause.TOOL if snapshot.branch else Cause.GIT))
+        applied = self._landing.record(candidate.id, differences, self.edits.applied_to)
+        job = Job("commit", self._file_updates(formatted, Cause.GIT), applied=applied)
         if not candidate.has_landed:
             job = replace(job, refs=[ref], message=candidate.reflog_message)
         if not snapshot.branch:
@@ -97,8 +101,7 @@ class Attempt:
             writer.run(self._workspace, self._actor, job)
         except GitError as error:  # as when a reference-transaction hook says no
             raise NotCommitted(str(error), self.output) from None
-        if not snapshot.branch:
-            self._note_partial_commits()
+        self._note_partial_commits()
 
     def _require_as_staged(
         self, commit: str, differences: Mapping[str, Difference], changes: HookChanges
@@ -122,10 +125,6 @@ class Attempt:
             uncommitted.note_commit(self._workspace, part.blame, part.has, rewritten)
 
     def _file_updates(self, edits: Mapping[str, Difference], cause: Cause) -> dict[str, FileUpdate]:
-        if (
-            self._snapshot.branch
-        ):  # what a hook has generated or formatted elsewhere belongs to that branch alone
-            edits = {path: each for path, each in edits.items() if path in self._snapshot.contents}
         return following.file_updates(self._workspace, self._work, HookEdits(self._repo, edits), cause)
 
     def _follow_hooks(self, edits: Mapping[str, Difference], untracked: Mapping[str, str]) -> list[str]:
@@ -135,6 +134,8 @@ class Attempt:
         """
         changed: list[str] = []
         copies = {} if self._snapshot.branch else following.copies(self._workspace, untracked)
+        if self._snapshot.branch:  # what a hook leaves unstaged in other files would be the next commit's
+            edits = {path: each for path, each in edits.items() if path in self._snapshot.contents}
         try:
             for actor, files in ((self._actor, self._file_updates(edits, Cause.TOOL)), (PERSON, copies)):
                 if files:

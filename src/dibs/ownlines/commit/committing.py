@@ -1,4 +1,4 @@
-"""``dibs commit``: HEAD plus own lines, as a commit.
+"""``dibs commit``: own lines, as a commit on the caller's branch.
 
 Git makes the commit apart from the checkout (``staging``, ``git_commit``). It is then checked (``hook_changes``),
 and one job of the writer moves the branch, the index and the files that the hooks have changed (``following``).
@@ -13,14 +13,17 @@ from dataclasses import dataclass, replace
 
 from dibs import limits
 from dibs.agents.identity import Actor
+from dibs.applied.record import Branch
 from dibs.branches import makers
 from dibs.errors import DibsError
 from dibs.git import conversion, index, operations
 from dibs.git.index import Index
 from dibs.git.repo import Repo
-from dibs.git.status import commit_of
 from dibs.ownlines import owners, refusals, selection, unsure
-from dibs.ownlines.commit import git_commit, side_branches, staging, without_lines
+from dibs.ownlines.branch import destination, placing, switching
+from dibs.ownlines.branch.destination import Destination
+from dibs.ownlines.branch.landing import Landing
+from dibs.ownlines.commit import git_commit, staging, without_lines
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.ownlines.commit.attempt import Attempt
 from dibs.ownlines.commit.git_commit import Candidate, CommitOptions
@@ -63,8 +66,6 @@ def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, bran
     repo = workspace.repo
     if not message.strip() or "\0" in message:
         raise DibsError('a commit needs a message, as in `dibs commit -m "Fix the login"`')
-    if branch := "" if branch == repo.branch() != "HEAD" else branch:
-        side_branches.check_name(repo, branch)
     hooks = UserHooks.of(repo)
     with _turn_to_commit(repo):
         for _ in range(_ATTEMPTS):
@@ -73,7 +74,7 @@ def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, bran
                 break
         else:
             raise DibsError("other commits or edits kept landing first, and nothing was committed; try again")
-    if branch:
+    if done.branch != repo.branch():
         return done
     # The lock is free by now, since this hook may push or commit again.
     git_commit.tidy_up(hooks)
@@ -101,39 +102,52 @@ def _try_to_commit(
 ) -> tuple[Commit, Candidate]:
     """Raises ``Stale`` if someone's commit or edit came between, and nothing was changed."""
     repo, work = workspace.repo, _committable(workspace, caller, scope)
+    target = _destination(workspace, caller, work, branch)
     extra = without_lines.find(workspace, caller, scope, work)
-    sender = work.roll.named(scope.by)[0] if scope.by else caller
-    parent, contents, own = work.head, work.contents(), {}
-    if branch:
-        parent = commit_of(repo.root, f"refs/heads/{branch}") or work.head
-        update = side_branches.update_for(repo, branch, parent, sender, work, whole_checkout=not scope.paths)
-        contents, own = update.on_branch, update.own
+    contents = placing.placed(work, target, "Nothing was committed", extra.entries)
     if not contents and not extra.entries:
-        reason = f"{branch} has all of these lines already" if branch and work.parts else work.why_empty()
-        raise DibsError(
-            "; ".join([f"nothing to commit: {reason}", *extra.left_out, *unsure.warnings(work, scope)])
-        )
+        reasons = [f"nothing to commit: {work.why_empty()}", *extra.left_out, *unsure.warnings(work, scope)]
+        raise DibsError("; ".join(reasons))
     contents = {path: content for path, content in contents.items() if path not in extra.entries}
-    entries = {**conversion.store(repo, index.tree_of(repo, parent), contents), **extra.entries}
+    entries = {**conversion.store(repo, index.tree_of(repo, target.tip), contents), **extra.entries}
     # The person's new files may be a hook's settings. Other agents' are unfinished work.
-    snapshot = TreeToCommit(parent, contents, entries, branch, work.persons_new_files)
+    snapshot = TreeToCommit(target.tip, contents, entries, target.name, work.persons_new_files)
     options = CommitOptions(message, Announcement(repo.root, (caller, *work.authors), tuple(entries)))
-    with (
-        side_branches.created_if_new(repo, branch, work.head),
-        staging.prepared(hooks, snapshot) as staged,
-    ):
-        attempt = Attempt(workspace, sender if branch else caller, work, staged)
+    is_a_switch = bool(branch) and not scope.by and not owners.is_person(caller)
+    with destination.created_if_new(repo, target), staging.prepared(hooks, snapshot) as staged:
+        attempt = Attempt(
+            workspace, caller, work, staged, Landing(work, target, caller if is_a_switch else None)
+        )
         candidate = attempt.commit(options, lambda: gather(workspace, caller, scope))
         authors = [owners.name_of(author) for author in work.authors]
-        warnings = [*attempt.warnings, *extra.left_out, *unsure.warnings(work, scope)]
-        done = Commit(candidate.id, branch or repo.branch(), attempt.paths, authors, attempt.output, warnings)
-        if branch:
-            sent = {path: attempt.edits.applied_to(path, content) for path, content in own.items()}
-            side_branches.remember(repo, branch, sender, work.head, candidate.id, sent)
+        warnings = [
+            *attempt.warnings,
+            *extra.left_out,
+            *unsure.warnings(work, scope),
+            *filter(None, [target.note]),
+        ]
+        done = Commit(
+            candidate.id, target.name or repo.branch(), attempt.paths, authors, attempt.output, warnings
+        )
         _tell(workspace, caller, work, done)
-        if branch:
+        if target.name:
             done = _with_output(done, hooks.run_post_commit(staged.index, candidate.author))
     return done, candidate
+
+
+def _destination(workspace: Workspace, caller: Actor, work: Work, branch: str) -> Destination:
+    """The files must hold all of a branch before it gains more, so what they lack is brought in first."""
+    if branch:
+        target = destination.named(workspace, work.applied, work.owner, branch)
+    else:
+        target = destination.of_actor(workspace, work.applied, work.owner)
+    if target.name:
+        destination.require_not_checked_out(workspace.repo, target.name)
+        is_held = (work.applied.named(target.name) or Branch()).held == target.tip
+        if work.parts and not is_held and not target.is_new:
+            switching.bring_in(workspace, caller, work.applied, target.name)
+            raise Stale(target.name)
+    return target
 
 
 def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Work:

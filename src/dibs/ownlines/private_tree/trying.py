@@ -1,13 +1,16 @@
-"""``dibs try``: HEAD plus own lines, as a folder in which to run a command."""
+"""``dibs try``: the caller's branch plus own lines, as a folder in which to run a command."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from dibs.agents.identity import Actor
+from dibs.applied import state
 from dibs.errors import DibsError
 from dibs.git import index
+from dibs.git.repo import Repo
 from dibs.ownlines import refusals
+from dibs.ownlines.branch import destination, placing, pull_request
 from dibs.ownlines.private_tree import launch, trees
 from dibs.ownlines.selection import Contents
 from dibs.ownlines.work import Scope, Work, gather
@@ -28,26 +31,68 @@ class Stage:
     lock: int  # a command that inherits this descriptor keeps the tree to itself, even if dibs is killed
 
 
+@dataclass(frozen=True)
+class _Version:
+    """What a command runs on."""
+
+    commit: str  # empty on an unborn branch
+    own_lines: Contents | None = None  # None if they were not asked for
+    oversized: Sequence[str] = ()
+
+
 @contextmanager
-def prepared(workspace: Workspace, caller: Actor, scope: Scope, command: Sequence[str]) -> Iterator[Stage]:
-    repo, work = workspace.repo, _parted(gather(workspace, caller, scope, with_unsure=True))
+def prepared(
+    workspace: Workspace,
+    caller: Actor,
+    scope: Scope,
+    command: Sequence[str],
+    *,
+    branch: str = "",
+    base: bool = False,
+) -> Iterator[Stage]:
+    """A ``branch`` is taken as it is committed. ``base`` is what that branch, or else the caller's, started from."""
+    repo, version = workspace.repo, _version(workspace, caller, scope, branch, base)
+
+    def in_submodule(submodule: Repo) -> Contents:
+        return {} if version.own_lines is None else _own_lines_in(workspace.at(submodule), caller, scope)
+
     with trees.reserved(repo) as tree:
         too_large = tree.fill(
-            work.head or trees.UNBORN,  # with a detached HEAD, a command that commits there moves no branch
-            index.tree_of(repo, work.head),
-            work.contents(),
-            submodule_overlay=lambda submodule: _own_lines_in(workspace.at(submodule), caller, scope),
+            version.commit
+            or trees.UNBORN,  # with a detached HEAD, a command that commits there moves no branch
+            index.tree_of(repo, version.commit),
+            version.own_lines or {},
+            submodule_overlay=in_submodule,
             relocate_links=True,
         ).too_large
         cwd = tree.relocation.of_path(workspace.cwd) or tree.root
         files.make_folder(cwd)
         words, env = launch.in_tree(tree, workspace.cwd, command)
         warnings = [_left_out(too_large)] if too_large else []
-        if work.oversized:
+        if version.oversized:
             warnings.append(
-                f"the command runs without your changes to {listing(work.oversized_paths)}: too large"
+                f"the command runs without your changes to {listing(version.oversized)}: too large"
             )
         yield Stage(tree.root, cwd, words, env | {"PWD": cwd}, warnings, tree.lock)
+
+
+def _version(workspace: Workspace, caller: Actor, scope: Scope, branch: str, base: bool) -> _Version:
+    if (branch and scope.by) or ((branch or base) and scope.together_with):
+        raise DibsError("--branch and --base take no uncommitted lines, so leave out --by and --with")
+    if branch:
+        request = pull_request.of_branch(workspace.repo, state.load(workspace), branch)
+        return _Version(request.base if base else request.tip)
+    work = gather(workspace, caller, scope, with_unsure=True)
+    target = destination.of_actor(workspace, work.applied, work.owner)
+    if base:
+        return _Version(
+            pull_request.of_branch(workspace.repo, work.applied, target.name).base
+            if target.name
+            else target.tip
+        )
+    return _Version(
+        target.tip, placing.placed(_parted(work), target, "Nothing was run"), work.oversized_paths
+    )
 
 
 def _parted(work: Work) -> Work:

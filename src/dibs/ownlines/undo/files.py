@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from dibs import limits
-from dibs.git import blobs
-from dibs.ownlines import refusals, reversal, selection, soundness
+from dibs.ownlines import refusals, reversal, selection
 from dibs.ownlines.selection import Part
 from dibs.ownlines.undo.committed import CommittedVersions
 from dibs.ownlines.undo.overwritten import Overwritten, UndoTarget
@@ -62,35 +61,7 @@ class FilePlanner:
         if not is_listed:  # an ignored file has no own lines, but they must give way to what comes back
             going |= reversal.since(selection.own(blame, self._work.is_own), self._target.since)
         staying = going.rest()
-        self._require_sound(own, staying)
         return replace(self._undone(own, path, self._source(staying)), staying=staying)
-
-    def _require_sound(self, own: Part, staying: Part) -> None:
-        """What others have written since may stand in the owner's new block, or not parse without its changes."""
-        blame, rest = own.blame, own.rest()
-        first = min(
-            (each.number for piece in filter(own.has, blame.pieces) for each in piece.revisions), default=0
-        )
-        later = [
-            each
-            for each in blame.revisions()
-            if each.number > first and not self._target.has(blame.log, each)
-        ]
-        if blame.is_whole or not own.lines or not later:
-            return
-        if tangles := list(soundness.inside_others_blocks(rest)):
-            why, authors = (
-                "others have written in a block that would go",
-                [a for each in tangles for a in each.authors],
-            )
-        elif soundness.breaks_the_syntax(blame, staying.content()):
-            why, authors = "the others' changes alone would not parse", rest.authors
-        else:
-            return
-        flags = refusals.with_flags(
-            selection.distinct(each for each in authors if not self._work.is_own(each))
-        )
-        raise CannotUndo(f"{why}; `{flags}` undoes the others' too")
 
     def _has_lines(self, log: FileLog, revision: Revision) -> bool:
         """An absent, empty or binary version can only come back as a whole."""
@@ -125,7 +96,7 @@ class FilePlanner:
         if staying.lines or not any(line.changed for line in blame.lines):
             return writer.Copy(self._workspace.repo.file(blame.path), content.mode)
         in_head = staying.paths[0]
-        return blobs.in_tree(self._workspace.repo, self._work.head, [in_head])[in_head]
+        return self._work.applied_blobs([in_head])[in_head]
 
     def _kept(self, log: FileLog, revision: Revision) -> Source | None:
         if revision.content == ABSENT:

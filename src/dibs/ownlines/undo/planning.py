@@ -149,6 +149,7 @@ class _Planner:
             if any(each.authors and not self.target.has(log, each) for each in log.revisions)
         ]
         bases = blobs.listed(self._workspace.repo, "HEAD", [log.path for log in candidates])
+        bases |= {path: blob for path, blob in self._work.applied.files.items() if path in bases}
         self._contents.prefetch((blob.id, path) for path, blob in bases.items())
         return (blame_file(self._contents, log, bases[log.path]) for log in candidates)
 

@@ -9,6 +9,7 @@ from dibs import limits
 from dibs.agents import calls
 from dibs.agents.calls import Locks, OpenCall
 from dibs.agents.identity import Actor
+from dibs.applied import record
 from dibs.errors import DibsError
 from dibs.git.status import commit_of
 from dibs.system import process
@@ -60,6 +61,7 @@ class _Execution:
             process.identify(os.getpid()),
             workspace.repo.root,
             refs=tuple(job.refs),
+            applied=job.applied,
         )
 
     def run(self) -> Written:
@@ -100,6 +102,8 @@ class _Execution:
         head, steps = commit_of(self._repo.root, "HEAD"), git_steps.index_steps(self._repo, self._job)
         if self._job.head not in (None, head) or self._job.branch not in (None, self._repo.branch()):
             raise Stale("HEAD")
+        if self._job.applied and not record.is_latest(self._workspace, self._job.applied):
+            raise Stale("an applied branch")
         if steps:
             git_steps.require_index_as_planned(self._repo, steps)
         self._progress = replace(self._progress, head=head, index=steps)

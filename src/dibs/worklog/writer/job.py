@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from dibs.applied.record import Applied
 from dibs.errors import DibsError
 from dibs.git.blobs import Blob, Difference
 from dibs.textdiff.content import Content, Mode
@@ -62,6 +63,7 @@ class Job:
     skip_worktree: Collection[str] = ()  # those of the entries that a sparse checkout leaves out
     intended: Collection[str] = ()  # those that ``git add -N`` made, which only look like an empty file's
     refs: Sequence[RefUpdate] = ()  # they move together, and the first tells whether they have
+    applied: Applied | None = None  # the record of applied branches, as it is once the job is done
     message: str = ""  # for the reflog
     head: str | None = None  # the commit that must still be checked out
     branch: str | None = None  # and the branch, as ``Repo.branch`` names it

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 from dibs.agents.identity import Actor
+from dibs.applied.record import Applied
 from dibs.names import fingerprint
 from dibs.store import records
 from dibs.system import files, locking
@@ -53,6 +54,7 @@ class Progress:
     files: tuple[FileStep, ...] = ()  # removals first
     index: tuple[IndexStep, ...] = ()
     refs: tuple[RefUpdate, ...] = ()
+    applied: Applied | None = None
 
     def saved(self, workspace: Workspace, phase: Phase) -> "Progress":
         progress = replace(self, phase=phase)

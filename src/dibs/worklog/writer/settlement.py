@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 
 from dibs import journal
 from dibs.agents.calls import OpenCall
+from dibs.applied import record
 from dibs.git import blobs, index
 from dibs.git.status import commit_of
 from dibs.worklog.record import edit_locks
@@ -36,6 +37,8 @@ def settle_after_error(workspace: Workspace, job: Progress, lock: int) -> None:
 
 def settle(workspace: Workspace, job: Progress, lock: int, *, is_done: bool) -> None:
     if job.phase != Phase.AT_REST:
+        if is_done and job.applied:
+            record.write(workspace, job.applied)
         standing = job.files if is_done else _roll_back(workspace, job, lock)
         keeping.record(workspace, job, standing)
         keeping.keep_saves(workspace, job.files)

@@ -1,0 +1,140 @@
+"""Working out the applied version of each file, after HEAD or some branches have changed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from dibs import limits
+from dibs.applied.record import Applied, ChangedBlob
+from dibs.git import blobs, conversion, index
+from dibs.git.blobs import Blob
+from dibs.git.repo import Repo
+from dibs.system import files
+from dibs.textdiff.content import Content
+from dibs.textdiff.three_way import Clash
+from dibs.textdiff.transplant import transplant, word_counts
+
+Version = Blob | Content  # no file is ``Blob()``
+Clashes = dict[str, Sequence[Clash]]  # by path
+
+
+def recombined(
+    repo: Repo,
+    before: Applied,
+    after: Applied,
+    strict: Collection[str] = (),
+    exact: Mapping[str, Version] | None = None,
+) -> tuple[Applied, Clashes]:
+    """``after`` with its versions, and the files in which its branches clash with each other or with HEAD.
+
+    Insertions at one place are all kept. In the ``strict`` paths they clash, unless the files had them already.
+    ``exact`` has the versions that the caller knows.
+    """
+    old, new = _changes_by_path(before), _changes_by_path(after)
+    known = {each.path: each for each in before.versions}
+    in_head = {path: each.old for path, each in known.items() if before.head == after.head}
+    if unknown := new.keys() - in_head.keys():
+        in_head |= blobs.in_tree(repo, index.tree_of(repo, after.head), unknown)
+    found: dict[str, Version] = {}
+    clashes: Clashes = {}
+    for path, changes in new.items():
+        was = known.get(path)
+        if exact and path in exact:
+            found[path] = exact[path]
+            continue
+        if was and (was.old, old[path]) == (in_head[path], changes):
+            found[path] = was.new
+            continue
+        merger = FileMerger(repo, path, was.new if was else None, joins=path not in strict)
+        found[path] = merger.combined(in_head[path], changes)
+        if was and any(each in changes for each in old[path]):
+            found[path], merger = _with_least_change(
+                merger, found[path], was, old[path], in_head[path], changes
+            )
+        if merger.clashes:
+            clashes[path] = merger.clashes
+    stored = store(repo, after.head, found)
+    return replace(
+        after, versions=tuple(ChangedBlob(path, in_head[path], stored[path]) for path in new)
+    ), clashes
+
+
+def of_paths(repo: Repo, applied: Applied, paths: Collection[str]) -> dict[str, Blob]:
+    """The applied version of each path, which is HEAD's where no branch changes it."""
+    elsewhere = [path for path in paths if path not in applied.files]
+    in_head = blobs.in_tree(repo, index.tree_of(repo, applied.head), elsewhere) if elsewhere else {}
+    return {path: in_head[path] if path in in_head else applied.files[path] for path in paths}
+
+
+def store(repo: Repo, commit: str, versions: Mapping[str, Version]) -> dict[str, Blob]:
+    merged = {path: each for path, each in versions.items() if isinstance(each, Content)}
+    written = conversion.store(repo, index.tree_of(repo, commit), merged) if merged else {}
+    return {path: each if isinstance(each, Blob) else written[path] for path, each in versions.items()}
+
+
+@dataclass
+class FileMerger:
+    """Merges versions of one file, and reads only those that it must."""
+
+    repo: Repo
+    path: str
+    order: Version | None  # a version that shows how insertions at one place stand; None for the working file
+    joins: bool
+    clashes: list[Clash] = field(default_factory=list)
+
+    def combined(self, start: Version, changes: Sequence[ChangedBlob]) -> Version:
+        for change in changes:
+            start = self.merge(change.old, change.new, start)
+        return start
+
+    def merge(self, before: Version, after: Version, onto: Version) -> Version:
+        if onto in (before, after) or before == after:
+            return after if onto == before else onto
+        if any(isinstance(each, Blob) and each.is_submodule for each in (before, after, onto)):
+            self.clashes.append(Clash())
+            return onto
+        old, new, target = map(self.content, (before, after, onto))
+        merged = transplant(self.path, old, new, target, order=self._order(), joins=self.joins)
+        self.clashes += merged.clashes
+        return onto if merged.content == target else merged.content or Blob()
+
+    def content(self, version: Version) -> Content | None:
+        return conversion.content_of(self.repo, self.path, version) if isinstance(version, Blob) else version
+
+    def _order(self) -> Content | None:
+        if self.order is not None:
+            return self.content(self.order)
+        data = files.read_if_possible(self.repo.file(self.path)) or b""
+        return Content(data) if len(data) <= limits.HISTORY_FILE_BYTES else None
+
+
+def _with_least_change(
+    afresh: FileMerger,
+    combined: Version,
+    was: ChangedBlob,
+    old: Sequence[ChangedBlob],
+    in_head: Blob,
+    new: Sequence[ChangedBlob],
+) -> tuple[Version, FileMerger]:
+    """Changing the old version by just what is new leaves the other branches' lines exactly as they stand.
+
+    But it would take out a line that two branches share, so it counts only if it has the same words as ``combined``.
+    """
+    merger = replace(afresh, clashes=[])
+    before = merger.combined(was.old, [each for each in old if each not in new])
+    after = merger.combined(in_head, [each for each in new if each not in old])
+    changed = merger.merge(before, after, was.new)
+    if merger.clashes:
+        return combined, afresh
+    if afresh.clashes or word_counts(merger.content(changed)) == word_counts(merger.content(combined)):
+        return changed, merger
+    return combined, afresh
+
+
+def _changes_by_path(applied: Applied) -> dict[str, list[ChangedBlob]]:
+    """A stacked branch's changes follow those of the branch beneath it."""
+    found = defaultdict(list)
+    for branch in sorted(applied.branches, key=lambda each: (len(applied.stack_of(each.name)), each.name)):
+        for change in branch.changes if branch.is_applied else ():
+            found[change.path].append(change)
+    return found

@@ -1,0 +1,96 @@
+"""Copying commits onto another, as a rebase does, with no working tree.
+
+The merges are dibs's own, so lines that stand side by side in the files do not conflict as they would for git.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+
+from dibs.applied import versions
+from dibs.applied.record import Applied, Branch
+from dibs.applied.versions import FileMerger
+from dibs.branches import commits
+from dibs.branches.commits import Commit
+from dibs.git import blobs, index
+from dibs.git.config import Config
+from dibs.git.index import Index
+from dibs.git.repo import Repo
+from dibs.git.run import git
+from dibs.git.status import commit_of
+from dibs.system import temporary
+
+
+class CopyFailed(Exception):
+    """A commit conflicts in these paths. There are none if it is a merge."""
+
+    def __init__(self, commit: Commit, paths: Sequence[str] = ()) -> None:
+        self.commit, self.paths = commit, paths
+
+
+def commits_of(repo: Repo, applied: Applied, branch: Branch, onto: str) -> list[Commit]:
+    """The branch's own commits that ``onto`` lacks, oldest first."""
+    beneath = filter(
+        None, (onto, branch.base, applied.head, branch.parent and commit_of(repo.root, branch.parent))
+    )
+    return list(commits.listed(repo, [branch.tip], beneath, ["--topo-order"]))[::-1]
+
+
+def copied(repo: Repo, originals: Sequence[Commit], onto: str) -> str:
+    """The last copy. The commits come oldest first, and one is dropped if ``onto`` has all its changes already."""
+    if not originals:
+        return onto
+    signs = Config(repo).is_on("commit.gpgsign")
+    with temporary.folder() as folder:
+        scratch = Index(repo.root, {"GIT_INDEX_FILE": os.path.join(folder, "index")})
+        scratch.git("read-tree", onto)
+        for commit in originals:
+            if len(commit.parents) != 1:
+                raise CopyFailed(commit)
+            entries = _merged(repo, commit, onto)
+            if entries or not commit.paths:
+                scratch.git("update-index", "-z", "--index-info", stdin=index.index_info(entries, onto))
+                is_in_place = commit.parents == (onto,)
+                onto = (
+                    commit.id
+                    if is_in_place
+                    else _commit_like(repo, commit, scratch.write_tree(), onto, signs)
+                )
+    return onto
+
+
+def _merged(repo: Repo, commit: Commit, onto: str) -> blobs.Blobs:
+    """The entries that the commit changes in ``onto``."""
+    changes = blobs.between(repo, commit.parents[0], commit.id)
+    there = blobs.in_tree(repo, onto, changes)
+    mergers = {path: FileMerger(repo, path, None, joins=False) for path in changes}
+    merged = {path: mergers[path].merge(each.old, each.new, there[path]) for path, each in changes.items()}
+    if clashing := [path for path, merger in mergers.items() if merger.clashes]:
+        raise CopyFailed(commit, clashing)
+    if displaced := _in_the_way(
+        repo, onto, [path for path in merged if merged[path] and not there[path]], changes
+    ):
+        raise CopyFailed(commit, displaced)
+    return versions.store(repo, onto, {path: each for path, each in merged.items() if each != there[path]})
+
+
+def _in_the_way(
+    repo: Repo, onto: str, added: Sequence[str], changes: dict[str, blobs.Difference]
+) -> list[str]:
+    """The files that are below a new file's path, or where it needs a folder. An index would drop them silently."""
+    if not added:
+        return []
+    folders = {path[:at] for path in added for at, letter in enumerate(path) if letter == "/"}
+    listed = os.fsdecode(git(repo.root, "ls-tree", "-r", "-z", "--name-only", onto)).split("\0")
+    below = tuple(f"{path}/" for path in added)
+    return [path for path in listed if (path in folders or path.startswith(below)) and path not in changes]
+
+
+def _commit_like(repo: Repo, original: Commit, tree: str, parent: str, signs: bool) -> str:
+    header, _, message = git(repo.root, "cat-file", "commit", original.id).partition(b"\n\n")
+    [(name, email, date)] = re.findall(r"^author (.*) <(.*)> (.*)$", os.fsdecode(header), re.MULTILINE)
+    author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
+    signing = "--gpg-sign" if signs else "--no-gpg-sign"
+    return (
+        git(repo.root, "commit-tree", signing, "-p", parent, tree, stdin=message, env=author).decode().strip()
+    )
