@@ -1,6 +1,7 @@
 """Unsure changes are asked about once, and are committed or undone only when someone has adopted them."""
 
 import random
+import time
 
 import pytest
 
@@ -103,8 +104,8 @@ def test_adopting_some_lines_gives_just_those_whatever_came_before_and_after(wor
 @pytest.mark.full
 def test_in_claude_code_a_save_during_the_tests_stays_and_an_unsure_change_is_adopted_by_mcp(world):
     world.put("tools/test.sh", "touch ../testing; until [ -e ../saved ]; do sleep 0.1; done\n")
-    world.ok("git add -A && git commit -qm tests && dibs hook install claude")
     claude = Claude(world)
+    world.ok("git add -A && git commit -qm tests && dibs hook install claude")
     world.start(
         "sh -c 'until [ -e ../testing ]; do sleep 0.1; done; echo private > notes.md; touch ../saved'"
     )
@@ -137,7 +138,7 @@ def test_in_claude_code_a_save_during_a_permission_prompt_stays(world, command):
     with interactive_session(claude, [claude.read(TOKEN), change, lambda: ended.append(True)]) as press:
         assert eventually(lambda: "permission" in states().values(), 200)
         if command:
-            eventually(lambda: False, 4)  # longer than the command could have taken by itself
+            time.sleep(4)  # longer than the command could have taken by itself
         append(world, TOKEN, "by hand")
         append(world, GUIDE, "by hand")
         assert eventually(lambda: press(ENTER) and eventually(lambda: ended, 2), 200)

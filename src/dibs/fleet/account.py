@@ -147,8 +147,7 @@ def _edits(workspace: Workspace, since: float) -> Iterator[_Edit]:
     for log in logs.everywhere(workspace.local.snapshot()):
         for earlier, later in pairwise(log.revisions):
             if later.at >= since and later.cause in _WRITTEN and not later.content.isalnum():
-                authors = log.authors_of(later)
-                who = authors[0] if len(authors) == 1 else PERSON
+                who = log.author_of(later)
                 yield _Edit(
                     later.at, who.name, who.label, log.worktree, log.path, earlier.content, later.content
                 )

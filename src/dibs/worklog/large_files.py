@@ -6,7 +6,7 @@ from dataclasses import replace
 from dibs import limits
 from dibs.worklog.storage import copies, disk, history, logs
 from dibs.worklog.storage.history import Version
-from dibs.worklog.storage.revisions import ABSENT, PERSON, TOO_LARGE, Cause, FileLog
+from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE, Cause, FileLog
 from dibs.workspace import Place, Workspace
 
 
@@ -39,7 +39,6 @@ def keep(workspace: Workspace, uncommitted: Iterable[FileLog], doomed: Collectio
 
 def _described(version: Version, log: FileLog, *, is_doomed: bool) -> Version:
     """A large new file that a command wrote looks like build output, and so yields its room first."""
-    authors = log.authors_of(log.last)
-    author = authors[0] if len(authors) == 1 else PERSON
+    author = log.author_of(log.last)
     looks_built = log.last.cause == Cause.COMMAND and log.revisions[0].content == ABSENT and not is_doomed
     return replace(version, agent=author.name, label=author.label, cause=log.last.cause, bulk=looks_built)

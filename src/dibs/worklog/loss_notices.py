@@ -10,7 +10,7 @@ from dibs.inbox import alerts
 from dibs.inbox.alerts import Back, Message
 from dibs.text import listing
 from dibs.worklog.storage import history
-from dibs.worklog.storage.revisions import PERSON
+from dibs.worklog.storage.revisions import PERSON, UNCERTAIN
 from dibs.workspace import Workspace
 
 
@@ -29,11 +29,12 @@ class Culprit:
     actors: tuple[Actor, ...]  # none if no agent did it
     means: Means = Means.REF_CHANGE
     deliberate: bool = False  # it repeated a write that had been refused
+    or_person: bool = False  # the person may have done it, while the command ran
 
     @property
     def actor(self) -> Actor:
         """The one actor that the journal names."""
-        return self.actors[0] if len(self.actors) == 1 else Actor("uncertain") if self.actors else PERSON
+        return self.actors[0] if len(self.actors) == 1 else UNCERTAIN if self.actors else PERSON
 
     def to_others(self) -> str:
         """The subject of a sentence that others read."""
@@ -44,6 +45,8 @@ class Culprit:
             return "Someone other than the agents here"
         if not self.actors:
             return "Something outside any agent's tool calls"
+        if self.or_person:
+            return f"A command of {self.actor.shown} (or the person, meanwhile)"
         if self.deliberate:
             return f"{self.actor.shown}, after being shown your change,"
         return f"A command of {self.actor.shown}" if self.means == Means.COMMAND else self.actor.shown
@@ -52,6 +55,8 @@ class Culprit:
         """The subject of a sentence that the culprit reads."""
         if len(self.actors) > 1:
             return self.to_others()
+        if self.or_person:
+            return "Your command (or the person, meanwhile)"
         return "Your write" if self.means == Means.FILE_TOOL else "Your command"
 
 

@@ -69,9 +69,11 @@ def refusal_for_the_person(
     )
     if shared and action.kind in _DROPS_LINES and not _elsewhere(repo, action):
         narrower = [_undoing(repo, action, [*own, *shared])]
+    is_unsure = all(author.unsure for authors in theirs.values() for author in authors)
+    whose = "unsure changes, which may be the person's," if is_unsure else "the person's uncommitted work"
     return "\n".join(
         [
-            f"This git command would discard the person's uncommitted work in {listing(theirs, 10)}.",
+            f"This git command would discard {whose} in {listing(theirs, 10)}.",
             *_from_outside(repo, action),
             *narrower,
             "Unless your user asked for this, ask first. If they did, repeat the command: the content is kept.",

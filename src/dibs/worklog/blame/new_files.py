@@ -16,5 +16,5 @@ def makers(view: Snapshot) -> dict[str, str]:
     return {
         path: revision.authors[0]
         for path, revision in made
-        if revision and revision.authors and revision.cause in (Cause.TOOL, Cause.COMMAND)
+        if revision and len(revision.authors) == 1 and revision.cause in (Cause.TOOL, Cause.COMMAND)
     }

@@ -33,7 +33,8 @@ def _culprit_of(recorded: Recorded) -> Culprit:
     explanation = recorded.explanation
     found = tuple(actor for actor in explanation.authors if actor != PERSON)
     deliberate = bool(explanation.target and found and recorded.before.refusal_of(found[0].key))
-    return Culprit(found, Means.FILE_TOOL if explanation.cause == Cause.TOOL else Means.COMMAND, deliberate)
+    means = Means.FILE_TOOL if explanation.cause == Cause.TOOL else Means.COMMAND
+    return Culprit(found, means, deliberate, or_person=bool(found) and PERSON in explanation.authors)
 
 
 def _details(culprit: Culprit) -> dict[str, object]:

@@ -193,8 +193,7 @@ def _signed(log: FileLog, sighting: Sighting) -> FileLog:
 
 
 def _version(sighting: Sighting, log: FileLog, now: float, *, is_build: bool) -> Version:
-    authors = log.authors_of(log.last)
-    author = authors[0] if len(authors) == 1 and log.last.cause != Cause.GIT else PERSON
+    author = PERSON if log.last.cause == Cause.GIT else log.author_of(log.last)
     size, is_untracked = sighting.on_disk.size, log.revisions[0].content == ABSENT
     version = history.new_version(sighting.place, log.content, size, log.last.mode, author, now)
     looks_built = is_untracked and (is_build or sighting.binary or size > _LARGE)

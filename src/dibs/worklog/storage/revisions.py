@@ -12,6 +12,8 @@ from dibs.textdiff.spans import Span
 PERSON = Actor("outside", label="outside")
 # The author of work whose authorship was released by force: an actor that ended long ago.
 NOBODY = Actor("outside", label="outside", session="released")
+# Stands for the suspects of an unsure change, in a record that has room for one name.
+UNCERTAIN = Actor("uncertain")
 
 # A content is known by the id that git would give its blob, or else by one of these.
 ABSENT = ""  # there is no such file
@@ -121,6 +123,10 @@ class FileLog:
     def authors_of(self, revision: Revision) -> tuple[Actor, ...]:
         found = (actor for actor in self.actors if actor.key in revision.authors)
         return tuple(sorted(found, key=lambda actor: actor.key == PERSON.key))
+
+    def author_of(self, revision: Revision) -> Actor:
+        """The one name under which a revision is listed."""
+        return UNCERTAIN if revision.is_unsure else next(iter(self.authors_of(revision)), PERSON)
 
     def read_through(self, reader: str) -> int:
         """The last revision of which this actor was shown the whole."""
