@@ -206,6 +206,16 @@ def test_a_test_run_owns_no_commit_and_no_stash(world):
     assert "the person" in a.bash("git stash drop").text
 
 
+def test_a_suspect_may_pop_an_unsure_stash_but_is_asked_before_it_drops_it(world):
+    a = world.agent()
+    a.edit(TOKEN)
+    with running(a, "tools/tidy"):
+        world.ok("git stash -q")
+    assert "ask first" in a.bash("git stash drop").text
+    assert not a.bash("git stash pop").blocked
+    assert added(world, TOKEN) == {"2": {a.session}}
+
+
 def test_calls_that_an_earlier_release_stored_still_explain_changes(world):
     a = world.agent()
     _, call = a.begin("Bash", command="make test")

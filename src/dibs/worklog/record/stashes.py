@@ -61,7 +61,8 @@ def note_owners(workspace: Workspace, *, has_persons_work: bool = False) -> None
     if unowned := [stash for stash in status.stashes(workspace.repo) if view.get(MARKS, _key(stash)) is None]:
         with workspace.local.transaction() as transaction:
             for stash in (each for each in unowned if transaction.get(MARKS, _key(each)) is None):
-                owner = replace(_owner(transaction, stash), has_persons_work=has_persons_work)
+                owner = _owner(transaction, stash)
+                owner = replace(owner, has_persons_work=owner.has_persons_work or has_persons_work)
                 transaction.put(MARKS, _key(stash), records.dump(owner))
 
 
@@ -107,13 +108,16 @@ def _is_yet_to_pop(workspace: Workspace, view: Snapshot, call: OpenCall) -> bool
 
 
 def _owner(view: Snapshot, stash: status.Stash) -> _Owner:
-    """A stash's recorded owner, or else who has just pushed it. If that is unsure, it is defended as the person's."""
+    """A stash's recorded owner, or else who has just pushed it.
+
+    A lone suspect may pop it, which loses nothing, but is asked before it drops what may be the person's.
+    """
     if recorded := records.load(_Owner, view.get(MARKS, _key(stash))):
         return recorded
     for subcommands in (["stash"], _AUTOSTASHING):
         if (pusher := refs.explain(InFlight(view), subcommands, second=stash.made_at)).foreseen:
             break
-    return _Owner(pusher.actors[0], view.now) if pusher.actors and not pusher.is_unsure else _Owner(PERSON)
+    return _Owner(pusher.actors[0], view.now, pusher.is_unsure) if len(pusher.actors) == 1 else _Owner(PERSON)
 
 
 def _key(stash: status.Stash) -> str:
