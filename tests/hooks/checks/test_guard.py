@@ -198,7 +198,7 @@ def test_changes_lists_uncommitted_files_by_author(world, agent):
         "README.md": [theirs, mine],
         "docs/guide.md": [mine],
         "first.txt": [mine],
-        "by-a-programaa": [mine],
+        "by-a-programaa": [mine, "outside"],
         TOKEN: ["outside"],
     }
     assert b.shell("dibs changes --mine").stdout.count(" M ") == 2  # README.md, under each of its authors

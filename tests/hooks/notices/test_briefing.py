@@ -105,7 +105,7 @@ def test_a_refusal_does_not_swallow_the_news_of_the_edit_before_it(world, agent)
     world.ok("dibs claim docs --agent alice")
     batching = agent()
     batching.begin_edit(TOKEN)
-    world.put(TOKEN, "one\nmine\nthree\n")
+    world.put(TOKEN, "one\n2\nthree\n")
     heard, _ = batching.begin_edit("docs/guide.md")
     assert heard.blocked
     assert "will now conflict" in heard.text

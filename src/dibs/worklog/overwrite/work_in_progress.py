@@ -24,11 +24,11 @@ from dibs.workspace import Place, Workspace
 
 
 def neighbours_in(roster: Roster, log: FileLog, reader: Life) -> dict[int, list[Actor]]:
-    """By revision, the live actors whose work it is, other than the reader and its parent."""
+    """By revision, the live actors whose work it is or may be, other than the reader and its parent."""
 
     def neighbours(revision: Revision) -> list[Actor]:
         owners = map(roster.owner, roster.authors(log, revision))
-        return [each.actor for each in owners if not may_commit(reader, each)]
+        return [each.actor for each in owners if not may_commit(reader, replace(each, unsure=False))]
 
     written = (each for each in log.revisions if each.cause in (Cause.TOOL, Cause.COMMAND))
     return {revision.number: found for revision in written if (found := neighbours(revision))}
