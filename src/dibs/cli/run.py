@@ -9,6 +9,7 @@ from dibs.claims import claiming, running, wording
 from dibs.cli.claims import REASON, RESOURCE, TIMEOUT, WAIT, obtain
 from dibs.cli.command import HELD, Call, Command, Flag
 from dibs.errors import DibsError
+from dibs.processes import ports
 from dibs.system import child
 from dibs.text import clip, printable
 
@@ -21,7 +22,8 @@ def _run(call: Call) -> int:
         raise DibsError(f"put the command after `--`, as in `{_EXAMPLE}`")
     options, workspace = call.options, call.workspace
     # Subagents that start the same run at once need not be told apart: each run is its own actor.
-    actor = running.actor_for(call.viewer)
+    starter = call.viewer
+    actor = running.actor_for(starter)
     reason = options.reason or clip(f"running {os.path.basename(call.rest[0])}", 200)
     wanted = claiming.request(
         workspace, actor, call.leading, resources=options.resource or (), reason=reason, ttl=options.ttl
@@ -32,7 +34,8 @@ def _run(call: Call) -> int:
             print("\n".join(wording.of_claim(outcome)), file=sys.stderr)
             return HELD
         with running.Holding(workspace, outcome.lease, _warn) as holding:
-            code = start(call.rest, {**os.environ, "DIBS_AGENT": actor.name}, holding.keep)
+            env = {**os.environ, "DIBS_AGENT": actor.name, **ports.variables(workspace, starter)}
+            code = start(call.rest, env, holding.keep)
     finally:
         running.leave(workspace, actor)
     return child.end_like(code)

@@ -17,6 +17,7 @@ from dibs.conflicts.prediction import predict
 from dibs.errors import DibsError
 from dibs.fleet import status, work
 from dibs.fleet.status import Status
+from dibs.processes import servers
 from dibs.store.records import Json
 from dibs.worklog import changes
 from dibs.worklog.blame import new_files
@@ -63,6 +64,7 @@ class Feeds:
         self._worktrees = [workspace.repo]
         self._cursor: Any = None
         self._survey = work.NOT_SURVEYED
+        self._servers: list[servers.AgentServer] = []
         self._stopped = False
         self._store_due, self._git_due = threading.Event(), threading.Event()
 
@@ -99,7 +101,7 @@ class Feeds:
 
     def _read_store(self, earlier: Live) -> Live:
         workspace = self.workspace()
-        current = status.look(workspace, self._viewer, self._survey)
+        current = status.look(workspace, self._viewer, self._survey)._replace(servers=self._servers)
         if earlier.status is None or earlier.status.leases != current.leases:
             leases.sweep_if_possible(workspace)  # or the journal would not show an expiry
         if self._cursor is None:
@@ -155,6 +157,7 @@ class Feeds:
             found.unpredicted.append(explain(error))
         try:
             self._survey = work.survey(workspace)
+            self._servers = servers.find(workspace)
         except Exception as error:
             found.unreadable.append(explain(error))
         return found

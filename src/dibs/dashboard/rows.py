@@ -16,6 +16,7 @@ from dibs.fleet.leftovers import Leftover
 from dibs.fleet.members import Member, State, waits_for
 from dibs.fleet.status import Status
 from dibs.globs import glob
+from dibs.processes.servers import AgentServer
 from dibs.store.records import Json
 from dibs.text import listing, quoted
 from dibs.times import format_roughly, local_time, parse_time
@@ -68,34 +69,44 @@ def agents(status: Status) -> list[Row]:
     for key, (last, *_) in left.items():
         forgotten = Member(**vars(last.owner), branch=last.branch, state=State.ENDED, since=last.at)
         known[key] = replace(known.get(key, forgotten), task=last.task)
+    serving: dict[str, list[AgentServer]] = defaultdict(list)
+    for server in status.servers:
+        serving[server.owner.key].append(server)
+        known.setdefault(
+            server.owner.key, Member(**vars(server.owner), state=State.ENDED, since=server.started_at)
+        )
     shown = [
         each
         for key, each in known.items()
         if each.state != State.ENDED
         or key in left
+        or key in serving
         or each.name in holders
         or status.now - each.last_seen < limits.HOUR
     ]
     return [
-        _agent(each, status.now, left[each.actor.key], is_nested)
+        _agent(each, status.now, left[each.actor.key], serving[each.actor.key], is_nested)
         for each, is_nested in members.as_tree(shown)
     ]
 
 
-def _agent(agent: Member, now: float, left: Sequence[Leftover], is_nested: bool) -> Row:
+def _agent(
+    agent: Member, now: float, left: Sequence[Leftover], servers: Sequence[AgentServer], is_nested: bool
+) -> Row:
     actor, is_live = agent.actor, agent.state != State.ENDED
     # Seconds are left out, or an idle screen would be redrawn all the time.
     lasted = format_roughly(now - agent.since) if now - agent.since >= limits.MINUTE else "<1m"
     state = "asks you" if agent.waits_for == members.PERMISSION else agent.state
     lines = [each.lines for each in left if each.lines] or agent.uncommitted
     unmerged = [each.summary for each in left if not each.lines]
+    ports = " ".join(f":{port}" for port in sorted({port for each in servers for port in each.ports})[:4])
     cells = (
         Cell(f"{'●' if is_live else '○'} {state} {lasted}", _STATE_TONES[state]),
         Cell(f"└ {actor.shown}" if is_nested else actor.shown, "name" if is_live else "quiet"),
         Cell(agent.branch or "no branch", "plain" if is_live else "quiet"),
         Cell(
-            ", ".join(filter(None, [work.summary(lines, briefly=True), *unmerged])),
-            "warning" if left else "plain",
+            ", ".join(filter(None, [work.summary(lines, briefly=True), *unmerged, ports])),
+            "warning" if left or (servers and not is_live) else "plain",
         ),
         Cell(agent.task, "quiet"),
     )
@@ -104,6 +115,8 @@ def _agent(agent: Member, now: float, left: Sequence[Leftover], is_nested: bool)
         agent.waits_for and f"waits for {agent.waits_for}",
     ]
     more += [f"{verb}: {command}" for each in left for verb, command in each.commands.items()]
+    more += [f"runs {each.describe()}" for each in servers]
+    more += [f"end: {each.end_command}" for each in servers if each.is_left]
     return Row(actor.key, cells, actor.label or actor.name, more="\n".join(filter(None, more)))
 
 

@@ -21,6 +21,8 @@ from dibs.fleet.work import Survey, UnsureFile
 from dibs.git import operations
 from dibs.inbox import notes
 from dibs.ownlines import owners
+from dibs.processes import servers
+from dibs.processes.servers import AgentServer
 from dibs.store import WAITERS, Snapshot, records
 from dibs.store.records import Json
 from dibs.text import clip, count, listing, printable, quoted
@@ -40,6 +42,7 @@ class Status(NamedTuple):
     left: Sequence[Leftover] = ()
     problems: Sequence[str] = ()  # why some work is missing from this
     unsure: Sequence[UnsureFile] = ()
+    servers: Sequence[AgentServer] = ()
 
     def to_json(self) -> Json:
         return {
@@ -51,6 +54,7 @@ class Status(NamedTuple):
             "enforcing": not self.relaxed,
             "left": [each.to_json() for each in self.left],
             "unsure": [_unsure_json(each) for each in self.unsure],
+            "servers": [each.to_json() for each in self.servers],
             "problems": list(self.problems),
         }
 
@@ -61,7 +65,11 @@ class Status(NamedTuple):
             "Agents": [[row] for row in self._agents()],
             "Claims": [[self._claim(lease)] for lease in self.leases],
             "Waiting": [[self._waiter(standing)] for standing in self.waiters],
-            "Left by agents that have ended": [list(self._leftover(each)) for each in self.left],
+            "Servers": [[self._server(each)] for each in self.servers if not each.is_left],
+            "Left by agents that have ended": [
+                *(list(self._leftover(each)) for each in self.left),
+                *(self._left_running(each) for each in self.servers if each.is_left),
+            ],
             "Unsure who changed (`dibs blame PATH` shows the lines, `dibs adopt --unsure` settles them)": [
                 [self._unsure(each)] for each in self.unsure
             ],
@@ -122,6 +130,13 @@ class Status(NamedTuple):
         counts = f" +{tally.added} -{tally.deleted}" if tally.added or tally.deleted else ""
         return printable(f"{tally.path}{elsewhere}{counts}: {' or '.join(map(shown, tally.authors))}")
 
+    def _server(self, server: AgentServer) -> str:
+        own = " (yours)" if server.owner.key == self.you.key else ""
+        return f"{server.owner.shown} runs {server.describe()}{own}"
+
+    def _left_running(self, server: AgentServer) -> list[str]:
+        return [f"{server.owner.shown} left {server.describe()} running", f"  end:    {server.end_command}"]
+
     def _leftover(self, left: Leftover) -> Iterator[str]:
         place = self._place(left.branch, left.lines.worktree if left.lines else "")
         task = f": {quoted(left.task, limits.TASK_LENGTH)}" if left.task else ""
@@ -181,7 +196,7 @@ def visit(workspace: Workspace, actor: Actor) -> Status:
     with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
         leases.sweep(workspace, transaction)
         presence.touch(workspace, transaction, actor)
-    return look(workspace, actor, work.survey(workspace))
+    return look(workspace, actor, work.survey(workspace))._replace(servers=servers.find(workspace))
 
 
 def _members(

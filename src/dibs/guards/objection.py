@@ -11,7 +11,7 @@ from dibs.claims.lease import Conflict
 class Objection:
     """A guard's reason to refuse a call."""
 
-    by: str  # which protection, as the journal names it: "claim", "git", "lock" or "unseen"
+    by: str  # which protection, as the journal names it: "claim", "git", "lock", "unseen" or "process"
     text: str
     paths: Sequence[str] = ()
     conflicts: Sequence[Conflict] = ()

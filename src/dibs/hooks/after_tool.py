@@ -16,7 +16,14 @@ from dibs.fleet import hints
 from dibs.git import operations
 from dibs.hooks import spare_copies, uncontested_edits
 from dibs.hooks.context import Hook
-from dibs.hooks.notices import failed_commands, failed_pulls, hidden_edits, reduced_protection, taken_numbers
+from dibs.hooks.notices import (
+    failed_commands,
+    failed_pulls,
+    hidden_edits,
+    reduced_protection,
+    taken_numbers,
+    taken_ports,
+)
 from dibs.inbox import notified
 from dibs.shell import command as shell_command
 from dibs.shell import reach
@@ -50,6 +57,7 @@ def handle(hook: Hook) -> None:
             _note_what_was_shown(hook, call)
         if call.command and call.output:
             failed_commands.explain(hook, call)
+            taken_ports.explain(hook, call)
         if call.read or (call.command and key in closed):
             hidden_edits.warn(hook, next(iter(_file_at(hook, call.read)), None) if call.read else None)
 

@@ -57,9 +57,7 @@ def _check(hook: Hook, call: ToolCall) -> str:
     refusals = Refusals(hook.workspace, hook.actor, attempt, warn_only=warn_only)
     refusal = refusals.refuse(_claim_objections(hook, targets))
     if not refusal and hook.actor.session:  # without a session, nobody would release its locks
-        refusal = refusals.refuse(
-            command.git_objections() if command else _tool_objections(hook, call, targets)
-        )
+        refusal = refusals.refuse(command.objections() if command else _tool_objections(hook, call, targets))
         refusal = refusal or _open(hook, call, command, targets, refusals)
     hook.notices += refusals.notices
     if not refusal and command:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from dibs.events import Dialect
 from dibs.shell.bash import analysis
 from dibs.shell.effects import Effect
+from dibs.shell.process_queries import Kill
 from dibs.shell.reach import UNBOUNDED, Reach
 from dibs.shell.ref_steps import RefStep
 
@@ -26,6 +27,8 @@ class ParsedCommand:
     ref_steps: tuple[RefStep, ...] = ()  # how it moves branches and makes commits, in order
     is_past_bounds: bool = False  # so it may do more than this says
     reach: Reach = UNBOUNDED  # what it may do besides its ``effects``
+    kills: tuple[Kill, ...] = ()
+    package_folders: tuple[str, ...] = ()  # from which a package manager removes what is installed
     scripts: tuple[tuple[str, str], ...] = ()  # the real path and the text of each script that it runs
 
 
@@ -44,5 +47,7 @@ def parse(text: str, cwd: str, dialect: Dialect = Dialect.BASH) -> ParsedCommand
         tuple(found.ref_steps),
         found.is_past_bounds,
         found.reach(each for each in found.writes() if os.path.isdir(each.path)),
+        tuple(found.kills),
+        tuple(found.package_folders),
         tuple(found.scripts.items()),
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from dibs.events import Write, WriteKind
 from dibs.shell import bounds, reach
 from dibs.shell.effects import Effect
+from dibs.shell.process_queries import Kill, ProcessQuery
 from dibs.shell.reach import UNBOUNDED, Reach
 from dibs.shell.ref_steps import RefStep
 from dibs.system import environment, paths
@@ -33,6 +34,9 @@ class Forecast:
         self.scripts: dict[str, str] = {}  # by real path, the text of each script that it runs
         self.effects: list[Effect] = []
         self.ref_steps: list[RefStep] = []
+        self.kills: list[Kill] = []
+        self.process_queries: list[ProcessQuery] = []  # see ``processes.placeholders``
+        self.package_folders: list[str] = []
         self.programs: list[tuple[str, ...]] = []
         self.paths: dict[str, None] = {}  # a set that keeps its order
         self.only_reads = True

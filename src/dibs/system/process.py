@@ -51,12 +51,21 @@ def seems_alive(token: str, silent_for: float) -> bool:
     return silent_for < limits.SILENCE
 
 
+def pid_of(token: str) -> int:
+    """The id in a token, if it has its meaning here. Otherwise 0."""
+    with suppress(OSError, ValueError):
+        space, pid, _ = token.rsplit("/", 2)
+        if space == _space():
+            return int(pid)
+    return 0
+
+
 def arguments(pid: int) -> list[str]:
     """The command line of a process; empty if it cannot be seen."""
     with suppress(OSError):
         if sys.platform == "linux":
             return os.fsdecode(files.read_bytes(f"/proc/{pid}/cmdline") or b"").split("\0")[:-1]
-        psutil = _psutil()
+        psutil = load_psutil()
         with suppress(psutil.Error):
             return list(psutil.Process(pid).cmdline())
     return []
@@ -65,7 +74,7 @@ def arguments(pid: int) -> list[str]:
 def running_in(name: str, folders: Container[str]) -> list[int]:
     """The processes of this program whose working folder is one of these, as far as they can be seen."""
     if sys.platform != "linux":
-        described = (each.info for each in _psutil().process_iter(["pid", "name", "cwd"]))
+        described = (each.info for each in load_psutil().process_iter(["pid", "name", "cwd"]))
         return [
             each["pid"]
             for each in described
@@ -80,8 +89,8 @@ def running_in(name: str, folders: Container[str]) -> list[int]:
     return found
 
 
-def _psutil() -> ModuleType:
-    """The library is installed only where there is no ``/proc``."""
+def load_psutil() -> ModuleType:
+    """Imported late, since on Linux an edit's hook does without it."""
     load_site_packages()
     import psutil
 
@@ -106,7 +115,7 @@ def _psutil_start_time(pid: int) -> str | None:
     """Windows stores when a process started. On macOS psutil corrects that time whenever the clock is set, but
     not the one by which it tells processes apart, and which it offers only as their hash.
     """
-    psutil = _psutil()
+    psutil = load_psutil()
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:

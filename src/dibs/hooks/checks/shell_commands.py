@@ -15,7 +15,7 @@ from dibs.git.repo import Repo, enclosing
 from dibs.git.run import GitError, GitTimeout
 from dibs.guards.objection import Objection
 from dibs.hooks import spare_copies
-from dibs.hooks.checks import git_commands, git_folder, hook_managers, ref_commands
+from dibs.hooks.checks import git_commands, git_folder, hook_managers, processes, ref_commands
 from dibs.hooks.checks.git_commands import GitReview
 from dibs.hooks.checks.ignored_files import IgnoredFilesReview
 from dibs.hooks.context import Hook
@@ -69,7 +69,15 @@ class ShellCommand:
         self._checkouts: dict[Repo, TrackedCheckout] = {}
         self._reviews: dict[Repo, GitReview] = {}
 
-    def git_objections(self) -> list[Objection | None]:
+    def objections(self) -> list[Objection | None]:
+        return [*self._git_objections(), *(self._processes.objections() if self._processes else ())]
+
+    @cached_property
+    def _processes(self) -> "processes.ProcessReview | None":
+        may_matter = self.parsed.kills or self.parsed.package_folders or self.parsed.effects
+        return processes.ProcessReview(self._hook, self._call, self.parsed) if may_matter else None
+
+    def _git_objections(self) -> list[Objection | None]:
         """Keep what is uncommitted wherever the command reaches, and then judge its git actions in order."""
         if self.parsed.only_reads:
             return []
@@ -126,6 +134,8 @@ class ShellCommand:
         """Keep what the command drops, and tell those whose work it touches, now that it is going ahead."""
         if self.parsed.is_past_bounds and not self.parsed.only_reads:
             reduced_protection.report_unread_command(self._hook)
+        if self._processes:
+            self._processes.go_ahead()
         if self._checkouts:
             self._keep_what_goes()
         for review in self._reviews.values():

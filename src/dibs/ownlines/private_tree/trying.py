@@ -14,6 +14,7 @@ from dibs.ownlines.branch import destination, placing, pull_request
 from dibs.ownlines.private_tree import launch, trees
 from dibs.ownlines.selection import Contents
 from dibs.ownlines.work import Scope, Work, gather
+from dibs.processes import ports
 from dibs.system import files
 from dibs.text import listing
 from dibs.workspace import Workspace
@@ -73,7 +74,14 @@ def prepared(
             warnings.append(
                 f"the command runs without your changes to {listing(version.oversized)}: too large"
             )
-        yield Stage(tree.root, cwd, words, env | {"PWD": cwd}, warnings, tree.lock)
+        yield Stage(
+            tree.root,
+            cwd,
+            words,
+            env | {"PWD": cwd} | ports.variables(workspace, caller),
+            warnings,
+            tree.lock,
+        )
 
 
 def _version(workspace: Workspace, caller: Actor, scope: Scope, branch: str, base: bool) -> _Version:

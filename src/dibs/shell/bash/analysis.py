@@ -16,7 +16,8 @@ from dibs.shell.escapes import SEPARATOR
 from dibs.shell.git import aliases, ref_commands, worktree_commands
 from dibs.shell.invocation import Invocation
 from dibs.shell.powershell import analysis as powershell
-from dibs.shell.programs import builtins, find_xargs, readers, wrappers, writers
+from dibs.shell.processes import killers, placeholders
+from dibs.shell.programs import builtins, find_xargs, package_removals, readers, wrappers, writers
 from dibs.shell.programs.builtins import Status
 from dibs.shell.reach import UNBOUNDED, Reach
 from dibs.shell.scope import UNKNOWN, Forecast, ShellScope, known
@@ -45,6 +46,8 @@ def analyse(command: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Forecast
         forecast.is_past_bounds |= isinstance(error, bounds.Unreadable | RecursionError)
         forecast.effects.clear()
         forecast.ref_steps.clear()
+        forecast.kills.clear()
+        forecast.package_folders.clear()
         forecast.give_up_on_writes()
     return forecast
 
@@ -55,6 +58,11 @@ def _shown(name: str, argv: list[str]) -> tuple[str, ...]:
         name or argv[0],
         *(worktree_commands.global_options(argv[1:]).operands if name == "git" else argv[1:]),
     )
+
+
+def _output(argv: list[str], stdin: str, scope: ShellScope) -> str:
+    listing = argv and placeholders.output(wrappers.program_name(argv[0]), argv[1:], stdin, scope)
+    return listing or builtins.output(argv, stdin, scope)
 
 
 def _may_run_for_long(name: str) -> bool:
@@ -112,7 +120,9 @@ class _Walk:
                 fallback = scope.branch()
                 status = self._pipeline(pipeline, fallback).status or None
                 scope.join([scope, fallback])
-        return _Result(status, UNKNOWN if others else result.output)
+        # If ``pgrep x || true`` lists any process, the rest does not run.
+        is_listing = placeholders.is_one(result.output) and all(each.joint == "||" for each in others)
+        return _Result(status, result.output if is_listing or not others else UNKNOWN)
 
     def _pipeline(self, pipeline: syntax.BashPipeline, scope: ShellScope) -> _Result:
         result = _Result()
@@ -132,7 +142,9 @@ class _Walk:
         streams = [redirects.read(redirect, expander) for redirect in stage.redirects]
         stdin = redirects.input_of(streams, piped)
         opaque = block or (argv and argv[0] in scope.functions)
-        output = UNKNOWN if opaque else builtins.output(argv, stdin, scope)
+        output = UNKNOWN if opaque else _output(argv, stdin, scope)
+        if block and placeholders.is_one(stdin):
+            scope.assign(builtins.NEXT_LINE, stdin.strip())
         effects, start = scope.forecast.effects, len(scope.forecast.effects)
         redirects.record_effects(streams, output, scope)
         redirected = slice(start, len(effects))
@@ -192,6 +204,8 @@ class _Walk:
                 self._run(command, UNKNOWN, inner.subshell())
         worktree_commands.record_hook_runner(argv, scope)
         ref_commands.record_other_program(name, arguments, scope)
+        killers.record(name, arguments, scope)
+        package_removals.record(name, arguments, scope)
         if name == "git":
             worktree_commands.record_effects(arguments, scope)
         else:
@@ -214,6 +228,8 @@ class _Walk:
             self._depth = depth
             return UNBOUNDED
         scope.forecast.detaches |= forecast.detaches
+        if "\n" not in text.strip():  # as in package.json; a longer script may well exit before it gets there
+            scope.forecast.kills += forecast.kills
         scope.forecast.scripts |= forecast.scripts
         return forecast.reach(forecast.writes())
 
@@ -317,4 +333,4 @@ class _Walk:
 
     def _substitute(self, node: "Node", scope: ShellScope) -> str:
         output = self._block(node.children, scope.subshell()).output
-        return output.rstrip("\n") if known(output) else UNKNOWN
+        return output.rstrip("\n") if known(output) or placeholders.is_one(output) else UNKNOWN

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from dibs.shell import bounds, patterns
-from dibs.shell.powershell import cmdlets, names, syntax, values
+from dibs.shell.powershell import cmdlets, names, process_cmdlets, syntax, values
 from dibs.shell.powershell.syntax import (
     Array,
     Clause,
@@ -21,6 +21,7 @@ from dibs.shell.powershell.syntax import (
     Variable,
 )
 from dibs.shell.powershell.values import NOTHING, Argument, Value
+from dibs.shell.processes import placeholders
 from dibs.shell.programs import builtins
 from dibs.shell.scope import UNKNOWN, ShellScope, known
 
@@ -171,10 +172,14 @@ class Walk:
         if name == "invoke-expression":
             return self.script(values.joined([piped, *(each.value or NOTHING for each in arguments)]).text)
         if name == "foreach-object" and blocks:
-            return values.made_from([piped, *(self._loop("_", piped, block) for block in blocks)])
+            outputs = [self._loop("_", piped, block) for block in blocks]
+            return (
+                outputs[0] if process_cmdlets.is_listing(outputs[0]) else values.made_from([piped, *outputs])
+            )
         for block in blocks:
             self._loop("_", values.made_from([piped]), block)
-        return cmdlets.run(name, arguments, piped, self._scope)
+        output = cmdlets.run(name, arguments, piped, self._scope)
+        return process_cmdlets.run(name, arguments, piped, self._scope) or output
 
     def _call_function(self, body: Script, arguments: list[Node]) -> Value:
         """Walk a function's body. Its parameters may hide any variable, so none is known inside it."""
@@ -189,7 +194,8 @@ class Walk:
             return values.made_from([self._value(node) for node in nodes])
         argv = [program, *(word for node in nodes for word in self._program_words(node))]
         self._run_program(argv, "".join(f"{item}\n" for item in piped.items), self._scope.subshell())
-        printed = builtins.output(argv, UNKNOWN, self._scope)
+        listing = placeholders.output(program, argv[1:], piped.text, self._scope)
+        printed = listing or builtins.output(argv, UNKNOWN, self._scope)
         return values.made_from([piped], printed.removesuffix("\n"))
 
     def _program_words(self, node: Node) -> list[str]:
@@ -263,6 +269,8 @@ class Walk:
         owner = self._value(member.owner)
         if member.arguments and not _HARMLESS_METHODS.fullmatch(member.name):
             self._scope.forecast.give_up_on_writes()
+        if ids := process_cmdlets.member(owner, member.name, self._scope):
+            return ids
         if member.name in _PATH_PROPERTIES and all(map(os.path.isabs, owner.items)):
             return owner
         return values.made_from([owner, *arguments])

@@ -15,13 +15,14 @@ _EVERYWHERE = _aliases(
     "ft|format-table gc|type|get-content gi|get-item gl|pwd|get-location iex|invoke-expression "
     "irm|invoke-restmethod iwr|invoke-webrequest measure|measure-object mi|move|move-item ni|new-item "
     "popd|pop-location pushd|push-location ren|rni|rename-item rvpa|resolve-path sajb|start-job "
-    "saps|start-process select|select-object sls|select-string md|mkdir"
+    "saps|start-process select|select-object sls|select-string md|mkdir "
+    "gps|get-process spps|stop-process"
 )
 # Elsewhere these are the system's own programs. Only Windows PowerShell 5 has ``sc``.
 _ON_WINDOWS = _aliases(
     "ac|add-content cat|get-content cp|copy-item diff|compare-object ls|get-childitem mv|move-item "
     "rm|rmdir|remove-item sc|set-content sleep|start-sleep sort|sort-object start|start-process tee|tee-object "
-    "write|write-output"
+    "write|write-output kill|stop-process ps|get-process"
 )
 _VERBS = (
     "add|clear|compare|convertfrom|convertto|copy|expand|export|foreach|format|get|group|import|invoke|join|measure|"

@@ -9,6 +9,8 @@ from dibs.shell.scope import UNKNOWN, ShellScope
 # Whether a command succeeds; None if only running it will tell.
 Status = bool | None
 
+NEXT_LINE = "<"  # the name under which a scope has what ``read`` will get
+
 
 def apply(name: str, arguments: list[str], scope: ShellScope) -> Status:
     """Change the scope as the builtin ``name`` would. Any other program leaves it alone."""
@@ -18,6 +20,8 @@ def apply(name: str, arguments: list[str], scope: ShellScope) -> Status:
         return test(arguments, scope)
     if name == "shift" or (name == "set" and "--" in arguments):
         set_arguments(None, scope)
+    elif name == "read" and len(variables := options.parse(arguments, "").operands) == 1:
+        scope.assign(variables[0], scope.value(NEXT_LINE))
     elif name in ("read", "mapfile", "readarray", "getopts") or (name == "printf" and "-v" in arguments):
         for variable in filter(str.isidentifier, arguments):
             scope.assign(variable, UNKNOWN)

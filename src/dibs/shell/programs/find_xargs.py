@@ -31,7 +31,9 @@ def _of_xargs(arguments: list[str], stdin: str) -> list[list[str]]:
         return []
     if given.has("I", "replace"):
         slot = given.value("I") or given.value("replace") or "{}"
-        return [[word.replace(slot, UNKNOWN) for word in given.operands]]
+        # One unknown word is passed on as it is, since it may be the placeholder of a list of processes.
+        item = stdin.strip() if len(stdin.split()) == 1 and not known(stdin) else UNKNOWN
+        return [[word.replace(slot, item) for word in given.operands]]
     plain = given.names() <= {"max-args", "max-procs", "no-run-if-empty"} and not re.search(
         r"""['"\\]""", stdin
     )

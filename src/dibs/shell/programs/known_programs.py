@@ -1,6 +1,7 @@
 """Looking a command up in ``known_programs.toml``, which describes its own format."""
 
 import os
+import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Sequence
@@ -43,6 +44,15 @@ def look_up(program: str, arguments: Sequence[str]) -> tuple[KnownProgram, list[
         ):
             return entry, list(arguments[places[len(subcommands) - 1] + 1 if subcommands else 0 :])
     return None
+
+
+def launched(program: str, arguments: Sequence[str]) -> tuple[str, list[str]]:
+    """The program that a launcher such as ``npx`` starts, with its arguments. Any other is returned as it is."""
+    entry, rest = look_up(program, arguments) or (None, [])
+    places = operand_places(rest)
+    if not (entry and entry.runs == "program" and places):
+        return program, list(arguments)
+    return re.sub(r"(?<=.)@.*", "", rest[places[0]]), rest[places[0] + 1 :]
 
 
 def operand_places(arguments: Sequence[str]) -> list[int]:

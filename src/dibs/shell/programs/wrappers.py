@@ -47,6 +47,10 @@ def program_name(word: str) -> str:
     return name.removesuffix(".exe") if installed else ""
 
 
+def is_wrapper(name: str) -> bool:
+    return name in _WRAPPERS
+
+
 def unwrap(name: str, arguments: list[str], scope: ShellScope) -> list[str] | None:
     """The command that a wrapper runs in ``scope``, which is changed to suit. None for other programs."""
     if name in _RUNNERS and arguments[:1] == ["run"]:

@@ -1,0 +1,1 @@
+"""Agents' processes and ports. This package only looks: it never signals a process or connects to a port."""

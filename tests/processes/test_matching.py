@@ -1,0 +1,148 @@
+"""What a command would end. These commands are parsed and never run; only those that list processes are."""
+
+import shutil
+
+import pytest
+
+from dibs.events import Dialect
+from dibs.processes import matching
+from dibs.processes.table import ProcessTable
+from dibs.shell.command import parse
+from tests.support.suites import require
+
+LISTING = [
+    "pgrep -f WORD",
+    "pgrep NAME",
+    "pgrep -x NAME",
+    "pgrep -fi 'TIME.*WORD$'",
+    "pgrep -f 'nothing-like-WORD|WORD'",
+    "pgrep -f '[[:space:]]WORD\\>'",
+    "pgrep -nf WORD",
+    "pgrep -af WORD | cut -d' ' -f1",
+    "pidof NAME",
+    "lsof -ti :PORT",
+    "lsof -t -i:PORT -sTCP:LISTEN",
+    "lsof -ti tcp:1,PORT 2>/dev/null || true",
+    "lsof -nP -i :PORT | grep LISTEN | awk '{print $2}' | sort -u",
+    "lsof -i :PORT | awk 'NR>1 {print $2}'",
+    "lsof -i :PORT | tail -n +2 | tr -s ' ' | cut -d ' ' -f 2",
+    "fuser PORT/tcp 2>/dev/null",
+    "ps auxww | grep WORD | grep -v grep | awk '{print $2}' | head -1",
+    "ps -efww | awk '/WORD/ && !/awk/ {print $2}'",
+    "ps -eo pid,comm | grep -w 'NAME\\|nothing-like-WORD' | awk '{print $1}'",
+    "ps -C NAME -o pid=",
+    "ss -ltnp | grep :PORT | grep -oP 'pid=\\K\\d+'",
+    "netstat -tlnp | grep ':PORT ' | awk '{print $7}' | cut -d/ -f1",
+]
+LISTING_NOTHING = [
+    "pgrep WORD",
+    "pgrep -x -f WORD",
+    "pgrep -f 'WORD-more'",
+    "pgrep -u nobody -f WORD",
+    "pgrep -P 1 -f WORD",
+    "lsof -ti udp:PORT",
+    "ps auxww | grep WORD | grep -v NAME | grep -v grep | awk '{print $2}'",
+]
+ENDING = [
+    "pkill -f WORD",
+    "sudo pkill -9 -f WORD || true",
+    "pkill --signal TERM -u $USER NAME",
+    "pkill -F server.pid",
+    "killall -KILL NAME",
+    "killall -r '^NAME'",
+    "kill ID",
+    "kill -s TERM -- ID",
+    "/bin/kill -9 ID",
+    "kill `pgrep -f WORD`",
+    "kill $(cat server.pid)",
+    'pid=$(lsof -ti:PORT); if [ -n "$pid" ]; then kill -9 "$pid"; fi',
+    "for p in $(pgrep -f WORD); do kill $p; done",
+    "for port in 1 PORT; do lsof -ti:$port | xargs -r kill -9; done",
+    "pgrep -f WORD | while read -r p; do kill $p; done",
+    "pgrep -f WORD | xargs -I{} sudo kill {}",
+    "bash -c 'pkill -f WORD'",
+    "fuser -k PORT/tcp",
+    "fuser -k -TERM -n tcp PORT",
+    "npx -y kill-port@2 1 PORT",
+    "pnpm dlx kill-port --port 1,PORT",
+    "npm run dev",
+    "taskkill //F //IM NAME.exe",
+    "taskkill /PID ID /T",
+    "taskkill /f /fi 'IMAGENAME eq NAME*'",
+]
+ENDING_NOTHING = [
+    "kill -0 ID",
+    "kill -s 0 ID",
+    "kill -CONT ID",
+    "kill -l ID",
+    "kill %1 $! $unknown",
+    "pkill -0 -f WORD",
+    "pkill -f",
+    'pkill -f "$unknown"',
+    "pkill -t pts/9 -f WORD",
+    "pkill -f '(WORD'",
+    "pkill -f '(.*)*WORD!'",
+    "killall WORD",
+    "fuser PORT/tcp",
+    "pgrep -f WORD",
+    "echo pkill -f WORD",
+    "git commit -m 'kill ID'",
+    "docker exec box pkill -f WORD",
+    "false && pkill -f WORD",
+    "./serve & echo $! > server.pid; kill $(cat server.pid)",
+    "pgrep -f WORD | ./choose | xargs kill",
+    "kill 9999999999",
+]
+POWERSHELL = [
+    "Stop-Process -Id ID -Force",
+    "Stop-Process -Name NAME",
+    "Get-Process NAME* -ErrorAction SilentlyContinue | Stop-Process",
+    "Stop-Process -Id (Get-NetTCPConnection -LocalPort PORT).OwningProcess",
+    "Get-Process -Id (Get-NetTCPConnection -LocalPort PORT -State Listen).OwningProcess | spps",
+    "Get-NetTCPConnection -LocalPort PORT | % { Stop-Process -Id $_.OwningProcess }",
+    "$p = Get-NetTCPConnection -LocalPort PORT | select -ExpandProperty OwningProcess -Unique; Stop-Process $p",
+    "(Get-Process NAME).Kill()",
+    "taskkill /F /PID ID",
+]
+POWERSHELL_NOTHING = [
+    "Stop-Process -Name NAME -WhatIf",
+    "Get-Process NAME",
+    "Get-Process NAME | Where-Object { $_.CPU -gt 100 } | Stop-Process",
+]
+
+
+def ended_by(command, world, dialect=Dialect.BASH):
+    return [
+        each.pid for each in matching.ended_by(parse(command, str(world.repo), dialect).kills, ProcessTable())
+    ]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "ending", "harmless"),
+    [
+        (Dialect.BASH, ENDING, ENDING_NOTHING),
+        (
+            Dialect.BASH,
+            [f"kill $({each})" for each in LISTING],
+            [f"kill $({each})" for each in LISTING_NOTHING],
+        ),
+        (Dialect.POWERSHELL, POWERSHELL, POWERSHELL_NOTHING),
+    ],
+)
+def test_what_would_end_is_foreseen(world, two, dialect, ending, harmless):
+    world.put("server.pid", f"{two.server.pid}\n")
+    world.put("package.json", two.spelled('{"scripts": {"dev": "kill-port PORT && vite"}}'))
+    assert [each for each in ending if ended_by(two.spelled(each), world, dialect) != [two.server.pid]] == []
+    assert [each for each in harmless if ended_by(two.spelled(each), world, dialect)] == []
+    assert two.server.process.poll() is None
+
+
+@pytest.mark.full
+def test_the_real_programs_list_the_same(world, two):
+    for program in ("pgrep", "pidof", "lsof", "fuser", "ps", "ss", "netstat"):
+        require(shutil.which(program), program)
+    for command in map(two.spelled, [*LISTING, *LISTING_NOTHING]):
+        listed = world.sh(
+            "bash", stdin=command
+        ).stdout.split()  # so that no shell has the pattern in its arguments
+        assert list(map(int, listed)) == ended_by(f"kill $({command})", world), command

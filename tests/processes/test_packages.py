@@ -1,0 +1,54 @@
+import pytest
+
+from tests.support.processes import announce, serve
+
+
+@pytest.fixture
+def agents(world):
+    world.put(".git/info/exclude", "node_modules/\n.venv/\n")
+    for name in (
+        "node_modules/left/index.js",
+        "node_modules/.cache/a",
+        "web/node_modules/a/b.js",
+        ".venv/pyvenv.cfg",
+    ):
+        world.put(name, "x\n")
+    return world.agent(DIBS_AGENT="ann"), world.agent()
+
+
+def test_removal_under_a_running_command_is_refused_once(agents):
+    ann, bob = agents
+    _, call = ann.begin("Bash", command="npm test")
+    for command in (
+        "npm ci",
+        "rm -rf node_modules/*",
+        "mv node_modules ../x",
+        "git clean -fdx",
+        "pnpm remove left",
+    ):
+        assert ") is running npm" in announce(bob, command).text, command
+    for command in ("npm install", "rm -rf node_modules/.cache", "rm -rf .venv", "npm ci --dry-run"):
+        assert not announce(bob, command).blocked, command
+    assert not announce(ann, "npm ci").blocked
+    assert not announce(bob, "npm ci").blocked
+    assert "is removing installed packages from node_modules" in ann.finish(call)
+    assert not announce(bob, "rm -rf node_modules").blocked
+
+
+def test_only_a_command_that_may_need_them_counts(agents):
+    ann, bob = agents
+    ann.begin("Bash", command="git status && sleep 100")
+    ann.begin("Bash", command="cd src && npm test")
+    ann.begin("Bash", command="timeout 600 pytest")
+    assert not announce(bob, "rm -rf web/node_modules").blocked
+    for command in ("rm -rf .venv", "uv venv --clear", "python3 -m pip uninstall -y left"):
+        assert "is running pytest" in announce(bob, command).text, command
+
+
+def test_a_command_in_the_background_counts_while_its_process_runs(world, agents):
+    ann, bob = agents
+    server = serve(world, ann)
+    assert announce(bob, "rm -rf node_modules").blocked
+    server.process.kill()
+    server.process.wait()
+    assert not announce(bob, "npm ci").blocked

@@ -1,0 +1,75 @@
+import shlex
+import socket
+
+from dibs.agents import callers
+from dibs.dashboard import rows
+from dibs.fleet import status
+from dibs.workspace import Workspace
+from tests.support.processes import serve
+
+COMPLAINTS = [
+    "Error: listen EADDRINUSE: address already in use :::PORT",
+    "[Errno 98] error while attempting to bind on address ('127.0.0.1', PORT): address already in use",
+    "Port PORT is in use, trying another one...",
+    "listen tcp 127.0.0.1:PORT: bind: address already in use",
+    "Bind for 0.0.0.0:PORT failed: port is already allocated",
+    "Starting server at http://127.0.0.1:PORT/\nError: That port is already in use.",
+]
+
+
+def failing_with(agent, message):
+    return agent.bash(f"echo {shlex.quote(message)} >&2; exit 1").text
+
+
+def test_a_complaint_is_answered_with_the_holder(two):
+    for message in COMPLAINTS:
+        assert two.spelled("Port PORT is held by NAME (process ID) of ann") in failing_with(
+            two.bob, two.spelled(message)
+        )
+
+
+def test_a_real_failure_that_names_no_port_is_answered_with_one_that_works(two):
+    bind = "python3 -ISc 'import socket, sys; socket.create_server((\"127.0.0.1\", int(sys.argv[1])))'"
+    text = two.bob.bash(f"{bind} {two.server.port}").text
+    assert "of ann" in text
+    free = text.rpartition("Port ")[2].split()[0]
+    assert two.bob.shell(f"{bind} {free}").returncode == 0
+
+
+def test_the_advice_depends_on_the_holder(world, two):
+    message = two.spelled(COMPLAINTS[0])
+    assert two.spelled("your own NAME") in failing_with(two.ann, message)
+    assert "Ask your user" in failing_with(two.bob, f"port {serve(world).port} is in use")
+    two.ann.end()
+    assert two.spelled("left running when it ended. To end it: `kill ID`") in failing_with(two.bob, message)
+    two.bob.shell(two.spelled("kill ID"))
+    two.server.process.wait(20)
+    assert "Port" not in failing_with(two.bob, message)
+
+
+def test_status_and_the_dashboard_show_servers(world, two):
+    serve(world)
+    assert two.spelled("runs NAME (process ID, port PORT) (yours)") in two.ann.shell("dibs status").stdout
+    two.ann.end()
+    [server] = world.json("dibs status --json")["servers"]
+    assert (server["agent"], server["left"], server["ports"]) == ("ann", True, [two.server.port])
+    workspace = Workspace.open(str(world.repo))
+    current = status.visit(workspace, callers.of_session(workspace, None, None))
+    assert two.spelled("left NAME (process ID, port PORT) running\n    end:    kill ID") in "\n".join(
+        current.lines()
+    )
+    [row] = [row for row in rows.agents(current) if row.key == current.servers[0].owner.key]
+    assert row.cells[3].text == two.spelled(":PORT")
+    assert two.spelled("end: kill ID") in row.more
+
+
+def test_each_agent_is_offered_a_steady_port_that_is_free(world):
+    def offered(name, how="try"):
+        return int(world.sh(f"dibs {how} --agent {name} -- printenv DIBS_PORT").stdout)
+
+    port = offered("ann")
+    assert offered("ann", "run docs") == port
+    assert {offered("bob"), offered("carol")} != {port}
+    with socket.create_server(("127.0.0.1", port)):
+        assert offered("ann") != port
+    assert offered("ann") == port
