@@ -1,6 +1,7 @@
 """``dibs diff``: own lines as a patch, written by git so that ``git apply`` takes it."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,7 @@ from dibs.git.run import split_z
 from dibs.ownlines import refusals
 from dibs.ownlines.branch import destination, placing, pull_request
 from dibs.ownlines.refusals import Refused
-from dibs.ownlines.selection import Contents
+from dibs.ownlines.selection import Contents, Part
 from dibs.ownlines.work import Scope, Work, gather, path_of
 from dibs.store.records import Json
 from dibs.system import temporary
@@ -70,7 +71,11 @@ def diff(workspace: Workspace, caller: Actor, scope: Scope, branch: str = "") ->
     if branch:
         return _of_branch(workspace, scope, branch)
     work = gather(workspace, caller, scope, with_hidden=bool(scope.paths))
-    patch = _of_own_lines(workspace, work)
+    entangled: dict[str, frozenset[int]] = defaultdict(frozenset)
+    for tangle in work.tangles:
+        entangled[tangle.path] |= tangle.pieces
+    parted = replace(work, parts=[part - Part(part.blame, entangled[part.blame.path]) for part in work.parts])
+    patch = _of_own_lines(workspace, parted)
     return (
         replace(patch, left_out=refusals.entangled(work, "Left out", may_leave_out=False))
         if work.tangles

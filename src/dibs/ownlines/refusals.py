@@ -11,16 +11,22 @@ from dibs.claims import leases
 from dibs.claims.lease import Conflict, describe_all, wait_or_ask
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.ownlines import owners, selection
-from dibs.ownlines.selection import Part, Tangle
+from dibs.ownlines.selection import IsOwn, Part, Reason, Tangle
 from dibs.ownlines.work import Work
 from dibs.store.records import Json
-from dibs.text import clip, count, listing, printable, quoted
+from dibs.text import clip, count, listing, printable
 from dibs.textdiff import line_ends
 from dibs.textdiff.three_way import Clash
 from dibs.worklog.storage.revisions import shown
 from dibs.workspace import Workspace
 
 _ROWS = 20
+_REASONS = {
+    Reason.INSIDE: "in a new block by {}",
+    Reason.SYNTAX: "which does not parse without the changes by {}",
+    Reason.RENAMED: "which can go once the rename by {} is committed",
+    Reason.MOVED: "which can go once the move of its code by {} is committed",
+}
 
 
 class Refused(DibsError):
@@ -46,7 +52,7 @@ def entangled(work: Work, outcome: str, *, may_leave_out: bool = True) -> Refuse
         ways.append(
             f"To agree who commits them: `dibs note --to {shlex.quote(owners.name_of(live[0]))} MESSAGE`."
         )
-    rows = _capped([_row(tangle) for tangle in work.tangles])
+    rows = _capped([_row(tangle, work.is_own) for tangle in work.tangles])
     message = [f"{outcome}: these lines have more than one author, and cannot be parted.", *rows, *ways]
     return Refused("\n".join(message), {"entangled": [tangle_json(each) for each in work.tangles]})
 
@@ -103,6 +109,7 @@ def tangle_json(tangle: Tangle) -> Json:
         "text": tangle.text,
         "deleted": tangle.deleted,
         "authors": authors,
+        "reason": tangle.reason,
     }
 
 
@@ -129,7 +136,7 @@ def clashing(headline: str, clashes: Sequence[tuple[str, Clash]], ours: str, way
     return Refused("\n".join([headline, *rows, *more, way_on]), {"conflicts": details})
 
 
-def _row(tangle: Tangle) -> str:
+def _row(tangle: Tangle, is_own: IsOwn) -> str:
     names = [shown(each) for each in reversed(tangle.authors)]
     who = (
         f"by some of {', '.join(names)} (`dibs adopt --unsure` settles which)"
@@ -138,7 +145,12 @@ def _row(tangle: Tangle) -> str:
     )
     if not tangle.line:
         return f"  {printable(tangle.path)}: the whole file, {who}"
-    return f"  {printable(tangle.path)}:{tangle.line}: {quoted(tangle.text, 120)}{', deleted' * tangle.deleted}, {who}"
+    if tangle.reason != Reason.SHARED:
+        who = _REASONS[tangle.reason].format(
+            listing(shown(each) for each in tangle.authors if not is_own(each))
+        )
+    deleted = ", deleted" if tangle.deleted else ""
+    return f"  {printable(tangle.path)}:{tangle.line}{deleted}, {who}:\n    | {_plain(tangle.text)}"
 
 
 def _plain(line: str) -> str:

@@ -1,13 +1,17 @@
 """Which of a file's uncommitted changes are someone's own, and what the file is with only those. No I/O."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, pairwise
+from enum import StrEnum, auto
+from functools import cached_property
+from itertools import compress, groupby, pairwise
 
 from dibs.agents.identity import Actor
-from dibs.textdiff import diff, line_ends, three_way
+from dibs.textdiff import diff, line_ends, three_way, words
 from dibs.textdiff.content import Content, Mode
-from dibs.worklog.blame.line_authors import Line, creator
+from dibs.worklog.blame import passages, word_history
+from dibs.worklog.blame.line_authors import Line, Passage, creator
 from dibs.worklog.blame.line_history import LineHistory, Origin, locate
 from dibs.worklog.storage.revisions import PERSON, Revision
 from dibs.worklog.uncommitted import FileBlame
@@ -16,9 +20,17 @@ IsOwn = Callable[[Actor], bool]
 Contents = dict[str, Content | None]  # by path; None where there is no file
 
 
+class Reason(StrEnum):
+    SHARED = auto()  # one changed words that another had added, or wrote among them
+    INSIDE = auto()  # it is in a block that another has added
+    SYNTAX = auto()  # the file would not parse
+    RENAMED = auto()  # it uses a name that another's uncommitted rename has put there
+    MOVED = auto()  # it is in code that another has moved to this file, and not committed
+
+
 @dataclass(frozen=True)
 class Tangle:
-    """A change that is partly one's own and partly another's."""
+    """A change that is partly one's own and partly another's, or cannot do without another's."""
 
     path: str
     authors: tuple[Actor, ...]  # the latest first
@@ -26,6 +38,9 @@ class Tangle:
     text: str = ""
     deleted: bool = False
     uncertain: bool = False  # an unsure change is behind it, so not all of these are its authors
+    reason: Reason = Reason.SHARED
+    pieces: frozenset[int] = frozenset()  # the changes concerned, by index
+    needs: frozenset[int] = frozenset()  # those of this file that must be taken along
 
 
 @dataclass(frozen=True)
@@ -33,7 +48,7 @@ class Part:
     """Some of the changes by which one file differs from HEAD."""
 
     blame: FileBlame
-    lines: frozenset[int] = frozenset()  # the ``index`` of each
+    lines: frozenset[int] = frozenset()  # the ``index`` of each of the blame's pieces: a line or a word
     path_change: bool = False  # the file's creation, deletion or new name
     mode_change: bool = False
 
@@ -61,11 +76,19 @@ class Part:
     @property
     def authors(self) -> list[Actor]:
         blame = self.blame
-        found = [author for line in filter(self.has, blame.lines) for author in blame.authors(line)]
+        found = [author for line in filter(self.has, blame.pieces) for author in blame.authors(line)]
         return distinct([*found, *blame.creator * self.path_change, *blame.mode_changer * self.mode_change])
 
     def has(self, line: Line) -> bool:
         return line.index in self.lines
+
+    def touches(self, line: Line) -> bool:
+        """Whether it has this whole line, or a word in it."""
+        return line.index in self._lines_touched
+
+    @cached_property
+    def _lines_touched(self) -> set[int]:
+        return {each.line_index for each in self.blame.pieces if self.has(each)}
 
     def contents(self) -> Contents:
         """What HEAD with just these changes has at each of the file's paths."""
@@ -114,7 +137,7 @@ def with_renames_joined(blames: Sequence[FileBlame]) -> list[FileBlame]:
 def _as_new_file(blame: FileBlame) -> FileBlame:
     mover = (creator(blame.log.revisions) or blame.log.last,)
     lines = [
-        line if line.changed else replace(line, in_base=False, revisions=mover)
+        replace(line, passage=None) if line.changed else replace(line, in_base=False, revisions=mover)
         for line in blame.lines
         if line.present
     ]
@@ -123,10 +146,17 @@ def _as_new_file(blame: FileBlame) -> FileBlame:
 
 def everything(blame: FileBlame) -> Part:
     base, current = blame.base, blame.current
-    changed = frozenset(line.index for line in blame.lines if line.changed)
+    changed = frozenset(line.index for line in blame.pieces if line.changed)
     moved = bool(blame.renamed_from) or base is None or current is None
     chmod = base is not None and current is not None and current.mode != base.mode
     return Part(blame, changed, moved, chmod)
+
+
+def of_lines(blame: FileBlame, indexes: Collection[int]) -> Part:
+    """All the changes in these whole lines."""
+    return Part(
+        blame, frozenset(each.index for each in blame.pieces if each.changed and each.line_index in indexes)
+    )
 
 
 def own(blame: FileBlame, is_own: IsOwn) -> Part:
@@ -136,7 +166,7 @@ def own(blame: FileBlame, is_own: IsOwn) -> Part:
         return bool(authors) and all(map(is_own, authors))
 
     whole = everything(blame)
-    lines = frozenset(line.index for line in blame.lines if line.changed and are_own(blame.authors(line)))
+    lines = frozenset(line.index for line in blame.pieces if line.changed and are_own(blame.authors(line)))
     path_change = whole.path_change and are_own(blame.creator)
     if blame.base is None and blame.lines and not lines:
         path_change = False
@@ -157,9 +187,7 @@ def with_unsure_as_own(blame: FileBlame, is_own: IsOwn) -> FileBlame:
     def swapped(revisions: Sequence[Revision]) -> tuple[Revision, ...]:
         return tuple(settled.get(each.number, each) for each in revisions)
 
-    lines = [
-        replace(line, revisions=swapped(line.revisions)) if line.changed else line for line in blame.lines
-    ]
+    lines = passages.updated(blame.lines, lambda each: replace(each, revisions=swapped(each.revisions)))
     return replace(blame, log=replace(blame.log, revisions=swapped(blame.log.revisions)), lines=lines)
 
 
@@ -170,15 +198,57 @@ def is_shared(blame: FileBlame, line: Line, is_own: IsOwn) -> bool:
 
 
 def tangles(blame: FileBlame, is_own: IsOwn, since: float = 0) -> Iterator[Tangle]:
-    number = 1
-    for line in blame.lines:
-        if is_shared(blame, line, is_own) and line.revisions[0].at >= since:
-            tangle = Tangle(blame.path, blame.authors(line), uncertain=blame.is_uncertain(line))
-            if blame.is_whole:
-                yield tangle
-                return
-            yield replace(tangle, line=number, text=line_ends.stripped(line.text), deleted=not line.present)
-        number += line.present
+    mixed = defaultdict(list)
+    for piece in blame.pieces:
+        if is_shared(blame, piece, is_own) and piece.revisions[0].at >= since:
+            mixed[piece.line_index].append(piece)
+    for pieces in mixed.values():
+        tangle = tangle_at(blame, pieces, Reason.SHARED, _beneath(blame, pieces))
+        if blame.is_whole:
+            yield replace(tangle, line=0, text="", deleted=False)
+            return
+        yield tangle
+
+
+def tangle_at(
+    blame: FileBlame,
+    pieces: Sequence[Line],
+    reason: Reason,
+    needed: Part | None = None,
+    others: Sequence[Actor] = (),
+) -> Tangle:
+    """It quotes the first line of these pieces that is not blank."""
+    shown = next((each for each in pieces if each.text.strip()), pieces[0])
+    number, line = blame.numbered[shown.line_index]
+    own = (author for each in pieces for author in blame.authors(each))
+    return Tangle(
+        blame.path,
+        tuple(distinct([*own, *(needed.authors if needed else ()), *others])),
+        number,
+        line_ends.stripped(line.text),
+        deleted=not line.present,
+        uncertain=any(map(blame.is_uncertain, pieces)),
+        reason=reason,
+        pieces=frozenset(each.index for each in pieces),
+        needs=needed.lines if needed else frozenset(),
+    )
+
+
+def _beneath(blame: FileBlame, pieces: Sequence[Line]) -> Part:
+    """Changes of several authors, with the words that those authors have in the same line or have replaced there."""
+    _, line = blame.numbered[pieces[0].line_index]
+    if not line.passage:
+        return Part(blame, frozenset([line.index]))
+    behind, found = {each.authors for piece in pieces for each in piece.revisions}, set()
+    for _, group in groupby(line.passage.words, lambda word: word.in_base and word.present):
+        run = [
+            word
+            for word in group
+            if word.changed and behind.issuperset(each.authors for each in word.revisions)
+        ]
+        if any(word.line == line.index for word in run):
+            found |= {word.index for word in run}
+    return Part(blame, frozenset(found))
 
 
 def is_out_of_order(part: Part) -> bool:
@@ -216,7 +286,36 @@ def found_in(blame: FileBlame, version: Content | None) -> Part:
     history, mask = locate(both, wanted, likely)
     is_there = compress(mask, (origin is known for origin in history.origins))
     lines = (line for line, there in zip(blame.lines, is_there, strict=True) if there == line.present)
-    return Part(blame, frozenset(line.index for line in lines if line.changed), mode_change=has_mode)
+    found = {line.index for line in lines if line.changed and not line.passage}
+    ours = iter(blame.lines)
+    rows = [
+        (next(ours) if origin is known else None, text, has)
+        for text, origin, has in zip(history.texts, history.origins, mask, strict=True)
+    ]
+    for _, group in groupby(rows, lambda row: not row[0] or row[0].changed or bool(row[0].passage)):
+        run = list(group)
+        for passage in {line.passage for line, _, _ in run if line and line.passage}:
+            found |= _words_found_in(passage, words.split("".join(text for _, text, has in run if has)))
+    return Part(blame, frozenset(found), mode_change=has_mode)
+
+
+def _words_found_in(passage: Passage, wanted: Sequence[str]) -> set[int]:
+    """The words of each author who has more of them in that text than not."""
+    by_authors = defaultdict(set)
+    for word in passage.words:
+        if word.changed:
+            by_authors[frozenset(each.authors for each in word.revisions)].add(word.index)
+
+    def distance(taken: set[int]) -> int:
+        texts = [
+            word.text for word in passage.words if (word.present if word.index in taken else word.in_base)
+        ]
+        return word_history.distance(texts, wanted)
+
+    found: set[int] = set()
+    for indexes in by_authors.values():
+        found = min(found, found | indexes, key=distance)
+    return found
 
 
 def changed(version: Content | None, blame: FileBlame, change: Callable[[Part], Part]) -> Content | None:

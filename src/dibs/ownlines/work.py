@@ -17,7 +17,7 @@ from dibs.git.repo import Repo
 from dibs.git.run import try_git
 from dibs.git.status import Status
 from dibs.inbox import alerts
-from dibs.ownlines import missing_lines, owners, reversal, selection
+from dibs.ownlines import missing_lines, owners, reversal, selection, soundness
 from dibs.ownlines.owners import Roll
 from dibs.ownlines.selection import Contents, IsOwn, Part, Tangle
 from dibs.system import paths
@@ -161,6 +161,7 @@ def gather(
     ]
     if scope.since:
         parts = [recent for part in parts if (recent := reversal.since(part, scope.since))]
+    shared = [tangle for blame in blames for tangle in selection.tangles(blame, is_own, scope.since)]
     return Work(
         checkout,
         applied,
@@ -171,10 +172,23 @@ def gather(
         roll,
         is_own,
         parts,
-        tangles=[tangle for blame in blames for tangle in selection.tangles(blame, is_own, scope.since)],
+        tangles=shared + _unsound(parts, every, is_own, {each.path for each in shared}),
         oversized=[part for part in parts if part.blame.path in unread],
         hidden=[part for blame in flagged.values() if (part := selection.own(blame, is_own))],
     )
+
+
+def _unsound(
+    parts: Sequence[Part], every: Sequence[FileBlame], is_own: IsOwn, entangled: Collection[str]
+) -> list[Tangle]:
+    """A file with entangled words is not judged, since it would be without those."""
+    found = [
+        tangle for part in parts if part.blame.path not in entangled for tangle in soundness.tangles(part)
+    ]
+    if carried := [part for part in parts if any(each.carried_by for each in part.blame.pieces)]:
+        others = [selection.own(blame, is_own).rest() for blame in every]
+        found += [tangle for part in carried for tangle in soundness.ahead_of_their_carriers(part, others)]
+    return found
 
 
 def _with_gits_modes(repo: Repo, status: Status, blames: list[FileBlame]) -> list[FileBlame]:

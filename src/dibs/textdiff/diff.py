@@ -4,6 +4,7 @@ RapidFuzz finds the longest common subsequence. Its work grows with the product 
 sequences are first cut into parts, which keeps the whole linear.
 """
 
+import sys
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -27,7 +28,7 @@ class Hunk:
 
 def hunks(old: Sequence[str], new: Sequence[str], within: Hunk | None = None) -> list[Hunk]:
     """The differences, in order, in the whole of both sequences or only ``within`` one part of them."""
-    whole = _without_common_ends(old, new, within or Hunk(range(len(old)), range(len(new))))
+    whole = without_common_ends(old, new, within or Hunk(range(len(old)), range(len(new))))
     if not whole.old or not whole.new:
         return _joined([whole])
     parts = list(_cut_at_unique_items(old, new, whole))
@@ -46,25 +47,30 @@ def distance(old: Sequence[str], new: Sequence[str]) -> int:
 
 def matches(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     """For each item of ``old`` that is kept, its index in ``new``."""
+    return matches_between(hunks(old, new), len(old), len(new))
+
+
+def matches_between(differences: Sequence[Hunk], old_length: int, new_length: int) -> dict[int, int]:
     found: dict[int, int] = {}
     i = j = 0
-    for hunk in [*hunks(old, new), Hunk(range(len(old), len(old)), range(len(new), len(new)))]:
+    for hunk in [*differences, Hunk(range(old_length, old_length), range(new_length, new_length))]:
         found.update(zip(range(i, hunk.old.start), range(j, hunk.new.start), strict=True))
         i, j = hunk.old.stop, hunk.new.stop
     return found
 
 
-def slack(old: Sequence[str], new: Sequence[str], hunk: Hunk) -> tuple[int, int]:
+def slack(old: Sequence[str], new: Sequence[str], hunk: Hunk, most: int = sys.maxsize) -> tuple[int, int]:
     """How far up and down an insertion or a deletion could slide among equal items, with the same result."""
     if hunk.old and hunk.new:
         return 0, 0
     items, span = (old, hunk.old) if hunk.old else (new, hunk.new)
     up = down = 0
     while (
-        up < min(hunk.old.start, hunk.new.start) and items[span.start - up - 1] == items[span.stop - up - 1]
+        up < min(hunk.old.start, hunk.new.start, most)
+        and items[span.start - up - 1] == items[span.stop - up - 1]
     ):
         up += 1
-    room = min(len(old) - hunk.old.stop, len(new) - hunk.new.stop)
+    room = min(len(old) - hunk.old.stop, len(new) - hunk.new.stop, most)
     while down < room and items[span.start + down] == items[span.stop + down]:
         down += 1
     return up, down
@@ -78,7 +84,7 @@ def _fits(part: Hunk) -> bool:
     return len(part.old) * len(part.new) <= _PART**2
 
 
-def _without_common_ends(old: Sequence[str], new: Sequence[str], part: Hunk) -> Hunk:
+def without_common_ends(old: Sequence[str], new: Sequence[str], part: Hunk) -> Hunk:
     i, old_end, j, new_end = part.old.start, part.old.stop, part.new.start, part.new.stop
     while i < old_end and j < new_end and old[i] == new[j]:
         i, j = i + 1, j + 1
@@ -94,7 +100,7 @@ def _cut_at_unique_items(old: Sequence[str], new: Sequence[str], part: Hunk) -> 
     i, j = part.old.start, part.new.start
     for next_i, next_j in [*anchors, (part.old.stop, part.new.stop)]:
         if i < next_i or j < next_j:
-            yield _without_common_ends(old, new, Hunk(range(i, next_i), range(j, next_j)))
+            yield without_common_ends(old, new, Hunk(range(i, next_i), range(j, next_j)))
         i, j = next_i + 1, next_j + 1
 
 

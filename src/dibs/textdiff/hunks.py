@@ -18,16 +18,28 @@ def find(
     """
     found: list[Hunk] = []
     for part in _parts_named(old, new, spans) or [Hunk(range(len(old)), range(len(new)))]:
-        hunks = diff.hunks(old, new, part)
-        for at, hunk in enumerate(hunks):
-            floor = found[-1].old.stop + 1 if at else part.old.start
-            ceiling = hunks[at + 1].old.start - 1 if at + 1 < len(hunks) else part.old.stop
-            up, down = (min(each, _FURTHEST_SLIDE) for each in diff.slack(old, new, hunk))
-            shifts = range(
-                -max(0, min(up, hunk.old.start - floor)), max(0, min(down, ceiling - hunk.old.stop)) + 1
-            )
-            choices = (hunk.shifted(shift) for shift in sorted(shifts, key=abs))
-            found.append(min(choices, key=lambda each: cost(each.old)) if len(shifts) > 1 else hunk)
+        found += slid(old, new, diff.hunks(old, new, part), part.old, lambda hunk: (cost(hunk.old),))
+    return found
+
+
+def slid(
+    old: Sequence[str],
+    new: Sequence[str],
+    hunks: Sequence[Hunk],
+    within: range,
+    cost: Callable[[Hunk], tuple[int, ...]],
+) -> list[Hunk]:
+    """Each hunk where it has the least cost, among the places that equal items ``within`` the old ones allow."""
+    found: list[Hunk] = []
+    for at, hunk in enumerate(hunks):
+        floor = found[-1].old.stop + 1 if at else within.start
+        ceiling = hunks[at + 1].old.start - 1 if at + 1 < len(hunks) else within.stop
+        up, down = diff.slack(old, new, hunk, _FURTHEST_SLIDE)
+        shifts = range(
+            -max(0, min(up, hunk.old.start - floor)), max(0, min(down, ceiling - hunk.old.stop)) + 1
+        )
+        choices = (hunk.shifted(shift) for shift in sorted(shifts, key=abs))
+        found.append(min(choices, key=cost) if len(shifts) > 1 else hunk)
     return found
 
 

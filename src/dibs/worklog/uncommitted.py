@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, compress
 
 from dibs.agents.identity import Actor
 from dibs.git import blobs
@@ -11,10 +12,10 @@ from dibs.store import Transaction
 from dibs.textdiff import lines
 from dibs.textdiff.content import Content, Mode
 from dibs.worklog.applied_status import against_applied
-from dibs.worklog.blame import base_version, checkpoints, line_authors
+from dibs.worklog.blame import base_version, checkpoints, line_authors, passages
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
-from dibs.worklog.blame.line_history import UNDONE, Change, LineHistory
+from dibs.worklog.blame.line_history import UNDONE, Change, LineHistory, Mask, locate
 from dibs.worklog.record import tracking
 from dibs.worklog.record.authorship import files
 from dibs.worklog.record.authorship.file_changes import FileChange
@@ -44,6 +45,17 @@ class FileBlame:
     def is_whole(self) -> bool:
         """Whether a version is binary, oversized or generated, so that one line stands for all of it."""
         return any(lines.whole_content_id(line.text) for line in self.lines)
+
+    @cached_property
+    def pieces(self) -> Sequence[Line]:
+        """What can be committed or undone apart: whole lines, and words where two authors meet."""
+        return passages.pieces(self.lines)
+
+    @cached_property
+    def numbered(self) -> Mapping[int, tuple[int, Line]]:
+        """By index, each line with its number in the working file. A deleted one has that of the next."""
+        numbers = accumulate((line.present for line in self.lines), initial=1)
+        return {line.index: (number, line) for line, number in zip(self.lines, numbers, strict=False)}
 
     def authors(self, line: Line) -> tuple[Actor, ...]:
         """Those behind a changed line, the latest first."""
@@ -78,7 +90,7 @@ class FileBlame:
         """All that are behind some difference, the latest first. An empty revision stands for the person."""
         found = {
             each.number: each
-            for line in self.lines
+            for line in self.pieces
             if line.changed
             for each in line.revisions or [Revision()]
         }
@@ -87,14 +99,16 @@ class FileBlame:
         return sorted((found | {each.number: each for each in whole}).values(), key=lambda each: -each.number)
 
     def data_with(self, applied: Callable[[Line], bool]) -> bytes:
-        """The exact bytes of the base with those of the changed lines that are ``applied``."""
-        chosen = [line for line in self.lines if _is_in(line, applied)]
+        """The exact bytes of the base with those of the changed pieces that are ``applied``."""
+        chosen = [line for line in self.pieces if line.is_there(applied)]
         if self.is_whole:
             side = self.current if any(line.present for line in chosen) else self.base if chosen else None
             return side.data if side else b""
         is_new = any(line.changed and line.present for line in chosen) or not self.base
         sample = self.current if is_new and self.current else self.base
-        return lines.join([line.text for line in chosen], lines.encoding_of(sample.data if sample else b""))
+        return lines.join(
+            passages.lines_with(self.lines, applied), lines.encoding_of(sample.data if sample else b"")
+        )
 
     def _actors(self, revisions: Iterable[Revision]) -> tuple[Actor, ...]:
         found = (actor for each in revisions for actor in self.log.authors_of(each) or (PERSON,))
@@ -178,8 +192,9 @@ def note_commit(
     ``rewritten`` has what a commit hook made of some of them, by their place in the committed file. Where
     someone had deleted such a line, that deletion is now of its new form.
     """
-    chosen = [line.index for line in file.lines if _is_in(line, applied)]
-    history = file.history.with_committed(objects.content_id(file.data_with(applied)), _mask(file, chosen))
+    history, mask = _located(file, applied)
+    chosen = list(compress(range(len(mask)), mask))
+    history = history.with_committed(objects.content_id(file.data_with(applied)), mask)
     deleted = {
         chosen[at]: texts
         for at, texts in rewritten.items()
@@ -209,20 +224,17 @@ def note_undo(
         and log.revisions[-2:-1] == (file.log.last,)
         and log.content == objects.content_id(file.data_with(applied))
     ):
-        stays = _mask(file, [line.index for line in file.lines if _is_in(line, applied)])
-        toggled = [at for at, present in enumerate(file.history.present) if present != stays[at]]
-        checkpoints.save(
-            place,
-            log,
-            file.history.updated(toggled, lambda each: each.after(Change(log.last.number, UNDONE))).without(
-                retyped
-            ),
-        )
+        history, stays = _located(file, applied, retyped)
+        checkpoints.save(place, log, history.showing(stays, Change(log.last.number, UNDONE)))
 
 
-def _mask(file: FileBlame, indexes: Iterable[int]) -> list[bool]:
-    chosen = set(indexes)
-    return [at in chosen for at in range(len(file.history.texts))]
+def _located(
+    file: FileBlame, applied: Callable[[Line], bool], forgotten: Collection[int] = ()
+) -> tuple[LineHistory, Mask]:
+    """Which lines the base has with these changes. Those that words make, and the file never had, are added."""
+    chosen = {line.index for line in file.lines if line.is_there(applied)}
+    mask = [at in chosen for at in range(len(file.history.texts)) if at not in forgotten]
+    return locate(file.history.without(forgotten), passages.lines_with(file.lines, applied), [mask])
 
 
 def reassign(
@@ -235,10 +247,6 @@ def reassign(
             logs.save(transaction, log.reassigned(keys, heir))
             paths.append(log.path)
     return paths
-
-
-def _is_in(line: Line, applied: Callable[[Line], bool]) -> bool:
-    return line.present if not line.changed or applied(line) else line.in_base
 
 
 def mode_of(checkout: TrackedCheckout, log: FileLog) -> Mode:

@@ -144,7 +144,7 @@ def test_entangled_lines_are_named_and_each_way_on_works(world, pair):
     b.edit(TOKEN)
     before = state(world)
     refusal = dibs(b, "commit -m rice", 2)
-    assert f'menu.txt:6: "AAA with rice", by {name(a)}, then {name(b)}' in refusal
+    assert f"menu.txt:6, by {name(a)}, then {name(b)}:\n    | AAA with rice" in refusal
     assert json.loads(dibs(a, "commit -m soup --json", 2))["entangled"][-1]["authors"] == [name(b), name(a)]
     assert state(world) == before
     dibs(b, f"commit -m token {TOKEN}")

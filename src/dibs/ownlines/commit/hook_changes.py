@@ -116,7 +116,7 @@ def _is_a_neighbours(work: Work, path: str) -> bool:
 
 
 def _written_lines(part: Part, *, by_hand_only: bool) -> Iterator[str]:
-    for line in filter(part.has, part.blame.lines):
+    for line in filter(part.touches, part.blame.lines):
         additions = part.blame.history.origins[line.index].additions
         is_text = line.present and additions and additions[0].kind == Kind.TEXT and line.text.strip()
         if is_text and (not by_hand_only or line.revisions[0].cause == Cause.TOOL):

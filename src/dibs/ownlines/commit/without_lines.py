@@ -112,7 +112,9 @@ def _has_moved_pointer(
     """Whether the caller added or removed this submodule, or made the commit that it has advanced to."""
     if not old or not new:
         listings = (part for part in work.parts if part.blame.path == ".gitmodules")
-        own_lines = (line.text.strip() for part in listings for line in filter(part.has, part.blame.lines))
+        own_lines = (
+            line.text.strip() for part in listings for line in filter(part.touches, part.blame.lines)
+        )
         return f"path = {path}" in own_lines
     inner = workspace.at_root(os.path.normpath(workspace.repo.file(path)))
     if not inner or try_git(inner.repo.root, "merge-base", "--is-ancestor", old.id, new.id) is None:

@@ -120,7 +120,7 @@ def _unstaged(workspace: Workspace, planned: UndoPlan) -> dict[str, Difference]:
 def _with_shared_lines(own: Part, is_own: IsOwn) -> Part:
     """A line that the owner wrote over another's leaves the index too."""
     blame = own.blame
-    shared = (line for line in blame.lines if selection.is_shared(blame, line, is_own))
+    shared = (line for line in blame.pieces if selection.is_shared(blame, line, is_own))
     return own | Part(blame, frozenset(line.index for line in shared))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from dibs import limits
-from dibs.ownlines import refusals, reversal, selection
+from dibs.ownlines import refusals, reversal, selection, soundness
 from dibs.ownlines.selection import Part
 from dibs.ownlines.undo.committed import CommittedVersions
 from dibs.ownlines.undo.overwritten import Overwritten, UndoTarget
@@ -61,7 +61,35 @@ class FilePlanner:
         if not is_listed:  # an ignored file has no own lines, but they must give way to what comes back
             going |= reversal.since(selection.own(blame, self._work.is_own), self._target.since)
         staying = going.rest()
+        self._require_sound(own, staying)
         return replace(self._undone(own, path, self._source(staying)), staying=staying)
+
+    def _require_sound(self, own: Part, staying: Part) -> None:
+        """What others have written since may stand in the owner's new block, or not parse without its changes."""
+        blame, rest = own.blame, own.rest()
+        first = min(
+            (each.number for piece in filter(own.has, blame.pieces) for each in piece.revisions), default=0
+        )
+        later = [
+            each
+            for each in blame.revisions()
+            if each.number > first and not self._target.has(blame.log, each)
+        ]
+        if blame.is_whole or not own.lines or not later:
+            return
+        if tangles := list(soundness.inside_others_blocks(rest)):
+            why, authors = (
+                "others have written in a block that would go",
+                [a for each in tangles for a in each.authors],
+            )
+        elif soundness.breaks_the_syntax(blame, staying.content()):
+            why, authors = "the others' changes alone would not parse", rest.authors
+        else:
+            return
+        flags = refusals.with_flags(
+            selection.distinct(each for each in authors if not self._work.is_own(each))
+        )
+        raise CannotUndo(f"{why}; `{flags}` undoes the others' too")
 
     def _has_lines(self, log: FileLog, revision: Revision) -> bool:
         """An absent, empty or binary version can only come back as a whole."""

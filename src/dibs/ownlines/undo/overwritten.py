@@ -11,7 +11,7 @@ from dibs.ownlines.selection import IsOwn, Part
 from dibs.ownlines.undo import replay
 from dibs.ownlines.undo.committed import CommittedVersions
 from dibs.textdiff import lines, three_way
-from dibs.worklog.blame.line_authors import Line
+from dibs.worklog.blame.line_authors import Line, Passage, Word
 from dibs.worklog.blame.line_history import Kind, Origin
 from dibs.worklog.storage import objects
 from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE, Cause, FileLog, Revision
@@ -69,10 +69,14 @@ class Overwritten:
         None if a line has several authors and the owner's change to it cannot be taken off the others'.
         """
         blame, returning = self.blame, dict(self._returning())
-        mixed = [line for line in blame.lines if self._is_mixed(line)]
+        mixed = [line for line in blame.lines if not line.passage and self._is_mixed(line)]
         going_revisions = self._uncommitted_revisions()
         if going_revisions and (replayed := replay.without(own, going_revisions)):
             return replayed
+        passages = {each: self._with_returning_words(each) for each in self._passages}
+        mixed_words = [word for each in passages for word in each.words if self._is_mixed(word)]
+        if any(blame.is_uncertain(word) or not self._goes(word.revisions[0]) for word in mixed_words):
+            return None
         if not all(self._lies_on_top(line, set(returning.values())) for line in mixed):
             return None
         going = [line.index for line in mixed if line.present or self._was_removed_by_owner(line.index)]
@@ -80,9 +84,38 @@ class Overwritten:
         added |= {
             line.index: replace(line, in_base=False) for line in blame.lines if self._undoes_a_deletion(line)
         }
-        merged = {line.index: line for line in blame.lines} | added
+        going += [word.index for each in passages.values() for word in each.words if self._is_going(word)]
+        merged = {
+            line.index: replace(line, passage=passages[line.passage]) if line.passage else line
+            for line in blame.lines
+        } | added
         widened = replace(blame, lines=[merged[at] for at in sorted(merged)])
         return replace(own, blame=widened, lines=own.lines | {*going, *added})
+
+    @cached_property
+    def _passages(self) -> list[Passage]:
+        return list(dict.fromkeys(line.passage for line in self.blame.lines if line.passage))
+
+    def _with_returning_words(self, passage: Passage) -> Passage:
+        """A neighbour's word that the owner removed becomes a deletion to undo."""
+
+        def returns(word: Word) -> bool:
+            if word.in_base or not word.added or not word.removed or word.is_reformatted:
+                return False
+            added, removed = self._revisions[word.added], self._revisions[word.removed]
+            return self._stays(added) and self._goes(removed) and not self._is_over(removed)
+
+        found = [
+            replace(word, in_base=True, revisions=()) if returns(word) else word for word in passage.words
+        ]
+        return replace(passage, words=found)
+
+    def _is_going(self, word: Word) -> bool:
+        """For a word that is not the owner's alone: whether the owner made it what it is."""
+        if not word.changed or (word.revisions and not word.carried_by and not self._is_mixed(word)):
+            return False
+        last = word.added if word.present else word.removed
+        return bool(last) and self._goes(self._revisions[last])
 
     @cached_property
     def _revisions(self) -> dict[int, Revision]:
@@ -141,6 +174,7 @@ class Overwritten:
     def _returning(self) -> Iterator[tuple[int, int]]:
         """The index of each line that comes back, with the number of the revision that wrote it."""
         history, listed = self.blame.history, {line.index for line in self.blame.lines}
+        listed.update(at for each in self._passages for at in each.span)
         for origin, span in history.runs:
             writes = [
                 each.revision for each in (*origin.inherited, *origin.additions[:1]) if each.kind == Kind.TEXT
@@ -243,6 +277,7 @@ class Overwritten:
         origin = history.origins[line.index]
         if (
             line.changed
+            or line.passage
             or not origin.changes
             or not self._goes(back := self._revisions[origin.changes[-1].revision])
         ):

@@ -15,11 +15,15 @@ from dibs.worklog.storage.revisions import Cause
 def without(own: Part, going: Collection[int]) -> Part | None:
     """The changes of these revisions, none of which may be committed.
 
-    None if git or an undo has been at the file since, or someone has removed their lines or typed them again.
+    None if git or an undo has been at the file since, or someone has removed their lines or typed them again,
+    or has written among them.
     """
     blame, history = own.blame, own.blame.history
     later = [each for each in blame.log.revisions if each.number >= min(going)]
     if any(each.cause == Cause.GIT for each in later) or any(each.undone for each in blame.log.revisions):
+        return None
+    in_passages = (each for line in blame.lines if line.passage for each in line.revisions)
+    if any(each.number > min(going) and each.number not in going for each in in_passages):
         return None
     before: list[bool] = []
     written_since: set[str] = set()

@@ -32,8 +32,7 @@ def apply_from_git(
     same = [each.number for each in known.values() if each.content == revision.content]
     earlier = [history.mask_at(number) for number in same if number < revision.number][-1:]
     history, mask = locate(history, lines, [*earlier, history.present])
-    changed = [at for at, present in enumerate(history.present) if present != mask[at]]
-    return history.updated(changed, lambda origin: origin.after(Change(revision.number)))
+    return history.showing(mask, Change(revision.number))
 
 
 class _Writing:
@@ -78,7 +77,7 @@ class _Writing:
             is_known for _, is_known, _ in placed(self._added(edit.hunk), self._history.texts, own, 0)
         ]
         own = own if (all if origin.inherited else any)(restored) else []
-        start = removed[-1] + 1 if removed and not own else gap.start
+        start = gap.start if own else removed[-1] + 1 if removed else self._after_what_was_replaced(gap)
         for index, is_known, text in placed(self._added(edit.hunk), self._history.texts, own, start):
             if is_known:
                 self._toggle([index], change)
@@ -86,6 +85,19 @@ class _Writing:
                 self._new_texts.setdefault(index, []).append(text)
                 made = Origin((change,), _ancestry([moved[text]])) if text in moved else origin
                 self._new_origins.setdefault(index, []).append(made)
+
+    def _after_what_was_replaced(self, gap: range) -> int:
+        """Where an insertion goes among deleted lines: after those that the author of the line above has replaced."""
+        origins = self._history.origins
+        above = origins[gap.start - 1] if gap and gap.start else Origin()
+        below = origins[gap.stop] if gap.stop < len(origins) else Origin()
+        authors = {self._known[each.revision].authors for each in (*above.additions, *above.inherited)}
+        for at in gap if authors else ():
+            removal = origins[at].removal
+            is_replaced_below = removal in (*below.additions, *below.inherited)
+            if removal and (is_replaced_below or self._known[removal.revision].authors not in authors):
+                return at
+        return gap.stop if authors else gap.start
 
     def _brings_back_displaced_work(self, hunk: Hunk) -> bool:
         """If a command's hunk only restores lines that git had taken away, as ``stash pop`` does, note that.

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from dibs.git import blobs
-from dibs.worklog.blame import checkpoints, line_authors
+from dibs.worklog.blame import checkpoints, line_authors, passages
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
 from dibs.worklog.blame.line_history import LineHistory
+from dibs.worklog.blame.renamed_names import RenamedNames
 from dibs.worklog.storage.revisions import ABSENT, FileLog
 
 
@@ -16,7 +17,9 @@ def compare(contents: Contents, log: FileLog, committed: str) -> tuple[LineHisto
     if log.content == ABSENT:  # no working file has told git's version which line ends to take
         history = contents.respelled(history, text, log.path)
     history, mask = checkpoints.find_version(history, log, committed, text)
-    return history, line_authors.blame(history, mask, log.by_number())
+    known = log.by_number()
+    found = line_authors.blame(history, mask, known)
+    return history, passages.by_words(history, found, known, RenamedNames(contents, history).is_rename)
 
 
 def revisions_behind(lines: Iterable[Line]) -> set[int]:

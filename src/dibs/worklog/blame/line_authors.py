@@ -1,12 +1,21 @@
 """Who is behind each line by which a file differs from a base version, such as HEAD's."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Mask, Origin
 from dibs.worklog.storage.revisions import ABSENT, Cause, Revision
+
+
+@dataclass(frozen=True)
+class Carrier:
+    """A neighbour's rename or move, which has made someone's new words what they are now."""
+
+    revision: Revision
+    old_name: str = ""
+    old_path: str = ""
 
 
 @dataclass(frozen=True)
@@ -20,10 +29,45 @@ class Line:
     # Those that added or deleted it, the last first. None is known for what the person did before dibs
     # looked. Revisions by different authors mean that one changed what another had written.
     revisions: tuple[Revision, ...] = ()
+    passage: "Passage | None" = None  # then its words are what is committed or undone, and not the line
+    carried_by: Carrier | None = None
+
+    @property
+    def line_index(self) -> int:
+        return self.index
 
     @property
     def changed(self) -> bool:
         return self.in_base != self.present
+
+    def is_there(self, applied: "Callable[[Line], bool]") -> bool:
+        """Whether the base has it, once the ``applied`` changes are made."""
+        return self.present if not self.changed or applied(self) else self.in_base
+
+
+@dataclass(frozen=True)
+class Word(Line):
+    """A piece of a line in a passage. Its index follows those of the lines, and it may be in neither version."""
+
+    line: int = 0
+    added: int = 0  # the number of the revision that wrote it, unless the base has it
+    removed: int = 0
+    is_layout: bool = False  # a formatter's change to the base's words, which goes with anyone's words there
+    is_reformatted: bool = False  # it was a change of layout that removed it
+
+    @property
+    def line_index(self) -> int:
+        """The index of the line that has it."""
+        return self.line
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """Changed lines in which two authors meet."""
+
+    span: range  # in the line history
+    words: Sequence[Word]
+    has_had_the_base: bool  # the file once had these lines just as the base has them
 
 
 def blame(history: LineHistory, base: Mask, known: Mapping[int, Revision]) -> list[Line]:

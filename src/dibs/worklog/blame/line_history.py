@@ -127,6 +127,11 @@ class LineHistory:
             origins[index] = made.get(id(old)) or made.setdefault(id(old), update(old))
         return replace(self, origins=origins)
 
+    def showing(self, mask: Mask, change: Change) -> "LineHistory":
+        """The history after a change that leaves just these lines in the file."""
+        toggled = [at for at, present in enumerate(self.present) if present != mask[at]]
+        return self.updated(toggled, lambda origin: origin.after(change))
+
     def without(self, indexes: Collection[int]) -> "LineHistory":
         kept = [index not in indexes for index in range(len(self.texts))]
         return replace(
@@ -141,6 +146,13 @@ class LineHistory:
             for each in replacements.get(at, [text])
         ]
         return replace(self, texts=[text for text, _ in pairs], origins=[origin for _, origin in pairs])
+
+    def with_unknown(self, unknown: dict[int, list[str]], mask: Mask) -> tuple["LineHistory", Mask]:
+        """With lines that the file never had before these indexes, and the mask of a version that has them."""
+        never = Origin()
+        origins = spliced(self.origins, {at: [never] * len(some) for at, some in unknown.items()})
+        mask = spliced(mask, {at: [True] * len(some) for at, some in unknown.items()})
+        return replace(self, texts=spliced(self.texts, unknown), origins=origins), mask
 
     def with_committed(self, content_id: str, mask: Mask) -> "LineHistory":
         """Note exactly which lines a commit holds, since equal lines could not be told apart later."""
@@ -187,11 +199,7 @@ def locate(history: LineHistory, lines: Sequence[str], likely: Iterable[Mask]) -
                 found[index] = True
             else:
                 unknown.setdefault(index, []).append(text)
-    never = Origin()
-    texts = spliced(history.texts, unknown)
-    origins = spliced(history.origins, {at: [never] * len(some) for at, some in unknown.items()})
-    found = spliced(found, {at: [True] * len(some) for at, some in unknown.items()})
-    return replace(history, texts=texts, origins=origins), found
+    return history.with_unknown(unknown, found)
 
 
 def _together_once(history: LineHistory, gap: range, wanted: Sequence[str]) -> list[int]:

@@ -1,0 +1,257 @@
+"""The passages in which two authors meet in a line. There, and only there, changes are told apart by words."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import cast
+
+from dibs.textdiff import lines, separators, words
+from dibs.textdiff.separators import Candidate
+from dibs.worklog.blame import word_history
+from dibs.worklog.blame.line_authors import Line, Passage, Word
+from dibs.worklog.blame.line_history import Kind, LineHistory
+from dibs.worklog.blame.word_authors import IsRename, WordCredit
+from dibs.worklog.storage.revisions import Revision
+
+_MARGIN = 20  # of the new lines that nobody has touched since, so many on each side belong to a passage
+
+
+def by_words(
+    history: LineHistory, found: Sequence[Line], known: Mapping[int, Revision], is_rename: IsRename
+) -> list[Line]:
+    """The same lines, with a passage on those where authors meet."""
+    result, next_index = list(found), len(history.texts)
+    if len({each.authors for each in known.values() if each.authors}) < 2:
+        return result
+    for rows in _stretches(history, found):
+        start = found[rows.start - 1].index + 1 if rows.start else 0
+        span = range(start, found[rows.stop].index if rows.stop < len(found) else len(history.texts))
+        some = found[rows.start : rows.stop]
+        if _do_authors_meet(history, span, some, known) and _can_be_replayed(history, span, some):
+            above = next((found[at].text for at in reversed(range(rows.start)) if _shows(found[at])), "")
+            in_words, base = word_history.of_lines(
+                history, span, [each.index for each in some if each.in_base], known
+            )
+            has_had_the_base = in_words.mask_at(word_history.START) == base
+            credit = WordCredit(in_words, base, known, is_rename, above.rstrip()[-1:])
+            made = _with_words(
+                some, span, _words(some, in_words, base, credit, known, next_index), has_had_the_base
+            )
+            result[rows.start : rows.stop], next_index = made, next_index + len(in_words.texts)
+    return result
+
+
+def pieces(found: Sequence[Line]) -> list[Line]:
+    """The lines, with each passage's words in place of its lines."""
+    return [
+        piece
+        for passage, group in groupby(found, lambda line: line.passage)
+        for piece in (passage.words if passage else group)
+    ]
+
+
+def updated(found: Sequence[Line], update: Callable[[Line], Line]) -> list[Line]:
+    """The lines, with every changed line and word updated."""
+    new = {
+        passage: replace(
+            passage, words=[cast(Word, update(each)) if each.changed else each for each in passage.words]
+        )
+        for passage in {line.passage for line in found}
+        if passage
+    }
+    changed = (update(line) if line.changed else line for line in found)
+    return [replace(line, passage=new[line.passage]) if line.passage else line for line in changed]
+
+
+def lines_with(found: Sequence[Line], applied: Callable[[Line], bool]) -> list[str]:
+    """The lines of the base with those of the changed pieces that are ``applied``."""
+    texts: list[str] = []
+    done = 0
+    for passage, group in groupby(found, lambda line: line.passage):
+        some = list(group)
+        done += len(some)
+        if not passage:
+            texts += [line.text for line in some if line.is_there(applied)]
+            continue
+        chosen = _chosen(passage, applied)
+        if (text := _as_it_once_was(passage, chosen)) is not None:
+            texts += lines.split(text)
+            continue
+        # Whether a comma is needed at an edge depends on the lines around.
+        above = ""
+        while texts and not above.strip():
+            above = texts.pop() + above
+        later = (found[at] for at in range(done, len(found)))
+        below = next((words.split(each.text.strip())[0] for each in later if _shows(each)), "")
+        around = [*map(Candidate, words.split(above)), *chosen, Candidate(below)]
+        texts += lines.split(separators.joined(around if below else around[:-1]).removesuffix(below))
+    return texts
+
+
+def _shows(line: Line) -> bool:
+    return line.present and bool(line.text.strip())
+
+
+def _chosen(passage: Passage, applied: Callable[[Line], bool]) -> list[Candidate]:
+    """Layout goes with any word."""
+    has_a_word = any(each.changed and not each.is_layout and applied(each) for each in passage.words)
+    return [
+        Candidate(
+            each.text,
+            each.in_base,
+            each.present,
+            each.is_there((lambda _: has_a_word) if each.is_layout else applied),
+        )
+        for each in passage.words
+    ]
+
+
+def _as_it_once_was(passage: Passage, chosen: Sequence[Candidate]) -> str | None:
+    """The text of the base, the file or an earlier revision, if the chosen words are just that one's."""
+    if all(each.chosen == each.present for each in chosen) or all(
+        each.chosen == each.in_base for each in chosen
+    ):
+        return "".join(each.text for each in chosen if each.chosen)
+    pairs = [(word, each.chosen) for word, each in zip(passage.words, chosen, strict=True)]
+    last = max(word.added if has else word.removed if word.in_base else 0 for word, has in pairs)
+
+    def was_there(word: Word) -> bool:
+        return (word.in_base or 0 < word.added <= last) and not 0 < word.removed <= last
+
+    # A separator that a neighbour has replaced since is in neither version, so nobody can choose it.
+    choices = (
+        each for each in pairs if each[0].in_base or each[0].present or not words.is_separator(each[0].text)
+    )
+    if passage.has_had_the_base and all(has == was_there(word) for word, has in choices):
+        return "".join(word.text for word in passage.words if was_there(word))
+    return None
+
+
+def _stretches(history: LineHistory, found: Sequence[Line]) -> Iterator[range]:
+    """The runs of lines that someone has changed, by their places in ``found``, near an uncommitted change.
+
+    Committed lines are among them, since their words may have shared a line with uncommitted ones.
+    """
+    near = [False] * len(found)
+    for at, line in enumerate(found):
+        origin = history.origins[line.index]
+        has_a_past = (
+            not line.present or origin.inherited or (line.index and not history.present[line.index - 1])
+        )
+        if line.changed and (has_a_past or len(line.revisions) > 1):
+            start, stop = max(at - _MARGIN, 0), min(at + _MARGIN + 1, len(found))
+            near[start:stop] = [True] * (stop - start)
+
+    def is_wanted(at: int) -> bool:
+        return near[at] and (
+            found[at].changed or any(each.kind for each in history.origins[found[at].index].changes)
+        )
+
+    for wanted, group in groupby(range(len(found)), is_wanted):
+        rows = list(group)
+        if wanted and any(found[at].changed for at in rows):
+            yield range(rows[0], rows[-1] + 1)
+
+
+def _do_authors_meet(
+    history: LineHistory, span: range, some: Sequence[Line], known: Mapping[int, Revision]
+) -> bool:
+    """Whether one has changed a line of another's, or their lines share the separators of a list."""
+    changed = [line for line in some if line.changed]
+    authors = [frozenset(each.authors for each in line.revisions) for line in changed]
+    if any(len(each) > 1 for each in authors):
+        return True
+    origins = {id(origin): origin for origin in history.origins[span.start : span.stop]}.values()
+    written = [each for origin in origins for each in origin.changes if each.kind]
+    # A commit or an undo by words makes lines that nobody has written.
+    if written and any(
+        not any(each.kind for each in history.origins[line.index].changes) for line in changed
+    ):
+        return True
+    if len({known[each.revision].authors for each in written}) < 2:
+        return False
+    if not any(history.texts[at].rstrip().endswith((",", "(")) for at in span):
+        return False
+    first, removals = min(each.revision for each in written), {origin.removal for origin in origins}
+    for origin in origins:
+        if any(not each.kind and each.revision > first for each in origin.changes):
+            return True
+        replacement = next((each for each in origin.additions if each in removals), None)
+        if (
+            replacement
+            and origin.removal
+            and known[replacement.revision].authors != known[origin.removal.revision].authors
+        ):
+            return True
+    runs = [
+        each for each, _ in groupby(each for each, line in zip(authors, changed, strict=True) if line.present)
+    ]
+    return len(set(runs)) < len(runs) and not all(line.present for line in changed)
+
+
+def _can_be_replayed(history: LineHistory, span: range, some: Sequence[Line]) -> bool:
+    """Not if a line stands for a whole file, or was made from one that lies elsewhere or has been dropped."""
+    here = {change for at in span for change in history.origins[at].additions}
+    for line in some:
+        uncommitted = {each.number for each in line.revisions}
+        sources = (each for each in history.origins[line.index].inherited if each.revision in uncommitted)
+        if lines.whole_content_id(line.text) or not here.issuperset(sources):
+            return False
+    return True
+
+
+def _words(
+    some: Sequence[Line],
+    history: LineHistory,
+    base: Sequence[bool],
+    credit: WordCredit,
+    known: Mapping[int, Revision],
+    first_index: int,
+) -> Iterator[tuple[Word, list[Line]]]:
+    """Each word, with the line of the base and the line of the file at which it stands."""
+    old, new = ([line for line in some if line.in_base], [line for line in some if line.present])
+    i = j = 0
+    for at, (text, origin, present) in enumerate(
+        zip(history.texts, history.origins, history.present, strict=True)
+    ):
+        rows = [*new[min(j, len(new) - 1) :][:1], *old[min(i, len(old) - 1) :][:1]]
+        line, in_base = rows[0 if present else -1], present if at in credit.retyped else base[at]
+        behind = tuple(known[each] for each in sorted(credit.behind.get(at, ()), reverse=True))
+        is_untouched = in_base and present
+        word = Word(
+            text,
+            first_index + at,
+            in_base,
+            present,
+            behind or (line.revisions if in_base != present else ()),
+            line=line.index,
+            added=0 if in_base or not origin.additions else origin.additions[0].revision,
+            removed=origin.removal.revision if origin.removal and not present and not is_untouched else 0,
+            is_layout=at in credit.layout,
+            is_reformatted=bool(origin.removal and origin.removal.kind == Kind.LAYOUT),
+            carried_by=credit.renamed.get(at),
+        )
+        yield word, rows
+        if text.endswith("\n"):
+            i, j = i + base[at], j + present
+
+
+def _with_words(
+    some: Sequence[Line], span: range, found: Iterator[tuple[Word, list[Line]]], has_had_the_base: bool
+) -> list[Line]:
+    """A line's revisions become those of the changed words that stand in it."""
+    every, behind = [], defaultdict[int, dict[int, Revision]](dict)
+    for word, rows in found:
+        every.append(word)
+        for line in rows if word.changed and not words.is_space(word.text) else ():
+            if line.changed and (line.index == word.line or line.present != word.present):
+                behind[line.index] |= {each.number: each for each in word.revisions}
+    passage = Passage(span, tuple(every), has_had_the_base)
+    anywhere = {each.number for word in every if word.changed for each in word.revisions}
+
+    def revisions(line: Line) -> tuple[Revision, ...]:
+        own = tuple(each for _, each in sorted(behind[line.index].items(), reverse=True))
+        return own or tuple(each for each in line.revisions if each.number in anywhere) or line.revisions
+
+    return [replace(line, revisions=revisions(line), passage=passage) for line in some]

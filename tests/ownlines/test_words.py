@@ -1,0 +1,280 @@
+"""Changes part by words, each with the separators that it needs, or they are entangled."""
+
+import ast
+import itertools
+import json
+import random
+
+import pytest
+
+from dibs.ownlines.selection import Part, Reason
+from dibs.worklog.storage.revisions import Cause
+from tests.ownlines.shared_file import SharedFile
+
+SPREAD = "def f(\n    x,\n{}):\n    pass\n"
+IMPORT = "from m import (\n    x,\n{})\n"
+
+# The base, the file after a, the file after b, and the base with b's changes alone.
+APART = {
+    "names at both ends": ('n = ["B"]\n', 'n = ["A", "B"]\n', 'n = ["A", "B", "C"]\n', 'n = ["B", "C"]\n'),
+    "names side by side": ('n = ["C"]\n', 'n = ["A", "C"]\n', 'n = ["A", "B", "C"]\n', 'n = ["B", "C"]\n'),
+    "an empty list": ("n = []\n", "n = [a]\n", "n = [a, b]\n", "n = [b]\n"),
+    "before, in an empty list": ("n = []\n", "n = [a]\n", "n = [b, a]\n", "n = [b]\n"),
+    "between a neighbour's items": ("f(x)\n", "f(x, a, c)\n", "f(x, a, b, c)\n", "f(x, b)\n"),
+    "like defaults": (
+        "f(x=None)\n",
+        "f(x=None, a=None)\n",
+        "f(x=None, a=None, b=None)\n",
+        "f(x=None, b=None)\n",
+    ),
+    "two removals": ("f(x, y)\n", "f(y)\n", "f()\n", "f(x)\n"),
+    "a removal beside an addition": ("f(x)\n", "f(x, a)\n", "f(a)\n", "f()\n"),
+    "an addition beside a removal": ("f(x)\n", "f()\n", "f(b)\n", "f(b, x)\n"),
+    "a tuple is left": ("t = (x, y)\n", "t = (x, y, a)\n", "t = (x, a)\n", "t = (x,)\n"),
+    "a tuple grows": ("t = (x,)\n", "t = (x, a)\n", "t = (x, a, b)\n", "t = (x, b)\n"),
+    "a name and a value": ("x = f(1)\n", "y = f(1)\n", "y = f(2)\n", "x = f(2)\n"),
+    "two conditions": ("v = x or y\n", "v = x or y or a\n", "v = x or y or a or b\n", "v = x or y or b\n"),
+    "an import": (
+        "from m import x\n",
+        "from m import a, x\n",
+        "from m import a, b, x\n",
+        "from m import b, x\n",
+    ),
+    "a spread signature": (
+        "def f(x):\n    pass\n",
+        SPREAD.format("    a,\n"),
+        SPREAD.format("    a,\n    b,\n"),
+        SPREAD.format("    b,\n"),
+    ),
+    "a signature that the second spreads": (
+        "def f(x):\n    pass\n",
+        "def f(x, a):\n    pass\n",
+        SPREAD.format("    a,\n    b,\n"),
+        SPREAD.format("    b,\n"),
+    ),
+    "a spread import": (
+        "from m import x\n",
+        IMPORT.format("    a,\n"),
+        IMPORT.format("    a,\n    b,\n"),
+        IMPORT.format("    b,\n"),
+    ),
+    "the last key": (
+        '{\n  "x": 1\n}\n',
+        '{\n  "x": 1,\n  "a": 2\n}\n',
+        '{\n  "x": 1,\n  "a": 2,\n  "b": 3\n}\n',
+        '{\n  "x": 1,\n  "b": 3\n}\n',
+    ),
+    "a key before a neighbour's last": (
+        '{\n  "x": 1\n}\n',
+        '{\n  "x": 1,\n  "a": 2\n}\n',
+        '{\n  "x": 1,\n  "b": 3,\n  "a": 2\n}\n',
+        '{\n  "x": 1,\n  "b": 3\n}\n',
+    ),
+    "the only keys": ("{\n}\n", '{\n  "a": 2\n}\n', '{\n  "a": 2,\n  "b": 3\n}\n', '{\n  "b": 3\n}\n'),
+    "keys in an empty object": (
+        "{}\n",
+        '{\n  "a": 2\n}\n',
+        '{\n  "a": 2,\n  "b": 3\n}\n',
+        '{\n  "b": 3\n}\n',
+    ),
+    "the last two keys go": (
+        '{\n  "x": 1,\n  "y": 2,\n  "z": 3\n}\n',
+        '{\n  "x": 1,\n  "y": 2\n}\n',
+        '{\n  "x": 1\n}\n',
+        '{\n  "x": 1,\n  "z": 3\n}\n',
+    ),
+    "a word in a line that was indented": (
+        "f(x)\n",
+        "if a:\n    f(x)\n",
+        "if a:\n    f(x, b)\n",
+        "f(x, b)\n",
+    ),
+    "after all that was replaced": (
+        "v = f(x,\n      y,\n      z)\nend()\n",
+        "v = f(x)\nend()\n",
+        "v = f(x)\nb()\nend()\n",
+        "v = f(x,\n      y,\n      z)\nb()\nend()\n",
+    ),
+    "after whole lines that were replaced": (
+        "v = old(x)\nif v:\n    go()\nend()\n",
+        "v = new(x)\nend()\n",
+        "v = new(x)\nb()\nend()\n",
+        "v = old(x)\nif v:\n    go()\nb()\nend()\n",
+    ),
+    "CRLF": ("f(x)\r\ng()\r\n", "f(x, a)\r\ng()\r\n", "f(x, a, b)\r\ng()\r\n", "f(x, b)\r\ng()\r\n"),
+    "no line end": ("f(x)", "f(x, a)", "f(x, a, b)", "f(x, b)"),
+    "minified": ("n=[]\n", "n=[a,c]\n", "n=[a,b,c]\n", "n=[b]\n"),
+}
+
+
+def written(base, first, second, name="m.py"):
+    file = SharedFile(name, base)
+    file.write("a", first)
+    file.write("b", second)
+    return file
+
+
+@pytest.mark.parametrize("case", APART)
+def test_two_changes_to_one_line_commit_apart(case):
+    base, first, both, second = APART[case]
+    for order, alone in (("ab", first), ("ba", second)):
+        file = written(base, first, both)
+        assert file.commit(order[0]) == alone
+        assert not file.own(order[0])
+        assert file.commit(order[1]) == both
+
+
+@pytest.mark.parametrize("case", APART)
+def test_the_first_is_undone_from_beneath_the_second(case):
+    base, first, both, second = APART[case]
+    file = written(base, first, both)
+    assert file.undo("a") == second
+    assert not file.own("a")
+    assert file.part("b") == second
+
+
+@pytest.mark.parametrize(
+    ("base", "first", "second"),
+    [
+        ("v = 1\n", "v = 2\n", "v = 3\n"),
+        ('v = "1.2.3"\n', 'v = "2.2.3"\n', 'v = "2.2.4"\n'),
+        ("f(x)\n", "f(x, a, c)\n", "f(x, a)\n"),
+        ("f(x)\n", "f(x, a=1)\n", "f(x, a=1 + 2)\n"),
+        ("f(x)\n", "f(x, g(a))\n", "f(x, g(a, b))\n"),
+        ("f(x)\n", "f(g(x))\n", "f(g(x, b))\n"),
+        ("f(x)\n", 'f(x, "a, c")\n', 'f(x, "a, b, c")\n'),
+        ("v = x\n", "v = x  # a, c\n", "v = x  # a, c, b\n"),
+        ("v = x\n", "v = x and a > c\n", "v = x and a + 1 > c\n"),
+        ("go()\n", "go()\nv = a, c\n", "go()\nv = a, c, b\n"),
+        ("x = old(1)\n", "y = new(2)\n", "y = new(2, b)\n"),
+    ],
+)
+def test_words_that_rest_on_a_neighbours_are_entangled(base, first, second):
+    file = written(base, first, second)
+    assert file.tangles("a")
+    assert file.tangles("b")
+    assert file.commit("ab") == second
+
+
+def test_a_third_authors_words_in_an_entangled_line_still_part():
+    file = written("f(x, 1)\n", "f(x, 2)\n", "f(x, 3)\n")
+    file.write("c", "f(c, x, 3)\n")
+    assert file.commit("c") == "f(c, x, 1)\n"
+
+
+def test_a_formatters_layout_goes_with_each_author_of_the_line():
+    file = written("f(x,'s')\n", "f(x,'s','a')\n", "f(x,'s','a','b')\n")
+    spread = 'f(\n    x,\n    "s",\n{})\n'
+    file.write("formatter", spread.format('    "a",\n    "b",\n'), cause=Cause.COMMAND)
+    assert not file.own(["formatter"])
+    assert file.part("a") == spread.format('    "a",\n')
+    assert file.commit("b") == spread.format('    "b",\n')
+    assert file.commit("a") == file.text
+
+
+def test_words_keep_their_authors_through_a_stash_and_a_pull():
+    file = written("f(x)\n", "f(x, a)\n", "f(x, a, b)\n")
+    for text in ("f(x)\n", "f(x, a, b)\n", "g(x, a, b)\n"):
+        file.write("", text, cause=Cause.GIT)
+    file.base = "g(x)\n"
+    assert (file.part("a"), file.part("b")) == ("g(x, a)\n", "g(x, b)\n")
+
+
+OLD, NEW = "def view(r):\n    show(r)\n", "\n\n@route\ndef delete(r):\n    load(r)\n{}    drop(r)\n"
+
+
+@pytest.mark.parametrize("name", ["m.py", "m.unknown"])
+def test_a_line_in_a_neighbours_new_function_needs_just_that_function(name):
+    file = written(
+        "import x\n" + OLD,
+        "import y\n" + OLD + NEW.format(""),
+        "import y\n" + OLD + NEW.format("    b()\n"),
+        name,
+    )
+    [tangle], own = file.tangles("b"), file.own("b")
+    assert (tangle.reason, tangle.text) == (Reason.INSIDE, "    b()")
+    assert (own | Part(own.blame, tangle.needs)).content().data.decode() == "import x\n" + OLD + NEW.format(
+        "    b()\n"
+    )
+    file.commit("a")
+    assert file.commit("b") == file.text
+
+
+@pytest.mark.parametrize(("line", "is_apart"), [("    use(b)\n", True), ("    use(r)\n", False)])
+def test_a_last_line_belongs_to_the_function_above_only_if_it_uses_that_ones_new_parameter(line, is_apart):
+    mine = OLD.replace("view(r)", "view(r, b)")
+    file = written(OLD, OLD + NEW.format(""), mine + NEW.format("") + line)
+    assert (not file.tangles("b")) == is_apart
+    assert file.part("b") == mine + line
+
+
+def test_a_line_beneath_a_signature_that_a_neighbour_has_changed_is_apart():
+    file = written(OLD, OLD.replace("view", "index"), OLD.replace("view", "index") + "    b()\n")
+    assert file.commit("b") == OLD + "    b()\n"
+
+
+def test_a_part_that_does_not_parse_is_entangled():
+    file = written("if x:\n    one()\n", "if x:\n    one()\n    a()\n", "if x:\n    a()\n")
+    [tangle] = file.tangles("b")
+    assert (tangle.reason, [each.name for each in tangle.authors]) == (Reason.SYNTAX, ["b", "a"])
+    file.commit("a")
+    assert file.commit("b") == file.text
+
+
+def test_lines_of_different_authors_are_not_read_as_words():
+    file = written("one\ntwo\n", "ONE\ntwo\n", "ONE\nTWO\n", "m.txt")
+    assert file.blame().pieces == list(file.blame().lines)
+
+
+STYLES = {
+    "call": ("m.py", lambda items: f"f({', '.join(f'{each}=None' for each in items)})\n"),
+    "strings": ("m.py", lambda items: f"names = {json.dumps(items)}\n"),
+    "object": ("m.json", lambda items: json.dumps(dict.fromkeys(items, 1), indent=2) + "\n"),
+    "wrapped": (
+        "m.py",
+        lambda items: (
+            f"f({', '.join(items)})\n"
+            if len(items) < 5
+            else "f(\n" + "".join(f"    {each},\n" for each in items) + ")\n"
+        ),
+    ),
+}
+
+
+def items_in(text):
+    found = ast.parse(text).body[0].value
+    if isinstance(found, ast.Call):
+        return sorted([*(each.id for each in found.args), *(each.arg for each in found.keywords)])
+    return sorted(ast.literal_eval(found))
+
+
+@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("style", STYLES)
+def test_any_order_of_commits_ends_in_the_file_and_any_order_of_undos_in_the_base(style, seed):
+    """Three authors add items to one list, and remove the base's or their own. A ledger knows who did which."""
+    chance, fresh, (name, spelled) = random.Random(seed), itertools.count(), STYLES[style]
+    base = [f"base{at}" for at in range(chance.randrange(5))]
+    items, added, removed, edits = list(base), {}, {}, []
+    for author in chance.choices("abc", k=6):
+        own = [each for each in items if added.get(each, author) == author]
+        if own and chance.random() < 0.3:
+            items.remove(gone := chance.choice(own))
+            removed[gone] = author
+        else:
+            items.insert(chance.randint(0, len(items)), new := f"new{next(fresh)}")
+            added[new] = author
+        edits.append((author, spelled(items)))
+
+    def expected(authors):
+        every = [*base, *(each for each, author in added.items() if author in authors)]
+        return sorted(each for each in every if removed.get(each, "-") not in authors)
+
+    order = chance.sample("abc", 3)
+    for is_commit in (True, False):
+        file = SharedFile(name, spelled(base))
+        for author, text in edits:
+            file.write(author, text)
+        for done, author in enumerate(order, 1):
+            found = file.commit(author) if is_commit else file.undo(author)
+            assert items_in(found) == expected(order[:done] if is_commit else order[done:]), edits
+        assert file.base == file.text
