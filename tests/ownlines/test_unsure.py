@@ -41,6 +41,7 @@ def test_the_advice_takes_all_of_them(world, ann):
 def test_a_repeated_undo_spares_them_and_try_has_them(world, ann):
     as_ann = Dibs(world.repo, agent="ann")
     assert "generated" in as_ann.try_run(["cat", GUIDE], capture_output=True, text=True).stdout
+    assert GUIDE in as_ann.diff().warnings[0]
     with pytest.raises(Refused) as asked:
         as_ann.undo()
     assert [each["line"] for each in asked.value.details["unsure"]] == [2, 3, 5]

@@ -14,7 +14,7 @@ from dibs.git.blobs import Blob
 from dibs.git.index import Index
 from dibs.git.repo import Repo
 from dibs.git.run import split_z
-from dibs.ownlines import refusals
+from dibs.ownlines import refusals, unsure
 from dibs.ownlines.branch import destination, placing, pull_request
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Contents, Part
@@ -76,6 +76,7 @@ def diff(workspace: Workspace, caller: Actor, scope: Scope, branch: str = "") ->
         entangled[tangle.path] |= tangle.pieces
     parted = replace(work, parts=[part - Part(part.blame, entangled[part.blame.path]) for part in work.parts])
     patch = _of_own_lines(workspace, parted)
+    patch = replace(patch, notes=[*patch.notes, *unsure.left_out_warning(work, scope)])
     return (
         replace(patch, left_out=refusals.entangled(work, "Left out", may_leave_out=False))
         if work.tangles

@@ -91,13 +91,15 @@ def left_out(work: Work, scope: Scope) -> list[UnsureChange]:
     return [each for each in found if may_be_own(each) and each.revision.at >= scope.since]
 
 
+def left_out_warning(work: Work, scope: Scope) -> list[str]:
+    if not (paths := list(dict.fromkeys(each.path for each in left_out(work, scope)))):
+        return []
+    return [f"unsure changes in {listing(paths)} were left out; `dibs adopt --unsure PATH` makes them yours"]
+
+
 def warnings(work: Work, scope: Scope) -> list[str]:
     """For a commit, a line on each kind of change that it leaves out although its maker may have caused it."""
-    found = []
-    if paths := list(dict.fromkeys(each.path for each in left_out(work, scope))):
-        found.append(
-            f"unsure changes in {listing(paths)} were left out; `dibs adopt --unsure PATH` makes them yours"
-        )
+    found = left_out_warning(work, scope)
     own = {author.key for author in work.authors} - {PERSON.key}
     during_tests = [
         blame.path
