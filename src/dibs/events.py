@@ -28,6 +28,7 @@ class Dialect(StrEnum):
     """The language of a shell command."""
 
     BASH = auto()
+    ZSH = auto()
     POWERSHELL = auto()
 
 

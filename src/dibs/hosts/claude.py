@@ -13,7 +13,7 @@ from dibs.events import Dialect, Event, Session, ToolCall, Verdict, Write, Write
 from dibs.git.repo import enclosing
 from dibs.hosts import Answer, Env, Request, claude_format, claude_plugin, claude_setup, text_at
 from dibs.hosts.claude_setup import EXIT_WORKTREE, FILE_TOOLS, OUR_TOOLS, SHELL_TOOLS
-from dibs.hosts.payloads import as_object, line_number, reading_numbered, replacements_in
+from dibs.hosts.payloads import as_object, in_users_shell, line_number, reading_numbered, replacements_in
 from dibs.store.records import Json
 from dibs.system import files, paths
 
@@ -34,6 +34,7 @@ def parse(request: Request) -> Event | None:
         claude_format.MOMENTS[name], session, request.folder, calls, hears, home=home, prompt=prompt
     )
     event = replace(event, ends_reply=name == "PostToolBatch")
+    event = in_users_shell(event, request.env.get("CLAUDE_CODE_SHELL") or request.env.get("SHELL", ""))
     if session.subagent and (transcript := text_at(payload, "transcript_path")):
         return replace(event, read_prompt=partial(_subagents_prompt, transcript, session.subagent))
     return event

@@ -10,7 +10,7 @@ from dataclasses import replace
 from dibs import install
 from dibs.events import NATIVE_DIALECT, Event, Session, ToolCall
 from dibs.hosts import Env, Request, claude_format, setups, text_at
-from dibs.hosts.payloads import as_object, host_pid, patching, with_parallel_commands
+from dibs.hosts.payloads import as_object, host_pid, in_users_shell, patching, with_parallel_commands
 from dibs.install import invocation
 from dibs.store.records import Json
 from dibs.system import commands, dialogue, environment
@@ -31,7 +31,7 @@ answer = claude_format.answer
 def parse(request: Request) -> Event | None:
     session = _session(text_at(request.payload, "session_id"), text_at(request.payload, "agent_id"))
     event = claude_format.event(request, replace(session, pid=host_pid(request)), _call)
-    return event and with_parallel_commands(event)
+    return event and with_parallel_commands(in_users_shell(event, request.env.get("SHELL", "")))
 
 
 def session_in(env: Env, meta: Json) -> Session | None:

@@ -9,7 +9,7 @@ from dibs import install, limits
 from dibs.events import ANY_BATCH, NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
 from dibs.hosts import Answer, Env, Request, setups, text_at
 from dibs.hosts.claude_format import denial
-from dibs.hosts.payloads import as_object, calling, editing, replacements_in, writing
+from dibs.hosts.payloads import as_object, calling, editing, in_users_shell, replacements_in, writing
 from dibs.store.records import Json
 from dibs.system import commands, files, paths
 
@@ -37,7 +37,8 @@ def parse(request: Request) -> Event | None:
     hears = name in ("sessionStart", "postToolUse") or (name == "stop" and _takes_a_follow_up(request))
     prompt = text_at(payload, "prompt") if _MOMENTS[name] == Moment.PROMPT else None
     batch = "" if "--as-claude" in request.flags else ANY_BATCH  # those lines may not report an edit's end
-    return Event(_MOMENTS[name], session, _cwd(request), calls, hears, batch=batch, prompt=prompt)
+    event = Event(_MOMENTS[name], session, _cwd(request), calls, hears, batch=batch, prompt=prompt)
+    return in_users_shell(event, request.env.get("SHELL", ""))
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:

@@ -12,6 +12,7 @@ from dibs.hosts.payloads import (
     as_object,
     calling,
     host_pid,
+    in_users_shell,
     patching,
     reading_numbered,
     replacing,
@@ -67,7 +68,8 @@ def parse(request: Request, build: Build = OPENCODE) -> Event | None:
     calls = (_call(given, arguments, output),) if hook.startswith("tool.") else ()
     prompt = text_at(output, "prompt") if moment == Moment.PROMPT else None
     hears = moment not in (Moment.ASKING, Moment.IDLE, Moment.END)
-    return Event(moment, session, cwd, calls, hears, batch=ANY_BATCH, prompt=prompt)
+    event = Event(moment, session, cwd, calls, hears, batch=ANY_BATCH, prompt=prompt)
+    return in_users_shell(event, request.env.get("SHELL", ""))
 
 
 def answer(request: Request, verdict: Verdict) -> Answer:

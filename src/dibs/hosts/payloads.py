@@ -2,10 +2,11 @@
 
 import json
 import re
+import sys
 import urllib.parse
 from dataclasses import replace
 
-from dibs.events import Event, Replacement, ToolCall, Write, WriteKind, mcp_ticket
+from dibs.events import Dialect, Event, Replacement, ToolCall, Write, WriteKind, mcp_ticket
 from dibs.hosts import Request
 from dibs.shell import patch
 from dibs.store.records import Json
@@ -25,6 +26,17 @@ def as_object(value: object) -> Json:
 def with_parallel_commands(event: Event) -> Event:
     """Put all shell commands in one batch, for a host that runs commands side by side and each edit alone."""
     return replace(event, batch="commands") if any(call.command for call in event.calls) else event
+
+
+def in_users_shell(event: Event, shell: str) -> Event:
+    """The event of a host that runs commands in ``shell`` if that is Bash or zsh, and otherwise in the system's."""
+    name = shell.rpartition("/")[2]
+    if not ("zsh" in name or (sys.platform == "darwin" and "bash" not in name)):
+        return event
+    calls = (
+        replace(each, dialect=Dialect.ZSH) if each.dialect == Dialect.BASH else each for each in event.calls
+    )
+    return replace(event, calls=tuple(calls))
 
 
 def host_pid(request: Request) -> int:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 # Stands in a text for a part that only the running shell will know. No real text has this noncharacter.
 UNKNOWN = "\ufdd0"
 
+ZSH = "zsh"
+ZSH_OPTIONS = frozenset({ZSH, "globstar"})
+
 
 def known(*texts: str) -> bool:
     return not any(UNKNOWN in text for text in texts)
@@ -50,6 +53,7 @@ class Forecast:
         self.searchable_entries = (
             bounds.FOLDER_ENTRIES
         )  # left for ``named_paths``, apart from those for effects
+        self._listings: dict[str, list[str]] = {}
         self._steps = bounds.STEPS
         self._entries = bounds.FOLDER_ENTRIES
 
@@ -92,6 +96,14 @@ class Forecast:
         return path in self.files or path in self.folders or (os.path.lexists(path) and not self._gone(path))
 
     def names_in(self, folder: str) -> list[str]:
+        """A folder counts against the bounds once, though ``**/*`` looks at it twice."""
+        if folder not in self._listings:
+            self._listings[folder] = self._list(folder)
+        else:
+            self.spend(1 + len(self._listings[folder]) // 100)
+        return self._listings[folder]
+
+    def _list(self, folder: str) -> list[str]:
         try:
             names = os.listdir(folder) if self._entries > 0 else []
         except (OSError, ValueError):
@@ -127,6 +139,9 @@ class ShellScope:
         self.variables = {"HOME": environment.home()}
         self.exported = {"HOME"}
         self.functions: dict[str, Node] = {}
+        self.options: frozenset[str] = (
+            frozenset()
+        )  # ``ZSH``, and those that change globs, by their names in Bash
         self.certain = True  # to be reached, if the commands before succeed
 
     def subshell(self) -> "ShellScope":
@@ -134,7 +149,7 @@ class ShellScope:
         copy = ShellScope(self.cwd, self.forecast)
         copy.pushed, copy.exported = self.pushed.copy(), self.exported.copy()
         copy.variables, copy.functions = self.variables.copy(), self.functions.copy()
-        copy.certain = self.certain
+        copy.certain, copy.options = self.certain, self.options
         return copy
 
     def branch(self) -> "ShellScope":
@@ -143,8 +158,10 @@ class ShellScope:
         copy.certain = False
         return copy
 
-    def new_shell(self) -> "ShellScope":
+    def new_shell(self, *, is_zsh: bool = False) -> "ShellScope":
         shell = ShellScope(self.cwd, self.forecast)
+        if is_zsh:
+            shell.options = ZSH_OPTIONS
         shell.variables = {name: self.value(name) for name in self.exported}
         shell.exported = self.exported.copy()
         return shell

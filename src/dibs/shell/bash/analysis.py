@@ -20,7 +20,7 @@ from dibs.shell.processes import killers, placeholders
 from dibs.shell.programs import builtins, find_xargs, package_removals, readers, wrappers, writers
 from dibs.shell.programs.builtins import Status
 from dibs.shell.reach import UNBOUNDED, Reach
-from dibs.shell.scope import UNKNOWN, Forecast, ShellScope, known
+from dibs.shell.scope import UNKNOWN, ZSH, Forecast, ShellScope, known
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -38,9 +38,8 @@ def analyse(command: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Forecast
     forecast = Forecast()
     try:
         walk = _Walk()
-        (walk.script if dialect == Dialect.BASH else walk.powershell_script)(
-            command, ShellScope(cwd, forecast)
-        )
+        read = walk.powershell_script if dialect == Dialect.POWERSHELL else walk.script
+        read(command, ShellScope(cwd, forecast).new_shell(is_zsh=dialect == Dialect.ZSH))
     # The last two come from paths that the operating system cannot express.
     except (bounds.Unreadable, RecursionError, bounds.BadSyntax, OSError, ValueError) as error:
         forecast.is_past_bounds |= isinstance(error, bounds.Unreadable | RecursionError)
@@ -83,7 +82,7 @@ class _Walk:
         self._scripts_left = bounds.SCRIPTS
 
     def script(self, text: str, scope: ShellScope) -> Status:
-        parsed = syntax.parse(text)
+        parsed = syntax.parse(text, is_zsh=ZSH in scope.options)
         if not parsed.complete:
             scope.forecast.give_up_on_writes()
         return self._block(parsed.nodes, scope).status
@@ -138,8 +137,8 @@ class _Walk:
         named = (
             [*node.children_by_field_name("name"), *node.children_by_field_name("argument")] if node else []
         )
-        argv = [] if block else expander.fields(syntax.words(named) + redirects.stray_words(stage.redirects))
-        streams = [redirects.read(redirect, expander) for redirect in stage.redirects]
+        argv = [] if block else expander.command(syntax.words(named) + redirects.stray_words(stage.redirects))
+        streams = [each for redirect in stage.redirects for each in redirects.read(redirect, expander)]
         stdin = redirects.input_of(streams, piped)
         opaque = block or (argv and argv[0] in scope.functions)
         output = UNKNOWN if opaque else _output(argv, stdin, scope)
@@ -184,7 +183,7 @@ class _Walk:
                 forecast.only_reads = False
                 named_paths.record(name, argv, stdin, scope)
                 forecast.reaches.append(Invocation(argv, stdin, scope, self._reach_of_script).reach())
-            builtins.set_arguments(own, shell := scope.new_shell())
+            builtins.set_arguments(own, shell := scope.new_shell(is_zsh=name == "zsh"))
             return self._inner_script(script, shell)
         if (command := wrappers.unwrap(name, arguments, inner := scope.subshell())) is not None:
             forecast.only_reads &= name in wrappers.HARMLESS

@@ -1,5 +1,6 @@
 """From words as written to the arguments that a program gets."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from dibs.shell import bounds, patterns
 from dibs.shell.bash.syntax import Word, text
 from dibs.shell.escapes import SEPARATOR, unescape
-from dibs.shell.scope import UNKNOWN, ShellScope, known
+from dibs.shell.scope import UNKNOWN, ZSH, ShellScope, known
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -21,18 +22,35 @@ class _PartKind(Enum):
     BARE = auto()
     QUOTED = auto()
     RESULT = auto()  # of an expansion outside quotes
+    ZSH_RESULT = auto()  # the same, split already; unlike a quoted part, it is no word if it is empty
 
 
 _Part = tuple[_PartKind, str]
 
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _PARAMETER = re.compile(r"\$\{(\w+|@)(\[@\])?(?:(%%?|##?|//?|:[-?])([^$`'\"\\{}]*))?\}")
+_ZSH_PARAMETER = re.compile(r"\$\{(\w+)((?::[htre])*)\}")
+_ZSH_MODIFIERS: dict[str, Callable[[str], str]] = {
+    "h": lambda path: os.path.dirname(path.rstrip("/")) or ".",
+    "t": lambda path: os.path.basename(path.rstrip("/")),
+    "r": lambda path: re.sub(r"\.[^./]*$", "", path),
+    "e": lambda path: "".join(re.findall(r"\.([^./]*)$", path)),
+}
 
 
 class Expander:
     def __init__(self, scope: ShellScope, substitute: Callable[["Node", ShellScope], str]) -> None:
         self._scope = scope
         self._substitute = substitute  # walks the commands of ``$(...)`` and gives their output
+        self.is_zsh = ZSH in scope.options
+
+    def command(self, words: list[Word]) -> list[str]:
+        """The arguments of a command, which zsh's ``noglob`` keeps from being read as globs."""
+        if not (self.is_zsh and words and text(words[0][0]) == "noglob"):
+            return self.fields(words)
+        literal = self._scope.subshell()
+        literal.options |= {"noglob"}
+        return Expander(literal, self._substitute).fields(words)
 
     def fields(self, words: list[Word]) -> list[str]:
         found = []
@@ -82,11 +100,17 @@ class Expander:
         elif node.type == "ansi_c_string":
             yield _PartKind.QUOTED, unescape(text(node)[2:-1])
         elif node.type == "string":
-            yield _PartKind.QUOTED, "".join(self._inside_quotes(node))
+            inside = "".join(self._inside_quotes(node))
+            joins_arrays = self.is_zsh and "@" not in text(node)
+            yield _PartKind.QUOTED, inside.replace(SEPARATOR, " ") if joins_arrays else inside
         elif node.type == "brace_expression" or not node.children:
             yield _PartKind.BARE, text(node)
-        else:
+        elif not self.is_zsh:
             yield _PartKind.RESULT, self._result(node)
+        else:  # zsh splits only a command's output, and takes no result for a glob
+            result = self._result(node)
+            is_output = node.type == "command_substitution"
+            yield _PartKind.ZSH_RESULT, re.sub(r"[ \t\n]+", SEPARATOR, result) if is_output else result
 
     def _inside_quotes(self, string: "Node") -> Iterator[str]:
         source, at = string.text or b"", 1
@@ -102,6 +126,11 @@ class Expander:
     def _result(self, node: "Node") -> str:
         if node.type == "command_substitution":
             return self._substitute(node, self._scope)
+        if self.is_zsh and (whole := _ZSH_PARAMETER.fullmatch(text(node).lstrip())):
+            items = self._scope.value(whole[1]).split(SEPARATOR)  # an array's name stands for all its items
+            for letter in whole[2][1::2]:
+                items = [_ZSH_MODIFIERS[letter](item) if known(item) else UNKNOWN for item in items]
+            return SEPARATOR.join(items)
         parameter = _PARAMETER.fullmatch(text(node).lstrip())
         if not parameter:
             # The grammar leaves some commands inside ``${...}`` unparsed.
@@ -124,7 +153,7 @@ def _as_pattern(part: _Part) -> str:
     kind, value = part
     if kind == _PartKind.RESULT:
         return re.sub(r"[ \t\n]+", SEPARATOR, re.sub(r"[\\{},]", r"\\\g<0>", value))
-    return patterns.quote(value) if kind == _PartKind.QUOTED else value
+    return value if kind == _PartKind.BARE else patterns.quote(value)
 
 
 def _edited(value: str, operator: str, operand: str) -> str:

@@ -8,6 +8,7 @@ It joins the next line to a pipeline of three, and to any line if that one start
 import re
 
 from dibs.shell import bounds
+from dibs.shell.bash import zsh
 from dibs.shell.scope import UNKNOWN
 
 # Here-documents and here-strings become plain redirects of these descriptors, from their text.
@@ -35,14 +36,15 @@ _IN_DOCUMENT = re.compile(
 )
 
 
-def respell(command: str) -> tuple[str, bool]:
+def respell(command: str, *, is_zsh: bool = False) -> tuple[str, bool]:
     """The new spelling, and whether it is whole. It ends before a line with a quote that is never closed."""
-    return _Speller(command).run()
+    return _Speller(command, is_zsh).run()
 
 
 class _Speller:
-    def __init__(self, command: str) -> None:
+    def __init__(self, command: str, is_zsh: bool) -> None:
         self.source = command
+        self.is_zsh = is_zsh
         self.at = 0
         self.pieces: list[str] = []
         self.whole_lines = 0  # how many pieces they make up
@@ -68,12 +70,24 @@ class _Speller:
             self.last = "word"
             return True
         lexer = _LEXERS.get(inside, _CODE)
+        if self.is_zsh and lexer is not _INSIDE and self._step_in_zsh(is_quoted=lexer is _QUOTED):
+            return True
         token = lexer.match(self.source, self.at)
         if not token:
             return False
         self.at = token.end()
         kind, text = token.lastgroup or "", token[0]
         self.pieces.append(self._code(kind, text) if lexer is _CODE else self._part(kind, text, inside))
+        return True
+
+    def _step_in_zsh(self, *, is_quoted: bool) -> bool:
+        if not is_quoted and (loop := zsh.short_loop(self.source, self.at)) and self._starts_word():
+            self.source = self.source[: self.at] + loop[0] + self.source[loop[1] :]
+        if not (found := zsh.in_bash(self.source, self.at, is_quoted=is_quoted)):
+            return False
+        text, self.at = found
+        self.pieces.append(text)
+        self.last = text.strip()
         return True
 
     def _code(self, kind: str, text: str) -> str:

@@ -34,13 +34,15 @@ def stray_words(nodes: list["Node"]) -> list[syntax.Word]:
     return [word for node in nodes for word in _targets(node)[0 if _operator(node).endswith("-") else 1 :]]
 
 
-def read(node: "Node", expander: Expander) -> Redirect:
+def read(node: "Node", expander: Expander) -> list[Redirect]:
+    """In zsh, a word that expands to several files redirects to them all."""
     descriptor, operator = syntax.text(node.child_by_field_name("descriptor")), _operator(node)
     word = [] if operator.endswith("-") else _targets(node)[:1]
     if word and descriptor in (HERE_DOCUMENT, HERE_STRING):
-        return Redirect("", "<<", expander.text(word[0]) + ("\n" if descriptor == HERE_STRING else ""))
+        return [Redirect("", "<<", expander.text(word[0]) + ("\n" if descriptor == HERE_STRING else ""))]
     fields = expander.fields(word)
-    return Redirect(descriptor, operator, fields[0] if len(fields) == 1 else UNKNOWN)
+    targets = fields if len(fields) == 1 or (fields and expander.is_zsh) else [UNKNOWN]
+    return [Redirect(descriptor, operator, target) for target in targets]
 
 
 def input_of(redirects: list[Redirect], piped: str) -> str:

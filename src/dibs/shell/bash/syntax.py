@@ -48,11 +48,11 @@ def _bash_parser_factory() -> Callable[[], "Parser"]:
     return partial(tree_sitter.Parser, tree_sitter.Language(tree_sitter_bash.language()))
 
 
-def parse(script: str) -> Script:
+def parse(script: str, *, is_zsh: bool = False) -> Script:
     """Parse a command. Like the shell, this gives up at the first line with an error."""
     if len(script) > bounds.COMMAND_CHARACTERS:
         raise bounds.Unreadable
-    respelled, whole = respell(script)
+    respelled, whole = respell(script, is_zsh=is_zsh)
     source = f"{respelled}\n".encode(errors="replace")
     root = _bash_parser_factory()().parse(source).root_node
     if not root.has_error:

@@ -18,6 +18,8 @@ def apply(name: str, arguments: list[str], scope: ShellScope) -> Status:
         return _change_folder(name, arguments, scope)
     if name == "test":
         return test(arguments, scope)
+    if name in ("shopt", "setopt", "unsetopt"):
+        _set_options(name, arguments, scope)
     if name == "shift" or (name == "set" and "--" in arguments):
         set_arguments(None, scope)
     elif name == "read" and len(variables := options.parse(arguments, "").operands) == 1:
@@ -26,6 +28,16 @@ def apply(name: str, arguments: list[str], scope: ShellScope) -> Status:
         for variable in filter(str.isidentifier, arguments):
             scope.assign(variable, UNKNOWN)
     return {"true": True, ":": True, "false": False}.get(name)
+
+
+def _set_options(name: str, arguments: list[str], scope: ShellScope) -> None:
+    """Follow the options that widen globs. zsh ignores case and underscores in their names."""
+    spelled = {word.lower().replace("_", "").replace("globdots", "dotglob") for word in arguments}
+    named = spelled & {"globstar", "dotglob"}
+    if name == "setopt" or "-s" in arguments:
+        scope.options |= named
+    elif name == "unsetopt" or "-u" in arguments:
+        scope.options -= named
 
 
 def set_arguments(arguments: list[str] | None, scope: ShellScope) -> None:

@@ -20,6 +20,30 @@ def rm(arguments: list[str], scope: ShellScope) -> None:
             remove(word, scope, recursive=given.has("recursive"))
 
 
+def trash(arguments: list[str], scope: ShellScope) -> None:
+    """What is in the bin is gone from the checkout. With these options, one such program only lists or empties it."""
+    given = options.parse(arguments, "")
+    if not given.has("l", "e", "h"):
+        rm(["-r", "--", *given.operands], scope)
+
+
+def ditto(arguments: list[str], scope: ShellScope) -> None:
+    """Unlike ``cp``, it copies a folder's contents, and makes the folders that it needs."""
+    given = options.parse(arguments, "arch= bom= zlibCompressionLevel=")
+    if len(given.operands) < 2 or given.has("h"):
+        return
+    *sources, target = given.operands
+    if given.has("x", "bom"):  # only it knows which files it writes
+        scope.forecast.give_up_on_writes()
+    elif given.has("c"):
+        scope.write(target, WriteKind.REPLACE)
+    else:
+        for source in sources:
+            is_folder = scope.forecast.is_folder(scope.path(source))
+            into = not is_folder and (len(sources) > 1 or scope.forecast.is_folder(scope.path(target)))
+            _place(source, f"{target}/{os.path.basename(source)}" if into else target, scope, overwrites=True)
+
+
 def remove(word: str, scope: ShellScope, *, recursive: bool) -> None:
     path = scope.path(word)
     if not path:

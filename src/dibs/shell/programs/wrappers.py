@@ -18,6 +18,7 @@ class _Wrapper:
 
 
 _WRAPPERS = {
+    "arch": _Wrapper("arch= d= e= arm64 arm64e x86_64 i386"),
     "busybox": _Wrapper(),
     "caffeinate": _Wrapper("t= w="),
     "doas": _Wrapper("u= C|inert"),
@@ -27,22 +28,27 @@ _WRAPPERS = {
     "gtimeout": _Wrapper("s|signal= k|kill-after=", 1),
     "ionice": _Wrapper("c|class= n|classdata= p|inert"),
     "nice": _Wrapper("n|adjustment="),
+    "nocorrect": _Wrapper(),
+    "noglob": _Wrapper(),
     "nohup": _Wrapper(),
+    "repeat": _Wrapper("", 1),
     "setsid": _Wrapper(),
     "stdbuf": _Wrapper("i|input= o|output= e|error="),
     "sudo": _Wrapper("u|user= g|group= p|prompt= h|host= C= T= D|chdir= l|list|e|edit|i|login|v|R|inert"),
     "time": _Wrapper("f|format= o|output="),
     "timeout": _Wrapper("s|signal= k|kill-after=", 1),
+    "xcrun": _Wrapper("sdk= toolchain= f|find|inert run log verbose"),
 }
+_WITH_ONE_DASH = ("arch", "xcrun")  # their long options
 # These wrappers write nothing themselves, and pass on the environment as it is.
-HARMLESS = ("busybox", "gtimeout", "ionice", "nice", "stdbuf", "timeout")
+HARMLESS = ("busybox", "gtimeout", "ionice", "nice", "nocorrect", "noglob", "stdbuf", "timeout", "xcrun")
 _RUNNERS = ("uv", "poetry", "pipenv", "pdm")  # followed by ``run``
 LOCKING_RUNNERS = ("uv",)
 
 
 def program_name(word: str) -> str:
     """The bare name of an installed program. Empty for a project's own script, which may do anything."""
-    folder, name = os.path.split(word)
+    folder, name = os.path.split(word.removeprefix("="))  # in zsh, ``=rm`` is the path of ``rm``
     installed = not folder or (word.startswith("/") and os.path.basename(folder) in ("bin", "sbin"))
     return name.removesuffix(".exe") if installed else ""
 
@@ -59,12 +65,16 @@ def unwrap(name: str, arguments: list[str], scope: ShellScope) -> list[str] | No
         return arguments[arguments.index("--") + 1 :]
     if name not in _WRAPPERS:
         return None
-    given = options.parse(arguments, _WRAPPERS[name].options, mixed=False)
+    words = arguments
+    if name in _WITH_ONE_DASH:
+        words = [f"-{word}" if re.fullmatch(r"-\w{3,}", word) else word for word in arguments]
+    given = options.parse(words, _WRAPPERS[name].options, mixed=False)
+    operands = arguments[len(arguments) - len(given.operands) :]
     if given.has("inert") or given.asks_for_help():
         return []
     if given.has("chdir"):
         scope.enter(given.value("chdir"))
-    command = [*given.value("split-string").split(), *given.operands[_WRAPPERS[name].operands :]]
+    command = [*given.value("split-string").split(), *operands[_WRAPPERS[name].operands :]]
     if name == "flock" and command[:1] == ["-c"]:
         return ["sh", *command]
     while name in ("env", "sudo", "time") and command and re.match(r"\w+=|-$", command[0]):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from dibs.events import WriteKind
 from dibs.shell import options, patch
-from dibs.shell.programs import files
+from dibs.shell.programs import files, known_programs
 from dibs.shell.scope import ShellScope, known
 
 _CURL = (
@@ -37,6 +37,8 @@ def declares_all(name: str, arguments: list[str]) -> bool | None:
 
 def record_effects(name: str, arguments: list[str], stdin: str, scope: ShellScope) -> None:
     """Record what one program will do. Most programs are not known to write anything."""
+    launched = known_programs.launched(name, arguments)
+    name, arguments = launched if launched[0] in ("rimraf", "trash") else (name, arguments)
     name = name[1:] if name in _GNU_TOOLS else name
     if options.parse(arguments, "").asks_for_help():
         return
@@ -45,6 +47,8 @@ def record_effects(name: str, arguments: list[str], stdin: str, scope: ShellScop
     elif name in ("apply_patch", "applypatch"):
         for write in patch.parse(arguments[0] if arguments else stdin):
             scope.write(write.path, write.kind, write.content, write.moved_to)
+    elif name == "gio" and arguments[:1] == ["trash"]:
+        files.trash(arguments[1:], scope)
     elif name in _PROGRAMS:
         _PROGRAMS[name](arguments, scope)
 
@@ -155,12 +159,14 @@ _PROGRAMS: dict[str, Callable[[list[str], ShellScope], None]] = {
     "cp": files.cp,
     "curl": _curl,
     "dd": _dd,
+    "ditto": files.ditto,
     "iconv": _with_output("o|output= f= t="),
     "install": files.install,
     "ln": files.ln,
     "mkdir": files.mkdir,
     "mv": files.mv,
     "perl": _perl,
+    "rimraf": files.trash,
     "rm": files.rm,
     "rsync": files.rsync,
     "ruby": _perl,
@@ -169,6 +175,8 @@ _PROGRAMS: dict[str, Callable[[list[str], ShellScope], None]] = {
     "shuf": _with_output("o|output= n= i="),
     "sort": _with_output("o|output= k= t= S= T="),
     "touch": _touch,
+    "trash": files.trash,
+    "trash-put": files.trash,
     "truncate": _truncate,
     "uniq": _uniq,
     "unlink": files.rm,

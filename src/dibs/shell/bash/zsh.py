@@ -1,0 +1,49 @@
+"""Where zsh, which runs commands on macOS, spells things in a way that Bash's grammar rejects or misreads."""
+
+import re
+
+from dibs.shell.patterns import QUALIFIERS
+from dibs.shell.scope import UNKNOWN
+
+_CLOBBERING = re.compile(r"(>>?)&?[!|]|(>>)&(?![\d-])")
+_DISOWNING = re.compile(r"&[!|]")
+_MODIFIED = re.compile(r"\$(\w+)((?::[htre])+)")
+_BRACKETS = re.compile(r"\(([^\s()'\"$`;&<>]+)\)")
+_WORD_SO_FAR = re.compile(r"[^\s;&|<>()]*\Z")
+_END_OF_WORD = re.compile(r"[\s;&|<>)]|\Z")
+_SHORT_LOOP = re.compile(
+    r"for[ \t]+(\w+)[ \t]+\(([^()\n]*)\)[ \t]+(?!do\b|\{)([^;\n(){}'\"]*(?:\"[^\"\n]*\"[^;\n(){}'\"]*)*)(?=[;\n]|\Z)"
+)
+
+
+def in_bash(source: str, at: int, *, is_quoted: bool) -> tuple[str, int] | None:
+    """If zsh's own syntax starts at this place, the text that stands for it, and where it ends."""
+    if found := _MODIFIED.match(source, at):
+        return f"${{{found[1]}{found[2]}}}", found.end()
+    if is_quoted:
+        return None
+    if found := _CLOBBERING.match(source, at):
+        return f"{found[1] or found[2]} ", found.end()
+    if found := _DISOWNING.match(source, at):
+        return "& ", found.end()
+    if (found := _BRACKETS.match(source, at)) and (text := _in_a_glob(source, found)):
+        return text, found.end()
+    return None
+
+
+def short_loop(source: str, at: int) -> tuple[str, int] | None:
+    """``for f (a b) rm $f`` as the long form, which is still zsh's, and where it ends."""
+    found = _SHORT_LOOP.match(source, at)
+    return (f"for {found[1]} in {found[2]}; do {found[3]}; done", found.end()) if found else None
+
+
+def _in_a_glob(source: str, brackets: re.Match[str]) -> str:
+    """``(a|b)`` as braces, or qualifiers such as ``(.N)`` in the form that ``patterns`` reads. Empty for a subshell."""
+    word = _WORD_SO_FAR.search(source[max(brackets.start() - 200, 0) : brackets.start()])
+    if not word or not word[0] or word[0].endswith(("=", "$")):
+        return ""
+    if "|" in brackets[1]:
+        return "{" + brackets[1].replace("|", ",") + "}"
+    if re.fullmatch(r"[./@ND]+", brackets[1]) and _END_OF_WORD.match(source, brackets.end()):
+        return QUALIFIERS + brackets[1]
+    return UNKNOWN
