@@ -172,6 +172,40 @@ def test_a_formatters_layout_goes_with_each_author_of_the_line():
     assert file.commit("a") == file.text
 
 
+def test_sorted_imports_stay_their_authors():
+    base = "import m\nimport z\n"
+    file = written(base, base + "import a\n", base + "import a\nimport b\n")
+    file.write("sorter", "import a\nimport b\n" + base, cause=Cause.COMMAND)
+    assert not file.own(["sorter"])
+    assert (file.part("a"), file.commit("b")) == ("import a\n" + base, "import b\n" + base)
+    assert file.commit("a") == file.text
+
+
+def test_imports_that_are_joined_stay_their_authors():
+    base = "import m\nfrom p import x\n"
+    file = written(base, base + "from p import y\n", "from p import b\n" + base + "from p import y\n")
+    file.write("sorter", "import m\nfrom p import b, x, y\n", cause=Cause.COMMAND)
+    assert (file.part("a"), file.commit("b")) == (
+        "import m\nfrom p import x, y\n",
+        "import m\nfrom p import b, x\n",
+    )
+    assert file.commit("a") == file.text
+
+
+def test_a_commit_takes_no_import_out_that_a_sorter_has_moved():
+    base = "import z\nimport m\nimport n\n"
+    file = written(base, base + "import a\n", base + "import a\nb()\n")
+    file.write("sorter", "import a\nimport m\nimport n\nimport z\nb()\n", cause=Cause.COMMAND)
+    assert sorted(file.commit("a").splitlines()) == ["import a", "import m", "import n", "import z"]
+
+
+def test_names_that_are_sorted_within_an_import_stay_their_authors():
+    file = written("from p import m\n", "from p import m, z\n", "from p import m, z, b\n")
+    file.write("sorter", "from p import b, m, z\n", cause=Cause.COMMAND)
+    assert [file.part("a"), file.commit("b")] == ["from p import m, z\n", "from p import b, m\n"]
+    assert file.commit("a") == file.text
+
+
 def test_words_keep_their_authors_through_a_stash_and_a_pull():
     file = written("f(x)\n", "f(x, a)\n", "f(x, a, b)\n")
     for text in ("f(x)\n", "f(x, a, b)\n", "g(x, a, b)\n"):

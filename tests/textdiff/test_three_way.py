@@ -65,3 +65,34 @@ def test_one_side_may_change_the_mode_and_the_other_the_bytes():
 def test_a_formatters_change_is_carried_to_every_line_that_nobody_has_changed_since():
     before, after, onto = (Content(text) for text in (b"a=1\nb=2\n", b"a = 1\nb = 2\n", b"a=1\nb=3\n"))
     assert three_way.carry_over("a.py", before, after, onto) == Content(b"a = 1\nb=3\n")
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "merged"),
+    [
+        ("f(x)", "f(a, x)", "f(x, b)", "f(a, x, b)"),
+        ("x = f(1)", "y = f(1)", "x = f(2)", "y = f(2)"),
+        ("f(x, y)", "f(x)", "f(x, y, b)", "f(x, b)"),
+        ("f(x, y)", "f(y)", "f(x)", "f()"),
+        ("f(x, y)", "f(x, y, a)", "g(x, y, a)", "g(x, y, a)"),
+        ("f(x, y)", "f(\n    x,\n    y,\n)", "f(x, z)", "f(\n    x,\n    z,\n)"),
+        ("f(x)", "if a:\n    f(x)", "f(x, b)", "if a:\n    f(x, b)"),
+        ("f(x)", "f(x, a)", "f(x, b)", None),
+        ("f(x)", "f(x, a)", "f(a, x)", None),
+        ("f(x, y)", "f(x)", "f(x, y + 1)", None),
+        ("v = 1", "v = 2", "v = 3", None),
+        ('v = "1.2.3"', 'v = "2.2.3"', 'v = "1.2.4"', None),
+        ("x = old(1)", "y = new(2)", "x = old(1, b)", None),
+        ("f(x)\ng(x)", "if a:\n    f(x)\n    g(x)", "f(x)\ng(x, 1)\nb()", None),
+        ("def f(x, y): pass", "def f(x=1, y=1): pass", "def f(x, b, y): pass", None),
+    ],
+)
+def test_changes_to_one_line_merge_by_words(base, ours, theirs, merged):
+    for first, second in ((ours, theirs), (theirs, ours)):
+        result = three_way.merge(
+            *(Content(f"{each}\n".encode()) for each in (base, first, second)), path="m.py"
+        )
+        assert (result.content.data.decode(), bool(result.clashes)) == (
+            f"{merged or first}\n",
+            merged is None,
+        )

@@ -36,10 +36,10 @@ def merge(workspace: Workspace, caller: Actor, word: str) -> str:
     seen, proposed = (
         replace(current or Content(b""), data=each) for each in (refused.seen, refused.proposed)
     )
-    result = three_way.merge(seen, current, proposed)
+    result = three_way.merge(seen, current, proposed, path=path)
     if result.clashes:
         raise refusals.clashing(
-            "Nothing was merged: your write and a change that you had not seen differ in the same lines.",
+            "Nothing was merged: your write and a change that you had not seen differ in the same words.",
             [(path, clash) for clash in result.clashes],
             "in the file now",
             "Read the file, and make your change on top of what is there.",

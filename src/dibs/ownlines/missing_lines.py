@@ -10,7 +10,8 @@ from dibs.git import conversion
 from dibs.ownlines import selection
 from dibs.ownlines.selection import Part
 from dibs.textdiff.content import Content
-from dibs.worklog.blame.line_history import UNDONE, Kind, Origin
+from dibs.worklog.blame.line_authors import Line, Word
+from dibs.worklog.blame.line_history import UNDONE, Kind
 from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage.revisions import Cause
 from dibs.worklog.uncommitted import FileBlame
@@ -28,7 +29,7 @@ def find(checkout: TrackedCheckout, applied: Applied, blame: FileBlame) -> Part:
     if blame.current == in_head and (not has_log or blame.log.last.cause in _UNWRITTEN):
         return selection.everything(blame)
     like_head = selection.found_in(blame, in_head or Content(b""))
-    lines = (line for line in blame.lines if _was_moved_by_git(blame.history.origins[line.index]))
+    lines = (each for each in blame.pieces if _was_moved_by_git(blame, each))
     return replace(
         like_head,
         lines=like_head.lines & {line.index for line in lines},
@@ -41,8 +42,11 @@ def left_out(checkout: TrackedCheckout, applied: Applied, part: Part) -> Part:
     return part - find(checkout, applied, part.blame) if part and part.blame.path in applied.files else part
 
 
-def _was_moved_by_git(origin: Origin) -> bool:
+def _was_moved_by_git(blame: FileBlame, piece: Line) -> bool:
     """A deletion that someone made stays theirs, even if a stash has undone and redone it since."""
+    if isinstance(piece, Word):
+        return not piece.added and not piece.removed
+    origin = blame.history.origins[piece.index]
     if not origin.changes:
         return True
     last = origin.changes[-1]

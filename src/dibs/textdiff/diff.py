@@ -28,7 +28,7 @@ class Hunk:
 
 def hunks(old: Sequence[str], new: Sequence[str], within: Hunk | None = None) -> list[Hunk]:
     """The differences, in order, in the whole of both sequences or only ``within`` one part of them."""
-    whole = without_common_ends(old, new, within or Hunk(range(len(old)), range(len(new))))
+    whole = _without_common_ends(old, new, within or Hunk(range(len(old)), range(len(new))))
     if not whole.old or not whole.new:
         return _joined([whole])
     parts = list(_cut_at_unique_items(old, new, whole))
@@ -84,7 +84,7 @@ def _fits(part: Hunk) -> bool:
     return len(part.old) * len(part.new) <= _PART**2
 
 
-def without_common_ends(old: Sequence[str], new: Sequence[str], part: Hunk) -> Hunk:
+def _without_common_ends(old: Sequence[str], new: Sequence[str], part: Hunk) -> Hunk:
     i, old_end, j, new_end = part.old.start, part.old.stop, part.new.start, part.new.stop
     while i < old_end and j < new_end and old[i] == new[j]:
         i, j = i + 1, j + 1
@@ -100,7 +100,7 @@ def _cut_at_unique_items(old: Sequence[str], new: Sequence[str], part: Hunk) -> 
     i, j = part.old.start, part.new.start
     for next_i, next_j in [*anchors, (part.old.stop, part.new.stop)]:
         if i < next_i or j < next_j:
-            yield without_common_ends(old, new, Hunk(range(i, next_i), range(j, next_j)))
+            yield _without_common_ends(old, new, Hunk(range(i, next_i), range(j, next_j)))
         i, j = next_i + 1, next_j + 1
 
 

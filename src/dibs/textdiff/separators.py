@@ -118,13 +118,16 @@ class _Joining:
                 right
             )
         if after.at == right:  # they are neighbours in one version, where someone has only changed the gap
-            return "," in gap or ("," in after.gap and right not in self._base.before)
+            may_have_one = "," in after.gap or "," in self._current.after.get(left, after).gap
+            return may_have_one and ("," in gap or right not in self._base.before)
         ends_a_line_of_a_list = _breaks(after.gap) and "," in self._current.after.get(left, after).gap
         ends_item = "," in after.gap or self._texts[after.at] in CLOSERS or ends_a_line_of_a_list
         starts_item = "," in before.gap or self._texts[before.at] in OPENERS
         if "," in gap:
             now = self._current.before.get(right, before)
-            return (ends_item or _breaks(after.gap)) and (starts_item or "," in now.gap)
+            return (ends_item or _breaks(after.gap) or self._texts[left] in CLOSERS) and (
+                starts_item or "," in now.gap
+            )
         is_list = "," in after.gap or "," in before.gap or self._texts[after.at] in (")", "]")
         return (
             ends_item and starts_item and (is_list or self._texts[right] == '"' or self._has_lines_of_a_list)

@@ -1,11 +1,12 @@
-"""Merging two changed versions of a file. Unlike in git, changes to neighbouring lines do not conflict."""
+"""Merging two changed versions of a file. Unlike in git, changes to different words do not conflict."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dibs.textdiff import diff, edits, lines
+from dibs.textdiff import diff, edits, lines, word_merge
 from dibs.textdiff.content import Content
 from dibs.textdiff.diff import Hunk
+from dibs.textdiff.syntax import trees
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,21 @@ class _Change:
     is_ours: bool
 
 
-def merge(base: Content | None, ours: Content | None, theirs: Content | None) -> Merged:
-    """None stands for a file that is not there."""
-    return _merge(base, ours, theirs, None)
+def merge(base: Content | None, ours: Content | None, theirs: Content | None, *, path: str = "") -> Merged:
+    """None stands for a file that is not there.
+
+    Lines that both have changed are merged by words, unless the file at ``path`` would then no longer parse.
+    """
+    by_lines = _merge(base, ours, theirs, None)
+    if not any(each.line for each in by_lines.clashes):
+        return by_lines
+    by_words = _merge(base, ours, theirs, None, by_words=True)
+
+    def parses(content: Content | None) -> bool:
+        return trees.parses(path, "".join(text_lines(content) or ()))
+
+    is_broken = not by_words.clashes and not parses(by_words.content) and parses(ours) and parses(theirs)
+    return by_lines if is_broken else by_words
 
 
 def carry_over(
@@ -56,7 +69,14 @@ def text_lines(content: Content | None) -> list[str] | None:
     return lines.of(content.data) if content else []
 
 
-def _merge(base: Content | None, ours: Content | None, theirs: Content | None, path: str | None) -> Merged:
+def _merge(
+    base: Content | None,
+    ours: Content | None,
+    theirs: Content | None,
+    path: str | None,
+    *,
+    by_words: bool = False,
+) -> Merged:
     if theirs in (base, ours):
         return Merged(ours)
     if ours == base:
@@ -73,7 +93,7 @@ def _merge(base: Content | None, ours: Content | None, theirs: Content | None, p
         *_changes(in_base, in_ours, path, is_ours=True),
         *_changes(in_base, in_theirs, path, is_ours=False),
     ]
-    merged, clashes = _applied(in_base, changes)
+    merged, clashes = _applied(in_base, changes, by_words=by_words)
     return Merged(Content(lines.join(merged, lines.encoding_of(ours.data)), mode), clashes)
 
 
@@ -93,17 +113,23 @@ def _line_by_line(hunk: Hunk) -> list[Hunk]:
     return [Hunk(hunk.old[at : at + 1], hunk.new[at : at + 1]) for at in range(len(hunk.old))]
 
 
-def _applied(base: list[str], changes: list[_Change]) -> tuple[list[str], tuple[Clash, ...]]:
+def _applied(
+    base: list[str], changes: list[_Change], *, by_words: bool
+) -> tuple[list[str], tuple[Clash, ...]]:
     merged: list[str] = []
     clashes = []
     done = growth_of_ours = 0
     for span, group in _overlapping(changes):
         ours, theirs = ([each for each in group if each.is_ours == side] for side in (True, False))
         our_lines, their_lines = (_replaced(base, span, side) for side in (ours, theirs))
+        taken = our_lines if ours else their_lines
         if ours and theirs and our_lines != their_lines:
-            clashes.append(Clash(span.start + growth_of_ours + 1, tuple(our_lines), tuple(their_lines)))
-        merged += base[done : span.start]
-        merged += our_lines if ours else their_lines
+            sides = map("".join, (base[span.start : span.stop], our_lines, their_lines))
+            if (text := word_merge.merged(*sides) if by_words and span else None) is not None:
+                taken = lines.split(text)
+            else:
+                clashes.append(Clash(span.start + growth_of_ours + 1, tuple(our_lines), tuple(their_lines)))
+        merged += base[done : span.start] + taken
         done, growth_of_ours = span.stop, growth_of_ours + len(our_lines) - len(span)
     return merged + base[done:], tuple(clashes)
 

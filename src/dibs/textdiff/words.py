@@ -96,10 +96,9 @@ def differences(
     visible = _placed(ours, theirs, _gathered(ours, theirs, visible), [owners[at] for at in old_at])
     pairs = [(old_at[i], new_at[j]) for i, j in diff.matches_between(visible, len(ours), len(theirs)).items()]
     spaced = (
-        diff.without_common_ends(old, new, each)
-        for each in _between([(-1, -1), *pairs, (len(old), len(new))])
+        _without_common_spacing(old, new, each) for each in _between([(-1, -1), *pairs, (len(old), len(new))])
     )
-    return _placed(old, new, [each for each in spaced if each.old or each.new], owners)
+    return _placed(old, new, [each for hunk in spaced for each in _word_by_word(old, new, hunk)], owners)
 
 
 def _kept(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
@@ -120,15 +119,38 @@ def _kept(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     reworded = {
         line
         for line, later in successors.items()
-        if 2 * shared[line] >= min(old_names[line], sum(new_names[each] for each in later))
+        if _is_reworded(shared[line], old_names[line], sum(new_names[each] for each in later))
     }
     return [(i, j) for i, j in pairs if old_line[i] in reworded]
+
+
+def _is_reworded(shared: int, old: int, new: int) -> bool:
+    return 2 * shared >= min(old, new) or old == new == 1
+
+
+def _word_by_word(old: Sequence[str], new: Sequence[str], hunk: Hunk) -> list[Hunk]:
+    """Names that are replaced one for one, with the same spacing between them, are a hunk each."""
+    pairs = list(zip(hunk.old, hunk.new, strict=False))
+    if len(hunk.old) != len(hunk.new) or not all(
+        old[i] == new[j] if is_space(old[i]) else is_name(old[i]) and is_name(new[j]) for i, j in pairs
+    ):
+        return [hunk]
+    return [Hunk(range(i, i + 1), range(j, j + 1)) for i, j in pairs if not is_space(old[i])]
 
 
 def _between(pairs: Sequence[tuple[int, int]]) -> Iterator[Hunk]:
     for (i, j), (next_i, next_j) in pairwise(pairs):
         if next_i - i > 1 or next_j - j > 1:
             yield Hunk(range(i + 1, next_i), range(j + 1, next_j))
+
+
+def _without_common_spacing(old: Sequence[str], new: Sequence[str], hunk: Hunk) -> Hunk:
+    ours, theirs = hunk.old, hunk.new
+    while ours and theirs and old[ours[0]] == new[theirs[0]] and is_space(old[ours[0]]):
+        ours, theirs = ours[1:], theirs[1:]
+    while ours and theirs and old[ours[-1]] == new[theirs[-1]] and is_space(old[ours[-1]]):
+        ours, theirs = ours[:-1], theirs[:-1]
+    return Hunk(ours, theirs)
 
 
 def _gathered(old: Sequence[str], new: Sequence[str], found: Sequence[Hunk]) -> list[Hunk]:

@@ -16,6 +16,7 @@ from dibs.worklog.blame import base_version, checkpoints, line_authors, passages
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
 from dibs.worklog.blame.line_history import UNDONE, Change, LineHistory, Mask, locate
+from dibs.worklog.blame.moved_lines import MovedLines
 from dibs.worklog.record import tracking
 from dibs.worklog.record.authorship import files
 from dibs.worklog.record.authorship.file_changes import FileChange
@@ -146,7 +147,14 @@ def blame_checkout(
         )
         for path, log in found.items()
     )
-    return [each for each in blames if each.base != each.current or each.renamed_from or each.revisions()]
+    moved = MovedLines(contents, checkout.logs.values())
+    changed = (each for each in blames if each.base != each.current or each.renamed_from or each.revisions())
+    return [_with_moved_lines(each, moved) for each in changed]
+
+
+def _with_moved_lines(blame: FileBlame, moved: MovedLines) -> FileBlame:
+    log, found = moved.credited(blame.log, blame.lines)
+    return blame if found is blame.lines else replace(blame, log=log, lines=found)
 
 
 def blame_file(contents: Contents, log: FileLog, base: Blob, mode: Mode | None = None) -> FileBlame:

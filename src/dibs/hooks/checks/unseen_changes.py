@@ -57,7 +57,7 @@ def objection(
         if (
             not write
             or current is None
-            or three_way.merge(*map(Content, (write.seen, current, write.proposed))).clashes
+            or three_way.merge(*map(Content, (write.seen, current, write.proposed)), path=path).clashes
         ):
             return ""
         from_here = paths.relative(os.path.normpath(place.file), hook.workspace.cwd)

@@ -55,6 +55,7 @@ class FilePlanner:
             others = [author for each in tangles for author in each.authors if not self._work.is_own(author)]
             flags = refusals.with_flags(selection.distinct(others))
             raise CannotUndo(f"it has lines with more than one author; `{flags}` undoes the others' too")
+        going = replace(going, lines=going.lines | self._moved_here(own))
         path = self._path_before(own)
         if not going and path == blame.path:
             return FileUndo(own, {})
@@ -63,6 +64,21 @@ class FilePlanner:
         staying = going.rest()
         self._require_sound(own, staying)
         return replace(self._undone(own, path, self._source(staying)), staying=staying)
+
+    def _moved_here(self, own: Part) -> set[int]:
+        """Others' lines that the owner has moved to this file. They go, since they come back where they were."""
+        going = {each.number for line in filter(own.touches, own.blame.lines) for each in line.revisions}
+        moved = {
+            line.index: line.carried_by.old_path
+            for line in own.blame.lines
+            if line.carried_by and line.carried_by.revision.number in going
+            if self._target.has(own.blame.log, line.carried_by.revision)
+        }
+        if left_out := next((path for path in moved.values() if not self._work.covers(path)), None):
+            raise CannotUndo(
+                f"it has others' lines that were moved from {printable(left_out)}; name that file too"
+            )
+        return set(moved)
 
     def _require_sound(self, own: Part, staying: Part) -> None:
         """What others have written since may stand in the owner's new block, or not parse without its changes."""

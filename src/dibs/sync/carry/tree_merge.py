@@ -93,7 +93,7 @@ def merge_file(
     path: str, base: Content | None, ours: Content | None, theirs: Content | None
 ) -> Content | ConflictingFile | None:
     """dibs's own merge of the bytes. No merge driver has a say, since one may drop a side."""
-    merged = three_way.merge(base, ours, theirs)
+    merged = three_way.merge(base, ours, theirs, path=path)
     if not ours or not theirs:
         return ConflictingFile(path, "modify/delete") if merged.clashes else merged.content
     if (ours.mode == Mode.SYMLINK) != (theirs.mode == Mode.SYMLINK) and base not in (ours, theirs):

@@ -8,6 +8,7 @@ from itertools import compress
 from dibs.textdiff import hunks
 from dibs.textdiff.diff import Hunk
 from dibs.textdiff.edits import Edit, divide
+from dibs.worklog.blame import sorted_imports
 from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Origin, gap_of, locate, placed, spliced
 from dibs.worklog.storage.revisions import Cause, Evidence, Revision
 
@@ -58,14 +59,20 @@ class _Writing:
         written = [hunk for hunk in self._hunks if not self._brings_back_displaced_work(hunk)]
         edits = list(divide(self._history.lines, self._lines, written, self._path))
         moved = self._moved_lines(edits)
+        sorting = sorted_imports.find(self._history.lines, self._lines, edits)
         for edit in edits:
-            self._write(edit, moved)
+            if edit in sorting.edits:
+                self._sort(edit.hunk, sorting.sources, len(edits))
+            else:
+                self._write(edit, moved)
         texts = spliced(self._history.texts, self._new_texts)
         return replace(self._history, texts=texts, origins=spliced(self._origins, self._new_origins))
 
     def _write(self, edit: Edit, moved: Mapping[str, Origin]) -> None:
         self._count += 1
-        is_layout = edit.layout or (edit.rewords and self._revision.evidence == Evidence.FORMATTER)
+        is_layout = edit.layout or (
+            self._revision.evidence == Evidence.FORMATTER and self._rewrites(edit, moved)
+        )
         change = Change(self._revision.number, self._count, Kind.LAYOUT if is_layout else Kind.TEXT)
         removed, gap = self._indexes(edit.hunk), self._gap(edit.hunk)
         sources = [self._history.origins[index] for index in removed] if edit.rewords or edit.layout else []
@@ -85,6 +92,31 @@ class _Writing:
                 self._new_texts.setdefault(index, []).append(text)
                 made = Origin((change,), _ancestry([moved[text]])) if text in moved else origin
                 self._new_origins.setdefault(index, []).append(made)
+
+    def _rewrites(self, edit: Edit, moved: Mapping[str, Origin]) -> bool:
+        """Whether the edit rewords lines where they stand, or is one end of a move."""
+        old, new = self._history.lines[edit.hunk.old.start : edit.hunk.old.stop], self._added(edit.hunk)
+        are_moved = {text in moved for text in (*old, *new) if text.strip()}
+        return edit.rewords and True not in are_moved if old and new else are_moved == {True}
+
+    def _sort(self, hunk: Hunk, sources: Mapping[int, Sequence[int]], numbers_taken: int) -> None:
+        """A line of imports is the work of those who wrote its names, and one change with a line that it came from."""
+
+        def change_of(old_line: int) -> Change:
+            return Change(self._revision.number, numbers_taken + 2 + old_line, Kind.LAYOUT)
+
+        history, removed = self._history, self._indexes(hunk)
+        joined_into = {each: sources[at][0] for at in hunk.new for each in sources[at]}
+        for at, index in zip(hunk.old, removed, strict=True):
+            self._toggle([index], change_of(joined_into.get(at, at)))
+        place = removed[-1] + 1 if removed else self._after_what_was_replaced(self._gap(hunk))
+        for at in hunk.new:
+            origins = [history.origins[history.positions[each]] for each in sources[at]]
+            made = Origin(
+                (change_of(min(sources[at], default=-1)),), _ancestry(origins), _common_reads(origins)
+            )
+            self._new_texts.setdefault(place, []).append(self._lines[at])
+            self._new_origins.setdefault(place, []).append(made)
 
     def _after_what_was_replaced(self, gap: range) -> int:
         """Where an insertion goes among deleted lines: after those that the author of the line above has replaced."""

@@ -19,7 +19,7 @@ def compare(contents: Contents, log: FileLog, committed: str) -> tuple[LineHisto
     history, mask = checkpoints.find_version(history, log, committed, text)
     known = log.by_number()
     found = line_authors.blame(history, mask, known)
-    return history, passages.by_words(history, found, known, RenamedNames(contents, history).is_rename)
+    return history, passages.by_words(history, found, known, RenamedNames(contents, history.lines).is_rename)
 
 
 def revisions_behind(lines: Iterable[Line]) -> set[int]:

@@ -173,13 +173,21 @@ class _Credit:
 
     def _give_blank_lines_to_their_neighbours(self, hunk: list[int], added: dict[int, list[Change]]) -> None:
         """Credit the blank lines that a formatter put beside someone's new lines to the author of those lines."""
-        origins = [self._history.origins[at] for at in hunk if self._history.present[at]]
+        present = [at for at in hunk if self._history.present[at]]
+        origins = [self._history.origins[at] for at in present]
+        worded = {
+            id(self._history.origins[at]) for at in present if any(map(str.isalnum, self._history.texts[at]))
+        }
         for above, origin, below in zip([None, *origins], origins, [*origins[1:], None], strict=False):
             writers = added[id(origin)]
             only_spacing = (
                 writers and writers[0].kind == Kind.LAYOUT and writers[0] not in self._removed_from_base
             )
-            if only_spacing and self._known[writers[0].revision].cause != Cause.TOOL:
+            if (
+                only_spacing
+                and id(origin) not in worded
+                and self._known[writers[0].revision].cause != Cause.TOOL
+            ):
                 beside = (added[id(each)] for each in (below, above) if each)
                 added[id(origin)] = next(
                     (each for each in beside if each[:1] and each[0].kind == Kind.TEXT), writers

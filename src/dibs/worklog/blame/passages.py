@@ -143,7 +143,11 @@ def _stretches(history: LineHistory, found: Sequence[Line]) -> Iterator[range]:
             start, stop = max(at - _MARGIN, 0), min(at + _MARGIN + 1, len(found))
             near[start:stop] = [True] * (stop - start)
 
+    joined = {at for line in found if line.changed and line.present for at in _joined_from(history, line)}
+
     def is_wanted(at: int) -> bool:
+        if found[at].index in joined:
+            return True
         return near[at] and (
             found[at].changed or any(each.kind for each in history.origins[found[at].index].changes)
         )
@@ -152,6 +156,18 @@ def _stretches(history: LineHistory, found: Sequence[Line]) -> Iterator[range]:
         rows = list(group)
         if wanted and any(found[at].changed for at in rows):
             yield range(rows[0], rows[-1] + 1)
+
+
+def _joined_from(history: LineHistory, line: Line) -> range:
+    """If sorting has made this line out of several authors' imports, the span of the history that has those."""
+    origin = history.origins[line.index]
+    if len({each.authors for each in line.revisions}) < 2 or all(
+        each.kind != Kind.LAYOUT for each in origin.additions
+    ):
+        return range(0)
+    around = range(max(line.index - 2 * _MARGIN, 0), min(line.index + 2 * _MARGIN, len(history.texts)))
+    ends = [line.index, *(at for at in around if set(history.origins[at].additions) & set(origin.inherited))]
+    return range(min(ends) - 1, max(ends) + 2)
 
 
 def _do_authors_meet(

@@ -1,7 +1,7 @@
 """Telling a rename across the repository from a change to a neighbour's words alone."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dibs.git import blobs
@@ -16,8 +16,8 @@ from dibs.worklog.storage.revisions import FileLog, Revision
 class RenamedNames:
     """For one file. It is asked only when someone has put one name for another in a neighbour's words there."""
 
-    def __init__(self, contents: Contents, history: LineHistory) -> None:
-        self._contents, self._history = contents, history
+    def __init__(self, contents: Contents, lines: Sequence[str]) -> None:
+        self._contents, self._lines = contents, lines
         self._answers: dict[tuple[tuple[str, ...], str, str], bool] = {}
 
     def is_rename(self, revision: Revision, old: str, new: str) -> bool:
@@ -25,7 +25,7 @@ class RenamedNames:
         key = revision.authors, old, new
         if key not in self._answers:
             rename, workspace = _Rename(*key), self._contents.workspace
-            is_complete = not any(has_name(line, old) for line in self._history.lines)
+            is_complete = not any(has_name(line, old) for line in self._lines)
             every = (
                 logs.in_checkout(workspace.local.snapshot(), workspace.repo).values() if is_complete else ()
             )
@@ -33,6 +33,20 @@ class RenamedNames:
                 rename.has_changed_a_committed_line(self._contents, log) for log in every
             )
         return self._answers[key]
+
+
+def is_all_that(contents: Contents, log: FileLog, old: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether the log's last revision, which made the old lines the new, did nothing but rename."""
+    if len(old) != len(new):
+        return False
+    replaced: set[tuple[str, str]] = set()
+    for was, now in (map(words.split, pair) for pair in zip(old, new, strict=True) if pair[0] != pair[1]):
+        if len(was) != len(now):
+            return False
+        replaced.update(pair for pair in zip(was, now, strict=True) if pair[0] != pair[1])
+    names = RenamedNames(contents, new)
+    are_names = all(each.isidentifier() for pair in replaced for each in pair)
+    return are_names and all(names.is_rename(log.last, *pair) for pair in replaced)
 
 
 @dataclass(frozen=True)

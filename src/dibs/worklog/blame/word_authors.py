@@ -27,6 +27,7 @@ class WordCredit:
         self.layout: set[int] = set()  # what a formatter did to the base's words, which goes with any part
         self.renamed: dict[int, Carrier] = {}  # the neighbours' words that a rename has changed
         self._places = words.enclosures(history.lines)
+        self._in_base = [at for at, text in enumerate(history.texts) if base[at] and text.strip(" \t")]
         self._import_brackets = self._find_import_brackets()
         self.retyped = (
             self._retyped()
@@ -162,6 +163,8 @@ class WordCredit:
             if places[line[0]].opener < 0 and before not in (",", "(", "["):  # it is no line of a list
                 for at, beneath in self._resting([indexes[each] for each in line]).items():
                     resting[at] |= beneath
+                if beneath := self._dividers_of_a_line([indexes[each] for each in line]):
+                    resting[indexes[line[0]]] |= beneath
         for at, place in zip(indexes, places, strict=True):
             if (
                 place.opener >= 0
@@ -186,6 +189,17 @@ class WordCredit:
                 if is_new or all(sides):
                     found |= dict.fromkeys(run, sides[0] | sides[1])
         return found
+
+    def _dividers_of_a_line(self, line: Sequence[int]) -> set[int]:
+        """For a new line between two words that share a line in the base, the neighbours who had parted those."""
+        if not all(self.behind.get(at) for at in line):
+            return set()
+        place = bisect_left(self._in_base, line[0])
+        around = self._in_base[max(place - 1, 0) : place + 1]
+        if len(around) < 2 or any(self._history.texts[at].endswith("\n") for at in around):
+            return set()
+        breaks = (at for at in range(*around) if self._history.texts[at].endswith("\n"))
+        return {number for at in breaks for number in self._beneath(at, max(self.behind[line[0]]))}
 
     def _beneath(self, at: int, number: int) -> set[int]:
         """The revisions in which neighbours wrote this word, before that one."""

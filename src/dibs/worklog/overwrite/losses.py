@@ -12,7 +12,7 @@ from dibs.agents.identity import Actor, is_parent
 from dibs.events import WriteKind
 from dibs.git import blobs, operations, status
 from dibs.store import Snapshot
-from dibs.worklog.blame import base_version, checkpoints
+from dibs.worklog.blame import base_version, checkpoints, renamed_names
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_history import Change, LineHistory
 from dibs.worklog.overwrite import reverts
@@ -168,10 +168,13 @@ def _case(contents: Contents, roster: Roster, recorded: Recorded, victims: Victi
     log, culprits = _with_reads(view, recorded), _culprits(view, recorded)
     history = checkpoints.history_of(log, contents)
     new = contents.lines_or_whole(recorded.after.content, log.path)
+    is_earlier = any(each.content == recorded.after.content for each in log.revisions)
+    by_a_command = recorded.explanation.cause == Cause.COMMAND and not is_earlier
+    if by_a_command and renamed_names.is_all_that(contents, recorded.after, history.lines, new):
+        return _Case(recorded, victims, history, {}, {})
     if recorded.explanation.target:
         lost = Unseen(log, history, reader, victims).undone_by(new)
         return _Case(recorded, victims, history, {}, {change: set() for change in lost})
-    is_earlier = any(each.content == recorded.after.content for each in log.revisions)
     if not is_earlier and is_only_reordered(history.lines, new):
         return _Case(recorded, victims, history, {}, {})
 

@@ -1,0 +1,152 @@
+"""Shared lines, renames and moves through the commands, with real git."""
+
+import json
+
+import pytest
+
+from tests.ownlines.menu import committed, dibs, name, status
+
+CALL = "def get(url{}):\n    return send(url)\n"
+FUNCTION = "def delete(request):\n    user = load(request)\n{}    user.delete()\n"
+GUARD, VIEW = "    require_admin(request)\n", "\n\ndef view(request):\n    return page(request)\n"
+
+
+def start_with(world, **files):
+    for stem, text in files.items():
+        world.put(f"{stem}.py", text)
+    world.ok("git add -A && git commit -qm base")
+
+
+@pytest.fixture
+def two_parameters(world, agent):
+    start_with(world, m=CALL.format(""))
+    a, b = agent(), agent()
+    a.edit("m.py", "get(url)", "get(url, retries=3)")
+    b.edit("m.py", "=3)", "=3, proxy=None)")
+    return a, b
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize(
+    "commands", [("commit", "commit"), ("commit", "undo"), ("undo", "commit"), ("undo", "undo")]
+)
+def test_two_parameters_are_committed_and_undone_in_any_order(world, two_parameters, commands, first):
+    kept = ["", ""]
+    for who, command in zip((first, 1 - first), commands, strict=True):
+        dibs(two_parameters[who], "commit -m part" if command == "commit" else "undo --mine")
+        if command == "commit":
+            kept[who] = (", retries=3", ", proxy=None")[who]
+        assert committed(world, "m.py") == CALL.format("".join(kept))
+    assert status(world) == []
+
+
+def test_what_is_staged_of_a_neighbours_words_stays_staged(world, two_parameters):
+    world.ok("git add m.py")
+    dibs(two_parameters[0], "undo --mine")
+    assert world.ok("git show :m.py") == world.text("m.py") == CALL.format(", proxy=None")
+
+
+def test_an_undo_brings_back_the_words_that_it_had_replaced(world, agent, two_parameters):
+    c = agent()
+    c.edit("m.py", "retries=3", "retries=5")
+    two_parameters[1].edit("m.py", "proxy=None", "proxy=False")
+    assert "more than one author" in dibs(two_parameters[0], "undo --mine", 2)
+    dibs(c, "undo --mine")
+    assert world.text("m.py") == CALL.format(", retries=3, proxy=False")
+    dibs(two_parameters[0], "commit -m retries")
+    assert committed(world, "m.py") == CALL.format(", retries=3")
+
+
+def test_a_refusal_quotes_the_source_exactly(world, agent):
+    start_with(world, m='x = ["B"]\n')
+    a, b = agent(), agent()
+    a.edit("m.py", '"B"', '"A"')
+    b.edit("m.py", '"A"', '"C"')
+    assert '\n    | x = ["C"]\n' in dibs(a, "commit -m a", 2)
+
+
+def test_a_new_function_is_not_undone_from_around_a_neighbours_line(world, agent):
+    start_with(world, m="import os\n" + VIEW)
+    a, b = agent(), agent()
+    a.edit("m.py", "page(request)\n", "page(request)\n\n\n" + FUNCTION.format(""))
+    b.edit("m.py", "    user.delete", GUARD + "    user.delete")
+    refusal = json.loads(dibs(b, "commit -m guard --json", 2))
+    assert [each["reason"] for each in refusal["entangled"]] == ["inside"]
+    assert not json.loads(dibs(b, "diff --json", 2))["patch"]
+    assert f"--with {name(b)}" in dibs(a, "undo --mine", 2)
+    dibs(a, "commit -m delete")
+    dibs(b, "commit -m guard")
+    assert status(world) == []
+
+
+@pytest.fixture
+def renamed(world, agent):
+    start_with(world, lib="def old():\n    pass\n")
+    a, b = agent(), agent()
+    a.write("use.py", "from lib import old\n\nold()\n")
+    b.bash("sed -i s/old/new/g lib.py use.py")
+    return a, b
+
+
+def test_the_renamer_commits_at_once_and_the_neighbour_after_it(world, renamed):
+    a, b = renamed
+    refusal = dibs(a, "commit -m use", 2)
+    assert f"once the rename by {name(b)} is committed" in refusal
+    dibs(b, "commit -m rename")
+    assert status(world) == ["?? use.py"]
+    dibs(a, "commit -m use")
+    assert (committed(world, "use.py"), status(world)) == ("from lib import new\n\nnew()\n", [])
+
+
+def test_a_rename_is_undone_in_the_neighbours_lines_too(world, renamed):
+    dibs(renamed[1], "undo --mine")
+    assert (world.text("use.py"), status(world)) == ("from lib import old\n\nold()\n", ["?? use.py"])
+
+
+def test_a_rename_is_no_loss(renamed):
+    assert "restore" not in renamed[0].read("lib.py").text
+
+
+def test_a_name_that_is_changed_only_in_a_neighbours_lines_is_entangled(world, agent):
+    start_with(world, lib="def old():\n    pass\n")
+    a, b = agent(), agent()
+    a.write("use.py", "from lib import old\n")
+    b.edit("use.py", "old", "new")
+    assert "more than one author" in dibs(a, "commit -m use", 2)
+
+
+@pytest.fixture
+def moved(world, agent):
+    start_with(world, app=FUNCTION.format("") + VIEW)
+    a, b = agent(), agent()
+    a.edit("app.py", "    user.delete", GUARD + "    user.delete")
+    b.read("app.py")
+    b.write("admin.py", FUNCTION.format(GUARD))
+    b.edit("app.py", FUNCTION.format(GUARD), "")
+    return a, b
+
+
+def test_a_line_that_is_moved_to_another_file_stays_its_authors(world, moved):
+    a, b = moved
+    assert f"once the move of its code by {name(b)} is committed" in dibs(a, "commit -m guard", 2)
+    dibs(b, "commit -m move")
+    assert committed(world, "admin.py") == FUNCTION.format("")
+    dibs(a, "commit -m guard")
+    assert status(world) == []
+
+
+def test_undoing_the_move_puts_the_line_back_and_half_of_it_is_refused(world, moved):
+    assert "name that file too" in dibs(moved[1], "undo --mine admin.py", 2)
+    dibs(moved[1], "undo --mine")
+    assert (world.text("app.py"), status(world)) == (FUNCTION.format(GUARD) + VIEW, [" M app.py"])
+
+
+def test_a_committed_line_that_is_moved_is_the_movers(world, agent):
+    start_with(world, app=FUNCTION.format("") + VIEW)
+    a, b = agent(), agent()
+    a.edit("app.py", "    user.delete", GUARD + "    user.delete")
+    dibs(a, "commit -m guard")
+    b.write("admin.py", FUNCTION.format(GUARD))
+    b.edit("app.py", FUNCTION.format(GUARD), "")
+    dibs(b, "commit -m move")
+    assert status(world) == []
