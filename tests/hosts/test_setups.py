@@ -107,3 +107,21 @@ def test_droids_hooks_join_the_users_in_the_one_file_that_it_reads(world, name):
     assert len(document.get("hooks", document)["Stop"]) == 2
     world.ok("dibs hook uninstall droid")
     assert path.read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "comma"),
+    [
+        ("gemini", ".gemini/settings.json", ""),
+        ("qwen", ".qwen/settings.json", ""),
+        ("kilo", "kilo.json", ","),
+    ],
+)
+def test_comments_stay_in_the_settings_of_a_host_that_allows_them(world, host, name, comma):
+    world.put(name, before := f'{{\n  // why\n  "$schema": "http://x"{comma} /* so */\n}}\n')
+    world.ok(f"dibs hook install {host}")
+    assert world.text(name).startswith('{\n  // why\n  "$schema": "http://x", /* so */\n')
+    assert "up to date" in world.ok(f"dibs hook install {host}")
+    world.put(name, world.text(name).replace('"dibs": {', '"dibs": { // added later'))
+    world.ok(f"dibs hook uninstall {host}")
+    assert world.text(name) == before.replace("}", "  // added later\n}")

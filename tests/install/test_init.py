@@ -49,9 +49,9 @@ def test_only_the_hosts_in_use_are_set_up(world):
 
 
 def test_one_broken_file_does_not_hold_up_the_rest(world):
-    world.put(".gemini/settings.json", "{ // mine\n}")
+    world.put(".codex/hooks.json", "{ // mine\n}")
     assert "has a comment" in world.exits(1, "dibs init --all")
-    assert world.text(".gemini/settings.json") == "{ // mine\n}"
+    assert world.text(".codex/hooks.json") == "{ // mine\n}"
     assert os.access(world.repo / ".git/hooks/pre-commit", os.X_OK)
 
 

@@ -83,12 +83,16 @@ def setup(site: install.Site) -> install.Setup:
             command = setups.envelope_command(file, "gemini", event, heard_at="AfterTool")
             return {"name": "dibs", "type": "command", "command": command, "timeout": 30_000}
 
-        return install.JsonHooks(file, "gemini", setups.hook_groups(_MOMENTS, _MATCHERS, handler))
+        table = setups.hook_groups(_MOMENTS, _MATCHERS, handler)
+        return install.JsonHooks(file, "gemini", table, extras=install.JsonExtras.COMMENTS)
+
+    def server(file: install.File) -> install.SetupPart:
+        return setups.mcp_server(file, install.JsonExtras.COMMENTS)
 
     home = environment.variables().get("GEMINI_CLI_HOME") or site.home
     return install.Setup(
         parts=setups.in_worktrees(site, _SETTINGS, hooks),
-        mcp=setups.in_worktrees(site, _SETTINGS, setups.mcp_server),
+        mcp=setups.in_worktrees(site, _SETTINGS, server),
         programs=["gemini"],
         markers=[".gemini", "GEMINI.md"],
         steps=[

@@ -95,7 +95,8 @@ def setup(site: install.Site, build: Build = OPENCODE) -> install.Setup:
 
     def server(file: install.File) -> install.SetupPart:
         schema = {"$schema": build.schema}  # or the host rewrites the file to add it
-        return install.JsonServer(file, "mcp", {"type": "local", "command": file.mcp_argv()}, schema)
+        extras = install.JsonExtras.COMMENTS | install.JsonExtras.TRAILING_COMMAS
+        return install.JsonServer(file, "mcp", {"type": "local", "command": file.mcp_argv()}, schema, extras)
 
     return install.Setup(
         parts=setups.in_worktrees(site, f".{name}/plugins/dibs.js", plugin),

@@ -58,13 +58,17 @@ def setup(site: install.Site) -> install.Setup:
             shell = {"shell": "powershell"} if file.native_shell == "powershell" else {}  # or it uses cmd.exe
             return {"name": "dibs", "type": "command", "command": command, "timeout": 30, **shell}
 
-        return install.JsonHooks(file, "qwen", setups.hook_groups(_EVENTS, _MATCHERS, handler))
+        table = setups.hook_groups(_EVENTS, _MATCHERS, handler)
+        return install.JsonHooks(file, "qwen", table, extras=install.JsonExtras.COMMENTS)
+
+    def server(file: install.File) -> install.SetupPart:
+        return setups.mcp_server(file, install.JsonExtras.COMMENTS)
 
     user = environment.variables().get("QWEN_HOME") or os.path.join(site.home, ".qwen")
     user_settings = os.path.join(user, "settings.json")
     return install.Setup(
         parts=setups.in_worktrees(site, _SETTINGS, hooks),
-        mcp=setups.in_worktrees(site, _SETTINGS, setups.mcp_server),
+        mcp=setups.in_worktrees(site, _SETTINGS, server),
         programs=["qwen"],
         markers=[".qwen", "QWEN.md"],
         steps=[

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,6 +11,7 @@ from dibs import install
 from dibs.events import Verdict
 from dibs.hosts import claude_format
 from dibs.install import invocation
+from dibs.install.formats import json_syntax
 from dibs.install.site import is_tracked
 from dibs.store.records import Json
 from dibs.system import commands, files
@@ -22,8 +22,6 @@ CANNOT_RUN = Verdict(
     context="dibs: its hook cannot run, so nothing that you do in this session is checked against other agents. "
     "Tell your user, who can run dibs doctor or take the hook out."
 )
-
-_STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def in_worktrees(
@@ -45,8 +43,8 @@ def in_worktrees(
 def setting(nearest_first: Sequence[str], *keys: str) -> tuple[object, str]:
     """A value in a host's layered settings, and the file that has the last word on it."""
     for path in nearest_first:
-        text = (files.read_bytes(path) or b"") if os.path.isfile(path) else b""
-        value: object = files.decode_record(_STRING_OR_COMMENT.sub(rb"\1", text))
+        data = (files.read_bytes(path) or b"") if os.path.isfile(path) else b""
+        value: object = files.decode_record(json_syntax.plain(data.decode(errors="replace")).encode())
         for key in keys:
             value = value.get(key) if isinstance(value, dict) else None
         if value is not None:
@@ -90,9 +88,9 @@ def server_entry(file: install.File) -> Json:
     return {"command": program, "args": args}
 
 
-def mcp_server(file: install.File) -> install.SetupPart:
+def mcp_server(file: install.File, extras: install.JsonExtras = install.JsonExtras.NONE) -> install.SetupPart:
     """The usual entry for our server, under ``mcpServers`` in a JSON file."""
-    return install.JsonServer(file, "mcpServers", server_entry(file))
+    return install.JsonServer(file, "mcpServers", server_entry(file), extras=extras)
 
 
 def plugin(file: install.File, host: str, *flags: str, source: str = "") -> install.OwnFile:

@@ -31,6 +31,7 @@ Uninstalling removes the parts of both the shared and the local declaration, so 
 """
 
 from dibs.install.formats.json_entries import JsonHooks, JsonServer, committed_hooks
+from dibs.install.formats.json_syntax import JsonExtras
 from dibs.install.formats.text_blocks import MARK, Block, OwnFile
 from dibs.install.formats.toml_tables import TomlServer
 from dibs.install.installer import Installer
@@ -44,6 +45,7 @@ __all__ = [
     "Block",
     "File",
     "Installer",
+    "JsonExtras",
     "JsonHooks",
     "JsonServer",
     "OwnFile",

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dibs.git.run import try_git
-from dibs.install.formats import json_text
+from dibs.install.formats import json_syntax, json_text
+from dibs.install.formats.json_syntax import JsonExtras
 from dibs.install.invocation import SERVER, dibs_arguments, is_our_server, server_argv
 from dibs.install.parts import TextPart, Unexpected
 from dibs.install.plan import InstallPlan
@@ -28,9 +29,10 @@ class JsonHooks(TextPart):
     table: Mapping[str, Sequence[Json]] = field(default_factory=dict)
     defaults: Json = field(default_factory=dict)
     section: str = "hooks"
+    extras: JsonExtras = JsonExtras.NONE
 
     def added(self, text: str) -> str:
-        document = _with_defaults(json_text.parse(text), self.defaults)
+        document = _with_defaults(json_syntax.parse(text, self.extras), self.defaults)
         events = _section(document, self.section, dict) if self.section else document
         for event in self.table:
             _section(events, event, list)
@@ -38,7 +40,7 @@ class JsonHooks(TextPart):
         return json_text.rewrite(text, document)
 
     def removed(self, text: str) -> str:
-        document = json_text.parse(text)
+        document = json_syntax.parse(text)
         if not any(self._our_handlers(self._events(document))):
             return text
         self._set(self._events(document), {})
@@ -56,7 +58,7 @@ class JsonHooks(TextPart):
 
     def _installed(self, plan: InstallPlan) -> list[Json]:
         return (
-            self._our_handlers(self._events(json_text.parse(self.text(plan)))) if self.present(plan) else []
+            self._our_handlers(self._events(json_syntax.parse(self.text(plan)))) if self.present(plan) else []
         )
 
     def _events(self, document: Json) -> Json:
@@ -101,9 +103,10 @@ class JsonServer(TextPart):
     section: str
     entry: Json
     defaults: Json = field(default_factory=dict)
+    extras: JsonExtras = JsonExtras.NONE
 
     def added(self, text: str) -> str:
-        document = _with_defaults(json_text.parse(text), self.defaults)
+        document = _with_defaults(json_syntax.parse(text, self.extras), self.defaults)
         servers = _section(document, self.section, dict)
         if SERVER in servers and not self._argv_in(document):
             raise Unexpected(f"has an MCP server named {SERVER} that does not run `dibs mcp`")
@@ -111,14 +114,14 @@ class JsonServer(TextPart):
         return json_text.rewrite(text, document)
 
     def removed(self, text: str) -> str:
-        document = json_text.parse(text)
+        document = json_syntax.parse(text)
         if not self._argv_in(document):
             return text
         del document[self.section][SERVER]
         return _tidied(text, document, self.section, self.defaults)
 
     def commands(self, plan: InstallPlan) -> list[list[str]]:
-        return [self._argv_in(json_text.parse(self.text(plan)))] if self.present(plan) else []
+        return [self._argv_in(json_syntax.parse(self.text(plan)))] if self.present(plan) else []
 
     def _argv_in(self, document: Json) -> list[str]:
         servers = document.get(self.section)
@@ -175,4 +178,4 @@ def _tidied(text: str, document: Json, section: str, defaults: Json) -> str:
     if section and not document[section]:
         del document[section]
     only_defaults = all(item in defaults.items() for item in document.items())
-    return "" if only_defaults else json_text.rewrite(text, document)
+    return "" if only_defaults and not json_syntax.comments_in(text) else json_text.rewrite(text, document)

@@ -1,4 +1,4 @@
-"""Editing JSON text so that whatever keeps its value keeps its spelling too."""
+"""Editing JSON text so that whatever keeps its value keeps its spelling too, and no comment is lost."""
 
 import json
 import re
@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from dibs.install.parts import Unexpected, newline_of
+from dibs.install.formats.json_syntax import comments_in, plain, without_comments
+from dibs.install.parts import newline_of
 from dibs.system.files import Json
 
 _SPACE = re.compile(r"[ \t\r\n]*")
+_REST_OF_LINE = re.compile(r"[ \t]*(?=\r?\n)")
 _DECODER = json.JSONDecoder()
 
 
@@ -19,34 +21,37 @@ class _Member:
 
     key: str | None
     value: Any
-    lead: str  # the space before it
+    lead: str  # the space and comments before it
     label: str  # `"key": `, or nothing in a list
     text: str
+    gap: str  # between it and its comma
+    remark: str  # the comments that end its line
+
+    @property
+    def comments(self) -> list[str]:
+        return comments_in(self.lead + self.label + self.text + self.gap + self.remark)
 
 
-def parse(text: str) -> Json:
-    """A blank file is an empty object."""
-    try:
-        document = json.loads(text, object_pairs_hook=_unique) if text.strip() else {}
-    except json.JSONDecodeError as error:
-        if text.startswith(("//", "/*"), error.pos):
-            raise Unexpected(f"has a comment on line {error.lineno}, which JSON does not allow") from None
-        raise Unexpected(f"is not valid JSON (line {error.lineno}: {error.msg})") from None
-    except (RecursionError, ValueError):
-        raise Unexpected("is nested too deeply or has an enormous number") from None
-    if not isinstance(document, dict):
-        raise Unexpected("does not hold a JSON object")
-    return document
+@dataclass(frozen=True)
+class _Container:
+    """The text of an object or a list, taken apart."""
+
+    opening: str  # the bracket, with the comments that end its line
+    members: list[_Member]
+    ends_in_comma: bool
+    closing: str  # the bracket, with the space and comments before it
 
 
 def rewrite(text: str, document: Json) -> str:
     """``text``, changed as little as it takes to say ``document``."""
-    body = text.strip()
-    indent = re.search(r"\n([ \t]+)\S", body)
-    writer = _Writer(indent[1] if indent else "  ", newline_of(text))
-    if not body:
-        return writer.fresh(document, writer.newline) + writer.newline
-    return text.replace(body, writer.edited(body, json.loads(body), document, writer.newline), 1)
+    bare, newline = plain(text), newline_of(text)
+    indent = re.search(r"\n([ \t]+)\S", bare)
+    writer = _Writer(indent[1] if indent else "  ", newline)
+    if not bare.strip():
+        comments = text.strip() + newline if text.strip() else ""
+        return comments + writer.fresh(document, newline) + newline
+    start, end = _skip(bare, 0), len(bare.rstrip())
+    return text[:start] + writer.edited(text[start:end], json.loads(bare), document, newline) + text[end:]
 
 
 @dataclass(frozen=True)
@@ -59,40 +64,76 @@ class _Writer:
     def fresh(self, value: Any, lead: str) -> str:
         if "\n" not in lead:
             return json.dumps(value, ensure_ascii=False)
-        margin = self.newline + lead.rpartition("\n")[2]
-        return json.dumps(value, ensure_ascii=False, indent=self.indent).replace("\n", margin)
+        return json.dumps(value, ensure_ascii=False, indent=self.indent).replace("\n", self._margin(lead))
 
     def edited(self, text: str, old: Any, new: Any, lead: str) -> str:
         if json.dumps(old) == json.dumps(new):  # unlike ==, this tells 1 from true
             return text
-        if not (old and new and type(old) is type(new) and isinstance(old, dict | list)):
-            return self.fresh(new, lead)
-        members = list(_members(text))
-        first = members[0].lead
-        usual = members[-1].lead if len(members) > 1 or "\n" in first else " "
-        items: list[str] = []
-        for key, value, member in _pair(members, new):
-            space = first if not items else member.lead if member and member is not members[0] else usual
+        comments = comments_in(text)
+        if type(old) is type(new) and isinstance(old, dict | list) and (comments or (old and new)):
+            return self._refilled(_taken_apart(text), new, lead)
+        return "".join(comment + self._margin(lead) for comment in comments) + self.fresh(new, lead)
+
+    def _refilled(self, old: _Container, new: Json | list[Any], lead: str) -> str:
+        members = old.members
+        first = self._spacing(members[0].lead) if members else self._margin(lead) + self.indent
+        usual = self._spacing(members[-1].lead) if len(members) > 1 else first if "\n" in first else " "
+        paired, text = list(_pair(members, new)), old.opening
+        for at, (key, value, member) in enumerate(paired):
+            comma = "," if at + 1 < len(paired) or old.ends_in_comma else ""
+            space = usual if at else first
+            if member and (comments_in(member.lead) or (at and member is not members[0])):
+                space = member.lead
             if member:
-                items.append(space + member.label + self.edited(member.text, member.value, value, space))
+                edited = self.edited(member.text, member.value, value, self._spacing(space))
+                item = member.label + edited + member.gap + comma + member.remark
             else:
                 label = "" if key is None else json.dumps(key, ensure_ascii=False) + ": "
-                items.append(space + label + self.fresh(value, space))
-        return text[0] + ",".join(items) + text[len(text[:-1].rstrip()) :]
+                item = label + self.fresh(value, space) + comma
+            text = self._continued(text, space + item)
+        removed = (member for member in members if not any(member is kept for *_, kept in paired))
+        for comment in (comment for member in removed for comment in member.comments):
+            text = self._continued(text, usual + comment)
+        return self._continued(text, old.closing)
+
+    def _continued(self, text: str, more: str) -> str:
+        """Both texts, on separate lines if the first ends in a comment that would swallow the second."""
+        is_in_comment = without_comments(text + "x").endswith(" ")
+        return text + self.newline + more if is_in_comment and not _REST_OF_LINE.match(more) else text + more
+
+    def _spacing(self, lead: str) -> str:
+        """The space before an item, without the comments in it."""
+        if not comments_in(lead):
+            return lead
+        return self._margin(lead) if "\n" in lead else " "
+
+    def _margin(self, lead: str) -> str:
+        line = lead.rpartition("\n")[2]
+        return self.newline + line[: _skip(line, 0)]
 
 
-def _members(text: str) -> Iterator[_Member]:
-    """The items of a valid object or list that is not empty."""
-    at = 0
-    while at < len(text) - 1:
-        start = value_start = _skip(text, at + 1)
-        key = None
+def _taken_apart(text: str) -> _Container:
+    bare, with_commas = plain(text), without_comments(text)
+
+    def remark_at(at: int) -> str:
+        rest = _REST_OF_LINE.match(bare, at)
+        return text[at : rest.end()] if rest and text[at : rest.end()].strip() else ""
+
+    opening = text[0] + remark_at(1)
+    members, at, has_comma = [], len(opening), False
+    while (start := _skip(bare, at)) < len(text) - 1:
+        key, value_start = None, start
         if text[0] == "{":
-            key, end = _DECODER.raw_decode(text, start)
-            value_start = _skip(text, _skip(text, end) + 1)
-        value, end = _DECODER.raw_decode(text, value_start)
-        yield _Member(key, value, text[at + 1 : start], text[start:value_start], text[value_start:end])
-        at = _skip(text, end)
+            key, key_end = _DECODER.raw_decode(bare, start)
+            value_start = _skip(bare, _skip(bare, key_end) + 1)
+        value, end = _DECODER.raw_decode(bare, value_start)
+        following = _skip(with_commas, end)
+        has_comma = text[following] == ","
+        gap, after = (text[end:following], following + 1) if has_comma else ("", end)
+        lead, label, remark = text[at:start], text[start:value_start], remark_at(after)
+        members.append(_Member(key, value, lead, label, text[value_start:end], gap, remark))
+        at = after + len(remark)
+    return _Container(opening, members, has_comma, text[at:])
 
 
 def _pair(members: list[_Member], new: Json | list[Any]) -> Iterator[tuple[str | None, Any, _Member | None]]:
@@ -112,12 +153,3 @@ def _pair(members: list[_Member], new: Json | list[Any]) -> Iterator[tuple[str |
 def _skip(text: str, at: int) -> int:
     space = _SPACE.match(text, at)
     return space.end() if space else at
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> Json:
-    document: Json = {}
-    for key, value in pairs:
-        if key in document:
-            raise Unexpected(f"has the key {key[:80]!r} twice")
-        document[key] = value
-    return document
