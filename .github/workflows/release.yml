@@ -42,21 +42,32 @@ jobs:
     strategy:
       matrix:
         include:
-          # A Linux build needs a glibc at least as new as its builder's.
-          - { target: linux-amd64, os: ubuntu-22.04, install: ".[postgres]" }
-          - { target: linux-arm64, os: ubuntu-22.04-arm, install: ".[postgres]" }
+          # A Linux build needs a glibc at least as new as its builder's, so it is built in a container with 2.35.
+          - { target: linux-amd64, os: ubuntu-24.04, container: "buildpack-deps:jammy", install: ".[postgres]" }
+          - { target: linux-arm64, os: ubuntu-24.04-arm, container: "buildpack-deps:jammy", install: ".[postgres]" }
           - { target: macos-amd64, os: macos-15-intel, install: ".[postgres]" }
           - { target: macos-arm64, os: macos-15, install: ".[postgres]" }
           - { target: windows-amd64, os: windows-2025, install: ".[postgres]" }
           - { target: windows-arm64, os: windows-11-arm, install: "." } # psycopg has no build for it
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - if: ${{ !matrix.container }}
+        uses: actions/setup-python@v6
         with:
           python-version: "3.14"
+      # The runner's own Pythons need the runner's glibc.
+      - if: ${{ matrix.container }}
+        uses: astral-sh/setup-uv@v7
+        with:
+          enable-cache: false
+      - if: ${{ matrix.container }}
+        run: |
+          uv venv --managed-python --python 3.14 --seed "$RUNNER_TEMP/python"
+          echo "$RUNNER_TEMP/python/bin" >>"$GITHUB_PATH"
       - run: python -m pip install --prefer-binary "${{ matrix.install }}" pyinstaller
       - run: python -m PyInstaller packaging/dibs.spec
       - run: dist/dibs/dibs help && dist/dibs/dibs demo
