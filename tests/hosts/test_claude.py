@@ -1,6 +1,8 @@
 """Real Claude Code, with a server that answers its hooks and without one."""
 
 import json
+import os
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +11,7 @@ import pytest
 from dibs import health
 from dibs.client import PACKAGE
 from tests.support.hosts.claude import Claude
-from tests.support.hosts.script import call
+from tests.support.hosts.script import ApiError, call
 from tests.support.servers import kill_servers, new_processes
 from tests.support.world import TEXT, TOKEN, eventually
 
@@ -231,3 +233,38 @@ def test_the_hook_of_version_0_3_that_calls_a_removed_tool_blocks_nothing_and_is
     assert "do not protect" in world.exits(1, "dibs doctor")
     world.ok("dibs init")
     assert json.loads(world.text(SETTINGS)) == json.loads(current)
+
+
+@pytest.mark.parametrize("route", ["warm"])
+def test_a_turn_that_an_api_error_ends_leaves_no_lock_and_an_idle_agent(world, claude):
+    """The session stays open for more prompts, so only StopFailure can say that the turn is over."""
+
+    def states():
+        return [
+            agent["state"]
+            for agent in world.json("dibs status --json")["agents"]
+            if agent["host"] == "claude"
+        ]
+
+    def prompt_and_look(process):
+        prompt = {"type": "user", "message": {"role": "user", "content": "go"}}
+        print(json.dumps(prompt), file=process.stdin, flush=True)
+        keeping_open = os.dup(process.stdin.fileno())
+        try:
+            ready.set()
+            eventually(lambda: (world.repo / "new.txt").exists() and states() == ["idle"], 90)
+            return open_calls(world)
+        finally:
+            os.close(keeping_open)
+
+    def started(process):
+        looks.append(threads.submit(prompt_and_look, process))
+        ready.wait()
+
+    looks, ready = [], threading.Event()
+    streaming = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+    with ThreadPoolExecutor() as threads:
+        claude.run(
+            [claude.write("new.txt"), ApiError()], args=streaming, started=started, stdin=subprocess.PIPE
+        )
+    assert looks[0].result() == []

@@ -107,3 +107,13 @@ def test_a_failed_write_frees_its_lock(world, cursor):
 
 def test_it_is_always_answered_in_json(world):
     assert json.loads(world.ok("dibs hook cursor", stdin="not JSON")) == {}
+
+
+def test_its_other_editing_tools_meet_claims(world, cursor):
+    world.ok("dibs claim src/auth --agent alice")
+    patch = f"*** Begin Patch\n*** Update File: {TOKEN}\n@@\n-two\n+2\n*** End Patch\n"
+    assert cursor.before("StrReplace", path=TOKEN, old_string="two", new_string="2").blocked
+    assert cursor.before("ApplyPatch", patch=patch).blocked
+    assert cursor.event("preToolUse", tool_name="ApplyPatch", tool_input=patch).blocked
+    assert not cursor.before("StrReplace", path="README.md", old_string="two", new_string="2").blocked
+    assert not cursor.before("Grep", path=TOKEN, pattern="two").blocked

@@ -11,7 +11,7 @@ import pytest
 from tests.support.branches import add_origin, teammate
 from tests.support.hosts.codex import Codex
 from tests.support.hosts.everyone import RIGS
-from tests.support.hosts.harmless import HARMLESS
+from tests.support.hosts.harmless import HARMLESS, KNOWN
 from tests.support.hosts.script import prompt_for
 from tests.support.world import TEXT, TOKEN, eventually
 
@@ -77,7 +77,7 @@ def test_claims_overwrites_a_reset_own_lines_locks_and_a_crash(world, host):
     assert not run.saw("going unchecked")
     assert world.faults() == []
 
-    known = "|".join([host.checked_tools(), *HARMLESS[host.name].split()])
+    known = "|".join([*KNOWN[host.name].split(), *HARMLESS[host.name].split()])
     assert {tool for tool in host.offered_tools(run) if not re.fullmatch(known, tool)} == set()
     assert world.ok("git show HEAD:README.md") == "one\ntwo\nmine\n", run.text(commit)
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 import pytest
 
@@ -115,7 +116,8 @@ def test_the_go_tools_claude_hook_is_upgraded_and_not_doubled(world, committed):
     said = world.ok("dibs hook install claude")
     (file,) = (world.repo / ".claude").iterdir()
     hooks = json.loads(file.read_text())["hooks"]
-    assert (len(hooks["PreToolUse"]), "PostToolUse" in hooks) == (1, True)
+    assert sum(bool(re.fullmatch(group["matcher"], "Write")) for group in hooks["PreToolUse"]) == 1
+    assert "PostToolUse" in hooks
     assert (file.name == "settings.json") == ("in a subfolder" in said) == committed
 
 

@@ -7,19 +7,21 @@ from collections.abc import Sequence
 from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, open_workspace, print_json, warn
 from dibs.errors import DibsError
 from dibs.hosts import installers
-from dibs.install import Site, display, purge
+from dibs.install import Site, display, purge, user_state
 from dibs.install.agents_md import AGENTS_MD, FOLDER
 from dibs.install.commit import COMMIT_HOOK
 from dibs.install.doctor.report import examine
 from dibs.install.installer import Installer
 from dibs.system.console import styled
 from dibs.team import membership
-from dibs.text import printable
+from dibs.text import listing, printable
 
 
 def init(call: Call) -> int:
     options = call.options
-    site = _site(shared=options.shared, mcp=not options.no_mcp)
+    site = _site(call, shared=options.shared, mcp=not options.no_mcp)
+    if site.for_user:
+        return _init_for_user(call, site)
     hosts = installers.hosts_in_use(site) if options.all else []
     if options.claude_hook and all(host.name != "claude" for host in hosts):
         hosts.insert(0, installers.hook("claude"))
@@ -32,22 +34,55 @@ def init(call: Call) -> int:
     ]
     for installer in present:
         code = _upgrade(call, installer, site) or code
-    if not chosen and not present:
+    if not chosen and not present and not any(map(user_state.has_hooks, installers.HOOKS)):
         print("Claims are only advice until a hook enforces them. `dibs init --all` installs the hooks.")
     elif options.all and not hosts:
         print("No agent host was found here. Name yours: `dibs hook install HOST`.")
     return code
 
 
+def _init_for_user(call: Call, site: Site) -> int:
+    options = call.options
+    if options.agents_md or options.pre_commit:
+        raise DibsError(
+            "AGENTS.md and the commit hook belong to one repository; run that there, without --user"
+        )
+    chosen = [installers.hook("claude")] if options.claude_hook else installers.hosts_in_use(site)
+    if not chosen:
+        print("No agent host was found. Name yours: `dibs hook install HOST --user`.")
+        return OK
+    code = _carry_out(call, chosen, site)
+    if code == OK and not options.dry_run:
+        print("That covers every repository. To leave one out, run `dibs config mode off --local` there.")
+    return code
+
+
 def install_hook(call: Call) -> int:
-    installer = installers.hook(call.operands[0])
+    installer = _named_hook(call)
     if call.options.shared and installer is COMMIT_HOOK:
         raise DibsError("git does not share hooks; leave out --shared, and have each clone run this command")
-    return _carry_out(call, [installer], _site(shared=call.options.shared, mcp=not call.options.no_mcp))
+    return _carry_out(call, [installer], _site(call, shared=call.options.shared, mcp=not call.options.no_mcp))
 
 
 def uninstall_hook(call: Call) -> int:
-    return _carry_out(call, [installers.hook(call.operands[0])], _site(), remove=True)
+    return _remove(call, [_named_hook(call)], _site(call))
+
+
+def _named_hook(call: Call) -> Installer:
+    installer = installers.hook(call.operands[0])
+    if call.options.user and installer is COMMIT_HOOK:
+        raise DibsError("a user-level git hook would displace each repository's own; leave out --user")
+    return installer
+
+
+def _remove(call: Call, chosen: Sequence[Installer], site: Site) -> int:
+    code = _carry_out(call, chosen, site, remove=True)
+    if not site.for_user and (staying := [each.name for each in chosen if user_state.has_hooks(each.name)]):
+        print(
+            f"The user-level hooks of {listing(staying)} still run here. "
+            "Add --user to remove them, or run `dibs config mode off --local`."
+        )
+    return code
 
 
 def explain_hook(call: Call) -> int:
@@ -57,8 +92,10 @@ def explain_hook(call: Call) -> int:
 
 
 def uninstall(call: Call) -> int:
-    site, dry_run = _site(), call.options.dry_run
-    code = _carry_out(call, installers.everything()[::-1], site, remove=True)
+    site, dry_run = _site(call), call.options.dry_run
+    if site.for_user and call.options.purge:
+        raise DibsError("what dibs has stored is in each repository; run `dibs uninstall --purge` there")
+    code = _remove(call, (installers.every_host() if site.for_user else installers.everything())[::-1], site)
     if not call.options.purge or code != OK:
         return code
     if not dry_run and not os.environ.get("DIBS_STORE") and call.workspace.team_url:
@@ -72,7 +109,13 @@ def uninstall(call: Call) -> int:
 
 
 def check_up(call: Call) -> int:
-    report = examine(open_workspace(), installers.every_hook())
+    try:
+        workspace = open_workspace()
+    except DibsError:
+        if not user_state.markers():
+            raise
+        workspace = None
+    report = examine(workspace, installers.every_hook())
     if call.options.json:
         print_json(display.report_json(report))
     else:
@@ -92,7 +135,9 @@ def _upgrade(call: Call, installer: Installer, site: Site) -> int:
     return OK if installer.is_current(site) else _carry_out(call, [installer], installer.as_installed(site))
 
 
-def _site(*, shared: bool = False, mcp: bool = True) -> Site:
+def _site(call: Call, *, shared: bool = False, mcp: bool = True) -> Site:
+    if call.options.user:
+        return Site.of_user(shared=shared, mcp=mcp)
     workspace = open_workspace()
     return Site(workspace.repo, workspace.state, shared, mcp)
 
@@ -121,6 +166,7 @@ def _carry_out(call: Call, chosen: Sequence[Installer], site: Site, *, remove: b
 
 
 _DRY_RUN = Flag("--dry-run", "show what would change, and change nothing")
+_USER = Flag("--user", "in each host's user-level settings, which cover every repository")
 _STYLES = (
     Flag("--shared", "write portable commands, to commit for the whole team"),
     Flag("--no-mcp", "register no MCP server; each hook then starts a process"),
@@ -138,6 +184,7 @@ COMMANDS = [
             Flag("--agents-md", "add a section to AGENTS.md that teaches agents to use dibs"),
             Flag("--claude-hook", "install the Claude Code hook"),
             Flag("--pre-commit", "install the commit hook"),
+            _USER,
             *_STYLES,
             _DRY_RUN,
         ),
@@ -147,7 +194,7 @@ COMMANDS = [
         "Remove every hook, MCP entry and the AGENTS.md section.",
         "dibs uninstall --purge",
         uninstall,
-        flags=(Flag("--purge", "also delete claims, notes, the journal and saved versions"), _DRY_RUN),
+        flags=(Flag("--purge", "also delete claims, notes, the journal and saved versions"), _USER, _DRY_RUN),
     ),
     Command(
         "hook install",
@@ -156,6 +203,7 @@ COMMANDS = [
         install_hook,
         "HOST",
         (
+            _USER,
             *_STYLES,
             _DRY_RUN,
         ),
@@ -166,7 +214,7 @@ COMMANDS = [
         "dibs hook uninstall pre-commit",
         uninstall_hook,
         "HOST",
-        (_DRY_RUN,),
+        (_USER, _DRY_RUN),
     ),
     Command(
         "hook",

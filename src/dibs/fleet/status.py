@@ -235,6 +235,8 @@ def _members(
 def _relaxed(workspace: Workspace) -> str:
     now = workspace.local.snapshot().now
     settings = (workspace.relaxed_by(now) or workspace).settings
+    if settings.is_off:
+        return "The mode is off: hooks do nothing here."
     if settings.mode == "warn":
         return "The mode is warn: hooks warn and do not refuse."
     if settings.only_warns(now):

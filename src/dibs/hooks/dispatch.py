@@ -1,31 +1,16 @@
 """Where every host's event arrives, whether a server or a new process is answering it."""
 
-import os
-
 from dibs import health
 from dibs.agents import actors, callers
 from dibs.agents.identity import Actor
-from dibs.errors import DibsError
 from dibs.events import Event, Moment, Verdict
 from dibs.hooks import after_tool, before_tool, session, uncontested_edits
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import briefing, rewinds
-from dibs.system import paths
 from dibs.worklog.record.tracking import TrackedCheckout
 from dibs.worklog.storage import migration
 from dibs.worklog.writer.interrupted import finish_interrupted
 from dibs.workspace import Workspace
-
-
-def workspace_of(event: Event) -> Workspace | None:
-    """Where the actor is, or if that is no repository, where it is writing or where it began."""
-    written = (paths.absolute(write.path, event.cwd) for call in event.calls for write in call.writes)
-    for folder in filter(None, (event.cwd, *map(os.path.dirname, written), event.home)):
-        try:
-            return Workspace.open(folder, lenient=True, for_hook=True)
-        except DibsError:
-            continue
-    return None
 
 
 def handle(workspace: Workspace, event: Event, name: str | None = None) -> Verdict:

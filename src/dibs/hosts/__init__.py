@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Protocol, cast
 
 from dibs import client, install
-from dibs.events import Event, Session, Verdict
+from dibs.events import Event, Moment, Session, Verdict
 from dibs.store.records import Json
 
 NAMES = client.HOSTS
@@ -79,6 +79,18 @@ def sender_of(name: str, request: Request) -> str:
     if "cursor_version" in request.payload:
         return "cursor"
     return "copilot" if request.env.get("COPILOT_CLI") and "tool_use_id" not in request.payload else name
+
+
+def event_of(name: str, request: Request) -> Event | None:
+    """The event that a request of this host describes, or None if it is of no interest.
+
+    Hooks see every tool that might write. One that will not may run beside an edit or a command, so it does not
+    show that those are over. Only Claude Code runs nothing beside a call that writes.
+    """
+    event = load(name).parse(request)
+    if name == "claude" or not event or event.moment != Moment.BEFORE:
+        return event
+    return event if any(call.writes or call.command or call.mcp for call in event.calls) else None
 
 
 def text_at(fields: object, *keys: str) -> str:

@@ -13,7 +13,14 @@ from dibs.events import Dialect, Event, Session, ToolCall, Verdict, Write, Write
 from dibs.git.repo import enclosing
 from dibs.hosts import Answer, Env, Request, claude_format, claude_plugin, claude_setup, text_at
 from dibs.hosts.claude_setup import EXIT_WORKTREE, FILE_TOOLS, OUR_TOOLS, SHELL_TOOLS
-from dibs.hosts.payloads import as_object, in_users_shell, line_number, reading_numbered, replacements_in
+from dibs.hosts.payloads import (
+    as_object,
+    in_users_shell,
+    line_number,
+    reading_numbered,
+    replacements_in,
+    unknown,
+)
 from dibs.store.records import Json
 from dibs.system import files, paths
 
@@ -102,7 +109,7 @@ def _call(use: Json, event: str, folder: str) -> ToolCall:
         return replace(call, mcp=mcp_ticket(tool.rpartition("__")[2], arguments))
     if path and isinstance(arguments, dict) and tool in ("", *FILE_TOOLS.split("|")):
         return replace(call, writes=(_write(tool, path, arguments),))
-    return call
+    return unknown(call.id, tool, arguments)
 
 
 def _worktree_removal(arguments: Json, folder: str) -> str:

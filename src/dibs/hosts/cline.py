@@ -79,14 +79,15 @@ def setup(site: install.Site) -> install.Setup:
     servers = site.home_file(_server_list(environment.variables()))  # Cline has none for a project
     # Without a timeout, Cline gives a server only ten seconds to start, and then goes on without its tools.
     server = {**setups.server_entry(servers), "timeout": 60}
+    users = f"{setups.user_folder('CLINE_DIR', '.cline')}/plugins/dibs.js"
     return install.Setup(
-        parts=setups.in_worktrees(
-            site, ".cline/plugins/dibs.js", lambda file: setups.plugin(file, "cline", "--plugin")
+        parts=setups.placed(
+            site, ".cline/plugins/dibs.js", users, lambda file: setups.plugin(file, "cline", "--plugin")
         ),
         mcp=[install.JsonServer(servers, "mcpServers", server)],
         programs=["cline"],
         markers=[".cline", ".clinerules"],
-        steps=["Restart any Cline session that is open here."],
+        steps=[setups.restart(site, "Cline")],
     )
 
 

@@ -10,12 +10,12 @@ from dataclasses import replace
 from dibs import install
 from dibs.events import NATIVE_DIALECT, Event, Session, ToolCall
 from dibs.hosts import Env, Request, claude_format, setups, text_at
-from dibs.hosts.payloads import as_object, host_pid, in_users_shell, patching, with_parallel_commands
+from dibs.hosts.payloads import as_object, host_pid, in_users_shell, patching, unknown, with_parallel_commands
 from dibs.install import invocation
 from dibs.store.records import Json
 from dibs.system import commands, dialogue, environment
 
-_MATCHERS = dict.fromkeys(("PreToolUse", "PostToolUse"), "apply_patch|Bash")
+_MATCHERS = dict.fromkeys(("PreToolUse", "PostToolUse"), ".*")  # its patterns cannot leave a tool out
 _TURN = ("UserPromptSubmit", *_MATCHERS, "PermissionRequest", "Interrupt", "Stop")
 _EVENTS = ("SessionStart", "SubagentStart", *_TURN, "SubagentStop", "SessionEnd")
 # A command that is only a patch. Codex applies it as a call of its own, and reports the end of that call alone.
@@ -55,26 +55,28 @@ def setup(site: install.Site) -> install.Setup:
         passed = ["DIBS_AGENT", "DIBS_STATE_DIR", "DIBS_STORE", "DIBS_PROJECT"]
         return install.TomlServer(file, "mcp_servers", {**setups.server_entry(file), "env_vars": passed})
 
+    user = setups.user_folder("CODEX_HOME", ".codex")
+    start = "Start Codex" if site.for_user else "Start Codex here, trust the project,"
     # A linked worktree runs the main checkout's hooks, but only if it has a .codex folder of its own.
     return install.Setup(
-        parts=setups.in_worktrees(site, ".codex/hooks.json", hooks, also=[site.main]),
-        mcp=setups.in_worktrees(site, ".codex/config.toml", server, also=[site.main]),
+        parts=setups.placed(site, ".codex/hooks.json", f"{user}/hooks.json", hooks, also=[site.main]),
+        mcp=setups.placed(site, ".codex/config.toml", f"{user}/config.toml", server, also=[site.main]),
         programs=["codex"],
         markers=[".codex"],
         steps=[
-            "Start Codex here, trust the project, and approve the dibs hooks under /hooks. "
-            "Until then Codex skips them without a word."
+            f"{start} and approve the dibs hooks under /hooks. Until then Codex skips them without a word."
         ],
-        trusts=approves_hooks,
+        trusts=lambda worktree: approves_hooks(worktree, for_user=site.for_user),
         trust_per_worktree=False,
     )
 
 
-def approves_hooks(worktree: str) -> bool | None:
+def approves_hooks(worktree: str, *, for_user: bool = False) -> bool | None:
     """Whether the user has approved our hooks; None if unknown. Only Codex can match its hashes to them."""
     try:
         hooks = [hook for folder in list_hooks(worktree)["result"]["data"] for hook in folder["hooks"]]
-        ours = [hook for hook in hooks if _is_ours(hook)]  # none are listed for a project that is not trusted
+        # A project's hooks are not listed unless it is trusted.
+        ours = [hook for hook in hooks if _is_ours(hook, for_user)]
         return bool(ours) and all(hook["enabled"] and hook["trustStatus"] == "trusted" for hook in ours)
     except (OSError, KeyError, TypeError):
         return None
@@ -90,8 +92,9 @@ def list_hooks(worktree: str) -> Json:
     return dialogue.ask([shutil.which("codex") or "codex", "app-server"], environment.home(), requests)[0]
 
 
-def _is_ours(hook: Json) -> bool:
-    return bool(invocation.dibs_arguments(commands.split(hook.get("command") or "")))
+def _is_ours(hook: Json, for_user: bool) -> bool:
+    arguments = invocation.dibs_arguments(commands.split(hook.get("command") or ""))
+    return bool(arguments) and (invocation.USER_FLAG in arguments) == for_user
 
 
 def _session(session: str, thread: str) -> Session:
@@ -109,5 +112,7 @@ def _call(payload: Json) -> ToolCall:
         return ToolCall(
             call_id, tuple(replace(each, path=os.path.join(folder, each.path)) for each in writes)
         )
+    if tool != "Bash":
+        return unknown(call_id, tool, payload.get("tool_input"))
     shown = text_at(payload, "tool_response", "output")
-    return ToolCall(call_id, command=text if tool == "Bash" else "", output=shown, dialect=NATIVE_DIALECT)
+    return ToolCall(call_id, command=text, output=shown, dialect=NATIVE_DIALECT)

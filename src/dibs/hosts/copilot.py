@@ -43,16 +43,16 @@ _MOMENTS: dict[str, Moment] = {
     "sessionEnd": Moment.END,
 }
 _CLAUDE_NAMES = {"UserPromptSubmit": "userPromptSubmitted", "Stop": "agentStop"}
-_WATCHED = "create|edit|str_replace_editor|apply_patch|bash|powershell|dibs-.*"
+_HARMLESS = "glob|grep|web_fetch|skill|task|read_agent|read_bash"
 _QUESTIONS = (
     "permission_prompt",
     "elicitation_dialog",
 )  # its `permissionRequest` also fires when nobody is asked
 _MATCHERS = {
-    "preToolUse": _WATCHED,
+    "preToolUse": setups.all_tools_but(f"{_HARMLESS}|view|ask_user"),
     "notification": "|".join(_QUESTIONS),
-    "postToolUse": f"{_WATCHED}|view|ask_user",
-    "postToolUseFailure": _WATCHED,
+    "postToolUse": setups.all_tools_but(_HARMLESS),
+    "postToolUseFailure": setups.all_tools_but(f"{_HARMLESS}|view|ask_user"),
 }
 _STILL_RUNNING = re.compile(r"<[\w ]*shellId: \S+ is still running after")
 # The user's own settings cannot turn a repository's hooks off.
@@ -116,20 +116,24 @@ def setup(site: install.Site) -> install.Setup:
             file, "copilot", {name: [handler(file, name)] for name in _MOMENTS}, {"version": 1}
         )
 
-    user = environment.variables().get("COPILOT_HOME") or os.path.join(site.home, ".copilot")
+    def switched_off(worktree: str) -> str:
+        project = [os.path.join(worktree, name) for name in _PROJECT_SETTINGS]
+        users = [os.path.join(user, "settings.json")] if site.for_user else []
+        return setups.switch([*project, *users], "disableAllHooks")
+
+    user = setups.user_folder("COPILOT_HOME", ".copilot")
+    trust = (
+        "Start Copilot CLI here and trust the folder for future sessions. "
+        "Until then `copilot -p` skips these hooks without a word."
+    )
     return install.Setup(
-        parts=setups.in_worktrees(site, ".github/hooks/dibs.json", hooks),
-        mcp=setups.in_worktrees(site, ".github/mcp.json", setups.mcp_server),
+        parts=setups.placed(site, ".github/hooks/dibs.json", f"{user}/hooks/dibs.json", hooks),
+        mcp=setups.placed(site, ".github/mcp.json", f"{user}/mcp-config.json", setups.mcp_server),
         programs=["copilot"],
-        markers=[".github/copilot-instructions.md", ".github/hooks"],
-        steps=[
-            "Start Copilot CLI here and trust the folder for future sessions. "
-            "Until then `copilot -p` skips these hooks without a word."
-        ],
-        trusts=lambda worktree: _trusts(worktree, user),
-        switched_off=lambda worktree: setups.switch(
-            [os.path.join(worktree, name) for name in _PROJECT_SETTINGS], "disableAllHooks"
-        ),
+        markers=[user] if site.for_user else [".github/copilot-instructions.md", ".github/hooks"],
+        steps=[setups.restart(site, "Copilot CLI") if site.for_user else trust],
+        trusts=None if site.for_user else lambda worktree: _trusts(worktree, user),
+        switched_off=switched_off,
     )
 
 

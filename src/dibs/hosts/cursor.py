@@ -9,7 +9,7 @@ from dibs import install, limits
 from dibs.events import ANY_BATCH, NATIVE_DIALECT, Event, Moment, Session, ToolCall, Verdict, Write, WriteKind
 from dibs.hosts import Answer, Env, Request, setups, text_at
 from dibs.hosts.claude_format import denial
-from dibs.hosts.payloads import as_object, calling, editing, in_users_shell, replacements_in, writing
+from dibs.hosts.payloads import as_object, calling, editing, in_users_shell, replacements_in, unknown, writing
 from dibs.store.records import Json
 from dibs.system import commands, files, paths
 
@@ -22,8 +22,7 @@ _MOMENTS: dict[str, Moment] = {
     "stop": Moment.IDLE,
     "sessionEnd": Moment.END,
 }
-_WATCHED = "Write|Delete|Shell|MCP:dibs_.*"
-_MATCHERS = {"preToolUse": _WATCHED, "postToolUse": f"{_WATCHED}|Read", "postToolUseFailure": _WATCHED}
+_HOOKS, _SERVERS = ".cursor/hooks.json", ".cursor/mcp.json"
 
 
 def parse(request: Request) -> Event | None:
@@ -62,25 +61,24 @@ def session_in(env: Env, meta: Json) -> Session | None:
 
 def setup(site: install.Site) -> install.Setup:
     def hooks(file: install.File) -> install.SetupPart:
-        def handler(event: str) -> Json:
-            matcher = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
-            return {"command": _hook_command(file, event), "timeout": 30, **matcher}
-
-        table = {event: [handler(event)] for event in _MOMENTS}
+        # With no matcher, since Cursor's documentation does not list all the tools that edit.
+        table = {event: [{"command": _hook_command(file, event), "timeout": 30}] for event in _MOMENTS}
         return install.JsonHooks(file, "cursor", table, {"version": 1})
 
     def server(file: install.File) -> install.SetupPart:
         return install.JsonServer(file, "mcpServers", {"type": "stdio", **setups.server_entry(file)})
 
+    trust = (
+        "Open this folder in Cursor, trust the workspace, and turn on the dibs MCP server in its settings."
+    )
     return install.Setup(
-        parts=setups.in_worktrees(site, ".cursor/hooks.json", hooks),
-        mcp=setups.in_worktrees(site, ".cursor/mcp.json", server),
+        parts=setups.placed(site, _HOOKS, _HOOKS, hooks),
+        # Nothing tells a user-level server which workspace it serves, so there the agent uses the shell.
+        mcp=[] if site.for_user else setups.placed(site, _SERVERS, _SERVERS, server),
         programs=["cursor", "cursor-agent"],
         markers=[".cursor", ".cursorrules"],
-        steps=[
-            "Open this folder in Cursor, trust the workspace, and turn on the dibs MCP server in its settings."
-        ],
-        trusts=lambda _worktree: None,
+        steps=[setups.restart(site, "Cursor") if site.for_user else trust],
+        trusts=None if site.for_user else lambda _worktree: None,
         payload_appended=True,
     )
 
@@ -126,12 +124,14 @@ def _call(payload: Json, cwd: str) -> ToolCall:
         return ToolCall(call_id, read=path, output=None if whole else "")
     if tool == "Delete" and path:
         return ToolCall(call_id, (Write(path, WriteKind.REMOVE),))
-    if tool == "Write":  # which also stands for its edits
+    if tool in ("Write", "StrReplace"):  # the first may also stand for the second
         content = arguments.get("content", arguments.get("contents"))
         if isinstance(content, str) and not arguments.get("old_string"):
             return writing(call_id, path, content)
         return editing(call_id, path, replacements_in(arguments, "old_string", "new_string", "replace_all"))
-    return calling(call_id, tool, "MCP:", arguments) if tool.startswith("MCP:dibs_") else ToolCall(call_id)
+    if tool.startswith("MCP:dibs_"):
+        return calling(call_id, tool, "MCP:", arguments)
+    return unknown(call_id, tool, payload.get("tool_input"))  # such as ApplyPatch and EditNotebook
 
 
 def _is_length_of(length: object, path: str) -> bool:

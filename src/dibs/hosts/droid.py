@@ -15,10 +15,13 @@ from dibs.store.records import Json
 from dibs.system import environment
 
 _OURS = "dibs___"
-_WATCHED = f"Create|Edit|MultiEdit|ApplyPatch|Execute|{_OURS}.*"
-_MATCHERS = {"PreToolUse": f"^({_WATCHED})$", "PostToolUse": f"^({_WATCHED}|Read)$"}
+_HARMLESS = "Glob|Grep|LS|FetchUrl|WebSearch|TodoWrite|ToolSearch|Skill|Task"
+_MATCHERS = {
+    "PreToolUse": setups.all_tools_but(f"{_HARMLESS}|Read"),
+    "PostToolUse": setups.all_tools_but(_HARMLESS),
+}
 _EVENTS = ("SessionStart", "UserPromptSubmit", *_MATCHERS, "Stop", "SessionEnd")
-_HOOKS, _SETTINGS = ".factory/hooks.json", ".factory/settings.json"
+_HOOKS, _SETTINGS, _SERVERS = ".factory/hooks.json", ".factory/settings.json", ".factory/mcp.json"
 _PARTIAL_READ = re.compile(r"\n\n<system-reminder>\[Showing lines ([0-9]{1,9})-[^\n]*\s*\Z")
 
 answer = claude_format.answer
@@ -47,17 +50,24 @@ def setup(site: install.Site) -> install.Setup:
 
     def hooks(file: install.File) -> install.SetupPart:
         """Droid ignores the hooks in its settings once there is a hooks file, so we never make that file."""
-        is_read = (file.name == _HOOKS) == os.path.exists(os.path.join(file.root, _HOOKS))
-        part = install.JsonHooks(file, "droid", table(file), section="" if file.name == _HOOKS else "hooks")
+        hooks_file = os.path.join(os.path.dirname(file.path), "hooks.json")
+        is_read = (file.path == hooks_file) == os.path.exists(hooks_file)
+        part = install.JsonHooks(
+            file, "droid", table(file), section="" if file.path == hooks_file else "hooks"
+        )
         return part if is_read else install.Absent(part)
 
-    home = environment.variables().get("FACTORY_HOME_OVERRIDE") or site.home
+    home = setups.user_folder("FACTORY_HOME_OVERRIDE", "")
     return install.Setup(
-        parts=[part for name in (_HOOKS, _SETTINGS) for part in setups.in_worktrees(site, name, hooks)],
-        mcp=setups.in_worktrees(site, ".factory/mcp.json", setups.mcp_server),
+        parts=[
+            part
+            for name in (_HOOKS, _SETTINGS)
+            for part in setups.placed(site, name, f"{home}/{name}", hooks)
+        ],
+        mcp=setups.placed(site, _SERVERS, f"{home}/{_SERVERS}", setups.mcp_server),
         programs=["droid"],
         markers=[".factory"],
-        steps=["Restart any Droid session that is open here."],
+        steps=[setups.restart(site, "Droid")],
         switched_off=lambda worktree: _switched_off(worktree, home),
     )
 

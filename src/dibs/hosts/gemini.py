@@ -35,8 +35,13 @@ _MOMENTS: dict[str, Moment] = {
 }
 _HEARD = (Moment.START, Moment.PROMPT, Moment.AFTER)
 _OURS = "mcp_dibs_"
-_WATCHED = f"write_file|replace|run_shell_command|{_OURS}.*"
-_MATCHERS = {"BeforeTool": f"^({_WATCHED})$", "AfterTool": f"^({_WATCHED}|read_file|ask_user)$"}
+_HARMLESS = (
+    "glob|grep_search|list_directory|google_web_search|web_fetch|write_todos|update_topic|invoke_agent"
+)
+_MATCHERS = {
+    "BeforeTool": setups.all_tools_but(f"{_HARMLESS}|read_file|ask_user"),
+    "AfterTool": setups.all_tools_but(_HARMLESS),
+}
 _PARTIAL_READ = re.compile(
     r"\s*IMPORTANT: .*\nStatus: Showing lines ([0-9]{1,9})-.*\n(?:.*\n)*?--- FILE CONTENT \(truncated\) ---\n"
 )
@@ -89,17 +94,19 @@ def setup(site: install.Site) -> install.Setup:
     def server(file: install.File) -> install.SetupPart:
         return setups.mcp_server(file, install.JsonExtras.COMMENTS)
 
-    home = environment.variables().get("GEMINI_CLI_HOME") or site.home
+    home = setups.user_folder("GEMINI_CLI_HOME", "")
+    users = os.path.join(home, _SETTINGS)
+    trust = (
+        "Start Gemini CLI at the top of the worktree and trust the folder. "
+        "In a subfolder, or with --skip-trust, it runs without these hooks."
+    )
     return install.Setup(
-        parts=setups.in_worktrees(site, _SETTINGS, hooks),
-        mcp=setups.in_worktrees(site, _SETTINGS, server),
+        parts=setups.placed(site, _SETTINGS, users, hooks),
+        mcp=setups.placed(site, _SETTINGS, users, server),
         programs=["gemini"],
         markers=[".gemini", "GEMINI.md"],
-        steps=[
-            "Start Gemini CLI at the top of the worktree and trust the folder. "
-            "In a subfolder, or with --skip-trust, it runs without these hooks."
-        ],
-        trusts=lambda worktree: _trusts(worktree, home),
+        steps=[setups.restart(site, "Gemini CLI") if site.for_user else trust],
+        trusts=None if site.for_user else lambda worktree: _trusts(worktree, home),
         switched_off=lambda worktree: _switched_off(
             [os.path.join(each, _SETTINGS) for each in (worktree, home)]
         ),

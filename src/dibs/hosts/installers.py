@@ -16,6 +16,10 @@ def hook(name: str) -> Installer:
     return COMMIT_HOOK if name == COMMIT_HOOK.name else hosts.installer(name)
 
 
+def every_host() -> list[Installer]:
+    return [hook(name) for name in hosts.NAMES]
+
+
 def every_hook() -> list[Installer]:
     return [hook(name) for name in HOOKS]
 
@@ -25,4 +29,4 @@ def everything() -> list[Installer]:
 
 
 def hosts_in_use(site: Site) -> list[Installer]:
-    return [each for each in map(hook, hosts.NAMES) if each.is_in_use(site)]
+    return [each for each in every_host() if each.is_in_use(site)]

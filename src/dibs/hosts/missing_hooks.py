@@ -11,7 +11,7 @@ from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.events import Session
 from dibs.inbox import notified
-from dibs.install import Site
+from dibs.install import Site, user_state
 from dibs.workspace import Workspace
 
 
@@ -35,7 +35,7 @@ def warning(workspace: Workspace, caller: Actor, sessions: Sequence[Session]) ->
 
 
 def _host_without_hooks(workspace: Workspace, caller: Actor, sessions: Sequence[Session]) -> str:
-    if not sessions:
+    if not sessions or workspace.settings.is_off:
         return ""
     seen = [life.actor for life in actors.everyone(workspace.local.snapshot()) if not life.ended]
     if any(
@@ -44,7 +44,12 @@ def _host_without_hooks(workspace: Workspace, caller: Actor, sessions: Sequence[
         return ""
     site = Site(workspace.repo, workspace.state, only=(workspace.repo.root, workspace.repo.main_root()))
     installers = (hosts.installer(each.host) for each in sessions)
-    return next((each.name for each in installers if each.was_installed(site) or each.is_installed(site)), "")
+    expected = (
+        each.name
+        for each in installers
+        if user_state.has_hooks(each.name) or each.was_installed(site) or each.is_installed(site)
+    )
+    return next(expected, "")
 
 
 def _may_be_among(actor: Actor, sessions: Sequence[Session]) -> bool:

@@ -13,7 +13,7 @@ from dibs import hosts, install
 from dibs.errors import DibsError
 from dibs.events import Event, Moment
 from dibs.git.repo import Repo, added_at
-from dibs.install import worktrees
+from dibs.install import user_state, worktrees
 from dibs.system import files
 from dibs.text import clip
 from dibs.workspace import Workspace
@@ -59,7 +59,7 @@ def _is_being_added(git_dir: str) -> bool:
 
 def _cover(installer: install.Installer, site: install.Site, new: list[Repo]) -> Iterator[str]:
     try:
-        if not installer.is_installed(site):
+        if user_state.has_hooks(installer.name) or not installer.is_installed(site):
             return
     except (DibsError, OSError):  # a broken settings file, which `dibs doctor` reports
         return

@@ -98,12 +98,15 @@ def setup(site: install.Site, build: Build = OPENCODE) -> install.Setup:
         extras = install.JsonExtras.COMMENTS | install.JsonExtras.TRAILING_COMMAS
         return install.JsonServer(file, "mcp", {"type": "local", "command": file.mcp_argv()}, schema, extras)
 
+    user = f"{setups.user_folder('XDG_CONFIG_HOME', '.config')}/{name}"
     return install.Setup(
-        parts=setups.in_worktrees(site, f".{name}/plugins/dibs.js", plugin),
-        mcp=setups.in_worktrees(site, f"{name}.json", server),
+        parts=setups.placed(site, f".{name}/plugins/dibs.js", f"{user}/plugins/dibs.js", plugin),
+        mcp=setups.placed(site, f"{name}.json", f"{user}/{name}.json", server),
         programs=[name],
-        markers=[f".{name}", f"{name}.json", f"{name}.jsonc", *build.other_markers],
-        steps=[f"Restart any {build.title} session that is open here."],
+        markers=[user]
+        if site.for_user
+        else [f".{name}", f"{name}.json", f"{name}.jsonc", *build.other_markers],
+        steps=[setups.restart(site, build.title)],
     )
 
 

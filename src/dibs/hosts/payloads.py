@@ -7,7 +7,7 @@ import urllib.parse
 from dataclasses import replace
 
 from dibs.events import Dialect, Event, Replacement, ToolCall, Write, WriteKind, mcp_ticket
-from dibs.hosts import Request
+from dibs.hosts import Request, unknown_tools
 from dibs.shell import patch
 from dibs.store.records import Json
 from dibs.system import paths
@@ -81,8 +81,13 @@ def patching(call_id: str, text: str) -> ToolCall:
 
 def calling(call_id: str, tool: str, prefix: str, arguments: object) -> ToolCall:
     """A call of any other tool. It gets a ticket if its name starts with ``prefix``, the host's mark for our tools."""
-    ours = tool.startswith(prefix)
-    return ToolCall(call_id, mcp=mcp_ticket(tool.removeprefix(prefix), arguments) if ours else "")
+    if tool.startswith(prefix):
+        return ToolCall(call_id, mcp=mcp_ticket(tool.removeprefix(prefix), arguments))
+    return unknown(call_id, tool, arguments)
+
+
+def unknown(call_id: str, tool: str, arguments: object) -> ToolCall:
+    return ToolCall(call_id, unknown_tools.writes_of(tool, as_object(arguments) or arguments))
 
 
 def reading_numbered(call_id: str, path: str, listing: str, separator: str) -> ToolCall:

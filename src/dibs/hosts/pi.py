@@ -44,17 +44,21 @@ def setup(site: install.Site) -> install.Setup:
         # By default Pi lets the model reach a server's tools only from a script.
         return install.JsonServer(file, "mcpServers", {**setups.server_entry(file), "exposure": "direct"})
 
-    user = environment.variables().get("PI_CODING_AGENT_DIR") or os.path.join(site.home, ".pi", "agent")
+    def extension(file: install.File) -> install.SetupPart:
+        return setups.plugin(file, "pi")
+
+    user = setups.user_folder("PI_CODING_AGENT_DIR", ".pi/agent")
+    trust = (
+        "Start Pi at the top of the worktree and save your trust with /trust. "
+        "Until then `pi -p` skips this extension without a word."
+    )
     return install.Setup(
-        parts=setups.in_worktrees(site, ".pi/extensions/dibs.js", lambda file: setups.plugin(file, "pi")),
-        mcp=setups.in_worktrees(site, ".pi/mcp.json", server),
+        parts=setups.placed(site, ".pi/extensions/dibs.js", f"{user}/extensions/dibs.js", extension),
+        mcp=setups.placed(site, ".pi/mcp.json", f"{user}/mcp.json", server),
         programs=["pi"],
         markers=[".pi"],
-        steps=[
-            "Start Pi at the top of the worktree and save your trust with /trust. "
-            "Until then `pi -p` skips this extension without a word."
-        ],
-        trusts=lambda worktree: _trusts(worktree, environment.expand_home(user)),
+        steps=[setups.restart(site, "Pi") if site.for_user else trust],
+        trusts=None if site.for_user else lambda worktree: _trusts(worktree, user),
     )
 
 

@@ -15,11 +15,11 @@ from dibs.store.records import Json
 from dibs.system import environment, paths
 
 _OURS = "mcp__dibs__"
-_WATCHED = f"write_file|edit|notebook_edit|run_shell_command|monitor|{_OURS}.*"
+_HARMLESS = "glob|grep_search|list_directory|web_fetch|todo_write|tool_search|skill|agent"
 _MATCHERS = {
-    "PreToolUse": f"^({_WATCHED})$",
-    "PostToolUse": f"^({_WATCHED}|read_file)$",
-    "PostToolUseFailure": f"^({_WATCHED})$",
+    "PreToolUse": setups.all_tools_but(f"{_HARMLESS}|read_file"),
+    "PostToolUse": setups.all_tools_but(_HARMLESS),
+    "PostToolUseFailure": setups.all_tools_but(f"{_HARMLESS}|read_file"),
 }
 _TURN = ("UserPromptSubmit", *_MATCHERS, "Notification", "Stop", "StopFailure")
 _EVENTS = ("SessionStart", "SubagentStart", *_TURN, "SubagentStop", "SessionEnd")
@@ -64,18 +64,19 @@ def setup(site: install.Site) -> install.Setup:
     def server(file: install.File) -> install.SetupPart:
         return setups.mcp_server(file, install.JsonExtras.COMMENTS)
 
-    user = environment.variables().get("QWEN_HOME") or os.path.join(site.home, ".qwen")
+    user = setups.user_folder("QWEN_HOME", ".qwen")
     user_settings = os.path.join(user, "settings.json")
+    trust = (
+        "Start Qwen Code at the top of the worktree, approve the dibs server, and trust the folder if it asks. "
+        "In a subfolder, or with --safe-mode or --bare, it runs without these hooks."
+    )
     return install.Setup(
-        parts=setups.in_worktrees(site, _SETTINGS, hooks),
-        mcp=setups.in_worktrees(site, _SETTINGS, server),
+        parts=setups.placed(site, _SETTINGS, user_settings, hooks),
+        mcp=setups.placed(site, _SETTINGS, user_settings, server),
         programs=["qwen"],
         markers=[".qwen", "QWEN.md"],
-        steps=[
-            "Start Qwen Code at the top of the worktree, approve the dibs server, and trust the folder if it asks. "
-            "In a subfolder, or with --safe-mode or --bare, it runs without these hooks."
-        ],
-        trusts=lambda worktree: _trusts(worktree, user),
+        steps=[setups.restart(site, "Qwen Code") if site.for_user else trust],
+        trusts=None if site.for_user else lambda worktree: _trusts(worktree, user),
         switched_off=lambda worktree: setups.switch(
             [os.path.join(worktree, _SETTINGS), user_settings], "disableAllHooks"
         ),

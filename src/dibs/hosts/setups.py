@@ -14,7 +14,7 @@ from dibs.install import invocation
 from dibs.install.formats import json_syntax
 from dibs.install.site import is_tracked
 from dibs.store.records import Json
-from dibs.system import commands, files
+from dibs.system import commands, environment, files
 from dibs.system.commands import Shell
 
 # What a hook's line prints in place of an answer. It has no character that a shell would read.
@@ -24,20 +24,37 @@ CANNOT_RUN = Verdict(
 )
 
 
-def in_worktrees(
-    site: install.Site, name: str, part: Callable[[install.File], install.SetupPart], also: Sequence[str] = ()
+def placed(
+    site: install.Site,
+    name: str,
+    users: str,
+    part: Callable[[install.File], install.SetupPart],
+    also: Sequence[str] = (),
 ) -> list[install.SetupPart]:
-    """A part for each worktree, as these hosts read only the one that they are started in.
+    """A part in the file ``users`` for a user-level install, and otherwise in the file ``name`` of each worktree.
 
-    A file that is for committing goes into this worktree and those in ``also``. Until git tracks it, no
-    other worktree can have a local one, since git would then ignore them all.
+    These hosts read only the worktree that they are started in. A file that is for committing goes into this
+    worktree and those in ``also``. Until git tracks it, no other worktree can have a local one, since git would
+    then ignore them all.
     """
+    if site.for_user:
+        return [part(site.home_file(users))]
     own = {root: site.file(name, root) for root in (site.worktree, *also)}
     awaits_commit = site.shared and not all(is_tracked(root, name) for root in own)
     local = replace(site, shared=False)
     others = (local.file(name, root) for root in site.worktrees if root not in own)
     untracked = [part(file) for file in others if not file.portable]
     return [*map(part, own.values()), *(map(install.Absent, untracked) if awaits_commit else untracked)]
+
+
+def user_folder(variable: str, default: str) -> str:
+    """A host's folder for the user's settings. ``default`` starts at the home folder."""
+    chosen = environment.variables().get(variable) or os.path.join(environment.home(), default)
+    return os.path.abspath(environment.expand_home(chosen))
+
+
+def restart(site: install.Site, title: str) -> str:
+    return f"Restart any {title} session that is open{'' if site.for_user else ' here'}."
 
 
 def setting(nearest_first: Sequence[str], *keys: str) -> tuple[object, str]:
@@ -75,6 +92,11 @@ def envelope_command(file: install.File, host: str, event: str, *, heard_at: str
     return hook_command(file, host, shell=file.native_shell, otherwise=warning)
 
 
+def all_tools_but(names: str) -> str:
+    """A matcher for every other tool. One that dibs has never heard of may write a file too."""
+    return f"^(?!({names})$).*"
+
+
 def hook_groups(
     events: Iterable[str], matchers: Mapping[str, str], handler: Callable[[str], Json]
 ) -> dict[str, list[Json]]:
@@ -95,7 +117,7 @@ def mcp_server(file: install.File, extras: install.JsonExtras = install.JsonExtr
 
 def plugin(file: install.File, host: str, *flags: str, source: str = "") -> install.OwnFile:
     """A JavaScript plugin, which is its own client. ``HOOK`` is what it runs when no server answers."""
-    argv = invocation.hook_argv(host, *flags, portable=file.portable)
+    argv = invocation.hook_argv(host, *flags, *file.hook_flags, portable=file.portable)
     constants = {"HOOK": argv, "HOST": host, "CANNOT_RUN": CANNOT_RUN.context}
     head = "".join(f"const {name} = {json.dumps(value)}\n" for name, value in constants.items())
     sources = [_plugin_source(name) for name in ("ask.js", f"{source or host}.js")]

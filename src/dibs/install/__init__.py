@@ -17,6 +17,8 @@ A host only declares what it needs::
 ``Site.file`` decides between the fast command, which names this machine's interpreter, and the portable
 one. A file that gets the fast one is listed in ``.git/info/exclude`` without being declared.
 
+For a user-level install, ``site.for_user`` is true, and the host declares files from ``Site.home_file``.
+
 =================  ==========================================================================
 ``JsonHooks``      our hooks in a JSON file's lists, beside the user's
 ``JsonServer``     the entry ``dibs`` in a JSON file's table of MCP servers

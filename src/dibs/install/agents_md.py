@@ -9,23 +9,24 @@ from dibs.install.parts import Setup, SetupPart, newline_of
 from dibs.install.plan import InstallPlan
 from dibs.install.site import File, Site
 
-_SECTION = """\
+LOOP = """\
+Other agents may be editing this checkout too, even the same files. So use these in place of git's commands:
+
+1. `dibs switch NAME` starts a branch of your own, and moves nobody else.
+2. Edit as usual. If a call is refused, do what the message says. Do not get at the file another way.
+3. `dibs try -- COMMAND` runs the tests on your lines alone. `dibs diff` shows them, `dibs undo --mine` takes them back.
+4. `dibs commit -m "why"` commits only your lines, with no `git add`.
+5. `dibs sync` brings in upstream, in place of `git pull`.
+
+Claim files only for a sweeping change that needs an area to itself: `dibs claim PATTERN --reason "why"`, and
+`dibs release` when it is done."""
+
+_SECTION = f"""\
 ## Sharing this repository with other agents (dibs)
 
-Other agents may be at work here right now. Use the `dibs` MCP tools if you have them, else these commands.
-
-1. See who holds what, and read your notes: `dibs status`, `dibs notes`.
-2. Look for what others learned: `dibs lesson search WORDS`.
-3. Claim what you will change: `dibs claim 'src/auth/**' --reason "why"`. `dibs renew` extends a claim.
-4. If a claim or an edit is refused, do what the message says. Do not get at the file another way.
-   Where it offers `dibs merge PATH`, that lands your refused write without your sending it again.
-5. The checkout also holds others' unfinished lines, so use these in place of git's commands:
-   - `dibs diff` shows your own lines, and `dibs try -- COMMAND` runs the tests on only those.
-   - `dibs commit -m "why"` commits them, with no `git add`. Add `--branch NAME` for a branch of your own.
-   - `dibs undo --mine PATH` takes them back. `git add -A`, `git stash` and `git restore` take others' work too.
-   - `dibs sync` brings in upstream, in place of `git pull`, and leaves everyone's lines where they are.
-6. When you are done, `dibs release`. If your change affects others, `dibs note "what changed"`.
-7. Record what the next agent should not have to find out again: `dibs lesson add TITLE --body TEXT`.
+{LOOP}
+`dibs status` shows who is doing what, and `dibs note "what changed"` tells them. Before unfamiliar work, run
+`dibs lesson search WORDS`, and keep what you learn with `dibs lesson add`. The `dibs` MCP tools do the same.
 """
 
 _README = """\

@@ -18,6 +18,9 @@ from dibs.text import count, printable
 from dibs.times import format_duration, format_time
 
 _MANY_FILES = 5
+_COMMIT_HOOK_IS_EXTRA = (
+    "not installed; `dibs hook install pre-commit` also checks commits by people and scripts"
+)
 _ROUTES = {
     Route.SOCKET: "by the server's socket",
     Route.CLIENT: "by the C client",
@@ -42,7 +45,10 @@ def plan_lines(plan: InstallPlan, *, dry_run: bool) -> Iterator[str]:
 
 
 def report_lines(report: Report) -> Iterator[str]:
-    yield from (f"{hook.name:12}{_hook_summary(hook)}" for hook in report.hooks)
+    unused = [hook for hook in report.hooks[:-1] if not (hook.in_use or hook.installed or hook.findings)]
+    yield from (f"{hook.name:12}{_hook_summary(hook)}" for hook in report.hooks if hook not in unused)
+    if unused:
+        yield f"{'not in use':12}{', '.join(hook.name for hook in unused)}"
     yield f"{'servers':12}{_servers_summary(report)}"
     yield ""
     if report.findings:
@@ -59,8 +65,10 @@ def report_lines(report: Report) -> Iterator[str]:
 
 def _hook_summary(hook: HookReport) -> str:
     if not hook.installed:
-        return "not installed" if hook.in_use else "not in use"
+        return "not installed" if hook.in_use or hook.findings else _COMMIT_HOOK_IS_EXTRA
     facts = ["installed"]
+    if hook.for_user:
+        facts = ["installed here and for the user" if hook.in_repository else "installed for the user"]
     if hook.runnable is not None:
         facts.append("runs" if hook.runnable else "cannot run")
     if hook.route:
@@ -98,6 +106,7 @@ def _hook_json(hook: HookReport) -> Json:
         "protected": hook.protected,
         "in_use": hook.in_use,
         "installed": hook.installed,
+        "user_level": hook.for_user,
         "runnable": hook.runnable,
         "route": hook.route,
         "better_route": hook.better_route,
@@ -113,7 +122,7 @@ def _verb(change: PlannedChange) -> str:
 
 
 def _shown(path: str, plan: InstallPlan) -> str:
-    return paths.relative(path, plan.site.worktree) or path
+    return path if plan.site.for_user else paths.relative(path, plan.site.worktree) or path
 
 
 def _lines(content: FileState | None) -> list[str]:

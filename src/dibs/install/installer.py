@@ -10,7 +10,8 @@ from itertools import product
 
 from dibs.errors import DibsError
 from dibs.git.run import try_git
-from dibs.install.formats.text_blocks import Block
+from dibs.install import user_state
+from dibs.install.formats.text_blocks import MARK, Block, OwnFile
 from dibs.install.invocation import is_our_server
 from dibs.install.parts import Absent, Setup, SetupPart, TextPart
 from dibs.install.plan import InstallPlan
@@ -34,17 +35,26 @@ class Installer:
             return _carried_out(plan, dry_run)
 
     def uninstall(self, site: Site, *, dry_run: bool = False) -> InstallPlan:
-        plan, parts = InstallPlan(site), self.every_part(site)
-        ours = [part for part in parts if not _serves_every_repository(part, site)]
-        if not any(part.present(plan) for part in ours):
-            parts = ours
-        elif any(part.present(plan) for part in parts if part not in ours):
+        plan = InstallPlan(site)
+        parts = self.every_part(site) if site.for_user else self._parts_to_remove(plan)
+        for part in [*reversed(parts), self._record(site, [])]:
+            part.remove(plan)
+        if site.for_user and not any(plan.read(path) for path in map(os.path.realpath, user_state.markers())):
+            plan.write(os.path.realpath(plan.receipts.path), None)
+            plan.receipts.discard()
+        return _carried_out(plan, dry_run)
+
+    def _parts_to_remove(self, plan: InstallPlan) -> list[SetupPart]:
+        """A repository's parts. One that serves every repository goes only with them, and only if it is theirs."""
+        parts = self.every_part(plan.site)
+        ours = [part for part in parts if not _serves_every_repository(part, plan.site)]
+        if user_state.has_hooks(self.name) or not any(part.present(plan) for part in ours):
+            return ours
+        if any(part.present(plan) for part in parts if part not in ours):
             plan.notes.append(
                 f"Where else you use dibs with {self.name}, run `dibs hook install {self.name}` again."
             )
-        for part in [*reversed(parts), self._exclusions(site, [])]:
-            part.remove(plan)
-        return _carried_out(plan, dry_run)
+        return parts
 
     def is_current(self, site: Site) -> bool:
         """Whether installing again, with the options that were used, would change nothing."""
@@ -74,7 +84,9 @@ class Installer:
         return replace(site, shared=programs == {"dibs"}, mcp=has_server)
 
     def was_installed(self, site: Site) -> bool:
-        """Whether .git/info/exclude lists our files for this host. That list outlives ``git clean -x``."""
+        """Whether there is a record of an install. A repository's outlives ``git clean -x``."""
+        if site.for_user:
+            return user_state.has_hooks(self.name)
         return self._excluded(site, "").present(InstallPlan(site))
 
     def every_part(self, site: Site, *, mcp: bool = True) -> list[SetupPart]:
@@ -85,7 +97,7 @@ class Installer:
     def _plan_install(self, site: Site) -> InstallPlan:
         plan, setup = InstallPlan(site), self.declare(site)
         parts = [*setup.parts, *(setup.mcp if site.mcp else map(Absent, setup.mcp))]
-        for part in [*parts, self._exclusions(site, parts)]:
+        for part in [*parts, self._record(site, parts)]:
             part.add(plan)
         plan.notes += [
             f"Your {file.name} now names this machine's Python, so git ignores it, and would replace it if "
@@ -97,6 +109,13 @@ class Installer:
         ]
         plan.notes += setup.steps
         return plan
+
+    def _record(self, site: Site, parts: Sequence[SetupPart]) -> SetupPart:
+        """What shows, without a look at the host's files, that it has been set up."""
+        if not site.for_user:
+            return self._exclusions(site, parts)
+        text = f"{self.name} has dibs's hooks in its user-level settings.\n{MARK}\n"
+        return OwnFile(site.home_file(user_state.marker(self.name)), text)
 
     def _exclusions(self, site: Site, parts: Sequence[SetupPart]) -> SetupPart:
         """Keep the files that name this machine's interpreter out of commits, in every worktree."""

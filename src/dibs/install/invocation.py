@@ -14,6 +14,7 @@ from dibs.client import LAUNCHER, STANDALONE
 SERVER = "dibs"
 CLIENT = os.path.basename(client.PROGRAM)
 PROBE = "dibs_probe"  # a payload with this key comes from `dibs doctor`, and is answered with its value
+USER_FLAG = "--user"  # on the lines of a user-level install
 _RUNNERS = ("uv", "uvx", "pipx", "poetry")
 
 

@@ -112,7 +112,7 @@ class InstallPlan:
     def _prune(self, folder: str) -> None:
         """Remove the folders that held only our files. Receipts name those that were empty before."""
         with suppress(OSError):
-            while folder != self.site.home and not self.receipts.keeps_folder(folder):
+            while folder != os.path.realpath(self.site.home) and not self.receipts.keeps_folder(folder):
                 os.rmdir(folder)
                 folder = os.path.dirname(folder)
 

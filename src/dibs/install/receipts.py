@@ -17,8 +17,8 @@ _FORMAT = 1
 
 class Receipts:
     def __init__(self, state: str) -> None:
-        self._path = os.path.join(state, "installed.json")
-        record = files.read_record(self._path) or {}
+        self.path = os.path.join(state, "installed.json")
+        record = files.read_record(self.path) or {}
         entries = record.get("entries") if record.get("v") == _FORMAT else None
         self._saved: dict[str, Any] = entries if isinstance(entries, dict) else {}
         self._entries = dict(self._saved)
@@ -29,7 +29,7 @@ class Receipts:
         They may hold keys, so they are not kept where users who cannot read the file would see them.
         """
         self._entries.pop(_key(path, stripped), None)
-        is_private = sharing.is_kept_from_writers(os.path.dirname(self._path), path, os.path.dirname(path))
+        is_private = sharing.is_kept_from_writers(os.path.dirname(self.path), path, os.path.dirname(path))
         if original is not None and original != stripped and not is_private:
             self._entries[_key(path, stripped)] = original.decode(errors="surrogateescape")
 
@@ -48,11 +48,15 @@ class Receipts:
     def keeps_folder(self, folder: str) -> bool:
         return folder in self._entries
 
+    def discard(self) -> None:
+        """Save nothing, since the file is being removed."""
+        self._saved = self._entries
+
     def save(self) -> None:
         if self._entries != self._saved:
             record = json.dumps({"v": _FORMAT, "entries": self._entries}).encode()
             with suppress(OSError):  # not worth failing an install for
-                files.write_atomic(self._path, record, 0o600)  # settings files can hold keys
+                files.write_atomic(self.path, record, 0o600)  # settings files can hold keys
 
 
 def _key(path: str, data: bytes | None) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dibs.errors import DibsError
 from dibs.git.repo import Repo, enclosing
 from dibs.git.run import try_git
-from dibs.install import invocation
+from dibs.install import invocation, user_state
 from dibs.system import commands, environment, paths
 from dibs.system.commands import Shell
 
@@ -19,6 +19,7 @@ class File:
     name: str  # below ``root``, with forward slashes
     portable: bool = False  # other machines read it too
     in_worktree: bool = True
+    for_user: bool = False  # part of a user-level install
 
     @property
     def path(self) -> str:
@@ -34,7 +35,11 @@ class File:
         return commands.never_failing(self.hook_argv(host, *flags), shell, otherwise=otherwise)
 
     def hook_argv(self, host: str, *flags: str) -> list[str]:
-        return invocation.client_argv(host, *flags, portable=self.portable)
+        return invocation.client_argv(host, *flags, *self.hook_flags, portable=self.portable)
+
+    @property
+    def hook_flags(self) -> list[str]:
+        return [invocation.USER_FLAG] if self.for_user else []
 
     def mcp_argv(self) -> list[str]:
         return invocation.mcp_argv(portable=self.portable)
@@ -54,15 +59,32 @@ class File:
 
 @dataclass(frozen=True)
 class Site:
-    repo: Repo
+    """One repository, or with no ``checkout`` the user's own settings, which cover every repository."""
+
+    checkout: Repo | None
     state: str
     shared: bool = False  # write portable commands, to be committed
     mcp: bool = True  # false with --no-mcp, and after a ``Registration`` has failed
     only: tuple[str, ...] = ()  # the worktrees to set up, if not all
 
+    @classmethod
+    def of_user(cls, *, shared: bool = False, mcp: bool = True) -> "Site":
+        return cls(None, user_state.folder(), shared, mcp)
+
+    @property
+    def for_user(self) -> bool:
+        return self.checkout is None
+
+    @property
+    def repo(self) -> Repo:
+        if self.checkout is None:
+            raise ValueError("a user-level install has no repository")
+        return self.checkout
+
     @property
     def worktree(self) -> str:
-        return self.repo.root
+        """For a user-level install this is the home folder, and so is ``main``."""
+        return self.home if self.for_user else self.repo.root
 
     @property
     def worktrees(self) -> list[str]:
@@ -71,7 +93,7 @@ class Site:
 
     @property
     def main(self) -> str:
-        return self.repo.main_root()
+        return self.home if self.for_user else self.repo.main_root()
 
     @property
     def home(self) -> str:
@@ -88,7 +110,7 @@ class Site:
 
     def home_file(self, name: str) -> File:
         """One of the user's own files. ``name`` starts at the home folder, or is absolute."""
-        return File(self.home, name, in_worktree=False)
+        return File(self.home, name, self.for_user and self.shared, in_worktree=False, for_user=self.for_user)
 
     def git_file(self, name: str) -> File:
         return File(self.repo.common_dir, name, in_worktree=False)

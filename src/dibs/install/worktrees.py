@@ -36,7 +36,7 @@ def step_for(installer: Installer, site: Site) -> str:
 
 
 def _at(site: Site, worktree: Repo) -> Site:
-    return replace(site, repo=worktree, only=(worktree.root,))
+    return replace(site, checkout=worktree, only=(worktree.root,))
 
 
 def _root_of(part: SetupPart) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 from dibs import hosts
 from dibs.agents import callers
 from dibs.agents.identity import Actor
+from dibs.errors import DibsError
 from dibs.events import Session
 from dibs.hosts import missing_hooks
 from dibs.server import call_folders
@@ -25,6 +26,13 @@ class Client:
         self.cwd = os.getcwd()
         # Claude Code gives its pid to shells and hooks but not to servers, so one found here is an outer client's.
         self.env = {key: value for key, value in os.environ.items() if key != "CLAUDE_PID"}
+
+    def is_where_dibs_works(self) -> bool:
+        """A user-level server is also started outside any repository, and where dibs is turned off."""
+        try:
+            return not Workspace.open(self.cwd, lenient=True).settings.is_off
+        except DibsError:
+            return False
 
 
 class ToolRequest:

@@ -55,7 +55,7 @@ def _server(client: Client) -> Server:
     server = Server(
         "dibs",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=INSTRUCTIONS if client.is_where_dibs_works() else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

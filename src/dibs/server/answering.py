@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from dibs import client, health, hosts, limits
+from dibs.agents import actors, callers
 from dibs.agents.identity import Actor
 from dibs.client.protocol import HookRun, Output
 from dibs.errors import StoreUnavailable
@@ -16,10 +17,12 @@ from dibs.events import Event, Moment, Verdict
 from dibs.hooks import dispatch, pre_commit
 from dibs.hosts import Answer, Request, new_worktrees
 from dibs.inbox import notified
-from dibs.install.invocation import PROBE
+from dibs.install import agents_md, user_state
+from dibs.install.invocation import PROBE, USER_FLAG
 from dibs.ownlines.commit import announcement
-from dibs.server import call_folders
+from dibs.server import call_folders, routing, twin_hooks
 from dibs.server.deliveries import verdict_once
+from dibs.server.routing import Recipient
 from dibs.system import paths
 from dibs.text import clip
 from dibs.workspace import Workspace
@@ -50,25 +53,42 @@ def respond(name: str, request: Request) -> Answer:
     sender = hosts.sender_of(name, request)
     if sender != name:
         request = replace(request, flags=[*request.flags, "--as-claude"])
-    host = hosts.load(sender)
-    event, workspace, verdict = None, None, Verdict()
-    folder = request.cwd
+    verdicts = []
     try:
-        event = host.parse(request)
-        if event:
+        if event := hosts.event_of(sender, request):
             event = _with_context(event, request)
-        workspace = dispatch.workspace_of(event) if event else None
-        if event and workspace:
-            folder = workspace.repo.root
-            handle = partial(_handle, workspace, event, _value_of("--agent", request.flags))
-            verdict = verdict_once(workspace.state, request.delivery, handle)
+            verdicts = [_verdict(each, event, request, name) for each in routing.recipients(event)]
     except Exception as error:
-        _record_fault(folder, sender, error)
-        verdict = _admit_failure(workspace, event, error) if event and workspace else Verdict()
-    answer = host.answer(request, verdict)
+        _record_fault(request.cwd, sender, error)
+    verdict = Verdict(
+        refusal="\n".join(each.refusal for each in verdicts if each.refusal),
+        context="\n".join(dict.fromkeys(each.context for each in verdicts if each.context)),
+    )
+    answer = hosts.load(sender).answer(request, verdict)
+    follow_ups = [each.follow_up for each in verdicts if each.follow_up]
+    return replace(answer, follow_up=partial(_run_all, follow_ups)) if follow_ups else answer
+
+
+def _verdict(recipient: Recipient, event: Event, request: Request, name: str) -> Verdict:
+    """One repository's verdict, given to the hook of the host ``name``. This never raises."""
+    workspace, host = recipient.workspace, event.session.host
+    has_user_hooks = USER_FLAG in request.flags or user_state.has_hooks(name)
+    work_out = partial(_handle, recipient, event, _value_of("--agent", request.flags), has_user_hooks)
+    if has_user_hooks:
+        work_out = partial(twin_hooks.verdict_once, workspace.state, event, request, work_out)
+    try:
+        verdict = verdict_once(workspace.state, request.delivery, work_out)
+    except Exception as error:
+        _record_fault(workspace.repo.root, host, error)
+        return _admit_failure(workspace, event, error)
     if verdict.follow_up:
-        return replace(answer, follow_up=partial(_follow_up, verdict.follow_up, folder, sender))
-    return answer
+        return replace(verdict, follow_up=partial(_follow_up, verdict.follow_up, workspace.repo.root, host))
+    return verdict
+
+
+def _run_all(follow_ups: list[Callable[[], None]]) -> None:
+    for follow_up in follow_ups:
+        follow_up()
 
 
 def _record_fault(folder: str, host: str, error: Exception) -> None:
@@ -83,12 +103,32 @@ def _with_context(event: Event, request: Request) -> Event:
     return replace(event, cwd=cwd, delivery=request.delivery)
 
 
-def _handle(workspace: Workspace, event: Event, name: str | None) -> Verdict:
+def _handle(recipient: Recipient, event: Event, name: str | None, has_user_hooks: bool) -> Verdict:
+    workspace = recipient.workspace
     call_folders.record(event)
+    if recipient.is_new and event.moment not in (Moment.START, Moment.END):
+        _start_session(workspace, event, name)
     verdict = dispatch.handle(workspace, event, name)
-    if gaps := new_worktrees.cover(workspace, event):
-        return replace(verdict, context="\n".join([verdict.context or "dibs:", *gaps]))
-    return verdict
+    more = new_worktrees.cover(workspace, event)
+    if has_user_hooks and not verdict.refusal and _needs_the_loop(recipient, event):
+        more.append(agents_md.LOOP)
+    return replace(verdict, context="\n".join([verdict.context or "dibs:", *more])) if more else verdict
+
+
+def _start_session(workspace: Workspace, event: Event, name: str | None) -> None:
+    """A session that enters a repository from outside starts there now, unless it is in another of its worktrees."""
+    session = replace(event.session, subagent="")
+    if not actors.if_live(workspace.local.snapshot(), callers.of_session(workspace, name, session)):
+        dispatch.handle(workspace, Event(Moment.START, session, event.cwd, hears=False), name)
+
+
+def _needs_the_loop(recipient: Recipient, event: Event) -> bool:
+    """Whether to teach the session to work with dibs now. With a user-level install, no AGENTS.md may do so."""
+    if not event.hears or not event.session.id or event.session.subagent or event.moment == Moment.IDLE:
+        return False
+    if recipient.from_outside:
+        return bool(notified.untold(recipient.workspace, Actor(session=event.session.id), ["the loop"]))
+    return event.moment == Moment.START
 
 
 def _admit_failure(workspace: Workspace, event: Event, error: Exception) -> Verdict:
@@ -143,6 +183,8 @@ def _answer_commit(request: Request) -> Answer:
         env["GIT_INDEX_FILE"] = os.path.join(request.cwd, index)
     own_lines = announcement.announced(env)  # if this is ``dibs commit``, which hides nobody's edits
     workspace = Workspace.open(own_lines.checkout if own_lines else request.cwd, lenient=True, for_hook=True)
+    if workspace.settings.is_off:
+        return Answer()
     health.note_firing(workspace.state, client.COMMIT_HOOK)
     actor, known = pre_commit.committer(workspace, _value_of("--agent", flags), hosts.sessions_in(env))
     try:

@@ -41,8 +41,12 @@ class Settings:
     store: str = ""
     project: str = ""
 
+    @property
+    def is_off(self) -> bool:
+        return self.mode == "off"
+
     def only_warns(self, now: float) -> bool:
-        return self.mode == "warn" or (bool(self.paused_until) and now < parse_time(self.paused_until))
+        return self.mode != "enforce" or (bool(self.paused_until) and now < parse_time(self.paused_until))
 
 
 KEYS = tuple(field.name for field in fields(Settings))
@@ -164,7 +168,7 @@ def _globs(key: str, value: Any) -> tuple[str, ...]:
 
 
 _CHECKS: dict[str, Callable[[str], str]] = {
-    "mode": _one_of("mode", "enforce", "warn"),
+    "mode": _one_of("mode", "enforce", "warn", "off"),
     "overlap": _one_of("overlap", "exact", "prefix"),
     "ttl": _ttl,
     "paused_until": _instant,

@@ -1,5 +1,7 @@
 """Factory's Droid."""
 
+import json
+
 from tests.support.hosts.rig import Rig
 from tests.support.hosts.script import call
 
@@ -19,7 +21,9 @@ class Droid(Rig):
             "apiKey": "dummy",
             "provider": "generic-chat-completion-api",
         }
-        self.configure(".factory/settings.json", {"customModels": [model]})
+        settings = self.home / ".factory/settings.json"  # which may hold user-level hooks
+        present = json.loads(settings.read_text()) if settings.exists() else {}
+        self.configure(".factory/settings.json", {**present, "customModels": [model]})
         return ["exec", "--auto", "high", "-m", "custom:mock-0", "go"], {}
 
     def read(self, name):

@@ -1,10 +1,25 @@
-"""The tools that each host offers its model and that dibs lets pass unchecked, after a look at what they do.
+"""The tools that each host offers its model: those that dibs knows how to read, and those that are harmless.
 
-None writes a file of the repository or starts a shell command, except where a comment says so and the manual
+No harmless one writes a file of the repository or starts a shell command, except where a comment says so and the manual
 lists it as a limit. A subagent's or a script's own calls come through the hooks one by one.
 """
 
 _OPENCODE = "glob grep read skill task todowrite webfetch"
+
+_OPENCODE_WRITERS = "write edit multiedit apply_patch patch bash background_process dibs_.*"
+
+KNOWN = {
+    "claude": "Write Edit MultiEdit NotebookEdit Bash PowerShell Monitor",
+    "codex": "apply_patch Bash",
+    "gemini": "write_file replace run_shell_command mcp_dibs_.*",
+    "opencode": _OPENCODE_WRITERS,
+    "copilot": "create edit str_replace_editor apply_patch bash powershell dibs-.*",
+    "cline": "editor apply_patch run_commands dibs__.*",
+    "qwen": "write_file edit notebook_edit run_shell_command monitor mcp__dibs__.*",
+    "droid": "Create Edit MultiEdit ApplyPatch Execute dibs___.*",
+    "kilo": _OPENCODE_WRITERS,
+    "pi": "write edit bash powershell mcp__dibs__.*",
+}
 
 HARMLESS = {
     "claude": """

@@ -20,8 +20,12 @@ class Call:
     script: Sequence["Step"] = ()  # and what it will do
 
 
+class ApiError(Exception):
+    """A step at which the model's server refuses the request."""
+
+
 # A call, a parallel batch, text that ends the turn, or a callback (which may return a call).
-Step = Call | list[Call] | str | Callable[[], object]
+Step = Call | list[Call] | str | ApiError | Callable[[], object]
 Turn = str | dict[str, Call]  # text, or calls by id
 
 
@@ -91,6 +95,9 @@ class Model:
             if sent := self._pending.pop(call_id, None):
                 self.run.results.append(Result(agent, sent[0], call_id, text, failed, now - sent[1]))
         step = self._next(self._scripts[agent])
+        if isinstance(step, ApiError):
+            self._scripts[agent].appendleft(step)  # for a host that tries again
+            raise step
         if isinstance(step, str):
             return step
         return {self._send(each): each for each in (step if isinstance(step, list) else [step])}

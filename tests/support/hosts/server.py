@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.hosts.apis import BY_PATH_ENDING
+from tests.support.hosts.script import ApiError
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -18,7 +19,11 @@ class _Handler(BaseHTTPRequestHandler):
         if not api:
             self.send_error(404)
             return
-        stream = "".join(map(_server_sent, api(self.server.model, json.loads(body)))).encode()
+        try:
+            stream = "".join(map(_server_sent, api(self.server.model, json.loads(body)))).encode()
+        except ApiError:
+            self.send_error(400)
+            return
         with suppress(ConnectionError):  # the host may have gone during a callback
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")

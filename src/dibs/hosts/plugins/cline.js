@@ -1,4 +1,4 @@
-const WATCHED = /^(editor|apply_patch|run_commands|dibs__.*)$/
+const HARMLESS = /^(read_files|search_codebase|fetch_web_content|ask_question|spawn_agent)$/
 // After three seconds Cline drops a plugin's answer and restarts it.
 const PATIENCE = 2800
 const TOO_SLOW = { appendContext: "dibs: the hook did not answer in time, so this call was not checked." }
@@ -50,7 +50,7 @@ export default {
     afterRun: ({ snapshot }) => report("agent_end", snapshot),
 
     async beforeTool({ snapshot, toolCall: { toolCallId: id, toolName: name }, input }) {
-      if (!WATCHED.test(name)) return
+      if (HARMLESS.test(name)) return
       const answer = await report("tool_call", snapshot, { id, name, input })
       if (!answer.skip) running.add(id)
       return answer.broken ? { appendContext: warningOnce(answer) } : answer

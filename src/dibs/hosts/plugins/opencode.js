@@ -1,4 +1,4 @@
-const WATCHED = /^(write|edit|multiedit|apply_patch|patch|bash|background_process|dibs_.*)$/
+const HARMLESS = /^(read|glob|grep|list|webfetch|todowrite|skill|task|question)$/
 const QUESTION = /^(permission|question)\.(asked|replied|rejected)$/
 
 export const Dibs = async ({ directory }) => {
@@ -34,7 +34,7 @@ export const Dibs = async ({ directory }) => {
     },
 
     "tool.execute.before": async (input, output) => {
-      if (!WATCHED.test(input.tool)) return
+      if (HARMLESS.test(input.tool)) return
       const { deny } = await report("tool.execute.before", input, output)
       if (deny) throw new Error(deny)
       running.add(input.callID)

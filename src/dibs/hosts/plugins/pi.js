@@ -1,4 +1,4 @@
-const WATCHED = /^(write|edit|bash|powershell|mcp__dibs__.*)$/
+const HARMLESS = /^(read|grep|find|ls)$/
 
 export default function (pi) {
   const running = new Map()
@@ -25,7 +25,7 @@ export default function (pi) {
   })
 
   pi.on("tool_call", async (event, context) => {
-    if (!WATCHED.test(event.toolName)) return
+    if (HARMLESS.test(event.toolName)) return
     const { deny } = await report("PreToolUse", context, toolUse(event))
     if (deny) return { block: true, reason: deny }
     running.set(event.toolCallId, toolUse(event))

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dibs import health
 from dibs.errors import DibsError
+from dibs.git.repo import discover
 from dibs.health import Fault
-from dibs.install import JsonHooks, Setup, SetupPart, Site, worktrees
+from dibs.install import JsonHooks, Setup, SetupPart, Site, user_state, worktrees
 from dibs.install.commit import COMMIT_HOOK
 from dibs.install.doctor import probe, routes
 from dibs.install.doctor.routes import Route
@@ -42,7 +43,9 @@ class HookReport:
     last_fired: float | None
     faults: list[Fault]
     in_use: bool = False
-    installed: bool = False
+    installed: bool = False  # in the repository, or for the user
+    in_repository: bool = False
+    for_user: bool = False
     runnable: bool | None = None
     route: Route | None = None
     better_route: Route | None = None  # the one that `dibs init` would install
@@ -56,8 +59,8 @@ class HookReport:
     def protected(self) -> bool:
         return self.installed and not (self.findings or self.faults or self.unconfirmed)
 
-    def found(self, problem: str, fix: str = "") -> None:
-        self.findings.append(Finding(self.name, problem, fix or f"run `dibs hook install {self.name}`"))
+    def found(self, problem: str, fix: str) -> None:
+        self.findings.append(Finding(self.name, problem, fix))
 
 
 def examine(installer: Installer, site: Site, faults: list[Fault]) -> HookReport:
@@ -66,48 +69,85 @@ def examine(installer: Installer, site: Site, faults: list[Fault]) -> HookReport
         name, health.last_fired(site.state, name), [fault for fault in faults if fault.host == name]
     )
     try:
-        setup = installer.declare(site)
-        hook.in_use = installer is COMMIT_HOOK or installer.is_in_use(site)
-        hook.installed = installer.is_installed(site)
-        if hook.installed:
-            _examine_lines(hook, installer, setup, site)
-            _examine_settings(hook, setup, site)
-            # Git asks for no trust, and its own configuration has shown that it will run the commit hook.
-            if installer is not COMMIT_HOOK and not hook.findings:
-                hook.unconfirmed = _missing_evidence(hook, setup, site)
-        elif hook.in_use:
-            hook.found("the hook is not installed")
+        if installer is COMMIT_HOOK:
+            _examine_commit_hook(hook, site)
+        else:
+            _examine_host(hook, installer, site)
     except (DibsError, OSError) as error:
         hook.findings.append(Finding.from_error(name, str(error)))
     return hook
 
 
-def _examine_lines(hook: HookReport, installer: Installer, setup: Setup, site: Site) -> None:
-    failures = list(_try_commands(installer, setup, site))
+def _examine_commit_hook(hook: HookReport, site: Site) -> None:
+    """Git asks for no trust, and its own configuration shows that it will run the hook.
+
+    A user-level install cannot include this hook, so beside one it is an extra.
+    """
+    hook.installed = hook.in_repository = not site.for_user and COMMIT_HOOK.is_installed(site)
+    hook.in_use = hook.installed or not user_state.markers()
+    if hook.installed:
+        _examine_lines(hook, COMMIT_HOOK, site)
+        _examine_settings(hook, COMMIT_HOOK.declare(site), site)
+    elif hook.in_use:
+        hook.found("the hook is not installed", _reinstall(hook, site))
+
+
+def _examine_host(hook: HookReport, installer: Installer, site: Site) -> None:
+    users = Site.of_user()
+    hook.in_use = installer.is_in_use(site) or installer.was_installed(users)
+    hook.for_user = installer.was_installed(users) and installer.is_installed(users)
+    hook.in_repository = not site.for_user and installer.is_installed(site)
+    hook.installed = hook.for_user or hook.in_repository
+    if hook.in_repository:
+        _examine_lines(hook, installer, site)
+    if hook.for_user:
+        _examine_lines(hook, installer, users)
+    if hook.installed:
+        setup = installer.declare(users if hook.for_user else site)  # the user's hooks need less trust
+        _examine_settings(hook, setup, site)
+        if not hook.findings and not site.for_user:
+            hook.unconfirmed = _missing_evidence(hook, setup, site)
+    elif hook.in_use:
+        hook.found("the hook is not installed", _reinstall(hook, users if user_state.markers() else site))
+
+
+def _examine_lines(hook: HookReport, installer: Installer, site: Site) -> None:
+    failures = list(_try_commands(installer, installer.declare(site), site))
     hook.runnable = not any(failures) if failures else None
     hook.route = routes.installed(installer, site)
     with suppress(DibsError):  # what keeps it from being installed again is reported below
         hook.better_route = routes.better(installer, site)
-    if installer is not COMMIT_HOOK:
+    if installer is not COMMIT_HOOK and not hook.for_user:
         checkouts = (site.repo, *site.repo.other_checkouts())
         hook.uncovered = [each.root for each in checkouts if not worktrees.has_hooks(installer, site, each)]
+    reinstall = _reinstall(hook, site)
+    upgrade = reinstall if site.for_user else "run `dibs init`"
     if failure := next(filter(None, failures), ""):
-        fix = "install dibs on the PATH that your agents use" if failure.startswith("dibs ") else ""
+        fix = "install dibs on the PATH that your agents use" if failure.startswith("dibs ") else reinstall
         hook.found(f"it cannot run: {failure}", fix)
     elif _calls_mcp_tool(installer, site):
-        hook.found(
-            "some of its hooks are MCP calls from an earlier dibs, which do not protect", "run `dibs init`"
-        )
+        hook.found("some of its hooks are MCP calls from an earlier dibs, which do not protect", upgrade)
     elif hook.better_route:
-        hook.found(
-            f"its hooks start Python, and the faster {hook.better_route} route is there", "run `dibs init`"
-        )
+        hook.found(f"its hooks start Python, and the faster {hook.better_route} route is there", upgrade)
     elif hook.uncovered:
         hook.found(
             f"it has no hooks in the worktree {listing(hook.uncovered)}", worktrees.step_for(installer, site)
         )
-    elif not installer.is_current(site):
-        hook.found("the set-up is incomplete, out of date, was edited, or comes from another copy of dibs")
+    elif not installer.is_current(_where_needed(hook, site)):
+        hook.found(
+            "the set-up is incomplete, out of date, was edited, or comes from another copy of dibs", reinstall
+        )
+
+
+def _where_needed(hook: HookReport, site: Site) -> Site:
+    """Beside a user-level install, a new worktree needs no hooks of its own."""
+    if site.for_user or not hook.for_user:
+        return site
+    return replace(site, checkout=discover(site.main), only=(site.main,))
+
+
+def _reinstall(hook: HookReport, site: Site) -> str:
+    return f"run `dibs hook install {hook.name}{' --user' if site.for_user else ''}`"
 
 
 def _calls_mcp_tool(installer: Installer, site: Site) -> bool:
@@ -116,7 +156,8 @@ def _calls_mcp_tool(installer: Installer, site: Site) -> bool:
 
 
 def _examine_settings(hook: HookReport, setup: Setup, site: Site) -> None:
-    roots = [site.worktree, *(each.root for each in site.repo.other_checkouts())]
+    checkouts = [] if site.for_user else site.repo.other_checkouts()
+    roots = [site.worktree, *(each.root for each in checkouts)]
     for fix in dict.fromkeys(filter(None, map(setup.switched_off, roots))):
         hook.found("the host's own settings turn the hook off", fix)
     if not setup.trusts:
@@ -156,7 +197,7 @@ def _try_commands(installer: Installer, setup: Setup, site: Site) -> Iterator[st
     lines = {line: None for part in parts for line in _lines_to_try(part, plan)}
     yield from (probe.failure_of_line(line, appended=setup.payload_appended) for line in lines)
     # A host starts its servers outside its sandbox, and in there one could not even start.
-    sandboxed = not os.access(site.repo.common_dir, os.W_OK)
+    sandboxed = not os.access(site.state if site.for_user else site.repo.common_dir, os.W_OK)
     argvs = (
         argv
         for part in parts

@@ -26,6 +26,7 @@ _ROOM_NEEDED = 64 * limits.KB
 _NO_HOST = Finding(
     "hosts", "none was found, so only commits are checked", "name yours: `dibs hook install HOST`"
 )
+_NO_REPOSITORY = Finding("hosts", "hooks leave their evidence in a repository", "run `dibs doctor` in one")
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,14 @@ class Report:
         return not self.findings and not self.unconfirmed
 
 
-def examine(workspace: Workspace, installers: Sequence[Installer]) -> Report:
-    """``installers`` are those of every host, and last that of the commit hook."""
+def examine(workspace: Workspace | None, installers: Sequence[Installer]) -> Report:
+    """``installers`` are those of every host, and last that of the commit hook.
+
+    Outside a repository there is only the user-level install to examine.
+    """
+    if workspace is None:
+        hooks = [hook_check.examine(installer, Site.of_user(), []) for installer in installers]
+        return Report(hooks, [finding for hook in hooks for finding in hook.findings], [_NO_REPOSITORY], 0)
     site, now = Site(workspace.repo, workspace.state), time.time()
     faults = [fault for fault in health.faults(site.state) if now - fault.at < _RECENT]
     hooks = [hook_check.examine(installer, site, faults) for installer in installers]
@@ -112,10 +119,12 @@ def _settings_findings(workspace: Workspace, now: float) -> Iterator[Finding]:
     if (relaxing := workspace.relaxed_by(now)) and relaxing is not workspace:
         problem = f"dibs only warns in {relaxing.repo.root}, and so in this submodule of it"
         yield Finding("settings", problem, "run `dibs doctor` there")
-    if settings.mode == "warn":
+    if settings.mode != "enforce":
         where = " --local" if _is_set_locally(workspace, "mode") else ""
         yield Finding(
-            "settings", "mode is warn, so nothing is refused", f"run `dibs config mode enforce{where}`"
+            "settings",
+            f"mode is {settings.mode}, so nothing is refused",
+            f"run `dibs config mode enforce{where}`",
         )
     if settings.paused_until and (left := parse_time(settings.paused_until) - now) > 0:
         problem = f"dibs is paused for another {format_duration(left)}, so nothing is refused"

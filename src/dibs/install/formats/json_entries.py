@@ -9,7 +9,7 @@ from typing import Any
 from dibs.git.run import try_git
 from dibs.install.formats import json_syntax, json_text
 from dibs.install.formats.json_syntax import JsonExtras
-from dibs.install.invocation import SERVER, dibs_arguments, is_our_server, server_argv
+from dibs.install.invocation import SERVER, USER_FLAG, dibs_arguments, is_our_server, server_argv
 from dibs.install.parts import TextPart, Unexpected
 from dibs.install.plan import InstallPlan
 from dibs.install.site import File
@@ -93,7 +93,9 @@ class JsonHooks(TextPart):
     def _is_ours(self, handler: Json) -> bool:
         if handler.get("type") == "mcp_tool":
             return handler.get("server") == SERVER
-        return dibs_arguments(_argv(handler))[:2] == ["hook", self.host]
+        arguments = dibs_arguments(_argv(handler))
+        # If the home folder is a repository, its settings are also the user's.
+        return arguments[:2] == ["hook", self.host] and (self.file.for_user or USER_FLAG not in arguments)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,87 @@
+"""What a tool writes that dibs has never heard of, such as a host's new one or another MCP server's.
+
+Only its arguments can tell: a path with new text, or a patch.
+"""
+
+import re
+
+from dibs.events import Replacement, Write, WriteKind
+from dibs.shell import patch
+from dibs.store.records import Json
+from dibs.system import environment
+
+# Names of arguments, in lower case and without underscores.
+_PATHS = (
+    "filepath",
+    "path",
+    "targetfile",
+    "notebookpath",
+    "targetnotebook",
+    "absolutepath",
+    "relativepath",
+    "filename",
+    "file",
+)
+_WHOLE = ("content", "contents", "filetext", "filecontent", "text")
+_PAIRS = (("oldstring", "newstring"), ("oldstr", "newstr"), ("oldtext", "newtext"), ("search", "replace"))
+_PARTS = ("newsource", "newcontent", "codeedit", "replacement", "repl", "body", "patch", "diff", "edits")
+_NEW_TEXT = (*_WHOLE, *_PARTS, *(new for _, new in _PAIRS))
+# With one of these, the path is on some server, as in a commit or a review comment made through a forge's API.
+_ELSEWHERE = ("owner", "repo", "repository", "projectid", "url", "bucket", "host", "container", "sandboxid")
+# A tool with such a word in its name looks for the text, or says something about the file.
+_ONLY_LOOKS = re.compile(
+    r"search|find|grep|query|lint|check|validate|diagnos|preview|comment|review", re.IGNORECASE
+)
+_CHANGES = re.compile(r"replace|edit|write|fix|apply", re.IGNORECASE)
+_MAKES_A_FILE = re.compile(r"write|create|save", re.IGNORECASE)
+
+
+def writes_of(tool: str, arguments: object) -> tuple[Write, ...]:
+    if isinstance(arguments, str):
+        return patch.parse(arguments) if _is_patch(arguments) else ()
+    given, action = _by_plain_name(arguments), tool.rpartition("__")[2]  # without the name of its server
+    if given.get("dryrun") is True or any(name in given for name in _ELSEWHERE):
+        return ()
+    if _ONLY_LOOKS.search(action) and not _CHANGES.search(action):
+        return ()
+    if text := next(
+        filter(_is_patch, map(given.get, ("patch", "patchtext", "input", "diff", "command"))), None
+    ):
+        return patch.parse(text)
+    path = next(filter(_is_text, map(given.get, _PATHS)), "")
+    if not path or "://" in path or not any(isinstance(given.get(name), str | list) for name in _NEW_TEXT):
+        return ()
+    return (_write(action, environment.expand_home(path), given),)
+
+
+def _write(tool: str, path: str, given: Json) -> Write:
+    edits = list(map(_by_plain_name, given["edits"])) if isinstance(given.get("edits"), list) else [given]
+    replacements = tuple(filter(None, map(_replacement, edits)))
+    if replacements and len(replacements) == len(edits):
+        return Write(path, WriteKind.EDIT, replacements=replacements)
+    content = next((given[name] for name in _WHOLE if isinstance(given.get(name), str)), None)
+    # The same arguments may append or insert, and to take that for an overwrite would refuse a harmless call.
+    is_partial = "append" in f"{tool} {given.get('mode')}".lower() or given.get("append") is True
+    if content is not None and _MAKES_A_FILE.search(tool) and not is_partial:
+        return Write(path, WriteKind.REPLACE, content)
+    return Write(path, WriteKind.MODIFY)
+
+
+def _replacement(edit: Json) -> Replacement | None:
+    for old, new in _PAIRS:
+        if _is_text(edit.get(old)) and isinstance(edit.get(new), str):
+            return Replacement(edit[old], edit[new], edit.get("replaceall") is True)
+    return None
+
+
+def _by_plain_name(arguments: object) -> Json:
+    fields = arguments if isinstance(arguments, dict) else {}
+    return {name.replace("_", "").lower(): value for name, value in fields.items()}
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value)
+
+
+def _is_patch(value: object) -> bool:
+    return isinstance(value, str) and value.lstrip().startswith("*** Begin Patch")
