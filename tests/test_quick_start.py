@@ -90,5 +90,5 @@ def test_the_hooks_around_an_edit_run_none_of_the_slowest_modules(world):
         )
         ran = set(done.stdout.split())
         assert "dibs.hooks.dispatch" in ran, done.stderr
-        assert not ran & {"inspect", "subprocess", "tree_sitter"}
+        assert not ran & {"inspect", "subprocess", "tree_sitter", "psutil"}
         world.put(TOKEN, world.text(TOKEN).replace("one", "1"))

@@ -34,6 +34,7 @@ class _Recorded(Agent):
 class Scene:
     def __init__(self, world):
         self.world, self._entries, self._names = world, [], {}
+        self._renamed = {}
         world.scene = self
 
     def agent(self, name, cwd=None, parent=None):
@@ -51,6 +52,10 @@ class Scene:
         self.add(f"{name_of(agent)} runs {command}", done.stdout + done.stderr)
         return done.stdout + done.stderr
 
+    def rename(self, word, shown):
+        """Have the transcript spell in one way a word that differs from run to run."""
+        self._renamed[rf"\b{re.escape(str(word))}\b"] = shown
+
     def add(self, heading, text):
         self._entries.append(
             "\n".join([f"{heading}:", *(f"    {line}".rstrip() for line in text.splitlines())])
@@ -60,6 +65,6 @@ class Scene:
         text = "\n\n".join(self._entries).replace(f"{self.world.repo}/", "").replace(str(self.world.root), "")
         for label, name in self._names.items():
             text = text.replace(label, name)
-        for pattern, word in _VARYING.items():
+        for pattern, word in (self._renamed | _VARYING).items():
             text = re.sub(pattern, word, text)
         return text + "\n"

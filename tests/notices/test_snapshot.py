@@ -15,6 +15,7 @@ import pytest
 from dibs import limits
 from tests.notices.scene import Scene
 from tests.support.branches import add_origin, advice, commit, name_of, news, refusal, run, teammate
+from tests.support.processes import announce, serve
 from tests.support.world import TEXT, TOKEN, eventually
 
 SNAPSHOT = Path(__file__).with_name("snapshot")
@@ -552,6 +553,28 @@ def gits_own_folder(scene, world):
     ben.begin("Bash", command="git commit --allow-empty -m wait")
     world.put(".git/index.lock", "")
     ana.bash("rm .git/index.lock")
+
+
+@situation
+def processes_and_packages(scene, world):
+    ana, ben = scene.agents()
+    world.put(".git/info/exclude", "node_modules/\n")
+    world.put("node_modules/left/index.js", "")
+    anas = serve(world, ana)
+    announce(ben, f"kill {anas.pid} {ana.process.pid} {ben.process.pid}")
+    bens = serve(world, ben, anas.word)
+    for command in (f"fuser -k {anas.port}/tcp", *[f"pkill -f {anas.word}"] * 2, "npm ci", "npm ci"):
+        announce(ben, command)
+    ben.bash(f"echo port {anas.port} is in use; false")
+    ana.event("Stop")
+    for whose, server in (("ANAS", anas), ("BENS", bens)):
+        scene.rename(server.name, "node")
+        scene.rename(server.word, "shop")
+        scene.rename(server.pid, f"{whose}_PID")
+        scene.rename(server.port, f"{whose}_PORT")
+    for agent in (ana, ben):
+        scene.rename(agent.process.pid, "HOST_PID")
+    scene.rename(int(ben.shell("dibs run docs -- printenv DIBS_PORT").stdout), "FREE_PORT")
 
 
 @situation

@@ -1,5 +1,6 @@
 """Commands that end processes are only announced. The one that a refusal advises names an id, and is run."""
 
+import json
 import os
 import re
 import shlex
@@ -87,6 +88,22 @@ def test_ancestry_shows_the_owner_where_the_environment_does_not(world):
         assert not announce(ann, f"kill {child}").blocked
     finally:
         os.kill(child, signal.SIGKILL)
+
+
+def test_where_the_host_gives_no_id_its_mark_and_the_command_show_the_owner(world, two):
+    def gemini(event, command):
+        given = {"command": command, "is_background": True}
+        call = {"hook_event_name": event, "tool_name": "run_shell_command", "tool_input": given}
+        payload = {"session_id": "s", "cwd": str(world.repo), **call}
+        return world.ok("dibs hook gemini", stdin=json.dumps(payload))
+
+    word = uuid.uuid4().hex
+    for event in ("BeforeTool", "AfterTool"):
+        gemini(event, f"./serve {word}")
+    its, persons = serve(world, word=word, GEMINI_CLI="1"), serve(world, word=word, GEMINI_API_KEY="x")
+    assert "gemini-" in announce(two.bob, f"kill {its.pid}").text
+    assert not announce(two.bob, f"kill {persons.pid}").blocked
+    assert "not yours" not in gemini("BeforeTool", f"kill {its.pid}")
 
 
 def test_subagents_are_told_apart_by_their_commands(world):

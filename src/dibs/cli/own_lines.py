@@ -223,7 +223,8 @@ COMMANDS = [
     Command(
         "try",
         "Run a command on your branch plus your own lines, and exit as it does.\n"
-        "It runs in a copy outside the checkout, with ignored things such as node_modules within reach.",
+        "It runs in a copy outside the checkout, with ignored things such as node_modules within reach.\n"
+        "DIBS_PORT holds a free port for it.",
         _TRY,
         exits_2_if_refused(_try),
         "-- COMMAND...",

@@ -59,7 +59,8 @@ COMMANDS = [
     Command(
         "run",
         "Hold a claim while a command runs, and exit as it does.\n"
-        "The command acts as the run. If the claim is denied, it is not started.",
+        "The command acts as the run. If the claim is denied, it is not started.\n"
+        "DIBS_PORT holds a free port for it.",
         _EXAMPLE,
         _run,
         "[PATTERN...] -- COMMAND...",

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import takewhile
 
@@ -12,7 +12,7 @@ from dibs import client
 from dibs.agents import actors, calls, ownership, presence
 from dibs.agents.actors import Life
 from dibs.agents.calls import OpenCall
-from dibs.agents.identity import RUN, Actor, owns
+from dibs.agents.identity import RUN, Actor
 from dibs.errors import DibsError
 from dibs.git.repo import enclosing
 from dibs.processes.table import Process, ProcessTable
@@ -134,9 +134,12 @@ class _RepositoryActors:
             hosted = [named]
         elif named:
             hosted = [life for life in self._live if life.actor.session == named.actor.session]
-        if not hosted:
-            return None
-        return OwnedProcess(process, Role.COMMAND, self._starters(_sessions_first(hosted), below_host))
+        starters = (
+            self._starters(_sessions_first(hosted), below_host)
+            if hosted
+            else self._starters_of_orphan(below_host)
+        )
+        return OwnedProcess(process, Role.COMMAND, starters) if starters else None
 
     def _named_by(self, process: Process, inherited: set[str]) -> Life | None:
         """Hosts put the id of a session, and some that of a subagent, in variables of their own naming."""
@@ -160,19 +163,32 @@ class _RepositoryActors:
         """Those of several actors whose running command fits the process best. All, if none fits."""
         if len(possible) == 1:
             return possible
+        fitting = self._calls_fitting(lineage, possible)
+        latest = max((call.started_at for call in fitting), default=0.0)
+        keys = {call.actor.key for call in fitting if call.started_at >= latest - 2 * START_SLACK}
+        return tuple(each for each in possible if each.key in keys) or possible
+
+    def _starters_of_orphan(self, lineage: Sequence[Process]) -> tuple[Actor, ...]:
+        """Where a host gives no id, a variable such as ``GEMINI_CLI`` shows it, and the command shows the actor."""
+        process = lineage[0]
+        hosts = {name.lower().partition("_")[0] for name in process.environment if "_CLI" in name}
+        fitting = self._calls_fitting(
+            lineage, [life.actor for life in self._live if life.actor.host in hosts]
+        )
+        return tuple(dict.fromkeys(call.actor for call in fitting))
+
+    def _calls_fitting(self, lineage: Sequence[Process], possible: Iterable[Actor]) -> list[OpenCall]:
+        """Their commands that began before the process, and that have a word of it or of its ancestors."""
         words = {
             os.path.basename(word) for each in lineage for word in re.split(r"""[\s'"]""", each.command_line)
         }
-        fitting = [
+        return [
             call
             for actor in possible
             for call in calls.in_flight(self._view, actor)
             if call.started_at <= lineage[0].started_at + START_SLACK
             and not words.isdisjoint(_last_words(call))
         ]
-        latest = max((call.started_at for call in fitting), default=0.0)
-        keys = {call.actor.key for call in fitting if call.started_at >= latest - 2 * START_SLACK}
-        return tuple(each for each in possible if each.key in keys) or possible
 
 
 def _last_words(call: OpenCall) -> set[str]:
@@ -186,7 +202,7 @@ def _sessions_first(lives: Iterable[Life]) -> tuple[Actor, ...]:
 
 
 def _is_the_caller(owner: Actor, caller: Actor) -> bool:
-    return owner.key == caller.key or (owner.host in ("", RUN) and owns(caller, replace(owner, session="")))
+    return owner.key == caller.key or (owner.host in ("", RUN) and owner.name == caller.name)
 
 
 def _is_host_program(arguments: Sequence[str]) -> bool:
