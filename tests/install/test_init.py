@@ -124,3 +124,18 @@ def test_the_go_tools_claude_hook_is_upgraded_and_not_doubled(world, committed):
 def test_init_takes_the_styles_of_hook_install(world):
     world.ok("dibs init --claude-hook --shared")
     assert "dibs hook claude" in world.text(".claude/settings.json")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        (".codex/config.toml", "a = 1\r\nb = 2\n", "hook install codex"),
+        ("AGENTS.md", "# Rules\rBe kind.\r", "init --agents-md"),
+    ],
+)
+def test_odd_line_ends_are_not_rewritten_by_a_second_install(world, name, text, words):
+    path = world.put(name, text)
+    world.ok(f"dibs {words}")
+    assert ": installed" not in world.ok(f"dibs {words}")
+    world.ok("dibs uninstall")
+    assert path.read_bytes() == text.encode()

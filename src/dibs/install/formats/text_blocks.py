@@ -54,9 +54,10 @@ class Block(TextPart):
     end: str = "# dibs: end"
 
     def added(self, text: str) -> str:
-        newline = newline_of(text)
+        found = self._find(text)
+        newline = newline_of(found[0] if found else text)
         block = newline.join([self.begin, *self.body.splitlines(), self.end, ""])
-        if found := self._find(text):
+        if found:
             rest = self.removed(newline + text[found.end() :]).removeprefix(newline)  # less any copies
             return text[: found.start()] + block + rest
         if not text:

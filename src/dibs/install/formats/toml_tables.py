@@ -27,10 +27,11 @@ class TomlServer(TextPart):
             return self._appended(text)
         if not self._argv_in(text):
             raise Unexpected(f"has an MCP server named {SERVER} that does not run `dibs mcp`")
+        changes = {key: value for key, value in self.entry.items() if servers[SERVER].get(key) != value}
+        if not changes:
+            return text
         document: Json = _tomlkit().parse(text)
-        for key, value in self.entry.items():
-            if servers[SERVER].get(key) != value:
-                document[self.section][SERVER][key] = value
+        document[self.section][SERVER].update(changes)
         return re.sub(r"\r?\n", newline_of(text), _tomlkit().dumps(document))
 
     def removed(self, text: str) -> str:
