@@ -70,6 +70,18 @@ async def test_entangled_lines_are_named_and_left_alone(world, watching, ann):
     assert "amended" in world.text(TOKEN)
 
 
+async def test_each_authors_words_in_a_shared_line_are_marked(world, watching):
+    world.put("m.py", "get(url)\n")
+    world.ok("git add -A && git commit -qm m")
+    world.agent().edit("m.py", "url", "url, retries")
+    world.agent().edit("m.py", "retries", "retries, proxy")
+    async with watching() as viewer:
+        await viewer.sees("+1 -1")
+        await opens_diff(viewer, "Shared lines of m.py")
+        marked = [line.partition(" | ")[2].split() for line in viewer.lines if "   | " in line]
+        assert [each[1] for each in marked] == ["retries", "proxy"]
+
+
 async def test_an_ended_agents_lines_in_two_worktrees(world, watching):
     other = world.worktree()
     gone = world.agent()

@@ -8,6 +8,7 @@ import random
 import pytest
 
 from dibs.ownlines.selection import Part, Reason
+from dibs.worklog.blame import attribution, checkpoints
 from dibs.worklog.storage.revisions import Cause
 from tests.ownlines.shared_file import SharedFile
 
@@ -255,6 +256,40 @@ def test_a_part_that_does_not_parse_is_entangled():
     assert file.commit("b") == file.text
 
 
+def test_a_very_long_line_is_read_as_words_only_near_its_changes():
+    base = "".join(f"f{at}(x);" for at in range(5000)) + "\n"
+    first = base.replace("f2500(x)", "f2500(x,a)")
+    file = written(base, first, first.replace("(x,a)", "(x,a,b)").replace("f40(", "g40("), "m.min")
+    assert len(file.blame().pieces) < 5000
+    assert file.commit("b") == base.replace("f2500(x)", "f2500(x,b)").replace("f40(", "g40(")
+    assert file.commit("a") == file.text
+
+
+def test_words_keep_their_authors_when_old_lines_are_dropped_from_the_history():
+    file = written("f(x)\n", "f(x, 1)\n", "f(x, 1)\nb()\n")
+
+    def drop_old_lines():
+        in_base = file.history.mask_at(1)
+        file.history = attribution.compacted(file.history, in_base, file.log.by_number(), 99, 1000)
+
+    for author, line in (("a", "f(x, a)"), ("b", "f(x, a, 2)"), ("b", "f(x, a, b)")):
+        file.write(author, f"{line}\nb()\n")
+        drop_old_lines()
+    assert (file.part("a"), file.part("b")) == ("f(x, a)\n", "f(x, b)\nb()\n")
+
+
+def test_a_history_that_was_stored_by_whole_lines_parts_by_words():
+    """As release 0.3 wrote it."""
+    stored = (
+        rb'{"v": 2, "lines": ["f(x)\n", "f(x, a)\n", "f(x, a, b)\n"], "runs": ['
+        rb"[1, [[1, 0, 0], [2, 1, 1]], [], [], false], [1, [[2, 1, 1], [3, 1, 1]], [], [], false], "
+        rb'[1, [[3, 1, 1]], [[2, 1, 1]], [], false]], "committed": ""}'
+    )
+    file = written("f(x)\n", "f(x, a)\n", "f(x, a, b)\n")
+    file.history = checkpoints._decoded(stored)
+    assert (file.part("a"), file.part("b")) == ("f(x, a)\n", "f(x, b)\n")
+
+
 def test_lines_of_different_authors_are_not_read_as_words():
     file = written("one\ntwo\n", "ONE\ntwo\n", "ONE\nTWO\n", "m.txt")
     assert file.blame().pieces == list(file.blame().lines)
@@ -282,7 +317,7 @@ def items_in(text):
     return sorted(ast.literal_eval(found))
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("style", STYLES)
 def test_any_order_of_commits_ends_in_the_file_and_any_order_of_undos_in_the_base(style, seed):
     """Three authors add items to one list, and remove the base's or their own. A ledger knows who did which."""

@@ -40,6 +40,29 @@ def test_two_parameters_are_committed_and_undone_in_any_order(world, two_paramet
     assert status(world) == []
 
 
+def test_blame_marks_each_authors_words(world, two_parameters):
+    a, b = map(name, two_parameters)
+    line, *beneath = world.ok("dibs blame m.py").splitlines()[1:]
+    assert [row.split(maxsplit=2) for row in beneath] == [[a, "|", ", retries=3"], [b, "|", ", proxy=None"]]
+    assert [beneath[0].index("retries"), beneath[1].index("proxy")] == [
+        line.index("retries"),
+        line.index("proxy"),
+    ]
+    words = json.loads(world.ok("dibs blame m.py --json"))[1]["words"]
+    assert [(each["start"], each["text"], each["labels"]) for each in words] == [
+        (11, ", retries=3", [a]),
+        (22, ", proxy=None", [b]),
+    ]
+
+
+def test_status_does_not_call_a_shared_line_entangled(world, two_parameters):
+    for each in two_parameters:
+        each.end()
+    said = world.ok("dibs status")
+    assert "+1 -1" in said
+    assert "--with" not in said
+
+
 def test_what_is_staged_of_a_neighbours_words_stays_staged(world, two_parameters):
     world.ok("git add m.py")
     dibs(two_parameters[0], "undo --mine")

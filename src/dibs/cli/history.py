@@ -53,12 +53,7 @@ def _blame(call: Call) -> int:
     if call.options.json:
         print_json([line.to_json() for line in found])
         return OK
-    width = max((len(line.who) for line in found), default=0)
-    rows = [
-        f"{each.who:{width}} {each.number:>5} {each.sign} {printable(each.text.expandtabs(4))}"
-        for each in found
-    ]
-    print("\n".join(rows) or f"No line of {printable(place.path)} is uncommitted.")
+    print("\n".join(changes.described(found)) or f"No line of {printable(place.path)} is uncommitted.")
     return OK
 
 

@@ -24,6 +24,8 @@ from dibs.ownlines.commit.git_commit import NotCommitted
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.work import Scope
 from dibs.text import clip, count, listing, printable_lines
+from dibs.worklog import changes, uncommitted
+from dibs.worklog.storage.revisions import PERSON
 from dibs.workspace import Workspace
 
 _LINES_SHOWN = 2000
@@ -76,11 +78,13 @@ class OwnLines(ModalScreen[None]):
             f" {self._owner.shown} ", (f"{clip(where, 300)} ", "not bold")
         )
         try:
-            self._shown = await asyncio.to_thread(self._diff)
+            patch = await asyncio.to_thread(self._diff)
+            shared = await asyncio.to_thread(self._shared_lines, patch)
         except (DibsError, OSError) as error:
             self._text.update(Content.styled(clip(explain(error), 400), "$text-error"))
         else:
-            self._text.update(_described(self._shown, self._scope.by))
+            self._shown = patch
+            self._text.update(_described(patch, shared, self._scope.by))
 
     @work
     async def action_commit(self) -> None:
@@ -144,16 +148,25 @@ class OwnLines(ModalScreen[None]):
     def _diff(self) -> Patch:
         return patches.diff(self._workspace(), self._viewer, self._scope)
 
+    def _shared_lines(self, patch: Patch) -> list[str]:
+        """As ``dibs blame`` shows them, the lines of these files in which several authors have words."""
+        paths, rows = [each.path for each in patch.files], []
+        for file in uncommitted.blame_files(self._workspace(), PERSON, paths, save=False) if paths else ():
+            if found := [line for line in changes.lines_of(file) if line.words]:
+                rows += [f"Shared lines of {file.path}:", *changes.described(found)]
+        return rows
+
     def _workspace(self) -> Workspace:
         if not (there := self._here().at_root(root := self._several[0].worktree)):
             raise DibsError(f"the worktree {root} is gone")
         return there
 
 
-def _described(patch: Patch, name: str) -> Content:
+def _described(patch: Patch, shared: Sequence[str], name: str) -> Content:
     lines = patch.text.removesuffix("\n").split("\n") if patch.data else []
     if len(lines) > _LINES_SHOWN:
         lines[_LINES_SHOWN:] = [f"… `dibs diff --by {name}` prints all of it."]
     parts = [Content.styled(printable_lines(str(patch.left_out)), "$text-warning")] if patch.left_out else []
     parts += [coloured(lines)] if lines else []
+    parts += [coloured(shared[:_LINES_SHOWN])] if shared else []
     return Content("\n\n").join(parts) if parts else Content("It has no uncommitted lines here.")

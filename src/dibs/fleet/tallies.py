@@ -13,6 +13,8 @@ from dibs.ownlines import selection, unsure
 from dibs.system import freshness
 from dibs.worklog import uncommitted
 from dibs.worklog.applied_status import against_applied
+from dibs.worklog.blame import passages
+from dibs.worklog.blame.line_authors import Line
 from dibs.worklog.record import recording, tracking
 from dibs.worklog.storage.revisions import NOBODY, PERSON, FileLog, Revision
 from dibs.workspace import Workspace
@@ -74,8 +76,13 @@ def _tallies(blame: "uncommitted.FileBlame") -> Iterator[Tally]:
         deleted = Counter(each.deleted for each in in_doubt if each.line)
         at = max(each.revision.at for each in in_doubt)
         yield Tally(blame.path, tuple(suspects), deleted[False], deleted[True], at, unsure=True)
-    known = (line for line in blame.lines if line.changed and not _is_all_unsure(line.revisions))
-    changed = Counter((blame.authors(line), line.present) for line in known)
+    by_line = passages.words_by_line(blame.lines)
+    changed = Counter(
+        (authors, line.present)
+        for line in blame.lines
+        if line.changed and not _is_all_unsure(line.revisions)
+        for authors in _authors_apart(blame, line, by_line.get(line.index, ()))
+    )
     groups = [authors for authors, _ in changed]
     whole = [blame.mode_changer, blame.creator if blame.renamed_from or not groups else ()]
     groups += [authors for authors in whole if len(authors) == 1]
@@ -84,6 +91,19 @@ def _tallies(blame: "uncommitted.FileBlame") -> Iterator[Tally]:
         keys = {author.key for author in authors}
         at = max((each.at for each in blame.log.revisions if keys.intersection(each.authors)), default=0.0)
         yield Tally(blame.path, authors, counted[authors, True], counted[authors, False], at)
+
+
+def _authors_apart(
+    blame: "uncommitted.FileBlame", line: Line, words: Sequence[Line]
+) -> list[tuple[Actor, ...]]:
+    """A line whose words can be parted counts for each of its authors alone."""
+    if not line.passage:
+        return [blame.authors(line)]
+    together = {authors: None for word in words if word.changed and (authors := blame.authors(word))[1:]}
+    return [
+        *together,
+        *((each,) for each in blame.authors(line) if not any(each in some for some in together)),
+    ]
 
 
 def _is_all_unsure(revisions: Sequence[Revision]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from dibs.textdiff import separators, words
+from dibs.textdiff import lines, separators, words
 from dibs.textdiff.diff import Hunk
 from dibs.textdiff.separators import Candidate
 
@@ -37,8 +37,10 @@ class _WordChange:
 
 def merged(base: str, ours: str, theirs: str) -> str | None:
     """None if the two change the same words, or insert different ones at one place."""
-    old = words.split(base)
-    mine, others = (_changes(old, words.split(side)) for side in (ours, theirs))
+    every = [lines.split(each) for each in (base, ours, theirs)]
+    split = iter(words.split_versions([line for each in every for line in each]))
+    old, *sides = ([word for _ in each for word in next(split)] for each in every)
+    mine, others = (_changes(old, side) for side in sides)
     made = {(each.place.start, each.place.stop, each.written): each for each in mine if not each.is_spacing}
     again = [
         each for each in others if each in mine or (each.place.start, each.place.stop, each.written) in made

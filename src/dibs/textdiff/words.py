@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
+from zlib import crc32
 
 from dibs.textdiff import diff, hunks
 from dibs.textdiff.diff import Hunk
@@ -17,6 +18,8 @@ OPENERS, CLOSERS = frozenset("([{"), frozenset(")]}")
 
 # Half of a number, a version or an operator means nothing.
 _WORD = re.compile(r'''\r?\n|[ \t]+|\d[\w.]*\w|\w+|"""|[=!]==|[-+*/%<>=!:&|]=|&&|\|\||//|[-=]>|.''')
+_CLAUSE = re.compile(r"[^;,]*+[;,][ \t]*|.+")
+_LONG_LINE, _CLAUSES = 4000, 32  # characters, and the mean number of clauses in a stretch of such a line
 _QUOTES, _COMMENTS = frozenset("\"'`"), frozenset(("#", "//"))
 
 
@@ -30,6 +33,34 @@ class Enclosure(NamedTuple):
 
 def split(text: str) -> list[str]:
     return _WORD.findall(text)
+
+
+def split_versions(lines: Sequence[str]) -> list[list[str]]:
+    """Each line's words. In very long lines, a stretch that they all have, away from any change, is one word."""
+    stretches = {at: _stretches(line) for at, line in enumerate(lines) if len(line) > _LONG_LINE}
+    common = set.intersection(*map(set, stretches.values())) if stretches else set()
+    near_a_change = {
+        each
+        for some in stretches.values()
+        for at, stretch in enumerate(some)
+        if stretch not in common or at in (0, len(some) - 1)
+        for each in some[max(at - 1, 0) : at + 2]
+    }
+    whole = common - near_a_change
+    return [
+        [word for each in stretches.get(at, [line]) for word in ([each] if each in whole else split(each))]
+        for at, line in enumerate(lines)
+    ]
+
+
+def _stretches(line: str) -> list[str]:
+    """The text itself says where each ends, so a change moves no end but the nearest."""
+    ends = [
+        each.end()
+        for each in _CLAUSE.finditer(line)
+        if not crc32(each[0].encode(errors="replace")) % _CLAUSES
+    ]
+    return [line[start:stop] for start, stop in pairwise([0, *ends, len(line)]) if start < stop]
 
 
 def is_space(word: str) -> bool:

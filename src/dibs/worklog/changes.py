@@ -1,15 +1,19 @@
 """Uncommitted work, by file and author."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from dibs.agents.identity import Actor
 from dibs.store import records
 from dibs.store.records import Json
+from dibs.text import printable
 from dibs.textdiff import line_ends
 from dibs.worklog import uncommitted as attributed
 from dibs.worklog.applied_status import against_applied
+from dibs.worklog.blame import passages
+from dibs.worklog.blame.line_authors import Word
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.storage.revisions import NOBODY, PERSON, shown
@@ -79,12 +83,30 @@ class Uncommitted:
 
 
 @dataclass(frozen=True)
+class ChangedWords:
+    """A stretch of a line in which two authors meet."""
+
+    start: int  # characters from the start of the line
+    text: str
+    authors: tuple[Actor, ...]
+
+    def to_json(self) -> Json:
+        return {
+            "start": self.start,
+            "text": self.text,
+            "authors": [each.name for each in self.authors],
+            "labels": _labels(self.authors),
+        }
+
+
+@dataclass(frozen=True)
 class ChangedLine:
     number: int  # from 1: in the working file, or for a deleted line in the committed one
     deleted: bool
     text: str
     authors: tuple[Actor, ...]
     uncertain: bool
+    words: Sequence[ChangedWords] = ()  # only if it has several authors
 
     @property
     def sign(self) -> str:
@@ -101,19 +123,54 @@ class ChangedLine:
             "change": "deleted" if self.deleted else "added",
             "text": self.text,
             "authors": [author.name for author in self.authors],
-            "labels": [author.label for author in self.authors if author not in (PERSON, NOBODY)],
+            "labels": _labels(self.authors),
             "kind": Share(self.authors[0], uncertain=self.uncertain).kind,
+            "words": [each.to_json() for each in self.words],
         }
 
 
 def lines_of(file: FileBlame) -> Iterator[ChangedLine]:
     in_base = in_file = 0
+    by_line = passages.words_by_line(file.lines)
     for line in file.lines:
         in_base, in_file = in_base + line.in_base, in_file + line.present
         if line.changed:
             text = "(the whole file)" if file.is_whole else line_ends.stripped(line.text)
             number = in_file if line.present else in_base
-            yield ChangedLine(number, not line.present, text, file.authors(line), file.is_uncertain(line))
+            authors = file.authors(line)
+            words = list(_words(file, by_line.get(line.index, ()))) if authors[1:] else []
+            yield ChangedLine(number, not line.present, text, authors, file.is_uncertain(line), words)
+
+
+def described(lines: Sequence[ChangedLine]) -> list[str]:
+    """A row for each line. Beneath a line with several authors, each one's words are shown again in their places."""
+    width, rows = max((len(line.who) for line in lines), default=0), []
+    for line in lines:
+        rows.append(f"{line.who:{width}} {line.number:>5} {line.sign} {printable(line.text.expandtabs(4))}")
+        by_authors: dict[tuple[Actor, ...], str] = defaultdict(str)
+        for each in line.words:
+            column = len(printable(line.text[: each.start].expandtabs(4)))
+            by_authors[each.authors] = by_authors[each.authors].ljust(column) + printable(each.text)
+        rows += [
+            f"{', '.join(map(shown, authors)):>{width}} {'':>5} | {text}"
+            for authors, text in by_authors.items()
+        ]
+    return rows
+
+
+def _words(file: FileBlame, words: Sequence[Word]) -> Iterator[ChangedWords]:
+    start = 0
+    for authors, run in groupby(
+        words, lambda word: file.authors(word) if word.changed and not word.is_layout else ()
+    ):
+        text = "".join(word.text for word in run)
+        if authors and (shown_text := text.strip()):
+            yield ChangedWords(start + text.index(shown_text), shown_text, authors)
+        start += len(text)
+
+
+def _labels(authors: Sequence[Actor]) -> list[str]:
+    return [author.label for author in authors if author not in (PERSON, NOBODY)]
 
 
 def uncommitted(workspace: Workspace) -> list[Uncommitted]:

@@ -218,9 +218,20 @@ def compacted(
     """
     gone = [at for at, present in enumerate(history.present) if not present and not pinned[at]]
     went = {at: history.origins[at].changes[-1].revision if history.origins[at].changes else 0 for at in gone}
-    # Stashed lines are the last to go.
-    gone.sort(key=lambda at: (history.origins[at].is_displaced, went[at]), reverse=True)
-    stale = (at for at in gone[:room] if went[at] < oldest and not history.origins[at].is_displaced)
+    # The last to go are stashed lines, and the earlier forms that tell whose words are whose in a shared line.
+    earlier_forms = {
+        change
+        for origin, span in history.runs
+        if origin.present and not all(pinned[span.start : span.stop])
+        if len({known[each.revision].authors for each in (*origin.inherited, *origin.additions)}) > 1
+        for change in origin.inherited
+    }
+    origins = history.origins
+    needed = {
+        at for at in gone if origins[at].is_displaced or earlier_forms.intersection(origins[at].additions)
+    }
+    gone.sort(key=lambda at: (at in needed, went[at]), reverse=True)
+    stale = (at for at in gone[:room] if went[at] < oldest and at not in needed)
     history = history.without({*gone[room:], *stale})
     remaining = {change for origin, _ in history.runs for change in origin.changes}
 

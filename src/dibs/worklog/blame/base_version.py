@@ -19,6 +19,8 @@ def compare(contents: Contents, log: FileLog, committed: str) -> tuple[LineHisto
     history, mask = checkpoints.find_version(history, log, committed, text)
     known = log.by_number()
     found = line_authors.blame(history, mask, known)
+    if contents.workspace.time_left() < 0:  # then a line that two have changed is wholly both's
+        return history, found
     return history, passages.by_words(history, found, known, RenamedNames(contents, history.lines).is_rename)
 
 

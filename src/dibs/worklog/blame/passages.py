@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from operator import attrgetter
 from typing import cast
 
 from dibs.textdiff import lines, separators, words
@@ -14,6 +15,7 @@ from dibs.worklog.blame.line_history import Kind, LineHistory
 from dibs.worklog.blame.word_authors import IsRename, WordCredit
 from dibs.worklog.storage.revisions import Revision
 
+_CONTEXT = 200  # characters
 _MARGIN = 20  # of the new lines that nobody has touched since, so many on each side belong to a passage
 
 
@@ -51,6 +53,22 @@ def pieces(found: Sequence[Line]) -> list[Line]:
     ]
 
 
+def words_by_line(found: Sequence[Line]) -> dict[int, list[Word]]:
+    """By index, all the words of each line in a passage: the file's, or for a deleted line the base's."""
+    by_line: dict[int, list[Word]] = {}
+    for passage, group in groupby(found, lambda line: line.passage):
+        some = list(group)
+        for side in (attrgetter("in_base"), attrgetter("present")) if passage else ():
+            remaining = filter(side, passage.words if passage else ())
+            for line in filter(side, some):
+                by_line[line.index] = []
+                for word in remaining:
+                    by_line[line.index].append(word)
+                    if word.text.endswith("\n"):
+                        break
+    return by_line
+
+
 def updated(found: Sequence[Line], update: Callable[[Line], Line]) -> list[Line]:
     """The lines, with every changed line and word updated."""
     new = {
@@ -82,10 +100,10 @@ def lines_with(found: Sequence[Line], applied: Callable[[Line], bool]) -> list[s
         above = ""
         while texts and not above.strip():
             above = texts.pop() + above
-        later = (found[at] for at in range(done, len(found)))
-        below = next((words.split(each.text.strip())[0] for each in later if _shows(each)), "")
-        around = [*map(Candidate, words.split(above)), *chosen, Candidate(below)]
-        texts += lines.split(separators.joined(around if below else around[:-1]).removesuffix(below))
+        later = (found[at].text.strip() for at in range(done, len(found)) if _shows(found[at]))
+        below = words.split(next(later, "")[:_CONTEXT])[:1]
+        around = [*map(Candidate, words.split(above[-_CONTEXT:])), *chosen, *map(Candidate, below)]
+        texts += lines.split(above[:-_CONTEXT] + separators.joined(around).removesuffix("".join(below)))
     return texts
 
 

@@ -30,7 +30,7 @@ def of_lines(
     history: LineHistory, span: range, base: Sequence[int], known: Mapping[int, Revision]
 ) -> tuple[LineHistory, Mask]:
     """The word history of a span of the line history, and which of its words the lines ``base`` have."""
-    split = {at: words.split(history.texts[at]) for at in span}
+    split = dict(zip(span, words.split_versions(history.texts[span.start : span.stop]), strict=True))
     drafts = [_Draft(START, ()), *_drafts(history, span, known)]
     first = next((at for at, each in enumerate(drafts) if each.lines == tuple(base)), 0)
     start = [word for at in drafts[first].lines for word in split[at]]
@@ -65,7 +65,8 @@ def _drafts(history: LineHistory, span: range, known: Mapping[int, Revision]) ->
     numbers, lines = sorted(toggled), set[int]()
     for number, following in zip(numbers, [*numbers[1:], None], strict=True):
         lines.symmetric_difference_update(toggled[number])
-        if lines or not following or known[following].authors != known[number].authors:
+        has_added = not lines.isdisjoint(toggled[number])
+        if has_added or not following or known[following].authors != known[number].authors:
             yield _Draft(number, tuple(sorted(lines)))
 
 
