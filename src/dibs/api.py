@@ -31,7 +31,10 @@ from dibs.ownlines.refusals import Refused
 from dibs.ownlines.undo import Undone
 from dibs.ownlines.work import Scope
 from dibs.store.records import Json
-from dibs.sync.pull import SyncConflict, Synced, sync
+from dibs.sync import syncing
+from dibs.sync.conflict_report import SyncConflict
+from dibs.sync.outcome import Synced
+from dibs.sync.pull import SyncRequest
 from dibs.times import parse_duration, parse_instant
 from dibs.worklog import writer
 from dibs.workspace import Workspace, patterns
@@ -171,9 +174,24 @@ class Dibs:
         wanted = journal.Filter(explicit_name(by), tuple(touching), account.start_at(since))
         return account.recent(workspace, count and max(count, 0), wanted)[0]
 
-    def sync(self, ref: str = "", *, rebase: bool | None = None) -> Synced:
+    def sync(
+        self,
+        ref: str = "",
+        *,
+        rebase: bool | None = None,
+        branch: str = "",
+        onto: str = "",
+        resolve: bool = False,
+    ) -> Synced:
         """Bring in upstream, or ``ref``, under everyone's uncommitted work. Raises ``SyncConflict``."""
-        return sync(*self._caller(strict=False), ref, rebase)
+        return syncing.sync(*self._caller(strict=False), SyncRequest(ref, rebase, branch, onto, resolve))
+
+    def continue_sync(self, branch: str = "") -> Synced:
+        """Finish a sync whose conflict has been resolved in ``SyncConflict.tree``."""
+        return syncing.resume(*self._caller(strict=False), branch)
+
+    def abort_sync(self, branch: str = "") -> None:
+        syncing.abort(*self._caller(strict=False), branch)
 
     def note(self, message: str, *, to: str = "") -> Note:
         return notes.send(*self._caller(), message, to)

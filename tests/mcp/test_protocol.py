@@ -66,6 +66,7 @@ def test_what_the_model_is_shown(world):
         "dibs_adopt",
         "dibs_switch",
         "dibs_shelve",
+        "dibs_sync",
     }
     assert set(tools) == {*INHERITED, *own_lines, "dibs_renew", "dibs_handoff", "dibs_lesson_show"}
     for name, arguments in INHERITED.items():

@@ -1,6 +1,7 @@
 """``dibs sync``."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -148,8 +149,21 @@ def test_conflicting_commits_change_nothing(world, agent, rebase):
     with pytest.raises(SyncConflict, match=f"line 1: {name_of(a)}") as raised:
         sync(world, rebase=rebase)
     assert state(world) == before
-    run(a, f"! {advice(str(raised.value), 'git merge')} && echo both > {TOKEN}")
-    run(a, f"git add {TOKEN} && git commit -q --no-edit")
+    b = agent()
+    b.edit(TOKEN, "three", "BBB")
+    assert advice(str(raised.value), "dibs sync") == "dibs sync --resolve"
+    with pytest.raises(SyncConflict) as raised:
+        sync(world, rebase=rebase, resolve=True)
+    marked = Path(raised.value.tree, TOKEN)
+    assert "<<<<<<<" in marked.read_text()
+    marked.write_text("both\ntwo\nthree\n")
+    commit(b, "meanwhile.py")
+    assert Dibs(world.repo).continue_sync().method == ("rebase" if rebase else "merge")
+    assert (world.text(TOKEN), world.ok(f"git show HEAD:{TOKEN}")) == (
+        "both\ntwo\nBBB\n",
+        "both\ntwo\nthree\n",
+    )
+    assert {"mate", "meanwhile.py"} <= set(subjects(world))
     assert (sync(world).method, world.text("README.md")) == ("up-to-date", "one\n2\nthree\n")
 
 

@@ -27,10 +27,9 @@ def load(workspace: Workspace, head: str | None = None) -> Applied:
         return replace(stored, head=head)
     tips = branch_tips(repo)
     renamed = _with_new_names(repo, _without_pruned_versions(repo, stored), tips)
-    has_new_bases = head != stored.head and _has_gained_their_commits(repo, renamed, head)
-    now = replace(renamed, head=head)
-    for branch in renamed.branches:
-        now = now.with_branches([_followed(repo, now, branch, tips.get(branch.name, ""), has_new_bases)])
+    now = on_head(repo, renamed, head)
+    for branch in now.branches:
+        now = now.with_branches([_followed(repo, now, branch, tips.get(branch.name, ""))])
     return versions.recombined(repo, renamed, now)[0]
 
 
@@ -49,9 +48,17 @@ def holding(repo: Repo, applied: Applied, branch: Branch, commit: str) -> Branch
         base = commit
     differences = blobs.between(repo, index.tree_of(repo, base), commit) if base != commit else {}
     changes = tuple(ChangedBlob(path, each.old, each.new) for path, each in differences.items())
-    return replace(
-        branch, base=base, held=commit, changes=changes, has_commits=branch.has_commits or base != commit
-    )
+    return replace(branch, base=base, held=commit, changes=changes)
+
+
+def on_head(repo: Repo, applied: Applied, head: str) -> Applied:
+    """The branches on another commit of HEAD's. Their versions are not worked out yet."""
+    moved = replace(applied, head=head)
+    held = [each for each in applied.branches if each.is_applied and each.name != repo.branch()]
+    if held and head != applied.head and _has_gained_their_commits(repo, applied, head):
+        for branch in held:
+            moved = moved.with_branches([holding(repo, moved, branch, branch.held)])
+    return moved
 
 
 def branch_tips(repo: Repo) -> dict[str, str]:
@@ -68,17 +75,19 @@ def is_ancestor(repo: Repo, commit: str, of: str) -> bool:
     return commit == of or try_git(repo.root, "merge-base", "--is-ancestor", commit, of) is not None
 
 
-def _followed(repo: Repo, applied: Applied, branch: Branch, tip: str, has_new_base: bool) -> Branch:
+def _followed(repo: Repo, applied: Applied, branch: Branch, tip: str) -> Branch:
     """Lines that a branch has lost by a reset are uncommitted again. Those that it has gained are not in the files."""
     moved = replace(branch, tip=tip)
+    if tip and tip != branch.tip:
+        moved = replace(moved, has_commits=not is_ancestor(repo, tip, branch.base or applied.head))
     if not moved.is_applied:
         return moved
     if branch.name == repo.branch():
         return replace(moved, changes=())
     if tip != branch.tip and is_ancestor(repo, tip, branch.held):
-        return holding(repo, applied, replace(moved, has_commits=False), tip)
+        return holding(repo, applied, moved, tip)
     was_checked_out = not branch.changes and branch.base != branch.held
-    return holding(repo, applied, moved, branch.held) if has_new_base or was_checked_out else moved
+    return holding(repo, applied, moved, branch.held) if was_checked_out else moved
 
 
 def _has_gained_their_commits(repo: Repo, applied: Applied, head: str) -> bool:

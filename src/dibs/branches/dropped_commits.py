@@ -100,7 +100,7 @@ class _DropSearch:
         tags = [] if any(map(refs.is_remote, self.left)) else ["--not", "--tags", "--not"]
         for commit, tip in self._listed(ref_at, self.keeping.values(), tags).items():
             made, ref = None if commit.id in self.moves.carried else known.of(commit), ref_at[tip]
-            if made and (owners := makers.concerned(view, made, movers(ref))):
+            if made and not made.merged_as and (owners := makers.concerned(view, made, movers(ref))):
                 found.append(Drop(commit, tuple(owners), ref, tip, self.moves.after.tips.get(ref, "")))
         copies = self._possible_copies([drop.commit for drop in found])
         lost = [drop for drop in found if not any(copy.is_copy_of(drop.commit) for copy in copies)]

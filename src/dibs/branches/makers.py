@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dibs import journal
 from dibs.agents import ownership
@@ -27,6 +27,7 @@ class MadeCommit:
     uncertain: bool = False  # it is by one of them, or by the person
     branch: str = ""
     worktree: str = ""
+    merged_as: str = ""  # the commit that upstream made of it, so that dropping this one loses nothing
 
 
 class Makers:
@@ -68,6 +69,12 @@ def record(workspace: Workspace, commit_id: str, makers: Sequence[Actor], branch
     with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
         save(transaction, [made])
     add_to_journal(workspace, [made])
+
+
+def note_merged(workspace: Workspace, merged: Iterable[Commit], into: str) -> None:
+    with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
+        known = filter(None, map(load(transaction).of, merged))
+        save(transaction, [replace(each, merged_as=into) for each in known])
 
 
 def save(transaction: Transaction, made: Sequence[MadeCommit]) -> None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -21,6 +21,9 @@ from dibs.ownlines.commit.git_commit import NotCommitted
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.work import Scope
+from dibs.sync import syncing
+from dibs.sync.conflict_report import SyncConflict
+from dibs.sync.pull import SyncRequest
 from dibs.text import printable_lines
 from dibs.times import parse_instant
 
@@ -91,6 +94,23 @@ def dibs_shelve(call: ToolRequest, branch: str = "") -> list[str]:
     return [shelving.shelve(call.workspace, _agent(call), branch).describe()]
 
 
+def dibs_sync(
+    call: ToolRequest, step: Literal["", "rebase", "resolve", "continue", "abort"] = ""
+) -> list[str]:
+    """In place of git pull. Also brings in reviews."""
+    try:
+        if step == "abort":
+            return [f"Deleted {syncing.abort(call.workspace, _agent(call))}."]
+        if step == "continue":
+            done = syncing.resume(call.workspace, _agent(call))
+        else:
+            request = SyncRequest(rebase=step == "rebase" or None, resolve=step == "resolve")
+            done = syncing.sync(call.workspace, _agent(call), request)
+    except SyncConflict as conflict:
+        return [str(conflict)]
+    return [done.describe(), *filter(None, [_end_of(done.output)])]
+
+
 @_refusal_is_an_answer
 def dibs_undo(
     call: ToolRequest,
@@ -140,6 +160,7 @@ TOOLS = (
     Tool(dibs_commit),
     Tool(dibs_switch),
     Tool(dibs_shelve),
+    Tool(dibs_sync),
     Tool(dibs_undo),
     Tool(dibs_merge),
     Tool(dibs_adopt),

@@ -60,22 +60,33 @@ class PrivateGit:
 def private_git(repo: Repo, config: Config, commit: str, branch: str = "") -> Iterator[PrivateGit]:
     """HEAD is detached at the commit, or else on a ``branch`` that is there. That is the real one: do not move it."""
     with trees.reserved(repo) as tree:
-        tree.fill(commit, commit, {})
-        # Inside the checkout's git folder, where settings that depend on that path still apply. The tree's lock
-        # covers it, so one that is there already was left by a kill.
-        git_dir = os.path.join(repo.git_dir, FOLDER, f"sync-{os.path.basename(tree.folder)}")
-        shutil.rmtree(git_dir, ignore_errors=True)
         try:
-            _make_git_dir(repo, tree, git_dir, f"refs/heads/{branch}" if branch else commit)
-            missing = config.beyond(Config(Repo(tree.root, git_dir, repo.common_dir)))
-            settings = [
-                f"{key}={value}" for key, value in missing.items() if key.partition(".")[0] in _SECTIONS
-            ]
-            options = [word for setting in (*settings, *_SETTINGS) for word in ("-c", setting)]
-            options += UserHooks.of(repo).redirect(_COMMIT_HOOKS, os.path.join(git_dir, "callers"), tree.root)
-            yield PrivateGit(tree.root, git_dir, options, tree.lock)
+            set_up(tree, commit, branch)
+            yield attached(tree, config)
         finally:
-            shutil.rmtree(git_dir, ignore_errors=True)
+            shutil.rmtree(git_dir_for(repo, tree.folder), ignore_errors=True)
+
+
+def git_dir_for(repo: Repo, folder: str) -> str:
+    """Inside the checkout's git folder, where settings that depend on that path still apply."""
+    return os.path.join(repo.git_dir, FOLDER, f"sync-{os.path.basename(folder)}")
+
+
+def set_up(tree: trees.Tree, commit: str, branch: str = "") -> None:
+    """The tree's lock covers its git folder, so one that is there already was left by a kill."""
+    tree.fill(commit, commit, {})
+    git_dir = git_dir_for(tree.checkout, tree.folder)
+    shutil.rmtree(git_dir, ignore_errors=True)
+    _make_git_dir(tree.checkout, tree, git_dir, f"refs/heads/{branch}" if branch else commit)
+
+
+def attached(tree: trees.Tree, config: Config) -> PrivateGit:
+    repo, git_dir = tree.checkout, git_dir_for(tree.checkout, tree.folder)
+    missing = config.beyond(Config(Repo(tree.root, git_dir, repo.common_dir)))
+    settings = [f"{key}={value}" for key, value in missing.items() if key.partition(".")[0] in _SECTIONS]
+    options = [word for setting in (*settings, *_SETTINGS) for word in ("-c", setting)]
+    options += UserHooks.of(repo).redirect(_COMMIT_HOOKS, os.path.join(git_dir, "callers"), tree.root)
+    return PrivateGit(tree.root, git_dir, options, tree.lock)
 
 
 def _make_git_dir(repo: Repo, tree: trees.Tree, git_dir: str, head: str) -> None:

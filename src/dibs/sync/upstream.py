@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from dibs import limits
 from dibs.branches import refs
+from dibs.branches.published import RemoteBranch
 from dibs.errors import DibsError
 from dibs.git.config import Config
 from dibs.git.repo import Repo
@@ -86,6 +87,19 @@ def fetch(repo: Repo, config: Config, named: str) -> Upstream:
     if remote and not commit_of(repo.root, name):  # a clone of a single branch fetches others only by name
         return _upstream(repo, name, _line_for(branch, _fetch(repo, remote, branch)))
     return _upstream(repo, name, b"")
+
+
+def fetch_branch(repo: Repo, config: Config, wanted: RemoteBranch, fetched: Upstream) -> None:
+    """Bring the remote's copy of a branch up to date, if it has one, unless fetching upstream has done so."""
+    if not any(
+        "*" in each for each in config.all(f"remote.{wanted.remote}.fetch")
+    ):  # a clone of a single branch
+        refspec = f"+{refs.HEADS}{wanted.branch}:{wanted.ref}"
+        run_git(
+            repo.root, "fetch", "--quiet", "--", wanted.remote, refspec, env=LAZY_FETCH, timeout=limits.HOUR
+        )
+    elif not (fetched.fetched and fetched.name.startswith(f"{wanted.remote}/")):
+        _fetch(repo, wanted.remote)
 
 
 def _fetch_configured(repo: Repo, config: Config) -> Upstream:

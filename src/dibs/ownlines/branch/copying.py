@@ -22,9 +22,9 @@ from dibs.system import temporary
 
 
 class CopyFailed(Exception):
-    """A commit conflicts in these paths. There are none if it is a merge."""
+    """A commit conflicts in these paths."""
 
-    def __init__(self, commit: Commit, paths: Sequence[str] = ()) -> None:
+    def __init__(self, commit: Commit, paths: Sequence[str]) -> None:
         self.commit, self.paths = commit, paths
 
 
@@ -37,16 +37,14 @@ def commits_of(repo: Repo, applied: Applied, branch: Branch, onto: str) -> list[
 
 
 def copied(repo: Repo, originals: Sequence[Commit], onto: str) -> str:
-    """The last copy. The commits come oldest first, and one is dropped if ``onto`` has all its changes already."""
+    """The last copy of commits that come oldest first. Merges are dropped, and so is one whose changes are there."""
     if not originals:
         return onto
     signs = Config(repo).is_on("commit.gpgsign")
     with temporary.folder() as folder:
         scratch = Index(repo.root, {"GIT_INDEX_FILE": os.path.join(folder, "index")})
         scratch.git("read-tree", onto)
-        for commit in originals:
-            if len(commit.parents) != 1:
-                raise CopyFailed(commit)
+        for commit in (each for each in originals if len(each.parents) == 1):
             entries = _merged(repo, commit, onto)
             if entries or not commit.paths:
                 scratch.git("update-index", "-z", "--index-info", stdin=index.index_info(entries, onto))

@@ -49,7 +49,7 @@ class Landing:
         branch = now.named(name)
         if self.destination.is_new or not branch:
             branch = Branch(name, base=self.destination.tip)
-        moved = state.holding(repo, now, replace(branch, tip=commit), commit)
+        moved = state.holding(repo, now, replace(branch, tip=commit, has_commits=True), commit)
         return now.with_branches([moved.owned_by(self.work.owner)])
 
     def _with_own_lines(

@@ -59,7 +59,7 @@ def switch(
 
 def bring_in(workspace: Workspace, caller: Actor, before: Applied, name: str) -> list[str]:
     """Put into the files what an existing branch has and they lack. Nobody's choice changes."""
-    after = changing.with_all_of(workspace.repo, _knowing(workspace.repo, before, name), name)
+    after = changing.with_all_of(workspace.repo, knowing(workspace.repo, before, name), name)
     return changing.change(workspace, caller, before, after, Job("switch"))
 
 
@@ -69,6 +69,29 @@ def with_subagents_staying(workspace: Workspace, applied: Applied, parent: Actor
         if is_parent(parent, life.actor):
             applied = applied.with_choice(life.actor, applied.branch_of(life.actor))
     return applied
+
+
+def knowing(repo: Repo, applied: Applied, name: str, tip: str = "") -> Applied:
+    """With a record of a branch that may have been made without dibs. It is not in the files yet."""
+    if applied.named(name):
+        return applied
+    tip = tip or commit_of(repo.root, refs.HEADS + name)
+    return applied.with_branches(
+        [Branch(name, tip, has_commits=not state.is_ancestor(repo, tip, applied.head))]
+    )
+
+
+def stacked_on(repo: Repo, applied: Applied, name: str, base: str) -> tuple[str, Applied]:
+    """The base's commit, and the record with the base as the branch's parent if it is a branch itself."""
+    onto, branch = _commit(repo, base), applied.named(name) or Branch()
+    full_name = os.fsdecode(try_git(repo.root, "rev-parse", "--symbolic-full-name", base) or b"").strip()
+    is_a_branch = full_name.startswith((refs.HEADS, refs.REMOTES)) and full_name != refs.HEADS + repo.branch()
+    parent = refs.short_name(full_name) if is_a_branch else ""
+    if name in (parent, *(each.name for each in applied.stack_of(parent))):
+        raise DibsError(f"{printable(base)} lies on {printable(name)}, so it cannot be its base")
+    if parent and not refs.is_remote(full_name):
+        applied = knowing(repo, applied, parent)
+    return onto, applied.with_branches([replace(branch, parent=parent)])
 
 
 def _switch(workspace: Workspace, caller: Actor, name: str, create: bool, base: str) -> Switched:
@@ -99,13 +122,13 @@ def _switch(workspace: Workspace, caller: Actor, name: str, create: bool, base: 
         tip, warnings = start.commit, list(filter(None, [start.describe(name)]))
         after = after.without(name).with_branches([Branch(name, tip, base="" if base else tip)])
     elif old:
-        tip, after = old, _knowing(repo, after, name)
+        tip, after = old, knowing(repo, after, name)
     else:
         tracked = _on_a_remote(repo, name)
         tip = _commit(repo, tracked)
-        after = after.without(name).with_branches([Branch(name, tip)])
+        after = knowing(repo, after.without(name), name, tip)
     if base:
-        tip, after = _stacked(repo, after, name, base, is_new=create)
+        tip, after = _moved(repo, after, name, base)
     after = changing.with_all_of(repo, after, name).with_choice(caller, name)
     job = Job("switch")
     if tip != old:
@@ -122,38 +145,20 @@ def _switch(workspace: Workspace, caller: Actor, name: str, create: bool, base: 
     return Switched(name, tip, create, (after.named(name) or Branch()).parent, paths, warnings)
 
 
-def _knowing(repo: Repo, applied: Applied, name: str) -> Applied:
-    """With a record of a branch that git has, which may have been made without dibs."""
-    if applied.named(name):
-        return applied
-    return applied.with_branches([Branch(name, commit_of(repo.root, refs.HEADS + name))])
-
-
-def _stacked(repo: Repo, applied: Applied, name: str, base: str, *, is_new: bool) -> tuple[str, Applied]:
-    """The branch's tip once it lies on the base, and the record of that."""
-    onto, branch = _commit(repo, base), applied.named(name) or Branch()
-    full_name = os.fsdecode(try_git(repo.root, "rev-parse", "--symbolic-full-name", base) or b"").strip()
-    is_a_branch = full_name.startswith((refs.HEADS, refs.REMOTES)) and full_name != refs.HEADS + repo.branch()
-    parent = refs.short_name(full_name) if is_a_branch else ""
-    if name in (parent, *(each.name for each in applied.stack_of(parent))):
-        raise DibsError(f"{printable(base)} lies on {printable(name)}, so it cannot be its base")
-    if parent and not refs.is_remote(full_name):
-        applied = _knowing(repo, applied, parent)
-    tip = onto if is_new else _moved(repo, applied, branch, onto, base)
-    return tip, applied.with_branches([replace(branch, tip=tip, held="", base="", parent=parent)])
-
-
-def _moved(repo: Repo, applied: Applied, branch: Branch, onto: str, base: str) -> str:
+def _moved(repo: Repo, applied: Applied, name: str, base: str) -> tuple[str, Applied]:
+    """The branch's tip once its commits, if it has any, lie on the base, and the record of that."""
+    was = applied.named(name) or Branch()
+    onto, after = stacked_on(repo, applied, name, base)
     try:
-        return copying.copied(repo, copying.commits_of(repo, applied, branch, onto), onto)
+        tip = copying.copied(repo, copying.commits_of(repo, applied, was, onto), onto)
     except CopyFailed as failure:
-        why = f"it conflicts in {listing(failure.paths)}" if failure.paths else "it is a merge"
         raise Refused(
-            f"Nothing was changed: {failure.commit.shown} cannot be copied onto {printable(base)}, since {why}. To do "
-            "that in a private tree: "
-            f"`dibs sync --rebase --branch {shell_word(branch.name)} --onto {shell_word(base)}`",
+            f"Nothing was changed: {failure.commit.shown} conflicts with {printable(base)} "
+            f"in {listing(failure.paths)}. To resolve that in a private tree: "
+            f"`dibs sync --branch {shell_word(name)} --onto {shell_word(base)}`",
             {"conflicts": [{"path": path, "branches": [], "actors": []} for path in failure.paths]},
         ) from None
+    return tip, after.with_branches([replace(after.named(name) or was, tip=tip, held="", base="")])
 
 
 def _commit(repo: Repo, revision: str) -> str:

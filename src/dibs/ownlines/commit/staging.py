@@ -102,7 +102,8 @@ def _scratch(repo: Repo) -> Iterator[str]:
     home = os.path.join(repo.git_dir, FOLDER)
     with os.scandir(home) as found:
         for each in found:
-            if each.is_dir() and time.time() - each.stat().st_mtime > limits.DAY:
+            is_syncs = each.name.startswith("sync-")  # a conflict may wait there for days
+            if each.is_dir() and not is_syncs and time.time() - each.stat().st_mtime > limits.DAY:
                 shutil.rmtree(each.path, ignore_errors=True)
     folder = os.path.join(home, os.urandom(6).hex())
     os.mkdir(folder, 0o700)

@@ -28,10 +28,7 @@ def reserved(repo: Repo) -> Iterator[tuple[str, int]]:
     for folder, git_dir, used_at in _trees_in(home):
         if time.time() - used_at > limits.RECORD_AGE or not os.path.isdir(git_dir) or _is_doomed(folder):
             temporary.delete_if_unused(folder)
-    with suppress(OSError):  # a sandbox may not write there
-        listed = os.path.join(repo.common_dir, _HOMES, fingerprint(home))
-        if not os.path.exists(listed):
-            files.write_atomic(listed, os.fsencode(home))
+    _list_home(repo, home)
     with temporary.reserved(fingerprint(repo.root)) as (folder, lock):
         files.write_atomic(os.path.join(folder, _CHECKOUT), os.fsencode(repo.git_dir))
         try:
@@ -39,6 +36,15 @@ def reserved(repo: Repo) -> Iterator[tuple[str, int]]:
         finally:
             if _is_doomed(folder):
                 temporary.delete(folder)
+
+
+def lasting(repo: Repo, name: str) -> str:
+    """An empty folder for a tree that outlasts its command. It goes like any other: by age, or with a purge."""
+    folder = os.path.join(temporary.home(), name)
+    temporary.delete(folder)
+    _list_home(repo, temporary.home())
+    files.write_atomic(os.path.join(folder, _CHECKOUT), os.fsencode(repo.git_dir))
+    return folder
 
 
 def delete_trees(repo: Repo) -> list[str]:
@@ -57,6 +63,13 @@ def delete_trees(repo: Repo) -> list[str]:
     with suppress(OSError):
         os.rmdir(listing)
     return left
+
+
+def _list_home(repo: Repo, home: str) -> None:
+    with suppress(OSError):  # a sandbox may not write there
+        listed = os.path.join(repo.common_dir, _HOMES, fingerprint(home))
+        if not os.path.exists(listed):
+            files.write_atomic(listed, os.fsencode(home))
 
 
 def _delete_trees_in(home: str, repo: Repo) -> list[str]:

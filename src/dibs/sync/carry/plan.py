@@ -4,7 +4,7 @@ No uncommitted byte enters git's objects, or passes through a clean filter or a 
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -42,16 +42,23 @@ class CarryPlan:
 
 
 @contextmanager
-def plan(workspace: Workspace, caller: Actor, old: str, new: str) -> Iterator[CarryPlan]:
-    """From the tree or commit ``old`` to ``new``. The plan refers to scratch files, so run it inside the block."""
+def plan(
+    workspace: Workspace, caller: Actor, old: str, new: str, index_only: Collection[str] = ()
+) -> Iterator[CarryPlan]:
+    """From the tree or commit ``old`` to ``new``. The plan refers to scratch files, so run it inside the block.
+
+    The working files at the paths ``index_only`` are left to the caller.
+    """
     repo, config = workspace.repo, Config(workspace.repo)
     with temporary.folder() as folder:
         old_base = BaseFiles(repo, config, old, os.path.join(folder, "old"))
         new_base = BaseFiles(repo, config, new, os.path.join(folder, "new"))
-        yield _plan(workspace, caller, old_base, new_base)
+        yield _plan(workspace, caller, old_base, new_base, index_only)
 
 
-def _plan(workspace: Workspace, caller: Actor, old_base: BaseFiles, new_base: BaseFiles) -> CarryPlan:
+def _plan(
+    workspace: Workspace, caller: Actor, old_base: BaseFiles, new_base: BaseFiles, index_only: Collection[str]
+) -> CarryPlan:
     repo = workspace.repo
     differences = between(repo, old_base.tree, new_base.tree)
     # Before git is asked, so that the writer notices a save which git's answer does not cover.
@@ -60,7 +67,7 @@ def _plan(workspace: Workspace, caller: Actor, old_base: BaseFiles, new_base: Ba
     renames = {source: path for source, path in _renames(checkout).items() if source in differences}
     found |= {path: writer.look(workspace, path) for path in renames.values()}
     committed = {path: each.old for path, each in differences.items() if _is_file(each.old)}
-    changed = _changed(checkout, committed, old_base)
+    changed = _changed(checkout, {path: committed[path] for path in committed.keys() - index_only}, old_base)
     changes = _incoming(repo, old_base.tree, new_base.tree, differences, changed)
     staged = StagedFiles(repo, old_base.tree, renames)
 
@@ -69,7 +76,11 @@ def _plan(workspace: Workspace, caller: Actor, old_base: BaseFiles, new_base: Ba
         {path: each.new for path, each in differences.items() if not each.old}
     )
     # As in git, a file stays as it is if the incoming version is staged already.
-    unstaged = [each for each in changes if not staged.has_already(each)]
+    unstaged = [
+        each
+        for each in changes
+        if not staged.has_already(each) and (each.old_path or each.new_path) not in index_only
+    ]
     needed = _for_working_files(unstaged, changed, sparse | outside, found)
     has_new_attributes = any(path.rpartition("/")[2] == ".gitattributes" for path in differences)
     new_base.check_out(
