@@ -17,11 +17,17 @@ def pair(world, agent):
     return a, b
 
 
+def insist(agent, command):
+    refusal(agent, command)
+    run(agent, command)
+
+
 SWITCHES = [
     "git checkout hotfix",
     "git switch hotfix",
     "git checkout hotfix --",
     "git switch -c new hotfix",
+    "git checkout -b new",
     "git checkout --detach",
     "git checkout HEAD~",
     "git checkout --orphan pages",
@@ -59,6 +65,7 @@ def test_the_ways_on_from_a_switch(world, pair):
     a, b = pair
     b.write("fix.txt")
     text = refusal(b, "git switch hotfix")
+    run(b, advice(text, "dibs switch"))
     run(b, advice(text, "dibs commit").replace("MESSAGE", "fix"))
     run(b, advice(text, "git worktree").replace("FOLDER", "../fix"))
     assert subjects(world, cwd=world.root / "fix") == ["fix", "start"]
@@ -70,13 +77,13 @@ def test_the_ways_on_from_a_switch(world, pair):
 def test_the_next_commit_after_a_switch_is_refused_and_can_go_to_the_old_branch(world, pair, switch):
     a, b = pair
     world.put("../go.sh", "git switch -q hotfix")
-    if switch == "repeated":
-        refusal(b, "git switch -q hotfix")
     commands = {
         "repeated": "git switch -q hotfix",
         "new branch": "git switch -qc new",
         "script": "sh ../go.sh",
     }
+    if switch in ("repeated", "new branch"):
+        refusal(b, commands[switch])
     run(b, commands[switch]) if switch in commands else world.ok("sh ../go.sh")
     assert "changed under you" in news(a)
     text = refusal(a, f"git commit -qm mine {TOKEN}")
@@ -86,7 +93,7 @@ def test_the_next_commit_after_a_switch_is_refused_and_can_go_to_the_old_branch(
 
 def test_a_repeated_commit_stays_on_the_new_branch_for_good(world, pair):
     a, b = pair
-    run(b, "git switch -qc new")
+    insist(b, "git switch -qc new")
     refusal(a, "dibs commit -m mine")
     run(a, "dibs commit -m mine")
     run(a, "git commit -q --allow-empty -m more")
@@ -95,14 +102,14 @@ def test_a_repeated_commit_stays_on_the_new_branch_for_good(world, pair):
 
 def test_a_commit_through_mcp_is_refused_after_a_switch_too(pair):
     a, b = pair
-    run(b, "git switch -qc new")
+    insist(b, "git switch -qc new")
     assert not a.begin("mcp__dibs__dibs_commit", message="mine", branch="main")[0].blocked
     assert a.begin("mcp__dibs__dibs_commit", message="mine")[0].blocked
 
 
 def test_switching_back_passes_and_so_does_the_commit(world, pair):
     a, b = pair
-    run(b, "git switch -qc new")
+    insist(b, "git switch -qc new")
     run(b, "git switch -q main")
     run(a, f"git commit -qm mine {TOKEN}")
 
@@ -199,7 +206,7 @@ def test_an_agent_whose_own_script_has_switched_may_commit(world, agent):
 def test_a_commit_that_a_switch_has_overtaken_is_told_where_it_went(world, pair):
     a, b = pair
     _, call = a.begin("Bash", command=f"make test && git commit -qm mine {TOKEN}")
-    run(b, "git switch -qc new")
+    insist(b, "git switch -qc new")
     world.ok(f"git commit -qm mine {TOKEN}")
     run(a, advice(a.finish(call), "git worktree").replace("FOLDER", "../back"))
     assert subjects(world, "main")[0] == "mine"

@@ -87,8 +87,6 @@ git branch backup && git reset -q --keep HEAD~2
 git branch -qu origin/theirs
 git update-ref refs/heads/mine HEAD
 git update-ref -d refs/heads/mine
-git checkout -qb topic ¶ git commit -q --allow-empty -m on
-git switch -qc topic && git commit -q --allow-empty -m on && git push -qu origin topic
 git checkout -q HERE
 git checkout -q two.txt
 for each in $(git ls-files t*o.txt); do git checkout -q $each; done
@@ -104,6 +102,8 @@ git notes add -m note HEAD~2
 git -c alias.ci=commit ci -q --amend -m aliased
 """
 IN_A_CHECKOUT_OF_ITS_OWN = """
+git checkout -qb topic ¶ git commit -q --allow-empty -m on
+git switch -qc topic && git commit -q --allow-empty -m on && git push -qu origin topic
 git checkout -q mine ¶ git commit -q --allow-empty -m on ¶ git checkout -q -
 git switch -q theirs ¶ git switch -q HERE ¶ git commit -q --allow-empty -m on
 git checkout -q next

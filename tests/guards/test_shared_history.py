@@ -14,15 +14,15 @@ MAIN = Checkout("HEAD", "/repo", "main")
 BOBS = Commit("a" * 40, subject="Add rates", paths=("rates.py",))
 
 
-def switch(workers, *, branch="topic", in_place=False, command="git switch topic"):
-    return shared_history.check_switch(SwitchedCheckout(MAIN, branch, in_place), workers, command)
+def switch(workers, *, branch="topic", is_new=False, command="git switch topic"):
+    return shared_history.check_switch(SwitchedCheckout(MAIN, branch, is_new), workers, command)
 
 
 def test_a_switch_is_refused_only_if_it_moves_another_off_their_branch():
     assert "under bob" in switch({BOB: "main"}).text
     assert switch({}) is None
     assert switch({BOB: "topic"}) is None
-    assert switch({BOB: "main"}, in_place=True) is None
+    assert switch({}, is_new=True) is None
 
 
 def test_only_the_same_command_counts_as_a_repeat():
@@ -32,7 +32,7 @@ def test_only_the_same_command_counts_as_a_repeat():
 
 
 def test_a_branch_name_stays_one_word_in_the_advice():
-    assert "--branch 'a;$(b)' -m" in switch({BOB: "main"}, branch="a;$(b)").text
+    assert "`dibs switch 'a;$(b)'`" in switch({BOB: "main"}, branch="a;$(b)").text
 
 
 def test_a_commit_is_refused_while_the_checkout_is_off_the_branch_that_the_caller_worked_on():

@@ -304,9 +304,27 @@ def switching(scene, world):
     run(ben, "git switch main")
     news(ana)
     _, call = ana.begin("Bash", command="make test && git commit -qam mine")
+    refusal(ben, "git switch -qc new")
     run(ben, "git switch -qc new")
     world.ok("git commit -qam mine")
     ana.finish(call)
+
+
+@situation
+def branches_of_their_own(scene, world):
+    add_origin(world)
+    ana, ben = scene.agents()
+    commit(ana, "tax.py")
+    ben.edit(GUIDE)
+    for command in ("git checkout --detach", "git push -q"):
+        refusal(ben, command)
+    run(ben, "git push -q")
+    news(ana)
+    run(ben, "dibs commit --branch soup -m soup")
+    for command in ("git commit -m soup", "git push", "gh pr create --fill"):
+        refusal(ben, command)
+    ben.event("SessionStart", source="compact")
+    ana.bash("git status")
 
 
 @situation

@@ -39,6 +39,11 @@ def branch_of(workspace: Workspace, applied: Applied, actor: Actor) -> str:
     return "" if name == workspace.repo.branch() else name
 
 
+def has_own_branch(workspace: Workspace, actor: Actor) -> bool:
+    """Whether the actor works for another branch than HEAD's. No git is started."""
+    return bool(branch_of(workspace, record.read(workspace) or Applied(), actor))
+
+
 def holding(repo: Repo, applied: Applied, branch: Branch, commit: str) -> Branch:
     """The branch as it is once the files hold it up to that commit."""
     parent = applied.named(branch.parent) or Branch()

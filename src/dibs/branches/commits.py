@@ -88,6 +88,17 @@ def named(repo: Repo, ids: Iterable[str], env: Mapping[str, str] | None = None) 
     return list(listed(repo, ids, (), ["--max-count=-1", "--no-walk=unsorted"], env))
 
 
+def possible_copies(
+    repo: Repo, originals: Sequence[Commit], tips: Iterable[str], env: Mapping[str, str] | None = None
+) -> list[Commit]:
+    """The commits that lead to ``tips`` and are worth comparing with these by ``is_copy_of``."""
+    if not originals:
+        return []
+    subjects = [f"--grep={subject[:30]}" for subject in {each.subject for each in originals}]
+    since = f"--max-age={min(each.authored_at for each in originals)}"
+    return list(listed(repo, tips, (), ["--fixed-strings", *subjects[:500], since], env))
+
+
 def _read(header: str, paths: list[str]) -> tuple[Commit, str]:
     commit, tree, parents, author, authored_at, committed_at, tip, subject = header.split("\x02", 7)
     times, kept = (int(authored_at or 0), int(committed_at or 0)), tuple(paths[:_PATHS_KEPT])

@@ -102,18 +102,13 @@ class _DropSearch:
             made, ref = None if commit.id in self.moves.carried else known.of(commit), ref_at[tip]
             if made and not made.merged_as and (owners := makers.concerned(view, made, movers(ref))):
                 found.append(Drop(commit, tuple(owners), ref, tip, self.moves.after.tips.get(ref, "")))
-        copies = self._possible_copies([drop.commit for drop in found])
+        copies = commits.possible_copies(
+            self.repo, [drop.commit for drop in found], self.keeping.values(), self.moves.env
+        )
         lost = [drop for drop in found if not any(copy.is_copy_of(drop.commit) for copy in copies)]
         squashes = self._possible_squashes(lost)
         has_changes = cache(partial(has_changes_of, self.repo, env=self.moves.env))
         return [drop for drop in lost[::-1] if not self._has_landed(drop, squashes, has_changes)]
-
-    def _possible_copies(self, originals: list[Commit]) -> list[Commit]:
-        if not originals:
-            return []
-        subjects = [f"--grep={subject[:30]}" for subject in {each.subject for each in originals}]
-        since = f"--max-age={min(each.authored_at for each in originals)}"
-        return list(self._listed(self.keeping.values(), (), ["--fixed-strings", *subjects[:500], since]))
 
     def _possible_squashes(self, lost: list[Drop]) -> list[Commit]:
         """The commits that other branches have gained since the lost ones were written, oldest first."""

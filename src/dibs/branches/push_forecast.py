@@ -17,7 +17,7 @@ class PushedRef:
 
 def updates(push: Push, config: Config, branch: str, refs: Iterable[str]) -> list[PushedRef]:
     """``branch`` is the one that is checked out, and ``refs`` are the full names of all that exist."""
-    remote = _remote(push, config, branch)
+    remote = remote_of(push, config, branch)
     prefix = HEADS if remote == "." else f"{REMOTES}{remote}/"
     local, there = (
         [ref.removeprefix(start) for ref in refs if ref.startswith(start)] for start in (HEADS, prefix)
@@ -32,7 +32,7 @@ def updates(push: Push, config: Config, branch: str, refs: Iterable[str]) -> lis
     return found
 
 
-def _remote(push: Push, config: Config, branch: str) -> str:
+def remote_of(push: Push, config: Config, branch: str) -> str:
     keys = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
     named = push.remote or config.get(*keys) or "origin"
     by_address = (name for name in config.remotes() if named in config.all(f"remote.{name}.url"))

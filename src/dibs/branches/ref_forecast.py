@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dibs.branches import commits, push_forecast, refs
+from dibs.branches import commits, push_forecast, refs, unpublished
 from dibs.branches.dropped_commits import Moves
 from dibs.branches.refs import DETACHED, HEADS, REMOTES, TAGS, Checkout, Refs
 from dibs.conflicts.scratch import Scratch
@@ -24,7 +24,8 @@ from dibs.shell.scope import UNKNOWN, known
 class SwitchedCheckout:
     checkout: Checkout  # as it was before the command
     branch: str  # ``UNKNOWN`` where only the running command will know
-    in_place: bool  # the branch is new and starts at HEAD, so neither a file nor the history changes
+    is_new: bool = False  # the command makes the branch, and not from a remote's of that name
+    base: str = ""  # where a new branch starts, as it was typed; empty for HEAD
 
 
 class RefForecast:
@@ -36,10 +37,17 @@ class RefForecast:
         self._tips, self._checkouts = dict(self._before.tips), dict(self._before.checkouts)
         self._previous: dict[str, str] = {}  # what ``@{-1}`` has come to mean in each checkout
         self._carried: set[str] = set()
+        self._copies: dict[str, list[commits.Commit]] = {}  # by the one stand-in for the copies of them all
+        self._pushed: set[str] = set()
         self.switches: list[SwitchedCheckout] = []
 
     def moves(self) -> Moves:
         return Moves(self._before, Refs(self._tips, self._checkouts), self._carried, self._scratch.env)
+
+    def published(self) -> list[commits.Commit]:
+        """The commits that the pushes give to a remote, and that none had."""
+        found = unpublished.leading_to(self._repo, self._before, self._pushed, self._scratch.env)
+        return [original for each in found for original in self._copies.get(each.id, [each])]
 
     def take(self, repo: Repo, change: steps.RefChange) -> None:
         """Move the refs as this step will.
@@ -89,9 +97,15 @@ class RefForecast:
                 return  # it is a path, or where HEAD is already
         there = replace(here, branch=branch or DETACHED)
         stays = start == self._tips.get(here.ref, "")
-        if there != here or (there.is_detached and not stays):
-            in_place = bool(change.new_branch) and stays and not change.orphan
-            self.switches.append(SwitchedCheckout(self._before.checkouts[here.head], there.branch, in_place))
+        only_renames = stays and not start and known(target)  # a branch that has no commit yet
+        if (there != here or (there.is_detached and not stays)) and not only_renames:
+            exists = HEADS + branch in self._before.tips or start == self._on_a_remote(branch) != ""
+            is_new = bool(branch) and known(target) and not exists and not change.orphan
+            base = "" if stays else target if change.new_branch else commits.short(start)
+            before = self._before.checkouts[here.head]
+            self.switches.append(
+                SwitchedCheckout(before, DETACHED if change.orphan else there.branch, is_new, base)
+            )
         self._previous[here.head], self._checkouts[here.head] = here.branch, there
         if start or not known(target):
             self._tips.pop(here.head, None)
@@ -114,8 +128,8 @@ class RefForecast:
     def _cherry_pick(self, here: Checkout, revisions: tuple[str, ...]) -> None:
         ends = [[self._resolve(here, end or "HEAD") for end in each.split("..")] for each in revisions]
         picked = ["..".join(each) for each in ends if all(each)]
-        self._carried.update(each.id for each in commits.named(self._repo, picked, self._scratch.env))
         self._commit(here, ["HEAD"])
+        self._note_copies(here, commits.named(self._repo, picked, self._scratch.env))
 
     def _rebase(self, here: Checkout, change: steps.Rebase) -> None:
         upstream, tip = self._resolve(here, change.upstream), self._tips.get(here.ref, "")
@@ -125,8 +139,12 @@ class RefForecast:
         copied = self._listed([tip], [upstream] if upstream else [], [])
         fixes = (re.fullmatch(r"(?:(?:fixup|squash|amend)! )+(.+)", each.subject) for each in copied)
         fixed = {fix[1] for fix in fixes if fix and change.autosquash}
-        self._carried.update(each.id for each in copied if each.subject not in fixed)
         self._commit(here, [onto])
+        self._note_copies(here, [each for each in copied if each.subject not in fixed])
+
+    def _note_copies(self, here: Checkout, originals: list[commits.Commit]) -> None:
+        self._carried.update(each.id for each in originals)
+        self._copies[self._tips.get(here.ref, "")] = originals
 
     def _skip(self, here: Checkout) -> None:
         """Foresee ``git rebase --skip``: the branch keeps every commit of its own but the skipped one."""
@@ -144,6 +162,8 @@ class RefForecast:
     def _push(self, here: Checkout, change: steps.Push) -> None:
         for update in push_forecast.updates(change, self._config, here.branch, list(self._tips)):
             old, new = self._tips.get(update.ref, ""), self._resolve(here, update.source)
+            if new and refs.is_remote(update.ref):
+                self._pushed.add(new)
             if not update.source:
                 self._tips.pop(update.ref, None)
             elif update.forced or not old or (new and not self._listed([old], [new], ["--max-count=1"])):
@@ -200,6 +220,8 @@ def may_drop_commits(change: steps.RefChange) -> bool:
             return target != "HEAD"
         case steps.SetRef(overwrites=overwrites) | steps.RenameBranch(overwrites=overwrites):
             return overwrites
+        case steps.ChooseBranch() | steps.OpenPullRequest():
+            return False
     return not isinstance(
         change, steps.StageFiles | steps.ChangeIndex | steps.Merge | steps.CherryPick | steps.Abort
     )

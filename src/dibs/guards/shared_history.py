@@ -16,6 +16,7 @@ from dibs.branches.loss_reports import branch_shown, spelled
 from dibs.branches.ref_forecast import SwitchedCheckout
 from dibs.branches.refs import DETACHED, Checkout
 from dibs.branches.reverted_lines import TakenBack
+from dibs.branches.unpublished import UnpublishedCommit
 from dibs.guards.objection import Objection
 from dibs.shell import ref_steps as steps
 from dibs.shell.scope import known
@@ -28,23 +29,57 @@ _IF_MEANT = "If you do mean this, repeat the command: they are told."
 
 
 def check_switch(switch: SwitchedCheckout, workers: Mapping[Actor, str], command: str) -> Objection | None:
-    """``workers`` are the other live actors of that checkout, each with the branch that it has worked on.
-
-    A new branch that starts at HEAD changes nothing under them, and their next commit is checked anyway.
-    """
+    """``workers`` are the other live actors of that checkout, each with the branch that it has worked on."""
     others = [actor for actor, branch in workers.items() if branch != switch.branch or branch == DETACHED]
-    if not others or switch.in_place:
+    if not others:
         return None
-    is_named = known(switch.branch) and switch.branch != DETACHED
-    branch = _word(switch.branch) if is_named else "BRANCH"
+    harm = (
+        "Their next commit would go to your branch"
+        if switch.is_new and not switch.base
+        else "Their files would change, and their next commit would go elsewhere"
+    )
     text = (
         f"This would move the checkout off {branch_shown(switch.checkout.branch)}, under {_names(others)}, "
-        "who has been working here. Their files would change, and their next commit would go elsewhere.\n"
-        f"To commit your own lines to another branch with no switch: `dibs commit --branch {branch} -m MESSAGE`\n"
-        f"To work there, take a checkout of your own: `git worktree add FOLDER {branch}`\n{_IF_MEANT}"
+        f"who has been working here. {harm}.\n{_instead_of_switching(switch)}\n{_IF_MEANT}"
     )
     topics = [f"switch {switch.checkout} {actor.key} {command}" for actor in others]
     return Objection(_BY, text, topics=topics)
+
+
+def _instead_of_switching(switch: SwitchedCheckout) -> str:
+    if switch.branch == DETACHED:
+        return "Take a checkout of your own: `git worktree add --detach FOLDER`"
+    branch = _word(switch.branch) if known(switch.branch) else "BRANCH"
+    then = f"Then `dibs commit -m MESSAGE` goes to it, and `git push -u origin {branch}` publishes it."
+    if switch.is_new:
+        base = f" --base {_word(switch.base)}" if switch.base else ""
+        return f"Take a branch of your own, which moves nobody else: `dibs switch -c {branch}{base}`\n{then}"
+    return (
+        f"To work for that branch and move nobody else: `dibs switch {branch}`\n{then}\n"
+        f"Or take a checkout of your own: `git worktree add FOLDER {branch}`"
+    )
+
+
+def check_push(found: Sequence[UnpublishedCommit], command: str, *, has_own_branch: bool) -> Objection | None:
+    if not found:
+        return None
+    lines = [f"  {each.commit.shown}, by {_names(each.owners)}" for each in found[:_SHOWN]]
+    if len(found) > _SHOWN:
+        lines.append(f"  and {len(found) - _SHOWN} more")
+    if not has_own_branch:
+        lines.append(
+            "To publish only your own commits, on a branch that leaves theirs out: "
+            "`dibs switch -c NAME && git push -u origin NAME`"
+        )
+    heading = "This would publish commits that agents who are still at work have not pushed:"
+    asking = f"To ask them to push first: `dibs note --to {_word(found[0].owners[0].label)} MESSAGE`"
+    return Objection(
+        _BY,
+        "\n".join([heading, *lines, asking, _IF_MEANT]),
+        [path for each in found for path in each.commit.paths],
+        topics=[f"push {each.commit.id} {command}" for each in found[:100]],
+        waits_for=found[0].owners,
+    )
 
 
 def check_commit_after_switch(left: LeftBranch | None, checkout: Checkout) -> Objection | None:

@@ -10,6 +10,7 @@ from dibs.worklog.overwrite.protection import may_discard
 from dibs.worklog.record.stashes import OwnedStash
 from dibs.worklog.storage.revisions import shown
 
+BEFORE_MY_CHANGE = "To see whether a command failed before your change: `dibs try --base -- COMMAND`"
 _SAFE_WAYS = "`git stash show -p` and `git stash apply` leave a stash in place."
 
 
@@ -58,7 +59,7 @@ def would_be_popped_by(rival: Actor) -> Objection:
     text = (
         f"{rival.shown} is running a command that will pop a stash. All worktrees share one stash list, "
         "so it would take your stash for its own.\n"
-        "Try again once it has ended. To try the committed code meanwhile: git worktree add --detach FOLDER\n"
+        f"Try again once it has ended. {BEFORE_MY_CHANGE}\n"
         "To bring in upstream, `dibs sync` needs no stash."
     )
     return Objection("git", text)

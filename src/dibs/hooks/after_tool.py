@@ -20,6 +20,7 @@ from dibs.hooks.notices import (
     failed_commands,
     failed_pulls,
     hidden_edits,
+    others_in_git_output,
     reduced_protection,
     taken_numbers,
     taken_ports,
@@ -58,6 +59,7 @@ def handle(hook: Hook) -> None:
         if call.command and call.output:
             failed_commands.explain(hook, call)
             taken_ports.explain(hook, call)
+            others_in_git_output.tell(hook, call)
         if call.read or (call.command and key in closed):
             hidden_edits.warn(hook, next(iter(_file_at(hook, call.read)), None) if call.read else None)
 

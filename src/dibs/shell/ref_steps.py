@@ -37,6 +37,21 @@ class MakeCommit:
     stages: StageFiles | None = None  # what it takes from the working tree, as ``-a`` does
     uses_index: bool = True  # not when it commits only the files that it names
     index_file: str = ""  # from GIT_INDEX_FILE
+    is_git_commit: bool = False  # and not a revert, a patch by mail or ``dibs commit``
+
+
+@dataclass(frozen=True)
+class ChooseBranch:
+    """The caller works for this branch from here on, and HEAD stays."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class OpenPullRequest:
+    """From the branch that is checked out, since it names none."""
+
+    base: str = ""
 
 
 @dataclass(frozen=True)
@@ -113,6 +128,8 @@ RefChange = (
     | StageFiles
     | ChangeIndex
     | MakeCommit
+    | ChooseBranch
+    | OpenPullRequest
     | Reset
     | Merge
     | CherryPick

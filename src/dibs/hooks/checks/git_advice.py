@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dibs.git import operations, status
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
+from dibs.guards.stashes import BEFORE_MY_CHANGE
 from dibs.shell.effects import GitAction
 from dibs.shell.git.submodules import FROM_OUTSIDE
 from dibs.text import clip, listing, shell_word
@@ -38,11 +39,11 @@ def refusal(
     takes = action.kind in ("add", "commit")
     verb = "take" if takes else "take away" if action.kind == "stash" else "discard"
     ways = [_narrower(repo, action, own, [path for path, authors in theirs.items() if authors])]
-    if shared and not _operation(repo) and "amend" not in action.options:
+    if shared and not _operation(repo):
         files = _spelled(repo, action, [*own, *shared])
         if takes:
             ways = [
-                f"To commit only your own lines, also in files that you share: dibs commit -m MESSAGE -- {files}"
+                f"To commit only your own lines, also in files that you share: dibs commit {_flags(action)} -- {files}"
             ]
         elif action.kind in _DROPS_LINES and not _elsewhere(repo, action):
             ways = [_undoing(repo, action, [*own, *shared])]
@@ -54,6 +55,7 @@ def refusal(
             *_by_author(theirs),
             *_from_outside(repo, action),
             *ways,
+            *([BEFORE_MY_CHANGE] if action.kind == "stash" else []),
             *_adopting(theirs),
             *([_SYNC] if _may_be_for_a_pull(action) else []),
             "Repeating the command will not help. `dibs changes` shows whose each file is.",
@@ -88,7 +90,7 @@ def refusal_for_shared_files(
         [
             "This git command would take others' uncommitted lines along with yours:",
             *_by_author(theirs),
-            f"To commit only your own lines: dibs commit -m MESSAGE -- {_spelled(repo, action, named)}",
+            f"To commit only your own lines: dibs commit {_flags(action)} -- {_spelled(repo, action, named)}",
             "If you do mean to take theirs too, repeat the command: they are told.",
         ]
     )
@@ -118,6 +120,13 @@ def refusal_in_the_commit_hook(theirs: Mapping[str, list[Author]]) -> str:
 def warning_in_the_commit_hook(theirs: Mapping[str, list[Author]]) -> str:
     heading = "this commit takes the uncommitted work of agents that are still at it, and they are told:"
     return "\n".join([heading, *_by_author(theirs), "`dibs commit` takes only your own lines."])
+
+
+def _flags(action: GitAction) -> str:
+    """Those with which to commit in this action's place."""
+    if "amend" not in action.options:
+        return "-m MESSAGE"
+    return "--amend --no-edit" if "no-edit" in action.options else "--amend -m MESSAGE"
 
 
 def _from_outside(repo: Repo, action: GitAction) -> list[str]:
@@ -165,8 +174,7 @@ def _narrower(repo: Repo, action: GitAction, own: list[str], theirs: list[str]) 
             staging = f"git add -- {_spelled(repo, action, [*own, *conflicts])}"
             return f"A merge's commit takes no file names. Stage your own first: {staging} && git commit --no-edit"
         case "commit" if "amend" in action.options:
-            message = "--no-edit" if "no-edit" in action.options else "-m MESSAGE"
-            return _NARROWER["commit"].format(files).replace("-m MESSAGE", f"--amend {message}", 1)
+            return _NARROWER["commit"].format(files).replace("-m MESSAGE", _flags(action), 1)
         case "reset_hard" if operation := _operation(repo):
             if any(each.staged for each in status.uncommitted(repo.root) if each.path in theirs):
                 return "That would drop what they have staged too. Ask first: `dibs note --to NAME MESSAGE`"

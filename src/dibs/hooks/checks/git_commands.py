@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dibs.agents import ownership
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor
+from dibs.applied import state
 from dibs.branches import checkouts, refs
 from dibs.git import operations, status
 from dibs.git.blobs import INDEX
@@ -197,10 +198,16 @@ class GitReview:
                 for path in dict.fromkeys([*own, *sorted(changed), *self._named_elsewhere(action, found)])
                 if path not in ruling.refused or path in changed
             ]
+            # Git would commit to HEAD's branch, so an agent with its own is advised to use dibs for every file.
+            by_lines = state.has_own_branch(self.workspace, self._writer.actor)
             return Objection(
                 "git",
                 git_advice.refusal(
-                    self.workspace.repo, action, ruling.refused, own, sorted(changed & others)
+                    self.workspace.repo,
+                    action,
+                    ruling.refused,
+                    own,
+                    sorted(changed if by_lines else changed & others),
                 ),
                 list(ruling.refused),
                 waits_for=_actors(ruling.refused),

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dibs.agents.identity import Actor
-from dibs.applied import record
-from dibs.applied.record import Applied
+from dibs.applied import state
 from dibs.branches import (
     accidental_reverts,
     checkouts,
@@ -18,6 +17,7 @@ from dibs.branches import (
     ref_scan,
     refs,
     reverted_lines,
+    unpublished,
 )
 from dibs.branches.ref_forecast import RefForecast
 from dibs.branches.reverted_lines import Drift, Proposal
@@ -28,6 +28,7 @@ from dibs.git.run import GitError
 from dibs.git.status import Status, commit_of
 from dibs.guards import shared_history
 from dibs.guards.objection import Objection
+from dibs.hooks.checks import own_branch
 from dibs.shell import ref_steps as steps
 from dibs.shell.scope import known
 from dibs.system import paths
@@ -63,7 +64,7 @@ def objections(
     found: list[Objection | None] = []
     if planned:
         review = _Review(workspace, caller, command, planned)
-        for check in (review.worktrees_and_operations, review.refs, review.first_commit):
+        for check in (review.wrong_branch, review.worktrees_and_operations, review.refs, review.first_commit):
             with suppress(GitError):  # git will refuse the command too
                 found += check()
     return found
@@ -86,7 +87,7 @@ def check_commit(
 
 def check_branch(workspace: Workspace, committer: Actor) -> Objection | None:
     """Whether a commit made now would go to another branch than the committer has worked on."""
-    if (record.read(workspace) or Applied()).branch_of(committer):  # HEAD's moves are nothing to it
+    if state.has_own_branch(workspace, committer):  # HEAD's moves are nothing to it
         return None
     checkout = refs.checkout_of(workspace.repo)
     left = checkouts.left_branch(workspace.local.snapshot(), committer, checkout)
@@ -98,6 +99,11 @@ class _Review:
         self._workspace, self._caller, self._command, self._steps = workspace, caller, command, planned
         self._view = workspace.local.snapshot()
         self._changes = [step.change for step in planned]
+
+    def wrong_branch(self) -> Iterator[Objection | None]:
+        for repo, workspace in {step.workspace.repo: step.workspace for step in self._steps}.items():
+            changes = [step.change for step in self._steps if step.workspace.repo == repo]
+            yield from own_branch.objections(workspace, self._caller, self._command, changes)
 
     def worktrees_and_operations(self) -> Iterator[Objection | None]:
         for step in self._steps:
@@ -121,15 +127,17 @@ class _Review:
         if not may_drop and not any(self._workers.values()):
             return
         with scratch_for(self._workspace.repo) as scratch:
-            expected = RefForecast(self._workspace.repo, ref_scan.current_refs(self._workspace), scratch)
+            repo, now = self._workspace.repo, ref_scan.current_refs(self._workspace)
+            expected = RefForecast(repo, now, scratch)
             for step in self._steps:
                 expected.take(step.workspace.repo, step.change)
             for switch in expected.switches:
                 yield shared_history.check_switch(switch, self._workers[switch.checkout.root], self._command)
-            drops = dropped_commits.dropped(
-                self._workspace.repo, self._view, expected.moves(), lambda _: [self._caller]
-            )
+            drops = dropped_commits.dropped(repo, self._view, expected.moves(), lambda _: [self._caller])
             yield shared_history.check_drops(drops, self._changes, self._command)
+            theirs = unpublished.of_others(repo, self._view, now, expected.published(), [self._caller])
+            has_own_branch = state.has_own_branch(self._workspace, self._caller)
+            yield shared_history.check_push(theirs, self._command, has_own_branch=has_own_branch)
 
     def first_commit(self) -> Iterator[Objection | None]:
         """The objections to the command's first commit.
@@ -139,7 +147,7 @@ class _Review:
         for at, step in enumerate(self._steps):
             if isinstance(step.change, steps.MakeCommit):
                 earlier = [each for each in self._steps[:at] if each.workspace.repo == step.workspace.repo]
-                if not any(isinstance(each.change, steps.Switch) for each in earlier):
+                if not any(isinstance(each.change, steps.Switch | steps.ChooseBranch) for each in earlier):
                     yield check_branch(step.workspace, self._caller)
                 index_file = step.change.index_file and os.path.join(step.cwd, step.change.index_file)
                 if known(index_file) and (proposal := _proposal(step, step.change, earlier, index_file)):
@@ -201,7 +209,7 @@ def _proposal(
                 drift = Drift(parent, commit_of(each.cwd, target), by_reset=True)
                 parent = drift.later
                 uses_index, from_files = (uses_index, from_files) if mode == "soft" else (False, [])
-            case steps.Push() | steps.DeleteRef():
+            case steps.Push() | steps.DeleteRef() | steps.ChooseBranch() | steps.OpenPullRequest():
                 continue
             case _:
                 return None

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 
+from dibs.applied import state
 from dibs.branches import loss_reports, ref_scan
 from dibs.claims import leases, shared_files
 from dibs.errors import StoreUnavailable
 from dibs.events import Moment
 from dibs.git import operations
 from dibs.hooks.context import Hook
-from dibs.hooks.notices import finished_claims
+from dibs.hooks.notices import bearings, finished_claims
 from dibs.inbox import delivery
 from dibs.store import Snapshot
 from dibs.text import listing
@@ -34,8 +35,8 @@ def compose(hook: Hook) -> list[str]:
     view = hook.shared
     started_at = hook.life.started_at + view.now - hook.looked_at if view else 0.0  # by the store's clock
     lines += delivery.collect(hook.workspace, hook.actor, view, started_at, list(hook.workspaces())[1:])
-    if view and hook.event.moment == Moment.START:
-        lines = _greeting(hook, view, lines)
+    if hook.event.moment == Moment.START:
+        lines = [*(_greeting(hook, view, lines) if view else lines), *bearings.at_start(hook)]
     return [*hook.notices, *lines]
 
 
@@ -61,6 +62,6 @@ def _branch_change(hook: Hook) -> list[str]:
     ref_scan.catch_up(hook.workspace)  # before it goes on to work on the new branch
     hook.update_life(branch=branch)
     was_on, now_on = map(loss_reports.branch_shown, (earlier, branch))
-    return [
-        f"The branch of this checkout changed under you, from {was_on} to {now_on}. Commits now go there."
-    ]
+    has_own = state.has_own_branch(hook.workspace, hook.actor)
+    commits = "`dibs commit` still goes to your own branch" if has_own else "Commits now go there"
+    return [f"The branch of this checkout changed under you, from {was_on} to {now_on}. {commits}."]

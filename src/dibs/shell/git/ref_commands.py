@@ -23,16 +23,21 @@ def record_git(subcommand: str, arguments: list[str], scope: ShellScope) -> None
 
 
 def record_other_program(name: str, arguments: list[str], scope: ShellScope) -> None:
-    """Record the commit of ``dibs commit``, or the switch of branch of ``gh pr checkout``."""
-    if name == "dibs" and arguments[:1] == ["commit"]:
-        given = options.parse(arguments, "m|message= branch= C|folder= h|help")
-        if not given.has("branch", "help"):
-            scope = scope.subshell()
+    """Record what ``dibs`` and ``gh`` do with branches."""
+    match [name, *arguments]:
+        case ["dibs", "commit" | "switch" as subcommand, *rest]:
+            given, scope = options.parse(rest, _DIBS_OPTIONS), scope.subshell()
             for folder in given.values("folder")[-1:]:
                 scope.enter(folder)
-            _record(iter([steps.MakeCommit(uses_index=False)]), scope)
-    elif name == "gh" and arguments[:2] == ["pr", "checkout"] and not {"-h", "--help"} & {*arguments}:
-        _record(iter([steps.Switch(UNKNOWN)]), scope)
+            if not given.has("help"):
+                _record(_dibs(subcommand, given), scope)
+        case ["gh", "pr", "checkout", *rest] if not {"-h", "--help"} & {*rest}:
+            _record(iter([steps.Switch(UNKNOWN)]), scope)
+        case ["gh", "pr", "create" | "new", *rest]:
+            given = options.parse(rest, _PULL_REQUEST_OPTIONS)
+            names_a_branch = given.has("head") and not _is_heads_name(given.value("head"), scope)
+            if not names_a_branch and not given.has("help"):
+                _record(iter([steps.OpenPullRequest(given.value("base"))]), scope)
 
 
 def worktree_named(word: str, scope: ShellScope) -> str:
@@ -54,6 +59,20 @@ def _record(changes: Changes, scope: ShellScope) -> None:
 
 def _branch_ref(name: str) -> str:
     return name if name.startswith("refs/") else f"refs/heads/{name}"
+
+
+def _is_heads_name(word: str, scope: ShellScope) -> bool:
+    """Whether the shell computes the word, and has just asked git for the name of the current branch."""
+    return word == UNKNOWN and any(each in _NAMING_HEAD for each in scope.forecast.programs[-2:])
+
+
+def _dibs(subcommand: str, given: Arguments) -> Changes:
+    if subcommand == "switch":
+        yield from map(steps.ChooseBranch, given.operands[:1])
+    elif not given.has("branch"):
+        yield steps.MakeCommit(uses_index=False)
+    elif not given.has("by"):
+        yield steps.ChooseBranch(given.value("branch"))
 
 
 def _checkout(given: Arguments, scope: ShellScope) -> Changes:
@@ -114,7 +133,7 @@ def _commit(given: Arguments, scope: ShellScope) -> Changes:
     only_named = given.has("only") or (bool(given.operands) and not given.has("include"))
     stages = steps.StageFiles(tuple(given.operands)) if given.operands or given.has("all") else None
     index_file = scope.value("GIT_INDEX_FILE") if "GIT_INDEX_FILE" in scope.exported else ""
-    yield steps.MakeCommit(given.has("amend"), stages, not only_named, index_file)
+    yield steps.MakeCommit(given.has("amend"), stages, not only_named, index_file, is_git_commit=True)
 
 
 def _reset(given: Arguments, scope: ShellScope) -> Changes:
@@ -211,6 +230,7 @@ def _update_ref(given: Arguments, scope: ShellScope) -> Changes:
 
 def _push(given: Arguments, scope: ShellScope) -> Changes:
     remote, *refspecs = given.operands or [given.value("repo")]
+    refspecs = ["HEAD" if _is_heads_name(each, scope) else each for each in refspecs]
     leases = [value.partition(":")[0] for value in given.values("force-with-lease")]
     names = given.names() | ({"force"} if "" in leases else set())
     yield steps.Push(remote, tuple(refspecs), names, tuple(filter(None, leases)))
@@ -233,6 +253,16 @@ COMMIT_OPTIONS = (
     "a|all i|include o|only n|no-verify verify amend short|porcelain|long|dry-run p|interactive|patch "
     "m|message= F|file= C|reuse-message= c|reedit-message= t|template= author= date= cleanup= fixup= squash= "
     "trailer= S|gpg-sign? u|untracked-files? s|signoff e|edit no-edit v|verbose allow-empty"
+)
+_NAMING_HEAD = (
+    ("git", "branch", "--show-current"),
+    ("git", "rev-parse", "--abbrev-ref", "HEAD"),
+    ("git", "symbolic-ref", "--short", "HEAD"),
+)
+_DIBS_OPTIONS = "m|message= F|file= trailer= with= by= branch= base= agent= C|folder= h|help"
+_PULL_REQUEST_OPTIONS = (
+    "H|head= B|base= t|title= b|body= F|body-file= a|assignee= l|label= m|milestone= p|project= r|reviewer= "
+    "T|template= R|repo= h|help"
 )
 _SWITCHING = "orphan= d|detach t|track? p|patch conflict= pathspec-from-file="
 _STOPPABLE = "abort continue skip quit X|strategy-option= S|gpg-sign? cleanup="
