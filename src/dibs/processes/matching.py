@@ -39,7 +39,7 @@ def _printed_ids(query: ProcessQuery, table: ProcessTable, ancestors: Container[
 
 def _rows(query: ProcessQuery, table: ProcessTable, ancestors: Container[int]) -> Iterator[str]:
     if query.ports:
-        for socket in sorted(table.sockets, key=lambda each: each.pid):
+        for socket in sorted(table.sockets(query.protocol), key=lambda each: each.pid):
             if _is_wanted(socket, query) and (process := table.get(socket.pid)):
                 yield _row(query.row, process, socket)
         return
@@ -65,9 +65,7 @@ def _meets(process: Process, query: ProcessQuery) -> bool:
 
 
 def _is_wanted(socket: Socket, query: ProcessQuery) -> bool:
-    if query.protocol not in ("", socket.protocol) or (
-        query.sockets == "listening" and not socket.is_listening
-    ):
+    if query.sockets == "listening" and not socket.is_listening:
         return False
     ends = (socket.port, socket.remote_port) if query.sockets == "either end" else (socket.port,)
     return any(port in wanted for port in ends for wanted in query.ports)

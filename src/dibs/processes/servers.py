@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dibs.agents import presence
 from dibs.agents.identity import Actor
 from dibs.events import NATIVE_DIALECT, Dialect
 from dibs.processes.owners import Owners, Role
@@ -12,7 +13,7 @@ from dibs.processes.table import ProcessTable
 from dibs.store.records import Json
 from dibs.text import clip, listing
 from dibs.times import format_time
-from dibs.workspace import Workspace
+from dibs.workspace import ACTORS, Workspace
 
 
 @dataclass(frozen=True)
@@ -63,16 +64,21 @@ def kill_command(pids: Sequence[int], dialect: Dialect) -> str:
 def listening_ports(table: ProcessTable) -> dict[int, tuple[int, ...]]:
     """By process id, its TCP ports. Those of hidden processes are under 0."""
     found = defaultdict(set)
-    for socket in table.sockets:
-        if socket.is_listening and socket.protocol == "tcp":
+    for socket in table.sockets("tcp"):
+        if socket.is_listening:
             found[socket.pid].add(socket.port)
     return {pid: tuple(sorted(ports)) for pid, ports in found.items()}
 
 
 def find(workspace: Workspace) -> list[AgentServer]:
     """The servers of this repository's agents on this machine, by port."""
+    shared = workspace.store.snapshot()
+    if not workspace.local.snapshot().keys(ACTORS) and not any(
+        each.named for each in presence.everyone(shared)
+    ):
+        return []
     table = ProcessTable()
-    owners, found = Owners(workspace, table, workspace.store.snapshot()), []
+    owners, found = Owners(workspace, table, shared), []
     for pid, ports in listening_ports(table).items():
         if (process := table.get(pid)) and (owned := owners.here(process)) and owned.role == Role.COMMAND:
             found.append(

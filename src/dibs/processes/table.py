@@ -67,9 +67,8 @@ class Process:
     def is_running(self) -> bool:
         return _or_else(lambda: bool(self._handle.status() != load_psutil().STATUS_ZOMBIE), False)
 
-    @property
-    def connections(self) -> list[Any]:
-        return _or_else(self._handle.net_connections, [])
+    def connections(self, kind: str) -> list[Any]:
+        return _or_else(lambda: self._handle.net_connections(kind), [])
 
     def _group_id(self) -> int:
         assert sys.platform != "win32"
@@ -92,6 +91,7 @@ class ProcessTable:
 
     def __init__(self) -> None:
         self._known: dict[int, Process] = {}
+        self._sockets: dict[str, list[Socket]] = {}
 
     def get(self, pid: int) -> Process | None:
         psutil = load_psutil()
@@ -113,13 +113,17 @@ class ProcessTable:
             parent = self.get(process.parent_id)
             process = parent if parent and parent.started_at <= process.started_at else None
 
-    @cached_property
-    def sockets(self) -> list[Socket]:
-        if sys.platform == "darwin":  # only root may ask about all processes at once
-            found = [(each.pid, connection) for each in self.everything for connection in each.connections]
-        else:
-            found = [(each.pid or 0, each) for each in _or_else(load_psutil().net_connections, list[Any]())]
-        return list(dict.fromkeys(_socket(pid, each) for pid, each in found if each.laddr))
+    def sockets(self, protocol: str = "") -> list[Socket]:
+        """Those of "tcp" or "udp", or both. Each kind takes the system milliseconds to list."""
+        kind = protocol or "inet"
+        if kind not in self._sockets:
+            if sys.platform == "darwin":  # only root may ask about all processes at once
+                found = [(each.pid, one) for each in self.everything for one in each.connections(kind)]
+            else:
+                every: list[Any] = _or_else(lambda: load_psutil().net_connections(kind), [])
+                found = [(each.pid or 0, each) for each in every]
+            self._sockets[kind] = list(dict.fromkeys(_socket(pid, each) for pid, each in found if each.laddr))
+        return self._sockets[kind]
 
 
 def _socket(pid: int, connection: Any) -> Socket:

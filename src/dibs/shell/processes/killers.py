@@ -92,7 +92,7 @@ def _fuser(arguments: list[str], scope: ShellScope) -> list[Kill]:
 def _kill_port(arguments: list[str], _: ShellScope) -> list[Kill]:
     given = finders.understood([word for word in arguments if known(word)], "p|port= m|method= verbose")
     ports = finders.port_ranges([*given.values("port"), *given.operands])
-    return [Kill(ProcessQuery(ports=ports, protocol=given.value("method") or "tcp"))]
+    return [Kill(ProcessQuery(ports=ports, protocol="udp" if given.value("method") == "udp" else "tcp"))]
 
 
 def _taskkill(arguments: list[str], scope: ShellScope) -> list[Kill]:
