@@ -10,7 +10,10 @@ from tests.support.world import TOKEN
 
 pytestmark = [pytest.mark.full, pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")]
 
-STATE = "git ls-tree -r HEAD; git ls-files --stage; git status --porcelain --ignored -uall; git diff"
+STATE = (
+    "git branch; git ls-tree -r soup; git ls-tree -r HEAD; git ls-files --stage; "
+    "git status --porcelain --ignored -uall; git diff"
+)
 
 
 def undo(world, agent):
@@ -50,7 +53,33 @@ def commit(world, agent):
     return "commit -m mine"
 
 
-@pytest.fixture(params=[undo, restore, merge, sync, commit])
+def commit_to_a_branch(world, agent):
+    dibs(agent, "switch -c soup")
+    return commit(world, agent)
+
+
+def shelve(world, agent):
+    agent.shell("git mv README.md intro.md")
+    dibs(agent, "commit --branch soup -m soup")
+    return "shelve"
+
+
+def switch(world, agent):
+    dibs(agent, shelve(world, agent))
+    return "switch soup"
+
+
+def sync_a_merged_branch(world, agent):
+    dibs(agent, "commit --branch soup -m soup")
+    sync(world, agent)
+    (world.root / "origin" / MENU_FILE).write_text(menu(d5="AAA", d20="UPSTREAM"))
+    world.ok("git commit -qam squash", world.root / "origin")
+    return "sync"
+
+
+@pytest.fixture(
+    params=[undo, restore, merge, sync, commit, commit_to_a_branch, shelve, switch, sync_a_merged_branch]
+)
 def interrupted(request, world, pair):
     """Gives a function that runs the command once for each step, and the command's words."""
     agent = pair[0]
@@ -78,6 +107,8 @@ def test_after_a_kill_a_neighbour_gets_on_and_all_or_nothing_is_done(world, pair
             dibs(a, words)
         outcomes.add(world.ok(STATE))
         assert "+UPSTREAM" not in dibs(a, "diff")
+        if words.split()[0] in ("shelve", "switch", "commit"):  # the record of branches is as the files are
+            assert dibs(a, "diff") == ""
         assert [
             line for line in dibs(a, f"diff --by {label}").splitlines() if line[:2] in ("+B", "+U", "+A")
         ] == ["+BBB"]

@@ -1,6 +1,5 @@
 """What is written down about a checkout's branches. Reading it starts no git, so hooks may."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,9 +7,11 @@ from functools import cached_property
 from dibs.agents.identity import Actor, is_parent, owns
 from dibs.git.blobs import Blob
 from dibs.names import fingerprint
-from dibs.store import records
+from dibs.store import Snapshot, records
 from dibs.system import files
 from dibs.workspace import Workspace
+
+_KIND = "applied"  # in the local store, which never drops it for its age
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,15 @@ class Applied:
         applied = (each for each in self.branches if each.is_applied)
         return [branch for branch in applied if any(each.path == path for each in branch.changes)]
 
+    def holding_work_of(self, author: Actor, path: str) -> str:
+        """An applied branch that changes the file, and that this author or its parent has worked for."""
+        owned = (
+            branch
+            for branch in self.changing(path)
+            if any(each.key == author.key or is_parent(each, author) for each in branch.owners)
+        )
+        return next((each.name for each in owned), "")
+
     def stack_of(self, name: str) -> list[Branch]:
         """A branch and those beneath it, the lowest first."""
         stack: list[Branch] = []
@@ -115,12 +125,17 @@ class Applied:
 
 
 def file_of(workspace: Workspace) -> str:
-    return os.path.join(workspace.state, "local", "applied", f"{fingerprint(workspace.repo.name)}.json")
+    return workspace.local.file(_KIND, fingerprint(workspace.repo.name.partition("/")[2]))
 
 
 def read(workspace: Workspace) -> Applied | None:
     """As the last dibs command left it. ``state.load`` also follows what git has done since."""
     return records.load(Applied, records.read(file_of(workspace)))
+
+
+def in_view(view: Snapshot, checkout: str) -> Applied:
+    """Like ``read``. ``checkout`` is git's name for a linked worktree, and empty for the main one."""
+    return records.load(Applied, view.get(_KIND, fingerprint(checkout))) or Applied()
 
 
 def is_latest(workspace: Workspace, applied: Applied) -> bool:

@@ -25,7 +25,9 @@ class Merged:
 
 
 @dataclass(frozen=True)
-class _Change:
+class Replacement:
+    """What one side has in place of some lines of the base."""
+
     old: range
     new: Sequence[str]
     is_ours: bool
@@ -36,7 +38,7 @@ def merge(base: Content | None, ours: Content | None, theirs: Content | None, *,
 
     Lines that both have changed are merged by words, unless the file at ``path`` would then no longer parse.
     """
-    by_lines = _merge(base, ours, theirs, None)
+    by_lines = merge_lines(base, ours, theirs)
     if not any(each.line for each in by_lines.clashes):
         return by_lines
     by_words = _merge(base, ours, theirs, None, by_words=True)
@@ -46,6 +48,11 @@ def merge(base: Content | None, ours: Content | None, theirs: Content | None, *,
 
     is_broken = not by_words.clashes and not parses(by_words.content) and parses(ours) and parses(theirs)
     return by_lines if is_broken else by_words
+
+
+def merge_lines(base: Content | None, ours: Content | None, theirs: Content | None) -> Merged:
+    """Like ``merge``, but any line that both have changed clashes."""
+    return _merge(base, ours, theirs, None)
 
 
 def carry_over(
@@ -60,7 +67,7 @@ def rewritten_lines(path: str, before: Content | None, after: Content | None) ->
     old, new = text_lines(before), text_lines(after)
     if old is None or new is None:
         return {}
-    changes = _changes(old, new, path, is_ours=True)
+    changes = replacements(old, new, path, is_ours=True)
     return {at: list(change.new) if at == change.old.start else [] for change in changes for at in change.old}
 
 
@@ -90,21 +97,23 @@ def _merge(
     if in_base is None or in_ours is None or in_theirs is None:
         return Merged(ours, (Clash(),))
     changes = [
-        *_changes(in_base, in_ours, path, is_ours=True),
-        *_changes(in_base, in_theirs, path, is_ours=False),
+        *replacements(in_base, in_ours, path, is_ours=True),
+        *replacements(in_base, in_theirs, path, is_ours=False),
     ]
     merged, clashes = _applied(in_base, changes, by_words=by_words)
     return Merged(Content(lines.join(merged, lines.encoding_of(ours.data)), mode), clashes)
 
 
-def _changes(base: list[str], side: list[str], path: str | None, *, is_ours: bool) -> Iterator[_Change]:
+def replacements(
+    base: list[str], side: list[str], path: str | None, *, is_ours: bool
+) -> Iterator[Replacement]:
     """With a ``path``, hunks are divided as finely as possible, so that a clash holds back little."""
     found = diff.hunks(base, side)
     if path:
         found = [
             piece for edit in edits.divide(base, side, found, path) for piece in _line_by_line(edit.hunk)
         ]
-    return (_Change(hunk.old, side[hunk.new.start : hunk.new.stop], is_ours) for hunk in found)
+    return (Replacement(hunk.old, side[hunk.new.start : hunk.new.stop], is_ours) for hunk in found)
 
 
 def _line_by_line(hunk: Hunk) -> list[Hunk]:
@@ -114,14 +123,14 @@ def _line_by_line(hunk: Hunk) -> list[Hunk]:
 
 
 def _applied(
-    base: list[str], changes: list[_Change], *, by_words: bool
+    base: list[str], changes: list[Replacement], *, by_words: bool
 ) -> tuple[list[str], tuple[Clash, ...]]:
     merged: list[str] = []
     clashes = []
     done = growth_of_ours = 0
     for span, group in _overlapping(changes):
         ours, theirs = ([each for each in group if each.is_ours == side] for side in (True, False))
-        our_lines, their_lines = (_replaced(base, span, side) for side in (ours, theirs))
+        our_lines, their_lines = (replaced(base, span, side) for side in (ours, theirs))
         taken = our_lines if ours else their_lines
         if ours and theirs and our_lines != their_lines:
             sides = map("".join, (base[span.start : span.stop], our_lines, their_lines))
@@ -134,9 +143,9 @@ def _applied(
     return merged + base[done:], tuple(clashes)
 
 
-def _overlapping(changes: list[_Change]) -> list[tuple[range, list[_Change]]]:
+def _overlapping(changes: list[Replacement]) -> list[tuple[range, list[Replacement]]]:
     """The changes in groups that share a line of the base, or insert at the very same place."""
-    groups: list[tuple[range, list[_Change]]] = []
+    groups: list[tuple[range, list[Replacement]]] = []
     for change in sorted(changes, key=lambda each: (each.old.start, each.old.stop)):
         span, group = groups[-1] if groups else (range(-1, -1), [])
         if change.old.start < span.stop or span.start == change.old.stop:
@@ -147,7 +156,7 @@ def _overlapping(changes: list[_Change]) -> list[tuple[range, list[_Change]]]:
     return groups
 
 
-def _replaced(base: list[str], span: range, changes: list[_Change]) -> list[str]:
+def replaced(base: list[str], span: range, changes: list[Replacement]) -> list[str]:
     result: list[str] = []
     done = span.start
     for change in changes:

@@ -4,7 +4,7 @@ This is a three-way merge that settles three cases which are usual between featu
 
 - one side has the other's change already, and more;
 - one side inserts between lines that the other deletes, as a changelog's entries are;
-- both insert at one place, and a version that has both gives their order.
+- both insert at one place, in a file or in a line, and a version that has both gives their order.
 """
 
 import re
@@ -12,24 +12,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from dibs.textdiff import diff, edits, lines, three_way
+from dibs.textdiff import diff, lines, three_way, words
 from dibs.textdiff.content import Content
-from dibs.textdiff.diff import Hunk
 from dibs.textdiff.syntax import trees
-from dibs.textdiff.three_way import Merged
+from dibs.textdiff.three_way import Clash, Merged, Replacement, replaced, replacements
 
 Items = list[str]  # lines, or words
-
-_WORD = re.compile(r"\w+|\s+|[^\w\s]")
-
-
-@dataclass(frozen=True)
-class _Replacement:
-    """What one side has in place of some items of the base."""
-
-    old: range
-    new: Items
-    is_ours: bool
 
 
 def transplant(
@@ -47,23 +35,27 @@ def transplant(
     """
     base, ours, theirs = map(three_way.text_lines, (before, onto, after))
     if not onto or not after or base is None or ours is None or theirs is None or base in (ours, theirs):
-        return three_way.merge(before, onto, after)
+        return three_way.merge(before, onto, after, path=path)
+    if orphan := _in_a_deleted_block(base, ours, theirs, path):
+        return Merged(onto, (orphan,))
     encoding, shown = lines.encoding_of(onto.data), three_way.text_lines(order) or []
     versions = [base, ours, theirs]
     for finer in ("", path):
         if versions[1] != versions[2]:
             versions = _Weave(shown, joins).settled(versions, finer)
     modes = (before or onto, onto, after)
-    settled = (
+    settled = [
         replace(each, data=lines.join(text, encoding)) for each, text in zip(modes, versions, strict=True)
-    )
-    merged = three_way.merge(*settled)
+    ]
+    if _has_rewritten_line(versions, path):
+        return three_way.merge_lines(*settled)
+    merged = three_way.merge(*settled, path=path)
     if merged.clashes and merged.content:
-        _, words, other = _Weave(_words(shown), joins, by_words=True).settled(list(map(_words, versions)))
-        if words == other:
-            merged = Merged(replace(merged.content, data=lines.join(["".join(words)], encoding)))
+        _, joined, other = _Weave(_words(shown), joins, by_words=True).settled(list(map(_words, versions)))
+        if joined == other:
+            merged = Merged(replace(merged.content, data=lines.join(["".join(joined)], encoding)))
     if not merged.clashes and _is_broken(path, merged.content, (ours, theirs)):
-        return Merged(onto, (three_way.Clash(),))
+        return Merged(onto, (Clash(),))
     return merged
 
 
@@ -72,13 +64,48 @@ def word_counts(content: Content | None) -> Counter[str]:
     return Counter(re.findall(r"\w+", "".join(three_way.text_lines(content) or ())))
 
 
+def _in_a_deleted_block(base: Items, ours: Items, theirs: Items, path: str) -> Clash | None:
+    """Where one side writes in a block whose first line the other deletes, those lines would land in another block."""
+    sides = [list(replacements(base, side, path, is_ours=side is ours)) for side in (ours, theirs)]
+    for writer, other in (sides, sides[::-1]):
+        deleted = {at for each in other if not each.new for at in each.old}
+        deleted -= {at for each in writer for at in each.old}
+        for change in writer if deleted else ():
+            depth = next(_indents(change.new), 0)
+            above = (
+                at
+                for at in reversed(range(change.old.start))
+                if next(_indents(base[at : at + 1]), depth) < depth
+            )
+            if depth and next(above, None) in deleted:
+                written = tuple(change.new)
+                return Clash(change.old.start + 1, *((written, ()) if change.is_ours else ((), written)))
+    return None
+
+
+def _has_rewritten_line(versions: Sequence[Items], path: str) -> bool:
+    """Whether a side has kept no word of some lines, so that the other's words among those mean nothing there."""
+    base = versions[0]
+    changes = (each for side in versions[1:] for each in replacements(base, side, path, is_ours=True))
+    pairs = ((_names(base[each.old.start : each.old.stop]), _names(each.new)) for each in changes)
+    return versions[1] != versions[2] and any(old and old.isdisjoint(new) for old, new in pairs)
+
+
+def _names(text: Sequence[str]) -> set[str]:
+    return set(re.findall(r"\w+", "".join(text)))
+
+
 def _is_broken(path: str, merged: Content | None, sides: Sequence[Items]) -> bool:
     text = "".join(three_way.text_lines(merged) or ())
     return not trees.parses(path, text) and all(trees.parses(path, "".join(each)) for each in sides)
 
 
+def _tokens(text: Items) -> Counter[str]:
+    return Counter(each for each in _words(text) if not words.is_separator(each))
+
+
 def _words(text: Items) -> Items:
-    return _WORD.findall("".join(text))
+    return words.split("".join(text))
 
 
 @dataclass(frozen=True)
@@ -90,12 +117,16 @@ class _Weave:
     def settled(self, versions: Sequence[Items], path: str = "") -> list[Items]:
         """The base, ours and theirs, made equal wherever they can be merged. A ``path`` divides hunks finely."""
         base, ours, theirs = versions
-        changes = [*_changes(base, ours, path, is_ours=True), *_changes(base, theirs, path, is_ours=False)]
+        changes = [
+            *replacements(base, ours, path, is_ours=True),
+            *replacements(base, theirs, path, is_ours=False),
+        ]
         results: list[Items] = [[], [], []]
         done = 0
         for span, group in _groups(changes):
             sides = [
-                _with(base, span, [each for each in group if each.is_ours == side]) for side in (True, False)
+                replaced(base, span, [each for each in group if each.is_ours == side])
+                for side in (True, False)
             ]
             was, merged = base[span.start : span.stop], self._merged(base, span, group, *sides)
             for result, items in zip(results, (was, *sides), strict=True):
@@ -104,7 +135,7 @@ class _Weave:
         return [result + base[done:] for result in results]
 
     def _merged(
-        self, base: Items, span: range, group: list[_Replacement], ours: Items, theirs: Items
+        self, base: Items, span: range, group: list[Replacement], ours: Items, theirs: Items
     ) -> Items | None:
         was = base[span.start : span.stop]
         if ours in (was, theirs) or theirs == was:
@@ -114,17 +145,26 @@ class _Weave:
                 return whole
         if not span:
             return self._joined(ours, theirs)
-        insertions = [each for each in group if not each.old]
-        others = [each for each in group if each.old]
-        if (
-            self.by_words
-            or any(each.new for each in others)
-            or len({each.old.start for each in insertions}) < len(insertions)
-        ):
+        if self.by_words:
             return None
-        if any(_is_nested(base, each, around.old) for each in insertions for around in others):
-            return None
-        return [item for each in insertions for item in each.new]
+        inserted = _between_deleted_lines(base, group)
+        return self._as_in_order(was, ours, theirs) if inserted is None else inserted
+
+    def _as_in_order(self, was: Items, ours: Items, theirs: Items) -> Items | None:
+        """The lines of ``order`` that have just the words of both changes, as a signature with two new parameters."""
+        wanted = _tokens(ours) + _tokens(theirs)
+        wanted.subtract(_tokens(was))
+        is_plain = all(side and side[0].strip() and side[-1].strip() for side in (ours, theirs))
+        is_new = wanted not in (_tokens(ours), _tokens(theirs)) and min(wanted.values(), default=-1) >= 0
+        for start in range(len(self.order)) if is_plain and is_new else ():
+            found: Counter[str] = Counter()
+            for stop in range(start, len(self.order)):
+                found += _tokens(self.order[stop : stop + 1])
+                if found == wanted:
+                    return self.order[start : stop + 1]
+                if not found or not found <= wanted:
+                    break
+        return None
 
     def _joined(self, ours: Items, theirs: Items) -> Items | None:
         if self.by_words and not any(
@@ -138,24 +178,9 @@ class _Weave:
         return interleaved or (ours + theirs if self.joins else None)
 
 
-def _changes(base: Items, side: Items, path: str, *, is_ours: bool) -> Iterator[_Replacement]:
-    found = diff.hunks(base, side)
-    if path:
-        found = [
-            piece for edit in edits.divide(base, side, found, path) for piece in _line_by_line(edit.hunk)
-        ]
-    return (_Replacement(hunk.old, side[hunk.new.start : hunk.new.stop], is_ours) for hunk in found)
-
-
-def _line_by_line(hunk: Hunk) -> list[Hunk]:
-    if len(hunk.old) != len(hunk.new):
-        return [hunk]
-    return [Hunk(hunk.old[at : at + 1], hunk.new[at : at + 1]) for at in range(len(hunk.old))]
-
-
-def _groups(changes: list[_Replacement]) -> list[tuple[range, list[_Replacement]]]:
+def _groups(changes: list[Replacement]) -> list[tuple[range, list[Replacement]]]:
     """Changes belong together if they overlap, insert at one place, or touch and write the same line."""
-    groups: list[tuple[range, list[_Replacement]]] = []
+    groups: list[tuple[range, list[Replacement]]] = []
     for change in sorted(changes, key=lambda each: (each.old.start, each.old.stop)):
         span, group = groups[-1] if groups else (range(-1, -1), [])
         others = {item for each in group if each.is_ours != change.is_ours for item in each.new}
@@ -167,15 +192,6 @@ def _groups(changes: list[_Replacement]) -> list[tuple[range, list[_Replacement]
     return groups
 
 
-def _with(base: Items, span: range, changes: list[_Replacement]) -> Items:
-    result: Items = []
-    done = span.start
-    for change in changes:
-        result += base[done : change.old.start] + change.new
-        done = change.old.stop
-    return result + base[done : span.stop]
-
-
 def _is_on_the_way(was: Items, part: Items, whole: Items) -> bool:
     """Whether ``whole`` has every change of ``part``. To rewrite a line is not to delete it and more."""
     if diff.distance(was, part) + diff.distance(part, whole) != diff.distance(was, whole):
@@ -183,17 +199,26 @@ def _is_on_the_way(was: Items, part: Items, whole: Items) -> bool:
     return any(map(_has_word, Counter(part) - Counter(was))) or _is_subsequence(whole, was)
 
 
-def _is_nested(base: Items, insertion: _Replacement, deleted: range) -> bool:
-    """Whether an insertion lies within a block that is deleted, as its indentation or the next line's shows."""
-    at = insertion.old.start
-    if not deleted.start < at < deleted.stop:
-        return False
-    outermost = min(_indents(base[deleted.start : deleted.stop]), default=0)
-    first = (next(_indents(each), 0) for each in (insertion.new, base[at : deleted.stop]))
-    return max(first) > outermost
+def _between_deleted_lines(base: Items, group: list[Replacement]) -> Items | None:
+    """What stays where lines are only deleted, and others are inserted between them. None for any other changes."""
+    insertions, others = ([each for each in group if bool(each.old) == side] for side in (False, True))
+    if any(each.new for each in others) or len({each.old.start for each in insertions}) < len(insertions):
+        return None
+    deleted = base[others[0].old.start : others[0].old.stop]
+    return [line for each in insertions for line in _spaced_like(list(each.new), deleted)]
 
 
-def _indents(text: Items) -> Iterator[int]:
+def _spaced_like(block: Items, deleted: Items) -> Items:
+    """A diff puts a block's blank lines above or below it as it likes. They must be where the deleted block's were."""
+    for _ in block:
+        if not deleted[0].strip() and not block[-1].strip():
+            block = [block[-1], *block[:-1]]
+        elif deleted[0].strip() and not deleted[-1].strip() and not block[0].strip():
+            block = [*block[1:], block[0]]
+    return block
+
+
+def _indents(text: Sequence[str]) -> Iterator[int]:
     return (len(line) - len(line.lstrip()) for line in text if line.strip())
 
 
@@ -208,8 +233,8 @@ def _interleaved(ours: Items, theirs: Items, order: Items) -> Items | None:
     return [order[at] for at in sorted(places)]
 
 
-def _edge(words: Items, at: int) -> str:
-    return "".join(words).strip()[at:][:1]
+def _edge(items: Items, at: int) -> str:
+    return "".join(items).strip()[at:][:1]
 
 
 def _is_subsequence(part: Items, whole: Items) -> bool:

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from dibs.agents import calls
+from dibs.applied import state
+from dibs.applied.record import Applied
 from dibs.git import blobs, conversion, operations, status
 from dibs.git.blobs import INDEX, Blob
 from dibs.git.status_forecast import WORKTREE
@@ -29,7 +32,7 @@ class Authorship:
         self._staged = staged
         self._checkout, self._workspace = checkout, checkout.workspace
         view = self._workspace.local.snapshot()
-        self._roster, self._contents = Roster(view), Contents(self._workspace)
+        self._roster, self._contents = Roster(view, lambda _: self._applied), Contents(self._workspace)
         self._now = view.now
         here = (call for call in calls.in_flight(view) if call.holds_locks(view.now))
         name = self._workspace.repo.name
@@ -40,6 +43,10 @@ class Authorship:
             if each.worktree_name == name
         }
         self.by_whole_files = False  # time ran out, so some answers are not exact
+
+    @cached_property
+    def _applied(self) -> Applied:
+        return state.load(self._workspace, self._checkout.status.head)
 
     def of(
         self, paths: Iterable[str], version: str = WORKTREE, missing_from: Sequence[str] = ("HEAD",)
@@ -70,7 +77,8 @@ class Authorship:
     def unless_committed(self, found: Authors, version: str = WORKTREE, *commits: str) -> Authors:
         """Leave out the files that were committed, just as they are, on another branch or in one of ``commits``.
 
-        Such a file has been brought over or is being squashed, and holds no uncommitted work.
+        Such a file has been brought over or is being squashed, and holds no uncommitted work. An applied branch's
+        files stay in, since its lines are meant to be here.
         """
         found = {path: some for path, some in found.items() if some}
         if not found:
@@ -87,6 +95,7 @@ class Authorship:
             own = dict(self._blobs(version, list(found)))
         known_to_git = blobs.existing(repo, (blob.id for blob in own.values()))
         candidates = [path for path, blob in own.items() if blob.id in known_to_git]
+        candidates = [path for path in candidates if path not in self._applied.files]
         # Git keeps whole seconds.
         changed_at = {path: int(max(each.changed_at for each in found[path])) for path in candidates}
         for commit in [*filter(None, commits), *status.lasting_commits(repo)] if candidates else ():

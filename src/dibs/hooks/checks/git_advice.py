@@ -141,9 +141,16 @@ def _from_outside(repo: Repo, action: GitAction) -> list[str]:
 def _adopting(theirs: Mapping[str, list[Author]]) -> list[str]:
     """Advice to adopt the work of each author that has ended, since waiting for its commit would be a dead end."""
     ended = {each.actor.label for some in theirs.values() for each in some if not each.live}
+    branches = {shell_word(each.branch) for some in theirs.values() for each in some if each.branch}
     return [
-        f"{name} has ended. If your user wants you to take over its work: `dibs adopt {name}`"
-        for name in sorted(ended)[:5]
+        *(
+            f"{name} has ended. If your user wants you to take over its work: `dibs adopt {name}`"
+            for name in sorted(ended)[:5]
+        ),
+        *(
+            f"Some of it is committed on {name}. If your user wants that out of the files: `dibs shelve {name}`"
+            for name in sorted(branches)[:5]
+        ),
     ]
 
 

@@ -1,10 +1,14 @@
 """Whose changes are protected from whom."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from dibs.agents import actors, ownership
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor, is_parent
+from dibs.applied import record
+from dibs.applied.record import Applied
 from dibs.store import Snapshot
 from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Revision
 from dibs.worklog.storage.unlogged_reads import UnloggedRead
@@ -19,6 +23,7 @@ class Author:
     worked_at: float = 0.0
     changed_at: float = 0.0
     unsure: bool = False  # it is only one of those who may have made the change
+    branch: str = ""  # it has ended, and counts as live because this applied branch has its work in the file
 
     @property
     def is_person(self) -> bool:
@@ -31,8 +36,9 @@ class Author:
 class Roster:
     """Who is live, as of one look at the local store."""
 
-    def __init__(self, view: Snapshot) -> None:
-        self._view = view
+    def __init__(self, view: Snapshot, applied: Callable[[str], Applied] | None = None) -> None:
+        """``applied`` gives a checkout's branches, in place of their record."""
+        self._view, self._applied = view, cache(applied or partial(record.in_view, view))
         self._known: dict[str, tuple[bool, float]] = {}
 
     def author(self, actor: Actor, changed_at: float, unsure: bool = False) -> Author:
@@ -49,7 +55,16 @@ class Roster:
         found = log.authors_of(revision)
         if not found or (revision.is_unsure and PERSON not in found):
             found = (*found, PERSON)
-        return [self.author(actor, revision.at, revision.is_unsure) for actor in found]
+        return [
+            self._on_a_branch(log, self.author(actor, revision.at, revision.is_unsure)) for actor in found
+        ]
+
+    def _on_a_branch(self, log: FileLog, author: Author) -> Author:
+        """An applied branch's lines are defended like a live actor's."""
+        if author.live or author.is_person or self.owner(author).live:
+            return author
+        branch = self._applied(log.checkout).holding_work_of(author.actor, log.path)
+        return replace(author, live=True, branch=branch) if branch else author
 
     def owner(self, author: Author) -> Author:
         """Whose work it now is: the author's, or the live parent's if that is a subagent that has ended."""

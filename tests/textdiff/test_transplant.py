@@ -1,0 +1,69 @@
+"""Making a change in another version of its file."""
+
+import pytest
+
+from dibs.textdiff.content import Content
+from dibs.textdiff.transplant import transplant
+
+FIRST, SECOND, THIRD = (f"def {name}():\n    one_{name}()\n    two_{name}()\n" for name in "fgh")
+
+
+def merged(before, after, onto, order=None, path="log.txt", **options):
+    """A bar stands for a line end. None for a clash."""
+    versions = [
+        None if each is None else Content(each.replace("|", "\n").encode())
+        for each in (before, after, onto, order)
+    ]
+    result = transplant(path, *versions[:3], order=versions[3], **options)
+    return None if result.clashes else result.content.data.decode().replace("\n", "|")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "onto", "expected"),
+    [
+        ("old|A|C|end|", "old|A|B|C|end|", "old|end|", "old|B|end|"),
+        ("old|A1|A2|end|", "old|end|", "old|A1|B|A2|end|", "old|B|end|"),
+        ("old|end|", "old|A|end|", "old|A|B|end|", "old|A|B|end|"),
+        ("old|next|", "old|A|next|", "old|A|changed|", "old|A|changed|"),
+        ("X|Y|", "X|new|Y|", "x|y|", "x|new|y|"),
+        ("a|b|c|", "a|c|", "a|changed|c|", None),
+        ("a|b|c|", "a|mine|c|", "a|theirs|c|", None),
+        ("old|end|", "old|A|end|", "old|B|end|", None),
+    ],
+)
+def test_lines(before, after, onto, expected):
+    assert merged(before, after, onto) == expected
+
+
+def test_insertions_at_one_place_go_by_a_version_that_has_both():
+    sides = ("old|", "old|A1|A2|", "old|B|")
+    assert merged(*sides, order="old|A1|A2|C|B|") == "old|A1|A2|B|"
+    assert merged(*sides, order="old|A1|B|A2|") == "old|A1|B|A2|"
+    assert merged(*sides, order="old|B|") is None
+    assert merged(*sides, joins=True) == "old|B|A1|A2|"
+
+
+def test_words_at_one_place():
+    names = ("from m import a|", "from m import a, b|", "from m import a, c|")
+    assert merged(*names, order="x = 1|from m import a, b, c|", path="m.py") == "from m import a, b, c|"
+    assert merged(*names, order="from m import a, b, d, c|", path="m.py") == "from m import a, b, c|"
+    assert merged(*names, joins=True, path="m.py") == "from m import a, c, b|"
+    assert merged(*names, path="m.py") is None
+    calls = ("f()|", "f(b)|", "f(c)|")
+    assert merged(*calls, order="f(b, c)|", path="m.py") == "f(b, c)|"
+    assert merged(*calls, joins=True, path="m.py") is None
+    assert merged("f(b)|", "f(b, c)|", "f()|", path="m.py") == "f(c)|"
+    assert merged("x = 1|", "x = 2|", "x = 3|", order="x = 2|", joins=True) is None
+
+
+def test_a_line_in_a_block_that_is_not_there_lands_in_no_other():
+    both = f"{FIRST}\n\n{SECOND}"
+    assert merged(both, both.replace("    two_g", "    mine()\n    two_g"), FIRST, path="m.py") is None
+    between = merged(f"{both}\n\n{THIRD}", f"{both}\n\nMINE = 1\n\n\n{THIRD}", FIRST, path="m.py")
+    assert between == f"{FIRST}\n\nMINE = 1\n".replace("\n", "|")
+
+
+@pytest.mark.parametrize("path", ["m.py", "m.txt"])
+def test_a_line_at_the_end_of_such_a_block_does_not_either(path):
+    both = f"{FIRST}\n\n{SECOND}"
+    assert merged(both, f"{both}    mine()\n", FIRST, path=path) is None
