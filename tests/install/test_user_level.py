@@ -154,6 +154,9 @@ def test_doctor_knows_of_it(world, home):
     start = {"hook_event_name": "SessionStart", "session_id": str(uuid.uuid4()), "cwd": str(world.repo)}
     world.ok("dibs hook gemini --user", stdin=json.dumps(start))
     assert world.json("dibs doctor --json")["protected"]
+    world.ok("rm -r .local", home)
+    assert "gemini: the set-up is incomplete" in world.exits(1, "dibs doctor")
+    world.ok("dibs hook install gemini --user --no-mcp")
     (home / ".gemini/settings.json").write_text("{}")
     assert "`dibs hook install gemini --user`" in world.exits(1, "dibs doctor", world.root)
 

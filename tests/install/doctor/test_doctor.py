@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 
@@ -80,7 +81,8 @@ def test_the_lines_of_version_0_2_are_reported_and_upgraded_in_place(protected, 
     protected.ok("dibs init")
     assert "by the C client" in protected.ok("dibs doctor")
     before_tools = json.loads(protected.text(LOCAL))["hooks"]["PreToolUse"]
-    assert (before_tools[0], len(before_tools)) == (own, 2)
+    assert before_tools[0] == own
+    assert sum(bool(re.fullmatch(group["matcher"], "Write")) for group in before_tools[1:]) == 1
 
 
 def test_a_plugin_of_version_0_2_is_upgraded_to_the_socket(world):

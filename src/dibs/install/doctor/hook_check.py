@@ -15,7 +15,7 @@ from dibs.install.commit import COMMIT_HOOK
 from dibs.install.doctor import probe, routes
 from dibs.install.doctor.routes import Route
 from dibs.install.installer import Installer
-from dibs.install.invocation import hook_argv, is_our_server, mcp_argv
+from dibs.install.invocation import USER_FLAG, hook_argv, is_our_server, mcp_argv
 from dibs.install.parts import TextPart
 from dibs.install.plan import InstallPlan
 from dibs.system import commands
@@ -95,7 +95,7 @@ def _examine_commit_hook(hook: HookReport, site: Site) -> None:
 def _examine_host(hook: HookReport, installer: Installer, site: Site) -> None:
     users = Site.of_user()
     hook.in_use = installer.is_in_use(site) or installer.was_installed(users)
-    hook.for_user = installer.was_installed(users) and installer.is_installed(users)
+    hook.for_user = _has_user_hooks(installer, users)
     hook.in_repository = not site.for_user and installer.is_installed(site)
     hook.installed = hook.for_user or hook.in_repository
     if hook.in_repository:
@@ -109,6 +109,14 @@ def _examine_host(hook: HookReport, installer: Installer, site: Site) -> None:
             hook.unconfirmed = _missing_evidence(hook, setup, site)
     elif hook.in_use:
         hook.found("the hook is not installed", _reinstall(hook, users if user_state.markers() else site))
+
+
+def _has_user_hooks(installer: Installer, users: Site) -> bool:
+    """Lines that came from another machine, with the user's dotfiles, have no record here."""
+    if installer.was_installed(users):
+        return installer.is_installed(users)
+    parts = installer.every_part(users, mcp=False)
+    return any(USER_FLAG in argv for part in parts for argv in part.commands(InstallPlan(users)))
 
 
 def _examine_lines(hook: HookReport, installer: Installer, site: Site) -> None:
