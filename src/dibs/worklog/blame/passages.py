@@ -155,7 +155,10 @@ def _stretches(history: LineHistory, found: Sequence[Line]) -> Iterator[range]:
     for at, line in enumerate(found):
         origin = history.origins[line.index]
         has_a_past = (
-            not line.present or origin.inherited or (line.index and not history.present[line.index - 1])
+            not line.present
+            or not origin.additions
+            or origin.inherited
+            or (line.index and not history.present[line.index - 1])
         )
         if line.changed and (has_a_past or len(line.revisions) > 1):
             start, stop = max(at - _MARGIN, 0), min(at + _MARGIN + 1, len(found))
@@ -225,12 +228,13 @@ def _do_authors_meet(
 
 
 def _can_be_replayed(history: LineHistory, span: range, some: Sequence[Line]) -> bool:
-    """Not if a line stands for a whole file, or was made from one that lies elsewhere or has been dropped."""
-    here = {change for at in span for change in history.origins[at].additions}
+    """Not if a line stands for a whole file, or the form that an author last gave it is elsewhere or was dropped."""
+    here = {change.revision for at in span for change in history.origins[at].additions}
     for line in some:
-        uncommitted = {each.number for each in line.revisions}
-        sources = (each for each in history.origins[line.index].inherited if each.revision in uncommitted)
-        if lines.whole_content_id(line.text) or not here.issuperset(sources):
+        origin = history.origins[line.index]
+        sources = {each.revision for each in (*origin.inherited, *origin.additions)}
+        latest = {each.authors: each.number for each in reversed(line.revisions) if each.number in sources}
+        if lines.whole_content_id(line.text) or not here.issuperset(latest.values()):
             return False
     return True
 

@@ -12,7 +12,7 @@ from itertools import accumulate, chain, compress, groupby, pairwise
 from dibs.textdiff import diff, words
 from dibs.textdiff.diff import Hunk
 from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Mask, Origin, gap_of, placed, spliced
-from dibs.worklog.storage.revisions import Revision
+from dibs.worklog.storage.revisions import Cause, Revision
 
 START = 0  # in place of a revision's number: the words that a history starts with
 _WAYS_FOLLOWED = 100
@@ -57,17 +57,23 @@ def distance(ours: Sequence[str], theirs: Sequence[str]) -> int:
 
 
 def _drafts(history: LineHistory, span: range, known: Mapping[int, Revision]) -> Iterator[_Draft]:
-    """Lines that an author deleted and then wrote anew count as reworded: the form between may have been dropped."""
-    toggled = defaultdict(list)
+    """Where the forms between two of an author's have been dropped, the first gives way to the last in one step."""
+    added, removed = defaultdict[int, set[int]](set), defaultdict[int, set[int]](set)
     for at in span:
-        for change in history.origins[at].changes:
-            toggled[change.revision].append(at)
-    numbers, lines = sorted(toggled), set[int]()
-    for number, following in zip(numbers, [*numbers[1:], None], strict=True):
-        lines.symmetric_difference_update(toggled[number])
-        has_added = not lines.isdisjoint(toggled[number])
-        if has_added or not following or known[following].authors != known[number].authors:
-            yield _Draft(number, tuple(sorted(lines)))
+        for count, change in enumerate(history.origins[at].changes):
+            (removed if count % 2 else added)[change.revision].add(at)
+    numbers, lines = sorted({*added, *removed}), set[int]()
+    previous: dict[tuple[str, ...], int] = {}
+    for number in (each for each in numbers if known[each].cause != Cause.GIT):
+        earlier = previous.get(known[number].authors)
+        is_reworded = any(history.origins[at].inherited for at in added[number])
+        if earlier and is_reworded and not added[earlier] and not removed[number]:
+            for_good = {at for at in removed[earlier] if history.origins[at].changes[-1].revision == earlier}
+            removed[number], removed[earlier] = for_good, removed[earlier] - for_good
+        previous[known[number].authors] = number
+    for number in (each for each in numbers if added[each] or removed[each]):
+        lines = (lines | added[number]) - removed[number]
+        yield _Draft(number, tuple(sorted(lines)))
 
 
 def _parts(
