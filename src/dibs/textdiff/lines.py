@@ -44,7 +44,7 @@ def join(lines: Sequence[str], encoding: str = "utf-8") -> bytes:
 
 
 def whole(content_id: str) -> list[str]:
-    """The one line that stands for all of a binary, oversized or generated file."""
+    """The one line that stands for all of a binary or oversized file."""
     return [_WHOLE + content_id]
 
 

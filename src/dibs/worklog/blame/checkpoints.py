@@ -19,6 +19,7 @@ from dibs.worklog.blame import attribution
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Origin, locate
 from dibs.worklog.storage import logs, objects
+from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.revisions import ABSENT, Cause, FileLog, Revision
 from dibs.workspace import Place
 
@@ -95,7 +96,18 @@ def _stored(log: FileLog, contents: Contents) -> tuple[LineHistory, int]:
     if (data := objects.read(contents.workspace.state, log.checkpoint)) is None:
         _note_damage(contents.workspace.state, log)
         return LineHistory(), 0
-    return _decoded(data), log.checkpoint_at
+    history = _decoded(data)
+    return (
+        (LineHistory(), 0) if _has_text_as_a_whole(history, log, contents) else (history, log.checkpoint_at)
+    )
+
+
+def _has_text_as_a_whole(history: LineHistory, log: FileLog, contents: Contents) -> bool:
+    """Earlier releases attributed generated files whole. Their lines are worked out afresh from the revisions."""
+    content = "".join(map(lines.whole_content_id, history.lines[:1]))
+    if not content or not is_generated(Place(contents.workspace, log.path)):
+        return False
+    return contents.lines(content, log.path) != lines.whole(content)
 
 
 def _note_damage(state: str, log: FileLog) -> None:

@@ -12,7 +12,6 @@ from dibs.textdiff import line_ends, lines
 from dibs.textdiff.content import Mode
 from dibs.worklog.blame.line_history import LineHistory
 from dibs.worklog.storage import disk, objects
-from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE, Cause, FileLog
 from dibs.workspace import Place, Workspace
 
@@ -125,15 +124,12 @@ class Contents:
     def lines(self, content: str, path: str) -> Sequence[str] | None:
         """A content's lines, or None if its bytes are lost.
 
-        A binary, oversized or generated file counts as one line.
+        A binary or oversized file counts as one line.
         """
         if content == ABSENT:
             return []
         if content.startswith(TOO_LARGE):
             return lines.whole(content)
-        if is_generated(Place(self.workspace, path)):
-            is_known = content in self._checked_out or objects.has(self.workspace.state, content)
-            return lines.whole(content if is_known else self.of_blob(content, path))
         data = self.data(content, path)
         return None if data is None else lines_of(data)
 

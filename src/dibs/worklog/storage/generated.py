@@ -1,4 +1,4 @@
-"""The files that the setting ``generated`` covers. They are attributed whole, and any agent may write them."""
+"""The files that the setting ``generated`` covers. Any agent may write over them."""
 
 from functools import lru_cache
 
