@@ -22,6 +22,7 @@ from dibs.hooks.notices import (
     hidden_edits,
     others_in_git_output,
     reduced_protection,
+    stale_uses,
     taken_numbers,
     taken_ports,
 )
@@ -118,6 +119,7 @@ def _close(hook: Hook, workspace: Workspace, call: OpenCall, report: CallReport 
         _add_hints(hook, each.place, each.before.content)
     if created := [each for each in recorded if _takes_a_number(hook, each)]:
         taken_numbers.tell(hook, created)
+    stale_uses.tell(hook, recorded)
 
 
 def _close_after_answer(hook: Hook) -> bool:

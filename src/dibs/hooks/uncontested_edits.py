@@ -1,13 +1,13 @@
 """An edit to a file that holds no other actor's work is recorded just after its hook has answered.
 
-Recording such an edit can have nothing to tell anyone, so the agent need not wait for it. The file is read
+Recording such an edit can have no loss to report, so the agent need not wait for it. The file is read
 before the answer, and stays locked until it is recorded. If the process dies first, the actor's next batch
 or the end of its turn closes the call, as when a host skips a hook.
 """
 
 import threading
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,10 +17,12 @@ from dibs.agents import calls
 from dibs.agents.calls import OpenCall
 from dibs.errors import DibsError, StoreUnavailable
 from dibs.hooks.context import Hook
+from dibs.hooks.notices import stale_uses
 from dibs.worklog.record import scan
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.storage import disk, logs, objects
 from dibs.worklog.storage.disk import OnDisk
+from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.storage.revisions import Cause, FileLog
 from dibs.workspace import CALLS, Place
 
@@ -94,10 +96,12 @@ def _is_contested(log: FileLog, call: OpenCall) -> bool:
 
 def _record(hook: Hook, edit: UncontestedEdit) -> None:
     workspace, call = hook.workspace, edit.call
+    recorded: Sequence[Recorded] = ()
     try:
         found = scan.of_data(edit.place, edit.log, edit.on_disk, edit.data)
         outcome = Recorder(workspace, call.actor, ending=call.key).record([found])
-        hook.save_checkpoints_later(outcome.recorded)
+        recorded = outcome.recorded
+        hook.save_checkpoints_later(recorded)
         if outcome.failure:  # the agent hears of it when its next edit cannot be locked
             health.note_reduction(workspace.state, "storage", outcome.failure)
     except (DibsError, OSError, ValueError) as error:
@@ -106,5 +110,6 @@ def _record(hook: Hook, edit: UncontestedEdit) -> None:
         # Where a host gives no ids, the actor's next write to this file has the same key.
         if calls.load(transaction, call.key) == call:
             transaction.delete(CALLS, call.key)
+    stale_uses.tell(hook, recorded)
     if edit.log:  # a file that is edited twice will be again, and that hook then finds its log decoded
         logs.load(workspace.local.snapshot(), edit.place)

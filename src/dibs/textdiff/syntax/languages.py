@@ -201,6 +201,11 @@ def language_of(path: str) -> Language | None:
     return _BY_EXTENSION.get(os.path.splitext(path)[1].lower())
 
 
+def has_names(path: str) -> bool:
+    """Whether dibs can find the definitions and imports in such a file."""
+    return bool((language := language_of(path)) and language.queries)
+
+
 def selects(selectors: str, parent: str, previous: str, kind: str) -> bool:
     """The last selector that matches decides."""
     for selector in reversed(selectors.split()):

@@ -12,7 +12,7 @@ The queries in ``queries/`` find them, with these captures:
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -33,6 +33,7 @@ _Match = Mapping[str, "Node"]
 
 _KINDS: tuple[DefinitionKind, ...] = ("function", "class", "constant")
 _MEMBERS = re.compile(rb"(?:\s*(?:\.|::)[\w$\x80-\xff]+)*")
+_STATEMENT = re.compile(r"_(statement|declaration|include)$")
 _AFTER_A_DOT = re.compile(rb"(?<=(?<!\.)\.)|(?<=::)")
 
 
@@ -51,6 +52,8 @@ class ImportedName:
     target: DottedName  # the module and the name in it. A module in quotes is one part.
     line: int
     scope: range  # the lines in which it holds
+    statement: range  # the lines of the statement, which may import other names too
+    item: range  # the bytes of that statement which are there for this name alone
 
 
 @dataclass(frozen=True)
@@ -166,8 +169,9 @@ class _Reading:
         modules = {each["within"]: _parts(each["from"]) for each in self._matches["from"]}
         outermost_first = sorted(modules, key=lambda each: each.start_byte)
         found = {id(each): each for name in ("imported", "as", "everything") for each in self._matches[name]}
-        for match in found.values():
-            node = match.get("imported") or match.get("as") or match["everything"]
+        nodes = [each.get("imported") or each.get("as") or each["everything"] for each in found.values()]
+        starts = sorted(node.start_byte for node in nodes)
+        for match, node in zip(found.values(), nodes, strict=True):
             within = (each for each in outermost_first if each.start_byte <= node.start_byte < each.end_byte)
             target = tuple(part for each in within for part in modules[each])
             if "default" in match:
@@ -176,12 +180,14 @@ class _Reading:
                 target += _parts(node)
             if target:
                 scope = self._scope_around(node).span
-                lines = self._lines(scope.start, scope.stop)
+                statement, item = _statement_and_item(node, starts)
                 yield ImportedName(
                     _imported_as(match, target),
                     self._from_the_file(node, target),
                     self._line(node.start_byte),
-                    lines,
+                    self._lines(scope.start, scope.stop),
+                    self._lines(*statement.byte_range),
+                    range(*item.byte_range),
                 )
 
     def _uses(self, imports: tuple[ImportedName, ...]) -> Iterator[NameUse]:
@@ -247,6 +253,16 @@ def _parts(node: "Node") -> DottedName:
     """Python's leading dots are one part."""
     text = _text(node)
     return (text[1:-1],) if text[0] in "\"'`" else tuple(re.findall(r"^\.+|[\w$#?!]+", text))
+
+
+def _statement_and_item(node: "Node", starts: list[int]) -> tuple["Node", "Node"]:
+    """The statement around an imported name, and the largest node in it that has no other. ``starts`` are theirs."""
+    item = node
+    while not _STATEMENT.search(node.type) and node.parent and node.parent.parent:
+        if bisect_left(starts, node.end_byte) - bisect_left(starts, node.start_byte) == 1:
+            item = node
+        node = node.parent
+    return node, item
 
 
 def _imported_as(match: _Match, target: DottedName) -> DottedName:

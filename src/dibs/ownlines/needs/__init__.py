@@ -1,0 +1,1 @@
+"""What some changes need of the others: the imports and definitions that their lines use."""
