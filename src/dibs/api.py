@@ -201,10 +201,15 @@ class Dibs:
         return notes.read(*self._caller())[0]
 
     def diff(
-        self, *paths: PathLike, by: str = "", together_with: Sequence[str] = (), branch: str = ""
+        self,
+        *paths: PathLike,
+        by: str = "",
+        together_with: Sequence[str] = (),
+        with_needed: bool = False,
+        branch: str = "",
     ) -> Patch:
         """This agent's own uncommitted lines, or another's. With ``branch``, all that is committed on that."""
-        scope = Scope(_words(paths), by, _names(together_with))
+        scope = Scope(_words(paths), by, _names(together_with), with_needed=with_needed)
         return patches.diff(*self._caller(strict=not (by or branch)), scope, branch)
 
     def switch(self, branch: str, *, create: bool = False, base: str = "") -> Switched:
@@ -221,12 +226,12 @@ class Dibs:
         *paths: PathLike,
         by: str = "",
         together_with: Sequence[str] = (),
+        with_needed: bool = False,
         branch: str = "",
     ) -> Commit:
         """Commit own lines. Raises ``Refused`` if others are in the way, ``NotCommitted`` for a veto."""
-        return committing.commit(
-            *self._caller(), message, Scope(_words(paths), by, _names(together_with)), branch
-        )
+        scope = Scope(_words(paths), by, _names(together_with), with_needed=with_needed)
+        return committing.commit(*self._caller(), message, scope, branch)
 
     def undo(
         self,
@@ -252,22 +257,27 @@ class Dibs:
         together_with: Sequence[str] = (),
         branch: str = "",
         base: bool = False,
+        with_needed: bool = False,
+        keep: bool = False,
         **options: Any,
     ) -> subprocess.CompletedProcess[Any]:
         """Run a command on this agent's branch plus its own lines, outside the checkout.
 
-        ``branch`` and ``base`` are as for ``dibs try``. The other options are ``subprocess.run``'s.
+        The named options are as for ``dibs try``, and the others are ``subprocess.run``'s.
         """
         with trying.prepared(
             *self._caller(strict=not (by or branch)),
-            Scope((), by, _names(together_with)),
+            Scope((), by, _names(together_with), with_needed=with_needed),
             command,
             branch=branch,
             base=base,
+            keep=keep,
         ) as stage:
             for warning in stage.warnings:
                 warnings.warn(warning, stacklevel=2)
-            return subprocess.run(stage.command, **{"cwd": stage.cwd, "env": stage.env, **options})
+            done = subprocess.run(stage.command, **{"cwd": stage.cwd, "env": stage.env, **options})
+            stage.finish(done.returncode)
+            return done
 
     def adopt(self, name: str, *paths: PathLike) -> list[str]:
         """Make an ended actor's lines this agent's own. Returns the files that have them."""

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the programs that tests need from conda-forge: the oldest git that dibs supports, a recent one
-# with git-lfs, and PowerShell.
+# with git-lfs, PowerShell, and the package managers whose lockfiles dibs makes match.
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -8,3 +8,4 @@ create() { [ -d ".conda/$1" ] || micromamba create --yes --quiet --channel conda
 
 create oldest 'git=2.30'
 create recent 'git>=2.45' git-lfs powershell
+create managers go-nocgo poetry rust

@@ -13,6 +13,7 @@ from dibs.ownlines.commit import committing
 from dibs.ownlines.commit.git_commit import NotCommitted
 from dibs.ownlines.private_tree import trying
 from dibs.ownlines.refusals import Refused
+from dibs.ownlines.undo import needed_lines
 from dibs.ownlines.work import Scope
 from dibs.system import child
 from dibs.text import printable, printable_lines
@@ -20,6 +21,7 @@ from dibs.times import parse_instant
 
 _TRY = "dibs try -- npm test"
 _WITH = Flag("--with", "take this agent's lines too, or with `person` the person's", "NAME", repeats=True)
+_WITH_NEEDED = Flag("--with-needed", "take along just what your lines need of others', or are entangled with")
 
 
 def exits_2_if_refused(run: Callable[[Call], int]) -> Callable[[Call], int]:
@@ -38,7 +40,8 @@ def exits_2_if_refused(run: Callable[[Call], int]) -> Callable[[Call], int]:
 
 
 def _scope(call: Call, paths: list[str], by: str | None, since: str | None = None) -> Scope:
-    return Scope(paths, by or "", getattr(call.options, "with") or (), parse_instant(since) if since else 0)
+    names, with_needed = getattr(call.options, "with") or (), getattr(call.options, "with_needed", False)
+    return Scope(paths, by or "", names, parse_instant(since) if since else 0, with_needed)
 
 
 def _diff(call: Call) -> int:
@@ -100,6 +103,9 @@ def _undo(call: Call) -> int:
     planned = undo.plan(call.workspace, call.actor, _scope(call, paths, name, options.since))
     if not options.json:
         _print_patch(planned.patch)
+    if options.dry_run or not options.yes:
+        for row in needed_lines.warn(call.workspace, call.actor, planned.needs):
+            warn(row)
     if options.dry_run or not (options.yes or confirmed("Undo these changes?")):
         if options.json:
             print_json({**planned.patch.to_json(), "left_out": planned.left_out})
@@ -129,7 +135,13 @@ def _try(call: Call) -> int:
     options, scope = call.options, _scope(call, [], call.options.by)
     caller = call.viewer if options.by or options.branch else call.actor
     with trying.prepared(
-        call.workspace, caller, scope, call.rest, branch=options.branch or "", base=options.base
+        call.workspace,
+        caller,
+        scope,
+        call.rest,
+        branch=options.branch or "",
+        base=options.base,
+        keep=options.keep,
     ) as stage:
         for warning in stage.warnings:
             warn(warning)
@@ -137,6 +149,8 @@ def _try(call: Call) -> int:
         os.set_inheritable(stage.lock, True)
         code = start(list(stage.command), stage.env)
         os.chdir(call.workspace.repo.root)
+        for sentence in stage.finish(code):
+            warn(sentence)
     return child.end_like(code)
 
 
@@ -166,6 +180,7 @@ COMMANDS = [
         (
             Flag("--by", "this agent's lines instead", "NAME"),
             _WITH,
+            _WITH_NEEDED,
             Flag(
                 "--branch", "all that this branch has committed instead, as its pull request shows", "BRANCH"
             ),
@@ -189,6 +204,7 @@ COMMANDS = [
                 short="-m",
             ),
             _WITH,
+            _WITH_NEEDED,
             Flag("--by", "for a person: commit this agent's lines instead", "NAME"),
             Flag("--branch", "commit to this branch, made if new; an agent then works for it", "BRANCH"),
             FOLDER,
@@ -231,6 +247,8 @@ COMMANDS = [
         (
             Flag("--by", "this agent's branch and lines instead", "NAME"),
             _WITH,
+            _WITH_NEEDED,
+            Flag("--keep", "if the command succeeds, make what it changed yours in the checkout"),
             Flag("--branch", "this branch as it is committed instead", "BRANCH"),
             Flag("--base", "what the branch started from instead: did this fail before?"),
         ),

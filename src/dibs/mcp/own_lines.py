@@ -60,6 +60,7 @@ def dibs_commit(
     paths: Sequence[str] = (),
     branch: Annotated[str, Field(description="Switch to it, made if new")] = "",
     together_with: With = (),
+    with_needed: bool = False,
 ) -> list[str]:
     """Commit just your own lines, even in shared files. Needs no git add."""
     workspace = call.workspace
@@ -69,7 +70,7 @@ def dibs_commit(
     # For a shell command, the pre-tool hook asks this.
     if not branch and (refusal := refusals.refuse([ref_commands.check_branch(workspace, call.actor)])):
         return [refusal]
-    scope = Scope(paths, together_with=together_with)
+    scope = Scope(paths, together_with=together_with, with_needed=with_needed)
     try:
         done = committing.commit(call.workspace, _agent(call), message, scope, branch)
     except NotCommitted as error:

@@ -16,6 +16,7 @@ from dibs.git.repo import Repo
 from dibs.git.run import split_z
 from dibs.ownlines import refusals, unsure
 from dibs.ownlines.branch import destination, placing, pull_request
+from dibs.ownlines.completion import Completion
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Contents, Part
 from dibs.ownlines.work import Scope, Work, gather, path_of
@@ -70,7 +71,7 @@ def diff(workspace: Workspace, caller: Actor, scope: Scope, branch: str = "") ->
     """
     if branch:
         return _of_branch(workspace, scope, branch)
-    work = gather(workspace, caller, scope, with_hidden=bool(scope.paths))
+    work = Completion(gather(workspace, caller, scope, with_hidden=bool(scope.paths)), scope).work
     entangled: dict[str, frozenset[int]] = defaultdict(frozenset)
     for tangle in work.tangles:
         entangled[tangle.path] |= tangle.pieces
@@ -78,7 +79,9 @@ def diff(workspace: Workspace, caller: Actor, scope: Scope, branch: str = "") ->
     patch = _of_own_lines(workspace, parted)
     patch = replace(patch, notes=[*patch.notes, *unsure.left_out_warning(work, scope)])
     return (
-        replace(patch, left_out=refusals.entangled(work, "Left out", may_leave_out=False))
+        replace(
+            patch, left_out=refusals.entangled(work, "Left out", may_leave_out=False, may_take_along=True)
+        )
         if work.tangles
         else patch
     )

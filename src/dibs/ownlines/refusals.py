@@ -21,6 +21,7 @@ from dibs.worklog.storage.revisions import shown
 from dibs.workspace import Workspace
 
 _ROWS = 20
+_JUST_THOSE = "To take along just the changes that yours cannot do without, add `--with-needed`."
 _REASONS = {
     Reason.INSIDE: "in a new block by {}",
     Reason.SYNTAX: "which does not parse without the changes by {}",
@@ -40,12 +41,14 @@ class Refused(DibsError):
         return type(self), (str(self), self.details)  # so that it can cross from a worker process
 
 
-def entangled(work: Work, outcome: str, *, may_leave_out: bool = True) -> Refused:
+def entangled(
+    work: Work, outcome: str, *, may_leave_out: bool = True, may_take_along: bool = False
+) -> Refused:
     """``outcome`` says what did not happen, as in "Nothing was committed"."""
     others = selection.distinct(
         each for tangle in work.tangles for each in tangle.authors if not work.is_own(each)
     )
-    ways = [f"To take the other lines too, add `{with_flags(others)}`."]
+    ways = [_JUST_THOSE if may_take_along else f"To take the other lines too, add `{with_flags(others)}`."]
     if may_leave_out:
         ways.append("To leave these files out, name the paths that you want.")
     if live := [each for each in others if work.roll.is_live(each)]:
@@ -59,10 +62,9 @@ def entangled(work: Work, outcome: str, *, may_leave_out: bool = True) -> Refuse
 
 def out_of_order(parts: Sequence[Part]) -> Refused:
     paths = [part.blame.path for part in parts]
-    others = selection.distinct(author for part in parts for author in part.rest().authors)
     return Refused(
         f"Nothing was committed: without the others' changes, your lines in {listing(paths)} would stand in "
-        f"another order than they do in the file.\nTo take the other lines too, add `{with_flags(others)}`.\n"
+        f"another order than they do in the file.\nTo take those changes too, add `--with-needed`.\n"
         "To leave these files out, name the paths that you want.",
         {
             "entangled": [

@@ -41,6 +41,7 @@ class Scope:
     by: str = ""  # a name, in place of the caller
     together_with: Sequence[str] = ()  # further names
     since: float = 0.0  # only what was written after this instant
+    with_needed: bool = False  # take along what the lines need of others', or are entangled with
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ class Work:
 
     @property
     def authors(self) -> list[Actor]:
-        return selection.distinct(author for part in self.parts for author in part.authors)
+        """Not those whose lines only go along, as a needed import does."""
+        return selection.distinct(each for part in self.parts for each in part.authors if self.is_own(each))
 
     @property
     def persons_new_files(self) -> list[str]:

@@ -44,7 +44,7 @@ class FileBlame:
 
     @cached_property
     def is_whole(self) -> bool:
-        """Whether a version is binary, oversized or generated, so that one line stands for all of it."""
+        """Whether a version is binary or oversized, so that one line stands for all of it."""
         return any(lines.whole_content_id(line.text) for line in self.lines)
 
     @cached_property

@@ -174,12 +174,12 @@ def test_the_order_is_checked_by_the_texts_alone(lines, is_out_of_order):
 def test_a_commit_that_fails_the_check_of_order_changes_nothing_and_the_way_on_works(
     world, pair, monkeypatch
 ):
-    a, b = pair
+    a, _ = pair
     monkeypatch.setattr(selection, "is_out_of_order", lambda part: bool(part.rest()))
     before = state(world)
-    assert f"--with {name(b)}" in dibs(a, "commit -m mine", 2)
+    assert "`--with-needed`" in dibs(a, "commit -m mine", 2)
     assert state(world) == before
-    dibs(a, f"commit -m both --with {name(b)}")
+    dibs(a, "commit -m both --with-needed")
     assert status(world) == []
 
 

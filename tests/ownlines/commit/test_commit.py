@@ -148,9 +148,9 @@ def test_entangled_lines_are_named_and_each_way_on_works(world, pair):
     assert json.loads(dibs(a, "commit -m soup --json", 2))["entangled"][-1]["authors"] == [name(b), name(a)]
     assert state(world) == before
     dibs(b, f"commit -m token {TOKEN}")
-    dibs(b, "commit -m rice " + re.search("`(--with .*?)`", refusal)[1])
+    dibs(b, "commit -m rice " + re.search("`(--with.*?)`", refusal)[1])
     assert status(world) == []
-    assert "committed your lines in menu.txt" in news(a)
+    assert "needed some of your lines in menu.txt" in news(a)
 
 
 def test_by_is_for_people(world, pair):

@@ -17,20 +17,12 @@ from dibs.textdiff.transplant import transplant, word_counts
 from dibs.worklog.blame.line_authors import creator
 
 
-def placed(work: Work, destination: Destination, outcome: str, entries: Blobs | None = None) -> Contents:
-    """The files by which the destination plus the own lines differs from the destination.
+def fitting(work: Work, destination: Destination, entries: Blobs) -> tuple[Contents, list[str]]:
+    """The files by which the destination plus the own lines differs from the destination, and those that do not fit.
 
-    Raises ``Refused`` if own lines change or extend lines that it lacks. ``entries`` are own changes that have no
+    Own lines do not fit if they change or extend lines that it lacks. ``entries`` are own changes that have no
     lines, and so fit only where the destination has the applied version.
     """
-    contents, unfit = fitting(work, destination, entries or {})
-    if unfit:
-        raise refusal(work, destination, unfit, outcome)
-    return contents
-
-
-def fitting(work: Work, destination: Destination, entries: Blobs) -> tuple[Contents, list[str]]:
-    """Like ``placed``, with the paths that do not fit in place of a refusal."""
     repo, own = work.checkout.workspace.repo, work.contents()
     if destination.tip == work.head and not work.applied.files:
         return own, []

@@ -19,8 +19,8 @@ from dibs.errors import DibsError
 from dibs.git import conversion, index, operations
 from dibs.git.index import Index
 from dibs.git.repo import Repo
-from dibs.ownlines import owners, refusals, selection, unsure
-from dibs.ownlines.branch import destination, placing, switching
+from dibs.ownlines import owners, unsure
+from dibs.ownlines.branch import destination, switching
 from dibs.ownlines.branch.destination import Destination
 from dibs.ownlines.branch.landing import Landing
 from dibs.ownlines.commit import git_commit, staging, without_lines
@@ -29,6 +29,7 @@ from dibs.ownlines.commit.attempt import Attempt
 from dibs.ownlines.commit.git_commit import Candidate, CommitOptions
 from dibs.ownlines.commit.staging import TreeToCommit
 from dibs.ownlines.commit.user_hooks import UserHooks
+from dibs.ownlines.completion import Completion
 from dibs.ownlines.work import Scope, Work, gather
 from dibs.store.records import Json
 from dibs.system import locking
@@ -38,6 +39,7 @@ from dibs.worklog.writer import Stale
 from dibs.workspace import Workspace
 
 _ATTEMPTS = 5
+_REFUSED = "Nothing was committed"
 _PATIENCE = 10 * limits.MINUTE  # for the commit ahead, whose hooks may run the tests
 
 
@@ -62,7 +64,7 @@ class Commit:
 
 
 def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, branch: str = "") -> Commit:
-    """Raises ``Refused`` for entangled lines or claimed files, and ``NotCommitted`` for a hook's veto."""
+    """Raises ``Refused`` for entangled lines, needs or claimed files, and ``NotCommitted`` for a hook's veto."""
     repo = workspace.repo
     if not message.strip() or "\0" in message:
         raise DibsError('a commit needs a message, as in `dibs commit -m "Fix the login"`')
@@ -101,35 +103,47 @@ def _try_to_commit(
     workspace: Workspace, hooks: UserHooks, caller: Actor, message: str, scope: Scope, branch: str
 ) -> tuple[Commit, Candidate]:
     """Raises ``Stale`` if someone's commit or edit came between, and nothing was changed."""
-    repo, work = workspace.repo, _committable(workspace, caller, scope)
+    completion = _committable(workspace, caller, scope)
+    repo, work = workspace.repo, completion.work
     target = _destination(workspace, caller, work, branch)
     extra = without_lines.find(workspace, caller, scope, work)
-    contents = placing.placed(work, target, "Nothing was committed", extra.entries)
+    completion.place(target, _REFUSED, extra.entries)
+    completion.ask_once(caller)
+    completion.match_lockfiles(target.tip, _REFUSED)
+    contents, notes = (
+        completion.contents,
+        [*extra.left_out, *unsure.warnings(work, scope), *completion.warnings()],
+    )
     if not contents and not extra.entries:
-        reasons = [f"nothing to commit: {work.why_empty()}", *extra.left_out, *unsure.warnings(work, scope)]
-        raise DibsError("; ".join(reasons))
+        reason = (
+            "your changes to a lockfile follow from others' to its manifest"
+            if work.parts
+            else work.why_empty()
+        )
+        raise DibsError("; ".join([f"nothing to commit: {reason}", *notes]))
     contents = {path: content for path, content in contents.items() if path not in extra.entries}
     entries = {**conversion.store(repo, index.tree_of(repo, target.tip), contents), **extra.entries}
     # The person's new files may be a hook's settings. Other agents' are unfinished work.
     snapshot = TreeToCommit(target.tip, contents, entries, target.name, work.persons_new_files)
-    options = CommitOptions(message, Announcement(repo.root, (caller, *work.authors), tuple(entries)))
+    authors = [*work.authors, *completion.taken_from]
+    options = CommitOptions(message, Announcement(repo.root, (caller, *authors), tuple(entries)))
     is_a_switch = bool(branch) and not scope.by and not owners.is_person(caller)
     with destination.created_if_new(repo, target), staging.prepared(hooks, snapshot) as staged:
         attempt = Attempt(
             workspace, caller, work, staged, Landing(work, target, caller if is_a_switch else None)
         )
         candidate = attempt.commit(options, lambda: gather(workspace, caller, scope))
-        authors = [owners.name_of(author) for author in work.authors]
+        names = [owners.name_of(author) for author in authors]
         warnings = [
             *attempt.warnings,
-            *extra.left_out,
-            *unsure.warnings(work, scope),
+            *notes,
             *filter(None, [target.note]),
         ]
         done = Commit(
-            candidate.id, target.name or repo.branch(), attempt.paths, authors, attempt.output, warnings
+            candidate.id, target.name or repo.branch(), attempt.paths, names, attempt.output, warnings
         )
         _tell(workspace, caller, work, done)
+        completion.tell_authors(caller, done.id)
         if target.name:
             done = _with_output(done, hooks.run_post_commit(staged.index, candidate.author))
     return done, candidate
@@ -150,7 +164,7 @@ def _destination(workspace: Workspace, caller: Actor, work: Work, branch: str) -
     return target
 
 
-def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
+def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Completion:
     # Like `git commit -a`, a commit with no paths leaves out the files that git has been told to overlook.
     work = gather(workspace, caller, scope, with_hidden=bool(scope.paths))
     untracked = without_lines.no_longer_tracked(workspace.repo, work)
@@ -164,12 +178,11 @@ def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Work:
             raise DibsError(
                 f"--by is for people; add `--with {name}`, or `dibs adopt {name}` if it has ended"
             )
-    unsure.ask_once(workspace, caller, scope, work, "Nothing was committed")
-    if work.tangles:
-        raise refusals.entangled(work, "Nothing was committed")
-    if misplaced := list(filter(selection.is_out_of_order, work.parts)):
-        raise refusals.out_of_order(misplaced)
-    return work
+    unsure.ask_once(workspace, caller, scope, work, _REFUSED)
+    completion = Completion(work, scope)
+    completion.leave_out_generated_files()
+    completion.require_parted(_REFUSED)
+    return completion
 
 
 def _with_output(done: Commit, more: str) -> Commit:

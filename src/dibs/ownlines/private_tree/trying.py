@@ -1,23 +1,28 @@
 """``dibs try``: the caller's branch plus own lines, as a folder in which to run a command."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from dibs.agents.identity import Actor
 from dibs.applied import state
 from dibs.errors import DibsError
 from dibs.git import index
 from dibs.git.repo import Repo
-from dibs.ownlines import refusals
-from dibs.ownlines.branch import destination, placing, pull_request
+from dibs.ownlines.branch import destination, pull_request
+from dibs.ownlines.completion import Completion
 from dibs.ownlines.private_tree import launch, trees
+from dibs.ownlines.private_tree.kept_changes import TreeWatch
 from dibs.ownlines.selection import Contents
+from dibs.ownlines.tree_version import TreeVersion
 from dibs.ownlines.work import Scope, Work, gather
 from dibs.processes import ports
 from dibs.system import files
 from dibs.text import listing
 from dibs.workspace import Workspace
+
+_REFUSED = "Nothing was run"
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,9 @@ class Stage:
     env: Mapping[str, str]
     warnings: Sequence[str]
     lock: int  # a command that inherits this descriptor keeps the tree to itself, even if dibs is killed
+    finish: Callable[
+        [int], Sequence[str]
+    ]  # takes the command's exit code, and returns what to say of ``keep``
 
 
 @dataclass(frozen=True)
@@ -37,8 +45,7 @@ class _Version:
     """What a command runs on."""
 
     commit: str  # empty on an unborn branch
-    own_lines: Contents | None = None  # None if they were not asked for
-    oversized: Sequence[str] = ()
+    own_lines: Completion | None = None  # None if they were not asked for
 
 
 @contextmanager
@@ -50,19 +57,28 @@ def prepared(
     *,
     branch: str = "",
     base: bool = False,
+    keep: bool = False,
 ) -> Iterator[Stage]:
-    """A ``branch`` is taken as it is committed. ``base`` is what that branch, or else the caller's, started from."""
+    """A ``branch`` is taken as it is committed. ``base`` is what that branch, or else the caller's, started from.
+
+    With ``keep``, what the command changes lands in the checkout, as the caller's.
+    """
+    if keep and (branch or base or scope.by):
+        raise DibsError("--keep works on your own lines, so leave out --by, --branch and --base")
     repo, version = workspace.repo, _version(workspace, caller, scope, branch, base)
+    own = version.own_lines
+    if own:
+        own.match_lockfiles(version.commit, _REFUSED, must_match=not keep)
 
     def in_submodule(submodule: Repo) -> Contents:
-        return {} if version.own_lines is None else _own_lines_in(workspace.at(submodule), caller, scope)
+        return _own_lines_in(workspace.at(submodule), caller, scope) if own else {}
 
     with trees.reserved(repo) as tree:
         too_large = tree.fill(
             version.commit
             or trees.UNBORN,  # with a detached HEAD, a command that commits there moves no branch
             index.tree_of(repo, version.commit),
-            version.own_lines or {},
+            own.contents if own else {},
             submodule_overlay=in_submodule,
             relocate_links=True,
         ).too_large
@@ -70,10 +86,13 @@ def prepared(
         files.make_folder(cwd)
         words, env = launch.in_tree(tree, workspace.cwd, command)
         warnings = [_left_out(too_large)] if too_large else []
-        if version.oversized:
-            warnings.append(
-                f"the command runs without your changes to {listing(version.oversized)}: too large"
-            )
+        if own and (oversized := own.work.oversized_paths):
+            warnings.append(f"the command runs without your changes to {listing(oversized)}: too large")
+        warnings += own.lacking() if own else []
+        finish: Callable[[int], Sequence[str]] = _keep_nothing
+        if keep and own:
+            watch = TreeWatch(tree, TreeVersion(repo, version.commit, own.contents), own.unmatched)
+            finish = partial(watch.finish, own.work, caller, command)
         yield Stage(
             tree.root,
             cwd,
@@ -81,11 +100,16 @@ def prepared(
             env | {"PWD": cwd} | ports.variables(workspace, caller),
             warnings,
             tree.lock,
+            finish,
         )
 
 
+def _keep_nothing(_: int) -> Sequence[str]:
+    return ()
+
+
 def _version(workspace: Workspace, caller: Actor, scope: Scope, branch: str, base: bool) -> _Version:
-    if (branch and scope.by) or ((branch or base) and scope.together_with):
+    if (branch and scope.by) or ((branch or base) and (scope.together_with or scope.with_needed)):
         raise DibsError("--branch and --base take no uncommitted lines, so leave out --by and --with")
     if branch:
         request = pull_request.of_branch(workspace.repo, state.load(workspace), branch)
@@ -98,15 +122,15 @@ def _version(workspace: Workspace, caller: Actor, scope: Scope, branch: str, bas
             if target.name
             else target.tip
         )
-    return _Version(
-        target.tip, placing.placed(_parted(work), target, "Nothing was run"), work.oversized_paths
-    )
+    completion = _parted(work, scope)
+    completion.place(target, _REFUSED)
+    return _Version(target.tip, completion)
 
 
-def _parted(work: Work) -> Work:
-    if work.tangles:
-        raise refusals.entangled(work, "Nothing was run", may_leave_out=False)
-    return work
+def _parted(work: Work, scope: Scope) -> Completion:
+    completion = Completion(work, scope)
+    completion.require_parted(_REFUSED, may_leave_out=False)
+    return completion
 
 
 def _own_lines_in(submodule: Workspace, caller: Actor, scope: Scope) -> Contents:
@@ -116,7 +140,7 @@ def _own_lines_in(submodule: Workspace, caller: Actor, scope: Scope) -> Contents
     if names:
         by, *others = names if scope.by else ["", *names]
         work = gather(submodule, caller, Scope((), by, others), with_unsure=True)
-    return {} if scope.by and not names else _parted(work).contents()
+    return {} if scope.by and not names else _parted(work, scope).work.contents()
 
 
 def _has_lines(work: Work, name: str) -> bool:

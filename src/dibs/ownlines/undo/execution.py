@@ -11,11 +11,13 @@ from dibs.git import blobs, conversion, index
 from dibs.git.blobs import Blob, Difference
 from dibs.ownlines import owners, selection
 from dibs.ownlines.selection import Contents, IsOwn, Part
+from dibs.ownlines.undo import needed_lines
 from dibs.ownlines.undo.planning import UndoPlan, describe_left_out
 from dibs.store.records import Json
 from dibs.text import count, listing, shell_word
 from dibs.textdiff.content import Content
 from dibs.worklog import writer
+from dibs.worklog.record import retyping
 from dibs.worklog.storage import logs
 from dibs.worklog.uncommitted import FileBlame, note_undo
 from dibs.worklog.writer import Job
@@ -53,6 +55,8 @@ class Undone:
 
 
 def undo(workspace: Workspace, caller: Actor, planned: UndoPlan) -> Undone:
+    """Raises ``Refused`` once if others' lines use a definition that would go."""
+    needed_lines.ask_once(workspace, caller, planned.needs)
     work, updates = planned.work, planned.updates
     job = Job("undo", updates, _unstaged(workspace, planned), head=work.head)
     versions = writer.run(workspace, caller, job).versions
@@ -60,6 +64,10 @@ def undo(workspace: Workspace, caller: Actor, planned: UndoPlan) -> Undone:
         if each.staying is not None:
             _note_lines(workspace, each.own.blame, each.staying)
     _mark_undone(workspace, planned)
+    for kept in (each.kept_imports for each in planned.files if each.kept_imports):
+        place = Place(workspace, kept.remaining.committed_path)
+        retyping.credit(place, kept.content.data, kept.without.data, kept.heir)
+    needed_lines.tell_users(work, caller, planned.needs)
     brought_back = [path for path, update in updates.items() if not update.old]
     names = list(dict.fromkeys(map(owners.name_of, planned.authors)))
     done = Undone(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from dibs import limits
 from dibs.ownlines import refusals, reversal, selection, soundness
 from dibs.ownlines.selection import Part
+from dibs.ownlines.undo import needed_lines
 from dibs.ownlines.undo.committed import CommittedVersions
 from dibs.ownlines.undo.overwritten import Overwritten, UndoTarget
 from dibs.ownlines.work import Work
@@ -31,6 +32,11 @@ class FileUndo:
     own: Part
     updates: Mapping[str, FileUpdate]  # two for a rename
     staying: Part | None = None  # the file's other changes, where it is undone by lines
+    kept_imports: needed_lines.KeptImports | None = None
+
+    @property
+    def remaining(self) -> Part:
+        return self.kept_imports.remaining if self.kept_imports else self.own.rest()
 
 
 class FilePlanner:
@@ -63,7 +69,9 @@ class FilePlanner:
             going |= reversal.since(selection.own(blame, self._work.is_own), self._target.since)
         staying = going.rest()
         self._require_sound(own, staying)
-        return replace(self._undone(own, path, self._source(staying)), staying=staying)
+        kept = needed_lines.kept_imports(own.rest(), staying)
+        undone = self._undone(own, path, kept.content if kept else self._source(staying))
+        return replace(undone, staying=staying, kept_imports=kept)
 
     def _moved_here(self, own: Part) -> set[int]:
         """Others' lines that the owner has moved to this file. They go, since they come back where they were."""

@@ -9,9 +9,11 @@ from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.git import blobs, operations
 from dibs.ownlines import owners, patches, refusals, selection, unsure
+from dibs.ownlines.needs.definitions import Need
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Part
+from dibs.ownlines.undo import needed_lines, shared_lockfiles
 from dibs.ownlines.undo.committed import CommittedVersions
 from dibs.ownlines.undo.files import CannotUndo, FilePlanner, FileUndo
 from dibs.ownlines.undo.overwritten import UndoTarget
@@ -36,6 +38,7 @@ class UndoPlan:
     settled: Sequence[str]  # the files in which none of the target's revisions will be left
     left_out: Mapping[str, str]  # by path, why a file cannot be undone
     patch: Patch  # the lines that go, as the change that once brought them
+    needs: Sequence[Need]  # others' uses of definitions that go
 
     @property
     def updates(self) -> dict[str, FileUpdate]:
@@ -50,7 +53,7 @@ def plan(workspace: Workspace, caller: Actor, scope: Scope) -> UndoPlan:
         operations.require_none_in_progress(workspace.repo, "undo")
     unsure.ask_once(workspace, caller, scope, work, "Nothing was undone")
     planner = _Planner(workspace, work, scope)
-    files = planner.files()
+    files = shared_lockfiles.matching(work, planner.files(), planner.left_out)
     authors = planner.authors(files)
     if not owners.is_person(caller):
         _require_entitled(caller, work, authors)
@@ -59,8 +62,9 @@ def plan(workspace: Workspace, caller: Actor, scope: Scope) -> UndoPlan:
     if not files:
         raise planner.why_nothing()
     settled = [log.path for log in planner.touched if log.path not in planner.left_out]
+    needs = needed_lines.find(work, (each.remaining for each in files))
     return UndoPlan(
-        work, planner.target, files, authors, settled, planner.left_out, _patch(workspace, work, files)
+        work, planner.target, files, authors, settled, planner.left_out, _patch(workspace, work, files), needs
     )
 
 

@@ -27,21 +27,49 @@ def by_words(
     if len({each.authors for each in known.values() if each.authors}) < 2:
         return result
     for rows in _stretches(history, found):
-        start = found[rows.start - 1].index + 1 if rows.start else 0
-        span = range(start, found[rows.stop].index if rows.stop < len(found) else len(history.texts))
-        some = found[rows.start : rows.stop]
+        span, some = _span(history, found, rows), found[rows.start : rows.stop]
         if _do_authors_meet(history, span, some, known) and _can_be_replayed(history, span, some):
-            above = next((found[at].text for at in reversed(range(rows.start)) if _shows(found[at])), "")
-            in_words, base = word_history.of_lines(
-                history, span, [each.index for each in some if each.in_base], known
-            )
-            has_had_the_base = in_words.mask_at(word_history.START) == base
-            credit = WordCredit(in_words, base, known, is_rename, above.rstrip()[-1:])
-            made = _with_words(
-                some, span, _words(some, in_words, base, credit, known, next_index), has_had_the_base
-            )
-            result[rows.start : rows.stop], next_index = made, next_index + len(in_words.texts)
+            made, count = _passage(history, found, rows, known, is_rename, next_index)
+            result[rows.start : rows.stop], next_index = made, next_index + count
     return result
+
+
+def in_words(
+    history: LineHistory, found: Sequence[Line], known: Mapping[int, Revision], rows: Sequence[int]
+) -> list[Line]:
+    """The same lines, with a passage on those at these places, so that a part can take some of their words."""
+    result = list(found)
+    for _, run in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
+        places = [row for _, row in run]
+        some = range(places[0], places[-1] + 1)
+        if _can_be_replayed(history, _span(history, found, some), found[some.start : some.stop]):
+            next_index = max(len(history.texts), *(each.index + 1 for each in pieces(result)))
+            result[some.start : some.stop], _ = _passage(
+                history, found, some, known, lambda *_: False, next_index
+            )
+    return result
+
+
+def _span(history: LineHistory, found: Sequence[Line], rows: range) -> range:
+    start = found[rows.start - 1].index + 1 if rows.start else 0
+    return range(start, found[rows.stop].index if rows.stop < len(found) else len(history.texts))
+
+
+def _passage(
+    history: LineHistory,
+    found: Sequence[Line],
+    rows: range,
+    known: Mapping[int, Revision],
+    is_rename: IsRename,
+    first_index: int,
+) -> tuple[list[Line], int]:
+    """Those lines as one passage, and the number of its words."""
+    span, some = _span(history, found, rows), found[rows.start : rows.stop]
+    above = next((found[at].text for at in reversed(range(rows.start)) if _shows(found[at])), "")
+    by_word, base = word_history.of_lines(history, span, [each.index for each in some if each.in_base], known)
+    credit = WordCredit(by_word, base, known, is_rename, above.rstrip()[-1:])
+    every = _words(some, by_word, base, credit, known, first_index)
+    return _with_words(some, span, every, by_word.mask_at(word_history.START) == base), len(by_word.texts)
 
 
 def pieces(found: Sequence[Line]) -> list[Line]:

@@ -208,6 +208,11 @@ def _closest(history: LineHistory, wanted: Sequence[str], known: Mapping[int, Re
     if exact := _spelled_by_whole_changes(history, wanted):
         return exact
     numbers = sorted({each.revision for origin, _ in history.runs for each in origin.changes})
+    # A needed import is committed without the others that were typed with it.
+    either = history.mask(lambda origin: origin.present or origin.present_at(min(numbers, default=START)))
+    rest = compress(history.texts, either)
+    if all(word in rest for word in wanted if not words.is_separator(word)):
+        return either
     by_authors = defaultdict(list)
     for number in numbers:
         by_authors[known[number].authors if number != START else ()].append(number)

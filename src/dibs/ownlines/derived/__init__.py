@@ -1,0 +1,1 @@
+"""Files that a tool makes from other files: lockfiles, and the output of generators."""
