@@ -215,6 +215,7 @@ def test_a_moved_checkout_keeps_its_authors(world, agent):
 
 def test_thousands_of_untracked_files_cost_no_other_files_protection(world, agent, monkeypatch):
     monkeypatch.setattr(limits, "UNTRACKED_FILES", 20)
+    monkeypatch.setattr("dibs.worklog.record.bulk._DRAFTS", 2)
     a = agent()
     install = (
         "for n in 1 2 3; do mkdir -p modules/$n; for f in $(seq 9); do echo $f > modules/$n/$f; done; done"
@@ -270,7 +271,7 @@ def test_with_a_full_disk_what_is_recorded_is_still_guarded_and_the_agent_hears(
     world.put("README.md", "by hand\n")
     time.sleep(2 * disk.CLOCK_TICK)
 
-    def full(*_):
+    def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(files, "create", full)
