@@ -24,7 +24,7 @@ from dibs.ownlines.branch.shelving import Shelved
 from dibs.ownlines.branch.switching import Switched
 from dibs.ownlines.commit import committing
 from dibs.ownlines.commit.committing import Commit
-from dibs.ownlines.commit.git_commit import NotCommitted
+from dibs.ownlines.commit.git_commit import CommitFlags, NotCommitted
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.private_tree import trying
 from dibs.ownlines.refusals import Refused
@@ -222,16 +222,20 @@ class Dibs:
 
     def commit(
         self,
-        message: str,
+        message: str | None,
         *paths: PathLike,
         by: str = "",
         together_with: Sequence[str] = (),
         with_needed: bool = False,
         branch: str = "",
+        amend: bool = False,
+        signoff: bool = False,
+        trailers: Sequence[str] = (),
     ) -> Commit:
         """Commit own lines. Raises ``Refused`` if others are in the way, ``NotCommitted`` for a veto."""
         scope = Scope(_words(paths), by, _names(together_with), with_needed=with_needed)
-        return committing.commit(*self._caller(), message, scope, branch)
+        flags = CommitFlags(amend, signoff, _names(trailers))
+        return committing.commit(*self._caller(), message, scope, branch, flags)
 
     def undo(
         self,

@@ -206,3 +206,28 @@ def test_after_clear_the_branch_is_offered_and_committed_lines_are_no_question(w
     after.edit(GUIDE)
     run(after, "dibs commit -m more")
     assert subjects(world, "main..soup") == ["more", "soup"]
+
+
+@pytest.mark.parametrize("adopts", [True, False])
+def test_after_clear_the_first_commit_asks_about_the_lines_left(world, agent, cook, adopts):
+    cook.subagent().edit(GUIDE)
+    after, text = cleared(cook)
+    assert GUIDE in text
+    assert agent().greeting == ""
+    after.write("test_guide.py")
+    asked = after.shell("dibs commit -m more")
+    assert (asked.returncode, subjects(world)) == (2, ["start"])
+    if adopts:
+        run(after, advice(asked.stderr, "dibs adopt"))
+    run(after, "dibs commit -m more")
+    committed = world.ok(f"git show --format= --name-only {'soup' if adopts else 'main'}").split()
+    assert committed == ([GUIDE, "test_guide.py"] if adopts else ["test_guide.py"])
+
+
+def test_adopting_offers_the_branch(world, agent, cook):
+    cook.edit(GUIDE)
+    cook.end()
+    heir = agent()
+    run(heir, advice(heir.shell(f"dibs adopt {name_of(cook)}").stdout, "dibs switch"))
+    run(heir, "dibs commit -m more")
+    assert subjects(world, "main..soup") == ["more", "soup"]

@@ -37,7 +37,7 @@ def find(interval: Interval, added: Sequence[NewCommit]) -> list[Loss]:
     """What live agents have lost in the interval. The ``added`` commits must have been recorded by now."""
     found = [*_removed_worktrees(interval), *_aborted_operations(interval)]
     with suppress(GitError):  # a damaged object must not keep the refs from being saved
-        found += _dropped_commits(interval)
+        found += _dropped_commits(interval, added)
         found += _lines_taken_back(interval, added)
     return found
 
@@ -64,8 +64,8 @@ def _aborted_operations(interval: Interval) -> Iterator[Loss]:
                 yield loss_reports.of_abort(by, owners, operation, new)
 
 
-def _dropped_commits(interval: Interval) -> Iterator[Loss]:
-    view, who_moved = interval.workspace.local.snapshot(), cache(partial(_who_moved, interval))
+def _dropped_commits(interval: Interval, added: Sequence[NewCommit]) -> Iterator[Loss]:
+    view, who_moved = interval.workspace.local.snapshot(), cache(partial(_who_moved, interval, added))
     moves = Moves(interval.before, interval.after)
     # If it is uncertain who did it, the maker is told even where it is among the suspects.
     drops = dropped_commits.dropped(
@@ -78,16 +78,19 @@ def _dropped_commits(interval: Interval) -> Iterator[Loss]:
             yield loss_reports.of_drops(who_moved(ref), lost, still_there=_changes_remain(interval, lost[-1]))
 
 
-def _who_moved(interval: Interval, ref: str) -> tuple[Actor, ...]:
+def _who_moved(interval: Interval, added: Sequence[NewCommit], ref: str) -> tuple[Actor, ...]:
     """The actors that may have moved a ref. There are none if a fetch only showed what happened on the remote."""
     branch = refs.remote_and_branch(ref)[1]
     if not refs.is_remote(ref):
         checkout = interval.after.checkout_of(ref)
         root = checkout.root if checkout else ""
         rewriters = interval.explain(_REWRITING, root, branch)
-        return (
-            rewriters if rewriters.foreseen else interval.explain(_ALSO_REWRITING, root, "--amend")
-        ).actors
+        if rewriters.foreseen:
+            return rewriters.actors
+        for new in added:  # dibs amends for callers that run no command too, as through MCP
+            if new.origin == CommitSource.DIBS and new.made.commit.id == interval.after.tips.get(ref):
+                return new.made.makers[:1]
+        return interval.explain(_ALSO_REWRITING, root, "--amend").actors
     pushers = interval.explain(["push"], naming=branch)
     if ref in interval.after.tips:
         return pushers.actors if new_commits.was_pushed(interval.repo, ref) else ()

@@ -1,5 +1,6 @@
 """The commits that a push makes public, and which of them are live agents' other than the pusher."""
 
+import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,10 @@ from dibs.branches import commits, makers, refs
 from dibs.branches.commits import Commit
 from dibs.branches.refs import Refs
 from dibs.git.repo import Repo
+from dibs.git.run import try_git
 from dibs.store import Snapshot
+
+_MOVES_READ = 500
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,16 @@ def of_others(
             continue
         if owners := makers.concerned(view, made, pushers):
             found.append(UnpublishedCommit(commit, tuple(owners)))
-    public = commits.possible_copies(repo, [each.commit for each in found], _remote_tips(before))
+    tips = [*_remote_tips(before), *_former_remote_tips(repo)] if found else []
+    public = commits.possible_copies(repo, [each.commit for each in found], tips)
     return [each for each in found if not any(map(each.commit.is_copy_of, public))]
+
+
+def _former_remote_tips(repo: Repo) -> list[str]:
+    """What a forced push has taken off a remote was published all the same."""
+    flags = ("--walk-reflogs", "--remotes", "--no-show-signature", "--format=%H %gd", f"-{_MOVES_READ}")
+    entries = os.fsdecode(try_git(repo.root, "log", *flags, "--") or b"").splitlines()
+    return [entry.split()[0] for entry in entries if not entry.endswith("@{0}")]
 
 
 def _remote_tips(before: Refs) -> list[str]:

@@ -4,13 +4,14 @@ import os
 import sys
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 
 from dibs.cli.command import FAILED, FOLDER, HELD, JSON, OK, Call, Command, Flag, confirmed, print_json, warn
 from dibs.cli.run import start
 from dibs.errors import DibsError
 from dibs.ownlines import adopting, merging, patches, undo
 from dibs.ownlines.commit import committing
-from dibs.ownlines.commit.git_commit import NotCommitted
+from dibs.ownlines.commit.git_commit import CommitFlags, NotCommitted
 from dibs.ownlines.private_tree import trying
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.undo import needed_lines
@@ -71,9 +72,10 @@ def _print_patch(patch: patches.Patch) -> None:
 
 def _commit(call: Call) -> int:
     options = call.options
-    message, scope = "\n\n".join(options.message or ()), _scope(call, call.operands, options.by)
+    message, scope = _message(call), _scope(call, call.operands, options.by)
+    flags = CommitFlags(options.amend, options.signoff, options.trailer or ())
     try:
-        done = committing.commit(call.workspace, call.actor, message, scope, options.branch or "")
+        done = committing.commit(call.workspace, call.actor, message, scope, options.branch or "", flags)
     except NotCommitted as error:
         _print_hooks_output(error.output)
         print(f"dibs: {error}", file=sys.stderr)
@@ -86,6 +88,19 @@ def _commit(call: Call) -> int:
     else:
         print(done.describe())
     return OK
+
+
+def _message(call: Call) -> str | None:
+    paragraphs, file = call.options.message, call.options.file
+    if file is None:
+        return "\n\n".join(paragraphs) if paragraphs else None
+    if paragraphs:
+        raise DibsError("give the message with -m or with -F, not with both")
+    try:
+        data = sys.stdin.buffer.read() if file == "-" else Path(call.workspace.cwd, file).read_bytes()
+    except OSError as error:
+        raise DibsError(f"cannot read the message in {file[:200]!r}: {error.strerror}") from None
+    return data.decode("utf-8", "surrogateescape")
 
 
 def _print_hooks_output(output: str) -> None:
@@ -203,6 +218,13 @@ COMMANDS = [
                 repeats=True,
                 short="-m",
             ),
+            Flag(
+                "--file", "read the message from this file, or with - from standard input", "FILE", short="-F"
+            ),
+            Flag("--amend", "replace your branch's last commit; with no message, keep its own"),
+            Flag("--no-edit", ""),  # typed from habit; dibs never opens an editor
+            Flag("--signoff", "add your Signed-off-by line", short="-s"),
+            Flag("--trailer", "add this line, as in 'Refs: 12' (git 2.32)", "TRAILER", repeats=True),
             _WITH,
             _WITH_NEEDED,
             Flag("--by", "for a person: commit this agent's lines instead", "NAME"),

@@ -17,7 +17,7 @@ from dibs.mcp.tool_schema import Handler, Tool
 from dibs.ownlines import adopting, merging, owners, patches, undo
 from dibs.ownlines.branch import shelving, switching
 from dibs.ownlines.commit import committing
-from dibs.ownlines.commit.git_commit import NotCommitted
+from dibs.ownlines.commit.git_commit import CommitFlags, NotCommitted
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.work import Scope
@@ -61,6 +61,7 @@ def dibs_commit(
     branch: Annotated[str, Field(description="Switch to it, made if new")] = "",
     together_with: With = (),
     with_needed: bool = False,
+    amend: bool = False,
 ) -> list[str]:
     """Commit just your own lines, even in shared files. Needs no git add."""
     workspace = call.workspace
@@ -72,7 +73,9 @@ def dibs_commit(
         return [refusal]
     scope = Scope(paths, together_with=together_with, with_needed=with_needed)
     try:
-        done = committing.commit(call.workspace, _agent(call), message, scope, branch)
+        done = committing.commit(
+            call.workspace, _agent(call), message or None, scope, branch, CommitFlags(amend)
+        )
     except NotCommitted as error:
         return [f"NOT COMMITTED: {error}.", _end_of(error.output)]
     return [
@@ -134,10 +137,15 @@ def dibs_merge(call: ToolRequest, path: str) -> list[str]:
     return [merging.describe(merging.merge(call.workspace, _agent(call), path))]
 
 
+@_refusal_is_an_answer
 def dibs_adopt(
-    call: ToolRequest, unsure: Annotated[Sequence[str], Field(description="PATH[:LINE[-LINE]]")]
+    call: ToolRequest,
+    unsure: Annotated[Sequence[str], Field(description="PATH[:LINE[-LINE]]")] = (),
+    name: str = "",
 ) -> list[str]:
-    """Say which unsure changes you made."""
+    """Own unsure changes, or an ended agent's lines."""
+    if name:
+        return [adopting.adopt(call.workspace, _agent(call), name).describe()]
     return [adopting.adopt_unsure(call.workspace, _agent(call), unsure).describe()]
 
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 from dibs import journal
 from dibs.agents.identity import Actor
+from dibs.applied import state
+from dibs.applied.record import Branch
 from dibs.claims import releases
 from dibs.claims.lease import Lease
 from dibs.claims.releases import Selection
@@ -18,7 +20,7 @@ from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Part
 from dibs.ownlines.unsure import UnsureChange
 from dibs.ownlines.work import Scope, Work, gather, path_of
-from dibs.text import count, listing
+from dibs.text import count, listing, shell_word
 from dibs.worklog.record import settling
 from dibs.worklog.storage import logs
 from dibs.worklog.storage.revisions import PERSON, FileLog, shown
@@ -34,6 +36,7 @@ class Adopted:
     paths: Sequence[str]
     authors: Sequence[str]  # whose lines they were
     to: str = ""  # whose they are now, if not the caller's
+    branch: str = ""  # that the former author worked for, if the caller does not
 
     def describe(self) -> str:
         files = f"{count(len(self.paths), 'file')}: {listing(self.paths)}"
@@ -42,15 +45,19 @@ class Adopted:
             if list(self.authors) == [_UNSURE]
             else f"The lines of {listing(self.authors)}"
         )
-        return f"{what} are now {f'those of {self.to}' if self.to else 'yours'}, in {files}."
+        offer = f" {_offer(self.branch)}." if self.branch else ""
+        return f"{what} are now {f'those of {self.to}' if self.to else 'yours'}, in {files}.{offer}"
 
 
 def adopt(workspace: Workspace, caller: Actor, name: str, paths: Sequence[str] = ()) -> Adopted:
     """Raises ``Refused`` while that actor is live."""
     work = gather(workspace, caller, Scope(paths, by=name or "?"))
     former = [author for author in work.roll.authors if work.is_own(author) and author.key != caller.key]
+    branch = state.branch_of(workspace, work.applied, work.owner)
+    if branch == work.applied.branch_of(caller) or not (work.applied.named(branch) or Branch()).tip:
+        branch = ""
     if not former:
-        raise DibsError(f"nothing to adopt: {work.why_empty()}")
+        raise DibsError(f"nothing to adopt: {work.why_empty()}" + (f". {_offer(branch)}" if branch else ""))
     own, flag = work.roll.own_of([caller]), f"--with {shlex.quote(name)}"
     for author in (author for author in former if not own(author)):
         if author.key == PERSON.key:
@@ -66,7 +73,11 @@ def adopt(workspace: Workspace, caller: Actor, name: str, paths: Sequence[str] =
     _give(workspace, former, caller, taken)
     names = [owners.name_of(author) for author in former]
     journal.record(workspace, "adopt", caller, paths=sorted(taken)[:100], of=names)
-    return Adopted(sorted(taken), names)
+    return Adopted(sorted(taken), names, branch=branch)
+
+
+def _offer(branch: str) -> str:
+    return f"To carry on with that agent's branch: `dibs switch {shell_word(branch)}`"
 
 
 def adopt_unsure(workspace: Workspace, caller: Actor, places: Sequence[str], to: str = "") -> Adopted:

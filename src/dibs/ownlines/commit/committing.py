@@ -19,14 +19,14 @@ from dibs.errors import DibsError
 from dibs.git import conversion, index, operations
 from dibs.git.index import Index
 from dibs.git.repo import Repo
-from dibs.ownlines import owners, unsure
+from dibs.ownlines import earlier_sessions, owners, unsure
 from dibs.ownlines.branch import destination, switching
 from dibs.ownlines.branch.destination import Destination
 from dibs.ownlines.branch.landing import Landing
-from dibs.ownlines.commit import git_commit, staging, without_lines
+from dibs.ownlines.commit import amending, git_commit, staging, without_lines
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.ownlines.commit.attempt import Attempt
-from dibs.ownlines.commit.git_commit import Candidate, CommitOptions
+from dibs.ownlines.commit.git_commit import Candidate, CommitFlags, CommitOptions
 from dibs.ownlines.commit.staging import TreeToCommit
 from dibs.ownlines.commit.user_hooks import UserHooks
 from dibs.ownlines.completion import Completion
@@ -39,6 +39,7 @@ from dibs.worklog.writer import Stale
 from dibs.workspace import Workspace
 
 _ATTEMPTS = 5
+_NO_FLAGS = CommitFlags()
 _REFUSED = "Nothing was committed"
 _PATIENCE = 10 * limits.MINUTE  # for the commit ahead, whose hooks may run the tests
 
@@ -51,28 +52,44 @@ class Commit:
     authors: Sequence[str]  # of the lines
     output: str = ""  # what the hooks printed
     warnings: Sequence[str] = ()
+    amends: str = ""  # the commit that it replaces
 
     def to_json(self) -> Json:
         return {"commit": self.id, **{key: value for key, value in vars(self).items() if key != "id"}}
 
     def describe(self) -> str:
         whose = f"the lines of {listing(self.authors)}" if self.authors else "changes"
-        return (
-            f"Committed {self.id[:10]} to {printable(self.branch)}, with {whose} "
-            f"in {count(len(self.paths), 'file')}: {listing(self.paths)}."
+        replacing = f" in place of {self.amends[:10]}" if self.amends else ""
+        files = (
+            f"{whose} in {count(len(self.paths), 'file')}: {listing(self.paths)}"
+            if self.paths
+            else "no new lines"
         )
+        return f"Committed {self.id[:10]} to {printable(self.branch)}{replacing}, with {files}."
 
 
-def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, branch: str = "") -> Commit:
-    """Raises ``Refused`` for entangled lines, needs or claimed files, and ``NotCommitted`` for a hook's veto."""
+def commit(
+    workspace: Workspace,
+    caller: Actor,
+    message: str | None,
+    scope: Scope,
+    branch: str = "",
+    flags: CommitFlags = _NO_FLAGS,
+) -> Commit:
+    """Raises ``Refused`` for entangled lines, needs or claimed files, and ``NotCommitted`` for a hook's veto.
+
+    An amended commit keeps its message if ``message`` is None.
+    """
     repo = workspace.repo
-    if not message.strip() or "\0" in message:
+    if not (message or "").strip() and not (flags.amend and message is None):
         raise DibsError('a commit needs a message, as in `dibs commit -m "Fix the login"`')
+    if "\0" in "".join([message or "", *flags.trailers]):
+        raise DibsError("a commit's message cannot hold a NUL byte; if it is from a file, save that as UTF-8")
     hooks = UserHooks.of(repo)
     with _turn_to_commit(repo):
         for _ in range(_ATTEMPTS):
             with suppress(Stale):
-                done, candidate = _try_to_commit(workspace, hooks, caller, message, scope, branch)
+                done, candidate = _try_to_commit(workspace, hooks, caller, message, scope, branch, flags)
                 break
         else:
             raise DibsError("other commits or edits kept landing first, and nothing was committed; try again")
@@ -81,7 +98,7 @@ def commit(workspace: Workspace, caller: Actor, message: str, scope: Scope, bran
     # The lock is free by now, since this hook may push or commit again.
     git_commit.tidy_up(hooks)
     shared = Index(repo.root, {"GIT_INDEX_FILE": os.path.join(repo.git_dir, "index")})
-    return _with_output(done, hooks.run_post_commit(shared, candidate.author))
+    return _after_hooks(done, hooks, shared, candidate)
 
 
 @contextmanager
@@ -100,12 +117,19 @@ def _turn_to_commit(repo: Repo) -> Iterator[None]:
 
 
 def _try_to_commit(
-    workspace: Workspace, hooks: UserHooks, caller: Actor, message: str, scope: Scope, branch: str
+    workspace: Workspace,
+    hooks: UserHooks,
+    caller: Actor,
+    message: str | None,
+    scope: Scope,
+    branch: str,
+    flags: CommitFlags,
 ) -> tuple[Commit, Candidate]:
     """Raises ``Stale`` if someone's commit or edit came between, and nothing was changed."""
     completion = _committable(workspace, caller, scope)
     repo, work = workspace.repo, completion.work
-    target = _destination(workspace, caller, work, branch)
+    target = _destination(workspace, caller, work, branch, amends=flags.amend)
+    amended = amending.replaced(workspace, caller, work, target) if flags.amend else None
     extra = without_lines.find(workspace, caller, scope, work)
     completion.place(target, _REFUSED, extra.entries)
     completion.ask_once(caller)
@@ -114,7 +138,7 @@ def _try_to_commit(
         completion.contents,
         [*extra.left_out, *unsure.warnings(work, scope), *completion.warnings()],
     )
-    if not contents and not extra.entries:
+    if not contents and not extra.entries and not amended:
         reason = (
             "your changes to a lockfile follow from others' to its manifest"
             if work.parts
@@ -126,7 +150,9 @@ def _try_to_commit(
     # The person's new files may be a hook's settings. Other agents' are unfinished work.
     snapshot = TreeToCommit(target.tip, contents, entries, target.name, work.persons_new_files)
     authors = [*work.authors, *completion.taken_from]
-    options = CommitOptions(message, Announcement(repo.root, (caller, *authors), tuple(entries)))
+    options = CommitOptions(
+        message, Announcement(repo.root, (caller, *authors), tuple(entries)), flags, amended
+    )
     is_a_switch = bool(branch) and not scope.by and not owners.is_person(caller)
     with destination.created_if_new(repo, target), staging.prepared(hooks, snapshot) as staged:
         attempt = Attempt(
@@ -140,16 +166,24 @@ def _try_to_commit(
             *filter(None, [target.note]),
         ]
         done = Commit(
-            candidate.id, target.name or repo.branch(), attempt.paths, names, attempt.output, warnings
+            candidate.id,
+            target.name or repo.branch(),
+            attempt.paths,
+            names,
+            attempt.output,
+            warnings,
+            amended.id if amended else "",
         )
-        _tell(workspace, caller, work, done)
+        _tell(workspace, caller, work, done, amending.makers_of(workspace, amended))
         completion.tell_authors(caller, done.id)
         if target.name:
-            done = _with_output(done, hooks.run_post_commit(staged.index, candidate.author))
+            done = _after_hooks(done, hooks, staged.index, candidate)
     return done, candidate
 
 
-def _destination(workspace: Workspace, caller: Actor, work: Work, branch: str) -> Destination:
+def _destination(
+    workspace: Workspace, caller: Actor, work: Work, branch: str, *, amends: bool
+) -> Destination:
     """The files must hold all of a branch before it gains more, so what they lack is brought in first."""
     if branch:
         target = destination.named(workspace, work.applied, work.owner, branch)
@@ -158,7 +192,7 @@ def _destination(workspace: Workspace, caller: Actor, work: Work, branch: str) -
     if target.name:
         destination.require_not_checked_out(workspace.repo, target.name)
         is_held = (work.applied.named(target.name) or Branch()).held == target.tip
-        if work.parts and not is_held and not target.is_new:
+        if (work.parts or amends) and not is_held and not target.is_new:
             switching.bring_in(workspace, caller, work.applied, target.name)
             raise Stale(target.name)
     return target
@@ -178,6 +212,8 @@ def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Completio
             raise DibsError(
                 f"--by is for people; add `--with {name}`, or `dibs adopt {name}` if it has ended"
             )
+    if not scope.by:
+        earlier_sessions.ask_once(workspace, caller, work, _REFUSED)
     unsure.ask_once(workspace, caller, scope, work, _REFUSED)
     completion = Completion(work, scope)
     completion.leave_out_generated_files()
@@ -185,13 +221,19 @@ def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Completio
     return completion
 
 
-def _with_output(done: Commit, more: str) -> Commit:
-    return replace(done, output="\n".join(filter(None, (done.output, more))))
+def _after_hooks(done: Commit, hooks: UserHooks, staged: Index, candidate: Candidate) -> Commit:
+    """Run the hooks that follow a commit, and add what they print to its output."""
+    printed = [done.output, hooks.run("post-commit", staged, candidate.author)]
+    if done.amends:
+        printed.append(amending.finish(hooks, staged, done.amends, done.id))
+    return replace(done, output="\n".join(filter(None, printed)))
 
 
-def _tell(workspace: Workspace, caller: Actor, work: Work, done: Commit) -> None:
+def _tell(
+    workspace: Workspace, caller: Actor, work: Work, done: Commit, earlier_makers: Sequence[Actor]
+) -> None:
     agents = (author for author in work.authors if author.key != PERSON.key)
-    makers.record(workspace, done.id, [caller, *agents], done.branch)
+    makers.record(workspace, done.id, [caller, *agents, *earlier_makers], done.branch)
     work.tell_authors(
         workspace, caller, lambda paths: f"committed your lines in {listing(paths)}, as {done.id[:10]}."
     )

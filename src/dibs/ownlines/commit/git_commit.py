@@ -7,10 +7,11 @@ commit can be checked first, the writer moves the branch along with the index, a
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from dibs import limits
+from dibs.branches.commits import Commit
 from dibs.errors import DibsError
 from dibs.git.repo import Repo
 from dibs.git.run import git, messages, run_git, try_git
@@ -40,15 +41,31 @@ class NotCommitted(DibsError):
 
 
 @dataclass(frozen=True)
+class CommitFlags:
+    """The flags that ``dibs commit`` shares with git's."""
+
+    amend: bool = False
+    signoff: bool = False
+    trailers: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class CommitOptions:
     """What ``git commit`` is told, apart from the files."""
 
-    message: str
+    message: str | None  # None keeps that of the amended commit
     announcement: Announcement
+    flags: CommitFlags = CommitFlags()
+    amended: Commit | None = None
 
     @property
-    def flags(self) -> list[str]:
-        return ["--untracked-files=no", "--file=-"]
+    def arguments(self) -> list[str]:
+        words = ["--untracked-files=no", "--no-edit" if self.message is None else "--file=-"]
+        if self.amended:
+            words.append("--amend")
+        if self.flags.signoff:
+            words.append("--signoff")
+        return words + [f"--trailer={each}" for each in self.flags.trailers]
 
 
 @dataclass(frozen=True)
@@ -76,8 +93,8 @@ def make(staging: Staging, options: CommitOptions, *, with_pre_commit: bool = Tr
             PRE_COMMIT + ON_THE_MESSAGE if with_pre_commit else ON_THE_MESSAGE, scripts, root
         ),
         *(word for setting in settings for word in ("-c", setting)),
-        *("commit", *options.flags),
-        stdin=options.message.encode("utf-8", "surrogateescape"),
+        *("commit", *options.arguments),
+        stdin=(options.message or "").encode("utf-8", "surrogateescape"),
         env={**options.announcement.save(staging.scratch), **staging.index.env},
         timeout=limits.HOUR,
         keep_open=[staging.tree.lock] if staging.tree else [],
@@ -85,13 +102,15 @@ def make(staging: Staging, options: CommitOptions, *, with_pre_commit: bool = Tr
     output = messages(done)
     if stopped := _STOPPED.match(output):
         output = stopped[1].partition("dibs stopped git at")[0].strip()
-        return _candidate(repo, stopped[2], snapshot.parent, output, has_landed=False)
+        return _candidate(repo, stopped[2], snapshot.parent, options, output, has_landed=False)
     if done.returncode == 0:
-        return _candidate(repo, commit_of(repo.root, ref), snapshot.parent, output, has_landed=True)
+        return _candidate(repo, commit_of(repo.root, ref), snapshot.parent, options, output, has_landed=True)
     if refusal := announcement.refusal_in(staging.scratch):
         raise Refused(refusal.text, {"held": list(refusal.held)})
     if commit_of(repo.root, ref) != snapshot.parent:
         raise Stale(ref)
+    if done.stdout and options.amended:
+        raise NotCommitted("amending would leave that commit empty, so make a new one without --amend")
     if done.stdout:  # git's status, which it prints in place of an empty commit
         raise NotCommitted("nothing to commit: after the hooks and filters, no change is left", output)
     raise NotCommitted("git or a hook refused the commit", output)
@@ -108,12 +127,16 @@ def tidy_up(hooks: UserHooks) -> None:
         run_git(repo.root, "gc", "--auto", "--quiet", timeout=limits.HOUR)
 
 
-def _candidate(repo: Repo, commit: str, parent: str, output: str, *, has_landed: bool) -> Candidate:
+def _candidate(
+    repo: Repo, commit: str, tip: str, options: CommitOptions, output: str, *, has_landed: bool
+) -> Candidate:
     header, _, message = os.fsdecode(git(repo.root, "cat-file", "commit", commit)).partition("\n\n")
-    if re.findall(r"^parent (\w+)$", header, re.MULTILINE) != ([parent] if parent else []):
+    parents = options.amended.parents if options.amended else tuple(filter(None, [tip]))
+    if tuple(re.findall(r"^parent (\w+)$", header, re.MULTILINE)) != parents:
         raise Stale("HEAD")  # it moved before git read it, so this commit would take another back
     [(name, email, date)] = re.findall(r"^author (.*) <(.*)> (.*)$", header, re.MULTILINE)
     author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
-    action = environment.variables().get("GIT_REFLOG_ACTION") or ("commit" if parent else "commit (initial)")
+    kind = "commit (amend)" if options.amended else "commit" if tip else "commit (initial)"
+    action = environment.variables().get("GIT_REFLOG_ACTION") or kind
     subject = message.partition("\n")[0]
     return Candidate(commit, output, f"{action}: {subject}", author, has_landed)

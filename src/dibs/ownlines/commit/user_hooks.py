@@ -67,17 +67,21 @@ class UserHooks:
             settings.append(f"hook.{name}.command={prelude}\n{self.config.get(f'hook.{name}.command')}")
         return [word for setting in settings for word in ("-c", setting)]
 
-    def run_post_commit(self, staging: Index, author: Mapping[str, str]) -> str:
-        """Returns what the hooks printed. An alias has git start them, as it would on any system."""
-        if any("post-commit" in each for each in self._configured().values()) and self._git_runs_configured():
-            command = "git hook run post-commit"
-        elif script := self._script("post-commit", staging.folder):
+    def run(
+        self, event: str, staging: Index, author: Mapping[str, str], *arguments: str, stdin: bytes = b""
+    ) -> str:
+        """Returns what the event's hooks printed. An alias has git start them, as it would on any system."""
+        if any(event in each for each in self._configured().values()) and self._git_runs_configured():
+            command = f"git hook run {'--to-stdin=/dev/stdin ' if stdin else ''}{event} --"
+        elif script := self._script(event, staging.folder):
             command = shlex.quote(script)
         else:
             return ""
-        alias = f"alias.dibs-post-commit=!{self._prelude(staging.folder)}\n{command}"
+        alias = f"alias.dibs-hook=!{self._prelude(staging.folder)}\n{command}"
         env = {"GIT_EDITOR": ":", **author, **staging.env}
-        done = run_git(staging.folder, "-c", alias, "dibs-post-commit", env=env, timeout=limits.HOUR)
+        done = run_git(
+            staging.folder, "-c", alias, "dibs-hook", *arguments, stdin=stdin, env=env, timeout=limits.HOUR
+        )
         return (done.stdout + done.stderr).decode(errors="replace").strip()
 
     def _prelude(self, root: str) -> str:
