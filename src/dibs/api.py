@@ -13,8 +13,11 @@ from dibs.agents.identity import Actor
 from dibs.claims import claiming, leases, releases, waiting, wording
 from dibs.claims.lease import Conflict, Lease
 from dibs.errors import DibsError
-from dibs.fleet import account, forcing, status
+from dibs.fleet import account, agent_work, branch_list, forcing, naming, status, whole_blame
+from dibs.fleet.agent_work import AgentWork
+from dibs.fleet.branch_list import BranchList
 from dibs.fleet.status import Status
+from dibs.fleet.whole_blame import BlamedLine
 from dibs.inbox import notes
 from dibs.inbox.notes import Note
 from dibs.names import explicit_name
@@ -40,6 +43,9 @@ from dibs.worklog import writer
 from dibs.workspace import Workspace, patterns
 
 __all__ = [
+    "AgentWork",
+    "BlamedLine",
+    "BranchList",
     "Claim",
     "Commit",
     "Conflict",
@@ -155,7 +161,7 @@ class Dibs:
     ) -> list[Lease]:
         workspace, actor = self._caller()
         selection = releases.select(workspace, _words(patterns), _names(resources))
-        return adopting.handoff(workspace, actor, selection, to, note)
+        return adopting.handoff(workspace, actor, selection, naming.label_for(workspace, to), note)
 
     def check(self, *paths: PathLike, resources: Sequence[str] = ()) -> list[Conflict]:
         """The claims that keep this agent out. Empty means free."""
@@ -171,7 +177,7 @@ class Dibs:
         workspace = self._workspace()
         leases.sweep_if_possible(workspace)
         touching = patterns.resolve(workspace, _words([path] if path else []))
-        wanted = journal.Filter(explicit_name(by), tuple(touching), account.start_at(since))
+        wanted = journal.Filter(naming.as_recorded(workspace, by), tuple(touching), account.start_at(since))
         return account.recent(workspace, count and max(count, 0), wanted)[0]
 
     def sync(
@@ -194,7 +200,8 @@ class Dibs:
         syncing.abort(*self._caller(strict=False), branch)
 
     def note(self, message: str, *, to: str = "") -> Note:
-        return notes.send(*self._caller(), message, to)
+        workspace, actor = self._caller()
+        return notes.send(workspace, actor, message, naming.label_for(workspace, to))
 
     def notes(self) -> list[Note]:
         """Return the unread notes, and mark them as read."""
@@ -219,6 +226,18 @@ class Dibs:
     def shelve(self, branch: str = "") -> Shelved:
         """Take a branch's changes out of the files; with no name, this agent's. The branch keeps them."""
         return shelving.shelve(*self._caller(), branch)
+
+    def branches(self) -> BranchList:
+        """The agents' branches, and how far each has come. Nothing is fetched."""
+        return branch_list.overview(*self._caller(strict=False))
+
+    def show(self, name: str, *, since: Duration | datetime | None = None) -> AgentWork:
+        """All that an agent did, committed or not. ``name`` may be its branch's."""
+        return agent_work.show(*self._caller(strict=False), name, _instant(since))
+
+    def blame(self, path: PathLike) -> list[BlamedLine]:
+        """The agent and the task behind each line of a file, committed or not."""
+        return whole_blame.blame(patterns.own_place(self._workspace(), *_words([path])))
 
     def commit(
         self,

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Joiners are invisible, yet part of how Persian, Indic scripts and emoji are spelled.
 _JOINERS = "\u200c\u200d"
@@ -59,6 +59,15 @@ def listing(items: Iterable[str], most: int = 5) -> str:
     names = list(items)
     shown = ", ".join(clip(name, 200) for name in names[:most])
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The cells in columns, without those that are empty in every row."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width).rstrip()
+        for row in rows
+    ]
 
 
 def count(number: int, noun: str) -> str:

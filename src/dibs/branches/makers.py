@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dibs import journal
-from dibs.agents import ownership
+from dibs.agents import actors, ownership, presence
 from dibs.agents.identity import Actor, owns
+from dibs.agents.presence import Presence
 from dibs.branches import commits
 from dibs.branches.commits import Commit
 from dibs.errors import StoreUnavailable
@@ -27,6 +28,8 @@ class MadeCommit:
     uncertain: bool = False  # it is by one of them, or by the person
     branch: str = ""
     worktree: str = ""
+    tasks: tuple[str, ...] = ()  # each maker's at the time
+    is_for_others: bool = False  # the first maker only committed the lines of the rest
     merged_as: str = ""  # the commit that upstream made of it, so that dropping this one loses nothing
 
 
@@ -60,12 +63,23 @@ def load(view: Snapshot) -> Makers:
     return stored.derived("makers", lambda: Makers(records.load_all(MadeCommit, stored.values())))
 
 
-def record(workspace: Workspace, commit_id: str, makers: Sequence[Actor], branch: str) -> None:
+def record(
+    workspace: Workspace, commit_id: str, makers: Sequence[Actor], branch: str, *, for_others: bool = False
+) -> None:
     """Note a commit that dibs itself has made. The actor that asked for it comes first among its ``makers``."""
     [commit] = commits.named(workspace.repo, [commit_id])
     made = MadeCommit(
-        commit, tuple({each.key: each for each in makers}.values()), False, branch, workspace.repo.root
+        commit,
+        tuple({each.key: each for each in makers}.values()),
+        False,
+        branch,
+        workspace.repo.root,
+        is_for_others=for_others,
     )
+    with suppress(StoreUnavailable):  # an agent in a shell has no prompt, but may have given a claim's reason
+        shared, local = workspace.store.snapshot(), workspace.local.snapshot()
+        reasons = ((each, (presence.of(shared, each) or Presence()).last_reason) for each in made.makers)
+        made = replace(made, tasks=tuple(_task(local, each) or reason for each, reason in reasons))
     with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
         save(transaction, [made])
     add_to_journal(workspace, [made])
@@ -79,7 +93,13 @@ def note_merged(workspace: Workspace, merged: Iterable[Commit], into: str) -> No
 
 def save(transaction: Transaction, made: Sequence[MadeCommit]) -> None:
     for each in made:
-        transaction.put(COMMITS, each.commit.id, records.dump(each))
+        tasks = each.tasks or tuple(_task(transaction, maker) for maker in each.makers)
+        transaction.put(COMMITS, each.commit.id, records.dump(replace(each, tasks=tasks)))
+
+
+def _task(view: Snapshot, actor: Actor) -> str:
+    life = actors.life_of(view, actor)
+    return life.task if life else ""
 
 
 def add_to_journal(workspace: Workspace, made: Sequence[MadeCommit]) -> None:

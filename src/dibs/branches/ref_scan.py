@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dibs import limits
-from dibs.branches import accidental_reverts, refs
+from dibs.branches import accidental_reverts, credits, refs
 from dibs.branches.interval import Interval
 from dibs.branches.ref_changes import compare
 from dibs.branches.refs import Checkout, Refs
@@ -70,6 +70,7 @@ def _look(workspace: Workspace) -> None:
             checkouts = [records.dump(each) for each in after.checkouts.values()]
             transaction.put(MARKS, _REFS, {"v": records.VERSION, "tips": after.tips, "checkouts": checkouts})
         transaction.put(MARKS, _WATCHED, records.dump(watched))
+    credits.update_daily(workspace)
 
 
 def _last_seen(view: Snapshot) -> Refs | None:

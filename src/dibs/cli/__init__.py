@@ -16,6 +16,7 @@ _MODULES = {
     "run": ("run",),
     "own_lines": ("diff", "commit", "undo", "merge", "try", "adopt"),
     "branches": ("switch", "shelve"),
+    "overview": ("branch", "show"),
     "status": ("status", "log", "whoami", "version"),
     "notes": ("note", "notes"),
     "lessons": ("lesson",),

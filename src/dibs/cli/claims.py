@@ -9,7 +9,7 @@ from dibs.claims.claiming import Outcome
 from dibs.claims.lease import Lease
 from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
-from dibs.fleet import forcing, hints
+from dibs.fleet import forcing, hints, naming
 from dibs.ownlines import adopting
 from dibs.store import records
 from dibs.system.console import styled
@@ -133,7 +133,13 @@ def _handoff(call: Call) -> int:
     if not options.to:
         raise DibsError("say who gets the claim, with --to NAME; `dibs status` lists the agents")
     selection = releases.select(call.workspace, call.operands, options.resource or ())
-    given = adopting.handoff(call.workspace, call.actor, selection, options.to, options.note or "")
+    given = adopting.handoff(
+        call.workspace,
+        call.actor,
+        selection,
+        naming.label_for(call.workspace, options.to),
+        options.note or "",
+    )
     if options.json:
         print_json({"leases": [records.dump(lease) for lease in given]})
     else:

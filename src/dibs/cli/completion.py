@@ -11,11 +11,16 @@ from argcomplete.completers import FilesCompleter
 from argcomplete.lexers import split_line
 
 from dibs import hosts
+from dibs.agents import actors
+from dibs.applied import record
+from dibs.applied.record import Applied
 from dibs.cli import parsing
 from dibs.cli.command import OK, Call, Command
 from dibs.errors import DibsError
 from dibs.git.run import try_git
-from dibs.workspace import settings
+from dibs.ownlines import owners
+from dibs.text import listing
+from dibs.workspace import Workspace, settings
 
 _SHELLS = ("bash", "zsh", "fish")
 _FILES = re.compile("PATH|PATTERN|GLOB|FILE")
@@ -48,13 +53,15 @@ def _offers(
 ) -> Offers:
     if action.option_strings and action.metavar in ("BRANCH", "REF"):
         return _plain(_branches())
+    if action.option_strings and action.dest in ("by", "to", "with"):
+        return _agents()
     if action.option_strings:
         return _files(prefix) if _FILES.search(str(action.metavar)) else {}
     if typed[:1] == ["run"] and typed[-1] == "--":
         return _plain(_programs())
     offers = _next_command_words(commands, typed[typed[:1] == ["help"] :])
     if command and [word for word in typed if not word.startswith("-")] == command.name.split():
-        offers |= _plain(_first_operands(command))
+        offers |= _agents() if command.name == "show" else _plain(_first_operands(command))
     if "--" in typed or (command and _FILES.search(command.operands)):
         offers |= _files(prefix)
     return offers if typed else {**offers, "help": "List the commands"}
@@ -87,6 +94,18 @@ def _branches() -> list[str]:
         os.curdir, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/", "refs/remotes/"
     )
     return os.fsdecode(listed or b"").split()
+
+
+def _agents() -> Offers:
+    """Each agent with its branch and task, and then the branches that stand for them."""
+    try:
+        workspace = Workspace.open(os.getcwd(), lenient=True)
+    except (DibsError, OSError):
+        return {}
+    view, applied = workspace.local.snapshot(), record.read(workspace) or Applied()
+    known = [life.actor for life in actors.everyone(view)]
+    offers = {each.name: owners.errand(view, applied, each)[2:-1] for each in known}
+    return offers | {each.name: listing(map(owners.name_of, each.owners)) for each in applied.branches}
 
 
 def _files(prefix: str) -> Offers:

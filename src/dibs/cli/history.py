@@ -4,12 +4,13 @@ import os
 import sys
 from dataclasses import replace
 
+from dibs.applied import record
+from dibs.applied.record import Applied
 from dibs.claims.lease import describe_all
 from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, confirmed, print_json, warn
 from dibs.errors import DibsError
-from dibs.fleet import forgetting
-from dibs.names import explicit_name
-from dibs.ownlines import restoring
+from dibs.fleet import forgetting, naming, whole_blame
+from dibs.ownlines import owners, restoring
 from dibs.store import records
 from dibs.text import clip, count, printable, printable_lines
 from dibs.times import local_time, parse_instant
@@ -18,7 +19,7 @@ from dibs.worklog.recovery import Kept
 from dibs.worklog.storage import history
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.revisions import PERSON
-from dibs.workspace import patterns
+from dibs.workspace import Place, patterns
 
 
 def _changes(call: Call) -> int:
@@ -28,12 +29,14 @@ def _changes(call: Call) -> int:
     if call.options.json:
         print_json([each.to_json() for each in found])
         return OK
+    view, applied = call.workspace.local.snapshot(), record.read(call.workspace) or Applied()
     by_author: dict[str, list[str]] = {}
     for each in found:
         for name, share in zip(each.names, each.shares, strict=True):
             counts = f"  +{share.added} -{share.deleted}" if share.added or share.deleted else ""
             doubt = "  (unsure)" if share.uncertain else ""
-            by_author.setdefault(name, []).append(f"  {each.code} {printable(each.path)}{counts}{doubt}")
+            heading = name + owners.errand(view, applied, share.author)
+            by_author.setdefault(heading, []).append(f"  {each.code} {printable(each.path)}{counts}{doubt}")
     lines = [line for name, rows in by_author.items() for line in (f"{name}:", *rows)]
     print("\n".join(lines) or "No uncommitted changes.")
     return OK
@@ -43,6 +46,8 @@ def _blame(call: Call) -> int:
     place = patterns.own_place(call.workspace, call.operands[0])
     if os.path.isdir(place.file) and not os.path.islink(place.file):
         raise DibsError(f"{clip(call.operands[0], 200)} is a folder; name a file, or see `dibs changes`")
+    if call.options.all:
+        return _blame_all(call, place)
     found = [
         line
         for file in uncommitted.blame_files(place.workspace, PERSON, [place.path], save=False)
@@ -54,6 +59,15 @@ def _blame(call: Call) -> int:
         print_json([line.to_json() for line in found])
         return OK
     print("\n".join(changes.described(found)) or f"No line of {printable(place.path)} is uncommitted.")
+    return OK
+
+
+def _blame_all(call: Call, place: Place) -> int:
+    found = whole_blame.blame(place)
+    if call.options.json:
+        print_json([line.to_json() for line in found])
+    else:
+        print("\n".join(whole_blame.rows(found)) or f"{printable(place.path)} is empty.")
     return OK
 
 
@@ -118,7 +132,7 @@ def _whereto(call: Call, kept: Kept) -> str:
 
 
 def _chosen(call: Call) -> list[Kept]:
-    name, before = explicit_name(call.options.by), call.options.before
+    name, before = naming.as_recorded(call.workspace, call.options.by), call.options.before
     if bool(call.operands) == bool(name) or (before and not name):
         raise DibsError("name either versions, as in `dibs restore 1f3a9c07`, or --by NAME [--before TIME]")
     if call.operands:
@@ -134,7 +148,7 @@ def _chosen(call: Call) -> list[Kept]:
 
 
 def _row(version: Version) -> str:
-    at, agent = local_time(version.at), clip(version.agent, 200)
+    at, agent = local_time(version.at), clip(naming.author_of(version.agent), 200)
     return f"{clip(version.id, 16)}  {at}  {agent:24} {version.size:>8} B  {printable(version.path)}"
 
 
@@ -153,7 +167,7 @@ COMMANDS = [
         "dibs blame src/app.py",
         _blame,
         "PATH",
-        (JSON,),
+        (Flag("--all", "committed lines too, each with the agent and the task behind it"), JSON),
     ),
     Command(
         "history",

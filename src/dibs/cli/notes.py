@@ -6,12 +6,13 @@ from dibs import limits
 from dibs.claims import wording
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import StoreUnavailable
-from dibs.fleet import hints
+from dibs.fleet import hints, naming
 from dibs.inbox import alerts, notes
 
 
 def _note(call: Call) -> int:
-    note = notes.send(call.workspace, call.actor, " ".join(call.operands), call.options.to or "")
+    to = naming.label_for(call.workspace, call.options.to)
+    note = notes.send(call.workspace, call.actor, " ".join(call.operands), to)
     if call.options.json:
         print_json(note.to_json())
     else:

@@ -54,7 +54,7 @@ def _diff(call: Call) -> int:
     elif call.options.stat:
         print(patch.stat, end="")
     else:
-        _print_patch(patch)
+        print_patch(patch)
     for warning in patch.warnings:
         warn(warning)
     if patch.left_out and not call.options.json:
@@ -62,7 +62,7 @@ def _diff(call: Call) -> int:
     return HELD if patch.left_out else OK
 
 
-def _print_patch(patch: patches.Patch) -> None:
+def print_patch(patch: patches.Patch) -> None:
     if not sys.stdout.isatty():
         sys.stdout.buffer.write(patch.data)
     elif patch.data:
@@ -117,7 +117,7 @@ def _undo(call: Call) -> int:
     name, *paths = ["", *call.operands] if options.mine else call.operands
     planned = undo.plan(call.workspace, call.actor, _scope(call, paths, name, options.since))
     if not options.json:
-        _print_patch(planned.patch)
+        print_patch(planned.patch)
     if options.dry_run or not options.yes:
         for row in needed_lines.warn(call.workspace, call.actor, planned.needs):
             warn(row)

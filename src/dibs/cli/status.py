@@ -1,15 +1,16 @@
 """status, log, whoami and version."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 
 from dibs import __version__, journal
 from dibs.branches import makers
 from dibs.claims import leases, wording
 from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
 from dibs.errors import DibsError
-from dibs.fleet import account, status
-from dibs.names import explicit_name
+from dibs.fleet import account, naming, status
 from dibs.store.records import Json
 from dibs.system.console import styled
 from dibs.text import clip
@@ -32,13 +33,15 @@ def _log(call: Call) -> int:
     if not (count.isascii() and count.removeprefix("-").isdigit() and len(count) < 10):
         raise DibsError(f"-n takes a number of events, not {count[:20]!r}; write -n 50, say")
     touching = tuple(patterns.resolve(workspace, options.path or []))
-    wanted = journal.Filter(explicit_name(options.by), touching, account.start_at(options.since or ""))
+    wanted = journal.Filter(
+        naming.as_recorded(workspace, options.by), touching, account.start_at(options.since or "")
+    )
     leases.sweep_if_possible(workspace)
     events, cursor = account.recent(workspace, max(int(count), 0) or None, wanted)
     if options.json and not options.follow:
         print_json(events)
         return OK
-    show = json.dumps if options.json else _line
+    show: Callable[[Json], str] = json.dumps if options.json else partial(_line, workspace.repo.root)
     as_account = wanted.since and not options.json
     for line in account.lines(workspace, events, wanted.since) if as_account else map(show, events):
         print(line, flush=options.follow)
@@ -47,13 +50,14 @@ def _log(call: Call) -> int:
     return OK
 
 
-def _line(event: Json) -> str:
+def _line(root: str, event: Json) -> str:
     try:
         at = local_time(parse_time(event["at"]))
     except (ValueError, OverflowError, OSError):
         at = clip(event["at"], 19)
     kind = styled(f"{clip(event['event'], 20):9}", "bold")
-    return f"{styled(at, 'dim')}  {kind} {clip(event['agent'], 200)}  {wording.of_event(event)}".rstrip()
+    who = clip(naming.agent_of(event, root), 200)
+    return f"{styled(at, 'dim')}  {kind} {who}  {wording.of_event(event)}".rstrip()
 
 
 def _whoami(call: Call) -> int:

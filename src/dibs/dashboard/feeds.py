@@ -11,6 +11,7 @@ from typing import Any
 
 from dibs import journal
 from dibs.agents.identity import Actor
+from dibs.applied import record
 from dibs.claims import leases
 from dibs.conflicts.model import MergeConflict, Side
 from dibs.conflicts.prediction import predict
@@ -133,9 +134,11 @@ class Feeds:
             pause = _TICK
 
     def _signs_of_work(self) -> list[int]:
-        """File times that change when an agent edits, git stages or commits, or a worktree comes or goes."""
+        """File times that change when an agent edits or switches, git moves a ref, or a worktree comes or goes."""
         repo = self._workspace.repo
         folders = [self._workspace.local.path(LOGS), os.path.join(repo.common_dir, "worktrees")]
+        folders += [os.path.dirname(record.file_of(self._workspace))]
+        folders += [os.path.join(repo.common_dir, "refs", each) for each in ("heads", "remotes/origin")]
         signs = []
         for folder in (*folders, *(each.git_dir for each in self._worktrees)):
             with suppress(OSError):

@@ -11,7 +11,7 @@ from dibs.agents.presence import Presence
 from dibs.claims import wording
 from dibs.claims.lease import Lease
 from dibs.conflicts.model import MergeConflict, Side, format_lines
-from dibs.fleet import members, work
+from dibs.fleet import members, naming, work
 from dibs.fleet.leftovers import Leftover
 from dibs.fleet.members import Member, State, waits_for
 from dibs.fleet.status import Status
@@ -78,11 +78,14 @@ def agents(status: Status) -> list[Row]:
     shown = [
         each
         for key, each in known.items()
-        if each.state != State.ENDED
-        or key in left
-        or key in serving
-        or each.name in holders
-        or status.now - each.last_seen < limits.HOUR
+        if not each.is_person
+        and (
+            each.state != State.ENDED
+            or key in left
+            or key in serving
+            or each.name in holders
+            or status.now - each.last_seen < limits.HOUR
+        )
     ]
     return [
         _agent(each, status.now, left[each.actor.key], serving[each.actor.key], is_nested)
@@ -98,14 +101,16 @@ def _agent(
     lasted = format_roughly(now - agent.since) if now - agent.since >= limits.MINUTE else "<1m"
     state = "asks you" if agent.waits_for == members.PERMISSION else agent.state
     lines = [each.lines for each in left if each.lines] or agent.uncommitted
-    unmerged = [each.summary for each in left if not each.lines]
+    unmerged = [
+        each.summary for each in left if not (each.lines or (agent.committed and each.branch == agent.branch))
+    ]
     ports = " ".join(f":{port}" for port in sorted({port for each in servers for port in each.ports})[:4])
     cells = (
         Cell(f"{'●' if is_live else '○'} {state} {lasted}", _STATE_TONES[state]),
         Cell(f"└ {actor.shown}" if is_nested else actor.shown, "name" if is_live else "quiet"),
         Cell(agent.branch or "no branch", "plain" if is_live else "quiet"),
         Cell(
-            ", ".join(filter(None, [work.summary(lines, briefly=True), *unmerged, ports])),
+            ", ".join(filter(None, [work.summary(lines, briefly=True), agent.committed, *unmerged, ports])),
             "warning" if left or (servers and not is_live) else "plain",
         ),
         Cell(agent.task, "quiet"),
@@ -211,7 +216,7 @@ def _event(event: Json, root: str) -> Row:
     cells = (
         Cell(at, "quiet"),
         Cell(event["event"], _EVENT_TONES.get(event["event"], "plain")),
-        Cell(event["agent"], "name"),
+        Cell(naming.agent_of(event, root), "name"),
         Cell(wording.of_event(event)),
     )
     file = (root, _folder_of(str(paths[0]))) if paths and isinstance(paths, list) else None
@@ -227,7 +232,7 @@ def versions(kept: Sequence[Version]) -> list[Row]:
             (
                 Cell(local_time(each.at, "%b %d %H:%M:%S"), "quiet"),
                 Cell(each.id),
-                Cell(each.agent, "name"),
+                Cell(naming.author_of(each.agent), "name"),
                 Cell(each.path, "path"),
             ),
         )

@@ -11,6 +11,7 @@ from dibs.agents import actors
 from dibs.agents.identity import Actor
 from dibs.branches import commits, makers
 from dibs.claims import wording
+from dibs.fleet import naming
 from dibs.store import records
 from dibs.store.records import Json
 from dibs.text import clip, count, listing, printable, quoted
@@ -57,11 +58,11 @@ def recent(workspace: Workspace, most: int | None, wanted: journal.Filter) -> tu
 
 def lines(workspace: Workspace, happened: Sequence[Json], since: float) -> Iterator[str]:
     """The events as one paragraph for each agent, in the order in which the agents appear."""
-    yield _headline(happened, since)
+    yield _headline(happened, since, workspace.repo.root)
     tasks = {life.actor.label: life.task for life in actors.everyone(workspace.local.snapshot())}
     by_agent: dict[Actor, list[Json]] = defaultdict(list)
     for event in happened:
-        by_agent[_actor_of(event)].append(event)
+        by_agent[_actor_of(event, workspace.repo.root)].append(event)
     days = {local_time(each, "%F") for each in (since, *map(journal.time_of, happened))}
     clock = "%H:%M" if len(days) == 1 else "%b %d %H:%M"
     for actor, own in by_agent.items():
@@ -78,13 +79,13 @@ def lines(workspace: Workspace, happened: Sequence[Json], since: float) -> Itera
             yield f"  and edits in {count(len(left_out), 'more file')}; `--json` lists them all"
 
 
-def _headline(happened: Sequence[Json], since: float) -> str:
+def _headline(happened: Sequence[Json], since: float, root: str) -> str:
     start = f"Since {local_time(since, '%Y-%m-%d %H:%M')}"
     if not happened:
         return f"{start}: nothing."
     edited = [event["details"] for event in happened if _is_summed_edit(event)]
     files = {(each["worktree"], *each["paths"]) for each in edited}
-    agents = {_actor_of(event).label for event in happened} - {PERSON.label}
+    agents = {_actor_of(event, root).label for event in happened} - {PERSON.label}
     made = sum(event["event"] == "commit" for event in happened)
     edits = f"{count(sum(each['edits'] for each in edited), 'edit')} in {count(len(files), 'file')}"
     return f"{start}: {count(len(agents), 'agent')}, {edits}, {count(made, 'commit')}."
@@ -98,7 +99,9 @@ def _is_summed_edit(event: Json) -> bool:
     return False
 
 
-def _actor_of(event: Json) -> Actor:
+def _actor_of(event: Json, root: str) -> Actor:
+    if naming.is_by_person(event, root):
+        return PERSON
     label, machine = str(event.get("label") or event["agent"]), str(event.get("machine") or "")
     return Actor(event["agent"], label=label, machine=machine)
 

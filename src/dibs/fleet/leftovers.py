@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from dibs.agents.identity import Actor
 from dibs.fleet import work
+from dibs.fleet.branch_list import BranchSummary
 from dibs.fleet.unmerged import UnmergedBranch
 from dibs.fleet.work import AgentStash, Lines, Survey
 from dibs.ownlines import owners
@@ -28,6 +29,7 @@ class Leftover:
     lines: Lines | None = None
     commits: int = 0
     commands: Mapping[str, str] = field(default_factory=dict)  # by what each does; for the viewer's shell
+    is_pushed: bool = False
 
     @property
     def kind(self) -> str:
@@ -37,7 +39,9 @@ class Leftover:
     def summary(self) -> str:
         if self.lines:
             return f"{work.summary([self.lines])} uncommitted"
-        return f"{count(self.commits, 'commit')} unmerged" if self.commits else "a stash"
+        if not self.commits:
+            return "a stash"
+        return f"{count(self.commits, 'commit')} {'pushed but ' if self.is_pushed else ''}unmerged"
 
     @property
     def caution(self) -> str:
@@ -59,6 +63,7 @@ class Leftover:
             **lines_json(lines),
             "branch": self.branch,
             "commits": self.commits,
+            "pushed": self.is_pushed,
             "commands": dict(self.commands),
         }
 
@@ -86,10 +91,16 @@ def find(
                 each.owner.key == viewer.key and each.worktree == lines.worktree for each in found.lines
             )
             commands = _for_lines(workspace, viewer, lines, has_ended, viewer_has_lines=has_own)
+            if found.branch_named(lines.branch) and not owners.is_person(viewer):
+                del commands["commit"]  # it would go to the viewer's branch
+                commands["adopt"] += f" && {_switch(workspace, lines.branch, lines.worktree)}"
             yield Leftover(lines.owner, task_of(lines.owner), lines.branch, lines.at, lines, 0, commands)
         for each in (each for each in found.unmerged if has_ended(each.maker)):
-            commands = _for_branch(workspace, each)
-            yield Leftover(each.maker, task_of(each.maker), each.name, each.at, None, each.commits, commands)
+            own = found.branch_named(each.name)
+            commands = _for_own_branch(workspace, own) if own else _for_branch(workspace, each)
+            is_pushed = each.is_pushed and not (own and own.unpushed.commits)
+            task = task_of(each.maker)
+            yield Leftover(each.maker, task, each.name, each.at, None, each.commits, commands, is_pushed)
         for stash in (each for each in found.stashes if has_ended(each.owner)):
             commands = _for_stash(workspace, stash)
             yield Leftover(stash.owner, task_of(stash.owner), stash.branch, stash.at, commands=commands)
@@ -128,11 +139,31 @@ def _for_lines(
 
 
 def _for_branch(workspace: Workspace, branch: UnmergedBranch) -> dict[str, str]:
+    """A branch that is pushed gets merged by its review, and not from here."""
     there = _going_to(workspace.repo.main_root(), workspace.repo.root)
-    return {
-        "see": shlex.join(["git", *there, "log", "--patch", f"HEAD..{branch.name}", "--"]),
-        "merge": shlex.join(["dibs", "sync", "--merge", branch.name, *there]),
-    }
+    commands = {"see": shlex.join(["git", *there, "log", "--patch", f"HEAD..{branch.name}", "--"])}
+    if not branch.is_pushed:
+        commands["merge"] = shlex.join(["dibs", "sync", "--merge", branch.name, *there])
+    return commands
+
+
+def _for_own_branch(workspace: Workspace, branch: BranchSummary) -> dict[str, str]:
+    """Only where there is no remote, and so no pull request, is it merged from here."""
+    there = _going_to(branch.worktree, workspace.repo.root)
+    commands = {"see": shlex.join(["dibs", "diff", "--branch", branch.name, *there])}
+    remote, _, name = branch.remote.partition("/")
+    if not remote:
+        commands["merge"] = shlex.join(["dibs", "sync", "--merge", branch.name, *there])
+    elif not branch.is_published:
+        commands["push"] = shlex.join(["git", *there, "push", "-u", remote, f"{branch.name}:{name}"])
+    commands["resume"] = _switch(workspace, branch.name, branch.worktree)
+    if branch.applied:
+        commands["shelve"] = shlex.join(["dibs", "shelve", branch.name, *there])
+    return commands
+
+
+def _switch(workspace: Workspace, branch: str, worktree: str) -> str:
+    return shlex.join(["dibs", "switch", branch, *_going_to(worktree, workspace.repo.root)])
 
 
 def _for_stash(workspace: Workspace, stash: AgentStash) -> dict[str, str]:

@@ -9,7 +9,9 @@ from dibs.agents.identity import RUN, is_parent
 from dibs.agents.presence import Presence
 from dibs.claims.lease import Lease
 from dibs.claims.queue import Standing
+from dibs.fleet.branch_list import BranchSummary
 from dibs.fleet.work import Lines
+from dibs.ownlines import owners
 from dibs.text import listing
 
 PERMISSION, SUBAGENTS = "permission", "its subagents"
@@ -33,6 +35,17 @@ class Member(Presence):
     waits_for: str = ""  # PERMISSION, SUBAGENTS, or the holders of what it wants to claim
     parent: str = ""  # a label
     uncommitted: tuple[Lines, ...] = ()
+    own_branch: BranchSummary | None = None  # unless it works for HEAD's
+
+    @property
+    def is_person(self) -> bool:
+        return owners.is_person(self.actor)
+
+    @property
+    def committed(self) -> str:
+        """What it has on its own branch."""
+        branch = self.own_branch
+        return ", ".join(filter(None, (branch.lines, "" if branch.applied else "shelved"))) if branch else ""
 
 
 def waits_for(standing: Standing) -> list[str]:

@@ -25,9 +25,9 @@ from dibs.processes import servers
 from dibs.processes.servers import AgentServer
 from dibs.store import WAITERS, Snapshot, records
 from dibs.store.records import Json
-from dibs.text import clip, count, listing, printable, quoted
+from dibs.text import clip, count, listing, printable, quoted, table
 from dibs.times import format_duration, format_roughly, parse_time
-from dibs.worklog.storage.revisions import shown
+from dibs.worklog.storage.revisions import PERSON, shown
 from dibs.workspace import Workspace
 
 
@@ -60,7 +60,7 @@ class Status(NamedTuple):
 
     def lines(self, most: int | None = None) -> list[str]:
         """``most`` limits the entries of each section."""
-        lines = [f"You are {self.you.shown}.", *filter(None, [self.relaxed])]
+        lines = [self._greeting(), *filter(None, [self.relaxed])]
         sections = {
             "Agents": [[row] for row in self._agents()],
             "Claims": [[self._claim(lease)] for lease in self.leases],
@@ -85,22 +85,29 @@ class Status(NamedTuple):
             lines.append(f"You have {count(self.unread_notes, 'unread note')}.")
         return lines + [f"Incomplete: {clip(problem, 400)}" for problem in self.problems]
 
+    def _greeting(self) -> str:
+        if not owners.is_person(self.you):
+            return f"You are {self.you.shown}."
+        has_claims = any(each.actor.key == self.you.key for each in self.agents)
+        return f"You are {shown(PERSON)}" + (
+            f", and your claims go by {self.you.shown}." if has_claims else "."
+        )
+
     def _agent_json(self, agent: Member) -> Json:
         uncommitted = [leftovers.lines_json(each) for each in agent.uncommitted]
-        return {**records.dump(agent), "live": agent.is_live(self.now), "uncommitted": uncommitted}
+        return {
+            **records.dump(replace(agent, own_branch=None)),
+            "live": agent.is_live(self.now),
+            "uncommitted": uncommitted,
+            "own_branch": agent.own_branch.to_json() if agent.own_branch else None,
+        }
 
     def _agents(self) -> list[str]:
         """A table. A run and its command go by one name, and are shown as one."""
-        live = sorted(
-            (each for each in self.agents if each.state != State.ENDED), key=lambda each: bool(each.session)
-        )
+        present = (each for each in self.agents if each.state != State.ENDED and not each.is_person)
+        live = sorted(present, key=lambda each: bool(each.session))
         distinct = list({each.actor.shown: each for each in live}.values())
-        rows = [self._agent(each, is_nested) for each, is_nested in members.as_tree(distinct)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return [
-            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width).rstrip()
-            for row in rows
-        ]
+        return table([self._agent(each, is_nested) for each, is_nested in members.as_tree(distinct)])
 
     def _agent(self, agent: Member, is_nested: bool) -> tuple[str, ...]:
         return (
@@ -108,6 +115,7 @@ class Status(NamedTuple):
             describe_state(agent, self.now),
             self._place(agent.branch, agent.worktree),
             work.summary(agent.uncommitted),
+            agent.committed,
             quoted(agent.task, limits.TASK_LENGTH) if agent.task else "",
         )
 
@@ -221,15 +229,22 @@ def _members(
     def member(key: str, seen: Presence) -> Member:
         if life := lives.get(key):
             seen = replace(seen, worktree=life.actor.worktree, last_seen=max(seen.last_seen, life.worked_at))
+        branch = found.branch_of(seen.actor) if seen.machine == workspace.machine else None
         if seen.machine == workspace.machine:
-            seen = replace(seen, branch=branches.get(seen.worktree, seen.branch))
+            seen = replace(seen, branch=branch.name if branch else branches.get(seen.worktree, seen.branch))
         task = members.task_of(life, [lease for owner, lease in claims if owner == key])
         own = tuple(each for owner, each in lines if owner == key)
         return members.with_state(
-            Member(**vars(seen), task=task, uncommitted=own), life, standings.get(key), view.now
+            Member(**vars(seen), task=task, uncommitted=own, own_branch=branch),
+            life,
+            standings.get(key),
+            view.now,
         )
 
-    return members.with_families([member(key, each) for key, each in known.items()])
+    # The person is no agent. But whoever reads the name of a claim's holder must be able to look it up.
+    named = {*(owner for owner, _ in claims), *standings}
+    listed = {key: each for key, each in known.items() if key in named or not owners.is_person(each.actor)}
+    return members.with_families([member(key, each) for key, each in listed.items()])
 
 
 def _relaxed(workspace: Workspace) -> str:

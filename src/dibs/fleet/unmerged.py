@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dibs.agents.identity import Actor
 from dibs.branches import commits, makers
@@ -26,6 +26,7 @@ class UnmergedBranch:
     name: str = ""  # for a detached HEAD, its commit
     commits: int = 0
     at: float = 0.0  # of the latest
+    is_pushed: bool = False  # a remote has a branch of this name, so it may be under review
 
 
 def find(
@@ -56,7 +57,10 @@ def find(
             for each in _on_branch(workspace.repo, tip, branches[tip], own, trunks)
         ]
 
-    return cache.remembered(workspace, "unmerged", (branches, trunks, sorted(left)), UnmergedBranch, compute)
+    found = cache.remembered(workspace, "unmerged", (branches, trunks, sorted(left)), UnmergedBranch, compute)
+    on_remotes = ("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes/")
+    pushed = os.fsdecode(git(workspace.repo.root, *on_remotes)).split("\n") if found else []
+    return [replace(each, is_pushed=each.name in pushed) for each in found]
 
 
 def _tips(repo: Repo) -> tuple[Mapping[str, str], list[str]]:

@@ -1,15 +1,18 @@
 """What each agent has in hand or has left behind, in all the worktrees of this clone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from dibs.agents import actors, ownership, presence
 from dibs.agents.identity import Actor, is_parent
+from dibs.applied import record, state
+from dibs.applied.record import Applied
 from dibs.conflicts.work import for_each
 from dibs.errors import DibsError
-from dibs.fleet import tallies, unmerged
+from dibs.fleet import branch_list, tallies, unmerged
+from dibs.fleet.branch_list import BranchSummary
 from dibs.fleet.tallies import Tally
 from dibs.fleet.unmerged import UnmergedBranch
 from dibs.git import operations
@@ -28,7 +31,7 @@ class Lines:
 
     owner: Actor = Actor()
     worktree: str = ""
-    branch: str = ""
+    branch: str = ""  # the one that it works for
     paths: tuple[str, ...] = ()
     added: int = 0
     deleted: int = 0
@@ -66,6 +69,15 @@ class Survey:
     problems: Sequence[str] = ()  # why some worktree or branch is missing
     stashes: Sequence[AgentStash] = ()
     unsure: Sequence[UnsureFile] = ()
+    branches: Sequence[BranchSummary] = ()  # those that agents have switched to
+    applied: Mapping[str, Applied] = field(default_factory=dict)  # by worktree
+
+    def branch_named(self, name: str) -> BranchSummary | None:
+        return next((each for each in self.branches if each.name == name), None)
+
+    def branch_of(self, actor: Actor) -> BranchSummary | None:
+        """The branch that the actor works for, unless that is HEAD's."""
+        return self.branch_named(self.applied.get(actor.worktree, Applied()).branch_of(actor))
 
     def lines_of(self, label: str) -> list[Lines]:
         """Those that this agent owns. For an ended subagent, those of its parent."""
@@ -92,28 +104,38 @@ def survey(workspace: Workspace) -> Survey:
         if any(map(tallies.is_agent, log.actors)):
             worked_in[log.checkout].append(log)
 
+    problems: list[str] = []
+
+    def branches_in(repo: Repo) -> tuple[str, Applied, list[BranchSummary]]:
+        applied = state.load(workspace.at(repo))
+        return repo.root, applied, branch_list.summaries(workspace.at(repo), applied)
+
+    switched = [repo for repo in workspace.repo.worktrees() if record.read(workspace.at(repo))]
+    listed = list(filter(None, for_each(branches_in, switched, problems.append)))
+    applied = {root: each for root, each, _ in listed}
+
     def lines_in(repo: Repo) -> tuple[list[Lines], list[UnsureFile]]:
         found = tallies.in_worktree(workspace.at(repo), worked_in[logs.checkout_of(repo)])
         owned = _by_owner(repo, [each for each in found if not each.unsure], owner_of)
+        chosen = applied.get(repo.root, Applied()).branch_of
+        owned = (replace(each, branch=chosen(each.owner) or each.branch) for each in owned)
         return list(owned), [UnsureFile(repo.root, each) for each in found if each.unsure]
 
-    problems: list[str] = []
     worktrees = [repo for repo in workspace.repo.worktrees() if logs.checkout_of(repo) in worked_in]
     surveyed = list(filter(None, for_each(lines_in, worktrees, problems.append)))
     lines = [each for some, _ in surveyed for each in some]
     unsure = [each for _, some in surveyed for each in some]
+    found = Survey(lines, (), problems, (), unsure, [each for _, _, some in listed for each in some], applied)
     try:
         branches = unmerged.find(
             workspace, view, cache(lambda maker: not actors.if_live(view, owner_of(maker)))
         )
         stashed = list(_stashes(workspace, owner_of)) if stashes.any_noted(view) else []
     except DibsError as error:
-        return Survey(
-            lines, (), [*problems, f"unmerged branches and stashes were left out: {error}"], (), unsure
-        )
-    return Survey(
-        lines, [replace(each, maker=owner_of(each.maker)) for each in branches], problems, stashed, unsure
-    )
+        return replace(found, problems=[*problems, f"unmerged branches and stashes were left out: {error}"])
+    merged = {each.name for each in found.branches if each.merged}
+    left = [replace(each, maker=owner_of(each.maker)) for each in branches if each.name not in merged]
+    return replace(found, unmerged=left, stashes=stashed)
 
 
 def has_ended(local: Snapshot, shared: Snapshot, owner: Actor) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -11,7 +12,7 @@ from dibs.claims import claiming, releases, waiting, wording
 from dibs.claims.claiming import Outcome
 from dibs.claims.lease import Lease
 from dibs.errors import DibsError, StoreUnavailable
-from dibs.fleet import hints, status
+from dibs.fleet import hints, naming, status
 from dibs.inbox import delivery, notes
 from dibs.lessons import library
 from dibs.lessons.search import DEFAULT_LIMIT, search
@@ -95,20 +96,24 @@ def dibs_handoff(
     if not patterns and not resources:
         raise DibsError("nothing to hand on; give `patterns` or `resources`, as you claimed them")
     selection = releases.select(call.workspace, patterns, resources)
-    given = adopting.handoff(call.workspace, call.actor, selection, to, note)
+    given = adopting.handoff(
+        call.workspace, call.actor, selection, naming.label_for(call.workspace, to), note
+    )
     return wording.of_handoff(given) + hints.for_addressee(call.workspace, given[0].agent)
 
 
 def dibs_status(call: ToolRequest) -> list[str]:
     """Who you are, what the other agents are doing, who holds what, and what ended ones left."""
-    return status.visit(call.workspace, call.actor).lines(_ROWS_SHOWN)
+    found = status.visit(call.workspace, call.actor)
+    # A client that names no session is an agent all the same.
+    return found._replace(you=replace(found.you, named=True)).lines(_ROWS_SHOWN)
 
 
 def dibs_note(
     call: ToolRequest, message: str, to: Annotated[str, Field(description="One agent; default everyone")] = ""
 ) -> list[str]:
     """Tell other agents something they need to know now, such as a renamed function."""
-    note = notes.send(call.workspace, call.actor, message, to)
+    note = notes.send(call.workspace, call.actor, message, naming.label_for(call.workspace, to))
     return [wording.of_sending(note), *hints.for_addressee(call.workspace, note.to)]
 
 

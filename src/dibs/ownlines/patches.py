@@ -18,13 +18,15 @@ from dibs.ownlines import refusals, unsure
 from dibs.ownlines.branch import destination, placing, pull_request
 from dibs.ownlines.completion import Completion
 from dibs.ownlines.refusals import Refused
-from dibs.ownlines.selection import Contents, Part
+from dibs.ownlines.selection import Part
 from dibs.ownlines.work import Scope, Work, gather, path_of
 from dibs.store.records import Json
 from dibs.system import temporary
 from dibs.text import listing
 from dibs.textdiff.content import Content
 from dibs.workspace import Workspace
+
+Versions = Mapping[str, Blob | Content | None]  # by path
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,7 @@ def _of_branch(workspace: Workspace, scope: Scope, name: str) -> Patch:
     return _between(Index(workspace.repo.root), [request.base, request.tip, "--", *pathspecs])
 
 
-def against(
-    repo: Repo, commit: str, contents: Contents, before: Mapping[str, Blob | Content | None] | None = None
-) -> Patch:
+def against(repo: Repo, commit: str, contents: Versions, before: Versions | None = None) -> Patch:
     """The patch to these contents from those ``before``, or else the commit's. The repository is not changed."""
     if not contents:
         return Patch()
@@ -116,12 +116,12 @@ def against(
     with scratch_for(repo) as scratch, temporary.folder() as folder:
         # It holds only the files concerned, so the cost does not grow with the repository.
         small = Index(repo.root, {**scratch.env, "GIT_INDEX_FILE": os.path.join(folder, "index")})
-        old = blobs.in_tree(repo, tree, contents.keys() - known.keys())
-        old |= {path: each for path, each in known.items() if isinstance(each, Blob)}
-        unstored = {path: each for path, each in known.items() if not isinstance(each, Blob)}
-        old |= conversion.store(repo, tree, unstored, scratch.env)
+        old: Versions = {**blobs.in_tree(repo, tree, contents.keys() - known.keys()), **known}
         trees = []
-        for entries in (old, conversion.store(repo, tree, contents, scratch.env)):
+        for side in (old, contents):
+            unstored = {path: each for path, each in side.items() if not isinstance(each, Blob)}
+            entries = {path: each for path, each in side.items() if isinstance(each, Blob)}
+            entries |= conversion.store(repo, tree, unstored, scratch.env)
             small.git("update-index", "-z", "--index-info", stdin=index.index_info(entries, tree))
             trees.append(small.write_tree())
         return _between(small, trees)

@@ -107,7 +107,7 @@ class Work:
         return merged([part.contents() for part in self.parts if part.blame.path not in unread])
 
     def why_empty(self) -> str:
-        names = listing(owners.name_of(each) for each in self.roll.authors if not self.is_own(each))
+        names = listing(self.roll.introduced(each) for each in self.roll.authors if not self.is_own(each))
         return f"the only uncommitted lines are by {names}" if names else "there are no uncommitted lines"
 
     def tell_authors(self, workspace: Workspace, caller: Actor, what: Callable[[list[str]], str]) -> None:
@@ -146,7 +146,7 @@ def gather(
     status, repo = checkout.status, workspace.repo
     every = selection.with_renames_joined(_with_gits_modes(repo, status, blame_checkout(checkout)))
     authors = selection.distinct(each for blame in every for each in selection.everything(blame).authors)
-    roll = Roll(workspace.local.snapshot(), authors)
+    roll = Roll(workspace.local.snapshot(), authors, applied)
     whose = roll.named(scope.by) if scope.by else [caller]
     is_own = roll.own_of([*whose, *(each for name in scope.together_with for each in roll.named(name))])
     if with_unsure:

@@ -24,7 +24,7 @@ from dibs.workspace.settings import Settings
 # Kinds of record in the local store
 ACTORS = "actors"
 CALLS = "calls"
-COMMITS = "commits"
+COMMITS = "commits"  # dropped by ``branches.credits``, once it has copied them
 LOGS = "logs"  # never dropped for their age alone, as the rest are
 MARKS = "marks"
 READS = "reads"
@@ -40,7 +40,7 @@ class Workspace:
         self.cwd = cwd
         self.hook_began = hook_began  # by the monotonic clock; None if the request is not a hook's
         # Physical files are this machine's business, even when claims are shared with a team.
-        self.local = LocalStore(state, (ACTORS, CALLS, COMMITS, MARKS, READS, ALERTS))
+        self.local = LocalStore(state, (ACTORS, CALLS, MARKS, READS, ALERTS))
 
     @classmethod
     def open(cls, cwd: str, *, lenient: bool = False, for_hook: bool = False) -> Workspace:

@@ -1,4 +1,4 @@
-"""Reminding an agent, as its turn ends, of claims whose work it has committed."""
+"""Reminding an agent, as its turn ends, of claims whose work it has committed, to HEAD or to its own branch."""
 
 from contextlib import suppress
 
@@ -11,9 +11,10 @@ from dibs.errors import DibsError
 from dibs.hooks.context import Hook
 from dibs.inbox import notified
 from dibs.text import listing
+from dibs.worklog import changes, uncommitted
+from dibs.worklog.applied_status import against_applied
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
-from dibs.worklog.work_at_stake import Authorship
 
 
 def reminder(hook: Hook) -> list[str]:
@@ -53,11 +54,13 @@ def _finished(hook: Hook) -> list[Lease]:
 
     if not (committed := list(filter(has_commit, own))):
         return []
-    checkout = tracking.track_checkout(Recorder(workspace, actor))
-    claimed = (path for path in checkout.status.by_path if any(holds(lease, path) for lease in committed))
+    checkout = against_applied(tracking.track_checkout(Recorder(workspace, actor)))
+    claimed = [path for path in checkout.status.by_path if any(holds(lease, path) for lease in committed)]
+    blames = uncommitted.blame_checkout(checkout, claimed) if claimed else []
+    own_authors = {each.path: [share.author for share in changes.shares_of(each)] for each in blames}
     unfinished = [
         path
-        for path, authors in Authorship(checkout).of(claimed).items()
-        if any(each.actor.session == actor.session for each in authors)
+        for path, authors in own_authors.items()
+        if any(each.session == actor.session for each in authors)
     ]
     return [lease for lease in committed if not any(holds(lease, path) for path in unfinished)]
