@@ -98,6 +98,13 @@ def changed_between(repo: Repo, old: str, new: str) -> dict[str, Blob]:
     return {path: each.old for path, each in differences(raw or b"").items()}
 
 
+def lately_at(repo: Repo, path: str, commits: int = 20) -> set[str]:
+    """The blobs that a file had before and after each of the latest commits that changed it."""
+    flags = (f"--max-count={commits}", "--format=", "--no-show-signature", "--no-follow", *RAW_FORMAT)
+    changes = each_difference(try_git(repo.root, "log", *flags, "HEAD", "--", f":(literal){path}") or b"")
+    return {blob.id for _, each in changes for blob in (each.old, each.new) if blob}
+
+
 def differences(raw: bytes) -> dict[str, Difference]:
     """Read the output of a git command with ``RAW_FORMAT``."""
     return dict(each_difference(raw))

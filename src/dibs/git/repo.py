@@ -56,12 +56,21 @@ class Repo:
 
     def head_version(self) -> freshness.Version:
         """A value that changes whenever HEAD comes to name another commit, in either ref format."""
+        return freshness.version(*self._holders_of_head())
+
+    def head_may_have_moved_since(self, instant: float) -> bool:
+        """This starts no git."""
+        return any(
+            os.path.exists(file) and os.path.getmtime(file) >= instant for file in self._holders_of_head()
+        )
+
+    def _holders_of_head(self) -> list[str]:
         holders = [os.path.join(self.git_dir, "HEAD"), os.path.join(self.common_dir, "packed-refs")]
         holders.append(os.path.join(self.common_dir, _line(holders[0]).removeprefix("ref: ")))
         holders += [
             os.path.join(folder, "reftable", "tables.list") for folder in (self.git_dir, self.common_dir)
         ]
-        return freshness.version(*holders)
+        return holders
 
     def head_left_since(self, instant: float) -> str:
         """The commit that HEAD was at before a reset, if there has been one since then."""

@@ -72,7 +72,7 @@ def check_overwrites(
         room, heading = _DIFF_LINES if at < _FILES_SHOWN else 0, ""
         for change in undone:
             excerpt = excerpts.of_change(change.removed, change.added, room)
-            if room and heading != (heading := _heading(log, change.revision, now)):
+            if room and heading != (heading := _heading(log, change.revision, writer, now)):
                 lines.append(heading)
             lines += excerpt.lines
             room = max(0, room - max(len(excerpt.lines), 1))
@@ -130,10 +130,12 @@ def _has_known_the_file(log: FileLog, writer: str) -> bool:
     return has_touched or log.revisions[0].content != ABSENT
 
 
-def _heading(log: FileLog, revision: Revision, now: float) -> str:
+def _heading(log: FileLog, revision: Revision, writer: str, now: float) -> str:
     authors = " or ".join(map(shown, log.authors_of(revision)))
     did = "deleted" if revision.content == ABSENT else "changed"
     if revision.cause == Cause.GIT:
         return f"{clip(log.path, 200)} was {did} by git or a dibs command since you read it:"
+    if revision.authors == (writer,):
+        return f"{clip(log.path, 200)} was {did} by you since you read it, and a commit has been made since:"
     ago = format_duration(max(0, now - revision.at))
     return f"{clip(log.path, 200)} was {did} by {authors} {ago} ago:"

@@ -15,10 +15,12 @@ from dibs.hooks.checks.write_targets import WriteTarget
 from dibs.hooks.context import Hook
 from dibs.hooks.notices import reduced_protection
 from dibs.names import fingerprint
+from dibs.worklog.overwrite import own_changes
 from dibs.worklog.overwrite.protection import Roster, may_be_outdated
 from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.storage import logs, unlogged_reads
+from dibs.worklog.storage.disk import CLOCK_TICK
 from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.revisions import FileLog, Revision
 from dibs.workspace import Place, Workspace, by_worktree
@@ -57,8 +59,13 @@ def _suspects(
         log, removing = unlogged_reads.added_to(log, writer.actor, read), write.kind == WriteKind.REMOVE
         unseen = roster.to_be_seen(log, writer, removing=removing)
         older = roster.to_be_seen_if_uncommitted(log, writer, removing=removing) - unseen
-        if unseen or older or may_be_outdated(log, writer, read):
-            yield unseen_changes.Suspect(place, write, log, read, unseen, older)
+        own = own_changes.since_last_read(log, writer.actor.key) if write.content else []
+        if own and not workspace.repo.head_may_have_moved_since(own[0].at - CLOCK_TICK):
+            own = []
+        if unseen or older or own or may_be_outdated(log, writer, read):
+            yield unseen_changes.Suspect(
+                place, write, log, read, unseen, older, {each.number for each in own}
+            )
 
 
 def _record(

@@ -20,7 +20,7 @@ from dibs.textdiff import lines, three_way
 from dibs.textdiff.content import Content
 from dibs.worklog.blame import base_version
 from dibs.worklog.blame.contents import Contents, lines_of
-from dibs.worklog.overwrite import old_copies
+from dibs.worklog.overwrite import old_copies, own_changes
 from dibs.worklog.overwrite.protection import may_be_outdated
 from dibs.worklog.storage import refused_writes
 from dibs.worklog.storage.refused_writes import RefusedWrite
@@ -39,6 +39,7 @@ class Suspect:
     read: UnloggedRead | None
     unseen: set[int]  # the numbers of revisions
     older: set[int]  # those that count only if they are uncommitted
+    own: set[int]  # the writer's since its last read, if a commit may hold them; see ``own_changes``
 
 
 def objection(
@@ -79,16 +80,20 @@ def overwrites(hook: Hook, writer: Life, suspects: Sequence[Suspect]) -> dict[Pl
         contents, uncommitted = Contents(workspace), {}
         with suppress(GitError):  # then all may be uncommitted
             uncommitted = base_version.uncommitted_revisions(
-                contents, [each.log for each in here if each.older]
+                contents, [each.log for each in here if each.older or each.own]
             )
         for each in here:
             unseen = each.unseen | (each.older & uncommitted.get(each.log.path, each.older))
-            if unseen or may_be_outdated(each.log, writer, each.read):
-                found[each.place] = _overwrite(hook, contents, writer, each, unseen)
+            committed = each.own - uncommitted.get(each.log.path, each.own)
+            if unseen or committed or may_be_outdated(each.log, writer, each.read):
+                found[each.place] = _overwrite(hook, contents, writer, each, unseen, committed)
     return found
 
 
-def _overwrite(hook: Hook, contents: Contents, writer: Life, suspect: Suspect, unseen: set[int]) -> Overwrite:
+def _overwrite(
+    hook: Hook, contents: Contents, writer: Life, suspect: Suspect, unseen: set[int], committed: set[int]
+) -> Overwrite:
+    """``committed`` has those of the writer's own revisions that HEAD holds."""
     write, log, read = suspect.write, suspect.log, suspect.read
     proposed: Sequence[str] | None = [] if write.kind == WriteKind.REMOVE else None
     if write.content is not None:
@@ -100,6 +105,9 @@ def _overwrite(hook: Hook, contents: Contents, writer: Life, suspect: Suspect, u
             unseen = unseen | {max(each.number for each in log.revisions if each.cause == Cause.GIT)}
         return Overwrite(log, None, unseen, proposed)
     history, copy = old_copies.find(contents, log, writer, read)
+    last_read = log.read_through(writer.actor.key)
+    if committed and own_changes.are_forgotten(history, last_read, suspect.own, proposed or []):
+        unseen = unseen | suspect.own
     return Overwrite(log, history, unseen, proposed, copy)
 
 

@@ -1,9 +1,10 @@
 """Setting a file's last revision beside a version that git has."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from dibs.git import blobs
-from dibs.worklog.blame import checkpoints, line_authors, passages
+from dibs.worklog.blame import checkpoints, line_authors, passages, retyped_lines
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.blame.line_authors import Line
 from dibs.worklog.blame.line_history import LineHistory
@@ -18,6 +19,8 @@ def compare(contents: Contents, log: FileLog, committed: str) -> tuple[LineHisto
         history = contents.respelled(history, text, log.path)
     history, mask = checkpoints.find_version(history, log, committed, text)
     known = log.by_number()
+    in_commits = partial(blobs.lately_at, contents.workspace.repo, log.path)
+    history = retyped_lines.as_new_work(history, mask, known, in_commits)
     found = line_authors.blame(history, mask, known)
     if contents.workspace.time_left() < 0:  # then a line that two have changed is wholly both's
         return history, found
