@@ -92,6 +92,8 @@ class ToolCall:
     dialect: Dialect = Dialect.BASH  # of ``command``
     failed: bool = False  # afterwards, where the host says so
     seconds: float | None = None  # likewise, how long it ran, without any wait for permission
+    changed: tuple[str, ...] = ()  # likewise, every file that changed while it ran, whoever changed it
+    replaced: str | None = None  # likewise, what the file held just before the call's one write
 
 
 @dataclass(frozen=True)

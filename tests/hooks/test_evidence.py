@@ -1,12 +1,15 @@
 """A change has an author only on evidence. Otherwise it is unsure, or the person's if nothing could have made it."""
 
 import json
+import re
 import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
-from dibs import Dibs
+from dibs import Dibs, limits
+from dibs.agents import calls
 from dibs.worklog import changes, uncommitted
 from dibs.worklog.record.authorship import clues
 from dibs.worklog.storage.revisions import PERSON
@@ -176,6 +179,57 @@ def test_a_command_in_the_background_is_a_suspect_but_no_rival(world):
     append(world, GUIDE, "whose")
     b.bash(f"sed -i '1y/o/0/' {TOKEN}")
     assert (added(world, GUIDE), added(world, TOKEN)) == ({"whose": unsure(a)}, {"0ne": {b.session}})
+
+
+def test_a_command_in_the_background_is_a_suspect_for_as_long_as_it_runs(world, monkeypatch):
+    a, b = world.agent(), world.agent()
+    with running(a, "tools/watch", run_in_background=True):
+        watcher = world.start("sleep 600", **a.env)
+    monkeypatch.setattr(calls, "limits", SimpleNamespace(SILENCE=0, EDIT_LOCK_TTL=limits.EDIT_LOCK_TTL))
+    b.event("PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
+    append(world, GUIDE, "early")
+    assert added(world, GUIDE) == {"early": unsure(a)}
+    watcher.kill()
+    watcher.wait()
+    b.bash("make test")
+    time.sleep(0.05)
+    append(world, TOKEN, "late")
+    assert (added(world, GUIDE), added(world, TOKEN)) == ({"early": unsure(a)}, {"late": PERSONS})
+
+
+@pytest.mark.parametrize(
+    ("more", "is_complete"), [({}, True), ({"moreFiles": 300}, False), ({"unavailable": True}, False)]
+)
+def test_the_hosts_list_of_changed_files_clears_a_command_and_convicts_none(world, more, is_complete):
+    a = world.agent()
+    _, call = a.begin("Bash", command="tools/refresh")
+    append(world, GUIDE, "saved at the prompt")
+    append(world, TOKEN, "whose")
+    listed = {"files": [{}], "moreFiles": 0, "changedFiles": [str(world.repo / TOKEN)], **more}
+    a.finish(call, {"stdout": "", "stderr": "", "bashEditDiff": listed})
+    assert added(world, GUIDE) == {"saved at the prompt": PERSONS if is_complete else unsure(a)}
+    assert added(world, TOKEN) == {"whose": unsure(a)}
+
+
+@pytest.mark.parametrize("path", [GUIDE, "new.md"])
+def test_a_save_that_a_write_replaces_after_its_prompt_is_kept_and_told(world, path):
+    a = world.agent()
+    _, call = a.begin("Write", file_path=str(world.repo / path), content="mine\n")
+    world.put(path, "mine\n")
+    heard = a.finish(call, {"type": "update", "originalFile": TEXT + "by hand\n"})
+    assert "the person" in heard
+    assert added(world, path)["mine"] == {a.session}
+    world.ok(re.search("`(dibs restore .*?)`", heard)[1])
+    assert world.text(path) == TEXT + "by hand\n"
+
+
+def test_other_line_ends_in_the_hosts_copy_are_no_save(world):
+    world.put(GUIDE, TEXT.replace("\n", "\r\n"))
+    a = world.agent()
+    a.read(GUIDE)
+    _, call = a.begin("Write", file_path=str(world.repo / GUIDE), content="mine\n")
+    world.put(GUIDE, "mine\n")
+    assert not a.finish(call, {"type": "update", "originalFile": TEXT})
 
 
 def test_a_save_after_git_has_carried_a_file_over_is_not_gits(world):

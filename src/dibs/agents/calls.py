@@ -84,6 +84,7 @@ class Running:
     reach: Reach = UNBOUNDED
     background: bool = False  # it goes on after its call has ended
     lingering: bool = False  # that call has ended, and nobody will say when the command does
+    processes: tuple[str, ...] = ()  # the tokens of those that it had by then; see ``system.process``
     worktree_name: str = ""  # of the one that it starts in; see ``Repo.name``
 
 
@@ -129,10 +130,16 @@ class OpenCall:
     def is_lingering(self) -> bool:
         return bool(self.running and self.running.lingering)
 
+    @property
+    def processes(self) -> tuple[str, ...]:
+        return self.running.processes if self.running else ()
+
     def is_abandoned(self, now: float) -> bool:
         """Whether it is over, although nobody has said so."""
-        if abs(now - self.started_at) > limits.SILENCE or process.is_gone(self.actor.process):
+        if process.is_gone(self.actor.process):
             return True
+        if abs(now - self.started_at) > limits.SILENCE:
+            return not self.processes or all(map(process.is_gone, self.processes))
         return self.unreported and any(self._has_written(target) for target in self.locks.targets)
 
     def holds_locks(self, now: float) -> bool:

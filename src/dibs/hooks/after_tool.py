@@ -132,6 +132,11 @@ def _close_after_answer(hook: Hook) -> bool:
     if not call or not (edit := uncontested_edits.find(hook, call)):
         return False
     earlier = edit.log.content if edit.log else ABSENT
+    if (
+        reported.replaced is not None
+        and objects.content_id(reported.replaced.encode(errors="replace")) != earlier
+    ):
+        return False
     if earlier == ABSENT and numbered_names.entries_in(edit.place.path):
         return False
     if earlier != edit.content:

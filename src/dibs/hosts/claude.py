@@ -97,6 +97,7 @@ def _call(use: Json, event: str, folder: str) -> ToolCall:
         if event == "PostToolUseFailure":
             call, output = replace(call, failed=use.get("is_interrupt") is not True), text_at(use, "error")
         call = replace(call, dialect=Dialect.POWERSHELL if tool == "PowerShell" else Dialect.BASH)
+        call = replace(call, changed=_all_changed(as_object(as_object(response).get("bashEditDiff"))))
         return replace(call, command=text_at(arguments, "command"), output=output, background=background)
     if tool == EXIT_WORKTREE and event == "PreToolUse":
         return replace(call, command=_worktree_removal(as_object(arguments), folder))
@@ -108,8 +109,20 @@ def _call(use: Json, event: str, folder: str) -> ToolCall:
     if tool.startswith("mcp__") and re.fullmatch(OUR_TOOLS, tool):
         return replace(call, mcp=mcp_ticket(tool.rpartition("__")[2], arguments))
     if path and isinstance(arguments, dict) and tool in ("", *FILE_TOOLS.split("|")):
-        return replace(call, writes=(_write(tool, path, arguments),))
+        original = as_object(response).get("originalFile") if tool == "Write" else None
+        replaced = original if isinstance(original, str) else None
+        return replace(call, writes=(_write(tool, path, arguments),), replaced=replaced)
     return unknown(call.id, tool, arguments)
+
+
+def _all_changed(diff: Json) -> tuple[str, ...]:
+    """The files in a ``bashEditDiff``. None if the list was cut, or comes with a remark that may qualify it."""
+    match diff:
+        case {"changedFiles": list(changed), "files": list(shown), "moreFiles": int(more), **rest} if len(
+            changed
+        ) == len(shown) + more and rest.keys() <= {"createdFiles", "deletedFiles", "changedLines"}:
+            return tuple(map(str, changed))
+    return ()
 
 
 def _worktree_removal(arguments: Json, folder: str) -> str:

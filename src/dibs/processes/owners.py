@@ -22,6 +22,7 @@ from dibs.system import process as tokens
 from dibs.workspace import Workspace
 
 START_SLACK = 1.5  # see ``Process.started_at``
+_PROCESSES_FOLLOWED = 10  # of one command
 _SHORTEST_ID = 8  # a shorter id of a session could be any variable's value by chance
 _HOST_PROGRAMS = {*client.HOSTS, "cursor-agent", "kilocode"}
 _DIBS = r"""(?:^|[\s/\\'"])(?:py)?dibs(?:\.exe|[/\\]\w+\.py)?['"]? """
@@ -99,6 +100,16 @@ class Owners:
                     self._repositories[there.state] = _RepositoryActors(there.local.snapshot(), self._table)
                 return self._repositories.get(there.state)
         return None
+
+
+def left_running(workspace: Workspace, call: OpenCall) -> tuple[str, ...]:
+    """The tokens of the processes that the call's actor has started since the call began, oldest first."""
+    table = ProcessTable()
+    owners = Owners(workspace, table, None)
+    recent = [each for each in table.everything if each.started_at + START_SLACK >= call.started_at]
+    owned = (owners.here(each) for each in sorted(recent, key=lambda each: each.started_at))
+    found = (tokens.identify(each.process.pid) for each in owned if each and each.may_be_of(call.actor))
+    return tuple(filter(None, found))[:_PROCESSES_FOLLOWED]
 
 
 class _RepositoryActors:

@@ -8,7 +8,9 @@ from dibs import health
 from dibs.agents import calls
 from dibs.agents.calls import Locks, OpenCall
 from dibs.errors import DibsError
+from dibs.processes import owners
 from dibs.worklog.record import tracking
+from dibs.worklog.record.authorship import in_flight
 from dibs.worklog.record.authorship.reports import CallReport
 from dibs.worklog.record.recording import Recorder, Recording
 from dibs.workspace import CALLS, Workspace
@@ -58,11 +60,12 @@ def record_targets(workspace: Workspace, call: OpenCall, report: CallReport | No
 
 def release(workspace: Workspace, call: OpenCall) -> None:
     """End a call. If its command goes on in the background, that much is remembered."""
+    running = call.running
+    processes = owners.left_running(workspace, call) if running and running.background else ()
     with workspace.local.transaction() as transaction:
         transaction.delete(CALLS, call.key)
-        running = call.running
         if running and running.background and not call.is_abandoned(transaction.now):
-            lingering = replace(running, background=False, lingering=True, reverts=())
+            lingering = replace(running, background=False, lingering=True, reverts=(), processes=processes)
             calls.save(transaction, replace(call, key=f"{call.key}-on", locks=Locks(), running=lingering))
 
 
@@ -71,6 +74,8 @@ def _close_abandoned(workspace: Workspace) -> None:
     for call in calls.in_flight(view):
         if call.is_abandoned(view.now) and not call.is_job:
             record_targets(workspace, call)
+            if call.processes:
+                in_flight.remember_ended(workspace, call)
             release(workspace, call)
 
 

@@ -17,7 +17,7 @@ from dibs.worklog.record.authorship.in_flight import InFlight
 from dibs.worklog.record.authorship.reports import CallReport
 from dibs.worklog.record.new_revisions import NewRevisions
 from dibs.worklog.record.scan import Sighting, sight
-from dibs.worklog.storage import disk, history, logs, pruning
+from dibs.worklog.storage import disk, history, logs, objects, pruning
 from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.recorded import Explanation, Recorded
@@ -35,6 +35,7 @@ class Recording:
 
     logs: dict[str, FileLog] = field(default_factory=dict)  # by path, whether or not they could be saved
     recorded: list[Recorded] = field(default_factory=list)
+    overwritten: list[Version] = field(default_factory=list)  # see ``_with_overwritten_save_listed``
     failure: str = ""  # why something could not be saved
     left_locked: bool = False  # a changed file was passed over, since another call may be writing it
 
@@ -66,6 +67,9 @@ class Recorder:
             try:
                 with self.workspace.local.transaction() as transaction:
                     decided = self._decide(transaction, batch, revisions)
+                    if decided.overwritten:
+                        with suppress(OSError):
+                            history.add(self.workspace.state, decided.overwritten)
                     by_path = {each.place.path: each for each in batch}
                     listed = self._save(transaction, decided.logs, by_path, is_build) or listed
                     if listed and start + _BATCH >= len(found):  # once, since pruning reads every log
@@ -127,6 +131,7 @@ class Recorder:
                 outcome.logs[each.place.path] = _signed(latest, each)
             else:
                 added = revisions.of(each, view.now)
+                added = _with_overwritten_save_listed(added, view.now, outcome)
                 added[-1] = replace(added[-1], after=_signed(added[-1].after, each))
                 outcome.logs[each.place.path] = added[-1].after
                 outcome.recorded += [step for step in added if step.before.revisions]
@@ -177,6 +182,20 @@ def _brought_up_to_date(sighting: Sighting, log: FileLog | None) -> Sighting:
         return replace(sighting, log=log)
     again = sight(sighting.place, log, disk.look(sighting.place.file))
     return replace(again, by_git=sighting.by_git and again.content == sighting.content)
+
+
+def _with_overwritten_save_listed(added: list[Recorded], now: float, outcome: Recording) -> list[Recorded]:
+    """A content that a Write replaced before any hook had seen it gets a version too, so that it can be restored."""
+    last = added[-1]
+    target, log = last.explanation.target, last.before
+    if not (
+        added[1:] and target and target.how == WriteKind.REPLACE and last.explanation.cause == Cause.TOOL
+    ):
+        return added
+    size = len(objects.read(last.place.workspace.state, log.content) or b"")
+    version = history.new_version(last.place, log.content, size, log.last.mode, log.author_of(log.last), now)
+    outcome.overwritten.append(replace(version, cause=log.last.cause, permissions=log.permissions))
+    return [*added[:-1], replace(last, before=replace(log, version=version.id))]
 
 
 def _may_be_half_written(sighting: Sighting, call: OpenCall, target: Target) -> bool:

@@ -29,7 +29,8 @@ def explain(change: FileChange, in_flight: InFlight) -> list[ExplainedStep]:
     declared = in_flight.declaration(change.file, change.changed_at)
     if declared and change.after == _promised(declared):
         evidence = Evidence.REPLACED if change.after == ABSENT else Evidence.SPELLED_OUT
-        return [ExplainedStep(_by(declared.call, evidence, declared))]
+        own = ExplainedStep(_by(declared.call, evidence, declared))
+        return [*_overwritten_unseen(change, in_flight, declared), own]
     if declared:
         return _with_exact_text(change, in_flight, declared) or _with_commands_text(
             change, in_flight, declared
@@ -53,6 +54,25 @@ def after_edit(change: FileChange, in_flight: InFlight, editor: Actor) -> Explan
 def _promised(declared: Declaration) -> str | None:
     """The content id that the call has said the file will have."""
     return ABSENT if declared.target.how == WriteKind.REMOVE else declared.target.expected or None
+
+
+def _overwritten_unseen(
+    change: FileChange, in_flight: InFlight, declared: Declaration
+) -> list[ExplainedStep]:
+    """The step, if any, by which the file changed while the write waited for permission. Only the host saw it."""
+    report = in_flight.report_of(declared.call)
+    if not report or report.replaced is None:
+        return []
+    old = "" if not declared.target.existed and change.old is None else change.old
+    # Hosts give the text without its byte order mark, and may change its line ends.
+    if (
+        old is None
+        or old.removeprefix("\ufeff").splitlines() == report.replaced.removeprefix("\ufeff").splitlines()
+    ):
+        return []
+    suspects = _suspects(change, in_flight, None)
+    saved = _by_one_of(suspects, change, Cause.COMMAND) if suspects else Explanation(Cause.OUTSIDE, (PERSON,))
+    return [ExplainedStep(saved, report.replaced.encode(errors="replace"))]
 
 
 def _with_exact_text(change: FileChange, in_flight: InFlight, declared: Declaration) -> list[ExplainedStep]:
@@ -146,8 +166,21 @@ def _by_git(change: FileChange, in_flight: InFlight) -> Explanation:
 
 def _suspects(change: FileChange, in_flight: InFlight, declared: Declaration | None) -> list[OpenCall]:
     around = in_flight.around(change.file, change.changed_at)
-    able = [call for call in around if call.reach.includes(call.path_of(change.file))]
+    able = [
+        call
+        for call in around
+        if call.reach.includes(call.path_of(change.file)) and not _is_ruled_out(call, change, in_flight)
+    ]
     return [declared.call, *(call for call in able if call is not declared.call)] if declared else able
+
+
+def _is_ruled_out(call: OpenCall, change: FileChange, in_flight: InFlight) -> bool:
+    """The host compares contents, in the worktree where the command started, and only until its call ends."""
+    report, file = in_flight.report_of(call), change.file
+    is_compared = change.before != change.after and call.actor.worktree == file.worktree
+    if not (report and is_compared and call.running) or call.running.background:
+        return False
+    return report.rules_out(change.place.file, file.worktree)
 
 
 def _by(call: OpenCall, evidence: Evidence, declared: Declaration | None) -> Explanation:

@@ -44,7 +44,12 @@ class InFlight:
         self._view, self._ending, self._report = view, ending, report
         self.calls = calls.in_flight(view, besides=opening)
         running = (call for call in self.calls if call.running)
-        self.commands = [call for call in running if call.key == ending or not call.is_abandoned(view.now)]
+        # Processes that have ended may have written first, so their call counts until it has been closed.
+        self.commands = [
+            call
+            for call in running
+            if call.key == ending or call.processes or not call.is_abandoned(view.now)
+        ]
 
     def report_of(self, call: OpenCall) -> CallReport | None:
         return self._report if call.key == self._ending else None

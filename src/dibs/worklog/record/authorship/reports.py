@@ -28,6 +28,13 @@ class CallReport:
         self._call, self._cwd = call, cwd
         # The call did not run before this instant, though it may have been waiting for permission.
         self.ran_after = 0.0 if call.seconds is None else time.time() - call.seconds - _HOOK_DELAY
+        self.replaced = call.replaced
+
+    def rules_out(self, file: str, worktree: str) -> bool:
+        """Whether the host has listed what changed in this worktree while the command ran, without this file."""
+        if not self._changed or os.path.normpath(file) in self._changed:
+            return False
+        return all(paths.relative(each, worktree) is not None for each in self._changed)
 
     def write_to(self, file: str) -> Write | None:
         """The call's own description of its last write to the file with this real path."""
@@ -41,6 +48,12 @@ class CallReport:
     def says_written(self, file: str) -> bool:
         """Whether the command's output says that it wrote the file with this real path."""
         return self._written.may_have(file) and os.path.normpath(file) in self._written
+
+    @cached_property
+    def _changed(self) -> set[str]:
+        """A changed link is listed under its own name."""
+        places = (os.path.split(paths.absolute(each, self._cwd)) for each in self._call.changed)
+        return {os.path.join(paths.real(folder), name) for folder, name in places}
 
     @cached_property
     def _parsed(self) -> "command.ParsedCommand":
