@@ -147,3 +147,19 @@ def test_in_claude_code_a_save_during_a_permission_prompt_stays(world, command):
     assert "2\n" in world.text(TOKEN)
     world.sh(f"dibs undo {label} --yes; dibs undo {label} --yes")
     assert (world.text(TOKEN), world.text(GUIDE)) == (TEXT + "by hand\n",) * 2
+
+
+@pytest.mark.full
+def test_in_claude_code_a_save_that_a_write_replaces_after_its_prompt_can_be_restored(world):
+    world.ok("dibs hook install claude --no-mcp")
+    claude, person, ended = Claude(world), Dibs(world.repo), []
+    with interactive_session(claude, [claude.write("notes.md"), lambda: ended.append(True)]) as press:
+        assert eventually(lambda: any(each["waits_for"] for each in person.status().to_json()["agents"]), 200)
+        world.put("notes.md", "by hand\n")
+        assert eventually(lambda: press(ENTER) and eventually(lambda: ended, 5), 200)
+    assert world.text("notes.md") == "mine\n"
+    [saved] = [
+        each for each in world.json("dibs history notes.md --json") if each["size"] == len("by hand\n")
+    ]
+    world.ok(f"dibs restore {saved['id']}")
+    assert world.text("notes.md") == "by hand\n"
