@@ -232,6 +232,33 @@ def test_other_line_ends_in_the_hosts_copy_are_no_save(world):
     assert not a.finish(call, {"type": "update", "originalFile": TEXT})
 
 
+@pytest.mark.parametrize(
+    ("command", "old", "new", "is_its"),
+    [
+        ("npx jest", "", "`1`", True),
+        ("npx jest", "`1`", "`2`", False),
+        ("npx vitest -u", "`1`", "`2`", True),
+        ("npx jest", "", "`1`); byHand(", False),
+    ],
+)
+def test_an_inline_snapshot_is_the_test_runs_if_it_could_have_written_it(world, command, old, new, is_its):
+    world.put("a.test.js", f"expect(a).toMatchInlineSnapshot({old})\n")
+    world.ok("git add -A && git commit -qm test")
+    a = world.agent()
+    with running(a, command):
+        world.put("a.test.js", f"expect(a).toMatchInlineSnapshot({new})\n")
+    assert list(added(world, "a.test.js").values()) == [{a.session} if is_its else PERSONS]
+
+
+def test_a_file_named_after_the_commands_input_is_its_only_if_it_is_new(world):
+    a = world.agent()
+    with running(a, "pandoc docs/guide.txt"):
+        world.put("docs/guide.html", "made\n")
+        append(world, GUIDE, "whose")
+    assert added(world, "docs/guide.html") == {"made": {a.session}}
+    assert added(world, GUIDE) == {"whose": unsure(a)}
+
+
 def test_a_save_after_git_has_carried_a_file_over_is_not_gits(world):
     world.ok(f"git switch -qc up && sed -i 1iup {TOKEN} && git commit -qam up && git switch -q main")
     a, b = world.agent(), world.agent()

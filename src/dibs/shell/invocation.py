@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from dibs.shell import named_paths, reach
 from dibs.shell.git import worktree_commands
-from dibs.shell.programs import known_programs, readers, scripts, wrappers, writers
+from dibs.shell.programs import archives, known_programs, readers, scripts, wrappers, writers
 from dibs.shell.programs.known_programs import KnownProgram
 from dibs.shell.reach import EVERY_FILE, UNBOUNDED, Reach
 from dibs.shell.scope import UNKNOWN, ShellScope, known
@@ -80,12 +80,14 @@ class Invocation:
         """The reach of a program that the table lacks. It may be a script that can be read."""
         if word == "patch":
             return self._of_patch(arguments)
+        if word in ("tar", "unzip") and (members := archives.unpacked_by(word, arguments, self.scope)):
+            return replace(UNBOUNDED, named=self._files(members))
         is_path = "/" in word or word != self.argv[0]
         text = scripts.text_of(word, self.scope) if is_path else None
         if text is not None:
             self.scope.forecast.scripts[paths.real(self.scope.path(word))] = text
         if text is None:
-            found = replace(UNBOUNDED, named=self._files(arguments))
+            found = replace(UNBOUNDED, named=self._files(arguments), creates=self._named_after(arguments))
         elif is_shell or re.match(rf"#!.*\b({'|'.join(wrappers.SHELLS)})\b", text):
             found = self.of_script(text, arguments, self.scope)
         else:
@@ -96,7 +98,8 @@ class Invocation:
         """Code in another language may do anything. If it has a way to write, the files in its strings are named."""
         if not _CODE_THAT_WRITES.search(code):
             return replace(UNBOUNDED, named=self._files([each for each in arguments if self._is_new(each)]))
-        return replace(UNBOUNDED, named=self._files([*arguments, *named_paths.quoted_in(code)]))
+        strings = [*named_paths.quoted_in(code), *named_paths.joined_in(code)]
+        return replace(UNBOUNDED, named=self._files([*arguments, *strings]), creates=self._templates(strings))
 
     def _of_patch(self, arguments: Sequence[str]) -> Reach:
         given = (scripts.text_of(word, self.scope) or "" for word in arguments)
@@ -134,6 +137,7 @@ class Invocation:
             writes=anywhere([*entry.writes, *(entry.adds if has_operands else ())]),
             formats=tuple(self._rewritten(entry.formats, rest, root)),
             fixes=tuple(self._rewritten(entry.fixes, rest, root)),
+            creates=self._named_after(rest) if entry.may_write else (),
             waits=not (entry.quick or is_rewriter),
         )
 
@@ -192,6 +196,20 @@ class Invocation:
                     found += [literal, f"{literal}/*"]
         return tuple(found)
 
+    def _named_after(self, words: Sequence[str]) -> tuple[str, ...]:
+        """The files that differ from a named one by their ending alone, as ``a.js`` and ``a.ts.gz`` from ``a.ts``."""
+        given = (self.scope.path(word) for word in words if re.fullmatch(r"\w[\w./@-]*\.\w+", word))
+        return tuple(f"{reach.literal(os.path.splitext(paths.real(path))[0])}.*" for path in given if path)
+
+    def _templates(self, strings: Sequence[str]) -> tuple[str, ...]:
+        """The files that a string such as ``pages/p_{n}.md`` may stand for. Its name must start with a fixed part."""
+        found = (
+            re.fullmatch(r"([\w./-]*[\w-])(?:\$?\{[^{}]*\}|%\d*[sd])([\w-]*\.[\w.]+)", each)
+            for each in strings
+        )
+        starts = ((self.scope.path(each[1]), each[2]) for each in found if each)
+        return tuple(f"{reach.literal(paths.real(start))}*{end}" for start, end in starts if start)
+
     def _is_new(self, word: str) -> bool:
         return not os.path.lexists(self.scope.path(word))
 
@@ -207,7 +225,7 @@ class Invocation:
 def _as_tests(found: Reach) -> Reach:
     """What is called a test run is taken at its word, except for the known writes among its steps."""
     may_write = tuple(each for each in found.may_write if each != EVERY_FILE)
-    return replace(found, may_write=may_write, named=(), waits=True)
+    return replace(found, may_write=may_write, named=(), creates=(), waits=True)
 
 
 def _below(folder: str, pattern: str) -> tuple[str, ...]:

@@ -15,6 +15,9 @@ from dibs.shell.scope import ShellScope
 
 _INTERPRETER = re.compile(r"(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|deno|bun|tsx|ts-node|Rscript|g?awk")
 _BETWEEN_QUOTES = re.compile(r"""(?<=["'`])[^"'`\n]{1,300}(?=["'`])""")
+_PART = r"""["'][\w./{}-]{1,100}["']"""
+_SLASHED = re.compile(rf"{_PART}\)?(?: ?/ ?f?{_PART})+")
+_JOINED = re.compile(rf"(?:join|Path|resolve)\(({_PART}(?:, ?f?{_PART})+)\)")
 _GREP = "e|f|file|regexp= include= exclude= exclude-dir= m= A= B= C= d="
 _RIPGREP = "e|f|file|regexp= g|iglob|glob|include= t|type= T|type-not= m= A= B= C="
 _SEARCHERS = {"grep": _GREP, "egrep": _GREP, "fgrep": _GREP, "rg": _RIPGREP}
@@ -50,6 +53,12 @@ def quoted_in(*code: str) -> list[str]:
     """The strings in an interpreter's code, each of which may be a path."""
     words = dict.fromkeys(word for text in code for word in _BETWEEN_QUOTES.findall(text))
     return list(words)[: bounds.FOUND_FILES]
+
+
+def joined_in(code: str) -> list[str]:
+    """The paths that code puts together from strings: ``Path("a") / "b"``, or ``join("a", "b")``."""
+    runs = [*_SLASHED.findall(code), *_JOINED.findall(code)][: bounds.FOUND_FILES]
+    return ["/".join(re.findall(r"""["']([^"']+)["']""", run)) for run in runs]
 
 
 def _record_arguments(arguments: list[str], scope: ShellScope) -> None:

@@ -20,6 +20,7 @@ class Reach:
     writes: tuple[str, ...] = ()  # at any time while it runs, as with lockfiles and snapshots
     formats: tuple[str, ...] = ()
     fixes: tuple[str, ...] = ()  # a linter rewords or removes lines there
+    creates: tuple[str, ...] = ()  # like ``named``, but only for a file that is new
     waits: bool = False  # one of its steps only takes time, as the tests do
     git_runs: tuple[tuple[str, ...], ...] = ()  # each git subcommand that it runs, with the arguments
 
@@ -42,13 +43,15 @@ UNBOUNDED = Reach(may_write=(EVERY_FILE,))
 def combined(parts: Iterable[Reach]) -> Reach:
     """The reach of all these steps together. Past the limit on patterns, it may write any file."""
     parts = list(parts)
-    kinds = ("may_write", "named", "writes", "formats", "fixes")
+    kinds = ("may_write", "named", "writes", "formats", "fixes", "creates")
     found = [tuple(dict.fromkeys(chain(*(getattr(each, kind) for each in parts)))) for kind in kinds]
-    if any(len(patterns) > _MOST for patterns in found):
+    if any(len(patterns) > _MOST for patterns in found[:-1]):
         found[0] = (EVERY_FILE,)
-    may_write, named, writes, formats, fixes = (patterns[:_MOST] for patterns in found)
+    may_write, named, writes, formats, fixes, creates = (patterns[:_MOST] for patterns in found)
     git_runs = tuple(dict.fromkeys(run for each in parts for run in each.git_runs))[:_MOST]
-    return Reach(may_write, named, writes, formats, fixes, any(each.waits for each in parts), git_runs)
+    return Reach(
+        may_write, named, writes, formats, fixes, creates, any(each.waits for each in parts), git_runs
+    )
 
 
 def literal(path: str) -> str:

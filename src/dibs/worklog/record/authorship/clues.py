@@ -33,11 +33,12 @@ def evidence_for(
         return Evidence.GIT
     if matches(reach.formats, path) and change.holds(texts.has_same_words):
         return Evidence.FORMATTER
-    if matches(reach.writes, path):
+    if matches(reach.writes, path) or has_inline_snapshots_of(call, change):
         return Evidence.KNOWN_WRITE
     if report and report.says_written(change.place.file):
         return Evidence.OUTPUT
-    if matches(reach.named, path) and not _may_have_been_done(call, change):
+    is_named = matches(reach.named, path) or (change.before == ABSENT and matches(reach.creates, path))
+    if is_named and not _may_have_been_done(call, change):
         return Evidence.NAMED
     if matches(reach.fixes + reach.formats, path) and _looks_fixed(call, change):
         return Evidence.LINTER
@@ -46,6 +47,15 @@ def evidence_for(
 
 def points_to_file(call: OpenCall, change: FileChange, declared: Declaration | None) -> bool:
     return bool(declared and declared.call is call) or matches(call.reach.named, call.path_of(change.file))
+
+
+def has_inline_snapshots_of(call: OpenCall, change: FileChange) -> bool:
+    """Whether the command writes snapshots, and only inline ones have changed. Any test run fills in an empty one."""
+    path = call.path_of(change.file)
+    if not matches(call.reach.writes, f"{path}.snap"):
+        return False
+    updates = call.reach.includes(path)
+    return change.holds(lambda old, new: texts.only_sets_inline_snapshots(old, new, may_replace=updates))
 
 
 def _of_declaration(

@@ -169,7 +169,8 @@ def _suspects(change: FileChange, in_flight: InFlight, declared: Declaration | N
     able = [
         call
         for call in around
-        if call.reach.includes(call.path_of(change.file)) and not _is_ruled_out(call, change, in_flight)
+        if call.reach.includes(call.path_of(change.file)) or clues.has_inline_snapshots_of(call, change)
+        if not _is_ruled_out(call, change, in_flight)
     ]
     return [declared.call, *(call for call in able if call is not declared.call)] if declared else able
 

@@ -14,6 +14,7 @@ _GENERATED = re.compile(
     r"(?i)@generated|generated\b.*\bdo not (edit|modify)|(auto-?|automatically )generated"
 )
 _IMPORT = re.compile(r"\s*(from|import|use)\s")
+_INLINE_SNAPSHOT = re.compile(r"(?s)(?<=InlineSnapshot\()\s*(`(?:\\.|[^`\\])*`)")
 _LINES_PAIRED = 200  # in one hunk
 
 
@@ -38,6 +39,14 @@ def only_rewords(old: Sequence[str], new: Sequence[str]) -> bool:
     gone = _vocabulary("".join(old[at] for hunk in hunks for at in hunk.old))
     added = (_vocabulary(new[at]) for hunk in hunks for at in hunk.new if not _IMPORT.match(new[at]))
     return all(2 * len(words & gone) >= len(words) for words in added)
+
+
+def only_sets_inline_snapshots(old: str, new: str, *, may_replace: bool) -> bool:
+    """Whether Jest's or Vitest's inline snapshots differ, and no other word. They also lay the file out anew."""
+    was, now = (Counter(_INLINE_SNAPSHOT.findall(text)) for text in (old, new))
+    if not now - was or (was - now and not may_replace):
+        return False
+    return _WORD.findall(_INLINE_SNAPSHOT.sub("", old)) == _WORD.findall(_INLINE_SNAPSHOT.sub("", new))
 
 
 def is_marked_generated(text: str) -> bool:
