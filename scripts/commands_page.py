@@ -1,5 +1,6 @@
 """Write docs/commands.md from the commands' own help: python scripts/commands_page.py"""
 
+from itertools import groupby
 from pathlib import Path
 
 from dibs import cli
@@ -32,7 +33,7 @@ def row(flag: Flag) -> str:
 def section(command: Command) -> str:
     rows = [row(flag) for flag in command.flags if flag.help]
     parts = [
-        f"## dibs {command.name}",
+        f"### dibs {command.name}",
         f"`{' '.join(filter(None, ['dibs', command.name, command.operands]))}`",
         command.summary,
         f"```sh\n{command.example}\n```",
@@ -42,7 +43,10 @@ def section(command: Command) -> str:
 
 
 def page() -> str:
-    return "\n".join([HEAD, *map(section, cli.all_commands())])
+    parts = [HEAD]
+    for group, commands in groupby(cli.all_commands(), lambda command: command.group):
+        parts += [f"## {group.value}\n", *map(section, commands)]
+    return "\n".join(parts)
 
 
 if __name__ == "__main__":

@@ -3,21 +3,22 @@
 import os
 import sys
 from importlib import import_module
+from itertools import groupby
 
 from dibs.cli import parsing
-from dibs.cli.command import FAILED, OK, Command
+from dibs.cli.command import FAILED, OK, Command, Group
 from dibs.errors import DibsError
 from dibs.system import console, sharing
 from dibs.text import printable
 
-# In the order of the help: module -> the first words of its commands.
+# In the order of each group of the help: module -> the first words of its commands.
 _MODULES = {
+    "branches": ("switch", "shelve"),
+    "own_lines": ("diff", "commit", "undo", "merge", "try", "adopt"),
+    "status": ("status", "log", "whoami", "version"),
     "claims": ("claim", "release", "renew", "check", "handoff"),
     "run": ("run",),
-    "own_lines": ("diff", "commit", "undo", "merge", "try", "adopt"),
-    "branches": ("switch", "shelve"),
     "overview": ("branch", "show"),
-    "status": ("status", "log", "whoami", "version"),
     "notes": ("note", "notes"),
     "lessons": ("lesson",),
     "history": ("changes", "blame", "history", "restore"),
@@ -35,7 +36,8 @@ _ALIASES = {"serve": "mcp", "--version": "version", "-v": "version", "--help": "
 
 
 def all_commands() -> list[Command]:
-    return [command for module in _MODULES for command in _commands_of(module)]
+    commands = [command for module in _MODULES for command in _commands_of(module)]
+    return [command for group in Group for command in commands if command.group is group]
 
 
 def main(words: list[str]) -> int:
@@ -81,7 +83,10 @@ def _commands_of(module: str) -> list[Command]:
 
 
 def _overview(commands: list[Command]) -> str:
-    rows = "\n".join(f"  {command.name:16}{command.summary.splitlines()[0]}" for command in commands)
+    rows = "\n\n".join(
+        "\n".join([group.value, *(f"  {each.name:16}{each.summary.splitlines()[0]}" for each in members)])
+        for group, members in groupby(commands, lambda command: command.group)
+    )
     return (
         "dibs lets many coding agents work on one git repository with nobody's work lost.\n\n"
         f"usage: dibs COMMAND [options]\n\n{rows}\n\n"

@@ -1,6 +1,6 @@
 """switch and shelve."""
 
-from dibs.cli.command import FOLDER, JSON, OK, Call, Command, Flag, print_json, warn
+from dibs.cli.command import FOLDER, JSON, OK, Call, Command, Flag, Group, print_json, warn
 from dibs.cli.own_lines import exits_2_if_refused
 from dibs.ownlines.branch import shelving, switching
 
@@ -42,6 +42,7 @@ COMMANDS = [
             FOLDER,
             JSON,
         ),
+        group=Group.LOOP,
     ),
     Command(
         "shelve",
@@ -51,5 +52,6 @@ COMMANDS = [
         exits_2_if_refused(_shelve),
         "[BRANCH]",
         (FOLDER, JSON),
+        group=Group.OWN_WORK,
     ),
 ]

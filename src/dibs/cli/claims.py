@@ -7,7 +7,7 @@ import time
 from dibs.claims import claiming, releases, waiting, wording
 from dibs.claims.claiming import Outcome
 from dibs.claims.lease import Lease
-from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, print_json
+from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, Group, print_json
 from dibs.errors import DibsError
 from dibs.fleet import forcing, hints, naming
 from dibs.ownlines import adopting
@@ -159,6 +159,7 @@ COMMANDS = [
         _claim,
         "[PATTERN...]",
         (REASON, TTL, RESOURCE, WAIT, TIMEOUT, JSON),
+        group=Group.CLAIMS,
     ),
     Command(
         "release",
@@ -172,6 +173,7 @@ COMMANDS = [
             RESOURCE,
             JSON,
         ),
+        group=Group.CLAIMS,
     ),
     Command(
         "renew",
@@ -180,6 +182,7 @@ COMMANDS = [
         _renew,
         "[...]",
         (TTL, JSON),
+        group=Group.CLAIMS,
     ),
     Command(
         "check",
@@ -188,6 +191,7 @@ COMMANDS = [
         _check,
         "[PATH...]",
         (RESOURCE, JSON),
+        group=Group.CLAIMS,
     ),
     Command(
         "handoff",
@@ -196,5 +200,6 @@ COMMANDS = [
         _handoff,
         "[PATTERN|ID...]",
         (Flag("--to", "who gets it", "NAME"), Flag("--note", "a note to go with it", "TEXT"), RESOURCE, JSON),
+        group=Group.CLAIMS,
     ),
 ]

@@ -5,7 +5,8 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +36,18 @@ JSON = Flag("--json", "print JSON")
 FOLDER = Flag("--folder", "act as if started in this folder, such as another worktree", "FOLDER", short="-C")
 
 
+class Group(Enum):
+    """What one is doing with a command. These are the headings of the help, in its order."""
+
+    LOOP = "The loop: switch, edit, try, commit, sync"
+    OWN_WORK = "Look after your own lines and branches"
+    OTHERS = "See who is doing what"
+    TELLING = "Tell other agents"
+    RECOVERY = "Get work back"
+    CLAIMS = "Keep an area to yourself, for a sweeping change"
+    SETUP = "Set up"
+
+
 @dataclass(frozen=True)
 class Command:
     name: str  # one or two words
@@ -43,6 +56,7 @@ class Command:
     run: Callable[["Call"], int]
     operands: str = ""  # as in the usage line: "PATH", "[PATH]", "PATH...", "[PATH...]", "KEY [VALUE]"
     flags: tuple[Flag, ...] = ()
+    group: Group = field(kw_only=True)
 
 
 class Call:

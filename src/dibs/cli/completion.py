@@ -15,7 +15,7 @@ from dibs.agents import actors
 from dibs.applied import record
 from dibs.applied.record import Applied
 from dibs.cli import parsing
-from dibs.cli.command import OK, Call, Command
+from dibs.cli.command import OK, Call, Command, Group
 from dibs.errors import DibsError
 from dibs.git.run import try_git
 from dibs.ownlines import owners
@@ -135,5 +135,6 @@ COMMANDS = [
         'eval "$(dibs completion bash)"',
         _print_script,
         "|".join(_SHELLS),
+        group=Group.SETUP,
     )
 ]

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from dibs.agents.presence import agents_in
-from dibs.cli.command import HELD, JSON, OK, Call, Command, print_json, warn
+from dibs.cli.command import HELD, JSON, OK, Call, Command, Group, print_json, warn
 from dibs.conflicts.model import ConflictingFile, MergeConflict, Side, format_lines
 from dibs.conflicts.prediction import predict
 from dibs.system.console import styled
@@ -63,5 +63,6 @@ COMMANDS = [
         "dibs conflicts --json",
         show_conflicts,
         flags=(JSON,),
+        group=Group.OTHERS,
     )
 ]

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE, CompletedProcess, Popen, run
 
-from dibs.cli.command import FAILED, OK, Call, Command, Flag
+from dibs.cli.command import FAILED, OK, Call, Command, Flag, Group
 from dibs.git.run import git
 from dibs.system.console import styled
 
@@ -135,5 +135,6 @@ COMMANDS = [
         _demo,
         "",
         (Flag("--play", "", "NAME"), Flag("--unprotected", "")),
+        group=Group.SETUP,
     )
 ]

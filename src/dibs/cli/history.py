@@ -7,7 +7,7 @@ from dataclasses import replace
 from dibs.applied import record
 from dibs.applied.record import Applied
 from dibs.claims.lease import describe_all
-from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, confirmed, print_json, warn
+from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, Group, confirmed, print_json, warn
 from dibs.errors import DibsError
 from dibs.fleet import forgetting, naming, whole_blame
 from dibs.ownlines import owners, restoring
@@ -160,6 +160,7 @@ COMMANDS = [
         _changes,
         "",
         (Flag("--mine", "only your own"), JSON),
+        group=Group.OTHERS,
     ),
     Command(
         "blame",
@@ -168,6 +169,7 @@ COMMANDS = [
         _blame,
         "PATH",
         (Flag("--all", "committed lines too, each with the agent and the task behind it"), JSON),
+        group=Group.OTHERS,
     ),
     Command(
         "history",
@@ -176,14 +178,23 @@ COMMANDS = [
         _history,
         "[PATH]",
         (JSON,),
+        group=Group.RECOVERY,
     ),
-    Command("history show", "Print a kept version.", "dibs history show 1f3a9c07", _show, "ID"),
+    Command(
+        "history show",
+        "Print a kept version.",
+        "dibs history show 1f3a9c07",
+        _show,
+        "ID",
+        group=Group.RECOVERY,
+    ),
     Command(
         "history forget",
         "Remove the kept versions of a file or folder, and what is known of its authors.",
         "dibs history forget .env",
         _forget,
         "PATH",
+        group=Group.RECOVERY,
     ),
     Command(
         "restore",
@@ -197,5 +208,6 @@ COMMANDS = [
             Flag("--dry-run", "only show which"),
             Flag("--yes", "do not ask"),
         ),
+        group=Group.RECOVERY,
     ),
 ]

@@ -3,7 +3,7 @@
 import sys
 
 from dibs import limits
-from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json, warn
+from dibs.cli.command import JSON, OK, Call, Command, Flag, Group, print_json, warn
 from dibs.errors import DibsError
 from dibs.lessons import library
 from dibs.lessons.folder import LESSON_BYTES
@@ -120,10 +120,25 @@ COMMANDS = [
             Flag("--tags", "comma-separated tags", "A,B", repeats=True),
             Flag("--paths", "show it to agents that claim or edit these", "GLOB", many=True),
         ),
+        group=Group.TELLING,
     ),
-    Command("lesson list", "List the lessons, newest first.", "dibs lesson list", list_lessons, "", (JSON,)),
     Command(
-        "lesson show", "Print one lesson.", "dibs lesson show tokens-are-cached", show_lesson, "SLUG", (JSON,)
+        "lesson list",
+        "List the lessons, newest first.",
+        "dibs lesson list",
+        list_lessons,
+        "",
+        (JSON,),
+        group=Group.TELLING,
+    ),
+    Command(
+        "lesson show",
+        "Print one lesson.",
+        "dibs lesson show tokens-are-cached",
+        show_lesson,
+        "SLUG",
+        (JSON,),
+        group=Group.TELLING,
     ),
     Command(
         "lesson search",
@@ -132,5 +147,6 @@ COMMANDS = [
         search_lessons,
         "QUERY...",
         (Flag("-n", f"show at most this many (default: {DEFAULT_LIMIT})", "N"), JSON),
+        group=Group.TELLING,
     ),
 ]

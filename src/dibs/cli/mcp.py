@@ -2,7 +2,7 @@
 
 import os
 
-from dibs.cli.command import OK, Call, Command
+from dibs.cli.command import OK, Call, Command, Group
 from dibs.names import explicit_name
 from dibs.server.eligibility import InstalledCode
 from dibs.server.listening import answering_hooks
@@ -18,5 +18,11 @@ def _serve(call: Call) -> int:
 
 
 COMMANDS = [
-    Command("mcp", "Serve the dibs tools to an agent over MCP, on stdin and stdout.", "dibs mcp", _serve)
+    Command(
+        "mcp",
+        "Serve the dibs tools to an agent over MCP, on stdin and stdout.",
+        "dibs mcp",
+        _serve,
+        group=Group.SETUP,
+    )
 ]

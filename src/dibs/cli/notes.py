@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from dibs import limits
 from dibs.claims import wording
-from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
+from dibs.cli.command import JSON, OK, Call, Command, Flag, Group, print_json
 from dibs.errors import StoreUnavailable
 from dibs.fleet import hints, naming
 from dibs.inbox import alerts, notes
@@ -44,6 +44,15 @@ COMMANDS = [
         _note,
         "MESSAGE...",
         (Flag("--to", "only for this agent", "NAME"), JSON),
+        group=Group.TELLING,
     ),
-    Command("notes", "Read the notes, which marks them read.", "dibs notes", _notes, "", (JSON,)),
+    Command(
+        "notes",
+        "Read the notes, which marks them read.",
+        "dibs notes",
+        _notes,
+        "",
+        (JSON,),
+        group=Group.TELLING,
+    ),
 ]

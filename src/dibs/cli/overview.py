@@ -1,6 +1,6 @@
 """branch and show."""
 
-from dibs.cli.command import FOLDER, JSON, OK, Call, Command, Flag, print_json, warn
+from dibs.cli.command import FOLDER, JSON, OK, Call, Command, Flag, Group, print_json, warn
 from dibs.cli.own_lines import print_patch
 from dibs.fleet import account, agent_work, branch_list
 
@@ -39,6 +39,7 @@ COMMANDS = [
         _branch,
         "",
         (FOLDER, JSON),
+        group=Group.OWN_WORK,
     ),
     Command(
         "show",
@@ -53,5 +54,6 @@ COMMANDS = [
             FOLDER,
             JSON,
         ),
+        group=Group.OWN_WORK,
     ),
 ]

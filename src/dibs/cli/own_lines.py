@@ -6,7 +6,20 @@ from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 
-from dibs.cli.command import FAILED, FOLDER, HELD, JSON, OK, Call, Command, Flag, confirmed, print_json, warn
+from dibs.cli.command import (
+    FAILED,
+    FOLDER,
+    HELD,
+    JSON,
+    OK,
+    Call,
+    Command,
+    Flag,
+    Group,
+    confirmed,
+    print_json,
+    warn,
+)
 from dibs.cli.run import start
 from dibs.errors import DibsError
 from dibs.ownlines import adopting, merging, patches, undo
@@ -203,6 +216,25 @@ COMMANDS = [
             FOLDER,
             JSON,
         ),
+        group=Group.OWN_WORK,
+    ),
+    Command(
+        "try",
+        "Run a command on your branch plus your own lines, and exit as it does.\n"
+        "It runs in a copy outside the checkout, with ignored things such as node_modules within reach.\n"
+        "DIBS_PORT holds a free port for it.",
+        _TRY,
+        exits_2_if_refused(_try),
+        "-- COMMAND...",
+        (
+            Flag("--by", "this agent's branch and lines instead", "NAME"),
+            _WITH,
+            _WITH_NEEDED,
+            Flag("--keep", "if the command succeeds, make what it changed yours in the checkout"),
+            Flag("--branch", "this branch as it is committed instead", "BRANCH"),
+            Flag("--base", "what the branch started from instead: did this fail before?"),
+        ),
+        group=Group.LOOP,
     ),
     Command(
         "commit",
@@ -232,6 +264,7 @@ COMMANDS = [
             FOLDER,
             JSON,
         ),
+        group=Group.LOOP,
     ),
     Command(
         "undo",
@@ -249,6 +282,7 @@ COMMANDS = [
             FOLDER,
             JSON,
         ),
+        group=Group.OWN_WORK,
     ),
     Command(
         "merge",
@@ -257,23 +291,7 @@ COMMANDS = [
         exits_2_if_refused(_merge),
         "PATH",
         (JSON,),
-    ),
-    Command(
-        "try",
-        "Run a command on your branch plus your own lines, and exit as it does.\n"
-        "It runs in a copy outside the checkout, with ignored things such as node_modules within reach.\n"
-        "DIBS_PORT holds a free port for it.",
-        _TRY,
-        exits_2_if_refused(_try),
-        "-- COMMAND...",
-        (
-            Flag("--by", "this agent's branch and lines instead", "NAME"),
-            _WITH,
-            _WITH_NEEDED,
-            Flag("--keep", "if the command succeeds, make what it changed yours in the checkout"),
-            Flag("--branch", "this branch as it is committed instead", "BRANCH"),
-            Flag("--base", "what the branch started from instead: did this fail before?"),
-        ),
+        group=Group.OWN_WORK,
     ),
     Command(
         "adopt",
@@ -288,5 +306,6 @@ COMMANDS = [
             FOLDER,
             JSON,
         ),
+        group=Group.OWN_WORK,
     ),
 ]

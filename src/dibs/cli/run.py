@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from dibs.claims import claiming, running, wording
 from dibs.cli.claims import REASON, RESOURCE, TIMEOUT, WAIT, obtain
-from dibs.cli.command import HELD, Call, Command, Flag
+from dibs.cli.command import HELD, Call, Command, Flag, Group
 from dibs.errors import DibsError
 from dibs.processes import ports
 from dibs.system import child
@@ -71,5 +71,6 @@ COMMANDS = [
             WAIT,
             TIMEOUT,
         ),
+        group=Group.CLAIMS,
     )
 ]

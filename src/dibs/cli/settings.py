@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from dibs import journal, limits
-from dibs.cli.command import JSON, OK, Call, Command, Flag, open_workspace, print_json
+from dibs.cli.command import JSON, OK, Call, Command, Flag, Group, open_workspace, print_json
 from dibs.errors import DibsError
 from dibs.system import paths
 from dibs.text import printable, without_passwords
@@ -119,6 +119,7 @@ COMMANDS = [
             Flag("--unset", "go back to the default"),
             JSON,
         ),
+        group=Group.SETUP,
     ),
     Command(
         "pause",
@@ -127,5 +128,6 @@ COMMANDS = [
         _pause,
         "[DURATION|off]",
         (JSON,),
+        group=Group.SETUP,
     ),
 ]

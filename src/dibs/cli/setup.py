@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, open_workspace, print_json, warn
+from dibs.cli.command import FAILED, JSON, OK, Call, Command, Flag, Group, open_workspace, print_json, warn
 from dibs.errors import DibsError
 from dibs.hosts import installers
 from dibs.install import Site, display, purge, user_state
@@ -188,6 +188,7 @@ COMMANDS = [
             *_STYLES,
             _DRY_RUN,
         ),
+        group=Group.SETUP,
     ),
     Command(
         "uninstall",
@@ -195,6 +196,7 @@ COMMANDS = [
         "dibs uninstall --purge",
         uninstall,
         flags=(Flag("--purge", "also delete claims, notes, the journal and saved versions"), _USER, _DRY_RUN),
+        group=Group.SETUP,
     ),
     Command(
         "hook install",
@@ -207,6 +209,7 @@ COMMANDS = [
             *_STYLES,
             _DRY_RUN,
         ),
+        group=Group.SETUP,
     ),
     Command(
         "hook uninstall",
@@ -215,6 +218,7 @@ COMMANDS = [
         uninstall_hook,
         "HOST",
         (_USER, _DRY_RUN),
+        group=Group.SETUP,
     ),
     Command(
         "hook",
@@ -223,6 +227,7 @@ COMMANDS = [
         "dibs hook claude < payload.json",
         explain_hook,
         "HOST",
+        group=Group.SETUP,
     ),
     Command(
         "doctor",
@@ -230,5 +235,6 @@ COMMANDS = [
         "dibs doctor",
         check_up,
         flags=(JSON,),
+        group=Group.SETUP,
     ),
 ]

@@ -8,7 +8,7 @@ from functools import partial
 from dibs import __version__, journal
 from dibs.branches import makers
 from dibs.claims import leases, wording
-from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
+from dibs.cli.command import JSON, OK, Call, Command, Flag, Group, print_json
 from dibs.errors import DibsError
 from dibs.fleet import account, naming, status
 from dibs.store.records import Json
@@ -85,6 +85,7 @@ COMMANDS = [
         _status,
         "",
         (JSON,),
+        group=Group.OTHERS,
     ),
     Command(
         "log",
@@ -101,7 +102,16 @@ COMMANDS = [
             Flag("--follow", "keep printing new events; with --json, one object a line"),
             JSON,
         ),
+        group=Group.OTHERS,
     ),
-    Command("whoami", "Print the name that you act under.", "dibs whoami", _whoami, "", (JSON,)),
-    Command("version", "Print the version.", "dibs version", _version, "", (JSON,)),
+    Command(
+        "whoami",
+        "Print the name that you act under.",
+        "dibs whoami",
+        _whoami,
+        "",
+        (JSON,),
+        group=Group.OTHERS,
+    ),
+    Command("version", "Print the version.", "dibs version", _version, "", (JSON,), group=Group.SETUP),
 ]

@@ -1,6 +1,6 @@
 """``dibs sync``: bring in upstream without a stash."""
 
-from dibs.cli.command import FOLDER, HELD, JSON, OK, Call, Command, Flag, print_json
+from dibs.cli.command import FOLDER, HELD, JSON, OK, Call, Command, Flag, Group, print_json
 from dibs.errors import DibsError
 from dibs.sync import syncing
 from dibs.sync.conflict_report import SyncConflict
@@ -69,5 +69,6 @@ COMMANDS = [
             FOLDER,
             JSON,
         ),
+        group=Group.LOOP,
     )
 ]

@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict
 
 from dibs.claims.lease import Lease
-from dibs.cli.command import JSON, OK, Call, Command, Flag, print_json
+from dibs.cli.command import JSON, OK, Call, Command, Flag, Group, print_json
 from dibs.store import records
 from dibs.team import membership
 from dibs.text import count, listing, printable
@@ -76,9 +76,16 @@ COMMANDS = [
         _join,
         "URL...",
         (Flag("--project", "the name that the clones share (default: the root commit)", "NAME"), JSON),
+        group=Group.SETUP,
     ),
     Command(
-        "team status", "Show the team, and check the connection.", "dibs team status", _status, "", (JSON,)
+        "team status",
+        "Show the team, and check the connection.",
+        "dibs team status",
+        _status,
+        "",
+        (JSON,),
+        group=Group.SETUP,
     ),
     Command(
         "team leave",
@@ -87,5 +94,6 @@ COMMANDS = [
         _leave,
         "",
         (JSON,),
+        group=Group.SETUP,
     ),
 ]

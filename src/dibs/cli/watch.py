@@ -2,7 +2,7 @@
 
 import sys
 
-from dibs.cli.command import OK, Call, Command, Flag
+from dibs.cli.command import OK, Call, Command, Flag, Group
 from dibs.errors import DibsError
 
 
@@ -27,5 +27,6 @@ COMMANDS = [
         "dibs watch",
         _watch,
         flags=(Flag("--light", "start with light colours; the key t switches"),),
+        group=Group.OTHERS,
     )
 ]
