@@ -233,7 +233,8 @@ def _tell(
     workspace: Workspace, caller: Actor, work: Work, done: Commit, earlier_makers: Sequence[Actor]
 ) -> None:
     agents = (author for author in work.authors if author.key != PERSON.key)
-    makers.record(workspace, done.id, [caller, *agents, *earlier_makers], done.branch)
+    for_others = not any(map(work.roll.own_of([caller]), [*work.authors, *earlier_makers]))
+    makers.record(workspace, done.id, [caller, *agents, *earlier_makers], done.branch, for_others=for_others)
     work.tell_authors(
         workspace, caller, lambda paths: f"committed your lines in {listing(paths)}, as {done.id[:10]}."
     )
