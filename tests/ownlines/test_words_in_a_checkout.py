@@ -63,6 +63,14 @@ def test_status_does_not_call_a_shared_line_entangled(world, two_parameters):
     assert "--with" not in said
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_each_branch_gets_its_own_parameter(world, two_parameters, first):
+    for who in (first, 1 - first):
+        dibs(two_parameters[who], f"commit --branch b{who} -m part")
+    found = [world.ok(f"git show b{who}:m.py") for who in (0, 1)]
+    assert found == [CALL.format(", retries=3"), CALL.format(", proxy=None")]
+
+
 def test_what_is_staged_of_a_neighbours_words_stays_staged(world, two_parameters):
     world.ok("git add m.py")
     dibs(two_parameters[0], "undo --mine")

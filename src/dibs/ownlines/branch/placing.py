@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dibs.applied.record import Branch
 from dibs.git import blobs, conversion, index
 from dibs.git.blobs import Blob, Blobs
-from dibs.ownlines import owners
+from dibs.ownlines import owners, selection, soundness
 from dibs.ownlines.branch import starting
 from dibs.ownlines.branch.destination import Destination
 from dibs.ownlines.refusals import Refused
@@ -14,7 +14,9 @@ from dibs.ownlines.work import Work
 from dibs.text import listing, printable, shell_word
 from dibs.textdiff.content import Content
 from dibs.textdiff.transplant import transplant, word_counts
+from dibs.worklog.blame.contents import Contents as FileContents
 from dibs.worklog.blame.line_authors import creator
+from dibs.worklog.uncommitted import blame_file
 
 
 def fitting(work: Work, destination: Destination, entries: Blobs) -> tuple[Contents, list[str]]:
@@ -38,15 +40,30 @@ def fitting(work: Work, destination: Destination, entries: Blobs) -> tuple[Conte
         if before and not onto and _starts_empty(work, path):
             onto = Content(b"", before.mode)
         merged = transplant(path, before, own[path], onto)
+        choices: list[Content | None] = [*filter(None, [_by_its_history(work, path, there[path])])]
+        choices += [] if merged.clashes else [merged.content]
         # Where both sides lack a line, a merge sees no clash. Yet the change has not arrived.
-        has_arrived = word_counts(merged.content) + word_counts(before) == word_counts(
-            own[path]
-        ) + word_counts(onto)
-        if merged.clashes or merged.content == onto or not has_arrived:
-            unfit.append(path)
+        wanted = word_counts(own[path]) + word_counts(onto)
+        arrived = [
+            each for each in choices if each != onto and word_counts(each) + word_counts(before) == wanted
+        ]
+        if arrived:
+            contents[path] = arrived[0]
         else:
-            contents[path] = merged.content
+            unfit.append(path)
     return contents, unfit
+
+
+def _by_its_history(work: Work, path: str, onto: Blob) -> Content | None:
+    """Where own words share a line with another branch's, the history says whose each is. A merge could only guess."""
+    applied = work.blames_by_path.get(path)
+    if not applied or not onto or applied.is_whole or applied.renamed_from:
+        return None
+    blame = blame_file(FileContents(work.checkout.workspace), applied.log, onto)
+    own = selection.own(blame, work.is_own)
+    if not any(line.passage and own.touches(line) for line in blame.lines):
+        return None
+    return None if any(selection.tangles(blame, work.is_own)) or soundness.tangles(own) else own.content()
 
 
 def refusal(work: Work, destination: Destination, paths: Sequence[str], outcome: str) -> Refused:
