@@ -57,6 +57,10 @@ class _LazyLoader:
     def create_module(self, _: ModuleSpec) -> None:
         return None
 
+    def get_resource_reader(self, name: str) -> object:
+        """By this, ``importlib.resources`` finds a package's data files."""
+        return self._loader.get_resource_reader(name)
+
     def exec_module(self, module: ModuleType) -> None:
         names, pending = vars(module), [self._loader]
 

@@ -119,6 +119,12 @@ def test_a_commit_is_stopped_once_over_a_definition(world, helper):
     assert committed(world, "util.py") == OLD
 
 
+def test_a_new_process_finds_needs_too(helper):
+    """It imports lazily, and must still find the grammars' queries."""
+    done = helper[1].shell("SPAWN_DIBS=1 dibs commit -m page")
+    assert (done.returncode, "the function slug" in done.stderr) == (2, True), done.stderr
+
+
 def test_the_refusal_as_json(helper):
     a, b = helper
     [need] = json.loads(dibs(b, "commit -m page --json", 2))["needs"]
