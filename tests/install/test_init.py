@@ -139,3 +139,14 @@ def test_odd_line_ends_are_not_rewritten_by_a_second_install(world, name, text, 
     assert ": installed" not in world.ok(f"dibs {words}")
     world.ok("dibs uninstall")
     assert path.read_bytes() == text.encode()
+
+
+def test_the_loop_in_agents_md_works_as_it_is_written(world):
+    world.ok("dibs init --agents-md && git add -A && git commit -qm agents && git clone -q . ../clone")
+    steps = re.findall(r"(?m)^\d\. `(dibs [^`]*)`", world.text("AGENTS.md"))
+    switch, *rest = (step.replace("COMMAND", "test -e new.txt") for step in steps)
+    agent = world.agent(world.root / "clone")
+    assert agent.shell(switch).returncode == 0
+    agent.write("new.txt")
+    assert [(done := agent.shell(step)).returncode and done.stderr for step in rest] == [0, 0, 0]
+    assert world.ok("git show NAME:new.txt", agent.cwd) == "mine\n"

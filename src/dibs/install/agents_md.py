@@ -12,7 +12,7 @@ from dibs.install.site import File, Site
 LOOP = """\
 Other agents may be editing this checkout too, even the same files. So use these in place of git's commands:
 
-1. `dibs switch NAME` starts a branch of your own, and moves nobody else.
+1. `dibs switch -c NAME` starts a branch of your own, and moves nobody else.
 2. Edit as usual. If a call is refused, do what the message says. Do not get at the file another way.
 3. `dibs try -- COMMAND` runs the tests on your lines alone. `dibs diff` shows them, `dibs undo --mine` takes them back.
 4. `dibs commit -m "why"` commits only your lines, with no `git add`.
