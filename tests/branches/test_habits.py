@@ -93,6 +93,19 @@ def test_a_push_of_head_is_sent_to_the_callers_branch(world, cook, command):
     assert published(world, "soup") == ["soup", "start"]
 
 
+def test_what_was_staged_for_a_refused_commit_does_not_wait_for_heads_next(world, agent, cook):
+    neighbour = agent()
+    neighbour.write("theirs.py")
+    run(neighbour, "git add theirs.py")
+    cook.write("new.py")
+    run(cook, f"git add new.py && git mv {GUIDE} guide.md")
+    cook.edit("new.py", "mine", "better")
+    run(cook, "dibs commit -m more")
+    assert world.ok("git show soup:new.py soup:guide.md") == f"better\n{TEXT}"
+    assert world.ok("git diff --cached --name-only") == "theirs.py\n"
+    assert cook.shell("dibs diff").stdout == ""
+
+
 def test_a_repeated_push_passes_until_the_branch_has_more(cook):
     refusal(cook, "git push -q")
     run(cook, "git push -q")

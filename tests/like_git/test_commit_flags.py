@@ -22,7 +22,6 @@ FLAGS = [
     full("-m Subject -m '' -m Body --signoff --trailer Refs=1"),
     full("-m one -F ../message"),
     full("-F ../missing"),
-    full("--amend -m ''"),
 ]
 
 

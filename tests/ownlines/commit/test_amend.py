@@ -19,6 +19,7 @@ def test_only_own_lines_join_the_commit(world, branch):
     a.edit(TOKEN, "AAA", "CCC")
     assert run(a, "dibs commit --amend --no-edit") == ""
     assert run(a, "dibs commit --amend -m better -m Body -s") == ""
+    assert "needs a message" in a.shell("dibs commit --amend -m ''").stderr
     assert subjects(world, branch) == ["better", "start"]
     assert "Body\n\nSigned-off-by: " in world.ok(f"git log -1 --format=%B {branch}")
     assert world.ok(f"git show {branch}:{TOKEN}") == "CCC\ntwo\nthree\n"

@@ -91,7 +91,9 @@ class Attempt:
         job = Job("commit", self._file_updates(formatted, Cause.GIT), applied=applied)
         if not candidate.has_landed:
             job = replace(job, refs=[ref], message=candidate.reflog_message)
-        if not snapshot.branch:
+        if snapshot.branch:
+            job = replace(job, index=following.unstaged_again(repo, work, committed))
+        else:
             entries = following.index_updates(repo, work, committed, self.edits)
             intended = [
                 each.path for each in work.status.entries if each.code == " A" and each.path in committed

@@ -83,6 +83,19 @@ def index_updates(repo: Repo, work: Work, committed: Blobs, edits: HookEdits) ->
     return {path: Difference(staged[path], wanted[path]) for path in paths}
 
 
+def unstaged_again(repo: Repo, work: Work, committed: Blobs) -> dict[str, Difference]:
+    """What was staged from habit, and has now gone to another branch, must not wait in HEAD's index.
+
+    A staged version that may have others' lines stays.
+    """
+    paths = {each.path for each in work.status.entries if each.staged and each.path in committed}
+    if not paths:
+        return {}
+    staged, in_head = writer.staged(repo, paths), blobs.in_tree(repo, index.tree_of(repo, work.head), paths)
+    own = (path for path in paths if staged[path] == committed[path] or not work.others_in(path))
+    return {path: Difference(staged[path], in_head[path]) for path in own}
+
+
 def _own_outdated_entries(work: Work) -> list[str]:
     """Where an own version is staged, though the file is again as in HEAD, or was new and is gone again."""
     found = []
