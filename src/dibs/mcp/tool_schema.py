@@ -27,7 +27,7 @@ class Tool:
             else types.ToolAnnotations(
                 read_only_hint=False,
                 destructive_hint=False,
-                idempotent_hint=idempotent,
+                idempotent_hint=idempotent or None,  # false is the protocol's default, and need not be sent
                 open_world_hint=False,
             )
         )

@@ -38,8 +38,8 @@ _ROWS_SHOWN = 50
 _NOTES_SHOWN = 30
 _MOST_HITS = 50
 
-Patterns = Annotated[Sequence[str], Field(description="Files, folders or globs, from the repository root")]
-Resources = Annotated[Sequence[str], Field(description="Things that are not files, like test-db")]
+Patterns = Annotated[Sequence[str], Field(description="Files, folders or globs, from the root")]
+Resources = Annotated[Sequence[str], Field(description="Not files, like test-db")]
 Ttl = Annotated[str, Field(description="Like 30m (default) or 2h")]
 
 
@@ -137,7 +137,7 @@ def dibs_lesson_add(
     tags: Sequence[str] = (),
     paths: Annotated[Sequence[str], Field(description="Show it to agents that touch these globs")] = (),
 ) -> list[str]:
-    """Record something that the next agent should not have to rediscover. It is shared through git."""
+    """Record what the next agent should not have to rediscover. Shared through git."""
     tied = resolve(call.workspace, list(paths))
     lesson = library.add(call.workspace.repo.root, title, body, tags=tags, paths=tied, agent=call.actor.name)
     lesson_authors.note_written(call.workspace, call.actor, lesson.file)
@@ -145,7 +145,7 @@ def dibs_lesson_add(
 
 
 def dibs_lesson_search(call: ToolRequest, query: str, limit: int = DEFAULT_LIMIT) -> list[str]:
-    """Find lessons that earlier agents recorded, by keywords, best first."""
+    """Find earlier agents' lessons by keywords, best first."""
     found = library.load(call.workspace.repo.root)
     lines = [
         f"[{printable(hit.lesson.slug)}] {quoted(hit.lesson.title, library.TITLE_LENGTH)}: {quoted(hit.snippet)}"
