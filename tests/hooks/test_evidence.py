@@ -197,6 +197,18 @@ def test_a_command_in_the_background_is_a_suspect_for_as_long_as_it_runs(world, 
     assert (added(world, GUIDE), added(world, TOKEN)) == ({"early": unsure(a)}, {"late": PERSONS})
 
 
+def test_a_command_that_was_seen_to_end_is_no_suspect_the_next_morning(world, monkeypatch):
+    a = world.agent()
+    with running(a, "tools/build", run_in_background=True):
+        build = world.start("sleep 600", **a.env)
+    build.kill()
+    build.wait()
+    a.bash("make test")
+    monkeypatch.setattr(calls, "limits", SimpleNamespace(SILENCE=0, EDIT_LOCK_TTL=limits.EDIT_LOCK_TTL))
+    append(world, GUIDE, "by hand")
+    assert added(world, GUIDE) == {"by hand": PERSONS}
+
+
 @pytest.mark.parametrize(
     ("more", "is_complete"), [({}, True), ({"moreFiles": 300}, False), ({"unavailable": True}, False)]
 )

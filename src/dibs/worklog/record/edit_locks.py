@@ -9,6 +9,7 @@ from dibs.agents import calls
 from dibs.agents.calls import Locks, OpenCall
 from dibs.errors import DibsError
 from dibs.processes import owners
+from dibs.system import process
 from dibs.worklog.record import tracking
 from dibs.worklog.record.authorship import in_flight
 from dibs.worklog.record.authorship.reports import CallReport
@@ -77,6 +78,9 @@ def _close_abandoned(workspace: Workspace) -> None:
             if call.processes:
                 in_flight.remember_ended(workspace, call)
             release(workspace, call)
+        elif call.running and call.processes and all(map(process.is_gone, call.processes)):
+            with workspace.local.transaction() as transaction:  # or it would be a suspect until the next call
+                calls.save(transaction, replace(call, running=replace(call.running, processes=())))
 
 
 def _wait(workspace: Workspace, wanted: OpenCall, deadline: float) -> None:
