@@ -6,6 +6,11 @@ import re
 import pytest
 
 from dibs.ownlines.derived import manifests, package_managers
+from dibs.textdiff import lines
+from dibs.worklog.blame import checkpoints
+from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Origin
+from dibs.worklog.storage import logs
+from dibs.workspace import Place, Workspace
 from tests.ownlines import package_projects
 from tests.ownlines.menu import MENU, committed, dibs, menu, status
 from tests.support.tools import command_folder
@@ -166,3 +171,18 @@ def test_which_manifests_a_tool_must_not_read(lockfile, path, text, why):
     found = manifests.hazard(package_managers.of_lockfile(lockfile, b""), path, text.encode())
     assert why in found
     assert bool(found) == bool(why)
+
+
+def test_a_line_history_that_has_a_lockfile_as_a_whole_is_worked_out_again(world):
+    """As earlier releases stored it."""
+    world.put("Gemfile.lock", MENU)
+    world.ok("git add -A && git commit -qm project")
+    a, b = world.agent(), world.agent()
+    a.edit("Gemfile.lock", "dish 2\n", "rake\n")
+    place = Place(Workspace.open(str(world.repo)), "Gemfile.lock")
+    log = logs.load(place.workspace.local.snapshot(), place)
+    whole = LineHistory(lines.whole(log.content), [Origin((Change(log.last.number, 1, Kind.TEXT),))])
+    checkpoints.save(place, log, whole)
+    b.edit("Gemfile.lock", "dish 9\n", "rack\n")
+    assert b.shell("dibs commit -m rack").returncode == 0
+    assert committed(world, "Gemfile.lock") == menu(d9="rack")

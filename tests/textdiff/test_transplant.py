@@ -67,3 +67,11 @@ def test_a_line_in_a_block_that_is_not_there_lands_in_no_other():
 def test_a_line_at_the_end_of_such_a_block_does_not_either(path):
     both = f"{FIRST}\n\n{SECOND}"
     assert merged(both, f"{both}    mine()\n", FIRST, path=path) is None
+
+
+def test_a_last_key_after_another_branchs_last_key_gets_its_comma():
+    def listing(*keys):
+        return Content(("{\n" + ",\n".join(f'  "{key}": 1' for key in keys) + "\n}\n").encode())
+
+    merged = transplant("p.json", listing("a", "b"), listing("a", "b", "c"), listing("a"))
+    assert (merged.content, merged.clashes) == (listing("a", "c"), ())

@@ -55,7 +55,10 @@ def transplant(
         if joined == other:
             merged = Merged(replace(merged.content, data=lines.join(["".join(joined)], encoding)))
     if not merged.clashes and _is_broken(path, merged.content, (ours, theirs)):
-        return Merged(onto, (Clash(),))
+        # Settling by lines may have lost a comma, which a merge by words keeps.
+        merged = three_way.merge(before, onto, after, path=path)
+        if merged.clashes or _is_broken(path, merged.content, (ours, theirs)):
+            return Merged(onto, (Clash(),))
     return merged
 
 
@@ -85,10 +88,16 @@ def _in_a_deleted_block(base: Items, ours: Items, theirs: Items, path: str) -> C
 
 def _has_rewritten_line(versions: Sequence[Items], path: str) -> bool:
     """Whether a side has kept no word of some lines, so that the other's words among those mean nothing there."""
-    base = versions[0]
-    changes = (each for side in versions[1:] for each in replacements(base, side, path, is_ours=True))
-    pairs = ((_names(base[each.old.start : each.old.stop]), _names(each.new)) for each in changes)
-    return versions[1] != versions[2] and any(old and old.isdisjoint(new) for old, new in pairs)
+    base, ours, theirs = versions
+    for side, other in ((ours, theirs), (theirs, ours)) if ours != theirs else ():
+        # A line that has only gained a comma has none of the other's words.
+        kept = {line.rstrip().rstrip(",") for line in other}
+        for each in replacements(base, side, path, is_ours=True):
+            old = base[each.old.start : each.old.stop]
+            is_touched = any(line.rstrip().rstrip(",") not in kept for line in old)
+            if is_touched and _names(old) and _names(old).isdisjoint(_names(each.new)):
+                return True
+    return False
 
 
 def _names(text: Sequence[str]) -> set[str]:
