@@ -85,6 +85,13 @@ def test_a_branchs_name_stands_for_its_agent(world, ann):
     assert beside in world.sh("dibs diff --by nobody").stderr
 
 
+def test_a_refusal_says_what_the_other_author_is_working_on(world, ann, agent):
+    ann.edit(GUIDE, "two", "first")
+    bob = agent("bob")
+    bob.edit(GUIDE, "first", "second")
+    assert f'{name_of(ann)} (on login, "Rework the login")' in bob.shell("dibs commit -m b 2>&1").stdout
+
+
 def test_the_person_has_one_name_and_is_no_agent(world, ann):
     world.put(GUIDE, "mine\n")
     world.ok("dibs commit -m mine")

@@ -65,8 +65,11 @@ class Roll:
     def own_of(self, owners: Sequence[Actor]) -> "selection.IsOwn":
         return cache(lambda author: any(self._belongs_to(each, author) for each in owners))
 
+    def errand(self, author: Actor) -> str:
+        return errand(self.view, self.applied, author)
+
     def introduced(self, author: Actor) -> str:
-        return name_of(author) + errand(self.view, self.applied, author)
+        return name_of(author) + self.errand(author)
 
     def named(self, name: str) -> list[Actor]:
         """A branch's name stands for those who work for it. Raises DibsError if the name is nobody's."""

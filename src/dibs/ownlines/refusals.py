@@ -56,6 +56,8 @@ def entangled(
             f"To agree who commits them: `dibs note --to {shlex.quote(owners.name_of(live[0]))} MESSAGE`."
         )
     rows = _capped([_row(tangle, work.is_own) for tangle in work.tangles])
+    if known := [work.roll.introduced(each) for each in others if work.roll.errand(each)]:
+        rows.append(f"Also in these lines: {listing(known)}.")
     message = [f"{outcome}: these lines have more than one author, and cannot be parted.", *rows, *ways]
     return Refused("\n".join(message), {"entangled": [tangle_json(each) for each in work.tangles]})
 
