@@ -7,7 +7,7 @@ from pathlib import Path
 import dibs
 
 # Each of these still names two classes. Take one off when it no longer does, and add none.
-SHARED = {"Commit", "Status"}
+SHARED = {"Commit"}
 
 
 def test_no_two_modules_define_a_class_of_one_name():

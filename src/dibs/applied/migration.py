@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from dibs.agents.identity import Actor
 from dibs.applied.record import Applied, Branch
-from dibs.git import status
+from dibs.git import ancestry, status
 from dibs.git.repo import Repo
 from dibs.git.run import git
 from dibs.names import fingerprint
@@ -47,7 +47,7 @@ def from_side_branches(repo: Repo) -> Applied:
     ).split():
         stored = files.read_record(os.path.join(folder, f"branch-{fingerprint(name)}.json"))
         if sent := (records.load(_SideBranch, stored) or _SideBranch()).sent:
-            last = status.commit_of(repo.root, sent[-1].commit)
+            last = ancestry.commit_of(repo.root, sent[-1].commit)
             held = last if any(each.path in uncommitted for each in sent) else ""
             owners = tuple({each.sender.key: each.sender for each in sent}.values())
             found.append(Branch(name, last, held=held, has_commits=True, owners=owners))

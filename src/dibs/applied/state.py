@@ -12,9 +12,9 @@ from dibs.agents.identity import Actor
 from dibs.applied import migration, record, versions
 from dibs.applied.record import Applied, Branch, ChangedBlob
 from dibs.git import blobs, index
+from dibs.git.ancestry import commit_of, is_ancestor, merge_base
 from dibs.git.repo import Repo
 from dibs.git.run import git, try_git
-from dibs.git.status import commit_of
 from dibs.workspace import Workspace
 
 
@@ -69,15 +69,6 @@ def on_head(repo: Repo, applied: Applied, head: str) -> Applied:
 def branch_tips(repo: Repo) -> dict[str, str]:
     listed = git(repo.root, "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads/")
     return dict(line.split(" ") for line in os.fsdecode(listed).split("\n")[:-1])
-
-
-def merge_base(repo: Repo, commit: str, *others: str) -> str:
-    """The latest commit that the first has in common with any of the others; empty if there is none."""
-    return (try_git(repo.root, "merge-base", commit, *others) or b"").decode().strip()
-
-
-def is_ancestor(repo: Repo, commit: str, of: str) -> bool:
-    return commit == of or try_git(repo.root, "merge-base", "--is-ancestor", commit, of) is not None
 
 
 def _followed(repo: Repo, applied: Applied, branch: Branch, tip: str) -> Branch:

@@ -7,7 +7,7 @@ from dibs.agents import actors
 from dibs.agents.identity import Actor
 from dibs.branches import makers
 from dibs.branches.refs import Checkout
-from dibs.git import operations, status
+from dibs.git import ancestry, operations, status
 from dibs.names import fingerprint
 from dibs.store import Snapshot, Transaction, records
 from dibs.worklog.storage import logs, unlogged_reads
@@ -119,7 +119,7 @@ def incoming(workspace: Workspace, name: str) -> str:
     """The commit that the operation in this checkout is bringing in; empty if git does not say."""
     if name == "rebase":
         return operations.rebase_state(workspace.repo, "onto").decode()
-    return status.commit_of(workspace.repo.root, f"{name.upper().replace('-', '_')}_HEAD")
+    return ancestry.commit_of(workspace.repo.root, f"{name.upper().replace('-', '_')}_HEAD")
 
 
 def _operation_key(checkout: Checkout) -> str:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 from dibs import limits
 from dibs.agents.identity import Actor
-from dibs.branches import commits, makers, squashes
+from dibs.branches import commits, makers, squashed_commits
 from dibs.branches.commits import Commit
 from dibs.branches.makers import MadeCommit
 from dibs.git.repo import Repo
@@ -37,7 +37,7 @@ class Credit:
     at: float = 0.0  # when that was
     uncertain: bool = False
     is_squashed: bool = False  # then it is only for ``lines``, and otherwise for all the rest
-    lines: tuple[int, ...] = ()  # see ``squashes.key_of``
+    lines: tuple[int, ...] = ()  # see ``squashed_commits.key_of``
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class CreditedCommit:
 
     def behind(self, line: bytes) -> list[Credit]:
         """Whose a line is that this commit adds."""
-        key = squashes.key_of(line)
+        key = squashed_commits.key_of(line)
         squashed = [each for each in self.credits if key in each.lines]
         return squashed or [each for each in self.credits if not each.is_squashed]
 
@@ -172,7 +172,7 @@ def _credit_squashes(
     candidates = {
         commit: some for commit, some in candidates.items() if any(each.id in known for each in some)
     }
-    keys = squashes.line_keys(
+    keys = squashed_commits.line_keys(
         repo, {each.id for commit, some in candidates.items() for each in (commit, *some)}
     )
     for commit, some in candidates.items():
@@ -180,12 +180,14 @@ def _credit_squashes(
         merged = {each.id for each in some if recent.get(each.id, MadeCommit()).merged_as == commit.id}
         parts = [
             each
-            for each in squashes.taken_in(commit, [each for each in some if each.id in known], keys, merged)
+            for each in squashed_commits.taken_in(
+                commit, [each for each in some if each.id in known], keys, merged
+            )
             # Another agent may write the same line on a branch of its own.
             if not own
             or each.id not in history
             or (each.authored_at, each.subject) == (commit.authored_at, commit.subject)
-            or len(keys[each.id].worded) >= squashes.FEWEST_LINES
+            or len(keys[each.id].worded) >= squashed_commits.FEWEST_LINES
         ]
         if credits := _with_parts(own, [known[each.id] for each in parts], keys, commit):
             known[commit.id] = CreditedCommit(commit, credits)
@@ -194,7 +196,7 @@ def _credit_squashes(
 def _with_parts(
     own: tuple[Credit, ...],
     parts: Sequence[CreditedCommit],
-    keys: Mapping[str, squashes.LineKeys],
+    keys: Mapping[str, squashed_commits.LineKeys],
     commit: Commit,
 ) -> tuple[Credit, ...]:
     """Whoever made a squash keeps a credit only if it has lines that none of its parts has."""

@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass
 
 from dibs.branches import refs
+from dibs.git.ancestry import commit_of
 from dibs.git.config import Config
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
-from dibs.git.status import commit_of
 
 _REFLOG_READ = 100
 

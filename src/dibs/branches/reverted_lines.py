@@ -13,6 +13,7 @@ from dibs.branches import commits, stale_lines
 from dibs.branches.commits import Commit
 from dibs.branches.stale_lines import LineBalance, Lines
 from dibs.git import blobs, conversion, reflog
+from dibs.git.ancestry import merge_base
 from dibs.git.blobs import Blob, Difference
 from dibs.git.index import Index
 from dibs.git.repo import Repo
@@ -108,8 +109,7 @@ class _RevertSearch:
 
     def left_behind(self) -> TakenBack:
         drift, repo = self._proposal.drift, self._repo
-        parting = drift and try_git(repo.root, "merge-base", drift.earlier, self._parent)
-        if not drift or (base := (parting or b"").decode().strip()) in ("", self._parent):
+        if not drift or (base := merge_base(repo, drift.earlier, self._parent)) in ("", self._parent):
             return TakenBack()
         gained = {
             path: each for path, each in blobs.between(repo, base, self._parent).items() if _is_file(each)

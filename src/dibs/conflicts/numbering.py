@@ -9,6 +9,7 @@ from dibs.conflicts import history, numbered_names
 from dibs.conflicts.model import SAME_NUMBER, ConflictingFile, MergeConflict
 from dibs.conflicts.numbered_names import entries_in, namesakes
 from dibs.conflicts.work import WorktreeState
+from dibs.git.ancestry import commit_of, merge_base
 from dibs.git.repo import Repo
 from dibs.git.run import split_z, try_git
 
@@ -99,7 +100,6 @@ def _on_disk(repo: Repo, folder: str) -> set[str]:
 
 def _in_merge_base(ours: Repo, theirs: Repo, folder: str) -> set[str] | None:
     """The folder's names in the last commit that both worktrees have. None if they have none."""
-    tip = (try_git(theirs.root, "rev-parse", "--verify", "HEAD") or b"").decode().strip()
-    if not (base := (try_git(ours.root, "merge-base", "HEAD", tip) or b"").decode().strip()):
+    if not (base := merge_base(ours, "HEAD", commit_of(theirs.root, "HEAD"))):
         return None
     return set(split_z(try_git(ours.root, "ls-tree", "-z", "--name-only", f"{base}:{folder}") or b""))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dibs.conflicts.history import since_merge_base
 from dibs.conflicts.model import Unmerged
 from dibs.conflicts.work import read_worktrees
+from dibs.git.ancestry import commit_of
 from dibs.git.repo import Repo
-from dibs.git.run import try_git
 from dibs.globs import glob
 
 _PATHSPEC_LENGTH = 8000  # beyond this, looking everywhere is as quick, and fits any command line
@@ -29,7 +29,7 @@ def changed_in(repo: Repo, others: Sequence[Repo], under: Sequence[str]) -> list
     """For each worktree that git can read: all it has committed since the merge base, and what it has
     uncommitted under these literal paths. One that shares no history with ours has nothing to merge.
     """
-    head = (try_git(repo.root, "rev-parse", "--verify", "HEAD") or b"").decode().strip()
+    head = commit_of(repo.root, "HEAD")
     works = read_worktrees(others, under) if head else []
     committed = since_merge_base(repo.root, [(work.head, head) for work in works], {})
     found = []

@@ -16,8 +16,8 @@ from typing import Any
 from dibs.conflicts.model import MergeConflict, Side
 from dibs.conflicts.prediction import predict_file
 from dibs.conflicts.unmerged import changed_in
+from dibs.git import ancestry
 from dibs.git.repo import Repo
-from dibs.git.run import try_git
 from dibs.system import files, freshness
 from dibs.system.files import Json, Signature
 
@@ -59,8 +59,7 @@ def after_edit(repo: Repo, state: str, path: str, earlier: bytes | None) -> list
 
 def merge_base(repo: Repo, other: Side) -> str:
     """The merge base of our HEAD and the other worktree's; empty if they have none."""
-    theirs = (try_git(other.root, "rev-parse", "--verify", "HEAD") or b"").decode().strip()
-    return (try_git(repo.root, "merge-base", "HEAD", theirs) or b"").decode().strip()
+    return ancestry.merge_base(repo, "HEAD", ancestry.commit_of(other.root, "HEAD"))
 
 
 def _worktree_list_version(repo: Repo) -> freshness.Version:

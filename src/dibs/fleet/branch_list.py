@@ -8,15 +8,15 @@ from dibs.agents import actors
 from dibs.agents.identity import Actor
 from dibs.applied import state
 from dibs.applied.record import Applied, Branch
-from dibs.branches import commits, makers, merges, published, refs
+from dibs.branches import commits, makers, merged_branches, published, refs
 from dibs.conflicts import merge_tree
 from dibs.conflicts.scratch import scratch_for
 from dibs.errors import DibsError
 from dibs.fleet import cache
+from dibs.git.ancestry import commit_of, merge_base
 from dibs.git.config import Config
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z
-from dibs.git.status import commit_of
 from dibs.names import fingerprint
 from dibs.ownlines import owners
 from dibs.ownlines.branch import pull_request
@@ -202,7 +202,7 @@ def _upstream(repo: Repo) -> str:
 
 def _counted(repo: Repo, applied: Applied, branch: Branch, upstream: str, remote: str) -> BranchSummary:
     base, tip = pull_request.of_branch(repo, applied, branch.name).base, branch.tip
-    shared = state.merge_base(repo, tip, base, remote) if remote else base
+    shared = merge_base(repo, tip, base, remote) if remote else base
     had = published.past_tips(repo, branch.ref) if remote else []
     return BranchSummary(
         branch.name,
@@ -222,7 +222,7 @@ def _merged(repo: Repo, applied: Applied, upstream: str, found: Sequence[BranchS
     for target in dict.fromkeys((upstream, applied.head)):
         settled = {each.name for each in found if each.base == target and each.commits} | names
         unsearched = (replace(each, has_commits=False) for each in applied.branches if each.name in settled)
-        merged = merges.find(repo, applied.with_branches(unsearched), target)
+        merged = merged_branches.find(repo, applied.with_branches(unsearched), target)
         names |= {name for name, merge in merged.items() if merge.is_whole}
     return [Branch(name) for name in sorted(names)]
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from dibs.agents.identity import Actor
 from dibs.branches import commits, makers
 from dibs.fleet import cache
+from dibs.git.ancestry import merge_base
 from dibs.git.repo import Repo
-from dibs.git.run import git, try_git
+from dibs.git.run import git
 from dibs.store import Snapshot
 from dibs.workspace import COMMITS, Workspace
 
@@ -78,7 +79,7 @@ def _on_branch(
     repo: Repo, tip: str, name: str, own: "Sequence[tuple[commits.Commit, Actor]]", trunks: Sequence[str]
 ) -> Iterator[UnmergedBranch]:
     """A commit that was picked or rebased, or a branch that was squashed, is known by its patch."""
-    base = (try_git(repo.root, "merge-base", tip, *trunks) or b"").decode().strip()
+    base = merge_base(repo, tip, *trunks)
     landed = set(_patch_ids(repo, _changes_in(repo, tip, trunks)).values()) if base else set()
     if landed:
         squashed = [f"{commit.id} {base}" for commit, _ in own[:1]] + [f"{tip} {base}"]

@@ -7,10 +7,11 @@ from itertools import takewhile
 
 from dibs.errors import DibsError
 from dibs.git import blobs, reflog
+from dibs.git.ancestry import commit_of, merge_base
 from dibs.git.index import tree_of
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z, try_git
-from dibs.git.status import commit_of, unmerged
+from dibs.git.status import unmerged
 from dibs.system import files
 from dibs.system.environment import Env
 from dibs.text import listing
@@ -167,4 +168,4 @@ def _picked_by_message(repo: Repo) -> list[str]:
 
 
 def _parting(repo: Repo, tip: str) -> str:
-    return tree_of(repo, (try_git(repo.root, "merge-base", "HEAD", tip) or b"").decode().strip())
+    return tree_of(repo, merge_base(repo, "HEAD", tip))

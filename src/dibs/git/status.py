@@ -46,7 +46,7 @@ class StatusEntry:
 
 
 @dataclass(frozen=True)
-class Status:
+class GitStatus:
     """What ``git status`` says about a worktree."""
 
     head: str  # the commit; empty on a branch that has none yet
@@ -67,7 +67,7 @@ class Stash:
     made_at: int
 
 
-def read(folder: str, pathspecs: Sequence[str] = (), timeout: float = 60) -> Status:
+def read(folder: str, pathspecs: Sequence[str] = (), timeout: float = 60) -> GitStatus:
     """Paths are relative to the root, whatever ``folder`` the pathspecs start in."""
     flags = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
     scope: tuple[str, ...] = ("--untracked-files=all", "--ignore-submodules=all", "--", *pathspecs)
@@ -86,7 +86,7 @@ def read(folder: str, pathspecs: Sequence[str] = (), timeout: float = 60) -> Sta
             entries.append(_entry(line))
     entries = [each for each in entries if not (each.untracked and is_mount_point(repo, each.path))]
     entries = [replace(each, flag=flagged[each.path]) if each.path in flagged else each for each in entries]
-    return Status(head, entries, ignored)
+    return GitStatus(head, entries, ignored)
 
 
 def _entry(line: str) -> StatusEntry:
@@ -130,46 +130,6 @@ def unmerged(repo: Repo) -> set[str]:
     return set()
 
 
-def lasting_commits(repo: Repo) -> list[str]:
-    """Where work that has left the checkout may be safe: the latest branches, and where HEAD came from."""
-    latest = ("--count=10", "--sort=-committerdate", "--format=%(objectname)", "refs/heads")
-    listed = git(repo.root, "for-each-ref", *latest)
-    earlier = filter(None, (commit_of(repo.root, name) for name in ("HEAD@{1}", "ORIG_HEAD")))
-    reachable = [commit for commit in earlier if _is_reachable(repo, commit)]
-    return list(dict.fromkeys([*reachable, *listed.decode().split()]))
-
-
-def committed_since(repo: Repo, tip: str, instant: float) -> dict[str, int]:
-    """The paths that commits leading to ``tip`` have changed since then, each with the second of the last."""
-    flags = (
-        f"--max-age={int(instant)}",
-        "--format=/%ct",
-        "--name-only",
-        "--no-renames",
-        "--no-show-signature",
-        "-z",
-    )
-    found: dict[str, int] = {}
-    second = 0
-    for field in split_z(try_git(repo.root, "log", *flags, tip, "--") or b""):
-        if field.startswith("/"):
-            second = int(field[1:])
-        else:
-            found.setdefault(field.removeprefix("\n"), second)
-    return found
-
-
-def last_committed_at(repo: Repo, path: str) -> int:
-    """When a commit leading to HEAD last changed a file; 0 if none has."""
-    question = ("log", "-1", "--format=%ct", "--no-show-signature", "HEAD", "--", f":(literal){path}")
-    return int(try_git(repo.root, *question) or 0)
-
-
-def _is_reachable(repo: Repo, commit: str) -> bool:
-    refs = ("refs/heads", "refs/remotes", "refs/tags")
-    return bool(try_git(repo.root, "for-each-ref", "--count=1", "--contains", commit, *refs))
-
-
 def would_clean(folder: str, arguments: Sequence[str]) -> list[str]:
     """Absolute paths of the files and folders that ``git clean`` would delete."""
     dry_run = ("-c", "core.quotePath=true", "clean", "-n", *arguments)
@@ -178,12 +138,6 @@ def would_clean(folder: str, arguments: Sequence[str]) -> list[str]:
     # Git quotes an odd name exactly as Python spells bytes.
     plain = [os.fsdecode(ast.literal_eval(f"b{name}")) if name.startswith('"') else name for name in names]
     return [os.path.normpath(os.path.join(folder, name)) for name in plain]
-
-
-def commit_of(folder: str, revision: str) -> str:
-    """Empty if there is none."""
-    found = try_git(folder, "rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
-    return (found or b"").decode().strip()
 
 
 def stashes(repo: Repo) -> list[Stash]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from dibs.git import status
 from dibs.git.blobs import INDEX
 from dibs.git.run import GitError, GitTimeout
-from dibs.git.status import Status, StatusEntry
+from dibs.git.status import GitStatus, StatusEntry
 from dibs.system import paths
 
 WORKTREE = ""  # stands for the working files where a revision is asked for
@@ -17,7 +17,7 @@ WORKTREE = ""  # stands for the working files where a revision is asked for
 class StatusForecast:
     """Starts from the status of the worktree at ``root``, and is told of each git command in turn."""
 
-    def __init__(self, root: str, now: Status) -> None:
+    def __init__(self, root: str, now: GitStatus) -> None:
         self._root, self._now = root, now
         self._index: dict[str, str] = {}  # files whose entry will be replaced, and from where
         self._committed: set[str] = set()

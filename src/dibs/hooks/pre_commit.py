@@ -18,8 +18,8 @@ from dibs.claims.lease import Conflict, Lease, describe_all, wait_or_ask
 from dibs.errors import StoreUnavailable
 from dibs.events import Session, Verdict
 from dibs.git import operations
+from dibs.git.ancestry import commit_of
 from dibs.git.repo import Repo
-from dibs.git.status import commit_of
 from dibs.guards.objection import Objection
 from dibs.hooks.checks import hook_managers, ref_commands, staged_work
 from dibs.hooks.checks.refusals import CallStamp, Refusals

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from dibs.agents.identity import Actor
 from dibs.git import blobs, conversion, index
+from dibs.git.ancestry import commit_of, committed_since
 from dibs.git.run import try_git
-from dibs.git.status import commit_of, committed_since, unmerged
+from dibs.git.status import unmerged
 from dibs.text import listing, printable
 from dibs.textdiff import diff, three_way
 from dibs.textdiff.content import Content

@@ -15,7 +15,7 @@ from dibs.git import blobs, conversion
 from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
-from dibs.git.status import Status
+from dibs.git.status import GitStatus
 from dibs.inbox import alerts
 from dibs.ownlines import missing_lines, owners, reversal, selection, soundness
 from dibs.ownlines.owners import Roll
@@ -60,7 +60,7 @@ class Work:
     hidden: Sequence[Part] = ()  # own changes that were passed over, in files that git is told to overlook
 
     @property
-    def status(self) -> Status:
+    def status(self) -> GitStatus:
         return self.checkout.status
 
     @property
@@ -193,7 +193,7 @@ def _unsound(
     return found
 
 
-def _with_gits_modes(repo: Repo, status: Status, blames: list[FileBlame]) -> list[FileBlame]:
+def _with_gits_modes(repo: Repo, status: GitStatus, blames: list[FileBlame]) -> list[FileBlame]:
     """Where git does not trust the disk's executable bits, it adds a new file without one."""
     plain = {
         each.path: replace(each, current=replace(each.current, mode=Mode.FILE))
@@ -205,7 +205,7 @@ def _with_gits_modes(repo: Repo, status: Status, blames: list[FileBlame]) -> lis
     return [plain.get(each.path, each) for each in blames]
 
 
-def _largest_size(repo: Repo, status: Status, blame: FileBlame) -> int:
+def _largest_size(repo: Repo, status: GitStatus, blame: FileBlame) -> int:
     """Of the file and its version in HEAD. A file whose lines have been read already counts as 0."""
     if not blame.is_whole:
         return 0
@@ -232,7 +232,7 @@ def _within(workspace: Workspace, blames: Sequence[FileBlame], words: Sequence[s
     return list(found.values())
 
 
-def _with_data(workspace: Workspace, status: Status, blame: FileBlame) -> FileBlame:
+def _with_data(workspace: Workspace, status: GitStatus, blame: FileBlame) -> FileBlame:
     """The work log has no bytes for a file that is too large to keep."""
     repo, base, current = workspace.repo, blame.base, blame.current
     if blame.is_whole and base and not base.data:

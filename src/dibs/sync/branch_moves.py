@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from dibs.agents.identity import Actor
 from dibs.applied import state
 from dibs.applied.record import Applied, Branch
-from dibs.branches import commits, makers, merges, published
+from dibs.branches import commits, makers, merged_branches, published
 from dibs.branches.commits import Commit
-from dibs.branches.merges import UpstreamMerge
+from dibs.branches.merged_branches import UpstreamMerge
+from dibs.git.ancestry import commit_of, is_ancestor, merge_base
 from dibs.git.config import Config
-from dibs.git.status import commit_of
 from dibs.ownlines.branch import changing, copying, shelving, starting, switching
 from dibs.ownlines.branch.copying import CopyFailed
 from dibs.store.records import Json
@@ -98,7 +98,7 @@ class BranchMoves:
         return [RefUpdate(each.ref, each.tip, tips[each.name]) for each in moved]
 
     def clear_merged(self) -> None:
-        self.merged = merges.find(self._repo, self.before, self.head)
+        self.merged = merged_branches.find(self._repo, self.before, self.head)
         gone = [name for name, merge in self.merged.items() if merge.is_whole]
         for name in gone:
             branch = self._branch(name)
@@ -129,14 +129,10 @@ class BranchMoves:
         own = self._listed(branch.tip, [self.head])
         gained = self._listed(theirs[0], [*ours, self.head])
         news = [each for each in gained if not any(map(each.is_copy_of, own))]
-        last_shared = state.merge_base(self._repo, theirs[0], *ours)
-        if (
-            not last_shared
-            or not gained
-            or not (news or state.is_ancestor(self._repo, branch.tip, theirs[0]))
-        ):
+        last_shared = merge_base(self._repo, theirs[0], *ours)
+        if not last_shared or not gained or not (news or is_ancestor(self._repo, branch.tip, theirs[0])):
             return
-        if state.is_ancestor(self._repo, last_shared, branch.tip):
+        if is_ancestor(self._repo, last_shared, branch.tip):
             picks, onto = self._listed(branch.tip, [*theirs, self.head]), theirs[0]
         else:
             picks, onto = news, branch.tip
@@ -184,7 +180,7 @@ class BranchMoves:
 
     def _move_down(self, branch: Branch, merged_part: str) -> None:
         """What lies above merged commits goes onto upstream's version of them."""
-        if branch.name in self._elsewhere or state.is_ancestor(self._repo, merged_part, self.head):
+        if branch.name in self._elsewhere or is_ancestor(self._repo, merged_part, self.head):
             return
         onto, onto_name = self._new_base(branch)
         picks = self._listed(branch.tip, filter(None, (onto, branch.base, merged_part)))
@@ -193,7 +189,7 @@ class BranchMoves:
         except BranchConflict:
             beneath = replace(
                 branch,
-                base=state.merge_base(self._repo, branch.tip, *filter(None, (branch.base, merged_part))),
+                base=merge_base(self._repo, branch.tip, *filter(None, (branch.base, merged_part))),
             )
             held = state.holding(self._repo, self._after, beneath, branch.held) if branch.held else beneath
             self._set(held, "stranded", onto_name)
@@ -248,7 +244,7 @@ def force_push(workspace: Workspace, config: Config, branch: Branch) -> str:
     """The command that replaces the remote's copy of a branch; empty if an ordinary push will do."""
     remote = published.counterpart(workspace.repo, config, branch.name, branch.parent)
     theirs = commit_of(workspace.repo.root, remote.ref) if remote else ""
-    if not remote or not theirs or state.is_ancestor(workspace.repo, theirs, branch.tip):
+    if not remote or not theirs or is_ancestor(workspace.repo, theirs, branch.tip):
         return ""
     refspec = branch.name if remote.branch == branch.name else f"{branch.name}:{remote.branch}"
     return f"git push --force-with-lease {shell_word(remote.remote)} {shell_word(refspec)}"

@@ -9,9 +9,9 @@ from dibs.branches.commits import Commit
 from dibs.conflicts.model import ConflictingFile
 from dibs.errors import DibsError
 from dibs.git import blobs
+from dibs.git.ancestry import commit_of
 from dibs.git.repo import Repo
 from dibs.git.run import Finished, messages, split_z
-from dibs.git.status import commit_of
 from dibs.ownlines.commit.user_hooks import UserHooks
 from dibs.sync import git_hooks
 from dibs.sync.carry.tree_merge import merge_file

@@ -15,9 +15,9 @@ from dibs.branches.refs import DETACHED, HEADS
 from dibs.conflicts import merge_tree
 from dibs.errors import DibsError
 from dibs.git import operations
+from dibs.git.ancestry import commit_of
 from dibs.git.config import Config
 from dibs.git.run import LAZY_FETCH, complaint, messages, run_git, try_git
-from dibs.git.status import commit_of
 from dibs.ownlines.branch import destination, switching
 from dibs.ownlines.commit.user_hooks import UserHooks
 from dibs.sync import checkout_move, git_hooks, new_head, outcome, upstream

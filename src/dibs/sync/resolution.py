@@ -14,10 +14,10 @@ from dataclasses import dataclass, field, replace
 from dibs import limits
 from dibs.errors import DibsError
 from dibs.git import operations
+from dibs.git.ancestry import commit_of
 from dibs.git.config import Config
 from dibs.git.repo import Repo
 from dibs.git.run import Finished, messages, split_z
-from dibs.git.status import commit_of
 from dibs.names import fingerprint
 from dibs.ownlines.private_tree import locations
 from dibs.ownlines.private_tree.trees import Tree

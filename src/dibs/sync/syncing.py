@@ -7,6 +7,7 @@ from dibs.applied import state
 from dibs.applied.record import Branch
 from dibs.branches import commits
 from dibs.errors import DibsError
+from dibs.git import ancestry
 from dibs.git.config import Config
 from dibs.ownlines.branch import changing, copying, switching
 from dibs.ownlines.branch.copying import CopyFailed
@@ -128,7 +129,7 @@ def _move_branch(workspace: Workspace, caller: Actor, found: Resolution, commit:
 def _with_later_commits(workspace: Workspace, found: Resolution, commit: str, tip: str) -> str:
     """The branch may have gained commits while its conflict was being resolved."""
     repo = workspace.repo
-    if not tip or not state.is_ancestor(repo, found.rebase.tip, tip):
+    if not tip or not ancestry.is_ancestor(repo, found.rebase.tip, tip):
         raise DibsError(
             "the branch has been rewritten meanwhile; run `dibs sync --abort`, and then sync again"
         )

@@ -10,10 +10,10 @@ from dibs import limits
 from dibs.branches import refs
 from dibs.branches.published import RemoteBranch
 from dibs.errors import DibsError
+from dibs.git.ancestry import commit_of, merge_base
 from dibs.git.config import Config
 from dibs.git.repo import Repo
 from dibs.git.run import LAZY_FETCH, complaint, git, run_git, try_git
-from dibs.git.status import commit_of
 from dibs.system import files
 from dibs.text import clip
 
@@ -150,7 +150,7 @@ def _without_password(remote: str) -> str:
 
 def method_for(repo: Repo, settings: PullSettings, head: str, upstream: Upstream) -> Method:
     name = clip(upstream.name, 200)
-    base = _merge_base(repo, head, upstream.commit) if head else ""
+    base = merge_base(repo, head, upstream.commit) if head else ""
     if head and not base:
         raise DibsError(f"HEAD and {name} have no commit in common, so nothing was changed")
     only_forward = settings.fast_forward == "--ff-only"
@@ -174,8 +174,8 @@ def method_for(repo: Repo, settings: PullSettings, head: str, upstream: Upstream
 
 def rebase_limit(repo: Repo, head: str, upstream: Upstream) -> str:
     """The commit above which HEAD's own begin. Those that upstream once had, and has rewritten, are not among them."""
-    fork_point = _merge_base(repo, "--fork-point", upstream.name, head)
-    was_rewritten = fork_point and _merge_base(repo, fork_point, upstream.commit) != fork_point
+    fork_point = merge_base(repo, "--fork-point", upstream.name, head)
+    was_rewritten = fork_point and merge_base(repo, fork_point, upstream.commit) != fork_point
     return fork_point if was_rewritten else upstream.commit
 
 
@@ -195,7 +195,3 @@ def _require_signature(repo: Repo, settings: PullSettings, upstream: Upstream) -
         raise DibsError(
             f"{clip(upstream.name, 200)} has no good signature, which merge.verifySignatures asks for"
         )
-
-
-def _merge_base(repo: Repo, *arguments: str) -> str:
-    return (try_git(repo.root, "merge-base", *arguments) or b"").decode().strip()

@@ -7,7 +7,7 @@ from functools import cached_property
 from dibs.agents import calls
 from dibs.applied import state
 from dibs.applied.record import Applied
-from dibs.git import blobs, conversion, operations, status
+from dibs.git import ancestry, blobs, conversion, operations
 from dibs.git.blobs import INDEX, Blob
 from dibs.git.status_forecast import WORKTREE
 from dibs.textdiff.content import Mode
@@ -98,8 +98,8 @@ class Authorship:
         candidates = [path for path in candidates if path not in self._applied.files]
         # Git keeps whole seconds.
         changed_at = {path: int(max(each.changed_at for each in found[path])) for path in candidates}
-        for commit in [*filter(None, commits), *status.lasting_commits(repo)] if candidates else ():
-            committed_at = status.committed_since(repo, commit, min(changed_at.values()))
+        for commit in [*filter(None, commits), *ancestry.lasting_commits(repo)] if candidates else ():
+            committed_at = ancestry.committed_since(repo, commit, min(changed_at.values()))
             since = [path for path in candidates if changed_at[path] <= committed_at.get(path, 0)]
             for path, blob in blobs.listed(repo, commit, since).items():
                 if blob == own[path]:

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from dibs.git import operations, status
+from dibs.git import ancestry, operations, status
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
 from dibs.guards.stashes import BEFORE_MY_CHANGE
@@ -227,7 +227,7 @@ def _operation(repo: Repo) -> str:
 
 
 def _commit(repo: Repo, revision: str) -> str:
-    return status.commit_of(repo.root, revision)
+    return ancestry.commit_of(repo.root, revision)
 
 
 def _spelled(repo: Repo, action: GitAction, paths: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from dibs.agents.actors import Life
 from dibs.agents.identity import Actor
 from dibs.applied import state
 from dibs.branches import checkouts, refs
-from dibs.git import operations, status
+from dibs.git import ancestry, operations
 from dibs.git.blobs import INDEX
 from dibs.git.status_forecast import WORKTREE, StatusForecast
 from dibs.guards import shared_history, uncommitted_work
@@ -48,7 +48,7 @@ class GitReview:
 
     def check(self, action: GitAction, written: Collection[str]) -> list[Objection | None]:
         """``written`` are the real paths that the shell command has written by then."""
-        settled = action.settled(bool(action.ambiguous and status.commit_of(action.cwd, action.ambiguous)))
+        settled = action.settled(bool(action.ambiguous and ancestry.commit_of(action.cwd, action.ambiguous)))
         if settled is None or settled.kind == GitKind.RUN_HOOKS:
             return []
         sides = git_conflicts.dropped_by(self.workspace, self._writer.actor, self._forecast, settled)
@@ -123,7 +123,7 @@ class GitReview:
             found, as_reset = self._pushed.pop(), GitAction(action.cwd, GitKind.RESET_HARD)
             ruling = uncommitted_work.check_discard(self._writer, found)
             return self._discard(as_reset, ruling, found) if "drop" in action.options else None
-        chosen = status.commit_of(action.cwd, action.revision or "stash@{0}")
+        chosen = ancestry.commit_of(action.cwd, action.revision or "stash@{0}")
         return stash_guard.check_ending(self._writer, action, stashes.listed(self.workspace), chosen)
 
     def _dropped_by(self, action: GitAction) -> Authors:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from dibs.git.repo import Repo
 from dibs.git.run import split_z, try_git
-from dibs.git.status import Status
+from dibs.git.status import GitStatus
 from dibs.system import files, process
 
 _LOCKING_CALL = b"dibs_check --hold"
@@ -14,7 +14,7 @@ _LEFTHOOK_SCRIPT = "dibs-hooks/lefthook.sh"  # in git's common folder
 _MAY_CONFIGURE = re.compile(r"pre-commit-config|lint-?staged|package\.json")
 
 
-def hides_unstaged_edits(repo: Repo, now: Status | None = None) -> bool:
+def hides_unstaged_edits(repo: Repo, now: GitStatus | None = None) -> bool:
     """Whether lint-staged or the pre-commit framework is configured. A status spares the search for new files."""
     names = (".pre-commit-config.y*", "**/.lintstagedrc*", "**/lint-staged.config.*", "**/package.json")
     has_new = not now or any(each.untracked and _MAY_CONFIGURE.search(each.path) for each in now.entries)

@@ -23,9 +23,10 @@ from dibs.branches.ref_forecast import RefForecast
 from dibs.branches.reverted_lines import Drift, Proposal
 from dibs.conflicts.scratch import scratch_for
 from dibs.git import operations
+from dibs.git.ancestry import commit_of
 from dibs.git.repo import enclosing
 from dibs.git.run import GitError
-from dibs.git.status import Status, commit_of
+from dibs.git.status import GitStatus
 from dibs.guards import shared_history
 from dibs.guards.objection import Objection
 from dibs.hooks.checks import own_branch
@@ -43,7 +44,7 @@ class Step:
     cwd: str
     change: steps.RefChange
     delayed: bool = False
-    status: Status | None = None  # of that checkout, if it has just been read
+    status: GitStatus | None = None  # of that checkout, if it has just been read
 
 
 def located(workspace: Workspace, found: Sequence[steps.RefStep]) -> list[Step]:

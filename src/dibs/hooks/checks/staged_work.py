@@ -8,8 +8,8 @@ from dibs.agents.actors import Life
 from dibs.agents.identity import Actor
 from dibs.branches import conflict_sides, reverted_lines
 from dibs.git import blobs, index, operations
+from dibs.git.ancestry import commit_of
 from dibs.git.blobs import INDEX
-from dibs.git.status import commit_of
 from dibs.guards import shared_history, uncommitted_work
 from dibs.guards.objection import Objection
 from dibs.hooks.checks import git_advice, git_conflicts

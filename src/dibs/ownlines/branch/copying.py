@@ -13,11 +13,11 @@ from dibs.applied.versions import FileMerger
 from dibs.branches import commits
 from dibs.branches.commits import Commit
 from dibs.git import blobs, index
+from dibs.git.ancestry import commit_of
 from dibs.git.config import Config
 from dibs.git.index import Index
 from dibs.git.repo import Repo
 from dibs.git.run import git
-from dibs.git.status import commit_of
 from dibs.system import temporary
 
 

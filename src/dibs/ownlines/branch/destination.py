@@ -8,9 +8,9 @@ from dibs.agents.identity import Actor
 from dibs.applied import state
 from dibs.applied.record import Applied, Branch
 from dibs.errors import DibsError
+from dibs.git.ancestry import commit_of
 from dibs.git.repo import Repo
 from dibs.git.run import git, try_git
-from dibs.git.status import commit_of
 from dibs.ownlines.branch import starting
 from dibs.text import printable, shell_word
 from dibs.workspace import Workspace

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from dibs.applied import state
 from dibs.applied.record import Applied, Branch
 from dibs.errors import DibsError
+from dibs.git.ancestry import commit_of, merge_base
 from dibs.git.repo import Repo
-from dibs.git.status import commit_of
 
 
 @dataclass(frozen=True)
@@ -24,5 +23,5 @@ def of_branch(repo: Repo, applied: Applied, name: str) -> PullRequest:
     parent = commit_of(repo.root, branch.parent) if branch.parent else ""
     upstream = commit_of(repo.root, "@{upstream}")
     return PullRequest(
-        state.merge_base(repo, tip, *filter(None, (applied.head, branch.base, parent, upstream))) or tip, tip
+        merge_base(repo, tip, *filter(None, (applied.head, branch.base, parent, upstream))) or tip, tip
     )

@@ -11,10 +11,10 @@ from dibs.applied import state
 from dibs.applied.record import Applied, Branch
 from dibs.branches import refs
 from dibs.errors import DibsError
+from dibs.git.ancestry import commit_of, is_ancestor
 from dibs.git.config import Config
 from dibs.git.repo import Repo
 from dibs.git.run import git, try_git
-from dibs.git.status import commit_of
 from dibs.ownlines.branch import changing, copying, destination, starting
 from dibs.ownlines.branch.copying import CopyFailed
 from dibs.ownlines.refusals import Refused
@@ -76,9 +76,7 @@ def knowing(repo: Repo, applied: Applied, name: str, tip: str = "") -> Applied:
     if applied.named(name):
         return applied
     tip = tip or commit_of(repo.root, refs.HEADS + name)
-    return applied.with_branches(
-        [Branch(name, tip, has_commits=not state.is_ancestor(repo, tip, applied.head))]
-    )
+    return applied.with_branches([Branch(name, tip, has_commits=not is_ancestor(repo, tip, applied.head))])
 
 
 def stacked_on(repo: Repo, applied: Applied, name: str, base: str) -> tuple[str, Applied]:

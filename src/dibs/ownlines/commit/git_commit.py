@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from dibs import limits
 from dibs.branches.commits import Commit
 from dibs.errors import DibsError
+from dibs.git.ancestry import commit_of
 from dibs.git.repo import Repo
 from dibs.git.run import git, messages, run_git, try_git
-from dibs.git.status import commit_of
 from dibs.ownlines.commit import announcement, user_hooks
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.ownlines.commit.staging import Staging

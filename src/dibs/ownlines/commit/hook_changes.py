@@ -9,10 +9,10 @@ from functools import cache
 
 from dibs.agents import calls
 from dibs.git import blobs, conversion, index
+from dibs.git.ancestry import commit_of
 from dibs.git.blobs import Blobs, Difference
 from dibs.git.index import Index
 from dibs.git.run import split_z
-from dibs.git.status import commit_of
 from dibs.ownlines.commit.staging import Staging
 from dibs.ownlines.selection import Part
 from dibs.ownlines.work import Work

@@ -10,10 +10,10 @@ from dibs.agents.identity import Actor
 from dibs.branches import makers
 from dibs.errors import DibsError
 from dibs.git import blobs, index
+from dibs.git.ancestry import commit_of, is_ancestor
 from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
-from dibs.git.run import git, try_git
-from dibs.git.status import commit_of
+from dibs.git.run import git
 from dibs.ownlines.selection import Part
 from dibs.ownlines.work import Scope, Work, gather
 from dibs.text import listing, shell_word
@@ -117,7 +117,7 @@ def _has_moved_pointer(
         )
         return f"path = {path}" in own_lines
     inner = workspace.at_root(os.path.normpath(workspace.repo.file(path)))
-    if not inner or try_git(inner.repo.root, "merge-base", "--is-ancestor", old.id, new.id) is None:
+    if not inner or not is_ancestor(inner.repo, old.id, new.id):
         return False
     view = inner.local.snapshot()
     made = makers.load(view).by_id.get(new.id)

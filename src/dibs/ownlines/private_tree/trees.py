@@ -14,11 +14,11 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from dibs.git.ancestry import commit_of
 from dibs.git.blobs import SUBMODULE
 from dibs.git.index import Index, joined, tree_of
 from dibs.git.repo import REFTABLE_HEAD, Repo, enclosing
 from dibs.git.run import GitError, split_z
-from dibs.git.status import commit_of
 from dibs.names import fingerprint
 from dibs.ownlines.private_tree import ignored_files, locations, mirror
 from dibs.ownlines.private_tree.relocation import Relocation

@@ -18,7 +18,7 @@ from dibs.shell.invocation import Invocation
 from dibs.shell.powershell import analysis as powershell
 from dibs.shell.processes import killers, placeholders
 from dibs.shell.programs import builtins, find_xargs, package_removals, readers, wrappers, writers
-from dibs.shell.programs.builtins import Status
+from dibs.shell.programs.builtins import ExitStatus
 from dibs.shell.reach import UNBOUNDED, Reach
 from dibs.shell.scope import UNKNOWN, ZSH, Forecast, ShellScope, known
 
@@ -72,7 +72,7 @@ def _may_run_for_long(name: str) -> bool:
 
 @dataclass(frozen=True)
 class _Result:
-    status: Status = None
+    status: ExitStatus = None
     output: str = UNKNOWN
 
 
@@ -81,13 +81,13 @@ class _Walk:
         self._depth = 0
         self._scripts_left = bounds.SCRIPTS
 
-    def script(self, text: str, scope: ShellScope) -> Status:
+    def script(self, text: str, scope: ShellScope) -> ExitStatus:
         parsed = syntax.parse(text, is_zsh=ZSH in scope.options)
         if not parsed.complete:
             scope.forecast.give_up_on_writes()
         return self._block(parsed.nodes, scope).status
 
-    def powershell_script(self, text: str, scope: ShellScope) -> Status:
+    def powershell_script(self, text: str, scope: ShellScope) -> ExitStatus:
         powershell.Walk(scope, self._run, sys.platform).script(text)
         return None
 
@@ -152,7 +152,7 @@ class _Walk:
             effects[redirected] = [replace(each, delayed=True) for each in effects[redirected]]
         return _Result(status, UNKNOWN if any(stream.takes_output for stream in streams) else output)
 
-    def _command(self, node: "Node | None", argv: list[str], stdin: str, scope: ShellScope) -> Status:
+    def _command(self, node: "Node | None", argv: list[str], stdin: str, scope: ShellScope) -> ExitStatus:
         settings = [child for child in node.children if child.type == "variable_assignment"] if node else []
         if settings:
             scope.forecast.only_reads = False  # a variable such as GIT_PAGER can name any program
@@ -165,7 +165,7 @@ class _Walk:
             return None
         return self._run(argv, stdin, scope)
 
-    def _run(self, argv: list[str], stdin: str, scope: ShellScope) -> Status:
+    def _run(self, argv: list[str], stdin: str, scope: ShellScope) -> ExitStatus:
         if not argv:
             return None
         name, arguments, forecast = wrappers.program_name(argv[0]), argv[1:], scope.forecast
@@ -232,11 +232,11 @@ class _Walk:
         scope.forecast.scripts |= forecast.scripts
         return forecast.reach(forecast.writes())
 
-    def _inner_script(self, text: str, scope: ShellScope) -> Status:
+    def _inner_script(self, text: str, scope: ShellScope) -> ExitStatus:
         scope.forecast.spend(len(text) // 200)
         return self.script(text, scope)
 
-    def _compound(self, node: "Node", scope: ShellScope) -> Status:
+    def _compound(self, node: "Node", scope: ShellScope) -> ExitStatus:
         scope.forecast.only_reads &= node.type in _FULLY_WALKED
         match node.type:
             case "subshell":
@@ -298,7 +298,7 @@ class _Walk:
             scope.assign(syntax.text(node.child_by_field_name("variable")), value)
             self._block(node.children_by_field_name("body"), scope)
 
-    def _test(self, node: "Node", scope: ShellScope) -> Status:
+    def _test(self, node: "Node", scope: ShellScope) -> ExitStatus:
         parts = node.children[1:-1]
         while parts and parts[-1].type == "unary_expression":
             parts[-1:] = parts[-1].children

@@ -7,12 +7,12 @@ from dibs.shell.escapes import SEPARATOR, unescape
 from dibs.shell.scope import UNKNOWN, ShellScope
 
 # Whether a command succeeds; None if only running it will tell.
-Status = bool | None
+ExitStatus = bool | None
 
 NEXT_LINE = "<"  # the name under which a scope has what ``read`` will get
 
 
-def apply(name: str, arguments: list[str], scope: ShellScope) -> Status:
+def apply(name: str, arguments: list[str], scope: ShellScope) -> ExitStatus:
     """Change the scope as the builtin ``name`` would. Any other program leaves it alone."""
     if name in ("cd", "pushd", "popd"):
         return _change_folder(name, arguments, scope)
@@ -48,7 +48,7 @@ def set_arguments(arguments: list[str] | None, scope: ShellScope) -> None:
         scope.assign(str(number), argument)
 
 
-def _change_folder(name: str, arguments: list[str], scope: ShellScope) -> Status:
+def _change_folder(name: str, arguments: list[str], scope: ShellScope) -> ExitStatus:
     operands = options.parse(arguments, "").operands
     if name == "popd":
         folder = scope.pushed.pop() if scope.pushed and not arguments else UNKNOWN
@@ -62,7 +62,7 @@ def _change_folder(name: str, arguments: list[str], scope: ShellScope) -> Status
     return scope.forecast.is_folder(scope.cwd) or None
 
 
-def test(arguments: list[str], scope: ShellScope) -> Status:
+def test(arguments: list[str], scope: ShellScope) -> ExitStatus:
     """The status of ``test``. It is known only for a file that exists, as in ``[ -f a ] || echo > a``."""
     negated = arguments[:1] == ["!"]
     if len(arguments) != 2 + negated:

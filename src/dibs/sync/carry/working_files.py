@@ -10,7 +10,7 @@ from dibs.conflicts.model import ConflictingFile
 from dibs.git import conversion
 from dibs.git.blobs import Blob
 from dibs.git.conversion import Conversion
-from dibs.git.status import Status
+from dibs.git.status import GitStatus
 from dibs.sync.carry.base_files import BaseFiles
 from dibs.sync.carry.tree_merge import Incoming, MergedFile, merge_file
 from dibs.system import paths
@@ -29,7 +29,7 @@ class WorkingFiles:
     """See ``tree_merge.Uncommitted``. The bases have the files that are needed checked out."""
 
     workspace: Workspace
-    status: Status
+    status: GitStatus
     renames: Mapping[str, str]
     changed: frozenset[str]
     old_base: BaseFiles

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from dibs.git import blobs, conversion, status
+from dibs.git import ancestry, blobs, conversion
 from dibs.git.run import GitError
 from dibs.textdiff import line_ends, lines
 from dibs.textdiff.content import Mode
@@ -156,7 +156,7 @@ class Contents:
             return ""
         if alike[0] is log.last and conversion.blob_ids_of_files(repo, [log.path]).get(log.path) == blob_id:
             return log.content
-        until = status.last_committed_at(repo, log.path) + 1  # commits are dated in whole seconds
+        until = ancestry.last_committed_at(repo, log.path) + 1  # commits are dated in whole seconds
         earlier = (each for each in alike if each is not log.last)
         return next((each.content for each in earlier if each.cause == Cause.GIT or each.at <= until), "")
 

@@ -10,7 +10,7 @@ from dibs.agents import actors
 from dibs.agents.actors import Life
 from dibs.agents.identity import Actor, is_parent
 from dibs.events import WriteKind
-from dibs.git import blobs, operations, status
+from dibs.git import ancestry, blobs, operations, status
 from dibs.store import Snapshot
 from dibs.worklog.blame import base_version, checkpoints, renamed_names
 from dibs.worklog.blame.contents import Contents
@@ -240,7 +240,7 @@ def _commits_to_try(workspace: Workspace, cases: Sequence[_Case]) -> Iterator[tu
         return
     heads = dict.fromkeys(case.recorded.explanation.head for case in cases)
     yield from ((commit, "") for commit in filter(None, heads))
-    yield from ((commit, "") for commit in status.lasting_commits(workspace.repo) if commit not in heads)
+    yield from ((commit, "") for commit in ancestry.lasting_commits(workspace.repo) if commit not in heads)
     if autostash := operations.autostash(workspace.repo):
         yield autostash, AUTOSTASH
     for at, stash in enumerate(status.stashes(workspace.repo)[:_STASHES]):

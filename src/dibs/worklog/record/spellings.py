@@ -12,7 +12,7 @@ from functools import lru_cache
 from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
 from dibs.git.run import git, split_z
-from dibs.git.status import Status, StatusEntry
+from dibs.git.status import GitStatus, StatusEntry
 from dibs.system import freshness, paths
 from dibs.worklog.storage import logs
 from dibs.worklog.storage.revisions import ABSENT, PERSON, FileLog, Revision
@@ -23,7 +23,7 @@ def on_disk(workspace: Workspace, path: str) -> str:
     return path if workspace.fold is str else paths.as_stored(workspace.repo.root, path)
 
 
-def status_on_disk(workspace: Workspace, status: Status, targets: Iterable[str] = ()) -> Status:
+def status_on_disk(workspace: Workspace, status: GitStatus, targets: Iterable[str] = ()) -> GitStatus:
     """One entry for each file, under the disk's spelling. ``former_path`` marks those known to have been renamed.
 
     ``targets`` are files as they were spelled before a command. If that has changed for a folder, it has for all in it.
@@ -42,12 +42,12 @@ def status_on_disk(workspace: Workspace, status: Status, targets: Iterable[str] 
             if renamed.intersection([folded, *_folders(folded)]) and (path := on_disk(workspace, old)) != old:
                 entry = entries.get(path) or StatusEntry(path, " M", blob, blob)
                 entries[path] = replace(entry, former_path=old)
-    return Status(status.head, list(entries.values()))
+    return GitStatus(status.head, list(entries.values()))
 
 
 def as_in_git(
-    workspace: Workspace, status: Status, found: Mapping[str, FileLog]
-) -> tuple[Status, Mapping[str, FileLog]]:
+    workspace: Workspace, status: GitStatus, found: Mapping[str, FileLog]
+) -> tuple[GitStatus, Mapping[str, FileLog]]:
     """Git's status and the logs, under the same paths. The logs are for reading only."""
     if workspace.fold is str:
         return status, found
@@ -69,7 +69,7 @@ def as_in_git(
 class _GitsView:
     """Gathers the logs and the tracked files' entries, each under its path in git."""
 
-    def __init__(self, workspace: Workspace, status: Status) -> None:
+    def __init__(self, workspace: Workspace, status: GitStatus) -> None:
         self._workspace, self._fold, self._index = workspace, workspace.fold, _index(workspace)
         self.entries = {each.path: each for each in status.entries if not each.untracked}
         self.logs: dict[str, FileLog] = {}

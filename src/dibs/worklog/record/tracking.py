@@ -33,7 +33,7 @@ class TrackedCheckout:
     """A worktree as it has just been found."""
 
     workspace: Workspace
-    status: status.Status
+    status: status.GitStatus
     logs: Mapping[str, FileLog]  # by path
     outcome: Recording = field(default_factory=Recording)
     bulk: Mapping[str, Sequence[str]] = field(default_factory=dict)  # see ``bulk.folders_among``
@@ -128,7 +128,7 @@ def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> TrackedCheckout
     )
 
 
-def _status_of(workspace: Workspace, paths: Collection[str], timeout: float = 60) -> status.Status:
+def _status_of(workspace: Workspace, paths: Collection[str], timeout: float = 60) -> status.GitStatus:
     """A ``git status`` that covers at least these paths."""
     magic = "literal" if workspace.fold is str else "literal,icase"
     # Git folds only ASCII, so it could miss another spelling of any other name.

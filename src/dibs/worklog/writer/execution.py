@@ -11,7 +11,7 @@ from dibs.agents.calls import Locks, OpenCall
 from dibs.agents.identity import Actor
 from dibs.applied import record
 from dibs.errors import DibsError
-from dibs.git.status import commit_of
+from dibs.git.ancestry import commit_of
 from dibs.system import process
 from dibs.text import clip, listing
 from dibs.textdiff.content import Content

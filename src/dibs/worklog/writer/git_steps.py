@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from dibs import limits
 from dibs.errors import DibsError
 from dibs.git import blobs, index, index_flags
+from dibs.git.ancestry import commit_of, is_ancestor
 from dibs.git.blobs import Blob
 from dibs.git.index_flags import IndexFlag
 from dibs.git.repo import Repo
 from dibs.git.run import GitError, messages, run_git, try_git
-from dibs.git.status import commit_of
 from dibs.text import listing
 from dibs.worklog.writer.job import Job, RefUpdate, Stale
 
@@ -110,9 +110,7 @@ def require_refs_as_planned(repo: Repo, refs: Sequence[RefUpdate]) -> None:
 def has_moved(repo: Repo, ref: RefUpdate) -> bool:
     """Whether the ref has reached its new commit, on which others may have been made since."""
     now = commit_of(repo.root, ref.name)
-    if now in (ref.new, ref.old):
-        return now == ref.new
-    return try_git(repo.root, "merge-base", "--is-ancestor", ref.new, now) is not None
+    return now == ref.new or (now != ref.old and is_ancestor(repo, ref.new, now))
 
 
 def _zeros(ref: RefUpdate) -> str:

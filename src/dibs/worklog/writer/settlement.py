@@ -10,7 +10,7 @@ from dibs import journal
 from dibs.agents.calls import OpenCall
 from dibs.applied import record
 from dibs.git import blobs, index
-from dibs.git.status import commit_of
+from dibs.git.ancestry import commit_of
 from dibs.worklog.record import edit_locks
 from dibs.worklog.writer import file_steps, folders, git_steps, job_folders, keeping, progress
 from dibs.worklog.writer.progress import FileStep, Phase, Progress

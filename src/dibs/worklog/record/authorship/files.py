@@ -10,6 +10,7 @@ from dibs.textdiff import lines, spans
 from dibs.worklog.record.authorship import clues, texts
 from dibs.worklog.record.authorship.file_changes import FileChange
 from dibs.worklog.record.authorship.in_flight import Declaration, InFlight, actors_of
+from dibs.worklog.record.authorship.suspects import suspects_of
 from dibs.worklog.storage.recorded import Explanation
 from dibs.worklog.storage.revisions import ABSENT, PERSON, Cause, Evidence
 
@@ -70,7 +71,7 @@ def _overwritten_unseen(
         or old.removeprefix("\ufeff").splitlines() == report.replaced.removeprefix("\ufeff").splitlines()
     ):
         return []
-    suspects = _suspects(change, in_flight, None)
+    suspects = suspects_of(change, in_flight, None)
     saved = _by_one_of(suspects, change, Cause.COMMAND) if suspects else Explanation(Cause.OUTSIDE, (PERSON,))
     return [ExplainedStep(saved, report.replaced.encode(errors="replace"))]
 
@@ -102,7 +103,7 @@ def _with_commands_text(
 ) -> list[ExplainedStep]:
     """The steps, of which the first may be spelled out in the text of just one actor's command."""
     suspects = [
-        call for call in _suspects(change, in_flight, declared) if call.running and not call.is_lingering
+        call for call in suspects_of(change, in_flight, declared) if call.running and not call.is_lingering
     ]
     spelled = [
         (call, text) for call in suspects if (text := _spelled_part(change, in_flight, call)) is not None
@@ -131,7 +132,7 @@ def _spelled_part(change: FileChange, in_flight: InFlight, call: OpenCall) -> st
 
 def _judged(change: FileChange, in_flight: InFlight, declared: Declaration | None) -> Explanation:
     """The one actor to whom the evidence points when no other could have, or else all who could."""
-    suspects = _suspects(change, in_flight, declared)
+    suspects = suspects_of(change, in_flight, declared)
     if not suspects:
         around = in_flight.around(change.file, change.changed_at)
         testing = actors_of(call for call in around if call.reach.waits and not call.is_lingering)
@@ -152,7 +153,7 @@ def _judged(change: FileChange, in_flight: InFlight, declared: Declaration | Non
 
 def _by_git(change: FileChange, in_flight: InFlight) -> Explanation:
     """Git's change leaves every line with its author. Whoever ran git is named only if work is lost by it."""
-    suspects = _suspects(change, in_flight, None)
+    suspects = suspects_of(change, in_flight, None)
     running = [call for call in suspects if not call.is_lingering]
     foreseen = (
         [call for call in suspects if call.running and change.file.key in call.running.reverts]
@@ -162,26 +163,6 @@ def _by_git(change: FileChange, in_flight: InFlight) -> Explanation:
     if len(authors := actors_of(foreseen)) == 1:
         return Explanation(Cause.GIT, authors, head=_head(foreseen[-1], change), evidence=Evidence.GIT)
     return _by_one_of(foreseen or running, change, Cause.GIT)
-
-
-def _suspects(change: FileChange, in_flight: InFlight, declared: Declaration | None) -> list[OpenCall]:
-    around = in_flight.around(change.file, change.changed_at)
-    able = [
-        call
-        for call in around
-        if call.reach.includes(call.path_of(change.file)) or clues.has_inline_snapshots_of(call, change)
-        if not _is_ruled_out(call, change, in_flight)
-    ]
-    return [declared.call, *(call for call in able if call is not declared.call)] if declared else able
-
-
-def _is_ruled_out(call: OpenCall, change: FileChange, in_flight: InFlight) -> bool:
-    """The host compares contents, in the worktree where the command started, and only until its call ends."""
-    report, file = in_flight.report_of(call), change.file
-    is_compared = change.before != change.after and call.actor.worktree == file.worktree
-    if not (report and is_compared and call.running) or call.running.background:
-        return False
-    return report.rules_out(change.place.file, file.worktree)
 
 
 def _by(call: OpenCall, evidence: Evidence, declared: Declaration | None) -> Explanation:

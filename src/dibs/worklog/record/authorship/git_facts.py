@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from dibs.git import blobs, ignore, operations, reflog
 from dibs.git.blobs import Blob
-from dibs.git.status import Status, StatusEntry
+from dibs.git.status import GitStatus, StatusEntry
 from dibs.textdiff import lines, three_way
 from dibs.textdiff.content import Content, Mode
 from dibs.worklog.blame.contents import Contents
@@ -23,7 +23,7 @@ _FROM_THE_FILES = ("commit", "commit (amend)", "commit (initial)", "revert")  # 
 class GitFacts:
     """For one worktree. Beyond the status, git is asked only if HEAD has moved under a command that can move it."""
 
-    def __init__(self, workspace: Workspace, status: Status, in_flight: InFlight) -> None:
+    def __init__(self, workspace: Workspace, status: GitStatus, in_flight: InFlight) -> None:
         self._workspace, self._repo, self._status = workspace, workspace.repo, status
         self._contents = Contents(workspace)
         here = (call for call in in_flight.commands if call.starts_in(self._repo.root, self._repo.name))

@@ -11,16 +11,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from dibs.applied import state
 from dibs.applied.record import Applied, Branch
 from dibs.branches import commits, published
 from dibs.branches.commits import Commit
 from dibs.git import blobs, conversion
+from dibs.git.ancestry import commit_of, is_ancestor, merge_base
 from dibs.git.blobs import Blob, Difference
 from dibs.git.config import Config
 from dibs.git.repo import Repo
 from dibs.git.run import git
-from dibs.git.status import commit_of
 from dibs.textdiff import three_way
 from dibs.textdiff.content import Content
 from dibs.textdiff.transplant import transplant
@@ -62,19 +61,16 @@ class _Search:
         self._content = cache(lambda path, blob: conversion.content_of(repo, path, blob))
 
     def exact(self) -> UpstreamMerge | None:
-        if state.is_ancestor(self._repo, self._tip, self._upstream):
+        if is_ancestor(self._repo, self._tip, self._upstream):
             return UpstreamMerge(self._tip, True, self._upstream)
         if not self._own or not (self._candidates or self._remote_tips):
             return None
         if into := self._holder_of(self._tip):
             return UpstreamMerge(self._tip, True, into)
         if self._pushed and (remote := self._remote_tips[0]) != self._tip:
-            is_ancestor = state.is_ancestor(self._repo, remote, self._upstream)
-            if (
-                into := self._upstream
-                if is_ancestor
-                else self._holder_of(remote, alone=remote == self._pushed.id)
-            ):
+            if is_ancestor(self._repo, remote, self._upstream):
+                return self._up_to(self._pushed, self._upstream)
+            if into := self._holder_of(remote, alone=remote == self._pushed.id):
                 return self._up_to(self._pushed, into)
         earlier = ((each, self._holder_of(each.id, alone=True)) for each in self._own[1:])
         return next((self._up_to(each, into) for each, into in earlier if into), None)
@@ -116,7 +112,7 @@ class _Search:
         return UpstreamMerge(commit.id, commit == self._own[0], into)
 
     def _changes(self, tip: str) -> Changes:
-        base = state.merge_base(self._repo, tip, *self._beneath)
+        base = merge_base(self._repo, tip, *self._beneath)
         return blobs.between(self._repo, base, tip) if base else {}
 
     def _holder_of(self, tip: str, *, alone: bool = False) -> str:
