@@ -6,9 +6,6 @@ from pathlib import Path
 
 import dibs
 
-# Each of these still names two classes. Take one off when it no longer does, and add none.
-SHARED = {"Commit"}
-
 
 def test_no_two_modules_define_a_class_of_one_name():
     modules = defaultdict(list)
@@ -16,4 +13,4 @@ def test_no_two_modules_define_a_class_of_one_name():
         for name in re.findall(r"(?m)^class (\w+)", file.read_text(encoding="utf-8")):
             modules[name].append(file.name)
     assert "Actor" in modules
-    assert {name: files for name, files in modules.items() if files[1:] and name not in SHARED} == {}
+    assert {name: files for name, files in modules.items() if files[1:]} == {}

@@ -1,7 +1,7 @@
 import pytest
 
 from dibs.branches.checkouts import LeftBranch
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.branches.dropped_commits import Drop
 from dibs.branches.ref_forecast import SwitchedCheckout
 from dibs.branches.refs import Checkout
@@ -11,7 +11,7 @@ from dibs.shell import ref_steps
 from tests.guards.people import BOB
 
 MAIN = Checkout("HEAD", "/repo", "main")
-BOBS = Commit("a" * 40, subject="Add rates", paths=("rates.py",))
+BOBS = GitCommit("a" * 40, subject="Add rates", paths=("rates.py",))
 
 
 def switch(workers, *, branch="topic", is_new=False, command="git switch topic"):

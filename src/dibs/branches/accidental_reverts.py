@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from dibs.agents.identity import Actor
 from dibs.branches import makers, reverted_lines
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.branches.reverted_lines import Drift, Proposal, TakenBack
 from dibs.errors import StoreUnavailable
 from dibs.git import ignore
@@ -81,7 +81,7 @@ def accidents(
 
 def _is_accident(
     workspace: Workspace, committer: Actor, proposal: Proposal, found: TakenBack
-) -> Callable[[str, Commit], bool]:
+) -> Callable[[str, GitCommit], bool]:
     view = workspace.local.snapshot()
     known, named = makers.load(view), _named(view, committer)
     if found.base:
@@ -90,7 +90,7 @@ def _is_accident(
         removed = [path for path in found.paths if not proposal.changes[path].new]
         meant = ignore.among(workspace.repo, removed)
 
-    def is_accident(path: str, commit: Commit) -> bool:
+    def is_accident(path: str, commit: GitCommit) -> bool:
         made = known.of(commit)
         is_own = made is not None and all(makers.is_own(view, committer, maker) for maker in made.makers)
         was_named = any(name.at >= commit.committed_at and _covers(name.pattern, path) for name in named)
@@ -112,7 +112,7 @@ def _edited(workspace: Workspace, caller: Actor, base: str, files: list[str]) ->
     }
 
 
-def _keeping(found: TakenBack, wanted: Callable[[str, Commit], bool]) -> TakenBack:
+def _keeping(found: TakenBack, wanted: Callable[[str, GitCommit], bool]) -> TakenBack:
     kept = {path: [commit for commit in lost if wanted(path, commit)] for path, lost in found.paths.items()}
     return replace(found, paths={path: lost for path, lost in kept.items() if lost})
 

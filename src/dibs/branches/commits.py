@@ -16,7 +16,7 @@ _PLAIN = ("--no-show-signature", "--no-follow", "--no-renames", "--no-relative",
 
 
 @dataclass(frozen=True)
-class Commit:
+class GitCommit:
     id: str = ""
     tree: str = ""
     parents: tuple[str, ...] = ()
@@ -30,12 +30,12 @@ class Commit:
     def shown(self) -> str:
         return f"{short(self.id)} {quoted(self.subject, 72)}"
 
-    def is_copy_of(self, other: "Commit") -> bool:
+    def is_copy_of(self, other: "GitCommit") -> bool:
         """Whether one of the two commits is a copy of the other, made by a rebase or a cherry-pick."""
         amended = self.parents == other.parents and self.tree != other.tree
         return self.subject == other.subject and not amended and self.is_rewrite_of(other)
 
-    def is_rewrite_of(self, other: "Commit") -> bool:
+    def is_rewrite_of(self, other: "GitCommit") -> bool:
         """Whether the one is the other copied, amended or reworded.
 
         Agents share an address, and two may commit in one second. Their commits then differ in their paths.
@@ -48,7 +48,7 @@ class Commit:
         made_later = max(self.committed_at, other.committed_at) > self.authored_at
         return same_files or (made_later and self.subject == other.subject)
 
-    def may_share_paths_with(self, other: "Commit") -> bool:
+    def may_share_paths_with(self, other: "GitCommit") -> bool:
         return bool(self.paths) and (
             len(other.paths) == _PATHS_KEPT or not {*self.paths}.isdisjoint(other.paths)
         )
@@ -64,7 +64,7 @@ def listed(
     without: Iterable[str] = (),
     flags: Sequence[str] = (),
     env: Mapping[str, str] | None = None,
-) -> dict[Commit, str]:
+) -> dict[GitCommit, str]:
     """The commits that lead to ``tips`` and not to ``without``, children first, each with a tip that has it."""
     wanted = list(dict.fromkeys(tips))
     if not wanted:
@@ -83,14 +83,14 @@ def listed(
     return dict(_read(header, paths) for header, *paths in entries)
 
 
-def named(repo: Repo, ids: Iterable[str], env: Mapping[str, str] | None = None) -> list[Commit]:
+def named(repo: Repo, ids: Iterable[str], env: Mapping[str, str] | None = None) -> list[GitCommit]:
     """These very commits, in this order, as far as they exist. A range stands for all that are in it."""
     return list(listed(repo, ids, (), ["--max-count=-1", "--no-walk=unsorted"], env))
 
 
 def possible_copies(
-    repo: Repo, originals: Sequence[Commit], tips: Iterable[str], env: Mapping[str, str] | None = None
-) -> list[Commit]:
+    repo: Repo, originals: Sequence[GitCommit], tips: Iterable[str], env: Mapping[str, str] | None = None
+) -> list[GitCommit]:
     """The commits that lead to ``tips`` and are worth comparing with these by ``is_copy_of``."""
     if not originals:
         return []
@@ -99,7 +99,7 @@ def possible_copies(
     return list(listed(repo, tips, (), ["--fixed-strings", *subjects[:500], since], env))
 
 
-def _read(header: str, paths: list[str]) -> tuple[Commit, str]:
+def _read(header: str, paths: list[str]) -> tuple[GitCommit, str]:
     commit, tree, parents, author, authored_at, committed_at, tip, subject = header.split("\x02", 7)
     times, kept = (int(authored_at or 0), int(committed_at or 0)), tuple(paths[:_PATHS_KEPT])
-    return Commit(commit, tree, tuple(parents.split()), author, *times, subject, kept), tip
+    return GitCommit(commit, tree, tuple(parents.split()), author, *times, subject, kept), tip

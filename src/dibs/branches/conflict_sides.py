@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dibs.agents.identity import Actor
 from dibs.branches import commits, makers
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.git import blobs, operations
 from dibs.git.repo import Repo
 from dibs.git.run import git, run_git, split_z, try_git
@@ -34,7 +34,7 @@ class DroppedSide:
 
     path: str
     stages: Stages
-    commits: Mapping[Commit, tuple[Actor, ...]]  # each with its makers, where they are known
+    commits: Mapping[GitCommit, tuple[Actor, ...]]  # each with its makers, where they are known
 
 
 def conflicts(repo: Repo, env: environment.Env | None = None) -> dict[str, Stages]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.branches import commits, makers, squashed_commits
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.branches.makers import MadeCommit
 from dibs.git.repo import Repo
 from dibs.git.run import git
@@ -44,7 +44,7 @@ class Credit:
 class CreditedCommit:
     """A commit, and whose work is in it."""
 
-    commit: Commit = Commit()
+    commit: GitCommit = GitCommit()
     credits: tuple[Credit, ...] = ()
 
     def behind(self, line: bytes) -> list[Credit]:
@@ -142,7 +142,7 @@ def _as_credited(
     return found
 
 
-def _copies(new: Sequence[Commit], known: Mapping[str, CreditedCommit]) -> dict[str, CreditedCommit]:
+def _copies(new: Sequence[GitCommit], known: Mapping[str, CreditedCommit]) -> dict[str, CreditedCommit]:
     by_time = _by_time(known.values())
     return {
         commit.id: CreditedCommit(commit, original.credits)
@@ -154,7 +154,7 @@ def _copies(new: Sequence[Commit], known: Mapping[str, CreditedCommit]) -> dict[
 
 def _credit_squashes(
     repo: Repo,
-    new: Sequence[Commit],
+    new: Sequence[GitCommit],
     known: dict[str, CreditedCommit],
     history: History,
     present: Collection[str],
@@ -197,7 +197,7 @@ def _with_parts(
     own: tuple[Credit, ...],
     parts: Sequence[CreditedCommit],
     keys: Mapping[str, squashed_commits.LineKeys],
-    commit: Commit,
+    commit: GitCommit,
 ) -> tuple[Credit, ...]:
     """Whoever made a squash keeps a credit only if it has lines that none of its parts has."""
     made, squashed = keys[commit.id], {}
@@ -212,7 +212,7 @@ def _with_parts(
     return (*(each for each in own if rest or each.is_squashed), *squashed.values())
 
 
-def _may_be_in(earlier: Commit, commit: Commit) -> bool:
+def _may_be_in(earlier: GitCommit, commit: GitCommit) -> bool:
     is_before = 0 <= commit.committed_at - earlier.committed_at < _LONGEST_REVIEW
     return is_before and earlier.may_share_paths_with(commit)
 

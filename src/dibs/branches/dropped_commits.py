@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from dibs.agents.identity import Actor
 from dibs.branches import commits, makers, refs
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.branches.refs import HEADS, Refs
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
@@ -18,7 +18,7 @@ _SQUASHES_TRIED = 8  # commits that may hold a dropped commit's changes
 
 @dataclass(frozen=True)
 class Drop:
-    commit: Commit
+    commit: GitCommit
     owners: tuple[Actor, ...]
     ref: str  # that had it
     old_tip: str
@@ -110,7 +110,7 @@ class _DropSearch:
         has_changes = cache(partial(has_changes_of, self.repo, env=self.moves.env))
         return [drop for drop in lost[::-1] if not self._has_landed(drop, squashes, has_changes)]
 
-    def _possible_squashes(self, lost: list[Drop]) -> list[Commit]:
+    def _possible_squashes(self, lost: list[Drop]) -> list[GitCommit]:
         """The commits that other branches have gained since the lost ones were written, oldest first."""
         if not lost:
             return []
@@ -119,7 +119,7 @@ class _DropSearch:
         return list(self._listed(others, {drop.old_tip for drop in lost}, [f"--max-age={since}"]))[::-1]
 
     def _has_landed(
-        self, drop: Drop, squashes: list[Commit], has_changes: Callable[[str, str], bool]
+        self, drop: Drop, squashes: list[GitCommit], has_changes: Callable[[str, str], bool]
     ) -> bool:
         """Whether another branch has the commit's changes under another message, as after a squash merge."""
         commit = drop.commit
@@ -129,5 +129,7 @@ class _DropSearch:
         likely = list(filter(commit.may_share_paths_with, squashes))[:_SQUASHES_TRIED]
         return any(has_changes(each.id, tip) for each in likely for tip in (drop.old_tip, commit.id))
 
-    def _listed(self, tips: Collection[str], without: Collection[str], flags: list[str]) -> dict[Commit, str]:
+    def _listed(
+        self, tips: Collection[str], without: Collection[str], flags: list[str]
+    ) -> dict[GitCommit, str]:
         return commits.listed(self.repo, tips, without, flags, self.moves.env)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dibs.agents.identity import Actor
 from dibs.branches import refs
 from dibs.branches.checkouts import Operation
-from dibs.branches.commits import Commit, short
+from dibs.branches.commits import GitCommit, short
 from dibs.branches.dropped_commits import Drop
 from dibs.branches.makers import MadeCommit
 from dibs.branches.refs import Checkout
@@ -40,7 +40,7 @@ def of_drops(by: Sequence[Actor], drops: Sequence[Drop], *, still_there: bool) -
     return _loss("drop", by, owners, f"took {described(lost)} off {branch_shown(name)}", way_back, details)
 
 
-def _way_back(last: Drop, lost: Sequence[Commit], still_there: bool) -> str:
+def _way_back(last: Drop, lost: Sequence[GitCommit], still_there: bool) -> str:
     remote, branch = map(shlex.quote, refs.remote_and_branch(last.ref))
     old, newest = short(last.old_tip), short(last.commit.id)
     if refs.is_remote(last.ref) and last.new_tip:
@@ -109,7 +109,7 @@ def branch_shown(name: str) -> str:
     return "a detached HEAD" if name == refs.DETACHED else clip(name, 200)
 
 
-def described(commits: Sequence[Commit]) -> str:
+def described(commits: Sequence[GitCommit]) -> str:
     return f"the {'commits' if len(commits) > 1 else 'commit'} {listing(each.shown for each in commits)}"
 
 

@@ -11,7 +11,7 @@ from dibs.agents import actors, ownership, presence
 from dibs.agents.identity import Actor, owns
 from dibs.agents.presence import Presence
 from dibs.branches import commits
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.errors import StoreUnavailable
 from dibs.git.repo import Repo
 from dibs.store import Snapshot, Transaction, records
@@ -23,7 +23,7 @@ _JOURNALED = 50  # of the commits that one command makes
 
 @dataclass(frozen=True)
 class MadeCommit:
-    commit: Commit = Commit()
+    commit: GitCommit = GitCommit()
     makers: tuple[Actor, ...] = ()
     uncertain: bool = False  # it is by one of them, or by the person
     branch: str = ""
@@ -43,7 +43,7 @@ class Makers:
         for each in self.by_id.values():
             self._by_time[each.commit.authored_at].append(each)
 
-    def of(self, commit: Commit) -> MadeCommit | None:
+    def of(self, commit: GitCommit) -> MadeCommit | None:
         originals = (
             each for each in self._by_time.get(commit.authored_at, ()) if commit.is_copy_of(each.commit)
         )
@@ -85,7 +85,7 @@ def record(
     add_to_journal(workspace, [made])
 
 
-def note_merged(workspace: Workspace, merged: Iterable[Commit], into: str) -> None:
+def note_merged(workspace: Workspace, merged: Iterable[GitCommit], into: str) -> None:
     with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
         known = filter(None, map(load(transaction).of, merged))
         save(transaction, [replace(each, merged_as=into) for each in known])

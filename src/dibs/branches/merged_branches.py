@@ -13,7 +13,7 @@ from functools import cache, cached_property
 
 from dibs.applied.record import Applied, Branch
 from dibs.branches import commits, published
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.git import blobs, conversion
 from dibs.git.ancestry import commit_of, is_ancestor, merge_base
 from dibs.git.blobs import Blob, Difference
@@ -85,12 +85,12 @@ class _Search:
         return None
 
     @cached_property
-    def _own(self) -> list[Commit]:
+    def _own(self) -> list[GitCommit]:
         """The latest first."""
         return list(commits.listed(self._repo, [self._tip], self._beneath, ["--topo-order"]))
 
     @cached_property
-    def _candidates(self) -> list[Commit]:
+    def _candidates(self) -> list[GitCommit]:
         """The oldest first."""
         gained = commits.listed(self._repo, [self._upstream], [self._tip], ["--topo-order"])
         return [each for each in gained if any(own.may_share_paths_with(each) for own in self._own)][
@@ -103,12 +103,12 @@ class _Search:
         return published.past_tips(self._repo, remote.ref) if remote else []
 
     @cached_property
-    def _pushed(self) -> Commit | None:
+    def _pushed(self) -> GitCommit | None:
         """The last own commit that the remote has had."""
         unpushed = commits.listed(self._repo, [self._tip], [*self._beneath, *self._remote_tips])
         return next((each for each in self._own if each not in unpushed), None)
 
-    def _up_to(self, commit: Commit, into: str) -> UpstreamMerge:
+    def _up_to(self, commit: GitCommit, into: str) -> UpstreamMerge:
         return UpstreamMerge(commit.id, commit == self._own[0], into)
 
     def _changes(self, tip: str) -> Changes:
@@ -136,7 +136,7 @@ class _Search:
         merged = transplant(path, before, after, target)
         return merged.content == target, bool(merged.clashes) or onto.is_submodule
 
-    def _is_made_from(self, candidate: Commit, last: Commit) -> bool:
+    def _is_made_from(self, candidate: GitCommit, last: GitCommit) -> bool:
         own = self._own[self._own.index(last) :]
         if candidate.is_copy_of(last):  # by a rebase, unless this commit alone was picked
             return all(any(copy.is_copy_of(each) for copy in self._candidates) for each in own if each.paths)
@@ -154,7 +154,7 @@ class _Search:
             return has_most_lines and bool(self._remote_tips) and (written & landed).total() >= _FEWEST_LINES
         return has_most_lines or all(any(self._merged(path, ours[path], theirs[path].new)) for path in shared)
 
-    def _names(self, candidate: Commit, own: Sequence[Commit]) -> bool:
+    def _names(self, candidate: GitCommit, own: Sequence[GitCommit]) -> bool:
         """Whether its message has the branch's name, or a subject or an id of its commits, as a squash's does."""
         message = os.fsdecode(git(self._repo.root, "cat-file", "commit", candidate.id)).partition("\n\n")[2]
         titles = {_plain(re.sub(r"\([#!]\d+\)\s*$", "", line)) for line in message.splitlines()}

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import cache, partial
 
 from dibs.branches import commits, makers, refs
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.branches.interval import Interval
 from dibs.branches.makers import MadeCommit
 from dibs.git import reflog
@@ -33,7 +33,7 @@ class NewCommit:
 def find(interval: Interval) -> Iterator[NewCommit]:
     """Oldest first. Copies of commits that no agent made are left out."""
     known, added = makers.load(interval.view), _added(interval)
-    replaced: dict[int, list[Commit]] = defaultdict(list)
+    replaced: dict[int, list[GitCommit]] = defaultdict(list)
     for old in _replaced(interval, list(added)):
         replaced[old.authored_at].append(old)
     committed_on = cache(partial(_committed_on, interval.repo))
@@ -60,7 +60,7 @@ def was_pushed(repo: Repo, ref: str) -> bool:
     return [entry.action for entry in reflog.entries(repo, ref, most=1)] == ["update by push"]
 
 
-def _added(interval: Interval) -> dict[Commit, str]:
+def _added(interval: Interval) -> dict[GitCommit, str]:
     """The commits that no ref had before and no fetch has brought, each with a local ref that has it now."""
     repo, had = interval.repo, set(interval.before.tips.values())
     moved = {ref: tip for ref, tip in interval.after.tips.items() if tip not in had}
@@ -71,7 +71,7 @@ def _added(interval: Interval) -> dict[Commit, str]:
     return {commit: local[tip] for commit, tip in reversed(listed.items())}
 
 
-def _replaced(interval: Interval, added: Sequence[Commit]) -> list[Commit]:
+def _replaced(interval: Interval, added: Sequence[GitCommit]) -> list[GitCommit]:
     """The commits that local refs have lost meanwhile, of which the added ones may be rewrites."""
     before, after = interval.before.tips, interval.after.tips
     left = {tip for ref, tip in before.items() if not refs.is_remote(ref) and after.get(ref) != tip}

@@ -37,14 +37,16 @@ class RefForecast:
         self._tips, self._checkouts = dict(self._before.tips), dict(self._before.checkouts)
         self._previous: dict[str, str] = {}  # what ``@{-1}`` has come to mean in each checkout
         self._carried: set[str] = set()
-        self._copies: dict[str, list[commits.Commit]] = {}  # by the one stand-in for the copies of them all
+        self._copies: dict[
+            str, list[commits.GitCommit]
+        ] = {}  # by the one stand-in for the copies of them all
         self._pushed: set[str] = set()
         self.switches: list[SwitchedCheckout] = []
 
     def moves(self) -> Moves:
         return Moves(self._before, Refs(self._tips, self._checkouts), self._carried, self._scratch.env)
 
-    def published(self) -> list[commits.Commit]:
+    def published(self) -> list[commits.GitCommit]:
         """The commits that the pushes give to a remote, and that none had."""
         found = unpublished.leading_to(self._repo, self._before, self._pushed, self._scratch.env)
         return [original for each in found for original in self._copies.get(each.id, [each])]
@@ -142,7 +144,7 @@ class RefForecast:
         self._commit(here, [onto])
         self._note_copies(here, [each for each in copied if each.subject not in fixed])
 
-    def _note_copies(self, here: Checkout, originals: list[commits.Commit]) -> None:
+    def _note_copies(self, here: Checkout, originals: list[commits.GitCommit]) -> None:
         self._carried.update(each.id for each in originals)
         self._copies[self._tips.get(here.ref, "")] = originals
 
@@ -203,7 +205,7 @@ class RefForecast:
         words = ("--verify", "-q", *question[:-1], "--end-of-options", question[-1])
         return os.fsdecode(try_git(here.root, "rev-parse", *words, env=self._scratch.env) or b"").strip()
 
-    def _listed(self, tips: list[str], without: list[str], flags: list[str]) -> list[commits.Commit]:
+    def _listed(self, tips: list[str], without: list[str], flags: list[str]) -> list[commits.GitCommit]:
         return list(commits.listed(self._repo, tips, without, flags, self._scratch.env))
 
     @cached_property

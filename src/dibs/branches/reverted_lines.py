@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from dibs.branches import commits, stale_lines
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.branches.stale_lines import LineBalance, Lines
 from dibs.git import blobs, conversion, reflog
 from dibs.git.ancestry import merge_base
@@ -50,12 +50,12 @@ class Proposal:
 
 @dataclass(frozen=True)
 class TakenBack:
-    paths: dict[str, list[Commit]] = field(default_factory=dict)  # each with the commits whose lines go
+    paths: dict[str, list[GitCommit]] = field(default_factory=dict)  # each with the commits whose lines go
     base: str = ""  # the commit that the working files are based on; empty if only the index is stale
     by_reset: bool = False
 
     @property
-    def commits(self) -> list[Commit]:
+    def commits(self) -> list[GitCommit]:
         return list(dict.fromkeys(commit for each in self.paths.values() for commit in each))
 
 
@@ -83,7 +83,7 @@ def find(repo: Repo, proposal: Proposal) -> list[TakenBack]:
     return [found for found in (search.left_behind(), search.only_in_the_index()) if found.paths]
 
 
-def files_match(repo: Repo, commit: Commit) -> bool:
+def files_match(repo: Repo, commit: GitCommit) -> bool:
     """Whether the working files that a commit changed are just as it left them."""
     entries = blobs.in_tree(repo, commit.id, commit.paths)
     return bool(entries) and _working_blobs(repo, entries) == {
@@ -142,7 +142,7 @@ class _RevertSearch:
 
     def _undone(
         self, edits: Mapping[str, list[LineBalance]], without: Sequence[str]
-    ) -> dict[str, list[Commit]]:
+    ) -> dict[str, list[GitCommit]]:
         """For each file, the recent commits whose lines these edits take back."""
         paths = {path for path, found in edits.items() if found}
         if not paths:

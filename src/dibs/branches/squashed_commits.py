@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.git.repo import Repo
 from dibs.git.run import git
 
@@ -45,8 +45,8 @@ def line_keys(repo: Repo, commit_ids: Iterable[str]) -> Mapping[str, LineKeys]:
 
 
 def taken_in(
-    commit: Commit, earlier: Sequence[Commit], keys: Mapping[str, LineKeys], merged: Collection[str]
-) -> list[Commit]:
+    commit: GitCommit, earlier: Sequence[GitCommit], keys: Mapping[str, LineKeys], merged: Collection[str]
+) -> list[GitCommit]:
     """Those of the earlier commits whose changes this one makes again. It may lack a third, as after a review.
 
     A line that one of them adds and another deletes is not looked for. ``merged`` are known to be in it.
@@ -54,7 +54,7 @@ def taken_in(
     made = keys[commit.id].worded
     taken_back = {-key for each in earlier for key in keys[each.id].worded}
 
-    def is_contained(other: Commit) -> bool:
+    def is_contained(other: GitCommit) -> bool:
         wanted = keys[other.id].worded
         lasting = wanted - (taken_back - made)
         return other.id in merged or (bool(wanted) and 3 * len(lasting & made) >= 2 * len(lasting))

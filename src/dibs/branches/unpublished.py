@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dibs.agents.identity import Actor
 from dibs.branches import commits, makers, refs
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.branches.refs import Refs
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
@@ -17,19 +17,19 @@ _MOVES_READ = 500
 
 @dataclass(frozen=True)
 class UnpublishedCommit:
-    commit: Commit
+    commit: GitCommit
     owners: tuple[Actor, ...]
 
 
 def leading_to(
     repo: Repo, before: Refs, tips: Iterable[str], env: Mapping[str, str] | None = None
-) -> list[Commit]:
+) -> list[GitCommit]:
     """The commits that these tips have and no remote had, newest first."""
     return list(commits.listed(repo, tips, _remote_tips(before), env=env))
 
 
 def of_others(
-    repo: Repo, view: Snapshot, before: Refs, pushed: Collection[Commit], pushers: Sequence[Actor]
+    repo: Repo, view: Snapshot, before: Refs, pushed: Collection[GitCommit], pushers: Sequence[Actor]
 ) -> list[UnpublishedCommit]:
     """Whoever asked for a commit may publish it. A copy of a published commit, as after a rebase, is no secret."""
     known, found = makers.load(view), []

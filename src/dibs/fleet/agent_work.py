@@ -11,7 +11,7 @@ from dibs.agents.identity import Actor, is_parent
 from dibs.applied import state
 from dibs.applied.versions import FileMerger, Version
 from dibs.branches import commits, credits
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.branches.credits import Credit, CreditedCommit
 from dibs.errors import DibsError
 from dibs.fleet import work
@@ -34,9 +34,9 @@ from dibs.workspace import Workspace
 
 @dataclass(frozen=True)
 class ShownCommit:
-    commit: Commit  # as it is now, which may be a copy or a squash
+    commit: GitCommit  # as it is now, which may be a copy or a squash
     credits: Sequence[Credit]  # the agent's
-    sources: Sequence[Commit]  # whose changes are shown for it
+    sources: Sequence[GitCommit]  # whose changes are shown for it
     others: Sequence[Actor]  # who have lines in those too
 
     def to_json(self) -> Json:
@@ -160,7 +160,7 @@ def _commits_of(
     return sorted(found, key=lambda each: -position[each.commit.id])
 
 
-def _oldest_first(some: Sequence[Commit]) -> list[Commit]:
+def _oldest_first(some: Sequence[GitCommit]) -> list[GitCommit]:
     by_id = {each.id: each for each in sorted(some, key=lambda each: each.committed_at)}
     order = TopologicalSorter({key: by_id.keys() & each.parents for key, each in by_id.items()})
     return [by_id[key] for key in order.static_order()]

@@ -48,7 +48,7 @@ def find(
 
     def compute() -> list[UnmergedBranch]:
         listed = commits.listed(workspace.repo, branches, trunks) if trunks else {}
-        by_tip: dict[str, list[tuple[commits.Commit, Actor]]] = defaultdict(list)
+        by_tip: dict[str, list[tuple[commits.GitCommit, Actor]]] = defaultdict(list)
         for commit, tip in listed.items():
             if commit.paths and (made := known.of(commit)) and made.commit.id in left:
                 by_tip[tip].append((commit, left[made.commit.id]))
@@ -76,7 +76,7 @@ def _tips(repo: Repo) -> tuple[Mapping[str, str], list[str]]:
 
 
 def _on_branch(
-    repo: Repo, tip: str, name: str, own: "Sequence[tuple[commits.Commit, Actor]]", trunks: Sequence[str]
+    repo: Repo, tip: str, name: str, own: "Sequence[tuple[commits.GitCommit, Actor]]", trunks: Sequence[str]
 ) -> Iterator[UnmergedBranch]:
     """A commit that was picked or rebased, or a branch that was squashed, is known by its patch."""
     base = merge_base(repo, tip, *trunks)

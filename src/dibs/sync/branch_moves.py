@@ -7,7 +7,7 @@ from dibs.agents.identity import Actor
 from dibs.applied import state
 from dibs.applied.record import Applied, Branch
 from dibs.branches import commits, makers, merged_branches, published
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.branches.merged_branches import UpstreamMerge
 from dibs.git.ancestry import commit_of, is_ancestor, merge_base
 from dibs.git.config import Config
@@ -211,7 +211,7 @@ class BranchMoves:
         owner = branch.owners[-1] if branch.owners else self.caller
         return starting.point_for(self.workspace, self.head, owner).commit, self.head_name
 
-    def _lies_on(self, branch: Branch, picks: Sequence[Commit], onto: str) -> bool:
+    def _lies_on(self, branch: Branch, picks: Sequence[GitCommit], onto: str) -> bool:
         """Copies of the owner's unpushed commits get new ids each time, so the trees are compared."""
         first, wanted = (
             commits.named(self._repo, [picks[0].parents[0] if picks else branch.tip]),
@@ -219,10 +219,10 @@ class BranchMoves:
         )
         return first[0].id == onto or (first[0].tree == wanted[0].tree and first[0].is_copy_of(wanted[0]))
 
-    def _listed(self, tip: str, without: Iterable[str]) -> list[Commit]:
+    def _listed(self, tip: str, without: Iterable[str]) -> list[GitCommit]:
         return list(commits.listed(self._repo, [tip], without, ["--topo-order"]))[::-1]
 
-    def _copied(self, branch: Branch, picks: Sequence[Commit], onto: str, onto_name: str) -> str:
+    def _copied(self, branch: Branch, picks: Sequence[GitCommit], onto: str, onto_name: str) -> str:
         try:
             return copying.copied(self._repo, picks, onto)
         except CopyFailed as failure:

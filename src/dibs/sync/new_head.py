@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dibs.branches import commits, refs
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.conflicts.model import ConflictingFile
 from dibs.errors import DibsError
 from dibs.git import blobs
@@ -38,7 +38,7 @@ class NewHead:
 class Conflicted(Exception):
     """Commits do not merge. ``commit`` is the local one that could not be rebased, if it was a rebase."""
 
-    def __init__(self, found: Sequence[ConflictingFile], commit: Commit | None = None) -> None:
+    def __init__(self, found: Sequence[ConflictingFile], commit: GitCommit | None = None) -> None:
         self.clashes, self.commit = found, commit
 
 

@@ -11,7 +11,7 @@ from dibs.applied import versions
 from dibs.applied.record import Applied, Branch
 from dibs.applied.versions import FileMerger
 from dibs.branches import commits
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.git import blobs, index
 from dibs.git.ancestry import commit_of
 from dibs.git.config import Config
@@ -24,11 +24,11 @@ from dibs.system import temporary
 class CopyFailed(Exception):
     """A commit conflicts in these paths."""
 
-    def __init__(self, commit: Commit, paths: Sequence[str]) -> None:
+    def __init__(self, commit: GitCommit, paths: Sequence[str]) -> None:
         self.commit, self.paths = commit, paths
 
 
-def commits_of(repo: Repo, applied: Applied, branch: Branch, onto: str) -> list[Commit]:
+def commits_of(repo: Repo, applied: Applied, branch: Branch, onto: str) -> list[GitCommit]:
     """The branch's own commits that ``onto`` lacks, oldest first."""
     beneath = filter(
         None, (onto, branch.base, applied.head, branch.parent and commit_of(repo.root, branch.parent))
@@ -36,7 +36,7 @@ def commits_of(repo: Repo, applied: Applied, branch: Branch, onto: str) -> list[
     return list(commits.listed(repo, [branch.tip], beneath, ["--topo-order"]))[::-1]
 
 
-def copied(repo: Repo, originals: Sequence[Commit], onto: str) -> str:
+def copied(repo: Repo, originals: Sequence[GitCommit], onto: str) -> str:
     """The last copy of commits that come oldest first. Merges are dropped, and so is one whose changes are there."""
     if not originals:
         return onto
@@ -57,7 +57,7 @@ def copied(repo: Repo, originals: Sequence[Commit], onto: str) -> str:
     return onto
 
 
-def _merged(repo: Repo, commit: Commit, onto: str) -> blobs.Blobs:
+def _merged(repo: Repo, commit: GitCommit, onto: str) -> blobs.Blobs:
     """The entries that the commit changes in ``onto``."""
     changes = blobs.between(repo, commit.parents[0], commit.id)
     there = blobs.in_tree(repo, onto, changes)
@@ -84,7 +84,7 @@ def _in_the_way(
     return [path for path in listed if (path in folders or path.startswith(below)) and path not in changes]
 
 
-def _commit_like(repo: Repo, original: Commit, tree: str, parent: str, signs: bool) -> str:
+def _commit_like(repo: Repo, original: GitCommit, tree: str, parent: str, signs: bool) -> str:
     header, _, message = git(repo.root, "cat-file", "commit", original.id).partition(b"\n\n")
     [(name, email, date)] = re.findall(r"^author (.*) <(.*)> (.*)$", os.fsdecode(header), re.MULTILINE)
     author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}

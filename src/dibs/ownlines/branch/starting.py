@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dibs.agents.identity import Actor
 from dibs.branches import commits, makers
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.git.repo import Repo
 from dibs.git.run import git
 from dibs.ownlines import owners
@@ -18,7 +18,7 @@ from dibs.workspace import Workspace
 @dataclass(frozen=True)
 class StartPoint:
     commit: str
-    left_out: Sequence[Commit] = ()
+    left_out: Sequence[GitCommit] = ()
 
     def describe(self, branch: str) -> str:
         if not self.left_out:
@@ -35,13 +35,13 @@ def point_for(workspace: Workspace, head: str, actor: Actor) -> StartPoint:
     repo, view = workspace.repo, workspace.local.snapshot()
     known, every = makers.load(view), unpushed(repo, head)
 
-    def is_own(commit: Commit) -> bool:
+    def is_own(commit: GitCommit) -> bool:
         made = known.of(commit)
         if not made or not made.makers:
             return owners.is_person(actor)
         return not made.uncertain and makers.is_own(view, actor, made.makers[0])
 
-    above: list[Commit] = []  # HEAD's first parents, down to the last that contains another's commit
+    above: list[GitCommit] = []  # HEAD's first parents, down to the last that contains another's commit
     tainted: set[str] = set()
     for commit in reversed(every):
         if not is_own(commit) or tainted.intersection(commit.parents):
@@ -59,7 +59,7 @@ def point_for(workspace: Workspace, head: str, actor: Actor) -> StartPoint:
     return StartPoint(start, [each for each in above if each not in own and len(each.parents) == 1])
 
 
-def unpushed(repo: Repo, head: str) -> list[Commit]:
+def unpushed(repo: Repo, head: str) -> list[GitCommit]:
     """HEAD's commits that no remote has, children first. If no remote has any of its history, none counts."""
     if not head or not git(repo.root, "for-each-ref", "--count=1", "refs/remotes/"):
         return []
@@ -68,7 +68,7 @@ def unpushed(repo: Repo, head: str) -> list[Commit]:
     return [] if is_unrelated else found
 
 
-def _latest_pushed(repo: Repo, head: str, every: Sequence[Commit], start: str) -> str:
+def _latest_pushed(repo: Repo, head: str, every: Sequence[GitCommit], start: str) -> str:
     """Where a local merge has brought in upstream, the branch starts from that and not from below the merge."""
     local = {each.id for each in every}
     if start == head or start in local:

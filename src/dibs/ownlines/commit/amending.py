@@ -5,7 +5,7 @@ import os
 from dibs.agents.identity import Actor
 from dibs.applied.record import Branch
 from dibs.branches import commits, makers
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.errors import DibsError
 from dibs.git.index import Index
 from dibs.git.run import try_git
@@ -19,7 +19,7 @@ from dibs.text import listing, printable
 from dibs.workspace import Workspace
 
 
-def replaced(workspace: Workspace, caller: Actor, work: Work, target: Destination) -> Commit:
+def replaced(workspace: Workspace, caller: Actor, work: Work, target: Destination) -> GitCommit:
     """The destination's last commit. Raises ``Refused``, once, if that is another live agent's."""
     is_at_its_base = target.is_new or target.tip == (work.applied.named(target.name) or Branch()).base
     if not target.tip or is_at_its_base:
@@ -39,7 +39,7 @@ def replaced(workspace: Workspace, caller: Actor, work: Work, target: Destinatio
     return commit
 
 
-def makers_of(workspace: Workspace, commit: Commit | None) -> tuple[Actor, ...]:
+def makers_of(workspace: Workspace, commit: GitCommit | None) -> tuple[Actor, ...]:
     """Those who stay among the makers when this commit is amended."""
     made = makers.load(workspace.local.snapshot()).of(commit) if commit else None
     return made.makers if made and not made.uncertain else ()

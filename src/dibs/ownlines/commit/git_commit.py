@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from dibs import limits
-from dibs.branches.commits import Commit
+from dibs.branches.commits import GitCommit
 from dibs.errors import DibsError
 from dibs.git.ancestry import commit_of
 from dibs.git.repo import Repo
@@ -56,7 +56,7 @@ class CommitOptions:
     message: str | None  # None keeps that of the amended commit
     announcement: Announcement
     flags: CommitFlags = CommitFlags()
-    amended: Commit | None = None
+    amended: GitCommit | None = None
 
     @property
     def arguments(self) -> list[str]:
