@@ -58,9 +58,8 @@ class Write:
     content: str | None = None  # for REPLACE, where it is known
     replacements: tuple[Replacement, ...] = ()  # for EDIT, where the tool gives them, in order
     moved_to: str = field(default="", compare=False)  # where the call moves the file, if it does
-    delayed: bool = field(
-        default=False, compare=False
-    )  # it comes during or after a program that may run for long
+    # The write comes during or after a program that may run for long.
+    delayed: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,11 @@ def listing(items: Iterable[str], most: int = 5) -> str:
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
+def capped(rows: Sequence[str], most: int) -> list[str]:
+    """The first rows of an indented list, and then one that says how many more there are."""
+    return [*rows[:most], f"  and {len(rows) - most} more"] if len(rows) > most else list(rows)
+
+
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     """The cells in columns, without those that are empty in every row."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 
@@ -58,6 +59,11 @@ ACTOR_FIELDS = tuple(field.name for field in fields(Actor))
 @lru_cache(maxsize=256)
 def _session_key(session: str, subagent: str) -> str:
     return "@" + fingerprint(f"{session}/{subagent}")
+
+
+def distinct(actors: Iterable[Actor]) -> list[Actor]:
+    """Each actor once, at its first position and as it was last given."""
+    return list({actor.key: actor for actor in actors}.values())
 
 
 def outside_host(name: str, worktree: str, machine: str = "") -> Actor:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from dibs.agents import actors
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.times import format_duration
 from dibs.workspace import Workspace
 
@@ -16,6 +16,6 @@ def warnings(workspace: Workspace, others: Iterable[Actor]) -> list[str]:
     return [
         f"{actor.shown} has been idle for {format_duration(max(0, view.now - since))}, and reads no note until a "
         "person prompts it. If you cannot go on without it, tell your user."
-        for actor in {each.key: each for each in others}.values()
+        for actor in distinct(others)
         if (since := actors.idle_since(view, actor)) is not None
     ][:_SHOWN]

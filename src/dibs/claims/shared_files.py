@@ -14,8 +14,7 @@ def patterns_in(workspace: Workspace, lease: Lease) -> list[str]:
     listed = {stem(pattern.strip("/")) for pattern in workspace.settings.shared}
 
     def is_all_shared(pattern: str) -> bool:
-        start = glob.literal_start(pattern)
-        fixed = start if start == pattern else start.rpartition("/")[0]
+        fixed = glob.literal_path(pattern)
         return pattern in listed or (bool(fixed) and is_shared(workspace, fixed))
 
     return [pattern for pattern in lease.patterns if listed and is_all_shared(stem(pattern))]

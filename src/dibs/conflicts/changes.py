@@ -1,8 +1,10 @@
 """The paths that one side changed, and where two sides' changes can meet. Nothing here runs git."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+
+from dibs.system.paths import folders_above
 
 
 @dataclass
@@ -46,13 +48,8 @@ def contested(ours: Changes, theirs: Changes) -> set[str]:
 
 
 def within(path: str, places: set[str]) -> bool:
-    return path in places or not places.isdisjoint(_parents(path))
+    return path in places or not places.isdisjoint(folders_above(path))
 
 
 def _folders(paths: Iterable[str]) -> set[str]:
-    return {folder for path in paths for folder in _parents(path)}
-
-
-def _parents(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
+    return {folder for path in paths for folder in folders_above(path)}

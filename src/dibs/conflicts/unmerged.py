@@ -42,8 +42,5 @@ def changed_in(repo: Repo, others: Sequence[Repo], under: Sequence[str]) -> list
 
 def _pathspecs(patterns: list[str]) -> list[str]:
     """Literal paths that contain every match; none stands for the whole worktree."""
-    specs = set()
-    for pattern in patterns:
-        start = glob.literal_start(pattern)
-        specs.add(start if start == pattern else start.rpartition("/")[0])
+    specs = set(map(glob.literal_path, patterns))
     return [] if "" in specs or sum(map(len, specs)) > _PATHSPEC_LENGTH else sorted(specs)

@@ -219,7 +219,7 @@ def _event(event: Json, root: str) -> Row:
         Cell(naming.agent_of(event, root), "name"),
         Cell(wording.of_event(event)),
     )
-    file = (root, _folder_of(str(paths[0]))) if paths and isinstance(paths, list) else None
+    file = (root, glob.literal_path(str(paths[0]))) if paths and isinstance(paths, list) else None
     message = quoted(str(details["message"]), limits.NOTE_LENGTH) if "message" in details else ""
     more = "" if message in cells[-1].text else message
     return Row(id(event), cells, str(event.get("label") or event["agent"]), file, more=more)
@@ -251,10 +251,4 @@ def _clock(seconds: float) -> str:
 
 
 def _file_of(lease: Lease) -> tuple[str, str] | None:
-    return (lease.worktree, _folder_of(lease.patterns[0])) if lease.patterns else None
-
-
-def _folder_of(pattern: str) -> str:
-    """The file that a pattern names, or the folder in which its wildcards start."""
-    literal = glob.literal_start(pattern)
-    return literal if literal == pattern else literal.rpartition("/")[0]
+    return (lease.worktree, glob.literal_path(lease.patterns[0])) if lease.patterns else None

@@ -12,11 +12,11 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.dashboard.dialogs import plain
 from dibs.dashboard.feeds import explain
 from dibs.errors import DibsError
-from dibs.ownlines import adopting, owners, selection, unsure
+from dibs.ownlines import adopting, owners, unsure
 from dibs.ownlines.unsure import UnsureChange
 from dibs.ownlines.work import Scope, gather
 from dibs.text import printable_lines
@@ -84,9 +84,7 @@ class Settle(ModalScreen[None]):
         adopting.adopt_unsure(self._place.workspace, self._viewer, [self._place.file], name)
 
     def _agents(self) -> list[Actor]:
-        return selection.distinct(
-            each for change in self._shown for each in change.suspects if each != PERSON
-        )
+        return distinct(each for change in self._shown for each in change.suspects if each != PERSON)
 
     def _changes(self) -> list[UnsureChange]:
         found = gather(self._place.workspace, self._viewer, Scope([self._place.file]), most_bytes=0)

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 
 from dibs import limits
 from dibs.agents import actors
-from dibs.agents.identity import Actor, is_parent
+from dibs.agents.identity import Actor, distinct, is_parent
 from dibs.applied import state
 from dibs.applied.versions import FileMerger, Version
 from dibs.branches import commits, credits
@@ -19,7 +19,7 @@ from dibs.git import blobs, index
 from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
 from dibs.names import explicit_name
-from dibs.ownlines import owners, patches, selection
+from dibs.ownlines import owners, patches
 from dibs.ownlines.owners import Roll
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.work import Scope, gather
@@ -125,14 +125,14 @@ def show(workspace: Workspace, viewer: Actor, name: str, since: float = 0.0) -> 
 def _named(
     workspace: Workspace, name: str, credited: Sequence[CreditedCommit], authors: Sequence[Actor]
 ) -> list[Actor]:
-    """A branch's name stands for all who have worked for it, also once it is merged and gone."""
+    """The agents of this name. A branch's name stands for all who have worked for it, even after it is deleted."""
     name, every = explicit_name(name), [credit for each in credited for credit in each.credits]
     makers = [each.maker for each in every if not owners.is_person(each.maker)]
-    roll = Roll(workspace.local.snapshot(), selection.distinct([*authors, *makers]), state.load(workspace))
+    roll = Roll(workspace.local.snapshot(), distinct([*authors, *makers]), state.load(workspace))
     branch = roll.applied.named(name)
     workers = [*(each.maker for each in every if each.branch == name), *(branch.owners if branch else ())]
     if found := roll.called(name) or [owners.as_author(each) for each in workers if name]:
-        return list(selection.distinct(found))
+        return list(distinct(found))
     known = listing(map(roll.introduced, roll.authors), 10) or "nobody"
     raise DibsError(f"no agent or branch here is called {name!r}; there is work by {known}")
 
@@ -140,7 +140,7 @@ def _named(
 def _commits_of(
     repo: Repo, credited: Sequence[CreditedCommit], is_wanted: Callable[[Credit], bool]
 ) -> list[ShownCommit]:
-    """Work that stands in several places, as on its branch and in a squash, is listed where it went last."""
+    """The commits that have wanted credits. Work that is both on its branch and in a squash is listed only once."""
     found, seen = [], set[str]()
     for each in sorted(credited, key=lambda each: (-each.commit.committed_at, -len(each.credits))):
         own = [credit for credit in each.credits if is_wanted(credit) and credit.original not in seen]
@@ -169,7 +169,7 @@ def _oldest_first(some: Sequence[GitCommit]) -> list[GitCommit]:
 def _add_own_lines(
     series: "_Series", workspace: Workspace, viewer: Actor, scope: Scope, notes: list[str]
 ) -> list[str]:
-    """Returns the paths."""
+    """Add the scope's uncommitted lines to the series. Returns the paths of their files."""
     own = gather(workspace, viewer, scope)
     contents = own.contents()
     for path, blob in own.applied_blobs(contents).items():

@@ -70,21 +70,10 @@ class BranchSummary:
         return ", ".join(f"+{each.added} -{each.deleted} {word}" for word, each in stages if each.commits)
 
     def to_json(self) -> Json:
-        plain = (
-            "name",
-            "tip",
-            "base",
-            "parent",
-            "worktree",
-            "task",
-            "applied",
-            "merged",
-            "behind",
-            "incoming",
-        )
+        plain = "name tip base parent worktree task applied merged behind incoming"
         return {
             "v": records.VERSION,
-            **{key: getattr(self, key) for key in plain},
+            **{key: getattr(self, key) for key in plain.split()},
             "owners": [owners.name_of(owners.as_author(each)) for each in self.owners],
             "remote": self.remote if self.is_published else "",
             "pushed": vars(self.pushed),
@@ -166,7 +155,7 @@ def overview(workspace: Workspace, caller: Actor) -> BranchList:
 
 
 def summaries(workspace: Workspace, applied: Applied) -> list[BranchSummary]:
-    """By name, without tasks and conflicts. Git is asked about a branch again only when something has moved."""
+    """The branches in order of name, without tasks and conflicts. Each is cached until one of its refs moves."""
     repo = workspace.repo
     branches = [each for each in applied.branches if each.tip and each.name != repo.branch()]
     if not branches:
@@ -217,7 +206,10 @@ def _counted(repo: Repo, applied: Applied, branch: Branch, upstream: str, remote
 
 
 def _merged(repo: Repo, applied: Applied, upstream: str, found: Sequence[BranchSummary]) -> list[Branch]:
-    """Into upstream, or here into HEAD. A commit cannot have merged a branch that still lies directly on it."""
+    """The branches that were merged into upstream or into HEAD.
+
+    A commit cannot have merged a branch that is still based directly on it, so such a branch is not searched for.
+    """
     names: set[str] = set()
     for target in dict.fromkeys((upstream, applied.head)):
         settled = {each.name for each in found if each.base == target and each.commits} | names
@@ -228,7 +220,7 @@ def _merged(repo: Repo, applied: Applied, upstream: str, found: Sequence[BranchS
 
 
 def _conflicts(repo: Repo, found: Sequence[BranchSummary], upstream: str) -> Mapping[str, tuple[str, ...]]:
-    """By git's merge, which is stricter than dibs's own, since that is what a forge will report."""
+    """The conflicting paths of each branch, by git's merge. That is stricter than dibs's, but a forge uses it."""
     behind = [each for each in found if each.behind and each.commits and not each.merged]
     if not behind:
         return {}

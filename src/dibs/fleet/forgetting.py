@@ -34,7 +34,7 @@ def forget(place: Place, caller: Actor) -> Forgotten:
 
 
 def _forget_stored(place: Place, caller: Actor) -> int:
-    """In the state folder, and in those of the submodules below the place. Returns the number of versions."""
+    """Remove the place's contents from the state folder, and from its submodules'. Returns the number of versions."""
     workspace, started = place.workspace, time.time()
     # A hook stores a content just before it records it. Once all are recorded, any other object is a stray.
     for worktree in workspace.repo.worktrees():
@@ -57,7 +57,7 @@ def _forget_stored(place: Place, caller: Actor) -> int:
 
 
 def _forget_commands(transaction: Transaction, name: str) -> None:
-    """A command that names the file may spell out its content. One whose call is still open is needed."""
+    """Erase the stored commands that name the file, since they may spell out its content. Open calls keep theirs."""
     for call in calls.in_flight(transaction):
         if name in call.ticket.command and (call.is_lingering or call.is_abandoned(transaction.now)):
             calls.save(transaction, replace(call, ticket=replace(call.ticket, command="")))

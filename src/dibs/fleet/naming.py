@@ -19,7 +19,7 @@ _ADDRESSED = ("claim", "release", "renew", "handoff", "wait", "deny", "expire", 
 
 
 def label_for(workspace: Workspace, typed: str | None) -> str:
-    """The name as it was typed, unless it is only a branch's. Then the label of the agent that works for that."""
+    """The typed name, or if only a branch has that name, the label of the agent that works for the branch."""
     name, applied = explicit_name(typed), record.read(workspace)
     if not applied or not (branch := applied.named(name)):
         return name

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.branches import commits, makers
 from dibs.fleet import cache
 from dibs.git.ancestry import merge_base
@@ -78,7 +78,7 @@ def _tips(repo: Repo) -> tuple[Mapping[str, str], list[str]]:
 def _on_branch(
     repo: Repo, tip: str, name: str, own: "Sequence[tuple[commits.GitCommit, Actor]]", trunks: Sequence[str]
 ) -> Iterator[UnmergedBranch]:
-    """A commit that was picked or rebased, or a branch that was squashed, is known by its patch."""
+    """Each maker's commits that no trunk has. Picks, rebases and squashes are recognised by their patch ids."""
     base = merge_base(repo, tip, *trunks)
     landed = set(_patch_ids(repo, _changes_in(repo, tip, trunks)).values()) if base else set()
     if landed:
@@ -87,7 +87,7 @@ def _on_branch(
             return
         patches = _patch_ids(repo, [commit.id for commit, _ in own])
         own = [(commit, maker) for commit, maker in own if patches.get(commit.id) not in landed]
-    for maker in {maker.key: maker for _, maker in own}.values():
+    for maker in distinct(maker for _, maker in own):
         times = [commit.committed_at for commit, each in own if each.key == maker.key]
         yield UnmergedBranch(maker, name, len(times), float(max(times)))
 
@@ -99,7 +99,7 @@ def _changes_in(repo: Repo, tip: str, trunks: Sequence[str]) -> list[str]:
 
 
 def _patch_ids(repo: Repo, changes: Sequence[str]) -> dict[str, str]:
-    """By commit. Each change is a commit's id, followed by another's if that is to stand for its parent."""
+    """Git's patch id for each change, by commit. A change is ``COMMIT``, or ``COMMIT BASE`` to compare with a base."""
     if not changes:
         return {}
     patches = git(repo.root, "diff-tree", "--stdin", *_PATCHES, stdin="\n".join([*changes, ""]).encode())

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dibs.agents import actors
+from dibs.agents.identity import distinct
 from dibs.applied import state
 from dibs.branches import commits, credits
 from dibs.errors import DibsError
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
-from dibs.ownlines import owners, selection
+from dibs.ownlines import owners
 from dibs.store import records
 from dibs.store.records import Json
 from dibs.system import files
@@ -91,7 +92,7 @@ def blame(place: Place) -> list[BlamedLine]:
                 if each.commit in credited
                 for one in credited[each.commit].behind(each.data)
             ]
-            authors = selection.distinct(owners.as_author(each.maker) for each in behind)
+            authors = distinct(owners.as_author(each.maker) for each in behind)
             is_unsure = any(each.uncertain for each in behind)
             line = ChangedLine(number, False, base[in_base - 1], tuple(authors), is_unsure)
             tasks = list(dict.fromkeys(each.task for each in behind if each.task))
@@ -115,7 +116,7 @@ def rows(found: Sequence[BlamedLine]) -> list[str]:
 
 
 def _base_lines(place: Place, file: FileBlame | None) -> list[str]:
-    """Those of the applied version. If nothing is uncommitted, the file holds just that."""
+    """The lines of the file's applied version, which is the working file itself if nothing is uncommitted."""
     if file:
         return [line_ends.stripped(each.text) for each in file.lines if each.in_base]
     if not os.path.lexists(place.file):
@@ -129,7 +130,7 @@ def _base_lines(place: Place, file: FileBlame | None) -> list[str]:
 
 
 def _origins(place: Place, path: str, base: Sequence[str]) -> dict[int, list[_GitLine]]:
-    """By index in the applied version. A line that several branches' words were merged into comes from them all."""
+    """Git's blame for each line of the applied version, by index. A line merged from several branches has several."""
     repo, applied = place.workspace.repo, state.load(place.workspace)
     exact: dict[int, list[_GitLine]] = defaultdict(list)
     merged: dict[int, list[_GitLine]] = defaultdict(list)
@@ -155,7 +156,7 @@ def _is_in(part: str, whole: str) -> bool:
 
 
 def _git_blame(repo: Repo, revision: str, path: str) -> Iterator[_GitLine]:
-    """For a range, the lines from beneath it have no commit."""
+    """The lines of ``git blame``. If the revision is a range, lines that are older than it have no commit."""
     output = try_git(repo.root, "blame", "--line-porcelain", "--no-textconv", "--root", revision, "--", path)
     pattern = rb"(?m)^([0-9a-f]{40,64}) .*\nauthor (.*)\n((?:[^\t].*\n)*)\t(.*)"
     for commit, author, headers, data in re.findall(pattern, output or b""):

@@ -11,9 +11,9 @@ from dibs.applied import record, state
 from dibs.applied.record import Applied
 from dibs.conflicts.work import for_each
 from dibs.errors import DibsError
-from dibs.fleet import branch_list, tallies, unmerged
+from dibs.fleet import branch_list, line_counts, unmerged
 from dibs.fleet.branch_list import BranchSummary
-from dibs.fleet.tallies import Tally
+from dibs.fleet.line_counts import LineCount
 from dibs.fleet.unmerged import UnmergedBranch
 from dibs.git import operations
 from dibs.git.repo import Repo
@@ -57,7 +57,7 @@ class UnsureFile:
     """A file with uncommitted changes of which it is unsure who made them."""
 
     worktree: str
-    tally: Tally
+    tally: LineCount
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def survey(workspace: Workspace) -> Survey:
     owner_of = cache(lambda author: ownership.owner(view, author))
     worked_in: dict[str, list[FileLog]] = defaultdict(list)
     for log in logs.everywhere(view):
-        if any(map(tallies.is_agent, log.actors)):
+        if any(map(line_counts.is_agent, log.actors)):
             worked_in[log.checkout].append(log)
 
     problems: list[str] = []
@@ -115,7 +115,7 @@ def survey(workspace: Workspace) -> Survey:
     applied = {root: each for root, each, _ in listed}
 
     def lines_in(repo: Repo) -> tuple[list[Lines], list[UnsureFile]]:
-        found = tallies.in_worktree(workspace.at(repo), worked_in[logs.checkout_of(repo)])
+        found = line_counts.in_worktree(workspace.at(repo), worked_in[logs.checkout_of(repo)])
         owned = _by_owner(repo, [each for each in found if not each.unsure], owner_of)
         chosen = applied.get(repo.root, Applied()).branch_of
         owned = (replace(each, branch=chosen(each.owner) or each.branch) for each in owned)
@@ -147,7 +147,7 @@ def has_ended(local: Snapshot, shared: Snapshot, owner: Actor) -> bool:
 
 def _stashes(workspace: Workspace, owner_of: Callable[[Actor], Actor]) -> Iterator[AgentStash]:
     for number, each in enumerate(stashes.listed(workspace)):
-        if tallies.is_agent(pusher := each.owner.actor):
+        if line_counts.is_agent(pusher := each.owner.actor):
             there = workspace.at_root(pusher.worktree) or workspace.at_root(workspace.repo.main_root())
             repo, name = (there or workspace).repo, f"stash@{{{number}}}"
             yield AgentStash(
@@ -155,12 +155,12 @@ def _stashes(workspace: Workspace, owner_of: Callable[[Actor], Actor]) -> Iterat
             )
 
 
-def _by_owner(repo: Repo, found: Sequence[Tally], owner_of: Callable[[Actor], Actor]) -> Iterator[Lines]:
+def _by_owner(repo: Repo, found: Sequence[LineCount], owner_of: Callable[[Actor], Actor]) -> Iterator[Lines]:
     owners = {owner_of(author).key: owner_of(author) for tally in found for author in tally.authors}
     keyed = [({owner_of(author).key for author in tally.authors}, tally) for tally in found]
     shared = [keys for keys, _ in keyed if len(keys) > 1]
     for key, owner in owners.items():
-        if tallies.is_agent(owner):
+        if line_counts.is_agent(owner):
             own = [tally for keys, tally in keyed if key in keys]
             yield Lines(
                 owner,

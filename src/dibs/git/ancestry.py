@@ -30,17 +30,10 @@ def lasting_commits(repo: Repo) -> list[str]:
 
 def committed_since(repo: Repo, tip: str, instant: float) -> dict[str, int]:
     """The paths that commits leading to ``tip`` have changed since then, each with the second of the last."""
-    flags = (
-        f"--max-age={int(instant)}",
-        "--format=/%ct",
-        "--name-only",
-        "--no-renames",
-        "--no-show-signature",
-        "-z",
-    )
+    flags = ("--format=/%ct", "--name-only", "--no-renames", "--no-show-signature", "-z")
     found: dict[str, int] = {}
     second = 0
-    for field in split_z(try_git(repo.root, "log", *flags, tip, "--") or b""):
+    for field in split_z(try_git(repo.root, "log", f"--max-age={int(instant)}", *flags, tip, "--") or b""):
         if field.startswith("/"):
             second = int(field[1:])
         else:

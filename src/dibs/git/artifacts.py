@@ -13,31 +13,12 @@ _BUILD_FOLDERS = {
 _BUILD_ENDINGS = (".pyc", ".o", ".obj", ".class", ".tsbuildinfo", ".eslintcache", ".coverage", ".log")
 # A command may need these, and yet nothing is lost with them.
 _OTHER_FOLDERS = {
-    *("node_modules", "bower_components", "jspm_packages", ".yarn", ".pnpm-store", "vendor", "deps", "_deps"),
-    *("venv", ".venv", "site-packages", "__pypackages__", ".eggs", ".pixi", ".bundle", "Pods", "Carthage"),
-    *(
-        ".terraform",
-        ".direnv",
-        ".dart_tool",
-        ".build",
-        ".stack-work",
-        "dist-newstyle",
-        "elm-stuff",
-        "zig-out",
-    ),
-    *(
-        "DerivedData",
-        "CMakeFiles",
-        "Debug",
-        "Release",
-        "_site",
-        ".docusaurus",
-        ".angular",
-        ".astro",
-        ".output",
-    ),
-    *(".expo", "storybook-static", "playwright-report", "test-results", "TestResults", ".ipynb_checkpoints"),
-    *("generated", "__generated__", "gen", "log", "logs", "pids"),
+    *("node_modules", "bower_components", "jspm_packages", ".yarn", ".pnpm-store", "vendor", "deps"),
+    *("_deps", "venv", ".venv", "site-packages", "__pypackages__", ".eggs", ".pixi", ".bundle", "Pods"),
+    *("Carthage", ".terraform", ".direnv", ".dart_tool", ".build", ".stack-work", "dist-newstyle"),
+    *("elm-stuff", "zig-out", "DerivedData", "CMakeFiles", "Debug", "Release", "_site", ".docusaurus"),
+    *(".angular", ".astro", ".output", ".expo", "storybook-static", "playwright-report", "test-results"),
+    *("TestResults", ".ipynb_checkpoints", "generated", "__generated__", "gen", "log", "logs", "pids"),
 }
 _OTHER_FOLDER_NAMES = re.compile(r"(.*[._-])?caches?|.*\.(egg-info|dist-info|dSYM)|(cmake-)?build[-_].*")
 _OTHER_FILE_NAMES = re.compile(
@@ -52,11 +33,8 @@ _OUTPUT_IF_IGNORED = re.compile(
     r"(.*/)?(lib|lib64|bin|es|esm|cjs|site|staticfiles|cdk\.out|public/(assets|packs))/"
 )
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-MARKS = (
-    *_ENVIRONMENT_MARKS,
-    "CACHEDIR.TAG",
-    "CMakeCache.txt",
-)  # a folder that holds one of these is a tool's
+# A folder that holds one of these is a tool's.
+MARKS = (*_ENVIRONMENT_MARKS, "CACHEDIR.TAG", "CMakeCache.txt")
 _CREDENTIALS = re.compile(r"\.env(\..*)?|.*\.(env|pem|key|p12|jks|keystore)")
 # The compiled file's ending, and those of the sources that may lie beside it.
 _SOURCES = {

@@ -65,9 +65,8 @@ def in_tree(repo: Repo, tree: str, paths: Iterable[str]) -> dict[str, Blob]:
         command = ["ls-tree", "-z", "-r", "--end-of-options", tree]
     for line in split_z(git(repo.root, "--literal-pathspecs", *command, *named)):
         fields, _, path = line.partition("\t")
-        mode, second, third = (
-            fields.split()
-        )  # a tree gives the type and the id, an index the id and the stage
+        # After the mode, a tree gives the type and the id, and an index the id and the stage.
+        mode, second, third = fields.split()
         if path in found and tree != INDEX:
             found[path] = Blob(third, mode)
         elif path in found and third == "0":

@@ -41,6 +41,19 @@ class Index:
         """Files and whole folders, except those that are ignored."""
         return split_z(self.git("ls-files", "-z", "--others", "--directory", "--exclude-standard"))
 
+    def untracked_files(self) -> list[str]:
+        """Each file by itself, except those that are ignored or are in a nested repository."""
+        listed = split_z(self.git("ls-files", "-z", "--others", "--exclude-standard"))
+        return [path for path in listed if not path.endswith("/")]
+
+    def set_entries(self, entries: Blobs, any_id: str) -> None:
+        """A false blob removes its entry. ``any_id`` shows how long this repository's ids are."""
+        self.git("update-index", "-z", "--index-info", stdin=index_info(entries, any_id))
+
+    def check_out(self, paths: Iterable[str]) -> None:
+        """Write these entries' files, over whatever is there."""
+        self.git("checkout-index", "-f", "-u", "-z", "--stdin", stdin=joined(paths))
+
     def become(self, tree: str, overlay: Blobs) -> Blobs:
         """Come to hold the tree with these entries laid over it. Returns what had to change for that.
 
@@ -52,7 +65,7 @@ class Index:
         right = {path for path, each in found.items() if each.old and each.new == wanted[path]}
         needed = {path: blob for path, blob in wanted.items() if path not in right}
         if needed:
-            self.git("update-index", "-z", "--index-info", stdin=index_info(needed, tree))
+            self.set_entries(needed, tree)
         return needed
 
     def write_tree(self) -> str:

@@ -155,16 +155,8 @@ def _picked_by_message(repo: Repo) -> list[str]:
     Before git 2.34, ``cherry-pick --no-commit`` leaves no other sign.
     """
     subject = os.fsdecode(files.read_bytes(os.path.join(repo.git_dir, "MERGE_MSG")) or b"").partition("\n")[0]
-    search = (
-        "rev-list",
-        "--max-count=1",
-        "--fixed-strings",
-        f"--grep={subject}",
-        "--branches",
-        "--remotes",
-        "^HEAD",
-    )
-    return (try_git(repo.root, *search, "--") or b"").decode().split() if subject else []
+    search = ("--max-count=1", "--fixed-strings", f"--grep={subject}", "--branches", "--remotes", "^HEAD")
+    return (try_git(repo.root, "rev-list", *search, "--") or b"").decode().split() if subject else []
 
 
 def _parting(repo: Repo, tip: str) -> str:

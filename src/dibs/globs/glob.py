@@ -67,6 +67,12 @@ def literal_start(pattern: str) -> str:
     return pattern[: special.start()] if special else pattern
 
 
+def literal_path(pattern: str) -> str:
+    """The file that a pattern names, or else the folder in which its wildcards start; empty for the root."""
+    start = literal_start(pattern)
+    return start if start == pattern else start.rpartition("/")[0]
+
+
 def literal_end(pattern: str) -> str:
     return pattern[max(map(pattern.rfind, "*?]}/\\")) + 1 :]
 

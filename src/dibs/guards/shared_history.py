@@ -20,7 +20,7 @@ from dibs.branches.unpublished import UnpublishedCommit
 from dibs.guards.objection import Objection
 from dibs.shell import ref_steps as steps
 from dibs.shell.scope import known
-from dibs.text import clip, listing
+from dibs.text import capped, clip, listing
 from dibs.worklog.loss_notices import Culprit
 
 _BY = "branch"
@@ -63,9 +63,7 @@ def _instead_of_switching(switch: SwitchedCheckout) -> str:
 def check_push(found: Sequence[UnpublishedCommit], command: str, *, has_own_branch: bool) -> Objection | None:
     if not found:
         return None
-    lines = [f"  {each.commit.shown}, by {_names(each.owners)}" for each in found[:_SHOWN]]
-    if len(found) > _SHOWN:
-        lines.append(f"  and {len(found) - _SHOWN} more")
+    lines = capped([f"  {each.commit.shown}, by {_names(each.owners)}" for each in found], _SHOWN)
     if not has_own_branch:
         lines.append(
             "To publish only your own commits, on a branch that leaves theirs out: "
@@ -102,12 +100,10 @@ def check_drops(drops: Sequence[Drop], changes: Sequence[steps.RefChange], comma
         return None
     lines = [
         f"  {each.commit.shown} on {branch_shown(refs.short_name(each.ref))}, by {_names(each.owners)}"
-        for each in drops[:_SHOWN]
+        for each in drops
     ]
-    if len(drops) > _SHOWN:
-        lines.append(f"  and {len(drops) - _SHOWN} more")
     heading = "This would drop or absorb commits of agents that are still at work:"
-    text = "\n".join([heading, *lines, _instead_of_dropping(drops[-1], changes), _IF_MEANT])
+    text = "\n".join([heading, *capped(lines, _SHOWN), _instead_of_dropping(drops[-1], changes), _IF_MEANT])
     paths = [path for each in drops for path in each.commit.paths]
     return Objection(_BY, text, paths, topics=[f"drop {each.commit.id} {command}" for each in drops[-100:]])
 

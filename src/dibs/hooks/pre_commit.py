@@ -87,9 +87,7 @@ def _check_others_work(
     ]
     if refusal := refusals.refuse(objections):
         return Verdict(refusal=f"dibs: {refusal}")
-    if staged.notices:
-        with workspace.local.transaction() as transaction:
-            alerts.send_all(transaction, staged.notices)
+    alerts.send_locally(workspace, staged.notices)
     notices = filter(None, [*refusals.notices, "" if actor.session else staged.warning])
     return Verdict(context="\n".join(f"dibs: {notice}" for notice in notices))
 

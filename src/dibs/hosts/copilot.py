@@ -44,10 +44,8 @@ _MOMENTS: dict[str, Moment] = {
 }
 _CLAUDE_NAMES = {"UserPromptSubmit": "userPromptSubmitted", "Stop": "agentStop"}
 _HARMLESS = "glob|grep|web_fetch|skill|task|read_agent|read_bash"
-_QUESTIONS = (
-    "permission_prompt",
-    "elicitation_dialog",
-)  # its `permissionRequest` also fires when nobody is asked
+# Copilot's `permissionRequest` cannot be used for this, since it also fires when nobody is asked.
+_QUESTIONS = ("permission_prompt", "elicitation_dialog")
 _MATCHERS = {
     "preToolUse": setups.all_tools_but(f"{_HARMLESS}|view|ask_user"),
     "notification": "|".join(_QUESTIONS),

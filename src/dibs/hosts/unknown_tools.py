@@ -12,15 +12,8 @@ from dibs.system import environment
 
 # Names of arguments, in lower case and without underscores.
 _PATHS = (
-    "filepath",
-    "path",
-    "targetfile",
-    "notebookpath",
-    "targetnotebook",
-    "absolutepath",
-    "relativepath",
-    "filename",
-    "file",
+    *("filepath", "path", "targetfile", "notebookpath", "targetnotebook"),
+    *("absolutepath", "relativepath", "filename", "file"),
 )
 _WHOLE = ("content", "contents", "filetext", "filecontent", "text")
 _PAIRS = (("oldstring", "newstring"), ("oldstr", "newstr"), ("oldtext", "newtext"), ("search", "replace"))

@@ -1,7 +1,7 @@
 """What dibs itself has to tell an actor that is not the one calling. Each alert is heard once."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dibs import limits
@@ -11,7 +11,7 @@ from dibs.store import ALERTS, LEASES, Snapshot, Transaction, records
 from dibs.store.records import Json
 from dibs.text import printable_lines
 from dibs.times import format_time
-from dibs.workspace import LOGS
+from dibs.workspace import LOGS, Workspace
 
 _KEPT = 500
 _AT_ONCE = 10
@@ -52,6 +52,13 @@ class Message:
 
 def send(transaction: Transaction, to: Actor, text: str) -> None:
     send_all(transaction, [Message(to, text)])
+
+
+def send_locally(workspace: Workspace, messages: Sequence[Message]) -> None:
+    """Store alerts for actors on this machine, in a transaction of their own."""
+    if messages:
+        with workspace.local.transaction() as transaction:
+            send_all(transaction, messages)
 
 
 def send_all(transaction: Transaction, messages: Iterable[Message]) -> None:

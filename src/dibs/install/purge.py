@@ -22,9 +22,8 @@ _OURS = re.compile(
 def purge_copies(repo: Repo) -> list[str]:
     """Delete the copies of files that lie outside the state folder. Says what had to be left, and why."""
     repos = list(_with_submodules(repo))
-    unused = os.path.join(
-        glob.escape(repo.common_dir), "modules", "**", "objects", os.pardir
-    )  # not checked out
+    # A submodule that is not checked out has only its git folder.
+    unused = os.path.join(glob.escape(repo.common_dir), "modules", "**", "objects", os.pardir)
     submodules = {*(each.common_dir for each in repos[1:]), *glob.glob(unused, recursive=True)}
     folders = [os.path.join(each, "dibs", name) for each in submodules for name in PRIVATE_FOLDERS]
     folders += [os.path.join(worktree.git_dir, FOLDER) for each in repos for worktree in each.worktrees()]

@@ -1,4 +1,4 @@
-"""The folder in which dibs keeps what it knows of a user-level install. Hooks look here, so it is cheap to."""
+"""The folder in which dibs records a user-level install. Hooks import this module, so it must stay small."""
 
 import glob
 import os

@@ -12,9 +12,8 @@ from dibs.mcp.client import ToolRequest
 from dibs.store.records import Json
 from dibs.text import clip
 
-Handler = Callable[
-    ..., list[str]
-]  # takes the ``ToolRequest``, then the arguments; returns the lines of its answer
+# A handler takes the ``ToolRequest`` and then the tool's arguments, and returns the lines of its answer.
+Handler = Callable[..., list[str]]
 
 
 class Tool:

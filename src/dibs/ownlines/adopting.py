@@ -119,7 +119,7 @@ def adopt_unsure(workspace: Workspace, caller: Actor, places: Sequence[str], to:
 
 
 def _place(workspace: Workspace, word: str) -> tuple[str, Place, range]:
-    """The path as typed, its place, and the numbers of the lines. Without numbers, 0 is among them too."""
+    """Parse ``PATH[:LINE[-LINE]]`` into the typed path, its place and its lines. A bare path includes line 0."""
     found = re.fullmatch(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", word, re.DOTALL)
     if not found or os.path.lexists(os.path.join(workspace.cwd, word)):
         return word, Place(workspace, path_of(workspace, word)), range(sys.maxsize)
@@ -170,6 +170,6 @@ def _give(workspace: Workspace, former: Sequence[Actor], heir: Actor, paths: Col
 
 
 def _paths_with_lines(work: Work) -> set[str]:
-    """Entangled lines count too."""
+    """The paths of the files that have own lines, including entangled ones."""
     wholes = (selection.everything(blame) for blame in work.blames)
     return {path for whole in wholes if any(map(work.is_own, whole.authors)) for path in whole.paths}

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
+from dibs.branches.commits import short
 from dibs.git.blobs import Blobs
 from dibs.inbox import notified
 from dibs.ownlines import refusals, selection
@@ -22,7 +23,7 @@ from dibs.workspace import Place
 
 
 class Completion:
-    """Take its steps in the order in which they stand. Nothing is parsed or run unless others have changed a file."""
+    """Call its methods in the order in which they are defined. Nothing is parsed or run unless others have lines."""
 
     def __init__(self, work: Work, scope: Scope) -> None:
         self.work = work  # its parts come to include what is taken along
@@ -39,8 +40,11 @@ class Completion:
 
     @property
     def taken_from(self) -> list[Actor]:
-        """Those whose work was asked for, which an import is not."""
-        return selection.distinct(each for part in self._taken if self._with_needed for each in part.authors)
+        """The authors whose lines ``--with-needed`` has taken along.
+
+        An import that goes along by itself does not count.
+        """
+        return distinct(each for part in self._taken if self._with_needed for each in part.authors)
 
     def require_parted(self, outcome: str, *, may_leave_out: bool = True) -> None:
         if self.work.tangles:
@@ -51,7 +55,7 @@ class Completion:
             raise refusals.out_of_order(misplaced)
 
     def leave_out_generated_files(self) -> None:
-        """Those that were made from others' lines, unless the scope names them."""
+        """Leave out the generated files that were made from others' lines, unless the scope names them."""
         found = generated_files.from_others_lines(self.work)
         self._left_out = [each for each in found if each.path not in self.work.paths]
         paths = {each.path for each in self._left_out}
@@ -110,13 +114,13 @@ class Completion:
         yield from map(advice.regenerated, generated_files.from_own_lines(self.work))
 
     def tell_authors(self, caller: Actor, commit: str) -> None:
-        """Of what was asked for."""
+        """Tell the authors whose lines ``--with-needed`` has committed."""
         keys = {each.key for each in self.taken_from}
         replace(self.work, parts=self._taken, is_own=lambda each: each.key in keys).tell_authors(
             self._workspace,
             caller,
             lambda paths: (
-                f"needed some of your lines in {listing(paths)}, and committed those as {commit[:10]}. "
+                f"needed some of your lines in {listing(paths)}, and committed those as {short(commit)}. "
                 "The rest is still yours to commit."
             ),
         )
@@ -148,5 +152,5 @@ class Completion:
         return grown
 
     def _is_anothers(self, need: Need) -> bool:
-        """Own lines that the scope leaves out are the caller's choice, as with git."""
+        """Whether the needed lines are someone else's, or a branch's. The caller may leave its own out, as with git."""
         return not all(map(self.work.is_own, need.authors)) or bool(wording.branches_with(self.work, need))

@@ -28,7 +28,7 @@ def before(view: Snapshot, actor: Actor) -> list[Actor]:
 
 
 def lines_left(work: Work, sessions: Sequence[Actor]) -> dict[Actor, list[str]]:
-    """The files in which each of them, or a subagent of its, has lines that ``work`` does not count as own."""
+    """For each session, the files in which it or its subagents have lines that ``work`` does not count as own."""
     authors = (
         {blame.path: selection.everything(blame).authors for blame in work.everyones} if sessions else {}
     )

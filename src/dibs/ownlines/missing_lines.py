@@ -20,7 +20,7 @@ _UNWRITTEN = (Cause.GIT, Cause.FOUND)
 
 
 def find(checkout: TrackedCheckout, applied: Applied, blame: FileBlame) -> Part:
-    """``blame`` is against the applied version. In a file with no log, nobody is known to have changed anything."""
+    """The differences from the applied version that git has caused. In a file with no log, that is all of them."""
     version = next((each for each in applied.versions if each.path == blame.path), None)
     has_log = blame.path in checkout.logs
     if not version or (has_log and all(each.cause not in _UNWRITTEN for each in blame.log.revisions)):
@@ -43,7 +43,7 @@ def left_out(checkout: TrackedCheckout, applied: Applied, part: Part) -> Part:
 
 
 def _was_moved_by_git(blame: FileBlame, piece: Line) -> bool:
-    """A deletion that someone made stays theirs, even if a stash has undone and redone it since."""
+    """Whether git added or removed this line or word. An author's deletion stays theirs after a stash and a pop."""
     if isinstance(piece, Word):
         return not piece.added and not piece.removed
     origin = blame.history.origins[piece.index]

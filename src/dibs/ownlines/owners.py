@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from dibs.agents import actors, ownership
-from dibs.agents.identity import Actor, owns
+from dibs.agents.identity import Actor, distinct, owns
 from dibs.applied.record import Applied
 from dibs.errors import DibsError
 from dibs.names import explicit_name
@@ -80,7 +80,7 @@ class Roll:
         raise DibsError(f"nobody here is called {name!r}; uncommitted lines are by {others}")
 
     def working_for(self, branch: str) -> list[Actor]:
-        known = selection.distinct([*(each.actor for each in self.applied.choices), *self.authors])
+        known = distinct([*(each.actor for each in self.applied.choices), *self.authors])
         return [each for each in known if branch and self.applied.branch_of(each) == branch]
 
     def called(self, name: str) -> list[Actor]:

@@ -80,17 +80,17 @@ def diff(workspace: Workspace, caller: Actor, scope: Scope, branch: str = "") ->
     parted = replace(work, parts=[part - Part(part.blame, entangled[part.blame.path]) for part in work.parts])
     patch = _of_own_lines(workspace, parted)
     patch = replace(patch, notes=[*patch.notes, *unsure.left_out_warning(work, scope)])
-    return (
-        replace(
-            patch, left_out=refusals.entangled(work, "Left out", may_leave_out=False, may_take_along=True)
-        )
-        if work.tangles
-        else patch
-    )
+    if not work.tangles:
+        return patch
+    left_out = refusals.entangled(work, "Left out", may_leave_out=False, may_take_along=True)
+    return replace(patch, left_out=left_out)
 
 
 def _of_own_lines(workspace: Workspace, work: Work) -> Patch:
-    """Lines that build on another branch are shown as they lie on that."""
+    """The patch against the owner's branch.
+
+    A file that builds on another branch is shown against its applied version.
+    """
     target = destination.of_actor(workspace, work.applied, work.owner)
     contents, unfit = placing.fitting(work, target, {})
     own = work.contents()
@@ -122,7 +122,7 @@ def against(repo: Repo, commit: str, contents: Versions, before: Versions | None
             unstored = {path: each for path, each in side.items() if not isinstance(each, Blob)}
             entries = {path: each for path, each in side.items() if isinstance(each, Blob)}
             entries |= conversion.store(repo, tree, unstored, scratch.env)
-            small.git("update-index", "-z", "--index-info", stdin=index.index_info(entries, tree))
+            small.set_entries(entries, tree)
             trees.append(small.write_tree())
         return _between(small, trees)
 

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from typing import Self
 
 from dibs.agents import idleness
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.claims import leases
 from dibs.claims.lease import Conflict, describe_all, wait_or_ask
 from dibs.errors import DibsError, StoreUnavailable
-from dibs.ownlines import owners, selection
+from dibs.ownlines import owners
 from dibs.ownlines.selection import IsOwn, Part, Reason, Tangle
 from dibs.ownlines.work import Work
 from dibs.store.records import Json
-from dibs.text import clip, count, listing, printable
+from dibs.text import capped, clip, count, listing, printable
 from dibs.textdiff import line_ends
 from dibs.textdiff.three_way import Clash
 from dibs.worklog.storage.revisions import shown
@@ -45,9 +45,7 @@ def entangled(
     work: Work, outcome: str, *, may_leave_out: bool = True, may_take_along: bool = False
 ) -> Refused:
     """``outcome`` says what did not happen, as in "Nothing was committed"."""
-    others = selection.distinct(
-        each for tangle in work.tangles for each in tangle.authors if not work.is_own(each)
-    )
+    others = distinct(each for tangle in work.tangles for each in tangle.authors if not work.is_own(each))
     ways = [_JUST_THOSE if may_take_along else f"To take the other lines too, add `{with_flags(others)}`."]
     if may_leave_out:
         ways.append("To leave these files out, name the paths that you want.")
@@ -55,7 +53,7 @@ def entangled(
         ways.append(
             f"To agree who commits them: `dibs note --to {shlex.quote(owners.name_of(live[0]))} MESSAGE`."
         )
-    rows = _capped([_row(tangle, work.is_own) for tangle in work.tangles])
+    rows = capped([_row(tangle, work.is_own) for tangle in work.tangles], _ROWS)
     if known := [work.roll.introduced(each) for each in others if work.roll.errand(each)]:
         rows.append(f"Also in these lines: {listing(known)}.")
     message = [f"{outcome}: these lines have more than one author, and cannot be parted.", *rows, *ways]
@@ -130,7 +128,7 @@ def clashing(headline: str, clashes: Sequence[tuple[str, Clash]], ours: str, way
         ):
             rows += [
                 f"  {title}:",
-                *(_capped([f"    | {_plain(line)}" for line in lines]) or ["    (deleted)"]),
+                *(capped([f"    | {_plain(line)}" for line in lines], _ROWS) or ["    (deleted)"]),
             ]
     more = [f"  and {count(len(clashes) - _ROWS, 'more place')}"] if len(clashes) > _ROWS else []
     details = [
@@ -159,7 +157,3 @@ def _row(tangle: Tangle, is_own: IsOwn) -> str:
 
 def _plain(line: str) -> str:
     return clip(line_ends.stripped(line).expandtabs(4), 200)
-
-
-def _capped(rows: list[str]) -> list[str]:
-    return [*rows[:_ROWS], f"  and {len(rows) - _ROWS} more"] if len(rows) > _ROWS else rows

@@ -83,15 +83,8 @@ def _was_made_from(kept: Kept, head: Content | None) -> bool:
 def _committed_since(kept: Kept) -> list[Content | None]:
     """The file in HEAD, then after each commit since the version and before the first. Empty if there was none."""
     repo, path = kept.place.workspace.repo, kept.place.path
-    since = (
-        "rev-list",
-        "--first-parent",
-        f"--max-age={int(kept.version.at)}",
-        "HEAD",
-        "--",
-        f":(literal){path}",
-    )
-    commits = (try_git(repo.root, *since) or b"").decode().split()
+    since = ("--first-parent", f"--max-age={int(kept.version.at)}", "HEAD", "--", f":(literal){path}")
+    commits = (try_git(repo.root, "rev-list", *since) or b"").decode().split()
     if not commits:
         return []
     compared = [commits[0], *commits[1:][-_COMMITS_COMPARED:], commit_of(repo.root, f"{commits[-1]}^")]
@@ -100,5 +93,5 @@ def _committed_since(kept: Kept) -> list[Content | None]:
 
 
 def _distance(first: Content | None, second: Content) -> int:
-    old, new = (three_way.text_lines(each) or [repr(each)] * bool(each) for each in (first, second))
+    old, new = (three_way.text_lines(each) or ([repr(each)] if each else []) for each in (first, second))
     return sum(len(hunk.old) + len(hunk.new) for hunk in diff.hunks(old, new))

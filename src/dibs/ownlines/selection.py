@@ -1,13 +1,13 @@
 """Which of a file's uncommitted changes are someone's own, and what the file is with only those. No I/O."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from functools import cached_property
 from itertools import compress, groupby, pairwise
 
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.textdiff import diff, line_ends, three_way, words
 from dibs.textdiff.content import Content, Mode
 from dibs.worklog.blame import passages, word_history
@@ -77,7 +77,11 @@ class Part:
     def authors(self) -> list[Actor]:
         blame = self.blame
         found = [author for line in filter(self.has, blame.pieces) for author in blame.authors(line)]
-        return distinct([*found, *blame.creator * self.path_change, *blame.mode_changer * self.mode_change])
+        if self.path_change:
+            found += blame.creator
+        if self.mode_change:
+            found += blame.mode_changer
+        return distinct(found)
 
     def has(self, line: Line) -> bool:
         return line.index in self.lines
@@ -100,9 +104,8 @@ class Part:
         blame, base, current = self.blame, self.blame.base, self.blame.current
         if current is None and self.path_change:
             return None
-        if (
-            current and current.mode == Mode.SYMLINK and self.mode_change
-        ):  # nothing of the file that it was stays
+        # A file that has become a symlink keeps none of its lines.
+        if current and current.mode == Mode.SYMLINK and self.mode_change:
             return current
         data = blame.data_with(self.has)
         # A new file comes with the first of its lines, whoever made it, and goes with the last.
@@ -129,7 +132,8 @@ def with_renames_joined(blames: Sequence[FileBlame]) -> list[FileBlame]:
     found = []
     for each in blames:
         is_rename = each.renamed_from in gone and each.renamed_from not in sources
-        sources.update([each.renamed_from] * is_rename)
+        if is_rename:
+            sources.add(each.renamed_from)
         found.append(_as_new_file(each) if each.renamed_from and not is_rename else each)
     return [each for each in found if each.path not in sources]
 
@@ -217,7 +221,7 @@ def tangle_at(
     needed: Part | None = None,
     others: Sequence[Actor] = (),
 ) -> Tangle:
-    """It quotes the first line of these pieces that is not blank."""
+    """A tangle of these pieces, which quotes the first of their lines that is not blank."""
     shown = next((each for each in pieces if each.text.strip()), pieces[0])
     number, line = blame.numbered[shown.line_index]
     own = (author for each in pieces for author in blame.authors(each))
@@ -322,7 +326,3 @@ def changed(version: Content | None, blame: FileBlame, change: Callable[[Part], 
     """Another version of the file, with changes of the checkout put in or taken out, and all else kept."""
     had = found_in(blame, version)
     return three_way.carry_over(blame.path, had.content(), version, change(had).content())
-
-
-def distinct(actors: Iterable[Actor]) -> list[Actor]:
-    return list({actor.key: actor for actor in actors}.values())

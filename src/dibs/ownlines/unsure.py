@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.inbox import notified
 from dibs.ownlines import owners, selection
 from dibs.ownlines.refusals import Refused
@@ -28,9 +28,7 @@ class UnsureChange:
     revision: Revision
     suspects: tuple[Actor, ...]
     text: str  # the line, or else what happened to the file
-    line: int = (
-        0  # in the working file, from 1; a deleted line has the number of the next; 0 for the whole file
-    )
+    line: int = 0  # in the working file, from 1; a deleted line has the next one's; 0 for the whole file
     deleted: bool = False
     index: int = -1  # in the line history
 
@@ -51,18 +49,11 @@ def changes_in(blame: FileBlame) -> list[UnsureChange]:
     found = list(_of_lines(blame))
     whole, revisions = selection.everything(blame), blame.log.revisions
     creator = (line_authors.creator(revisions) or blame.log.last) if whole.path_change else None
-    if (
-        creator
-        and creator.is_unsure
-        and (blame.renamed_from or all(each.revision != creator for each in found))
-    ):
-        what = (
-            f"renamed from {blame.renamed_from}"
-            if blame.renamed_from
-            else "created"
-            if blame.current
-            else "deleted"
-        )
+    shows_in_lines = not blame.renamed_from and any(each.revision == creator for each in found)
+    if creator and creator.is_unsure and not shows_in_lines:
+        what = "created" if blame.current else "deleted"
+        if blame.renamed_from:
+            what = f"renamed from {blame.renamed_from}"
         found.append(UnsureChange(blame.path, creator, blame.log.authors_of(creator), what))
     if whole.mode_change and (changer := line_authors.mode_changer(revisions)) and changer.is_unsure:
         found.append(UnsureChange(blame.path, changer, blame.log.authors_of(changer), "its mode changed"))
@@ -120,7 +111,7 @@ def described(changes: Sequence[UnsureChange], most_lines: int = _LINES_SHOWN) -
     by_file = [(path, list(some)) for path, some in groupby(changes, lambda each: each.path)]
     rows = []
     for path, some in by_file[:_FILES_SHOWN]:
-        suspects = selection.distinct(actor for each in some for actor in each.suspects)
+        suspects = distinct(actor for each in some for actor in each.suspects)
         rows.append(f"  {printable(path)}, by {' or '.join(map(shown, suspects))}:")
         rows += dict.fromkeys(map(_row, some[:most_lines]))
         if more := some[most_lines:]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dibs import limits
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.applied import state, versions
 from dibs.applied.record import Applied
 from dibs.errors import DibsError, StoreUnavailable
@@ -70,8 +70,8 @@ class Work:
 
     @property
     def authors(self) -> list[Actor]:
-        """Not those whose lines only go along, as a needed import does."""
-        return selection.distinct(each for part in self.parts for each in part.authors if self.is_own(each))
+        """The authors of the own lines, without those whose lines only go along, as a needed import does."""
+        return distinct(each for part in self.parts for each in part.authors if self.is_own(each))
 
     @property
     def persons_new_files(self) -> list[str]:
@@ -83,7 +83,7 @@ class Work:
 
     @cached_property
     def blames_by_path(self) -> Mapping[str, FileBlame]:
-        """A renamed file is there under both of its names."""
+        """Everyone's uncommitted files by path. A renamed file is there under both of its names."""
         return {path: each for each in self.everyones for path in Part(each).paths}
 
     def covers(self, path: str) -> bool:
@@ -122,9 +122,8 @@ class Work:
                 ]
                 who = "The person" if owners.is_person(caller) else caller.shown
                 messages.append(alerts.Message(author, f"{who} {what(theirs)}"))
-        if messages:
-            with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
-                alerts.send_all(transaction, messages)
+        with suppress(StoreUnavailable):
+            alerts.send_locally(workspace, messages)
 
 
 def gather(
@@ -145,7 +144,7 @@ def gather(
     checkout = against_applied(tracked, applied)
     status, repo = checkout.status, workspace.repo
     every = selection.with_renames_joined(_with_gits_modes(repo, status, blame_checkout(checkout)))
-    authors = selection.distinct(each for blame in every for each in selection.everything(blame).authors)
+    authors = distinct(each for blame in every for each in selection.everything(blame).authors)
     roll = Roll(workspace.local.snapshot(), authors, applied)
     whose = roll.named(scope.by) if scope.by else [caller]
     is_own = roll.own_of([*whose, *(each for name in scope.together_with for each in roll.named(name))])
@@ -183,7 +182,7 @@ def gather(
 def _unsound(
     parts: Sequence[Part], every: Sequence[FileBlame], is_own: IsOwn, entangled: Collection[str]
 ) -> list[Tangle]:
-    """A file with entangled words is not judged, since it would be without those."""
+    """The own changes that cannot stand alone. Files with entangled words are skipped, since their parts lack those."""
     found = [
         tangle for part in parts if part.blame.path not in entangled for tangle in soundness.tangles(part)
     ]
@@ -206,7 +205,7 @@ def _with_gits_modes(repo: Repo, status: GitStatus, blames: list[FileBlame]) -> 
 
 
 def _largest_size(repo: Repo, status: GitStatus, blame: FileBlame) -> int:
-    """Of the file and its version in HEAD. A file whose lines have been read already counts as 0."""
+    """The larger size of the file and its version in HEAD. It is 0 for a file whose lines have been read already."""
     if not blame.is_whole:
         return 0
     sizes = [disk.look(repo.file(blame.path)).size]
@@ -217,7 +216,7 @@ def _largest_size(repo: Repo, status: GitStatus, blame: FileBlame) -> int:
 
 
 def _within(workspace: Workspace, blames: Sequence[FileBlame], words: Sequence[str]) -> list[FileBlame]:
-    """A renamed file goes by either of its names."""
+    """The files at or below the typed paths. A renamed file goes by either of its names."""
     found: dict[str, FileBlame] = {}
     for word in words:
         place = Place(workspace, path_of(workspace, word))
@@ -233,7 +232,7 @@ def _within(workspace: Workspace, blames: Sequence[FileBlame], words: Sequence[s
 
 
 def _with_data(workspace: Workspace, status: GitStatus, blame: FileBlame) -> FileBlame:
-    """The work log has no bytes for a file that is too large to keep."""
+    """The blame with both versions' bytes, which the work log lacks for a file that is too large to keep."""
     repo, base, current = workspace.repo, blame.base, blame.current
     if blame.is_whole and base and not base.data:
         path = blame.renamed_from or blame.path
@@ -264,7 +263,7 @@ def path_of(workspace: Workspace, word: str) -> str:
 
 
 def merged(several: Sequence[Contents]) -> Contents:
-    """Where one file has left a path and another has taken it, the path has that other."""
+    """The contents together. Where one file has left a path and another has taken it, the path has the second."""
     return {path: None for each in several for path in each} | {
         path: content for each in several for path, content in each.items() if content
     }

@@ -68,7 +68,7 @@ class Owners:
         return self._with_role(process, found)
 
     def anywhere(self, process: Process) -> OwnedProcess | None:
-        """The same for any repository. A host or a dibs server is found even if its actors are not."""
+        """Like ``here``, for any repository. A host or a dibs server is found even if its actors are not."""
         found = self._repositories[self._workspace.state].own(process) or self._by_name(process)
         if not found and (there := self._repository_at(process.cwd)):
             found = there.own(process)
@@ -85,7 +85,7 @@ class Owners:
         return None if process.pid == os.getpid() or _DIBS_HOOK.search(process.command_line) else found
 
     def _by_name(self, process: Process) -> OwnedProcess | None:
-        """Outside a host an actor is a name, which ``dibs run`` also passes on."""
+        """The owner that ``DIBS_AGENT`` names in a process's environment. That is how actors outside a host show."""
         if self._shared and (name := process.environment.get("DIBS_AGENT")):
             for each in presence.everyone(self._shared):
                 if each.name == name and each.host in ("", RUN) and each.machine == self._workspace.machine:
@@ -153,7 +153,7 @@ class _RepositoryActors:
         return OwnedProcess(process, Role.COMMAND, starters) if starters else None
 
     def _named_by(self, process: Process, inherited: set[str]) -> Life | None:
-        """Hosts put the id of a session, and some that of a subagent, in variables of their own naming."""
+        """The actor whose session or subagent id is in the process's environment, under whatever name its host uses."""
         values = {value for value in process.environment.values() if len(value) >= _SHORTEST_ID} - inherited
         named = (self._by_id[value] for value in values if value in self._by_id)
         return max(named, key=lambda life: life.remembers_since, default=None)
@@ -180,7 +180,10 @@ class _RepositoryActors:
         return tuple(each for each in possible if each.key in keys) or possible
 
     def _starters_of_orphan(self, lineage: Sequence[Process]) -> tuple[Actor, ...]:
-        """Where a host gives no id, a variable such as ``GEMINI_CLI`` shows it, and the command shows the actor."""
+        """The actors whose commands fit a process with no session id.
+
+        A variable such as ``GEMINI_CLI`` shows the host.
+        """
         process = lineage[0]
         hosts = {name.lower().partition("_")[0] for name in process.environment if "_CLI" in name}
         fitting = self._calls_fitting(
@@ -189,7 +192,7 @@ class _RepositoryActors:
         return tuple(dict.fromkeys(call.actor for call in fitting))
 
     def _calls_fitting(self, lineage: Sequence[Process], possible: Iterable[Actor]) -> list[OpenCall]:
-        """Their commands that began before the process, and that have a word of it or of its ancestors."""
+        """These actors' commands that began before the process, and share a word with it or its ancestors."""
         words = {
             os.path.basename(word) for each in lineage for word in re.split(r"""[\s'"]""", each.command_line)
         }

@@ -48,7 +48,7 @@ def _numbers(text: str) -> list[int]:
 
 
 def _is_free(port: int) -> bool:
-    """Each address is tried, since on macOS and Windows a server on one does not keep others off the rest."""
+    """Whether the port can be bound on each address. On macOS and Windows a server on one leaves the others free."""
     for family, address in _ADDRESSES:
         try:
             with socket.socket(family) as probe:

@@ -95,7 +95,10 @@ class Invocation:
         return _as_tests(found) if is_path and _TEST_FILE.fullmatch(os.path.basename(word)) else found
 
     def _of_code(self, code: str, arguments: Sequence[str]) -> Reach:
-        """Code in another language may do anything. If it has a way to write, the files in its strings are named."""
+        """The reach of code in another language, which is unbounded.
+
+        If it can write, it names the files in its strings.
+        """
         if not _CODE_THAT_WRITES.search(code):
             return replace(UNBOUNDED, named=self._files([each for each in arguments if self._is_new(each)]))
         strings = [*named_paths.quoted_in(code), *named_paths.joined_in(code)]
@@ -166,9 +169,8 @@ class Invocation:
         found = UNBOUNDED if recipe is None else self.of_script(recipe, [], self.scope)
         if _TESTS.fullmatch(target):
             return _as_tests(found)
-        return reach.combined(
-            [found, replace(UNBOUNDED, named=self._files([target]))]
-        )  # it has built-in rules
+        # Make may also build the target by one of its built-in rules.
+        return reach.combined([found, replace(UNBOUNDED, named=self._files([target]))])
 
     def _rewritten(self, patterns: Sequence[str], arguments: Sequence[str], root: str) -> Iterator[str]:
         """The files under the paths that a formatter is given. With no such path, those of the whole worktree."""
@@ -223,7 +225,7 @@ class Invocation:
 
 
 def _as_tests(found: Reach) -> Reach:
-    """What is called a test run is taken at its word, except for the known writes among its steps."""
+    """The reach of a script that is named as a test run: it writes nothing but what its steps are known to write."""
     may_write = tuple(each for each in found.may_write if each != EVERY_FILE)
     return replace(found, may_write=may_write, named=(), creates=(), waits=True)
 

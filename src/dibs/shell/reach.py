@@ -1,4 +1,4 @@
-"""What a command may do beyond the writes that its text declares. Authorship is judged by this, and no refusal is."""
+"""Which files a command may write, beyond those that its text declares. This decides authorship, never a refusal."""
 
 import re
 from collections.abc import Iterable

@@ -50,9 +50,8 @@ class Forecast:
         self.removed: set[str] = set()
         self.repositories: set[str] = set()  # new ones, in which nobody has any work
         self.delayed = False  # by a program that may run for long, such as the tests
-        self.searchable_entries = (
-            bounds.FOLDER_ENTRIES
-        )  # left for ``named_paths``, apart from those for effects
+        # The folder entries that ``named_paths`` may still read. Effects have a budget of their own.
+        self.searchable_entries = bounds.FOLDER_ENTRIES
         self._listings: dict[str, list[str]] = {}
         self._steps = bounds.STEPS
         self._entries = bounds.FOLDER_ENTRIES
@@ -139,9 +138,8 @@ class ShellScope:
         self.variables = {"HOME": environment.home()}
         self.exported = {"HOME"}
         self.functions: dict[str, Node] = {}
-        self.options: frozenset[str] = (
-            frozenset()
-        )  # ``ZSH``, and those that change globs, by their names in Bash
+        # ``ZSH``, and the options that change globs, by their names in Bash.
+        self.options: frozenset[str] = frozenset()
         self.certain = True  # to be reached, if the commands before succeed
 
     def subshell(self) -> "ShellScope":

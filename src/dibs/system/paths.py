@@ -38,6 +38,12 @@ def real(path: str, platform: str = sys.platform) -> str:
     return _composed(folder) if platform == "darwin" else folder  # as git spells it there
 
 
+def real_or_link(path: str) -> str:
+    """Like ``real``, but where the path names a symlink, it stands for that link and not for its target."""
+    folder, name = os.path.split(path)
+    return os.path.join(real(folder), name)
+
+
 def as_stored(root: str, path: str, platform: str = sys.platform) -> str:
     """A path below ``root``, spelled as the disk has it. Unlike ``real``, this follows no link."""
     if not os.path.lexists(os.path.join(root, path)):
@@ -80,6 +86,16 @@ def ancestors(path: str) -> Iterator[str]:
     yield path
     while (parent := os.path.dirname(path)) != path:
         yield (path := parent)
+
+
+def folders_above(path: str) -> list[str]:
+    """The folders of a path as git spells it, the deepest first: ``a/b`` and ``a`` for ``a/b/c``."""
+    return [path[:at] for at in range(len(path) - 1, 0, -1) if path[at] == "/"]
+
+
+def is_behind_a_link(root: str, path: str) -> bool:
+    """Whether one of the folders of a path below ``root`` is a symlink, which may lead anywhere."""
+    return any(os.path.islink(os.path.join(root, folder)) for folder in folders_above(path))
 
 
 def folding(root: str, platform: str = sys.platform) -> Fold:

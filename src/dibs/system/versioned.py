@@ -16,9 +16,8 @@ class Records(dict[str, Record]):
     def __init__(self, records: Mapping[str, Record] | None = None) -> None:
         super().__init__(records or ())
         self._version = object()
-        self._ancestors: list[
-            tuple[object, list[str]]
-        ] = []  # newest first, each with the keys changed after it
+        # Newest first, each with the keys that have changed after it.
+        self._ancestors: list[tuple[object, list[str]]] = []
         self._derived: dict[Hashable, Any] = {}
 
     def updated(self, changes: Mapping[str, Record | None]) -> "Records[Record]":

@@ -1,4 +1,4 @@
-"""A hook that formats a file after each edit works for the editor, though it runs outside the edit's call."""
+"""Crediting the editor with what a formatter's hook changes after an edit, though it runs outside the edit's call."""
 
 from dataclasses import replace
 

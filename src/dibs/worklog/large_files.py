@@ -38,7 +38,10 @@ def keep(workspace: Workspace, uncommitted: Iterable[FileLog], doomed: Collectio
 
 
 def _described(version: Version, log: FileLog, *, is_doomed: bool) -> Version:
-    """A large new file that a command wrote looks like build output, and so yields its room first."""
+    """The version with its author.
+
+    A large new file that a command wrote counts as build output, and is pruned first.
+    """
     author = log.author_of(log.last)
     looks_built = log.last.cause == Cause.COMMAND and log.revisions[0].content == ABSENT and not is_doomed
     return replace(version, agent=author.name, label=author.label, cause=log.last.cause, bulk=looks_built)

@@ -95,7 +95,6 @@ def report(workspace: Workspace, loss: Loss) -> None:
         ),
         *(Message(to, f"{culprit.to_itself()} {text}") for to, text in loss.to_culprits.items()),
     ]
-    with workspace.local.transaction() as transaction:
-        alerts.send_all(transaction, messages)
+    alerts.send_locally(workspace, messages)
     if loss.event:
         journal.record(workspace, loss.event, culprit.actor, **loss.details)

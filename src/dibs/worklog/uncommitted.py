@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, compress
 
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.git import blobs
 from dibs.git.blobs import Blob
 from dibs.store import Transaction
@@ -113,7 +113,7 @@ class FileBlame:
 
     def _actors(self, revisions: Iterable[Revision]) -> tuple[Actor, ...]:
         found = (actor for each in revisions for actor in self.log.authors_of(each) or (PERSON,))
-        return tuple({actor.key: actor for actor in found}.values()) or (PERSON,)
+        return tuple(distinct(found)) or (PERSON,)
 
 
 def blame_files(

@@ -53,11 +53,7 @@ def own_place(workspace: Workspace, word: str) -> Place:
 
 
 def _real_names(path: str) -> list[str]:
-    folder, name = os.path.split(path)
-    names = [paths.real(path)]
-    if os.path.islink(path):
-        names.append(os.path.join(paths.real(folder), name))
-    return names
+    return [paths.real(path), paths.real_or_link(path)] if os.path.islink(path) else [paths.real(path)]
 
 
 def _checked(word: str) -> str:

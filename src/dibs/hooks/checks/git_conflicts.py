@@ -16,7 +16,7 @@ from dibs.workspace import Workspace
 def dropped_by(
     workspace: Workspace, caller: Actor, forecast: StatusForecast, action: GitAction
 ) -> list[DroppedSide]:
-    """A side is taken by checking it out, or by staging a file that holds it, however it got there."""
+    """The sides of conflicts that the action drops, by checking out the other side or staging a file that holds it."""
     if action.kind not in (GitKind.RESTORE, GitKind.ADD, GitKind.COMMIT):
         return []
     if not (conflicted := conflict_sides.conflicts(workspace.repo)):
@@ -30,7 +30,7 @@ def dropped_by(
 
 
 def notices(workspace: Workspace, caller: Actor, dropped: Sequence[DroppedSide]) -> list[Message]:
-    """For the live makers of the dropped lines, once the command goes ahead."""
+    """The alerts that the live makers of the dropped lines get if the command goes ahead."""
     view, who = workspace.local.snapshot(), caller.shown if caller.session else "The person"
     return [
         Message(

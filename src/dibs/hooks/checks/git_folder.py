@@ -18,29 +18,17 @@ from dibs.workspace import Workspace
 
 _VITAL = ("", "HEAD", "objects", "objects/pack", "refs", "refs/heads", "packed-refs", "reftable", "dibs")
 _LOCKING = {
-    *(
-        "add",
-        "am",
-        "apply",
-        "branch",
-        "checkout",
-        "cherry-pick",
-        "commit",
-        "config",
-        "fetch",
-        "gc",
-        "maintenance",
-    ),
-    *("merge", "mv", "pack-refs", "pull", "read-tree", "rebase", "reset", "restore", "revert", "rm", "stash"),
-    *("sparse-checkout", "status", "submodule", "switch", "tag", "update-index", "update-ref", "worktree"),
+    *("add", "am", "apply", "branch", "checkout", "cherry-pick", "commit", "config", "fetch", "gc"),
+    *("maintenance", "merge", "mv", "pack-refs", "pull", "read-tree", "rebase", "reset", "restore"),
+    *("revert", "rm", "stash", "sparse-checkout", "status", "submodule", "switch", "tag", "update-index"),
+    *("update-ref", "worktree"),
 }
 
 
 def objections(hook: Hook, writes: Sequence[Write]) -> Iterator[Objection]:
     for write in writes:
         if write.kind == WriteKind.REMOVE and os.path.lexists(write.path):
-            folder, name = os.path.split(write.path)
-            path = os.path.join(paths.real(folder), name)
+            path = paths.real_or_link(write.path)
             if ".git" in path or os.path.isdir(path):
                 yield from _to_removing(hook, path, is_moved=bool(write.moved_to))
 
@@ -69,7 +57,7 @@ def _is_shared(hook: Hook, workspace: Workspace) -> bool:
 
 
 def _callers_of_git(workspace: Workspace, caller: Actor, lock: str) -> list[Actor]:
-    """The others whose commands run git and began before the lock was made. Their processes may be out of sight."""
+    """The other actors whose git commands began before the lock was made. A sandbox may hide their processes."""
     view, made_at = workspace.local.snapshot(), files.changed_at(os.lstat(lock))
     roots = _roots_sharing(workspace.repo, lock)
     return [
@@ -81,7 +69,7 @@ def _callers_of_git(workspace: Workspace, caller: Actor, lock: str) -> list[Acto
 
 
 def _running_gits(repo: Repo, lock: str) -> list[int]:
-    """Git goes to the root of its worktree before it takes a lock."""
+    """The running gits that may hold the lock. They are found by folder, since git changes to its worktree's root."""
     return [
         pid
         for pid in process.running_in("git", _roots_sharing(repo, lock))

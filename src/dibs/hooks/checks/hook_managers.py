@@ -39,10 +39,8 @@ def locks_by_itself(repo: Repo) -> bool:
 def _pre_commit_scripts(repo: Repo) -> Iterator[bytes]:
     """The text of each script that runs as git's pre-commit hook."""
     folder = repo.file(os.fsdecode(try_git(repo.root, "rev-parse", "--git-path", "hooks") or b"").strip())
-    for name in (
-        "pre-commit",
-        "pre-commit.legacy",
-    ):  # the pre-commit framework renames a hook, and runs it first
+    # The pre-commit framework renames an existing hook, and runs it first.
+    for name in ("pre-commit", "pre-commit.legacy"):
         if os.access(hook := os.path.join(folder, name), os.X_OK):
             script = files.read_bytes(hook) or b""
             yield script

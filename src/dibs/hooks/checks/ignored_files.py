@@ -29,7 +29,7 @@ from dibs.workspace import Place, Workspace
 
 
 @dataclass(frozen=True)
-class _Reach:
+class _WrittenPath:
     """A file or folder that the command writes."""
 
     path: str  # absolute and real
@@ -58,9 +58,9 @@ class IgnoredFilesReview:
         self._doomed: dict[Place, _Doomed] = {}
         self._unsearched: list[Place] = []
         self._workspaces: dict[Repo, Workspace] = {}
-        for reach in dict.fromkeys(_reaches(command)):
-            for place in self._places(reach):
-                self._note(place, reach)
+        for target in dict.fromkeys(_written_paths(command)):
+            for place in self._places(target):
+                self._note(place, target)
 
     def objection(self) -> Objection | None:
         guarded = {place: each.size for place, each in self._doomed.items() if each.is_guarded}
@@ -93,20 +93,20 @@ class IgnoredFilesReview:
                 f"Too many files to keep are in {listing(map(self._shown, self._unsearched))}."
             )
 
-    def _places(self, reach: _Reach) -> Iterator[Place]:
+    def _places(self, target: _WrittenPath) -> Iterator[Place]:
         """Where the path lies, and the root of each worktree that lies within it."""
         here = self._hook.workspace
-        repo = next(enclosing(reach.path), None)
-        is_folder = reach.kind == WriteKind.REMOVE and os.path.isdir(reach.path)
+        repo = next(enclosing(target.path), None)
+        is_folder = target.kind == WriteKind.REMOVE and os.path.isdir(target.path)
         inner = [*here.repo.worktrees(), *(each.repo for each in here.submodules())] if is_folder else []
-        within = [each for each in inner if paths.relative(each.root, reach.path) is not None]
+        within = [each for each in inner if paths.relative(each.root, target.path) is not None]
         for each in dict.fromkeys(filter(None, (repo, *within))):
             workspace = self._workspaces.setdefault(each, here.at(each))
             # A repository that is removed whole takes its history along.
-            if workspace.is_in_use() and paths.relative(each.common_dir, reach.path) is None:
-                yield Place(workspace, paths.relative(reach.path, each.root) or "")
+            if workspace.is_in_use() and paths.relative(each.common_dir, target.path) is None:
+                yield Place(workspace, paths.relative(target.path, each.root) or "")
 
-    def _note(self, place: Place, reach: _Reach) -> None:
+    def _note(self, place: Place, target: _WrittenPath) -> None:
         workspace, repo = place.workspace, place.workspace.repo
         if repo not in self._ignored:
             self._ignored[repo] = ()
@@ -118,9 +118,9 @@ class IgnoredFilesReview:
         found = search.search(workspace, ignored, limits.REMOVED_FILES, limits.REMOVED_FILES)
         known = inventory.load(view := workspace.local.snapshot(), workspace)
         self._written.setdefault(repo, {}).update(
-            {path: reach.kind for path in known if place.contains(path)}
+            {path: target.kind for path in known if place.contains(path)}
         )
-        if not reach.loses_content:
+        if not target.loses_content:
             return
 
         def is_own(path: str) -> bool:
@@ -131,18 +131,18 @@ class IgnoredFilesReview:
         ]
         for path, on_disk in found.files.items():
             file = Place(workspace, path)
-            is_dropped = on_disk.size and not search.keeps_its_lines(file, reach.content)
+            is_dropped = on_disk.size and not search.keeps_its_lines(file, target.content)
             if is_dropped and not artifacts.is_compiled(file.file, search.sample_of(file.file)):
                 is_spare = not place.path and _is_spare_in_a_worktree(file)
-                is_guarded = not (is_own(path) or is_spare or self._is_guarded_as_unseen(file, reach))
+                is_guarded = not (is_own(path) or is_spare or self._is_guarded_as_unseen(file, target))
                 self._doomed[file] = _Doomed(on_disk.size, is_guarded)
 
-    def _is_guarded_as_unseen(self, place: Place, reach: _Reach) -> bool:
+    def _is_guarded_as_unseen(self, place: Place, target: _WrittenPath) -> bool:
         """Whether the unseen-change guard will judge this write, so that the caller is not refused twice."""
         view = place.workspace.local.snapshot()
-        if reach.by_git or not (log := logs.load(view, place)):
+        if target.by_git or not (log := logs.load(view, place)):
             return False
-        writer, removing = self._hook.life_in(place.workspace), reach.kind == WriteKind.REMOVE
+        writer, removing = self._hook.life_in(place.workspace), target.kind == WriteKind.REMOVE
         return bool(
             log.refusal_of(writer.actor.key) or Roster(view).to_be_seen(log, writer, removing=removing)
         )
@@ -151,21 +151,17 @@ class IgnoredFilesReview:
         return place.seen_from(self._hook.workspace.repo.root)
 
 
-def _reaches(command: ParsedCommand) -> Iterator[_Reach]:
+def _written_paths(command: ParsedCommand) -> Iterator[_WrittenPath]:
     saved: set[str] = set()  # moved out of harm's way earlier in the command
     for effect in command.effects:
         if isinstance(effect, Write):
-            folder, name = os.path.split(effect.path)
-            path = (
-                os.path.join(paths.real(folder), name)
-                if effect.kind == WriteKind.REMOVE
-                else paths.real(effect.path)
-            )
+            is_removal = effect.kind == WriteKind.REMOVE
+            path = paths.real_or_link(effect.path) if is_removal else paths.real(effect.path)
             if effect.moved_to:
                 saved.add(path)
             is_whole = effect.kind in (WriteKind.REPLACE, WriteKind.REMOVE)
             if os.path.lexists(path):
-                yield _Reach(
+                yield _WrittenPath(
                     path,
                     effect.kind,
                     is_whole and saved.isdisjoint(paths.ancestors(path)),
@@ -175,14 +171,18 @@ def _reaches(command: ParsedCommand) -> Iterator[_Reach]:
             continue
         elif effect.kind == GitKind.CLEAN and {"-x", "-X"} & {*effect.arguments}:
             for path in status.would_clean(paths.real(effect.cwd), effect.arguments):
-                yield _Reach(path, WriteKind.REMOVE, saved.isdisjoint(paths.ancestors(path)), by_git=True)
+                yield _WrittenPath(
+                    path, WriteKind.REMOVE, saved.isdisjoint(paths.ancestors(path)), by_git=True
+                )
         elif effect.kind == GitKind.STASH and "all" in effect.options:
             for repo in list(enclosing(paths.real(effect.cwd)))[:1]:
                 for path in status.read(repo.root).ignored:
-                    yield _Reach(os.path.normpath(repo.file(path)), WriteKind.MODIFY, loses_content=False)
+                    yield _WrittenPath(
+                        os.path.normpath(repo.file(path)), WriteKind.MODIFY, loses_content=False
+                    )
     for step in command.ref_steps:
         if isinstance(step.change, RemoveWorktree) and os.path.isdir(step.change.root):
-            yield _Reach(step.change.root, WriteKind.REMOVE, by_git=True)
+            yield _WrittenPath(step.change.root, WriteKind.REMOVE, by_git=True)
 
 
 def _is_spare_in_a_worktree(place: Place) -> bool:

@@ -29,7 +29,7 @@ def objection(hook: Hook, targets: Sequence[WriteTarget]) -> Objection | None:
 
 
 def _is_guarded(hook: Hook, place: Place) -> bool:
-    """Once an agent has worked in the file, the unseen-change guard knows better who has seen what."""
+    """Whether this is an ignored file that the caller did not make. One that an agent has edited has another guard."""
     view = place.workspace.local.snapshot()
     if not inventory.has(view, place) or artifacts.is_replaceable_file(place.path):
         return False

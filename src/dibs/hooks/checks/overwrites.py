@@ -29,7 +29,7 @@ from dibs.workspace import Place, Workspace, by_worktree
 def check(
     hook: Hook, writer: Life, call: ToolCall, files: Sequence[tuple[Place, WriteTarget]], refusals: Refusals
 ) -> str:
-    """The refusal, if any. The files are of one repository, and the call holds their edit locks."""
+    """Returns the refusal, if any. The files are all in one repository, and the call holds their edit locks."""
     whole = {place: each.write for place, each in files if _replaces_whole_file(each)}
     known = _record(hook, call, [place for place, _ in files], whole)
     suspects: list[unseen_changes.Suspect] = []

@@ -37,9 +37,8 @@ class ProcessReview:
         return [self._to_ending() if self._command.kills else None, *map(self._to_removing, folders)]
 
     def go_ahead(self) -> None:
-        if self._messages:
-            with suppress(StoreUnavailable), self._hook.workspace.local.transaction() as transaction:
-                alerts.send_all(transaction, self._messages)
+        with suppress(StoreUnavailable):
+            alerts.send_locally(self._hook.workspace, self._messages)
 
     @cached_property
     def _owners(self) -> Owners:

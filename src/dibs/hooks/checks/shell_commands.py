@@ -15,7 +15,7 @@ from dibs.git.repo import Repo, enclosing
 from dibs.git.run import GitError, GitTimeout
 from dibs.guards.objection import Objection
 from dibs.hooks import spare_copies
-from dibs.hooks.checks import git_commands, git_folder, hook_managers, processes, ref_commands
+from dibs.hooks.checks import git_discards, git_folder, hook_managers, processes, ref_commands
 from dibs.hooks.checks.git_commands import GitReview
 from dibs.hooks.checks.ignored_files import IgnoredFilesReview
 from dibs.hooks.context import Hook
@@ -139,9 +139,7 @@ class ShellCommand:
         if self._checkouts:
             self._keep_what_goes()
         for review in self._reviews.values():
-            if review.notices:
-                with review.workspace.local.transaction() as transaction:
-                    alerts.send_all(transaction, review.notices)
+            alerts.send_locally(review.workspace, review.notices)
             if review.authorship.by_whole_files:
                 reduced_protection.report_out_of_time(self._hook)
 
@@ -183,7 +181,7 @@ class ShellCommand:
             health.note_fault(workspace.state, hook.actor.host, error)
         if workspace.repo in self._reviews:
             return None
-        return git_commands.check_without_status(workspace, hook.life_in(workspace), actions)
+        return git_discards.check_without_status(workspace, hook.life_in(workspace), actions)
 
     def _with_checkout_lock(self, call: OpenCall) -> OpenCall:
         """The call, with a lock on the checkout if its command runs hooks that put unstaged edits aside."""

@@ -69,8 +69,7 @@ def _with_destination(target: WriteTarget, cwd: str) -> WriteTarget:
 
 def _of_write(workspace: Workspace, write: Write, path: str) -> Iterator[WriteTarget]:
     if write.kind == WriteKind.REMOVE and os.path.islink(path):  # that leaves the link's target alone
-        folder, name = os.path.split(path)
-        names = list(workspace.places(os.path.join(paths.real(folder), name)))
+        names = list(workspace.places(paths.real_or_link(path)))
         yield WriteTarget(write, names, next(iter(names), None))
     elif places := patterns.places_of(workspace, path):
         if not os.path.isdir(path):

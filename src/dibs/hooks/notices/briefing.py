@@ -9,7 +9,7 @@ from dibs.errors import StoreUnavailable
 from dibs.events import Moment
 from dibs.git import operations
 from dibs.hooks.context import Hook
-from dibs.hooks.notices import bearings, finished_claims
+from dibs.hooks.notices import finished_claims, session_start
 from dibs.inbox import delivery
 from dibs.store import Snapshot
 from dibs.text import listing
@@ -36,7 +36,7 @@ def compose(hook: Hook) -> list[str]:
     started_at = hook.life.started_at + view.now - hook.looked_at if view else 0.0  # by the store's clock
     lines += delivery.collect(hook.workspace, hook.actor, view, started_at, list(hook.workspaces())[1:])
     if hook.event.moment == Moment.START:
-        lines = [*(_greeting(hook, view, lines) if view else lines), *bearings.at_start(hook)]
+        lines = [*(_greeting(hook, view, lines) if view else lines), *session_start.at_start(hook)]
     return [*hook.notices, *lines]
 
 

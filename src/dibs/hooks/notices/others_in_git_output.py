@@ -64,7 +64,10 @@ def _shows_the_files(argv: tuple[str, ...], cwd: str) -> bool:
 
 
 def _is_named(output: str, from_root: str, from_cwd: str) -> bool:
-    """A diff puts a prefix such as ``b/`` before a path, and the status gives only the folder of new files."""
+    """Whether git's output names the file.
+
+    A diff adds a prefix such as ``b/``, and a status may give only its folder.
+    """
     spellings = {from_root, from_cwd.replace(os.sep, "/")}
     folders = {f"{folder}/" for path in spellings for folder in PurePosixPath(path).parents}
     patterns = [rf'(^|[\s"])([a-z]/)?{re.escape(path)}($|[\s"])' for path in spellings if path in output]
@@ -73,7 +76,7 @@ def _is_named(output: str, from_root: str, from_cwd: str) -> bool:
 
 
 def _of_neighbours(hook: Hook, is_shown: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
-    """Live neighbours, each with a file in which it has uncommitted lines. Those on a branch go by its name."""
+    """Each live neighbour's name, with a file in which it has uncommitted lines. Owners of branches are left out."""
     workspace, view = hook.workspace, hook.workspace.local.snapshot()
     roster, contents, applied = Roster(view), Contents(workspace), record.read(workspace) or Applied()
     shared = (

@@ -22,7 +22,7 @@ _FILES_CHECKED, _USES_TOLD = 50, 5
 
 
 def tell(hook: Hook, recorded: Sequence[Recorded]) -> None:
-    """Check the actor's changes both ways: as uses of its neighbours' definitions, and as definitions that they use."""
+    """Check whether the actor's changes use a definition that a neighbour has changed, or change one that it uses."""
     own = [each for each in recorded if each.explanation.is_by(hook.actor) and not each.by_git]
     if not own:
         return

@@ -18,7 +18,7 @@ _PORTS_NAMED = 3
 
 
 def explain(hook: Hook, call: ToolCall) -> None:
-    """A port is explained only while it is still held. Where the command did not fail, that is done once."""
+    """Say who holds each port that the output complains of. If the command succeeded, this is said only once."""
     output = call.output or ""
     text = without_colours(output if len(output) < 2 * _ENDS else f"{output[:_ENDS]}\n{output[-_ENDS:]}")
     if not hook.event.hears or not any(

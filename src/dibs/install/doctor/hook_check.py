@@ -112,7 +112,10 @@ def _examine_host(hook: HookReport, installer: Installer, site: Site) -> None:
 
 
 def _has_user_hooks(installer: Installer, users: Site) -> bool:
-    """Lines that came from another machine, with the user's dotfiles, have no record here."""
+    """Whether the host has user-level hooks.
+
+    Those that came with the user's dotfiles have no record on this machine.
+    """
     if installer.was_installed(users):
         return installer.is_installed(users)
     parts = installer.every_part(users, mcp=False)
@@ -148,7 +151,7 @@ def _examine_lines(hook: HookReport, installer: Installer, site: Site) -> None:
 
 
 def _where_needed(hook: HookReport, site: Site) -> Site:
-    """Beside a user-level install, a new worktree needs no hooks of its own."""
+    """The site narrowed to the worktrees that need hooks. With a user-level install, a new worktree needs none."""
     if site.for_user or not hook.for_user:
         return site
     return replace(site, checkout=discover(site.main), only=(site.main,))

@@ -40,7 +40,7 @@ def replaced(workspace: Workspace, caller: Actor, work: Work, target: Destinatio
 
 
 def makers_of(workspace: Workspace, commit: GitCommit | None) -> tuple[Actor, ...]:
-    """Those who stay among the makers when this commit is amended."""
+    """The makers of a commit that is being amended, who stay among the makers of the new one."""
     made = makers.load(workspace.local.snapshot()).of(commit) if commit else None
     return made.makers if made and not made.uncertain else ()
 

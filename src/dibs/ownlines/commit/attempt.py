@@ -9,8 +9,8 @@ from dibs.git import blobs, index
 from dibs.git.blobs import Blobs, Difference
 from dibs.git.run import GitError
 from dibs.ownlines.branch.landing import Landing
-from dibs.ownlines.commit import following, git_commit
-from dibs.ownlines.commit.following import HookEdits
+from dibs.ownlines.commit import checkout_updates, git_commit
+from dibs.ownlines.commit.checkout_updates import HookEdits
 from dibs.ownlines.commit.git_commit import Candidate, CommitOptions, NotCommitted
 from dibs.ownlines.commit.hook_changes import HookChanges, HookWatch
 from dibs.ownlines.commit.staging import Staging
@@ -55,7 +55,7 @@ class Attempt:
         return candidate
 
     def _make(self, options: CommitOptions, *, may_repeat: bool = True) -> Candidate:
-        """As under git, what a hook fixes before it fails stays in the files, for the next commit."""
+        """Have git make the commit. As with git, the fixes of a hook that then fails stay in the working files."""
         try:
             return git_commit.make(self._staging, options)
         except NotCommitted as veto:
@@ -73,7 +73,7 @@ class Attempt:
 
     def _stage(self, entries: Blobs) -> None:
         any_id = index.tree_of(self._repo, self._snapshot.parent)
-        self._staging.index.git("update-index", "-z", "--index-info", stdin=index.index_info(entries, any_id))
+        self._staging.index.set_entries(entries, any_id)
 
     def _land(self, candidate: Candidate, changes: HookChanges) -> None:
         repo, work, snapshot = self._repo, self._work, self._snapshot
@@ -92,9 +92,9 @@ class Attempt:
         if not candidate.has_landed:
             job = replace(job, refs=[ref], message=candidate.reflog_message)
         if snapshot.branch:
-            job = replace(job, index=following.unstaged_again(repo, work, committed))
+            job = replace(job, index=checkout_updates.unstaged_again(repo, work, committed))
         else:
-            entries = following.index_updates(repo, work, committed, self.edits)
+            entries = checkout_updates.index_updates(repo, work, committed, self.edits)
             intended = [
                 each.path for each in work.status.entries if each.code == " A" and each.path in committed
             ]
@@ -127,7 +127,7 @@ class Attempt:
             uncommitted.note_commit(self._workspace, part.blame, part.has, rewritten)
 
     def _file_updates(self, edits: Mapping[str, Difference], cause: Cause) -> dict[str, FileUpdate]:
-        return following.file_updates(self._workspace, self._work, HookEdits(self._repo, edits), cause)
+        return checkout_updates.file_updates(self._workspace, self._work, HookEdits(self._repo, edits), cause)
 
     def _follow_hooks(self, edits: Mapping[str, Difference], untracked: Mapping[str, str]) -> list[str]:
         """Make in the checkout the hooks' changes that no commit has. Returns the paths of the files.
@@ -135,7 +135,7 @@ class Attempt:
         An untracked file, such as a report, becomes the person's, or else the next commit would take it.
         """
         changed: list[str] = []
-        copies = {} if self._snapshot.branch else following.copies(self._workspace, untracked)
+        copies = {} if self._snapshot.branch else checkout_updates.copies(self._workspace, untracked)
         if self._snapshot.branch:  # what a hook leaves unstaged in other files would be the next commit's
             edits = {path: each for path, each in edits.items() if path in self._snapshot.contents}
         try:

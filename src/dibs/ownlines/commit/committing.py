@@ -1,7 +1,7 @@
 """``dibs commit``: own lines, as a commit on the caller's branch.
 
 Git makes the commit apart from the checkout (``staging``, ``git_commit``). It is then checked (``hook_changes``),
-and one job of the writer moves the branch, the index and the files that the hooks have changed (``following``).
+and one job of the writer moves the branch, the index and the files that the hooks have changed (``checkout_updates``).
 """
 
 import errno
@@ -15,6 +15,7 @@ from dibs import limits
 from dibs.agents.identity import Actor
 from dibs.applied.record import Branch
 from dibs.branches import makers
+from dibs.branches.commits import short
 from dibs.errors import DibsError
 from dibs.git import conversion, index, operations
 from dibs.git.index import Index
@@ -23,7 +24,7 @@ from dibs.ownlines import earlier_sessions, owners, unsure
 from dibs.ownlines.branch import destination, switching
 from dibs.ownlines.branch.destination import Destination
 from dibs.ownlines.branch.landing import Landing
-from dibs.ownlines.commit import amending, git_commit, staging, without_lines
+from dibs.ownlines.commit import amending, git_commit, index_entries, staging
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.ownlines.commit.attempt import Attempt
 from dibs.ownlines.commit.git_commit import Candidate, CommitFlags, CommitOptions
@@ -59,13 +60,13 @@ class Commit:
 
     def describe(self) -> str:
         whose = f"the lines of {listing(self.authors)}" if self.authors else "changes"
-        replacing = f" in place of {self.amends[:10]}" if self.amends else ""
+        replacing = f" in place of {short(self.amends)}" if self.amends else ""
         files = (
             f"{whose} in {count(len(self.paths), 'file')}: {listing(self.paths)}"
             if self.paths
             else "no new lines"
         )
-        return f"Committed {self.id[:10]} to {printable(self.branch)}{replacing}, with {files}."
+        return f"Committed {short(self.id)} to {printable(self.branch)}{replacing}, with {files}."
 
 
 def commit(
@@ -130,14 +131,12 @@ def _try_to_commit(
     repo, work = workspace.repo, completion.work
     target = _destination(workspace, caller, work, branch, amends=flags.amend)
     amended = amending.replaced(workspace, caller, work, target) if flags.amend else None
-    extra = without_lines.find(workspace, caller, scope, work)
+    extra = index_entries.find(workspace, caller, scope, work)
     completion.place(target, _REFUSED, extra.entries)
     completion.ask_once(caller)
     completion.match_lockfiles(target.tip, _REFUSED)
-    contents, notes = (
-        completion.contents,
-        [*extra.left_out, *unsure.warnings(work, scope), *completion.warnings()],
-    )
+    contents = completion.contents
+    notes = [*extra.left_out, *unsure.warnings(work, scope), *completion.warnings()]
     if not contents and not extra.entries and not amended:
         reason = (
             "your changes to a lockfile follow from others' to its manifest"
@@ -160,11 +159,7 @@ def _try_to_commit(
         )
         candidate = attempt.commit(options, lambda: gather(workspace, caller, scope))
         names = [owners.name_of(author) for author in authors]
-        warnings = [
-            *attempt.warnings,
-            *notes,
-            *filter(None, [target.note]),
-        ]
+        warnings = [*attempt.warnings, *notes, *filter(None, [target.note])]
         done = Commit(
             candidate.id,
             target.name or repo.branch(),
@@ -184,7 +179,7 @@ def _try_to_commit(
 def _destination(
     workspace: Workspace, caller: Actor, work: Work, branch: str, *, amends: bool
 ) -> Destination:
-    """The files must hold all of a branch before it gains more, so what they lack is brought in first."""
+    """The branch to commit to. If the files lack some of its commits, those are brought in and ``Stale`` is raised."""
     if branch:
         target = destination.named(workspace, work.applied, work.owner, branch)
     else:
@@ -201,7 +196,7 @@ def _destination(
 def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Completion:
     # Like `git commit -a`, a commit with no paths leaves out the files that git has been told to overlook.
     work = gather(workspace, caller, scope, with_hidden=bool(scope.paths))
-    untracked = without_lines.no_longer_tracked(workspace.repo, work)
+    untracked = index_entries.no_longer_tracked(workspace.repo, work)
     work = replace(work, parts=[part for part in work.parts if part.blame.path not in untracked])
     if operations.operation(workspace.repo) or any(entry.unmerged for entry in work.status.entries):
         operations.require_none_in_progress(workspace.repo, "commit your own lines")
@@ -236,5 +231,5 @@ def _tell(
     for_others = not any(map(work.roll.own_of([caller]), [*work.authors, *earlier_makers]))
     makers.record(workspace, done.id, [caller, *agents, *earlier_makers], done.branch, for_others=for_others)
     work.tell_authors(
-        workspace, caller, lambda paths: f"committed your lines in {listing(paths)}, as {done.id[:10]}."
+        workspace, caller, lambda paths: f"committed your lines in {listing(paths)}, as {short(done.id)}."
     )

@@ -12,7 +12,6 @@ from dibs.git import blobs, conversion, index
 from dibs.git.ancestry import commit_of
 from dibs.git.blobs import Blobs, Difference
 from dibs.git.index import Index
-from dibs.git.run import split_z
 from dibs.ownlines.commit.staging import Staging
 from dibs.ownlines.selection import Part
 from dibs.ownlines.work import Work
@@ -25,17 +24,16 @@ from dibs.workspace import Place
 
 @dataclass(frozen=True)
 class HookChanges:
-    """Each difference starts from the snapshot that was to be committed."""
+    """What the user's hooks have changed, compared with the snapshot that was to be committed."""
 
     staged: Mapping[str, Difference] = field(default_factory=dict)  # to the commit
     in_files: Mapping[str, Difference] = field(default_factory=dict)  # to the tree's tracked files
-    untracked: Mapping[str, str] = field(
-        default_factory=dict
-    )  # the files that they wrote, each with its place
+    # The untracked files that the hooks wrote, each with its absolute path in the private tree.
+    untracked: Mapping[str, str] = field(default_factory=dict)
 
 
 class HookWatch:
-    """Start it before the hooks run."""
+    """Finds what the hooks change in a private tree. Create it before they run."""
 
     def __init__(self, staging: Staging) -> None:
         self._staging, self._repo = staging, staging.hooks.repo
@@ -75,9 +73,8 @@ class HookWatch:
             elif not staged.old and staged.new and self._is_borrowed(path):
                 is_allowed = not others and path in work.blames_by_path  # the caller's own, if git lists it
             elif path not in changes.in_files:
-                is_allowed = not others and not _is_a_neighbours(
-                    later(), path
-                )  # it was staged from the checkout
+                # The hook staged the checkout's file, and not the private tree's.
+                is_allowed = not others and not _is_a_neighbours(later(), path)
             else:
                 is_allowed = not (others and self._has_lines_of(others, path, staged))
             if not is_allowed:
@@ -90,7 +87,10 @@ class HookWatch:
         return path in self._untracked or in_checkout == _modified_at(self._in_tree(path)) is not None
 
     def _has_lines_of(self, others: Part, path: str, staged: Difference) -> bool:
-        """Whether the hooks added all that others have written there, but for what a tool may well write again."""
+        """Whether the hooks staged all of others' lines in the file.
+
+        In a file that is not own, only typed lines count.
+        """
         before, after = (conversion.content_of(self._repo, path, each) for each in (staged.old, staged.new))
         written = Counter(_written_lines(others, by_hand_only=path not in self._staging.snapshot.entries))
         return bool(written) and written <= _lines(after) - _lines(before)
@@ -98,8 +98,7 @@ class HookWatch:
     def _untracked_now(self) -> dict[str, int | None]:
         if not self._staging.tree:
             return {}
-        listed = split_z(self._staging.index.git("ls-files", "-z", "--others", "--exclude-standard"))
-        return {path: _modified_at(self._in_tree(path)) for path in listed if not path.endswith("/")}
+        return {path: _modified_at(self._in_tree(path)) for path in self._staging.index.untracked_files()}
 
     def _in_tree(self, path: str) -> str:
         return os.path.join(self._staging.index.folder, path)
@@ -128,7 +127,7 @@ def _lines(content: Content | None) -> Counter[str]:
 
 
 def _modified_at(file: str) -> int | None:
-    """A private tree's copy of a file has the time of the original."""
+    """A file's modification time, which a private tree's copy shares with the original. None if there is no file."""
     for look in (os.stat, os.lstat):
         try:
             return look(file).st_mtime_ns

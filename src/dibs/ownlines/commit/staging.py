@@ -68,37 +68,30 @@ def prepared(hooks: UserHooks, snapshot: TreeToCommit) -> Iterator[Staging]:
         with trees.reserved(repo) as tree:
             tree.fill(head, base, snapshot.contents, snapshot.untracked)
             _stage(tree, base, snapshot)
-            if hooks.config.get(
-                "core.worktree"
-            ):  # as in a submodule; it would lead the hooks to the checkout
+            # A submodule has this setting, which would lead the hooks to the checkout.
+            if hooks.config.get("core.worktree"):
                 trees.make_git_dir(repo, own_git_dir, head)
-                git(
-                    repo.root,
-                    "config",
-                    "--file",
-                    f"{own_git_dir}/config.worktree",
-                    "core.worktree",
-                    tree.root,
-                )
+                settings = f"{own_git_dir}/config.worktree"
+                git(repo.root, "config", "--file", settings, "core.worktree", tree.root)
             tree.link_git_folder(own_git_dir if os.path.isdir(own_git_dir) else repo.git_dir)
             staged = Index(tree.root, {**tree.index.env, "GIT_DIR": git_dir})
             yield Staging(hooks, snapshot, staged, scratch, tree)
 
 
 def _stage(tree: Tree, base: str, snapshot: TreeToCommit) -> None:
-    """The entries that have no content in memory get their files from git."""
+    """Put the snapshot into the tree's index, and have git write the files whose contents are not in memory."""
     tree.index.become(base, snapshot.entries)
     others = {path: entry for path, entry in snapshot.entries.items() if path not in snapshot.contents}
     for path in (path for path, entry in others.items() if not entry):
         with suppress(OSError):
             os.remove(os.path.join(tree.root, path))
     if stored := [path for path, entry in others.items() if entry]:
-        tree.index.git("checkout-index", "-f", "-u", "-z", "--stdin", stdin=index.joined(stored))
+        tree.index.check_out(stored)
 
 
 @contextmanager
 def _scratch(repo: Repo) -> Iterator[str]:
-    """What a killed dibs has left stays for a day, since its git may still be running."""
+    """An empty folder in the git folder. One that a killed dibs left stays for a day, since its git may still run."""
     home = os.path.join(repo.git_dir, FOLDER)
     with os.scandir(home) as found:
         for each in found:

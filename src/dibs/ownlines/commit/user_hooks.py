@@ -41,7 +41,10 @@ class UserHooks:
         return cls(repo, Config(repo), folder)
 
     def exist_for(self, events: tuple[str, ...]) -> bool:
-        """dibs's own check of claims does not count. See ``install.commit``."""
+        """Whether the user has a hook for one of these events.
+
+        Our own check of claims is none; see ``install.commit``.
+        """
         if any(event in events for each in self._configured().values() for event in each):
             return True
         scripts = filter(None, (self._script(event, self.repo.root) for event in events))
@@ -85,7 +88,7 @@ class UserHooks:
         return (done.stdout + done.stderr).decode(errors="replace").strip()
 
     def _prelude(self, root: str) -> str:
-        """Without GIT_DIR and GIT_WORK_TREE, git finds both from the folder that it is run in."""
+        """The shell lines that reset a hook's environment. Git then finds the repository from the hook's folder."""
         callers = environment.variables()
         kept = {name: callers[name] for name in _SET_BY_DIBS if name in callers}
         for key in _ONLY_FOR_THE_CHECKOUT:
@@ -124,7 +127,7 @@ class UserHooks:
         return found
 
     def _git_runs_configured(self) -> bool:
-        """Git 2.54 brought both those hooks and the command that lists them."""
+        """Whether git runs the hooks in its configuration. They came in git 2.54, together with ``git hook list``."""
         return run_git(self.repo.root, "hook", "list", "post-commit").returncode == 0
 
 

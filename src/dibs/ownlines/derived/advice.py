@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from dibs.ownlines import owners, selection
+from dibs.agents.identity import distinct
+from dibs.ownlines import owners
 from dibs.ownlines.derived.generated_files import Derivation
 from dibs.ownlines.derived.lockfiles import Lockfile
 from dibs.ownlines.refusals import Refused
@@ -69,7 +70,7 @@ def regenerated(derivation: Derivation) -> str:
 
 
 def _sources(derivation: Derivation) -> str:
-    authors = selection.distinct(author for part in derivation.sources for author in part.authors)
+    authors = distinct(author for part in derivation.sources for author in part.authors)
     return f"{listing(_paths(derivation))}, by {listing(map(shown, authors))}"
 
 

@@ -60,7 +60,7 @@ def from_own_lines(work: Work) -> list[Derivation]:
 
 
 def was_written_by_a_program(line: Line) -> bool:
-    """``dibs try --keep`` counts as a tool, since it has seen only its caller's lines."""
+    """Whether no agent typed the line. ``dibs try --keep`` counts as typing, since it saw only its caller's lines."""
     return all(each.cause != Cause.TOOL and each.evidence != Evidence.SPELLED_OUT for each in line.revisions)
 
 
@@ -113,7 +113,7 @@ def _changed_words(part: Part, present: bool, *, parts: bool = True) -> set[str]
 
 
 def _words(text: str, *, parts: bool = True) -> set[str]:
-    """A generator respells ``user_name`` as ``UserName``, and puts it in ``getUserName``."""
+    """The words in lower case, and each run of their parts: a generator makes ``getUserName`` of ``user_name``."""
     found = set()
     for word in set(_WORD.findall(text)):
         found.add(word.replace("_", "").lower())

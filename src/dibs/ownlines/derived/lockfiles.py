@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.names import fingerprint
 from dibs.ownlines import selection
 from dibs.ownlines.derived import kept_versions, manifests, package_managers, relocking
@@ -25,7 +25,7 @@ from dibs.workspace import Place
 
 @dataclass(frozen=True)
 class Lockfile:
-    """One with uncommitted changes, which a known package manager keeps for the manifest beside it."""
+    """A lockfile with uncommitted changes, which a known package manager keeps for the manifest beside it."""
 
     work: Work
     blame: FileBlame
@@ -51,10 +51,10 @@ class Lockfile:
             *(each for part in parts for each in part.authors),
             *(each for one in branches for each in one.owners),
         ]
-        return selection.distinct(each for each in authors if not self.work.is_own(each))
+        return distinct(each for each in authors if not self.work.is_own(each))
 
     def is_affected_by(self, changes: Contents) -> bool:
-        """``changes`` are to the base of the uncommitted lines."""
+        """Whether these changes to the applied versions alter the lockfile, or what a manifest requires of it."""
         return changes.get(self.path, self.blame.base) != self.blame.base or self._has_new_manifests(changes)
 
     def matched(self, version: TreeVersion) -> Contents:
@@ -70,7 +70,10 @@ class Lockfile:
             raise
 
     def relocked(self, version: TreeVersion) -> Contents:
-        """The version's own, if the tool finds that right. Otherwise it prunes the checkout's."""
+        """The version's own lockfile, if the package manager leaves that unchanged.
+
+        Otherwise the checkout's, pruned.
+        """
         project, whole = relocking.inputs(self.manager, version), self.blame.current or Content(b"")
         own = _like(whole, version.read([self.path]).get(self.path, b""))
         if self.manifest not in project:
@@ -99,7 +102,7 @@ class Lockfile:
         return {self.path: self.blame.current, **differing}
 
     def remember(self, version: TreeVersion, made: Content) -> None:
-        """The caller's own command has made this lockfile for that version's manifests."""
+        """Record that the caller's own command has made this lockfile for that version's manifests."""
         kept_versions.remember(self._place, self._own, made, self._inputs(version))
 
     @property
@@ -132,7 +135,10 @@ class Lockfile:
         return fingerprint(ascii([(path, manifests.locked_part(self.manager, data)) for path, data in found]))
 
     def _is_manifest(self, path: str) -> bool:
-        """One in the lockfile's folder or beneath it. A project with a lockfile of its own is no member."""
+        """Whether this is a manifest of the lockfile's project.
+
+        One beside a lockfile of its own is another project's.
+        """
         (folder, name), (top, lockfile) = posixpath.split(path), posixpath.split(self.path)
         if name != self.manager.manifest or not f"{folder}/".startswith(f"{top}/" if top else ""):
             return False
@@ -142,7 +148,7 @@ class Lockfile:
 
 
 def shared(work: Work) -> list[Lockfile]:
-    """Those where others have changed the lockfile or a manifest."""
+    """The changed lockfiles in which, or in whose manifests, others have changes."""
     return [each for each in _changed(work) if each.others]
 
 
@@ -168,5 +174,5 @@ def _data(content: Content | None) -> bytes | None:
 
 
 def _like(sample: Content, data: bytes) -> Content:
-    """With the sample's mode and line ends."""
+    """The data as a file with the sample's mode and line ends."""
     return replace(sample, data=line_ends.converted(data, line_ends.first(sample.data) or line_ends.LF))

@@ -77,7 +77,7 @@ def _needs_a_build(manager: PackageManager, pyproject: dict[str, Any]) -> bool:
 
 
 def _leads_outside(path: str, keys: tuple[str, ...], value: str) -> bool:
-    """A wheel or an npm archive may be anywhere: it is not built, and the lockfile describes it already."""
+    """Whether the value is a path outside the repository. A wheel or an npm archive is allowed, as it is not built."""
     named = _PATH_IN_TEXT.search(value)
     target = (named[1] or named[2]) if named else value if keys and keys[-1] in _PATH_KEYS else ""
     if not target or re.search(r"\.(whl|tgz)\b", target) or {"find-links", "registry", "index"} & {*keys}:

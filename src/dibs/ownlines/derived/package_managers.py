@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 @dataclass(frozen=True)
 class PackageManager:
-    """Its texts are regular expressions, for a whole file name or key unless they say otherwise."""
+    """How to run one package manager. Each pattern is a regular expression for a whole file name or key."""
 
     lockfiles: Sequence[str]
     manifest: str
@@ -42,13 +42,8 @@ _NODE = PackageManager(
     lockfiles=("package-lock.json", "npm-shrinkwrap.json"),
     manifest="package.json",
     command=(
-        "npm",
-        "install",
-        "--package-lock-only",
-        "--offline",
-        "--ignore-scripts",
-        "--no-audit",
-        "--no-fund",
+        *("npm", "install", "--package-lock-only", "--offline", "--ignore-scripts"),
+        *("--no-audit", "--no-fund"),
     ),
     by_hand="npm install --package-lock-only",
     locked_keys=_PACKAGE_KEYS,

@@ -24,7 +24,7 @@ _WITHHELD = (
 
 
 class CannotRelock(Exception):
-    """Says why."""
+    """The lockfile cannot be made to match its manifests. The message says why."""
 
 
 def inputs(manager: PackageManager, version: TreeVersion) -> dict[str, bytes]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from dibs.ownlines import owners, selection
+from dibs.agents.identity import distinct
+from dibs.ownlines import owners
 from dibs.ownlines.needs.definitions import Need
 from dibs.ownlines.refusals import Refused
 from dibs.ownlines.selection import Part
 from dibs.ownlines.work import Work
 from dibs.store.records import Json
-from dibs.text import clip, count, listing, printable, shell_word
+from dibs.text import capped, clip, count, listing, printable, shell_word
 from dibs.worklog.storage.revisions import shown
 
 _ROWS = 20
@@ -36,16 +37,14 @@ def refusal(work: Work, needs: Sequence[Need]) -> Refused:
         f"To build on {printable(name)} instead: `dibs switch -c NAME --base {shell_word(name)}`."
         for name in list(branches)[:3]
     ]
-    authors = selection.distinct(
-        each for need in needs if not branches_with(work, need) for each in need.authors
-    )
+    authors = distinct(each for need in needs if not branches_with(work, need) for each in need.authors)
     if live := [each for each in authors if work.roll.is_live(each) and not work.is_own(each)]:
         ways.append(
             f"Or ask their author to commit them: `dibs note --to {shell_word(owners.name_of(live[0]))} MESSAGE`. "
             "If they go to a branch, build on it: `dibs switch -c NAME --base BRANCH`."
         )
     ways.append("If your lines can do without them, repeat this command.")
-    rows = _capped([f"  {_use(each)}, {_whose(work, each)}" for each in needs])
+    rows = capped([f"  {_use(each)}, {_whose(work, each)}" for each in needs], _ROWS)
     headline = "Nothing was committed: your lines use definitions that the commit would not have."
     return Refused("\n".join([headline, *rows, *ways]), {"needs": list(map(to_json, needs))})
 
@@ -55,11 +54,13 @@ def lacking(work: Work, needs: Sequence[Need]) -> list[str]:
         f"{_use(each)}, {_whose(work, each)}. That is left out, unless you add `--with-needed`"
         for each in needs
     ]
-    return _capped(rows)
+    return capped(rows, _ROWS)
 
 
 def before_an_undo(needs: Sequence[Need]) -> str:
-    rows = _capped([f"  {_use(each)}, in a line by {listing(map(shown, each.users))}" for each in needs])
+    rows = capped(
+        [f"  {_use(each)}, in a line by {listing(map(shown, each.users))}" for each in needs], _ROWS
+    )
     return "\n".join(["Others' lines use definitions that would go.", *rows])
 
 
@@ -114,7 +115,3 @@ def _whose(work: Work, need: Need) -> str:
     return f"by {listing(map(shown, need.authors))}" + (
         f", on the branch {listing(branches)}" if branches else ""
     )
-
-
-def _capped(rows: list[str]) -> list[str]:
-    return [*rows[:_ROWS], f"  and {len(rows) - _ROWS} more"] if rows[_ROWS:] else rows

@@ -1,7 +1,7 @@
 """Giving a private tree the files that git does not carry, such as ``.env`` and ``node_modules``."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from dibs.git import artifacts
@@ -12,6 +12,7 @@ from dibs.ownlines.private_tree import mirror
 from dibs.ownlines.private_tree.mirror import Mirror
 from dibs.ownlines.private_tree.relocation import Relocation
 from dibs.system import files, temporary
+from dibs.system.paths import folders_above, is_behind_a_link
 
 # SQLite would replay the one that a command left in the tree onto a fresh copy of the database.
 _DATABASE_JOURNALS = ("-wal", "-shm", "-journal")
@@ -77,20 +78,11 @@ def remove(root: str, path: str) -> None:
 
 
 def make_folders_above(root: str, path: str) -> None:
-    """A file or a link that is in their way is removed."""
+    """Make the folders above a path in a tree. A file or a link that is in their way is removed."""
     for folder in folders_above(path):
         if os.path.islink(above := os.path.join(root, folder)) or os.path.isfile(above):
             remove(root, folder)
     files.make_folder(os.path.dirname(os.path.join(root, path)))
-
-
-def is_behind_a_link(root: str, path: str) -> bool:
-    return any(os.path.islink(os.path.join(root, folder)) for folder in folders_above(path))
-
-
-def folders_above(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
 
 
 class _Below:

@@ -12,7 +12,6 @@ from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.git import blobs, conversion, index
 from dibs.git.index import Index
-from dibs.git.run import split_z
 from dibs.ownlines import refusals, selection
 from dibs.ownlines.derived import generated_files, kept_versions, lockfiles
 from dibs.ownlines.private_tree.trees import Tree
@@ -35,7 +34,7 @@ _Changes = Mapping[str, tuple[Content | None, Content | None]]  # by path, a fil
 
 
 class TreeWatch:
-    """Start it once the tree is filled. The command may stage or commit there, so it has an index of its own."""
+    """Finds what a command changes in a filled tree. It uses a copy of the index, since the command may stage files."""
 
     def __init__(self, tree: Tree, version: TreeVersion, unmatched: Contents) -> None:
         """``unmatched`` has the own version of each lockfile for which the tree has the checkout's."""
@@ -68,7 +67,10 @@ class TreeWatch:
         return said
 
     def _changes(self, command: Sequence[str]) -> _Changes:
-        """A lockfile that its own tool has passed counts as changed."""
+        """The files that the command changed.
+
+        An unmatched lockfile counts too, if the command is its package manager.
+        """
         repo, differing = self._tree.checkout, self._differing()
         committed = blobs.in_tree(
             repo, index.tree_of(repo, self._version.parent), differing.keys() - self._at_start.keys()
@@ -82,8 +84,7 @@ class TreeWatch:
         return found
 
     def _differing(self) -> Contents:
-        untracked = split_z(self._index.git("ls-files", "-z", "--others", "--exclude-standard"))
-        paths = (path for path in (*self._index.unstaged(), *untracked) if not path.endswith("/"))
+        paths = (*self._index.unstaged(), *self._index.untracked_files())
         return {path: _content(self._tree.root, path) for path in paths}
 
 

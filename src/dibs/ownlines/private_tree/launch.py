@@ -48,6 +48,6 @@ def _relocated_variables(env: Mapping[str, str], relocation: Relocation) -> dict
 
 
 def _relocated_word(word: str, relocation: Relocation) -> str:
-    """A path that the tree does not have is meant as it is typed, such as one for a report."""
+    """An argument with its path led into the tree. A path that the tree lacks, such as a report's, is left as typed."""
     relocated = relocation.of_path(word) if os.path.isabs(word) else None
     return relocated if relocated and os.path.lexists(relocated) else word

@@ -73,7 +73,7 @@ def _list_home(repo: Repo, home: str) -> None:
 
 
 def _delete_trees_in(home: str, repo: Repo) -> list[str]:
-    """Returns those that are in use."""
+    """Delete the repository's trees in one temporary folder. Returns those that are in use, which go later."""
     in_use = []
     temporary.delete_leftovers(home)
     for folder, git_dir, _ in _trees_in(home):

@@ -50,7 +50,7 @@ class Mirror:
     skipped: Collection[str] = ()  # sources, such as other worktrees
 
     def update(self, source: str, target: str) -> bool:
-        """Only what differs is written. False if it is too large, and so was left out."""
+        """Make the target a copy of the source, writing only what differs. False if the source is too large to copy."""
         items = list(islice(self._items(source, target, (), is_installed=False), limits.COPIED_FILES + 1))
         stale = [each for each in items if each.kind == _Kind.FILE and not _is_current(each)]
         if len(items) > limits.COPIED_FILES or not _fits(stale, os.path.dirname(target)):
@@ -170,7 +170,7 @@ def _folder_name(path: str) -> str:
 
 
 def _is_writable_data(path: str) -> bool:
-    """A program is no data, and finds its libraries by where it lies."""
+    """Whether a link's destination must be copied. A program is not, since it finds its libraries by where it lies."""
     is_data = os.path.isdir(path) or (os.path.isfile(path) and not os.access(path, os.X_OK))
     return (is_data and os.access(path, os.W_OK)) or not os.path.exists(path)
 
@@ -189,7 +189,7 @@ def _is_current(item: _Item) -> bool:
 
 
 def _fits(stale: list[_Item], folder: str) -> bool:
-    """Clones take no room or time, so they have no limit."""
+    """Whether there is room to copy these files. On a disk that can clone them there is no limit."""
     size = sum(each.found.st_size for each in stale)
     if size <= limits.MB or size <= min(limits.COPIED_BYTES, shutil.disk_usage(folder).free // 2):
         return True

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 
 from dibs.git.ancestry import commit_of
 from dibs.git.blobs import SUBMODULE
-from dibs.git.index import Index, joined, tree_of
+from dibs.git.index import Index, tree_of
 from dibs.git.repo import REFTABLE_HEAD, Repo, enclosing
 from dibs.git.run import GitError, split_z
 from dibs.names import fingerprint
@@ -24,6 +24,7 @@ from dibs.ownlines.private_tree import ignored_files, locations, mirror
 from dibs.ownlines.private_tree.relocation import Relocation
 from dibs.ownlines.selection import Contents
 from dibs.system import files, temporary
+from dibs.system.paths import folders_above
 from dibs.textdiff.content import Content, Mode
 
 UNBORN = "refs/dibs/unborn"  # a HEAD for a tree whose checkout has no commit yet
@@ -47,7 +48,7 @@ class Tree:
 
     @property
     def root(self) -> str:
-        """It has the checkout's name, which some tools take for the project's."""
+        """The folder of the tree's files. It has the checkout's name, which some tools take for the project's."""
         if self.around:
             return self.around.relocation.of_text(self.checkout.root)
         return os.path.join(self.folder, "files", os.path.basename(self.checkout.root))
@@ -144,7 +145,7 @@ class Tree:
                 os.symlink(relocated, link, target_is_directory=os.path.isdir(relocated))
 
     def _submodules(self, modes: Mapping[str, str], overlay: Contents) -> Iterator["Tree"]:
-        """One that the checkout has not checked out is an empty folder, as it is there."""
+        """A tree for each checked-out submodule. Any other becomes an empty folder, as it is in the checkout."""
         just_added = self.checkout.submodules() if ".gitmodules" in overlay else []
         for path in sorted({*just_added, *(path for path, mode in modes.items() if mode == SUBMODULE)}):
             source, target = os.path.normpath(self.checkout.file(path)), os.path.join(self.root, path)
@@ -175,7 +176,7 @@ class Tree:
         unwanted = [path for path in strays.result() if path.rstrip("/") not in spared]
         self._remove_all_but(overlay, [*unwanted, *dropped])
         if outdated:
-            index.git("checkout-index", "-f", "-u", "-z", "--stdin", stdin=joined(outdated))
+            index.check_out(outdated)
         written = [
             path
             for path in sorted(overlay, key=lambda path: bool(overlay[path]))
@@ -185,7 +186,7 @@ class Tree:
             self._remove_bytecode(path)
 
     def _remove_all_but(self, kept: Contents, paths: list[str]) -> None:
-        holding = {folder for path in kept if kept[path] for folder in ignored_files.folders_above(path)}
+        holding = {folder for path in kept if kept[path] for folder in folders_above(path)}
         while paths:
             path = paths.pop().rstrip("/")
             target = os.path.join(self.root, path)
@@ -195,7 +196,10 @@ class Tree:
                 ignored_files.remove(self.root, path)
 
     def _put(self, path: str, content: Content | None) -> bool:
-        """Whether it had to be written. A file that is right keeps its time, so that nothing is built again."""
+        """Write or remove one file, and say whether that was needed.
+
+        An unchanged one keeps its time, to spare a build.
+        """
         target = os.path.join(self.root, path)
         if content:
             ignored_files.make_folders_above(self.root, path)
@@ -212,7 +216,7 @@ class Tree:
         return True
 
     def _remove_bytecode(self, path: str) -> None:
-        """Python would take it for current if the source changed within a second and kept its size."""
+        """Python would trust old bytecode if its source changed within a second and kept its size."""
         if path.endswith(".py"):
             folder, name = os.path.split(os.path.join(self.root, path[:-3]))
             for stale in glob.glob(glob.escape(os.path.join(folder, "__pycache__", name)) + ".*.pyc"):
@@ -242,7 +246,9 @@ def make_git_dir(repo: Repo, git_dir: str, head: str) -> None:
         command = ["symbolic-ref"] if is_branch else ["update-ref", "--no-deref"]
         Index(repo.root, {"GIT_DIR": git_dir}).git(*command, "HEAD", head)
     else:
-        files.write_atomic(os.path.join(git_dir, "HEAD"), os.fsencode(f"{'ref: ' * is_branch}{head}\n"))
+        files.write_atomic(
+            os.path.join(git_dir, "HEAD"), os.fsencode(f"ref: {head}\n" if is_branch else f"{head}\n")
+        )
 
 
 def _holds(file: str, content: Content) -> bool:
@@ -256,5 +262,5 @@ def _holds(file: str, content: Content) -> bool:
 
 
 def _in_background(pool: Executor, listing: Callable[[], list[str]]) -> Future[list[str]]:
-    """Each listing has git visit every file or folder, so they run side by side."""
+    """Start a listing on another thread. Each has git visit every file or folder, so they run side by side."""
     return pool.submit(contextvars.copy_context().run, listing)

@@ -35,9 +35,8 @@ class Stage:
     env: Mapping[str, str]
     warnings: Sequence[str]
     lock: int  # a command that inherits this descriptor keeps the tree to itself, even if dibs is killed
-    finish: Callable[
-        [int], Sequence[str]
-    ]  # takes the command's exit code, and returns what to say of ``keep``
+    # Takes the command's exit code, and returns what to say about the changes that were kept.
+    finish: Callable[[int], Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -74,9 +73,9 @@ def prepared(
         return _own_lines_in(workspace.at(submodule), caller, scope) if own else {}
 
     with trees.reserved(repo) as tree:
+        # The tree's HEAD is detached, so that a command which commits there moves no branch.
         too_large = tree.fill(
-            version.commit
-            or trees.UNBORN,  # with a detached HEAD, a command that commits there moves no branch
+            version.commit or trees.UNBORN,
             index.tree_of(repo, version.commit),
             own.contents if own else {},
             submodule_overlay=in_submodule,
@@ -134,7 +133,7 @@ def _parted(work: Work, scope: Scope) -> Completion:
 
 
 def _own_lines_in(submodule: Workspace, caller: Actor, scope: Scope) -> Contents:
-    """A submodule has a work log of its own, which knows only those who have worked there."""
+    """Own lines in a submodule. The scope's names are used only if the submodule's own work log knows them."""
     work = gather(submodule, caller, Scope(), with_unsure=True)
     names = [name for name in (scope.by, *scope.together_with) if name and _has_lines(work, name)]
     if names:

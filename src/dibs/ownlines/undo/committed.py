@@ -21,7 +21,7 @@ class CommittedVersions:
         self._repo, self._contents, self._since = workspace.repo, Contents(workspace), since
 
     def ids(self, path: str, *, anywhere: bool) -> set[str]:
-        """Their content ids. ``anywhere`` takes in other branches and stashes."""
+        """The content ids of a file's committed versions. ``anywhere`` includes other branches and stashes."""
         changes = (self._anywhere if anywhere else self._in_head).get(path, ())
         found = list(dict.fromkeys(blob.id for each in changes for blob in (each.new, each.old)))[
             :_VERSIONS_READ
@@ -46,7 +46,7 @@ class CommittedVersions:
         return self._changes("--all", "--reflog")
 
     def _changes(self, *tips: str) -> Mapping[str, list[Difference]]:
-        """By path, the latest first."""
+        """The changes of the recent commits that lead to these tips, by path and the latest first."""
         commits = try_git(self._repo.root, "rev-list", f"--max-age={int(self._since) - 1}", *tips, "--")
         flags = ("--stdin", "-r", "-m", "--root", "--no-commit-id", *RAW_FORMAT)
         raw = try_git(self._repo.root, "diff-tree", *flags, stdin=commits) if commits else None

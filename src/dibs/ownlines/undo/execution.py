@@ -93,7 +93,7 @@ def _note_lines(workspace: Workspace, before: FileBlame, staying: Part) -> None:
 
 
 def _mark_undone(workspace: Workspace, planned: UndoPlan) -> None:
-    """A file that has moved back has taken its log along."""
+    """Mark the target's revisions as undone. A file that was renamed back has its log under the old path again."""
     with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
         for path in {*planned.settled, *planned.updates}:
             if log := logs.load(transaction, Place(workspace, path)):
@@ -106,7 +106,7 @@ def _mark_undone(workspace: Workspace, planned: UndoPlan) -> None:
 
 
 def _unstaged(workspace: Workspace, planned: UndoPlan) -> dict[str, Difference]:
-    """Lines that stayed staged would come back with the next plain commit."""
+    """The index entries without the undone lines, which would otherwise come back with the next plain commit."""
     repo, work = workspace.repo, planned.work
     parts = [_with_shared_lines(each.own, work.is_own) for each in planned.files]
     paths = [path for part in parts for path in part.paths]
@@ -126,14 +126,14 @@ def _unstaged(workspace: Workspace, planned: UndoPlan) -> dict[str, Difference]:
 
 
 def _with_shared_lines(own: Part, is_own: IsOwn) -> Part:
-    """A line that the owner wrote over another's leaves the index too."""
+    """The own changes, with the lines that the owner wrote over another's. Those leave the index too."""
     blame = own.blame
     shared = (line for line in blame.pieces if selection.is_shared(blame, line, is_own))
     return own | Part(blame, frozenset(line.index for line in shared))
 
 
 def _is_staged_as_it_is(planned: UndoPlan, part: Part) -> bool:
-    """Otherwise what is staged of a binary file may be someone else's version, unless all versions are the owner's."""
+    """Whether a binary file's staged version is the owner's: it is the working file, or has no other author."""
     is_all_own = all(map(planned.work.is_own, part.authors))
     return is_all_own or not planned.work.status.by_path[part.blame.path].unstaged
 

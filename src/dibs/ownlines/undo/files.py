@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from dibs import limits
+from dibs.agents.identity import distinct
 from dibs.ownlines import refusals, reversal, selection, soundness
 from dibs.ownlines.selection import Part
 from dibs.ownlines.undo import needed_lines
@@ -24,7 +25,7 @@ from dibs.workspace import Place, Workspace
 
 
 class CannotUndo(Exception):
-    """Says why, for one file."""
+    """One file cannot be undone. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class FilePlanner:
         going = overwritten.widened(own) if has_lines else own
         if going is None or any(not each.line for each in tangles):
             others = [author for each in tangles for author in each.authors if not self._work.is_own(author)]
-            flags = refusals.with_flags(selection.distinct(others))
+            flags = refusals.with_flags(distinct(others))
             raise CannotUndo(f"it has lines with more than one author; `{flags}` undoes the others' too")
         going = replace(going, lines=going.lines | self._moved_here(own))
         path = self._path_before(own)
@@ -89,7 +90,7 @@ class FilePlanner:
         return set(moved)
 
     def _require_sound(self, own: Part, staying: Part) -> None:
-        """What others have written since may stand in the owner's new block, or not parse without its changes."""
+        """Raises ``CannotUndo`` if others' later lines are in the owner's new block, or would not parse alone."""
         blame, rest = own.blame, own.rest()
         first = min(
             (each.number for piece in filter(own.has, blame.pieces) for each in piece.revisions), default=0
@@ -102,21 +103,17 @@ class FilePlanner:
         if blame.is_whole or not own.lines or not later:
             return
         if tangles := list(soundness.inside_others_blocks(rest)):
-            why, authors = (
-                "others have written in a block that would go",
-                [a for each in tangles for a in each.authors],
-            )
+            why = "others have written in a block that would go"
+            authors = [author for each in tangles for author in each.authors]
         elif soundness.breaks_the_syntax(blame, staying.content()):
             why, authors = "the others' changes alone would not parse", rest.authors
         else:
             return
-        flags = refusals.with_flags(
-            selection.distinct(each for each in authors if not self._work.is_own(each))
-        )
+        flags = refusals.with_flags(distinct(each for each in authors if not self._work.is_own(each)))
         raise CannotUndo(f"{why}; `{flags}` undoes the others' too")
 
     def _has_lines(self, log: FileLog, revision: Revision) -> bool:
-        """An absent, empty or binary version can only come back as a whole."""
+        """Whether the version can come back line by line, which an absent, empty or binary one cannot."""
         found = self._contents.lines_or_whole(revision.content, log.path)
         return bool(found) and not lines.whole_content_id(found[0])
 
@@ -137,7 +134,10 @@ class FilePlanner:
         return log.path
 
     def _source(self, staying: Part) -> Source | None:
-        """The log has no bytes of an oversized file, so it comes from git or from the file itself."""
+        """The file's new content.
+
+        The log has no bytes of an oversized file, so those come from git or from the disk.
+        """
         blame, content = staying.blame, staying.content()
         if (
             not content

@@ -40,7 +40,7 @@ def kept_imports(others: Part, staying: Part) -> KeptImports | None:
 
 
 def find(work: Work, staying: Iterable[Part]) -> list[Need]:
-    """``staying`` has what is left of each file that is undone."""
+    """The definitions that others' lines use and the undo removes. ``staying`` has what is left of each file."""
     if all(map(work.is_own, work.roll.authors)):
         return []
     parts = {each.path: selection.everything(each) for each in work.everyones}
@@ -50,7 +50,7 @@ def find(work: Work, staying: Iterable[Part]) -> list[Need]:
 
 
 def warn(workspace: Workspace, caller: Actor, needs: Sequence[Need]) -> list[str]:
-    """For a preview, after which the undo need not be refused."""
+    """The warnings for a preview. They count as told, so the undo that follows is not refused."""
     notified.untold(workspace, caller, _topics(needs))
     return wording.before_an_undo(needs).splitlines() if needs else []
 
@@ -73,6 +73,5 @@ def tell_users(work: Work, caller: Actor, needs: Sequence[Need]) -> None:
         for user in need.users
         if user.key != caller.key and work.roll.is_live(user)
     ]
-    if messages:
-        with suppress(StoreUnavailable), work.checkout.workspace.local.transaction() as transaction:
-            alerts.send_all(transaction, messages)
+    with suppress(StoreUnavailable):
+        alerts.send_locally(work.checkout.workspace, messages)

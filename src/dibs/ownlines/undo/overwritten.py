@@ -97,7 +97,7 @@ class Overwritten:
         return list(dict.fromkeys(line.passage for line in self.blame.lines if line.passage))
 
     def _with_returning_words(self, passage: Passage) -> Passage:
-        """A neighbour's word that the owner removed becomes a deletion to undo."""
+        """The passage with each neighbour's word that the owner removed marked as a deletion to undo."""
 
         def returns(word: Word) -> bool:
             if word.in_base or not word.added or not word.removed or word.is_reformatted:
@@ -111,7 +111,7 @@ class Overwritten:
         return replace(passage, words=found)
 
     def _is_going(self, word: Word) -> bool:
-        """For a word that is not the owner's alone: whether the owner made it what it is."""
+        """Whether the owner made the last change to a word that has other authors too."""
         if not word.changed or (word.revisions and not word.carried_by and not self._is_mixed(word)):
             return False
         last = word.added if word.present else word.removed
@@ -149,7 +149,7 @@ class Overwritten:
         return going if has_written and is_certain else set()
 
     def _is_undone(self, revision: Revision) -> bool:
-        """If a revision's lines are in the file again, its undo has been reversed."""
+        """Whether the revision was undone, and that undo has not been reversed by bringing its lines back."""
         return revision.undone and revision.number not in self._in_the_file
 
     def _goes(self, revision: Revision) -> bool:
@@ -165,7 +165,10 @@ class Overwritten:
         return any(each.content == revision.content for each in earlier)
 
     def _has_git_run_since(self, number: int) -> bool:
-        """Then what is gone from the file may be safe on another branch, or in a stash."""
+        """Whether someone's git has changed the file since that revision.
+
+        Its lost lines may then be in a stash or branch.
+        """
         return any(
             each.cause == Cause.GIT and each.authors and each.number >= number
             for each in self._revisions.values()
@@ -189,7 +192,7 @@ class Overwritten:
                     yield from ((at, max(writes)) for at in indexes)
 
     def _removal_by_owner(self, origin: Origin) -> Revision | None:
-        """Git removes lines for many reasons, of which only a discard counts."""
+        """The owner's revision that removed the line. A removal by git counts only if it was a discard."""
         if origin.present:
             return None
         removed = self._revisions[(origin.removal or origin.changes[-1]).revision]
@@ -233,7 +236,10 @@ class Overwritten:
 
     @cached_property
     def _counts_in_commits(self) -> list[Counter[str]]:
-        """The commit that created the file counts only if the log goes back further."""
+        """How often each line is in each committed version.
+
+        The time before the file existed counts if the log has it.
+        """
         is_new = self.blame.log.revisions[0].content == ABSENT
         versions = self.committed.texts(self._path_in_head, anywhere=False)
         return [Counter(lines.split(each)) for each in versions if each or is_new]
@@ -305,5 +311,5 @@ class Overwritten:
 
 
 def _plain(text: str) -> str:
-    """With a line break before the first line too, so that a search finds only whole lines."""
+    """The text with LF line ends, and one before its first line too, so that a search finds only whole lines."""
     return "\n" + text.replace("\r\n", "\n")

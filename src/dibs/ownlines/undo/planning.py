@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dibs import limits
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.errors import DibsError
 from dibs.git import blobs, operations
-from dibs.ownlines import owners, patches, refusals, selection, unsure
+from dibs.ownlines import owners, patches, refusals, unsure
 from dibs.ownlines.needs.definitions import Need
 from dibs.ownlines.patches import Patch
 from dibs.ownlines.refusals import Refused
@@ -91,14 +91,12 @@ class _Planner:
         self._file_planner = FilePlanner(workspace, work, self.target, committed)
 
     def authors(self, files: Sequence[FileUndo]) -> list[Actor]:
-        """Those whose changes would go, even if they have only removed others' lines."""
+        """The actors whose changes would go, even if they have only removed others' lines."""
         changed = [each.own.blame.log for each in files]
         behind = (
             log.authors_of(each) for log in changed for each in log.revisions if self.target.has(log, each)
         )
-        return selection.distinct(
-            [*self._work.authors, *(author for authors in behind for author in authors)]
-        )
+        return distinct([*self._work.authors, *(author for authors in behind for author in authors)])
 
     def files(self) -> list[FileUndo]:
         parts, found = {part.blame.path: part for part in self._work.parts}, []
@@ -159,7 +157,7 @@ class _Planner:
 
 
 def _joined(files: Sequence[FileUndo]) -> dict[str, FileUpdate]:
-    """Where one file leaves a path and another takes it, the one update goes from the first to the second."""
+    """The updates by path. Where one file leaves a path and another takes it, the two become one update."""
     joined: dict[str, FileUpdate] = {}
     for path, update in (item for each in files for item in each.updates.items()):
         other = joined.get(path, update)
@@ -168,7 +166,7 @@ def _joined(files: Sequence[FileUndo]) -> dict[str, FileUpdate]:
 
 
 def _patch(workspace: Workspace, work: Work, files: Sequence[FileUndo]) -> Patch:
-    """Oversized files are not in it."""
+    """The patch of what the undo takes out, without oversized files."""
     before, after = {}, {}
     for path, update in _joined(files).items():
         if isinstance(update.old, Content | None) and isinstance(update.new, Content | None):

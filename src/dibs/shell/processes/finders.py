@@ -56,7 +56,7 @@ def port_ranges(words: Iterable[str]) -> tuple[range, ...]:
 
 
 def users(words: Iterable[str]) -> tuple[str, ...]:
-    """A user that only the shell will know, as in ``-u $USER``, is no condition."""
+    """The users in these lists. One that only the shell will know, as in ``-u $USER``, is left out."""
     return tuple(user for word in words if known(word) for user in word.split(","))
 
 

@@ -36,7 +36,7 @@ def of_ids(words: Iterable[str], scope: ShellScope) -> Iterator[ProcessQuery]:
 
 
 def _without_signal(arguments: list[str], *options: str) -> list[str]:
-    """The arguments less the first that names a signal. One that ends nothing is as good as unforeseeable."""
+    """The arguments less the first that names a signal. Raises ``Unforeseeable`` for a signal that ends nothing."""
     for at, word in enumerate(arguments):
         option, attached, value = word.partition("=")
         taken = 2 if option in options and not attached else 1
@@ -96,7 +96,7 @@ def _kill_port(arguments: list[str], _: ShellScope) -> list[Kill]:
 
 
 def _taskkill(arguments: list[str], scope: ShellScope) -> list[Kill]:
-    """Git Bash needs its options written with two slashes."""
+    """What ``taskkill`` ends. In Git Bash its options are written with two slashes."""
     flags = [re.sub(r"^(?://?|-)(\w+)$", lambda flag: f"--{flag[1].lower()}", word) for word in arguments]
     given = finders.understood(flags, "f t pid= im= fi=")
     names = given.values("im")

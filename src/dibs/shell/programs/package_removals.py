@@ -34,7 +34,7 @@ def record(name: str, arguments: list[str], scope: ShellScope) -> None:
 
 
 def _record_nearest(start: str, names: tuple[str, ...], scope: ShellScope) -> None:
-    """A package manager works in the nearest project, from its folder upwards."""
+    """Record the nearest folder of packages at or above ``start``, which is where a package manager works."""
     for folder in paths.ancestors(start) if start else ():
         found = [path for name in names if os.path.isdir(path := os.path.join(folder, name))]
         if found or os.path.exists(os.path.join(folder, ".git")):

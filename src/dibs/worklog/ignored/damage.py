@@ -57,12 +57,9 @@ def _tell(workspace: Workspace, suspects: tuple[Actor, ...], done: str, lost: li
             for to in made
         ),
     ]
-    with workspace.local.transaction() as transaction:
-        alerts.send_all(transaction, messages)
-    paths, versions = (
-        [each.path for each in lost[:100]],
-        [each.version for each in lost[:100] if each.version],
-    )
+    alerts.send_locally(workspace, messages)
+    paths = [each.path for each in lost[:100]]
+    versions = [each.version for each in lost[:100] if each.version]
     journal.record(
         workspace, "overwrite", Culprit(suspects).actor, paths=paths, author="outside", versions=versions
     )

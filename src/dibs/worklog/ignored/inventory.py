@@ -8,6 +8,7 @@ from dibs.agents.identity import Actor
 from dibs.events import WriteKind
 from dibs.names import fingerprint
 from dibs.store import Snapshot, Transaction, records
+from dibs.system.paths import folders_above
 from dibs.worklog.storage import logs
 from dibs.workspace import MARKS, Place, Workspace
 
@@ -59,7 +60,7 @@ def has(view: Snapshot, place: Place) -> bool:
 
 def entry_for(known: Inventory, path: str) -> IgnoredFile | None:
     """The file's own entry, or else that of the large folder in which it lies."""
-    folders = (path[: at + 1] for at, character in enumerate(path) if character == "/")
+    folders = (f"{folder}/" for folder in reversed(folders_above(path)))
     return known.get(path) or next((known[folder] for folder in folders if folder in known), None)
 
 

@@ -71,10 +71,9 @@ def sample_of(file: str) -> bytes:
 
 def keeps_its_lines(place: Place, content: str | None) -> bool:
     """Whether a new content, if it is known, has every line that the file has."""
-    old = disk.read(place, disk.look(place.file)) if content is not None else None
-    return old is not None and set(old.splitlines()) <= set(
-        (content or "").encode(errors="replace").splitlines()
-    )
+    if content is None or (old := disk.read(place, disk.look(place.file))) is None:
+        return False
+    return set(old.splitlines()) <= set(content.encode(errors="replace").splitlines())
 
 
 def is_hook_file(place: Place) -> bool:

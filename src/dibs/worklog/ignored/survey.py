@@ -91,9 +91,8 @@ class _Update:
 
     def note(self, found: IgnoredFile, copy: Version | None) -> None:
         place, earlier = Place(self._workspace, found.path), self._known.get(found.path)
-        if earlier and _is_current(
-            self._workspace, earlier, found, self._view.now
-        ):  # another hook came first
+        # Another hook may have noted the file since the search.
+        if earlier and _is_current(self._workspace, earlier, found, self._view.now):
             return
         is_same = earlier and (
             earlier.signature == found.signature or (copy and copy.content == earlier.content)
@@ -129,7 +128,10 @@ class _Update:
         return copy.id
 
     def _makers(self, place: Place, earlier: IgnoredFile | None) -> tuple[Actor, ...]:
-        """Changing a file does not make it one's own. Replacing it openly does."""
+        """Who made the file.
+
+        An actor becomes its maker by creating it or openly replacing it, but not by changing it.
+        """
         writers = self._writers(place)
         if earlier and not (self._is_announced(earlier) and earlier.announced != WriteKind.MODIFY):
             return _among(
@@ -164,7 +166,10 @@ class _Update:
         return writers
 
     def _running_at(self, place: Place, instant: float) -> tuple[Actor, ...]:
-        """Tests leave scratch files behind, but no credentials: those are the person's, saved meanwhile."""
+        """The actors whose commands were running then.
+
+        Test runs do not count for credentials, which the person saves.
+        """
         target = calls.target_at(place)
         running = [call for call in self._in_flight.around(target, instant) if not call.is_lingering]
         if artifacts.is_credentials(place.path):
@@ -177,7 +182,7 @@ class _Update:
         return any(call.key == entry.announced_by for call in self._in_flight.commands)
 
     def _note_damage(self, earlier: IgnoredFile, *, is_removed: bool) -> None:
-        """The work log reports the losses of a file that it follows."""
+        """Note a loss that no command announced. A file that has a log is skipped, since the work log reports it."""
         place = Place(self._workspace, earlier.path)
         if self._is_announced(earlier) or logs.load(self._view, place):
             return
@@ -200,7 +205,7 @@ def _identity(entry: IgnoredFile) -> str:
 
 
 def _has_lost_lines(workspace: Workspace, earlier: IgnoredFile, found: IgnoredFile) -> bool:
-    """A binary file, such as a database, changes whenever it is used. That is no news."""
+    """Whether a text file has lost lines. A binary one, such as a database, changes whenever it is used."""
     old = objects.read(workspace.state, earlier.content) if earlier.content else None
     new = objects.read(workspace.state, found.content) if found.content else None
     if not old or lines.decode(old) is None or (new is None and found.size):

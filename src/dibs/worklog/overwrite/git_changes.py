@@ -67,9 +67,8 @@ class GitChanges:
         for at, (origin, span) in enumerate(runs):
             own = (each.revision for each in origin.changes if each.kind and self._is_own(each.revision))
             latest = max([origin.last_read(self._reader), *own])
-            if (
-                not origin.changes
-            ):  # only the old copy has it, so it is seen to be gone with the lines around it
+            # A line that only the old copy has is seen to be gone once the lines around it have been read.
+            if not origin.changes:
                 around = (each for each, _ in (*runs[max(at - 1, 0) : at], *runs[at + 1 : at + 2]))
                 latest = min((each.last_read(self._reader) for each in around), default=0)
             if latest > self._copy.revision:

@@ -78,9 +78,8 @@ def report_restore(place: Place, restorer: Actor, before: FileLog) -> None:
         Message(author, text, unless=(Back(before.key, before.content),))
         for author in work_in_progress.missing_since(place, before, restorer)
     ]
-    if messages:
-        with suppress(StoreUnavailable), workspace.local.transaction() as transaction:
-            alerts.send_all(transaction, messages)
+    with suppress(StoreUnavailable):
+        alerts.send_locally(workspace, messages)
 
 
 def _report_stale_scripts(workspace: Workspace, recorded: Sequence[Recorded]) -> None:
@@ -126,8 +125,7 @@ def tell(workspace: Workspace, found: Sequence[UndoneWork], removed_worktree: st
         paths, versions = [each.before.path for each in lost[:100]], _versions(lost)[:100]
         details = {"paths": paths, "author": victim.name, "versions": versions, **_details(culprit)}
         if is_in_progress:
-            with workspace.local.transaction() as transaction:
-                alerts.send_all(transaction, _about_work_in_progress(victim, culprit.actor, lost, as_a_fix))
+            alerts.send_locally(workspace, _about_work_in_progress(victim, culprit.actor, lost, as_a_fix))
             journal.record(workspace, "overwrite", culprit.actor, **details)
         else:
             texts = _texts(workspace.local.snapshot(), victim, culprit, lost, stash, removed_worktree)
@@ -256,7 +254,6 @@ def _report_crossing(
         f"Tell them why with `dibs note --to {shlex.quote(lease.label or lease.agent)} MESSAGE`; "
         "`dibs history` has what was uncommitted there."
     )
-    with workspace.local.transaction() as transaction:
-        alerts.send_all(
-            transaction, [Message(each, text, topic) for each in culprit.actors if not lease.admits(each)]
-        )
+    alerts.send_locally(
+        workspace, [Message(each, text, topic) for each in culprit.actors if not lease.admits(each)]
+    )

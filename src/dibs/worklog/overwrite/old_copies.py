@@ -37,7 +37,7 @@ def find(
 
 
 def _committed_lines(contents: Contents, path: str, content: str) -> list[str] | None:
-    """Where git converts the file or has longer ids, the blob is looked for in the commits that HEAD was at."""
+    """The lines of a content that git has. If its blob has another id, it is looked for in HEAD's recent commits."""
     repo = contents.workspace.repo
     with suppress(GitError):
         if (found := contents.lines(content, path)) is not None:

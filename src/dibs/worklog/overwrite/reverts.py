@@ -26,9 +26,8 @@ class Footprint:
 
     removed: list[int] = field(default_factory=list)  # the lines that it deleted, and that are still gone
     added: list[int] = field(default_factory=list)  # those that it wrote, whether or not they are still there
-    remaining: list[int] = field(
-        default_factory=list
-    )  # the present lines that it wrote or that came of those
+    # The present lines that the change wrote, or that were made from those.
+    remaining: list[int] = field(default_factory=list)
 
 
 def footprints(history: LineHistory, wanted: Callable[[Change], bool]) -> dict[Change, Footprint]:

@@ -1,4 +1,4 @@
-"""Whether a command, whose output no guard could foresee, has written a file from a copy that git had outdated."""
+"""Whether a command has written a file from a copy that is older than git's last change to it."""
 
 from dibs.agents import actors
 from dibs.worklog.blame.contents import Contents

@@ -75,10 +75,8 @@ def missing_since(place: Place, before: FileLog, writer: Actor) -> list[Actor]:
     after, neighbours = logs.load(view, place), neighbours_in(Roster(view), before, Life(writer))
     if not after or not neighbours:
         return []
-    history, new = (
-        checkpoints.history_of(before, contents),
-        contents.lines_or_whole(after.content, place.path),
-    )
+    history = checkpoints.history_of(before, contents)
+    new = contents.lines_or_whole(after.content, place.path)
     uncommitted = base_version.revisions_behind(against_head(contents, before)) & neighbours.keys()
     footprints = Unseen(before, history, "", uncommitted).footprints()
     undone = reverts.undone(history, footprints, new, place.path)

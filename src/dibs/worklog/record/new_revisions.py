@@ -15,7 +15,7 @@ from dibs.worklog.record.authorship import files
 from dibs.worklog.record.authorship.file_changes import FileChange
 from dibs.worklog.record.authorship.files import ExplainedStep
 from dibs.worklog.record.authorship.in_flight import InFlight
-from dibs.worklog.record.scan import Sighting
+from dibs.worklog.record.scan import ScannedFile
 from dibs.worklog.storage import disk, logs, objects
 from dibs.worklog.storage.disk import CLOCK_TICK, OnDisk, last_touched
 from dibs.worklog.storage.recorded import Explanation, Recorded
@@ -24,13 +24,13 @@ from dibs.workspace import Place, Workspace
 
 
 class NewRevisions:
-    """For some sightings in one worktree."""
+    """For some scanned files in one worktree."""
 
     def __init__(
         self,
         workspace: Workspace,
-        found: Sequence[Sighting],
-        moves: Mapping[str, Sighting],
+        found: Sequence[ScannedFile],
+        moves: Mapping[str, ScannedFile],
         in_flight: InFlight,
         known: Explanation | None,
         *,
@@ -42,35 +42,35 @@ class NewRevisions:
         self._sources = {each.place.path for each in moves.values()}
         self._explained = {id(each): self._explain(each) for each in found if each.differs}
 
-    def of(self, sighting: Sighting, now: float) -> list[Recorded]:
+    def of(self, scanned: ScannedFile, now: float) -> list[Recorded]:
         """Oldest first. The first ``before`` has no revision if nothing is known of the file's past."""
-        log, changed_at, steps = self._explained.get(id(sighting)) or self._explain(sighting)
-        source, is_source = self._source(sighting), sighting.place.path in self._sources
+        log, changed_at, steps = self._explained.get(id(scanned)) or self._explain(scanned)
+        source, is_source = self._source(scanned), scanned.place.path in self._sources
         at = round(now if changed_at is None else min(now, changed_at + CLOCK_TICK), 6)  # as it is stored
         added = []
         for step in steps:
-            content = sighting.content if step.result is None else objects.content_id(step.result)
+            content = scanned.content if step.result is None else objects.content_id(step.result)
             origin = source.place.path if source and step is steps[0] else ""
-            revision = Revision(0, at, content=content, mode=sighting.on_disk.mode, renamed_from=origin)
-            after = _revised(log, revision, step.explanation, sighting)
-            added.append(Recorded(sighting.place, log, after, step.explanation, is_source))
+            revision = Revision(0, at, content=content, mode=scanned.on_disk.mode, renamed_from=origin)
+            after = _revised(log, revision, step.explanation, scanned)
+            added.append(Recorded(scanned.place, log, after, step.explanation, is_source))
             log = after
         return added
 
-    def _explain(self, sighting: Sighting) -> tuple[FileLog, float | None, list[ExplainedStep]]:
+    def _explain(self, scanned: ScannedFile) -> tuple[FileLog, float | None, list[ExplainedStep]]:
         """The log to add to, when the file changed, and the steps by which it did."""
-        place, source, on_disk = sighting.place, self._source(sighting), sighting.on_disk
-        if source or (self._has_ended and not sighting.log and sighting.base == Blob()):
+        place, source, on_disk = scanned.place, self._source(scanned), scanned.on_disk
+        if source or (self._has_ended and not scanned.log and scanned.base == Blob()):
             on_disk = disk.with_time_of_arrival(place, on_disk)
         changed_at = last_touched(place.file, on_disk)
-        if sighting.former_path:  # on some disks, a rename leaves the file's own times alone
+        if scanned.former_path:  # on some disks, a rename leaves the file's own times alone
             changed_at = max(changed_at or 0, last_touched(place.file, OnDisk()) or 0)
         declared = self._known or self._in_flight.declaration(calls.target_at(place), changed_at)
         log = _start(
-            sighting, source, is_new=bool(declared and declared.target and not declared.target.existed)
+            scanned, source, is_new=bool(declared and declared.target and not declared.target.existed)
         )
         if self._known:
-            is_git = sighting.by_git and not self._known.target
+            is_git = scanned.by_git and not self._known.target
             return (
                 log,
                 on_disk.changed_at,
@@ -80,35 +80,35 @@ class NewRevisions:
             place,
             changed_at,
             log.content if log.revisions else None,
-            sighting.content,
+            scanned.content,
             lambda content: self._contents.data(content, place.path),
             log.revisions,
-            sighting.by_git,
-            sighting.from_git,
+            scanned.by_git,
+            scanned.from_git,
         )
         steps = files.explain(change, self._in_flight)
-        return log, on_disk.changed_at, steps if self._keep(sighting, steps[:-1]) else [_as_one(steps)]
+        return log, on_disk.changed_at, steps if self._keep(scanned, steps[:-1]) else [_as_one(steps)]
 
-    def _keep(self, sighting: Sighting, steps: Sequence[ExplainedStep]) -> bool:
+    def _keep(self, scanned: ScannedFile, steps: Sequence[ExplainedStep]) -> bool:
         """Store what the file held after each of these steps. Nothing is stored for a mere preview."""
         state, results = self._workspace.state, [step.result or b"" for step in steps]
         return all(
-            sighting.stored
+            scanned.stored
             and objects.put(
                 state,
                 objects.content_id(data),
                 data,
-                sighting.content,
-                private=objects.is_private(state, sighting.content),
+                scanned.content,
+                private=objects.is_private(state, scanned.content),
             )
             for data in results
         )
 
-    def _source(self, sighting: Sighting) -> Sighting | None:
-        """The sighting of the path from which the file was moved."""
-        if sighting.former_path:
-            return replace(sighting, place=Place(self._workspace, sighting.former_path))
-        return self._moves.get(sighting.place.path)
+    def _source(self, scanned: ScannedFile) -> ScannedFile | None:
+        """The scan of the path from which the file was moved."""
+        if scanned.former_path:
+            return replace(scanned, place=Place(self._workspace, scanned.former_path))
+        return self._moves.get(scanned.place.path)
 
     @cached_property
     def _contents(self) -> Contents:
@@ -126,9 +126,9 @@ def _as_one(steps: Sequence[ExplainedStep]) -> ExplainedStep:
     return ExplainedStep(Explanation(Cause.COMMAND, (*authors.values(), PERSON)))
 
 
-def _start(sighting: Sighting, moved_from: Sighting | None, *, is_new: bool) -> FileLog:
+def _start(scanned: ScannedFile, moved_from: ScannedFile | None, *, is_new: bool) -> FileLog:
     """The log that the new revisions are added to. It has no revision if nothing is known of the file's past."""
-    new, source = logs.new(sighting.place), moved_from or sighting
+    new, source = logs.new(scanned.place), moved_from or scanned
     if moved_from and source.log:
         return replace(source.log, key=new.key, path=new.path)
     if source.log:
@@ -137,12 +137,12 @@ def _start(sighting: Sighting, moved_from: Sighting | None, *, is_new: bool) -> 
     return new if base is None else new.with_revision(Revision(content=base.id, mode=Mode.of(base.mode)))
 
 
-def _revised(log: FileLog, revision: Revision, explanation: Explanation, sighting: Sighting) -> FileLog:
+def _revised(log: FileLog, revision: Revision, explanation: Explanation, scanned: ScannedFile) -> FileLog:
     target = explanation.target
-    log = replace(log, version="", bulk=False, worktree=sighting.place.workspace.repo.root)
+    log = replace(log, version="", bulk=False, worktree=scanned.place.workspace.repo.root)
     if not log.revisions and not target:
-        first = replace(revision, cause=Cause.GIT if sighting.by_git else Cause.FOUND, renamed_from="")
-        return log.with_revision(first, [] if sighting.by_git else [PERSON])
+        first = replace(revision, cause=Cause.GIT if scanned.by_git else Cause.FOUND, renamed_from="")
+        return log.with_revision(first, [] if scanned.by_git else [PERSON])
     revision = replace(
         revision,
         cause=explanation.cause,
@@ -151,8 +151,7 @@ def _revised(log: FileLog, revision: Revision, explanation: Explanation, sightin
         bystanders=tuple(actor.key for actor in explanation.bystanders),
     )
     log = log.with_revision(revision, explanation.authors)
-    if (
-        target and target.how == WriteKind.REPLACE and explanation.cause == Cause.TOOL
-    ):  # its writer knows every line
+    # Whoever writes a whole file has seen every line of it.
+    if target and target.how == WriteKind.REPLACE and explanation.cause == Cause.TOOL:
         return log.with_reads([Read(explanation.authors[0].key, log.last.number)])
     return log

@@ -12,11 +12,11 @@ from dibs.errors import StoreUnavailable
 from dibs.events import WriteKind
 from dibs.git.blobs import Blob
 from dibs.store import Snapshot, Transaction
-from dibs.worklog.record import renames
+from dibs.worklog.record import renames, scan
 from dibs.worklog.record.authorship.in_flight import InFlight
 from dibs.worklog.record.authorship.reports import CallReport
 from dibs.worklog.record.new_revisions import NewRevisions
-from dibs.worklog.record.scan import Sighting, sight
+from dibs.worklog.record.scan import ScannedFile
 from dibs.worklog.storage import disk, history, logs, objects, pruning
 from dibs.worklog.storage.generated import is_generated
 from dibs.worklog.storage.history import Version
@@ -42,7 +42,7 @@ class Recording:
 
 @dataclass(frozen=True)
 class Recorder:
-    """Records the sightings of one worktree's files."""
+    """Records the changes in one worktree's files."""
 
     workspace: Workspace
     actor: Actor  # files that others have locked are left alone, since they may be half written
@@ -51,7 +51,7 @@ class Recorder:
     known: Explanation | None = None  # where the caller knows who made the changes
     report: CallReport | None = None  # of the call that is ending
 
-    def record(self, found: Sequence[Sighting]) -> Recording:
+    def record(self, found: Sequence[ScannedFile]) -> Recording:
         """Add a revision for each changed file.
 
         If saving fails, as on a full disk, the result still has the new logs.
@@ -83,8 +83,8 @@ class Recorder:
             outcome.left_locked |= decided.left_locked
         return outcome
 
-    def preview(self, found: Sequence[Sighting]) -> Recording:
-        """What ``record`` would return for these sightings, without saving anything."""
+    def preview(self, found: Sequence[ScannedFile]) -> Recording:
+        """What ``record`` would return for these scanned files, without saving anything."""
         return self._decide(self.workspace.local.snapshot(), found, self._explain(found, self._moves(found)))
 
     def in_flight(self, view: Snapshot) -> InFlight:
@@ -96,18 +96,18 @@ class Recorder:
             each for call in own for each in call.locks.targets if each.worktree == self.workspace.repo.root
         ]
 
-    def _moves(self, found: Sequence[Sighting]) -> dict[str, Sighting]:
+    def _moves(self, found: Sequence[ScannedFile]) -> dict[str, ScannedFile]:
         if all(each.content != ABSENT for each in found):
             return {}
         announced = {each.moved_to: each.path for each in self.own_targets(self.workspace.local.snapshot())}
         return renames.among(found, announced, self.workspace)
 
-    def _explain(self, found: Sequence[Sighting], moves: Mapping[str, Sighting]) -> NewRevisions:
+    def _explain(self, found: Sequence[ScannedFile], moves: Mapping[str, ScannedFile]) -> NewRevisions:
         """Explain the changes before the store is locked, since that may take git and a comparison of texts."""
         in_flight = self.in_flight(self.workspace.local.snapshot())
         return NewRevisions(self.workspace, found, moves, in_flight, self.known, has_ended=bool(self.ending))
 
-    def _decide(self, view: Snapshot, found: Sequence[Sighting], revisions: NewRevisions) -> Recording:
+    def _decide(self, view: Snapshot, found: Sequence[ScannedFile], revisions: NewRevisions) -> Recording:
         in_flight = calls.in_flight(view, besides=self.opening)
         holding = [
             call for call in in_flight if call.actor.key != self.actor.key and call.holds_locks(view.now)
@@ -141,7 +141,7 @@ class Recorder:
         self,
         transaction: Transaction,
         changed: dict[str, FileLog],
-        found: Mapping[str, Sighting],
+        found: Mapping[str, ScannedFile],
         is_build: bool,
     ) -> int:
         """Save the logs and list their versions. Returns the size of that list, or 0 if nothing was added to it."""
@@ -160,7 +160,7 @@ class Recorder:
         return 0
 
 
-def _is_worth_a_write(found: Sequence[Sighting]) -> bool:
+def _is_worth_a_write(found: Sequence[ScannedFile]) -> bool:
     """Whether to save these files' logs.
 
     An unchanged file's new signature is saved only if that spares much reading.
@@ -174,18 +174,18 @@ def _is_worth_a_write(found: Sequence[Sighting]) -> bool:
     )
 
 
-def _brought_up_to_date(sighting: Sighting, log: FileLog | None) -> Sighting:
-    """The sighting with the current log. If another hook has added a revision meanwhile, the file is read again."""
-    if log == sighting.log:
-        return sighting
-    if (log and log.last) == (sighting.log and sighting.log.last):
-        return replace(sighting, log=log)
-    again = sight(sighting.place, log, disk.look(sighting.place.file))
-    return replace(again, by_git=sighting.by_git and again.content == sighting.content)
+def _brought_up_to_date(scanned: ScannedFile, log: FileLog | None) -> ScannedFile:
+    """The scanned file with the current log. If another hook has added a revision meanwhile, the file is read again."""
+    if log == scanned.log:
+        return scanned
+    if (log and log.last) == (scanned.log and scanned.log.last):
+        return replace(scanned, log=log)
+    again = scan.of_file(scanned.place, log, disk.look(scanned.place.file))
+    return replace(again, by_git=scanned.by_git and again.content == scanned.content)
 
 
 def _with_overwritten_save_listed(added: list[Recorded], now: float, outcome: Recording) -> list[Recorded]:
-    """A content that a Write replaced before any hook had seen it gets a version too, so that it can be restored."""
+    """List a version of a content that a Write replaced before any hook had seen it, so that it can be restored."""
     last = added[-1]
     target, log = last.explanation.target, last.before
     if not (
@@ -198,26 +198,26 @@ def _with_overwritten_save_listed(added: list[Recorded], now: float, outcome: Re
     return [*added[:-1], replace(last, before=replace(log, version=version.id))]
 
 
-def _may_be_half_written(sighting: Sighting, call: OpenCall, target: Target) -> bool:
-    """A command keeps its locks while it goes on to the tests, though an edit in place takes only a moment."""
-    is_momentary = target.how == WriteKind.MODIFY and not target.delayed and sighting.on_disk.size > 0
-    return not (call.reach.waits and (is_momentary or sighting.content == target.expected != ABSENT))
+def _may_be_half_written(scanned: ScannedFile, call: OpenCall, target: Target) -> bool:
+    """Whether the call may still be writing the locked file. A command that has gone on to its tests is not."""
+    is_momentary = target.how == WriteKind.MODIFY and not target.delayed and scanned.on_disk.size > 0
+    return not (call.reach.waits and (is_momentary or scanned.content == target.expected != ABSENT))
 
 
-def _signed(log: FileLog, sighting: Sighting) -> FileLog:
+def _signed(log: FileLog, scanned: ScannedFile) -> FileLog:
     """The log with the file's signature, unless the file could change unnoticed or its content is not stored."""
-    is_safe = sighting.on_disk.settled and (sighting.stored or not sighting.content.isalnum())
-    permissions = sighting.on_disk.permissions or log.permissions
-    return replace(log, signature=sighting.on_disk.signature if is_safe else "", permissions=permissions)
+    is_safe = scanned.on_disk.settled and (scanned.stored or not scanned.content.isalnum())
+    permissions = scanned.on_disk.permissions or log.permissions
+    return replace(log, signature=scanned.on_disk.signature if is_safe else "", permissions=permissions)
 
 
-def _version(sighting: Sighting, log: FileLog, now: float, *, is_build: bool) -> Version:
+def _version(scanned: ScannedFile, log: FileLog, now: float, *, is_build: bool) -> Version:
     author = PERSON if log.last.cause == Cause.GIT else log.author_of(log.last)
-    size, is_untracked = sighting.on_disk.size, log.revisions[0].content == ABSENT
-    version = history.new_version(sighting.place, log.content, size, log.last.mode, author, now)
-    looks_built = is_untracked and (is_build or sighting.binary or size > _LARGE)
-    is_bulk = log.last.cause == Cause.COMMAND and (looks_built or is_generated(sighting.place))
-    is_committed = sighting.by_git and sighting.base is None
+    size, is_untracked = scanned.on_disk.size, log.revisions[0].content == ABSENT
+    version = history.new_version(scanned.place, log.content, size, log.last.mode, author, now)
+    looks_built = is_untracked and (is_build or scanned.binary or size > _LARGE)
+    is_bulk = log.last.cause == Cause.COMMAND and (looks_built or is_generated(scanned.place))
+    is_committed = scanned.by_git and scanned.base is None
     cause, before = log.last.cause, log.revisions[-2].content if log.revisions[1:] else ABSENT
     return replace(
         version, bulk=is_bulk or is_committed, cause=cause, before=before, permissions=log.permissions

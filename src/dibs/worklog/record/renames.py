@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from dibs.textdiff import diff
 from dibs.worklog.blame.contents import Contents
-from dibs.worklog.record.scan import Sighting
+from dibs.worklog.record.scan import ScannedFile
 from dibs.worklog.storage.revisions import ABSENT
 from dibs.workspace import Workspace
 
@@ -13,9 +13,9 @@ _COMPARED = 400  # pairs of files, beyond those whose content is the same
 
 
 def among(
-    found: Sequence[Sighting], announced: Mapping[str, str], workspace: Workspace
-) -> dict[str, Sighting]:
-    """For the path of each file that was moved there, the sighting of its old path.
+    found: Sequence[ScannedFile], announced: Mapping[str, str], workspace: Workspace
+) -> dict[str, ScannedFile]:
+    """For the path of each file that was moved there, the scan of its old path.
 
     ``announced`` has the moves that a call said it would make, from the new path to the old.
     """
@@ -23,7 +23,7 @@ def among(
     changed = [each for each in found if each.content not in (ABSENT, _earlier(each))]
     paths = (each.place.path for each in changed)
     moved = {path: gone.pop(announced[path]) for path in paths if announced.get(path) in gone}
-    by_content: dict[str, list[Sighting]] = {}
+    by_content: dict[str, list[ScannedFile]] = {}
     for each in gone.values():
         by_content.setdefault(_earlier(each), []).append(each)
     for each in changed:
@@ -36,8 +36,8 @@ def among(
 
 
 def _edited_on_the_way(
-    gone: Sequence[Sighting], new: Sequence[Sighting], contents: Contents
-) -> dict[str, Sighting]:
+    gone: Sequence[ScannedFile], new: Sequence[ScannedFile], contents: Contents
+) -> dict[str, ScannedFile]:
     """The files that were both moved and edited, by new path. As in git, half of their lines must be the same."""
     by_name = {os.path.basename(each.place.path): each for each in gone}
     pairs = [(by_name[name], each) for each in new if (name := os.path.basename(each.place.path)) in by_name]
@@ -49,7 +49,7 @@ def _edited_on_the_way(
         old = contents.lines_or_whole(_earlier(source), source.place.path)
         now = contents.lines_or_whole(each.content, each.place.path)
         scored.append((len(diff.matches(old, now)) / max(len(old), len(now), 1), source, each))
-    moved: dict[str, Sighting] = {}
+    moved: dict[str, ScannedFile] = {}
     taken = set()
     for share, source, each in sorted(scored, key=lambda item: -item[0]):
         if share >= 0.5 and each.place.path not in moved and source.place.path not in taken:
@@ -58,11 +58,11 @@ def _edited_on_the_way(
     return moved
 
 
-def _earlier(sighting: Sighting) -> str:
-    if sighting.log:
-        return sighting.log.content
-    return sighting.base.id if sighting.base else ABSENT
+def _earlier(scanned: ScannedFile) -> str:
+    if scanned.log:
+        return scanned.log.content
+    return scanned.base.id if scanned.base else ABSENT
 
 
-def _same_name(first: Sighting, second: Sighting) -> bool:
+def _same_name(first: ScannedFile, second: ScannedFile) -> bool:
     return os.path.basename(first.place.path) == os.path.basename(second.place.path)

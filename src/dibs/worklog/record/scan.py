@@ -14,7 +14,7 @@ from dibs.workspace import Place
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ScannedFile:
     """What a file was found to hold."""
 
     place: Place
@@ -26,7 +26,7 @@ class Sighting:
     base: Blob | None = None  # for a file with no log, what it held before; None if that is not known
     by_git: bool = False
     from_git: bytes | None = None  # what git made of the file, if something else has changed it too
-    former_path: str = ""  # see ``spellings``
+    former_path: str = ""  # see ``letter_case``
 
     @property
     def differs(self) -> bool:
@@ -43,26 +43,26 @@ def is_current(state: str, log: FileLog | None, on_disk: OnDisk) -> bool:
     return log.bulk or not log.version or is_large or objects.has(state, log.content)
 
 
-def sight(place: Place, log: FileLog | None, on_disk: OnDisk, *, keep: bool = True) -> Sighting:
+def of_file(place: Place, log: FileLog | None, on_disk: OnDisk, *, keep: bool = True) -> ScannedFile:
     """Read a file, and with ``keep`` put its content in the object store."""
     return of_data(place, log, on_disk, disk.read(place, on_disk), keep=keep)
 
 
 def of_data(
     place: Place, log: FileLog | None, on_disk: OnDisk, data: bytes | None, *, keep: bool = True
-) -> Sighting:
-    """Like ``sight``, for a file whose bytes have been read already."""
+) -> ScannedFile:
+    """Like ``of_file``, for a file whose bytes have been read already."""
     content = disk.identify(data, on_disk)
     if data is None:
-        return Sighting(place, log, on_disk, content, stored=False)
+        return ScannedFile(place, log, on_disk, content, stored=False)
     may_be_pruned = bool(log and log.bulk and log.content == content)
     state, like = place.workspace.state, log.content if log else ""
     private = objects.is_private_file(state, place.file, place.workspace.repo.root)
     stored = keep and (may_be_pruned or objects.put(state, content, data, like, private=private))
-    return Sighting(place, log, on_disk, content, stored, binary=lines.decode(data[:8000]) is None)
+    return ScannedFile(place, log, on_disk, content, stored, binary=lines.decode(data[:8000]) is None)
 
 
-def kept(sighting: Sighting) -> Sighting:
-    """Read a sighted file again, and this time store its content."""
-    again = sight(sighting.place, sighting.log, disk.look(sighting.place.file))
-    return replace(again, base=sighting.base, by_git=sighting.by_git and again.content == sighting.content)
+def kept(scanned: ScannedFile) -> ScannedFile:
+    """Read a scanned file again, and this time store its content."""
+    again = of_file(scanned.place, scanned.log, disk.look(scanned.place.file))
+    return replace(again, base=scanned.base, by_git=scanned.by_git and again.content == scanned.content)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import compress
 
 from dibs.agents.calls import OpenCall
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.errors import StoreUnavailable
 from dibs.textdiff import lines
 from dibs.worklog.blame import checkpoints
@@ -19,7 +19,7 @@ from dibs.workspace import Place
 
 
 def settle_reported(checkout: TrackedCheckout, call: OpenCall, report: CallReport) -> None:
-    """A neighbour's hook may have recorded a command's write before there was any output to explain it."""
+    """Give the call the unsure revisions that its output reports. A neighbour's hook may have recorded them early."""
     workspace, suspects = checkout.workspace, (call.actor.key, PERSON.key)
     for log in checkout.logs.values():
         during = {
@@ -58,9 +58,7 @@ def _with_author(log: FileLog, numbers: Collection[int], author: Actor, evidence
         return replace(revision, authors=(author.key,), cause=cause, evidence=evidence)
 
     revisions = tuple(settled(each) if each.number in numbers else each for each in log.revisions)
-    return replace(
-        log, revisions=revisions, actors=tuple({each.key: each for each in (*log.actors, author)}.values())
-    )
+    return replace(log, revisions=revisions, actors=tuple(distinct((*log.actors, author))))
 
 
 def _split_history(history: LineHistory, number: int, indexes: Collection[int]) -> LineHistory:

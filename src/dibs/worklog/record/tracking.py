@@ -15,11 +15,11 @@ from dibs.store import Snapshot
 from dibs.textdiff.content import Mode
 from dibs.worklog.blame import contents
 from dibs.worklog.overwrite import loss_reports
-from dibs.worklog.record import bulk, scan, spellings
+from dibs.worklog.record import bulk, letter_case, scan
 from dibs.worklog.record.authorship.git_facts import GitFacts
 from dibs.worklog.record.authorship.in_flight import InFlight
 from dibs.worklog.record.recording import Recorder, Recording
-from dibs.worklog.record.scan import Sighting
+from dibs.worklog.record.scan import ScannedFile
 from dibs.worklog.storage import disk, history, logs, migration, objects
 from dibs.worklog.storage.recorded import Recorded
 from dibs.worklog.storage.revisions import PERSON, FileLog
@@ -54,14 +54,16 @@ def track_files(recorder: Recorder, paths: Sequence[str], *, only_news: bool = F
     migration.migrate(recorder.workspace)
     workspace, view = recorder.workspace, recorder.workspace.local.snapshot()
     current, found = {}, []
-    spelled = {path: spellings.on_disk(workspace, path) for path in paths}
+    spelled = {path: letter_case.on_disk(workspace, path) for path in paths}
     for place in (Place(workspace, path) for path in dict.fromkeys(spelled.values())):
         log, on_disk = logs.load(view, place), disk.look(place.file)
         if log and log.path == place.path and scan.is_current(workspace.state, log, on_disk):
             current[place.path] = log
         elif log or (on_disk.exists and (not only_news or _is_news(view, on_disk.changed_at))):
-            found.append(_with_former_path(scan.sight(place, log, on_disk, keep=bool(log) or not only_news)))
-    found = _with_word_from_git(recorder, view, found)
+            found.append(
+                _with_former_path(scan.of_file(place, log, on_disk, keep=bool(log) or not only_news))
+            )
+    found = _with_git_facts(recorder, view, found)
     if only_news:
         found = [each if each.log else scan.kept(each) for each in found if each.log or each.base is not None]
     outcome = _record(recorder, found)
@@ -74,12 +76,12 @@ def track_checkout(recorder: Recorder, *, save: bool = True) -> TrackedCheckout:
     """Record every file that is uncommitted or has a log. Without ``save``, nothing is written."""
     migration.migrate(recorder.workspace)
     workspace, repo, view = recorder.workspace, recorder.workspace.repo, recorder.workspace.local.snapshot()
-    known = {spellings.on_disk(workspace, path): log for path, log in logs.in_checkout(view, repo).items()}
+    known = {letter_case.on_disk(workspace, path): log for path, log in logs.in_checkout(view, repo).items()}
     looks = {path: disk.look(repo.file(path)) for path in known}
     stale = {path for path, log in known.items() if not scan.is_current(workspace.state, log, looks[path])}
     stale |= {path for path, log in known.items() if log.path != path}
     in_git = status.read(repo.root, timeout=min(60, max(workspace.time_left(), 1)))
-    now = spellings.status_on_disk(workspace, in_git, [each.path for each in recorder.own_targets(view)])
+    now = letter_case.status_on_disk(workspace, in_git, [each.path for each in recorder.own_targets(view)])
     git = GitFacts(workspace, now, recorder.in_flight(view))
     crowded = bulk.folders_among(
         [entry.path for entry in now.entries if entry.untracked and entry.path not in known]
@@ -93,19 +95,19 @@ def track_checkout(recorder: Recorder, *, save: bool = True) -> TrackedCheckout:
         if workspace.time_left() < 0:
             break
         on_disk = looks.get(path) or disk.look(repo.file(path))
-        sighting = scan.sight(Place(workspace, path), known.get(path), on_disk, keep=save)
-        found.append(_with_former_path(sighting, now.by_path.get(path)))
+        scanned = scan.of_file(Place(workspace, path), known.get(path), on_disk, keep=save)
+        found.append(_with_former_path(scanned, now.by_path.get(path)))
     found = git.judged(found, stale)
     outcome = _record(recorder, found) if save else recorder.preview(found)
-    in_git, by_path = spellings.as_in_git(workspace, in_git, known | outcome.logs)
+    in_git, by_path = letter_case.as_in_git(workspace, in_git, known | outcome.logs)
     return TrackedCheckout(workspace, in_git, by_path, outcome, crowded, len(found) < len(due))
 
 
-def _with_former_path(sighting: Sighting, entry: status.StatusEntry | None = None) -> Sighting:
+def _with_former_path(scanned: ScannedFile, entry: status.StatusEntry | None = None) -> ScannedFile:
     """If the file's log, or else git, knows it under another spelling, it has been renamed."""
-    known_as = sighting.log.path if sighting.log else entry.former_path if entry else ""
-    is_renamed = sighting.on_disk.exists and known_as not in ("", sighting.place.path)
-    return replace(sighting, former_path=known_as) if is_renamed else sighting
+    known_as = scanned.log.path if scanned.log else entry.former_path if entry else ""
+    is_renamed = scanned.on_disk.exists and known_as not in ("", scanned.place.path)
+    return replace(scanned, former_path=known_as) if is_renamed else scanned
 
 
 def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> TrackedCheckout | None:
@@ -118,13 +120,13 @@ def as_logged(workspace: Workspace, known: Sequence[FileLog]) -> TrackedCheckout
         on_disk = disk.look(places[log.path].file)
         if (
             log.signature != on_disk.signature
-            and scan.sight(places[log.path], log, on_disk, keep=False).differs
+            and scan.of_file(places[log.path], log, on_disk, keep=False).differs
         ):
             return None
     sources = (each.renamed_from for log in known for each in log.revisions if each.renamed_from)
     in_git = _status_of(workspace, {*places, *sources})
     return TrackedCheckout(
-        workspace, *spellings.as_in_git(workspace, in_git, {log.path: log for log in known})
+        workspace, *letter_case.as_in_git(workspace, in_git, {log.path: log for log in known})
     )
 
 
@@ -162,7 +164,7 @@ def keep_staged(checkout: TrackedCheckout) -> None:
             history.add(state, versions)
 
 
-def _record(recorder: Recorder, found: Sequence[Sighting]) -> Recording:
+def _record(recorder: Recorder, found: Sequence[ScannedFile]) -> Recording:
     """Add what was found to the files' logs, and tell whoever has lost work by it."""
     outcome = recorder.record(found)
     if outcome.recorded and not recorder.known:
@@ -170,7 +172,7 @@ def _record(recorder: Recorder, found: Sequence[Sighting]) -> Recording:
     return outcome
 
 
-def _moved_over(found: Sequence[Sighting], recorded: Sequence[Recorded]) -> Iterator[Recorded]:
+def _moved_over(found: Sequence[ScannedFile], recorded: Sequence[Recorded]) -> Iterator[Recorded]:
     """What a move did to each file that it landed on, whose own log has given way to the moved file's."""
     replaced = {each.place.path: each.log for each in found if not each.former_path}
     for each in recorded:
@@ -179,7 +181,7 @@ def _moved_over(found: Sequence[Sighting], recorded: Sequence[Recorded]) -> Iter
             yield replace(each, before=log, after=after)
 
 
-def _with_word_from_git(recorder: Recorder, view: Snapshot, found: list[Sighting]) -> list[Sighting]:
+def _with_git_facts(recorder: Recorder, view: Snapshot, found: list[ScannedFile]) -> list[ScannedFile]:
     changed = [each for each in found if each.differs and not recorder.known]
     if not changed:
         return found
@@ -195,7 +197,7 @@ def _with_word_from_git(recorder: Recorder, view: Snapshot, found: list[Sighting
     wanted = set(unannounced)
     with suppress(GitError):  # then they are taken for edits, which protects more and not less
         in_git = _status_of(recorder.workspace, wanted, timeout=5)
-        git = GitFacts(recorder.workspace, spellings.status_on_disk(recorder.workspace, in_git), in_flight)
+        git = GitFacts(recorder.workspace, letter_case.status_on_disk(recorder.workspace, in_git), in_flight)
         judged = git.judged([each for each in found if each.place.path in wanted], wanted)
         return [each for each in found if each.place.path not in wanted] + judged
     return found

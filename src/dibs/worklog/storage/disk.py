@@ -98,7 +98,4 @@ def identify(data: bytes | None, disk: OnDisk) -> str:
 
 def is_behind_a_link(place: Place) -> bool:
     """Whether one of the file's folders is a symlink, which may lead out of the repository."""
-    folders = place.path.split("/")[:-1]
-    return any(
-        os.path.islink(place.workspace.repo.file("/".join(folders[: at + 1]))) for at in range(len(folders))
-    )
+    return paths.is_behind_a_link(place.workspace.repo.root, place.path)

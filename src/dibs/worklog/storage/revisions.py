@@ -59,9 +59,8 @@ class Revision:
     spans: tuple[Span, ...] = ()  # where an editing tool said that it would change the text
     renamed_from: str = ""
     evidence: Evidence | None = None
-    bystanders: tuple[
-        str, ...
-    ] = ()  # for the person's change, the keys of the actors whose tests were running
+    # For the person's change, the keys of the actors whose tests were running.
+    bystanders: tuple[str, ...] = ()
 
     @property
     def is_unsure(self) -> bool:

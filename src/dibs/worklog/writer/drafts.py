@@ -25,7 +25,7 @@ _EXECUTE = 0o111
 
 
 def located(workspace: Workspace, steps: Iterable[FileStep]) -> tuple[FileStep, ...]:
-    """A draft must be on its file's mount. Where the job's folder is not, it goes into a folder in the checkout."""
+    """The steps, each with a folder for its draft on its file's mount: the job's own, or else one in the checkout."""
     name = f".dibs-drafts-{os.urandom(4).hex()}"
 
     @cache
@@ -87,7 +87,7 @@ def write_content(draft: str, pieces: Iterable[bytes], mode: Mode) -> None:
 
 
 def copy_permissions(file: str, draft: str) -> None:
-    """With the owner and the access list, as far as this user and this disk can."""
+    """Copy a file's mode, owner and access list to a draft, as far as this user and this disk can."""
     with suppress(OSError, AttributeError):  # Windows has no ``chown``
         found = os.stat(file)
         shutil.chown(draft, group=found.st_gid)
@@ -115,8 +115,7 @@ def _check_out(workspace: Workspace, sources: Mapping[str, Source | None]) -> st
     folder = os.path.join(progress.folder_of(workspace), "blobs")
     if entries := {path: source for path, source in sources.items() if isinstance(source, Blob) and source}:
         env = {"GIT_INDEX_FILE": f"{folder}.index", "GIT_NO_LAZY_FETCH": "0"}
-        info = index.index_info(entries, next(iter(entries.values())).id)
-        index.Index(workspace.repo.root, env).git("update-index", "-z", "--index-info", stdin=info)
+        index.Index(workspace.repo.root, env).set_entries(entries, next(iter(entries.values())).id)
         checkout = ("checkout-index", "--all", f"--prefix={folder}/")
         git(workspace.repo.root, *checkout, env=env, timeout=limits.HOUR)  # a filter may download
     return folder
@@ -125,7 +124,7 @@ def _check_out(workspace: Workspace, sources: Mapping[str, Source | None]) -> st
 def _with_mode_on_disk(
     source: Content | Copy | Stored, update: FileUpdate, step: FileStep
 ) -> Content | Copy | Stored:
-    """A plan has git's modes, which are not the disk's where ``core.fileMode`` or ``core.symlinks`` is off."""
+    """The source with the file's mode on disk, which differs from git's if ``core.fileMode`` or ``symlinks`` is off."""
     if isinstance(source, Content) and isinstance(update.old, Content) and source.mode == update.old.mode:
         return replace(source, mode=step.old.mode)
     return source
@@ -150,7 +149,7 @@ def _write_draft(workspace: Workspace, step: FileStep, source: Content | Copy | 
 
 
 def _set_permissions(place: Place, step: FileStep, update: FileUpdate, draft: str) -> None:
-    """Those that the file has, or had before it was deleted. Only whether it is executable is the draft's."""
+    """Give the draft the permissions that the file has or last had. Only its executable bits are the draft's own."""
     workspace, is_executable = place.workspace, os.stat(draft).st_mode & 0o100
     if (permissions := step.old.permissions) is not None:
         copy_permissions(place.file, draft)

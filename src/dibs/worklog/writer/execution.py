@@ -15,7 +15,7 @@ from dibs.git.ancestry import commit_of
 from dibs.system import process
 from dibs.text import clip, listing
 from dibs.textdiff.content import Content
-from dibs.worklog.record import edit_locks, spellings
+from dibs.worklog.record import edit_locks, letter_case
 from dibs.worklog.storage import objects
 from dibs.worklog.writer import (
     drafts,
@@ -43,7 +43,7 @@ def run(workspace: Workspace, actor: Actor, job: Job) -> Written:
         settlement.settle_leftover(workspace, lock, limits.STORE_LOCK_WAIT)
         # An existing file keeps the spelling that it has on a disk that ignores case.
         stored = {
-            path: spellings.on_disk(workspace, path) if each.old and each.new else path
+            path: letter_case.on_disk(workspace, path) if each.old and each.new else path
             for path, each in job.files.items()
         }
         respelled = replace(job, files={stored[path]: each for path, each in job.files.items()})
@@ -91,9 +91,8 @@ class _Execution:
     def _take_edit_locks(self) -> None:
         paths = [step.path for step in self._progress.files]
         locks = Locks(tuple(calls.target_at(Place(self._workspace, path)) for path in paths))
-        locker = replace(
-            self._progress.actor, process=self._progress.process
-        )  # the locks end with this process
+        # The locks must end with this process, and not with the actor's host.
+        locker = replace(self._progress.actor, process=self._progress.process)
         call = OpenCall(progress.call_key(self._workspace), locker, locks=locks, is_job=True)
         if paths and (holder := edit_locks.open_call(self._workspace, call, limits.EDIT_LOCK_WAIT)):
             raise DibsError(f"{holder.actor.shown} is writing {listing(paths)} right now; try again shortly")
@@ -123,7 +122,7 @@ class _Execution:
 
 
 def _file_steps(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> list[FileStep]:
-    """Removals come first, to make way. Of the names that are one file on this disk, the last is written."""
+    """A step for each update, removals first. Of several names that are one file on this disk, the last is written."""
     for path, reason in folders.obstacles(workspace, updates).items():
         raise DibsError(f"{clip(path, 200)} cannot be written: {reason}")
     removed = {

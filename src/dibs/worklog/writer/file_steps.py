@@ -39,7 +39,7 @@ def replace_if(workspace: Workspace, path: str, spare: str, expected: Fingerprin
 
 
 def _await_forgotten(workspace: Workspace, path: str) -> None:
-    """FUSE and network disks go on finding a removed file under its other spellings, for about a second."""
+    """Wait until a removed file is gone. FUSE and network disks find it under other spellings for about a second."""
     file, fold = workspace.repo.file(path), workspace.fold
     folder, name = os.path.split(file)
     deadline = time.monotonic() + _NAME_CACHE_SECONDS
@@ -69,7 +69,7 @@ def roll_back(workspace: Workspace, step: FileStep) -> None:
 
 
 def _take_out_of_save(workspace: Workspace, step: FileStep, spare: str) -> None:
-    """Where the save has changed the job's own lines, it stays as it is, and the old content is in the history."""
+    """Take the job's changes out of a file that has been saved since. If the save changed the same lines, it stays."""
     file, saved = workspace.repo.file(step.path), fingerprints.look(workspace, step.path)
     sides = (step.new, saved, fingerprints.of_file(spare))
     if not all(

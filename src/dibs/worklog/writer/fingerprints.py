@@ -36,7 +36,7 @@ NO_FILE = Fingerprint()
 
 
 def of_file(file: str) -> Fingerprint:
-    """An error of reading is raised, and never taken for a file that is not there."""
+    """A file's fingerprint. An error of reading is raised, and never taken for a file that is not there."""
     try:
         found = os.lstat(file)
         if stat.S_ISLNK(found.st_mode):

@@ -27,7 +27,7 @@ def obstacles(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> dict[s
 def in_the_way(workspace: Workspace, path: str) -> list[str]:
     """The file or link that stands where this path needs a folder, or else the files in a folder at this path."""
     repo = workspace.repo
-    for folder in _folders_of(path):
+    for folder in reversed(paths.folders_above(path)):
         if os.path.lexists(repo.file(folder)) and not _is_folder(repo.file(folder)):
             return [folder]
     if not _is_folder(repo.file(path)):
@@ -41,8 +41,8 @@ def in_the_way(workspace: Workspace, path: str) -> list[str]:
 
 
 def make_way(workspace: Workspace, path: str) -> None:
-    """Before a file is created. On a disk that ignores case, an emptied folder takes the new spelling."""
-    for folder in _folders_of(path):
+    """Make the folders for a new file. On a disk that ignores case, an emptied folder takes the new spelling."""
+    for folder in reversed(paths.folders_above(path)):
         location = workspace.repo.file(folder)
         if _is_folder(location) and os.path.basename(paths.real(location)) != os.path.basename(folder):
             _remove_if_without_files(location)
@@ -55,7 +55,7 @@ def respell(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> None:
     """After a rename by case alone, give the new spelling to a folder that untracked files have kept in place."""
     removed = {workspace.fold(path) for path, update in updates.items() if not update.new}
     renamed = (path for path, update in updates.items() if update.new and workspace.fold(path) in removed)
-    for folder in sorted({folder for path in renamed for folder in _folders_of(path)}):
+    for folder in sorted({folder for path in renamed for folder in paths.folders_above(path)}):
         stored = paths.as_stored(workspace.repo.root, folder)
         if stored != folder and not try_git(workspace.repo.root, "ls-files", "--", f":(literal){stored}"):
             with suppress(OSError):
@@ -63,8 +63,8 @@ def respell(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> None:
 
 
 def remove_emptied(workspace: Workspace, removed: Iterable[str]) -> None:
-    """As in git, a folder goes with its last file, unless the caller is in it."""
-    for folder in sorted({folder for path in removed for folder in _folders_of(path)}, reverse=True):
+    """Remove the folders that these files have left empty, as git does, except the caller's current folder."""
+    for folder in sorted({folder for path in removed for folder in paths.folders_above(path)}, reverse=True):
         location = os.path.normpath(workspace.repo.file(folder))
         if location != workspace.cwd and os.path.realpath(location) == location:
             with suppress(OSError):
@@ -74,15 +74,11 @@ def remove_emptied(workspace: Workspace, removed: Iterable[str]) -> None:
 def nearest_existing(workspace: Workspace, path: str) -> str:
     """The deepest of a path's folders that is there already; empty for the root."""
     nearest = ""
-    for folder in _folders_of(path):
+    for folder in reversed(paths.folders_above(path)):
         if not _is_folder(workspace.repo.file(folder)):
             break
         nearest = folder
     return nearest
-
-
-def _folders_of(path: str) -> list[str]:
-    return [path[:at] for at, character in enumerate(path) if character == "/"]
 
 
 def _is_folder(location: str) -> bool:

@@ -71,19 +71,19 @@ def update_index(repo: Repo, steps: Sequence[IndexStep], lock: int) -> None:
 
 
 def roll_back_index(repo: Repo, steps: Sequence[IndexStep], committed: Collection[str], lock: int) -> None:
-    """An entry stays if someone has staged something else there meanwhile, or has committed that path."""
+    """Put the old entries back, except where someone has staged something else or committed the path meanwhile."""
     found = staged(repo, (step.path for step in steps))
     taken = [step for step in steps if found[step.path] == step.new and step.path not in committed]
     update_index(repo, [step.reversed() for step in taken], lock)
 
 
 def refresh_index(repo: Repo) -> None:
-    """Until git has noted the times of a new entry's file, every status reads that file."""
+    """Have git note the files' times in the index. Until then, every status reads the file of each new entry."""
     try_git(repo.root, "update-index", "-q", "--unmerged", "--ignore-missing", "--refresh")
 
 
 def update_refs(repo: Repo, refs: Sequence[RefUpdate], message: str, lock: int) -> None:
-    """Git inherits the job's lock. If dibs alone is killed, nobody settles the job until git has finished."""
+    """Move the refs together. Git inherits the job's lock, so if dibs is killed, nobody settles the job too early."""
     if not refs:
         return
     lines = (

@@ -12,7 +12,7 @@ from dibs.text import clip
 from dibs.textdiff.content import Mode
 from dibs.worklog.record import scan, tracking
 from dibs.worklog.record.recording import Recorder
-from dibs.worklog.record.scan import Sighting
+from dibs.worklog.record.scan import ScannedFile
 from dibs.worklog.storage import disk, history, logs, objects
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.recorded import Explanation
@@ -70,13 +70,13 @@ def record(workspace: Workspace, job: Progress, steps: Sequence[FileStep]) -> No
             raise DibsError(outcome.failure)
 
 
-def _as_written(workspace: Workspace, step: FileStep) -> Sighting | None:
+def _as_written(workspace: Workspace, step: FileStep) -> ScannedFile | None:
     place = Place(workspace, step.path)
     log, on_disk = logs.load(workspace.local.snapshot(), place), disk.look(place.file)
     if not step.new:
         return scan.of_data(place, log, disk.OnDisk(), None) if log else None
     if (data := drafts.as_drafted(workspace, step)) is None:
-        return scan.sight(place, log, on_disk)
+        return scan.of_file(place, log, on_disk)
     unsigned = disk.OnDisk(
         "", False, on_disk.changed_at or 0.0, step.new.size, step.new.mode, step.new.permissions
     )
@@ -93,7 +93,7 @@ def _spares(workspace: Workspace, steps: Sequence[FileStep]) -> Iterator[tuple[F
 
 
 def _store(workspace: Workspace, step: FileStep, file: str, held: Fingerprint) -> bool:
-    """False if the file no longer holds that."""
+    """Put the file's content into the object store. False if the file no longer has that fingerprint."""
     if held.mode != Mode.SYMLINK:
         sources = ((workspace.repo.file(step.path), workspace.repo.root), (file, file))
         private = any(objects.is_private_file(workspace.state, *each) for each in sources)

@@ -18,7 +18,7 @@ from dibs.workspace import Workspace
 
 
 def settle_leftover(workspace: Workspace, lock: int, patience: float) -> None:
-    """The caller holds the checkout's lock, so a job that is written down there has no process any more."""
+    """Settle any job that a killed command has left. The caller holds the checkout's lock, so none is running."""
     if progress.folder_of(workspace) not in job_folders.existing(workspace.state):
         return
     job = progress.load(progress.folder_of(workspace)) or Progress()

@@ -1,4 +1,4 @@
-"""What shows that one call, among those that could have changed a file, did."""
+"""The evidence that a call which could have changed a file did change it."""
 
 from itertools import pairwise
 

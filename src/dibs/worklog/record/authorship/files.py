@@ -152,7 +152,7 @@ def _judged(change: FileChange, in_flight: InFlight, declared: Declaration | Non
 
 
 def _by_git(change: FileChange, in_flight: InFlight) -> Explanation:
-    """Git's change leaves every line with its author. Whoever ran git is named only if work is lost by it."""
+    """Who ran the git that changed the file. Its lines keep their authors, so this matters only if work was lost."""
     suspects = suspects_of(change, in_flight, None)
     running = [call for call in suspects if not call.is_lingering]
     foreseen = (

@@ -13,7 +13,7 @@ from dibs.textdiff.content import Content, Mode
 from dibs.worklog.blame.contents import Contents
 from dibs.worklog.record.authorship import texts
 from dibs.worklog.record.authorship.in_flight import InFlight
-from dibs.worklog.record.scan import Sighting
+from dibs.worklog.record.scan import ScannedFile
 from dibs.worklog.storage import disk
 from dibs.workspace import COMMITS, Workspace
 
@@ -49,8 +49,8 @@ class GitFacts:
                     found[path] = changed[path], found[path][1] if path in found else move.second
         return found
 
-    def judged(self, found: Sequence[Sighting], looked_first: Collection[str]) -> list[Sighting]:
-        """The sightings with ``base``, ``by_git`` and ``from_git`` filled in.
+    def judged(self, found: Sequence[ScannedFile], looked_first: Collection[str]) -> list[ScannedFile]:
+        """The scanned files with ``base``, ``by_git`` and ``from_git`` filled in.
 
         ``looked_first`` has the paths whose ``lstat`` came before the status. Only of those can it be
         said that the status describes the content that was read.
@@ -76,30 +76,30 @@ class GitFacts:
                 judged.append(replace(each, by_git=path in clean and is_steady))
         return judged
 
-    def _uncommitted(self, sighting: Sighting, entry: StatusEntry) -> Sighting:
-        if not sighting.differs:
-            return sighting
-        is_heads = sighting.content == entry.head.id and sighting.on_disk.mode == entry.head.mode
+    def _uncommitted(self, scanned: ScannedFile, entry: StatusEntry) -> ScannedFile:
+        if not scanned.differs:
+            return scanned
+        is_heads = scanned.content == entry.head.id and scanned.on_disk.mode == entry.head.mode
         if is_heads or ((entry.unmerged or not entry.unstaged) and self._is_landing):
-            return replace(sighting, by_git=True)
+            return replace(scanned, by_git=True)
         if (former := self._moved.get(entry.path)) is None:
-            return sighting
-        if entry.unmerged or sighting.content == self._contents.of_blob(former.id, entry.path):
-            return replace(sighting, by_git=True)  # an autostash has clashed, or a reset has left the file
-        return self._carried(sighting, former, entry.head)
+            return scanned
+        if entry.unmerged or scanned.content == self._contents.of_blob(former.id, entry.path):
+            return replace(scanned, by_git=True)  # an autostash has clashed, or a reset has left the file
+        return self._carried(scanned, former, entry.head)
 
-    def _carried(self, sighting: Sighting, former: Blob, head: Blob) -> Sighting:
-        """Git may have carried the file's uncommitted changes over to the new HEAD, as with an autostash."""
-        path = sighting.place.path
-        ids = (former.id, sighting.log.content if sighting.log else "", head.id, sighting.content)
+    def _carried(self, scanned: ScannedFile, former: Blob, head: Blob) -> ScannedFile:
+        """Note whether git has carried the uncommitted lines over to the new HEAD, as with an autostash."""
+        path = scanned.place.path
+        ids = (former.id, scanned.log.content if scanned.log else "", head.id, scanned.content)
         base, old, upstream, new = (self._contents.data(each, path) for each in ids)
         if base is None or old is None or upstream is None or new is None:
-            return sighting
+            return scanned
         merged = three_way.merge(*(Content(each, Mode.FILE) for each in (base, old, upstream))).content
         if merged is None or merged.data == new:
-            return replace(sighting, by_git=merged is not None)
+            return replace(scanned, by_git=merged is not None)
         was, then, now = (lines.decode(each) or "" for each in (old, merged.data, new))
-        return replace(sighting, from_git=merged.data) if texts.went_through(was, then, now) else sighting
+        return replace(scanned, from_git=merged.data) if texts.went_through(was, then, now) else scanned
 
     @cached_property
     def _moved(self) -> Mapping[str, Blob]:

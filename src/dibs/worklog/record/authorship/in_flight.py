@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dibs.agents import calls
 from dibs.agents.calls import Locks, OpenCall, Running, Target, Ticket
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.errors import StoreUnavailable
 from dibs.events import WriteKind
 from dibs.shell.reach import EVERY_FILE, Reach
@@ -100,7 +100,7 @@ def remember_ended(workspace: Workspace, call: OpenCall) -> None:
 
 
 def actors_of(commands: Iterable[OpenCall]) -> tuple[Actor, ...]:
-    return tuple({call.actor.key: call.actor for call in commands}.values())
+    return tuple(distinct(call.actor for call in commands))
 
 
 def _ended_calls(view: Snapshot) -> tuple[OpenCall, ...]:

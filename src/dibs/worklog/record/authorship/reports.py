@@ -8,6 +8,7 @@ from functools import cached_property
 from dibs.events import ToolCall, Write
 from dibs.shell import command, mentions
 from dibs.system import paths
+from dibs.text import without_colours
 
 _HOOK_DELAY = 5.0  # between the end of a call and its hook, on a busy machine
 _LONGEST_LINE = 500
@@ -51,9 +52,8 @@ class CallReport:
 
     @cached_property
     def _changed(self) -> set[str]:
-        """A changed link is listed under its own name."""
-        places = (os.path.split(paths.absolute(each, self._cwd)) for each in self._call.changed)
-        return {os.path.join(paths.real(folder), name) for folder, name in places}
+        """The files that the host reports as changed. A symlink is listed under its own name."""
+        return {paths.real_or_link(paths.absolute(each, self._cwd)) for each in self._call.changed}
 
     @cached_property
     def _parsed(self) -> "command.ParsedCommand":
@@ -67,7 +67,7 @@ class CallReport:
 
     @cached_property
     def _written(self) -> "mentions.Mentions":
-        plain = re.sub(r"\x1b\[[\d;]*m", "", self._call.output or "")
+        plain = without_colours(self._call.output or "")
         short = (line for line in plain.splitlines() if len(line) <= _LONGEST_LINE)
         lines = [
             _ITS_INPUT.sub("", each)

@@ -72,7 +72,7 @@ class Spelling:
         return [*result, *old[done:]]
 
     def _in_hunk(self, old: Sequence[str], new: Sequence[str]) -> Sequence[str]:
-        """A line without a word goes with the others, if those are all spelled out."""
+        """The hunk with just the changes that are spelled out. Lines with no word count if all the others do."""
         result, is_all, done = [], True, 0
         for line in new:
             candidates = range(done, min(len(old), done + _LINES_PAIRED))

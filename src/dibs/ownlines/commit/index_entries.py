@@ -24,13 +24,13 @@ from dibs.workspace import Workspace
 
 
 @dataclass
-class WithoutLines:
+class IndexEntries:
     entries: dict[str, Blob] = field(default_factory=dict)  # to commit
     left_out: list[str] = field(default_factory=list)  # a sentence for each kind, with the way to commit it
 
 
-def find(workspace: Workspace, caller: Actor, scope: Scope, work: Work) -> WithoutLines:
-    repo, found, unknown = workspace.repo, WithoutLines(), []
+def find(workspace: Workspace, caller: Actor, scope: Scope, work: Work) -> IndexEntries:
+    repo, found, unknown = workspace.repo, IndexEntries(), []
     # Storing such a file takes long and is seldom meant, and ``git commit -a`` would not take it either.
     unasked = [
         part.blame.path
@@ -79,7 +79,7 @@ def no_longer_tracked(repo: Repo, work: Work) -> list[str]:
 
 
 def _stored(repo: Repo, work: Work, part: Part) -> Blob:
-    """Git reads an oversized file in pieces."""
+    """Have git store an oversized file straight from the disk, and return its entry."""
     blame, content = part.blame, part.content()
     if content is None:
         return Blob()

@@ -39,7 +39,10 @@ def status_on_disk(workspace: Workspace, status: GitStatus, targets: Iterable[st
         )
     if renamed := {workspace.fold(each) for target in targets if (each := _renamed_part(workspace, target))}:
         for folded, (old, blob) in _index(workspace).files.items():
-            if renamed.intersection([folded, *_folders(folded)]) and (path := on_disk(workspace, old)) != old:
+            if (
+                renamed.intersection([folded, *paths.folders_above(folded)])
+                and (path := on_disk(workspace, old)) != old
+            ):
                 entry = entries.get(path) or StatusEntry(path, " M", blob, blob)
                 entries[path] = replace(entry, former_path=old)
     return GitStatus(status.head, list(entries.values()))
@@ -91,7 +94,7 @@ class _GitsView:
             self.entries[path] = replace(entry, code=f"{entry.code[0]}D", mode="")
             self.entries[log.path] = StatusEntry(log.path, "??", mode=entry.mode or blob.mode)
             self.logs[path] = _as_removed(self._workspace, log, path, entry.head, rename)
-            self._renamers |= dict.fromkeys(_folders(log.path), rename.authors)
+            self._renamers |= dict.fromkeys(paths.folders_above(log.path), rename.authors)
             path = log.path
         elif path != log.path and path not in self.entries and log.content != blob.id:
             # FUSE caches each spelling apart, so git may have been shown an older content.
@@ -99,11 +102,11 @@ class _GitsView:
         self.add_log(path, log)
 
     def path_of_new_file(self, path: str, log: FileLog | None) -> str:
-        """Only its renamer's new files go with a folder's new spelling, so that no commit has both spellings."""
+        """A new file's path in git. Only a folder's renamer gets its new spelling, so that no commit has both."""
         if in_head := self._removed.get(self._fold(path)):
             return in_head
         writes = [each for each in log.revisions if not each.renamed_from] if log else []
-        renamers = {key for folder in _folders(path) for key in self._renamers.get(folder, ())}
+        renamers = {key for folder in paths.folders_above(path) for key in self._renamers.get(folder, ())}
         if any(renamers.intersection(each.authors) for each in writes):
             return path
         return self._index.with_its_folders(path, self._fold)
@@ -118,7 +121,7 @@ class _IndexSpellings:
 
     def with_its_folders(self, path: str, fold: paths.Fold) -> str:
         """As ``git add`` spells a new file."""
-        known = next((each for each in _folders(path) if fold(each) in self.folders), None)
+        known = next((each for each in paths.folders_above(path) if fold(each) in self.folders), None)
         return self.folders[fold(known)] + path[len(known) :] if known else path
 
 
@@ -134,17 +137,14 @@ def _read_index(repo: Repo, fold: paths.Fold, _version: Hashable) -> _IndexSpell
         mode, blob, _ = description.split()
         found[fold(path)] = path, Blob(blob, mode)
     parents = {path.rpartition("/")[0] for path, _ in found.values()}
-    return _IndexSpellings(found, {fold(each): each for parent in parents for each in _folders(f"{parent}/")})
-
-
-def _folders(path: str) -> list[str]:
-    """The deepest first."""
-    return [path[:at] for at in range(len(path) - 1, 0, -1) if path[at] == "/"]
+    return _IndexSpellings(
+        found, {fold(each): each for parent in parents for each in paths.folders_above(f"{parent}/")}
+    )
 
 
 def _renamed_part(workspace: Workspace, path: str) -> str:
     """The outermost of a file's folders, or else the file, that the disk now spells otherwise."""
-    parts = [*reversed(_folders(path)), path]
+    parts = [*reversed(paths.folders_above(path)), path]
     return next((each for each in parts if on_disk(workspace, each) != each), "")
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.applied import record
 from dibs.fleet import cache
 from dibs.names import fingerprint
@@ -21,7 +21,7 @@ from dibs.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Tally:
+class LineCount:
     """The changes in one file that have the same authors. With several authors they are entangled."""
 
     path: str = ""
@@ -36,7 +36,7 @@ def is_agent(author: Actor) -> bool:
     return author not in (PERSON, NOBODY)
 
 
-def in_worktree(workspace: Workspace, logs: Sequence[FileLog]) -> Sequence[Tally]:
+def in_worktree(workspace: Workspace, logs: Sequence[FileLog]) -> Sequence[LineCount]:
     """``logs`` are those of the worktree's files in which an agent has worked. Nothing is recorded.
 
     Git is asked again only when one of those files, its log, a branch, the index or the top ignore rules have changed.
@@ -50,7 +50,7 @@ def in_worktree(workspace: Workspace, logs: Sequence[FileLog]) -> Sequence[Tally
     ]
     inputs = (repo.head_version(), freshness.version(*sources), recorded, workspace.settings.generated)
     return cache.remembered(
-        workspace, f"lines-{fingerprint(repo.name)}", inputs, Tally, lambda: _count(workspace, logs)
+        workspace, f"lines-{fingerprint(repo.name)}", inputs, LineCount, lambda: _count(workspace, logs)
     )
 
 
@@ -58,7 +58,7 @@ def _authors(log: FileLog) -> list[tuple[str, ...]]:
     return [revision.authors for revision in log.revisions]
 
 
-def _count(workspace: Workspace, logs: Sequence[FileLog]) -> list[Tally]:
+def _count(workspace: Workspace, logs: Sequence[FileLog]) -> list[LineCount]:
     recorder = recording.Recorder(workspace, PERSON)
     checkout = against_applied(
         tracking.as_logged(workspace, logs) or tracking.track_checkout(recorder, save=False)
@@ -69,13 +69,13 @@ def _count(workspace: Workspace, logs: Sequence[FileLog]) -> list[Tally]:
     return [tally for blame in selection.with_renames_joined(blames) for tally in _tallies(blame)]
 
 
-def _tallies(blame: "uncommitted.FileBlame") -> Iterator[Tally]:
-    """A file that is attributed whole has no lines to count, and neither has a new name or mode."""
+def _tallies(blame: "uncommitted.FileBlame") -> Iterator[LineCount]:
+    """One file's counts. A file that is attributed whole, a rename and a change of mode count as no lines."""
     if in_doubt := unsure.changes_in(blame):
-        suspects = selection.distinct(actor for each in in_doubt for actor in each.suspects)
+        suspects = distinct(actor for each in in_doubt for actor in each.suspects)
         deleted = Counter(each.deleted for each in in_doubt if each.line)
         at = max(each.revision.at for each in in_doubt)
-        yield Tally(blame.path, tuple(suspects), deleted[False], deleted[True], at, unsure=True)
+        yield LineCount(blame.path, tuple(suspects), deleted[False], deleted[True], at, unsure=True)
     by_line = passages.words_by_line(blame.lines)
     changed = Counter(
         (authors, line.present)
@@ -90,13 +90,13 @@ def _tallies(blame: "uncommitted.FileBlame") -> Iterator[Tally]:
     for authors in dict.fromkeys(each for each in groups if any(map(is_agent, each))):
         keys = {author.key for author in authors}
         at = max((each.at for each in blame.log.revisions if keys.intersection(each.authors)), default=0.0)
-        yield Tally(blame.path, authors, counted[authors, True], counted[authors, False], at)
+        yield LineCount(blame.path, authors, counted[authors, True], counted[authors, False], at)
 
 
 def _authors_apart(
     blame: "uncommitted.FileBlame", line: Line, words: Sequence[Line]
 ) -> list[tuple[Actor, ...]]:
-    """A line whose words can be parted counts for each of its authors alone."""
+    """The groups of authors for which a changed line counts. Authors whose words can be parted count separately."""
     if not line.passage:
         return [blame.authors(line)]
     together = {authors: None for word in words if word.changed and (authors := blame.authors(word))[1:]}

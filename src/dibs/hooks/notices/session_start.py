@@ -13,7 +13,7 @@ from dibs.worklog.storage import logs
 
 
 def at_start(hook: Hook) -> list[str]:
-    """No git is started for an agent that has no branch, and that no session came before."""
+    """The notices for an agent that starts. Git is run only if it has a branch or follows an earlier session."""
     workspace, view, lines = hook.workspace, hook.workspace.local.snapshot(), []
     earlier, stored = earlier_sessions.before(view, hook.actor), record.read(workspace) or Applied()
     sessions = {each.session for each in earlier}
@@ -38,6 +38,6 @@ def at_start(hook: Hook) -> list[str]:
 
 
 def _living(hook: Hook, applied: Applied, name: str) -> str:
-    """The name as a word of a command; empty if git has no such branch any more, or has it checked out."""
+    """The branch's name, quoted for a shell. Empty if the branch has been deleted or is checked out."""
     exists = (applied.named(name) or Branch()).tip
     return shell_word(name) if exists and name != hook.workspace.repo.branch() else ""

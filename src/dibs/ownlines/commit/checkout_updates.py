@@ -26,9 +26,8 @@ class HookEdits:
 
     def sides(self, path: str) -> tuple[Content | None, Content | None]:
         edit = self.differences.get(path, Difference(Blob(), Blob()))
-        return conversion.content_of(self.repo, path, edit.old), conversion.content_of(
-            self.repo, path, edit.new
-        )
+        old, new = (conversion.content_of(self.repo, path, blob) for blob in (edit.old, edit.new))
+        return old, new
 
     def applied_to(self, path: str, content: Content | None) -> Content | None:
         return three_way.carry_over(path, *self.sides(path), content) if path in self.differences else content
@@ -97,7 +96,7 @@ def unstaged_again(repo: Repo, work: Work, committed: Blobs) -> dict[str, Differ
 
 
 def _own_outdated_entries(work: Work) -> list[str]:
-    """Where an own version is staged, though the file is again as in HEAD, or was new and is gone again."""
+    """The paths at which an own version is staged, though the working file is again as HEAD has it."""
     found = []
     for entry in work.status.entries:
         log = work.checkout.logs.get(entry.path)
