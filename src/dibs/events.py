@@ -41,7 +41,7 @@ ANY_BATCH = "any"
 
 
 @dataclass(frozen=True)
-class Replacement:
+class TextReplacement:
     """The text that an editing tool looks for, and what it puts in its place."""
 
     old: str = ""
@@ -56,7 +56,7 @@ class Write:
     path: str  # absolute, or relative to the event's ``cwd``
     kind: WriteKind
     content: str | None = None  # for REPLACE, where it is known
-    replacements: tuple[Replacement, ...] = ()  # for EDIT, where the tool gives them, in order
+    replacements: tuple[TextReplacement, ...] = ()  # for EDIT, where the tool gives them, in order
     moved_to: str = field(default="", compare=False)  # where the call moves the file, if it does
     # The write comes during or after a program that may run for long.
     delayed: bool = field(default=False, compare=False)

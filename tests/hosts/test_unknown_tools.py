@@ -6,12 +6,12 @@ import re
 import pytest
 
 from dibs import hosts
-from dibs.events import Replacement, Write, WriteKind
+from dibs.events import TextReplacement, Write, WriteKind
 from dibs.hosts.unknown_tools import writes_of
 from dibs.install import Site
 
 PATCH = "*** Begin Patch\n*** Delete File: a\n*** End Patch\n"
-EDIT = Write("a", WriteKind.EDIT, replacements=(Replacement("x", "y"),))
+EDIT = Write("a", WriteKind.EDIT, replacements=(TextReplacement("x", "y"),))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """One file that several authors edit, commit and undo, with no disk and no git."""
 
 from dibs.agents.identity import Actor
-from dibs.events import Replacement
+from dibs.events import TextReplacement
 from dibs.ownlines import selection, soundness
 from dibs.textdiff import lines, spans
 from dibs.textdiff.content import Content
@@ -25,7 +25,7 @@ class SharedFile:
 
     def edit(self, author, old, new):
         assert self.text.count(old) == 1, self.text
-        found = spans.of_replacements(self.text, [Replacement(old, new)])
+        found = spans.of_replacements(self.text, [TextReplacement(old, new)])
         self.write(author, self.text.replace(old, new), found)
 
     def blame(self):

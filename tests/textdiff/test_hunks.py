@@ -1,6 +1,6 @@
 import pytest
 
-from dibs.events import Replacement
+from dibs.events import TextReplacement
 from dibs.textdiff import diff, edits, hunks, lines, spans
 from dibs.textdiff.diff import Hunk
 from dibs.textdiff.spans import Span
@@ -47,11 +47,11 @@ def test_a_hunk_is_divided_into_what_was_reformatted_reworded_and_written(before
 @pytest.mark.parametrize(
     ("text", "replacements", "expected"),
     [
-        ("a\nb\nb\n", [Replacement("b", "c\nd")], [Span(1, 1, 2)]),
-        ("a\nb\nb\n", [Replacement("b\n", "", everywhere=True)], [Span(1, 1, 0), Span(2, 1, 0)]),
-        ("a\r\nb\r\nc\r\n", [Replacement("b\nc\n", "d\n")], [Span(1, 2, 1)]),
-        ("a b\n", [Replacement("b", "y\nz"), Replacement("a", "x")], [Span(0, 1, 2)]),
-        ("a\n", [Replacement("a", "b"), Replacement("missing", "c")], []),
+        ("a\nb\nb\n", [TextReplacement("b", "c\nd")], [Span(1, 1, 2)]),
+        ("a\nb\nb\n", [TextReplacement("b\n", "", everywhere=True)], [Span(1, 1, 0), Span(2, 1, 0)]),
+        ("a\r\nb\r\nc\r\n", [TextReplacement("b\nc\n", "d\n")], [Span(1, 2, 1)]),
+        ("a b\n", [TextReplacement("b", "y\nz"), TextReplacement("a", "x")], [Span(0, 1, 2)]),
+        ("a\n", [TextReplacement("a", "b"), TextReplacement("missing", "c")], []),
     ],
 )
 def test_the_lines_that_replacements_touch(text, replacements, expected):

@@ -28,7 +28,7 @@ from dibs.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Progress:
+class CommitCounts:
     """Some commits, and the lines that they change together."""
 
     commits: int = 0
@@ -45,8 +45,8 @@ class BranchSummary:
     base: str = ""  # the commit above which its own begin
     parent: str = ""  # the branch that it is stacked on
     remote: str = ""  # where it is pushed, or would be; empty if the repository has no remote
-    pushed: Progress = Progress()
-    unpushed: Progress = Progress()
+    pushed: CommitCounts = CommitCounts()
+    unpushed: CommitCounts = CommitCounts()
     incoming: int = 0  # commits that only the remote's copy has ever had, such as a reviewer's
     behind: int = 0  # commits of upstream's that it lacks
     is_published: bool = False  # the remote has a copy of it
@@ -236,10 +236,10 @@ def _commits(repo: Repo, tip: str, *without: str) -> int:
     return int(git(repo.root, "rev-list", "--count", tip, *beneath, "--")) if tip else 0
 
 
-def _progress(repo: Repo, base: str, tip: str) -> Progress:
+def _progress(repo: Repo, base: str, tip: str) -> CommitCounts:
     if base == tip:
-        return Progress()
+        return CommitCounts()
     fields = split_z(git(repo.root, "diff-tree", "-r", "-M", "--numstat", "-z", base, tip))
     counts = [each.split("\t") for each in fields if each[:1].isdigit() and each.count("\t") >= 2]
     added, deleted = (sum(int(each[column]) for each in counts) for column in (0, 1))
-    return Progress(_commits(repo, tip, base), added, deleted)
+    return CommitCounts(_commits(repo, tip, base), added, deleted)

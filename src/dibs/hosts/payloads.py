@@ -6,7 +6,7 @@ import sys
 import urllib.parse
 from dataclasses import replace
 
-from dibs.events import Dialect, Event, Replacement, ToolCall, Write, WriteKind, mcp_ticket
+from dibs.events import Dialect, Event, TextReplacement, ToolCall, Write, WriteKind, mcp_ticket
 from dibs.hosts import Request, unknown_tools
 from dibs.shell import patch
 from dibs.store.records import Json
@@ -51,7 +51,7 @@ def writing(call_id: str, path: str, content: object) -> ToolCall:
     return ToolCall(call_id, writes=(write,) if path else ())
 
 
-def editing(call_id: str, path: str, replacements: tuple[Replacement, ...] = ()) -> ToolCall:
+def editing(call_id: str, path: str, replacements: tuple[TextReplacement, ...] = ()) -> ToolCall:
     """A file tool that changes a part of the file."""
     return ToolCall(call_id, writes=(Write(path, WriteKind.EDIT, replacements=replacements),) if path else ())
 
@@ -63,7 +63,7 @@ def replacing(call_id: str, path: str, arguments: Json, old: str, new: str, ever
     return editing(call_id, path, replacements_in(arguments, old, new, everywhere))
 
 
-def replacements_in(arguments: Json, old: str, new: str, everywhere: str = "") -> tuple[Replacement, ...]:
+def replacements_in(arguments: Json, old: str, new: str, everywhere: str = "") -> tuple[TextReplacement, ...]:
     """An edit tool's one replacement, or its list of ``edits``. The strings are the host's names for the fields.
 
     There are none unless every one can be read, since a part of the list would describe another edit.
@@ -72,7 +72,7 @@ def replacements_in(arguments: Json, old: str, new: str, everywhere: str = "") -
     edits = [as_object(edit) for edit in listed] if isinstance(listed, list) else [arguments]
     if not all(isinstance(edit.get(key), str) for edit in edits for key in (old, new)):
         return ()
-    return tuple(Replacement(edit[old], edit[new], edit.get(everywhere) is True) for edit in edits)
+    return tuple(TextReplacement(edit[old], edit[new], edit.get(everywhere) is True) for edit in edits)
 
 
 def patching(call_id: str, text: str) -> ToolCall:

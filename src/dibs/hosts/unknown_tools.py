@@ -5,7 +5,7 @@ Only its arguments can tell: a path with new text, or a patch.
 
 import re
 
-from dibs.events import Replacement, Write, WriteKind
+from dibs.events import TextReplacement, Write, WriteKind
 from dibs.shell import patch
 from dibs.store.records import Json
 from dibs.system import environment
@@ -60,10 +60,10 @@ def _write(tool: str, path: str, given: Json) -> Write:
     return Write(path, WriteKind.MODIFY)
 
 
-def _replacement(edit: Json) -> Replacement | None:
+def _replacement(edit: Json) -> TextReplacement | None:
     for old, new in _PAIRS:
         if _is_text(edit.get(old)) and isinstance(edit.get(new), str):
-            return Replacement(edit[old], edit[new], edit.get("replaceall") is True)
+            return TextReplacement(edit[old], edit[new], edit.get("replaceall") is True)
     return None
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import groupby
 
-from dibs.events import Replacement, Write, WriteKind
+from dibs.events import TextReplacement, Write, WriteKind
 
 _HEADER = r"\*\*\* (Add File|Update File|Delete File|Move to):(.*)"
 
@@ -41,7 +41,7 @@ def _sections(text: str) -> list[tuple[str, str, list[str]]]:
     return sections
 
 
-def _replacements(body: list[str]) -> tuple[Replacement, ...]:
+def _replacements(body: list[str]) -> tuple[TextReplacement, ...]:
     """Each hunk with its lines of context, as the text before and the text after."""
 
     def side(hunk: list[str], sign: str) -> str:
@@ -50,7 +50,7 @@ def _replacements(body: list[str]) -> tuple[Replacement, ...]:
     hunks = [
         list(lines) for is_header, lines in groupby(body, lambda line: line[:2] == "@@") if not is_header
     ]
-    return tuple(Replacement(side(hunk, "-"), side(hunk, "+")) for hunk in hunks)
+    return tuple(TextReplacement(side(hunk, "-"), side(hunk, "+")) for hunk in hunks)
 
 
 def _added(body: list[str]) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dibs.events import Replacement
+from dibs.events import TextReplacement as Replacement
 from dibs.textdiff import line_ends
 
 _MOST = 200

@@ -11,7 +11,7 @@ from dibs.git.run import GitError
 from dibs.ownlines.branch.landing import Landing
 from dibs.ownlines.commit import checkout_updates, git_commit
 from dibs.ownlines.commit.checkout_updates import HookEdits
-from dibs.ownlines.commit.git_commit import Candidate, CommitOptions, NotCommitted
+from dibs.ownlines.commit.git_commit import CommitOptions, NotCommitted, PendingCommit
 from dibs.ownlines.commit.hook_changes import HookChanges, HookWatch
 from dibs.ownlines.commit.staging import Staging
 from dibs.ownlines.work import Work
@@ -37,7 +37,7 @@ class Attempt:
         self.output = ""
         self.warnings: list[str] = []
 
-    def commit(self, options: CommitOptions, gather_again: Callable[[], Work]) -> Candidate:
+    def commit(self, options: CommitOptions, gather_again: Callable[[], Work]) -> PendingCommit:
         candidate = self._make(options)
         self.output, changes = candidate.output, self._watch.changes(candidate.id)
         if taken := self._watch.forbidden(changes, self._work, gather_again):
@@ -54,7 +54,7 @@ class Attempt:
         self._follow_hooks(unstaged, changes.untracked)
         return candidate
 
-    def _make(self, options: CommitOptions, *, may_repeat: bool = True) -> Candidate:
+    def _make(self, options: CommitOptions, *, may_repeat: bool = True) -> PendingCommit:
         """Have git make the commit. As with git, the fixes of a hook that then fails stay in the working files."""
         try:
             return git_commit.make(self._staging, options)
@@ -75,7 +75,7 @@ class Attempt:
         any_id = index.tree_of(self._repo, self._snapshot.parent)
         self._staging.index.set_entries(entries, any_id)
 
-    def _land(self, candidate: Candidate, changes: HookChanges) -> None:
+    def _land(self, candidate: PendingCommit, changes: HookChanges) -> None:
         repo, work, snapshot = self._repo, self._work, self._snapshot
         differences = blobs.between(repo, index.tree_of(repo, snapshot.parent), candidate.id)
         committed = {path: each.new for path, each in differences.items()}

@@ -27,7 +27,7 @@ from dibs.ownlines.branch.landing import Landing
 from dibs.ownlines.commit import amending, git_commit, index_entries, staging
 from dibs.ownlines.commit.announcement import Announcement
 from dibs.ownlines.commit.attempt import Attempt
-from dibs.ownlines.commit.git_commit import Candidate, CommitFlags, CommitOptions
+from dibs.ownlines.commit.git_commit import CommitFlags, CommitOptions, PendingCommit
 from dibs.ownlines.commit.staging import TreeToCommit
 from dibs.ownlines.commit.user_hooks import UserHooks
 from dibs.ownlines.completion import Completion
@@ -125,7 +125,7 @@ def _try_to_commit(
     scope: Scope,
     branch: str,
     flags: CommitFlags,
-) -> tuple[Commit, Candidate]:
+) -> tuple[Commit, PendingCommit]:
     """Raises ``Stale`` if someone's commit or edit came between, and nothing was changed."""
     completion = _committable(workspace, caller, scope)
     repo, work = workspace.repo, completion.work
@@ -216,7 +216,7 @@ def _committable(workspace: Workspace, caller: Actor, scope: Scope) -> Completio
     return completion
 
 
-def _after_hooks(done: Commit, hooks: UserHooks, staged: Index, candidate: Candidate) -> Commit:
+def _after_hooks(done: Commit, hooks: UserHooks, staged: Index, candidate: PendingCommit) -> Commit:
     """Run the hooks that follow a commit, and add what they print to its output."""
     printed = [done.output, hooks.run("post-commit", staged, candidate.author)]
     if done.amends:

@@ -69,7 +69,7 @@ class CommitOptions:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class PendingCommit:
     """A commit that no branch has yet."""
 
     id: str
@@ -79,7 +79,7 @@ class Candidate:
     has_landed: bool  # on a disk that runs no scripts, nothing stops git
 
 
-def make(staging: Staging, options: CommitOptions, *, with_pre_commit: bool = True) -> Candidate:
+def make(staging: Staging, options: CommitOptions, *, with_pre_commit: bool = True) -> PendingCommit:
     """Raises ``Refused`` for a claim, ``NotCommitted`` for another veto, and ``Stale`` if the branch has moved."""
     repo, snapshot, root = staging.hooks.repo, staging.snapshot, staging.index.folder
     ref = f"refs/heads/{snapshot.branch}" if snapshot.branch else "HEAD"
@@ -129,7 +129,7 @@ def tidy_up(hooks: UserHooks) -> None:
 
 def _candidate(
     repo: Repo, commit: str, tip: str, options: CommitOptions, output: str, *, has_landed: bool
-) -> Candidate:
+) -> PendingCommit:
     header, _, message = os.fsdecode(git(repo.root, "cat-file", "commit", commit)).partition("\n\n")
     parents = options.amended.parents if options.amended else tuple(filter(None, [tip]))
     if tuple(re.findall(r"^parent (\w+)$", header, re.MULTILINE)) != parents:
@@ -139,4 +139,4 @@ def _candidate(
     kind = "commit (amend)" if options.amended else "commit" if tip else "commit (initial)"
     action = environment.variables().get("GIT_REFLOG_ACTION") or kind
     subject = message.partition("\n")[0]
-    return Candidate(commit, output, f"{action}: {subject}", author, has_landed)
+    return PendingCommit(commit, output, f"{action}: {subject}", author, has_landed)

@@ -40,7 +40,7 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class _Version:
+class _TriedVersion:
     """What a command runs on."""
 
     commit: str  # empty on an unborn branch
@@ -107,23 +107,23 @@ def _keep_nothing(_: int) -> Sequence[str]:
     return ()
 
 
-def _version(workspace: Workspace, caller: Actor, scope: Scope, branch: str, base: bool) -> _Version:
+def _version(workspace: Workspace, caller: Actor, scope: Scope, branch: str, base: bool) -> _TriedVersion:
     if (branch and scope.by) or ((branch or base) and (scope.together_with or scope.with_needed)):
         raise DibsError("--branch and --base take no uncommitted lines, so leave out --by and --with")
     if branch:
         request = pull_request.of_branch(workspace.repo, state.load(workspace), branch)
-        return _Version(request.base if base else request.tip)
+        return _TriedVersion(request.base if base else request.tip)
     work = gather(workspace, caller, scope, with_unsure=True)
     target = destination.of_actor(workspace, work.applied, work.owner)
     if base:
-        return _Version(
+        return _TriedVersion(
             pull_request.of_branch(workspace.repo, work.applied, target.name).base
             if target.name
             else target.tip
         )
     completion = _parted(work, scope)
     completion.place(target, _REFUSED)
-    return _Version(target.tip, completion)
+    return _TriedVersion(target.tip, completion)
 
 
 def _parted(work: Work, scope: Scope) -> Completion:

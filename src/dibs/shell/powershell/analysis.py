@@ -11,8 +11,8 @@ from dibs.shell import bounds, patterns
 from dibs.shell.powershell import cmdlets, names, process_cmdlets, syntax, values
 from dibs.shell.powershell.syntax import (
     Array,
+    Bracketed,
     Clause,
-    Group,
     MemberAccess,
     Node,
     Parameter,
@@ -242,10 +242,10 @@ class Walk:
                 return values.joined([self._value(item) for item in items])
             case Parameter(name, value):
                 return values.of(f"-{name}:{self._value(value).text}" if value else f"-{name}")
-            case Group("{" | "@{"):  # the walk does not follow it to where it may be run
+            case Bracketed("{" | "@{"):  # the walk does not follow it to where it may be run
                 self._scope.forecast.give_up_on_writes()
                 return values.made_from()
-            case Group():
+            case Bracketed():
                 return self._block(node.statements)
             case MemberAccess():
                 return self._member(node)
@@ -275,15 +275,15 @@ class Walk:
             return owner
         return values.made_from([owner, *arguments])
 
-    def _call_arguments(self, group: Group) -> list[Value]:
+    def _call_arguments(self, group: Bracketed) -> list[Value]:
         match group.statements:
             case [syntax.Pipeline([syntax.PipelineElement(False, words)])]:
                 return [self._expression(argument) for argument in _split_at_commas(words)]
         return [self._block(group.statements)]
 
 
-def _is_block(node: Node) -> TypeGuard[Group]:
-    return isinstance(node, Group) and node.opener == "{"
+def _is_block(node: Node) -> TypeGuard[Bracketed]:
+    return isinstance(node, Bracketed) and node.opener == "{"
 
 
 def _split_at_commas(words: list[Node]) -> list[list[Node]]:

@@ -24,7 +24,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Group:
+class Bracketed:
     opener: str  # one of ( $( @( @{ and, for a script block, {
     statements: "Script"
 
@@ -35,7 +35,7 @@ class MemberAccess:
 
     owner: "Node | str"
     name: str  # in lower case
-    arguments: Group | None = None
+    arguments: Bracketed | None = None
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Parameter:
     value: "Node | None" = None
 
 
-Node = Variable | Text | Group | MemberAccess | Array | Parameter
+Node = Variable | Text | Bracketed | MemberAccess | Array | Parameter
 
 
 @dataclass(frozen=True)
@@ -199,7 +199,7 @@ class _ScriptParser:
             if self._take(_TYPE + r"(?=[$('\"@])"):  # a cast
                 return self._word(in_command)
         if opener := self._take(r"[$@]?\(|@?\{"):
-            return self._members(Group(opener[0], self.script(r"\)" if "(" in opener[0] else "}")))
+            return self._members(Bracketed(opener[0], self.script(r"\)" if "(" in opener[0] else "}")))
         if string := self._here_string() or self._string():
             return self._members(string)
         if variable := self._take(_VARIABLE):
@@ -215,8 +215,8 @@ class _ScriptParser:
             node = MemberAccess(node, (member[1] or "[]").lower(), self._arguments())
         return node
 
-    def _arguments(self) -> Group | None:
-        return Group("(", self.script(r"\)")) if self._take(r"\(") else None
+    def _arguments(self) -> Bracketed | None:
+        return Bracketed("(", self.script(r"\)")) if self._take(r"\(") else None
 
     def _bare_word(self) -> Text:
         start = self._at
@@ -256,7 +256,7 @@ class _ScriptParser:
         if escape := self._take(r"`(?:u\{([0-9a-f]{1,5})\}|(.))"):
             return chr(int(escape[1], 16)) if escape[1] else _ESCAPES.get(escape[2], escape[2])
         if self._take(r"\$\("):
-            return Group("$(", self.script(r"\)"))
+            return Bracketed("$(", self.script(r"\)"))
         if variable := self._take(_VARIABLE):
             return _variable(variable)
         return self._need(plain)[0]
