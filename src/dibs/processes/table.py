@@ -28,7 +28,7 @@ class Process:
 
     @cached_property
     def group_id(self) -> int:
-        return 0 if sys.platform == "win32" else _or_else(self._group_id, 0)
+        return _or_else(self._group_id, 0)
 
     @cached_property
     def name(self) -> str:
@@ -71,7 +71,8 @@ class Process:
         return _or_else(lambda: self._handle.net_connections(kind), [])
 
     def _group_id(self) -> int:
-        assert sys.platform != "win32"
+        if sys.platform == "win32":
+            return 0
         return os.getpgid(self.pid)
 
 
