@@ -396,7 +396,7 @@ def worktrees(scene, world):
 def own_lines(scene, world):
     ana, ben = scene.agents()
     ana.edit(README, "two", "two apples")
-    ben.edit(README, "two apples", "two apples and pears")
+    ben.edit(README, "two apples", "two pears")
     text = scene.shell(ben, "dibs commit -m mine", 2)
     run(ben, f"dibs commit -m both {advice(text, '--with')}")
     ana.edit(GUIDE)
@@ -509,6 +509,16 @@ def stale_after_a_pull(scene, world):
     ben.bash(script(f"open({GUIDE!r}, 'w').write({TEXT + 'four'!r})"))
     ana.edit(README, "four\n", "")
     news(ben)
+
+
+@situation
+def stale_after_an_own_commit(scene, world):
+    ana = scene.agent("ANA")
+    ana.read(README)
+    ana.edit(README)
+    world.ok("git commit -qam everything")
+    run(ana, advice(ana.write(README, TEXT + "four\n").text, "dibs merge"))
+    assert world.text(README) == "one\n2\nthree\nfour\n"
 
 
 @situation

@@ -66,6 +66,7 @@ def test_an_ignored_file_comes_back(world, agent):
     world.put(".git/info/exclude", ".env\n")
     world.put(".env", "KEY=1\n")
     a = agent()
+    assert a.write(".env", "OTHER=2\n").blocked
     overwrite(a, ".env", "OTHER=2\n")
     dibs(a, "undo --mine .env")
     assert world.text(".env") == "KEY=1\n"

@@ -172,6 +172,20 @@ def test_undoing_the_move_puts_the_line_back_and_half_of_it_is_refused(world, mo
     assert (world.text("app.py"), status(world)) == (FUNCTION.format(GUARD) + VIEW, [" M app.py"])
 
 
+@pytest.mark.parametrize("draft", ["", GUARD])
+def test_code_from_an_old_commit_is_its_movers_but_the_persons_draft_in_it_is_not(world, agent, draft):
+    world.put("app.py", FUNCTION.format("") + VIEW)
+    world.ok("git add -A && GIT_COMMITTER_DATE=2020-01-01T00:00:00Z git commit -qm base")
+    world.put("app.py", FUNCTION.format(draft) + VIEW)
+    a = agent()
+    a.read("app.py")
+    a.write("admin.py", FUNCTION.format(draft))
+    a.edit("app.py", FUNCTION.format(draft), "")
+    dibs(a, "commit -m move")
+    assert committed(world, "admin.py") == FUNCTION.format("")
+    assert status(world) == ([" M admin.py"] if draft else [])
+
+
 def test_a_committed_line_that_is_moved_is_the_movers(world, agent):
     start_with(world, app=FUNCTION.format("") + VIEW)
     a, b = agent(), agent()

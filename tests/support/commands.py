@@ -34,7 +34,7 @@ git worktree list  git describe  git stash list  git stash show -p  git clean -n
 git clean -fd --dry-run  git add -n .  git add README.md  git add src/api  git add -N notes.md
 git add -- src/api/routes.py  git -C src/api add .  git commit -m 'git reset --hard'  git commit -m -a
 git commit --dry-run -a  git commit -m @  git reset --help  git commit -m fix README.md  git restore README.md
-git restore --staged README.md  git checkout -- README.md  git checkout -b topic  git switch -c other
+git restore --staged README.md  git checkout -- README.md  git branch topic  dibs switch -c other
 git checkout main  git reset --soft HEAD  git rm -n @  git mv -n @ b  git stash push -- README.md
 git stash --help  git --no-pager log -1  git config user.name  git cat-file -p HEAD
 git commit -m "$(cat <<'EOF'¶Don't run rm @¶EOF¶)"  git diff > /tmp/change.patch  git show HEAD:@ > old.py

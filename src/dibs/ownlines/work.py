@@ -132,7 +132,7 @@ def gather(
     scope: Scope,
     *,
     with_hidden: bool = True,
-    most_bytes: int = limits.REPLACED_FILE_BYTES,
+    most_bytes: int | None = None,
     with_unsure: bool = False,
 ) -> Work:
     """``with_hidden`` takes in the files that are marked for git to overlook, as with ``--skip-worktree``.
@@ -155,6 +155,7 @@ def gather(
     blames = [each for each in within if each.path not in flagged]
     written = (missing_lines.left_out(checkout, applied, selection.own(blame, is_own)) for blame in blames)
     own = [part for part in written if part]
+    most_bytes = limits.REPLACED_FILE_BYTES if most_bytes is None else most_bytes
     unread = {part.blame.path for part in own if _largest_size(repo, status, part.blame) > most_bytes}
     parts = [
         part if part.blame.path in unread else replace(part, blame=_with_data(workspace, status, part.blame))

@@ -71,7 +71,7 @@ def test_refused_with_the_owner_the_files_and_a_narrower_command_that_works(worl
         "cd docs && git checkout . && git clean -fd && git add .",
         "git stash push README.md && git stash pop",
         "git add mine.txt && git commit -m mine README.md mine.txt && git commit --amend -m better",
-        "git checkout -b topic && git checkout main && git reset && git restore --staged .",
+        "git branch topic && git checkout main && git reset && git restore --staged .",
         "git clean -fd -e 'new*'",
     ],
 )

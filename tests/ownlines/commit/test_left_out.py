@@ -123,6 +123,7 @@ def test_the_mount_points_of_a_sandbox_are_nobodys_work(world, agent):
         world.put(path, "")
     world.put("src/__init__.py", "")
     a.finish(call)
+    dibs(a, "adopt --unsure src")
     a.write(".mcp.json", "{}\n")
     assert ".bashrc" not in world.ok("dibs changes")
     dibs(a, "commit -m mine")

@@ -1,12 +1,13 @@
 """Uncommitted lines keep their author when a neighbour moves the code around them to another file."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import compress, groupby
 
 from dibs.agents.identity import Actor
-from dibs.git.run import try_git
+from dibs.git import blobs
 from dibs.textdiff import diff
 from dibs.worklog.blame import checkpoints
 from dibs.worklog.blame.contents import Contents
@@ -19,12 +20,13 @@ _FEWEST_LINES = 2  # with a word in them; one alone may well have been written t
 
 @dataclass(frozen=True)
 class _RemovedLine:
+    index: int  # in the line history
     text: str  # without its indent
     writer: Revision | None  # if that is not by whoever removed it
     has_replaced_a_line: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _RemovedCode:
     """Lines that one revision took out of a file together, some of which a neighbour had written."""
 
@@ -36,65 +38,63 @@ class _RemovedCode:
 class MovedLines:
     def __init__(self, contents: Contents, logs: Iterable[FileLog]) -> None:
         self._contents, self._logs = contents, logs
-        self._committed: dict[str, set[str]] = {}
+        self._committed: dict[str, set[int]] = {}
 
     def credited(self, log: FileLog, lines: Sequence[Line]) -> tuple[FileLog, Sequence[Line]]:
         """The file's lines with their first authors, and its log with those among the actors."""
-        authors, found, actors = {each.authors for each in log.revisions}, {}, list[Actor]()
-        for code in (
-            each for each in self._removed if each.remover.authors in authors and each.log.key != log.key
-        ):
+        found, actors = {}, list[Actor]()
+        for code in self._possibly_moved_to(log, lines):
             for line, removed in _matches(code, lines):
-                if (
-                    (writer := removed.writer)
-                    and line.changed
-                    and not line.passage
-                    and self._is_uncommitted(code, removed)
-                ):
-                    # Its number is one that no revision of this file has.
-                    first = replace(writer, number=-writer.number)
-                    revisions = (*line.revisions, first) if removed.has_replaced_a_line else (first,)
-                    carrier = Carrier(line.revisions[-1], old_path=code.log.path)
-                    found[line.index] = replace(line, revisions=revisions, carried_by=carrier)
-                    actors += code.log.authors_of(writer)
+                writer = removed.writer
+                if not writer or not line.changed or line.passage or self._was_committed(code, removed):
+                    continue
+                # Its number is one that no revision of this file has.
+                first = replace(writer, number=-writer.number)
+                revisions = (*line.revisions, first) if removed.has_replaced_a_line else (first,)
+                carrier = Carrier(line.revisions[-1], old_path=code.log.path)
+                found[line.index] = replace(line, revisions=revisions, carried_by=carrier)
+                actors += code.log.authors_of(writer)
         if not found:
             return log, lines
         every = tuple({each.key: each for each in (*actors, *log.actors)}.values())
         return replace(log, actors=every), [found.get(line.index, line) for line in lines]
 
-    @cached_property
-    def _removed(self) -> list[_RemovedCode]:
-        """Only the files that have had two authors are read."""
-        shared = (
-            log
-            for log in self._logs
-            if len({each.authors for each in log.revisions if each.cause != Cause.GIT}) > 1
-        )
-        return [
-            each for log in shared for each in _removed_from(log, checkpoints.history_of(log, self._contents))
-        ]
+    def _possibly_moved_to(self, log: FileLog, lines: Sequence[Line]) -> list[_RemovedCode]:
+        """The code that one of this file's authors has removed elsewhere, and which has one of its new lines."""
+        authors = {each.authors for each in log.revisions}
+        added = (line.text.strip() for line in lines if line.changed and line.present)
+        sharing = dict.fromkeys(code for text in added for code in self._removed_by_text.get(text, ()))
+        return [code for code in sharing if code.remover.authors in authors and code.log.key != log.key]
 
-    def _is_uncommitted(self, code: _RemovedCode, line: _RemovedLine) -> bool:
-        """Whether no commit has added that line to the file that it left, since the file has had authors."""
-        path = code.log.path
-        if path not in self._committed:
-            since = min((each.at for each in code.log.revisions if each.authors and each.at), default=1)
-            options = (
-                "--format=",
-                "--patch",
-                "--unified=0",
-                "--no-color",
-                "--no-ext-diff",
-                "--no-textconv",
-                "--root",
-            )
-            log = ("log", *options, f"--max-age={int(since)}", "HEAD", "--", f":(literal){path}")
-            patch = (try_git(self._contents.workspace.repo.root, *log) or b"").decode(
-                errors="surrogateescape"
-            )
-            self._committed[path] = {each[1:].strip() for each in patch.split("\n") if each.startswith("+")}
-        alike = (each.text for each in code.lines if each.writer == line.writer and _has_a_word(each.text))
-        return not self._committed[path].issuperset(alike)
+    @cached_property
+    def _removed_by_text(self) -> dict[str, list[_RemovedCode]]:
+        """Removed code, under each of its lines that has a word. Only files with two authors are read."""
+        found = defaultdict(list)
+        for log in self._logs:
+            if len({each.authors for each in log.revisions if each.cause != Cause.GIT}) < 2:
+                continue
+            for code in _removed_from(log, checkpoints.history_of(log, self._contents)):
+                texts = [each.text for each in code.lines if _has_a_word(each.text)]
+                for text in set(texts) if len(texts) >= _FEWEST_LINES else ():
+                    found[text].append(code)
+        return found
+
+    def _was_committed(self, code: _RemovedCode, line: _RemovedLine) -> bool:
+        """Whether a recent commit had that line in the file that it left."""
+        if code.log.key not in self._committed:
+            self._committed[code.log.key] = set(self._committed_lines(code.log))
+        return line.index in self._committed[code.log.key]
+
+    def _committed_lines(self, log: FileLog) -> Iterator[int]:
+        """Their indexes in the file's line history."""
+        contents, history = self._contents, checkpoints.history_of(log, self._contents)
+        written = [at for at, origin in enumerate(history.origins) if origin.changes]
+        versions = blobs.lately_at(contents.workspace.repo, log.path)
+        contents.prefetch((blob_id, log.path) for blob_id in versions)
+        for content in (contents.of_blob_in(log, blob_id) for blob_id in versions):
+            text = contents.lines_or_whole(content, log.path)
+            with_version, mask = checkpoints.find_version(history, log, content, text)
+            yield from compress(written, compress(mask, (each.changes for each in with_version.origins)))
 
 
 def _removed_from(log: FileLog, history: LineHistory) -> Iterator[_RemovedCode]:
@@ -117,10 +117,7 @@ def _removed_from(log: FileLog, history: LineHistory) -> Iterator[_RemovedCode]:
             has_replaced = (
                 not replacing.isdisjoint(wrote) or len({known[each.revision].authors for each in wrote}) > 1
             )
-            lines += [
-                _RemovedLine(text.strip(), writer, has_replaced)
-                for text in history.texts[span.start : span.stop]
-            ]
+            lines += [_RemovedLine(at, history.texts[at].strip(), writer, has_replaced) for at in span]
         if any(each.writer for each in lines):
             yield _RemovedCode(log, known[number], lines)
 
