@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Work on dibs with only Python 3.11+ and git. The first run installs it, locked, into .venv.
 
-python3 dev.py demo            watch dibs stop a collision
+python3 dev.py demo            watch two agents share a line, up to the merge
 python3 dev.py test [ARGS]     run the quick tests; ARGS go to pytest
 python3 dev.py test --all      add real processes, servers, hosts, PostgreSQL and the soak
 python3 dev.py check           ruff, mypy for each platform, and the import layers

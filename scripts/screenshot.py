@@ -1,13 +1,12 @@
 """Draw docs/dashboard.svg from a scratch repository in which the real hooks and commands have run.
 
-Run it from the root: ``python -m scripts.screenshot [--light] [--size 100x40] [FILE]``.
+Run it from the root: ``python -m scripts.screenshot [--light] [--size 110x36] [FILE]``.
 """
 
 import argparse
 import asyncio
 import os
 import re
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -15,56 +14,51 @@ from benchmarks.timing import sealed
 from dibs.agents import callers
 from dibs.dashboard.app import Dashboard
 from dibs.workspace import Workspace
-from tests.support.world import TOKEN, World, eventually
+from tests.support.agent import Agent
+from tests.support.world import TOKEN, World
 
 ROUTES = "src/api/routes.py"
-WHILE_PARENT_LIVES = "sh -c 'while kill -0 $PPID; do sleep 1; done'"
 
 
 def stage(world: World) -> None:
-    """Four scripted sessions and a subagent in three worktrees, and a command that holds the test database."""
-    world.ok("git worktree add -q ../login -b login && git worktree add -q ../limits -b rate-limits")
-    login, limits = (world.agent(world.root / folder) for folder in ("login", "limits"))
-    writer = world.agent()
-    for agent, prompt in (
-        (login, "Rework the login"),
-        (limits, "Add rate limits"),
-        (writer, "Write a guide"),
-    ):
-        agent.event("UserPromptSubmit", prompt=prompt)
-    gone = world.agent()
-    gone.event("UserPromptSubmit", prompt="Try a faster parser")
+    """Five scripted sessions and a subagent in one checkout, each at another point of the loop."""
+    world.put("CHANGELOG.md", "- First release\n")
+    world.ok("git add -A && git commit -qm log && git clone -q --bare . ../origin.git")
+    world.ok("git remote add origin ../origin.git && git push -qu origin main")
+
+    def start(task: str, branch: str) -> Agent:
+        agent = world.agent()
+        agent.event("UserPromptSubmit", prompt=task)
+        agent.shell(f"dibs switch -c {branch}")
+        return agent
+
+    gone = start("Try a faster parser", "parser")
     gone.write("src/parser.py", "def parse(text):\n    return text.split()\n")
     gone.end()
-    login.shell("dibs claim src/auth --reason 'rework login' --ttl 45m")
-    limits.shell("dibs claim src/api --reason 'add rate limits'")
-    writer.shell("dibs claim 'docs/*.md' --reason 'new guide' --ttl 10m")
+    login, limits = start("Rework the login", "login"), start("Add rate limits", "rate-limits")
+    writer, mover = start("Write a guide", "guide"), start("Rename the pages", "pages")
+    limits.read("CHANGELOG.md")
     login.edit(TOKEN, "two", "refresh tokens")
-    login.write("src/auth/session.py")
-    login.edit("README.md", "two", "Sign in first.")
-    limits.edit(ROUTES, "two", "limit(100)")
-    limits.edit("README.md", "two", "At most 100 calls a minute.")
-    limits.edit(TOKEN)
-    helper = writer.subagent()
-    helper.edit("docs/guide.md")
-    login.shell("dibs note 'User.id is now a UUID'")
+    login.edit("CHANGELOG.md", "release\n", "release\n- Refresh tokens\n")
+    login.shell("dibs commit -m 'Refresh tokens' && git push -q origin login")
     login.event("Stop")
-    world.start(
-        "dibs run --resource test-db --reason 'integration tests' --ttl 5m --agent ci -- "
-        + WHILE_PARENT_LIVES
-    )
-    eventually(lambda: "test-db" in world.ok("dibs log"))
-    world.start("dibs claim src/auth/token.py --wait", limits.cwd, **limits.env)
-    eventually(lambda: world.json("dibs status --json")["waiters"])
+    assert limits.write("CHANGELOG.md", "- Limit calls\n- First release\n").blocked
+    limits.shell("dibs merge CHANGELOG.md")
+    limits.edit(ROUTES, "two", "limit(100)")
+    limits.shell("dibs commit -m 'Limit calls'")
+    limits.edit("README.md", "one", "At most 100 calls a minute.")
+    writer.edit("README.md", "three", "See the guide.")
+    writer.subagent().edit("docs/guide.md")
+    mover.shell("dibs claim app --reason 'rename the pages'")
+    assert mover.bash("git reset --hard").blocked
     world.put("notes.txt", "By no agent.\n")
-    time.sleep(3)
 
 
 async def draw(repo: Path, size: tuple[int, int], *, light: bool) -> str:
     workspace = Workspace.open(str(repo))
     dashboard = Dashboard(workspace, callers.of_session(workspace, None, None), light=light)
     async with dashboard.run_test(size=size) as pilot, asyncio.timeout(60):
-        while not (dashboard.board.conflicts.rows and dashboard.board.waiting.rows):
+        while not (dashboard.board.agents.rows and dashboard.board.uncommitted.rows):
             await pilot.pause(0.1)
         await pilot.pause(0.5)
         return dashboard.export_screenshot(simplify=True)
@@ -81,7 +75,7 @@ def self_contained(svg: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", type=Path, default=Path("docs/dashboard.svg"))
-    parser.add_argument("--size", default="100x40")
+    parser.add_argument("--size", default="110x36")
     parser.add_argument("--light", action="store_true")
     options = parser.parse_args()
     columns, lines = map(int, options.size.split("x"))

@@ -28,7 +28,7 @@ KEPT_VARIABLES = ("PYTEST_", "SYSTEMROOT", "COMPUTERNAME")  # Windows cannot do 
 def pytest_addoption(parser):
     parser.addoption("--spawn", action="store_true", help="start a new Python for every dibs command")
     parser.addoption(
-        "--update-snapshots", action="store_true", help="rewrite tests/notices/snapshot, for review"
+        "--update-snapshots", action="store_true", help="rewrite the notices and sessions that are compared"
     )
     parser.addoption(
         "--git",

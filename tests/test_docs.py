@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from dibs import cli, limits
+from dibs import api, cli, limits
 from dibs.claims.lease import Lease
 from dibs.cli import parsing
+from dibs.mcp.tools import TOOLS
 from dibs.workspace import settings
 from scripts import commands_page
 
@@ -61,6 +62,18 @@ def test_links_lead_somewhere(page):
             re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in re.findall(r"#+ (.*)", text)
         }
         assert anchor in {"", *headings}, target
+
+
+def test_the_readme_links_every_page():
+    manual = (ROOT / "README.md").read_text().partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in manual] == []
+
+
+def test_every_mcp_tool_and_public_name_is_in_the_manual():
+    mcp, python = ((ROOT / "docs" / name).read_text() for name in ("mcp.md", "python.md"))
+    assert set(re.findall(r"^\| `(dibs_\w+)`", mcp, re.MULTILINE)) == set(TOOLS)
+    members = [name for name in vars(api.Dibs) if not name.startswith("_")]
+    assert [name for name in (*api.__all__, *members) if not re.search(rf"`{name}\b", python)] == []
 
 
 def test_the_commands_page_is_their_help():

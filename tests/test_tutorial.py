@@ -1,47 +1,68 @@
-"""The tutorial's commands are run as it shows them, and must print what it shows."""
+"""The commands of the tutorial and of the fleet's how-to are run as shown, and must print what is shown.
 
-import re
-from pathlib import Path
+After changing a text or a page, run this file with ``--update-snapshots`` and read the difference.
+"""
 
-import pytest
-
-PAGE = Path(__file__).parents[1] / "docs/tutorial.md"
-PROMPT = r"^(\$|alice>|bob>) (.*)\n"
-VARYING = r"claude-[a-z]+-[0-9a-f]{4}|\b[0-9a-f]{7,40}\b|\b(\d+m)?\d+s ago"
+from tests.support.pages import Page
 
 
-def steps():
-    session = "".join(re.findall(r"```console\n(.*?)```", PAGE.read_text(), re.DOTALL))
-    parts = re.split(PROMPT, session, flags=re.MULTILINE)[1:]
-    return zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+def test_the_tutorial(world, pytestconfig):
+    page = Page("tutorial.md", world, world.root)
+    page.play()
+    page.agents = {name: world.agent(page.folder, DIBS_AGENT=name) for name in ("alice", "bob")}
+    page.play_the_rest()
+    page.check(pytestconfig)
+    assert world.ok("git status --porcelain && git branch", page.folder) == "* main\n"
 
 
-def comparable(text):
-    """Without the labels, ids and times that differ from run to run, and the spacing that they take."""
-    return [line.split() for line in re.sub(VARYING, "_", text).strip().splitlines()]
+def test_a_day_with_a_fleet(world, pytestconfig):
+    world.put("CHANGELOG.md", "- First release\n")
+    world.ok("git add -A && git commit -qm log && git clone -q --bare . ../origin.git")
+    world.ok(
+        "git remote add origin ../origin.git && git push -qu origin main && git clone -q ../origin.git ../forge"
+    )
+    page, forge = Page("how-to/run-a-fleet.md", world, world.repo), world.root / "forge"
 
+    def start(name, task, branch):
+        agent = page.agents[name] = world.agent(DIBS_AGENT=name)
+        agent.event("UserPromptSubmit", prompt=task)
+        agent.shell(f"dibs switch -c {branch}")
+        return agent
 
-def run_as(agent, command):
-    """What the agent sees: a refusal, or else the command's output and whatever dibs has to say."""
-    before, call = agent.begin("Bash", command=command)
-    if before.blocked:
-        return before.text
-    done = agent.world.sh(f"({command}) 2>&1", agent.cwd, **agent.env)
-    assert done.returncode == 0, done.stdout
-    return before.text + done.stdout + agent.finish(call, {"stdout": done.stdout})
+    def deliver(agent, branch, path, entry):
+        agent.edit(path, "two", entry.lower())
+        agent.shell(f"echo '- {entry}' >> CHANGELOG.md")
+        assert not agent.shell(f"dibs commit -m '{entry}' && git push -q origin {branch}").returncode
 
+    def squash(branch):
+        world.ok(
+            f"git pull -q && git merge --squash origin/{branch} && git commit -qm {branch} && git push", forge
+        )
 
-@pytest.mark.spawns
-def test_the_tutorial(world):
-    folder, agents, printed, shown = world.root, {}, [], []
-    for prompt, command, output in steps():
-        if prompt == "$":
-            said = world.ok(command, folder)
-            folder = world.root / "cafe"
-        else:
-            agents = agents or {f"{name}>": world.agent(folder, DIBS_AGENT=name) for name in ("alice", "bob")}
-            said = run_as(agents[prompt], command)
-        printed.append((command, comparable(said)))
-        shown.append((command, comparable(output)))
-    assert printed == shown
-    assert "undid" in agents["bob>"].bash("ls").text
+    alice = start("alice", "Rework the login", "login")
+    deliver(alice, "login", "src/auth/token.py", "Refresh tokens")
+    alice.event("Stop")
+    bob = start("bob", "Add rate limits", "limits")
+    deliver(bob, "limits", "src/api/routes.py", "Limit calls")
+    bob.edit("docs/guide.md", "two", "At most 100 calls a minute.")
+    carol = start("carol", "Try a faster parser", "parser")
+    carol.write("src/parser.py", "def parse(text):\n    return text.split()\n")
+    page.play(2)
+
+    world.ok("git fetch -q && git switch -q login && echo four >> src/auth/token.py", forge)
+    world.ok("git commit -qam 'Fix a typo' && git push -q && git switch -q main", forge)
+    page.play()
+    squash("login")
+    page.play(2)
+    squash("limits")
+    page.play()
+    page.check(pytestconfig)
+    assert world.text("CHANGELOG.md") == "- First release\n- Refresh tokens\n- Limit calls\n"
+    assert world.ok("git status --porcelain") == " M docs/guide.md\n?? src/parser.py\n"
+
+    carol.end()
+    world.ok("dibs commit --by carol -m 'Parse faster' && dibs shelve parser")
+    assert (
+        world.ok("git status --porcelain && git log -1 --format=%s parser")
+        == " M docs/guide.md\nParse faster\n"
+    )

@@ -1,9 +1,20 @@
-def test_in_the_demo_each_agent_gets_its_commit_and_only_without_dibs_is_an_edit_lost(world):
-    said = world.ok("dibs demo", world.root, DIBS_AGENT="someone")
-    locked, committed, without, claimed = said.split("\n\n")[1:5]
-    assert "Both edits are there" in locked
-    alices, bobs = committed.split("bob:")
-    assert ['+theme = "dark"' in each for each in (alices, bobs)] == [True, False]
-    assert ["+retries = 5" in each for each in (alices, bobs)] == [False, True]
+import pytest
+
+
+@pytest.mark.full
+def test_the_demo_takes_two_agents_to_the_merge_and_only_without_dibs_is_an_edit_lost(world):
+    (scratch := world.root / "scratch").mkdir()
+    demo = world.start("dibs demo", world.root, DIBS_AGENT="someone", TMPDIR=str(scratch))
+    said = demo.communicate(timeout=600)[0]  # it starts dibs some thirty times
+    assert demo.returncode == 0, said
+    without, edited, tried, pushed, fixed, rebased, merged = said.split("\n\n")[1:8]
     assert "edit is lost" in without
-    assert "claimed by alice" in claimed
+    assert "Both edits are there" in edited
+    for step in (tried, pushed):
+        alices, bobs = step.split("bob>")
+        assert 'MENU = ["tea", "cake", "soup"]' in alices
+        assert 'MENU = ["juice", "tea", "cake"]' in bobs
+    assert 'origin/soup has: MENU = ["tea", "cake", "miso soup"]' in fixed
+    assert "soup has been merged" in rebased
+    assert 'main has: MENU = ["juice", "tea", "cake", "miso soup"]' in merged
+    assert not list(scratch.iterdir())

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -51,7 +52,8 @@ def protect(world):
 
 def ask_hook(world, tool, **tool_input):
     """What the installed command prints, when run as Claude Code runs it."""
-    [entry] = json.loads(world.text(".claude/settings.local.json"))["hooks"]["PreToolUse"]
+    entries = json.loads(world.text(".claude/settings.local.json"))["hooks"]["PreToolUse"]
+    [entry] = (each for each in entries if re.fullmatch(each["matcher"], tool))
     payload = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(world.repo), "tool_name": tool}
     done = world.sh(entry["hooks"][0]["command"], stdin=json.dumps({**payload, "tool_input": tool_input}))
     assert done.returncode == 0, done.stderr

@@ -42,7 +42,11 @@ def test_the_standalone_build_does_everything(world, sources):
     shutil.rmtree(work)
     use(world, home / "dibs")
 
-    world.ok("dibs help && dibs demo && dibs hook install opencode && dibs hook install gemini")
+    demo = world.start("dibs demo")
+    said = demo.communicate(timeout=600)[0]
+    assert demo.returncode == 0, said
+    world.ok("dibs try -- sh -c 'test -f \"$PYTHONPATH/sitecustomize.py\"'")
+    world.ok("dibs help && dibs hook install opencode && dibs hook install gemini")
     protect(world)
     assert_protected(world)
     assert_served(world)

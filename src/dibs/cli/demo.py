@@ -1,68 +1,108 @@
-"""demo: two real processes share one file in a scratch repository, and each gets its own commit."""
+"""demo: two real processes share one line in a scratch repository, and each gets a pull request merged."""
 
 import json
 import os
+import shlex
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from subprocess import PIPE, CompletedProcess, Popen, run
 
-from dibs.cli.command import FAILED, OK, Call, Command, Flag, Group
+from dibs.cli.command import OK, Call, Command, Flag, Group
+from dibs.errors import DibsError
 from dibs.git.run import git
 from dibs.system.console import styled
 
-_FILE = "settings.py"
-_START = 'theme = "light"\nretries = 1\n'
-_EDITS = {"alice": ('"light"', '"dark"'), "bob": ("retries = 1", "retries = 5")}
-_MESSAGES = {"alice": "Use the dark theme", "bob": "Retry five times"}
+_FILE = "menu.py"
+_START = 'MENU = ["tea", "cake"]\n'
+_EDITS = {"alice": ('"cake"', '"cake", "soup"'), "bob": ('"tea"', '"juice", "tea"')}
+_BRANCHES = {"alice": "soup", "bob": "juice"}
+_ATTEMPTS = 5
 _DIBS = [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, "-m", "dibs"]
 
 
 def _demo(call: Call) -> int:
-    if call.options.play in _EDITS:
-        return _play(call.options.play, hooked=not call.options.unprotected)
+    if call.options.play:
+        return _play(*call.options.play.split("|"), hooked=not call.options.unprotected)
     with tempfile.TemporaryDirectory(prefix="dibs-demo-") as scratch:
-        print(f"Two agents, alice and bob, each change their own line of {_FILE} at the same moment.")
-        print(styled("\n1. With dibs, both edits land", "bold"))
-        repo = _repository(scratch, "with")
-        both_kept = _race(repo)
-        print(styled("\n2. Each runs `dibs commit`, and gets a commit of just its own line", "bold"))
-        parted = all(_commit(repo, name) for name in _EDITS)
-        print(styled("\n3. The same two edits without dibs", "bold"))
+        os.environ["TMPDIR"] = scratch  # so that the private trees go with it
+        print(f"Two agents, alice and bob, share a checkout. Each adds a dish to the one line of {_FILE}.")
+        _heading("1. Without dibs, they edit at the same moment")
         _race(_repository(scratch, "without"), "--unprotected")
-        print(styled("\n4. To have a file to herself, alice claims it, and bob's edit is refused", "bold"))
-        claim = _run(repo, "claim", _FILE, "--reason", "rework the settings", "--agent", "alice")
-        edit = _run(repo, "demo", "--play", "bob", stdin="\n")
-        print(*(f"   {line}" for line in (claim.stdout + edit.stderr).splitlines()), sep="\n")
+        repo = _repository(scratch, "with")
+        _heading("2. With dibs, each switches to a branch of its own, and they edit at the same moment")
+        for name, branch in _BRANCHES.items():
+            _dibs(repo, name, "switch", "-c", branch)
+        if not _race(repo):
+            raise DibsError(
+                "one of the demo's edits did not land; run it again, and report this if it recurs"
+            )
+        _deliver(repo)
+        _merge(repo, os.path.join(scratch, "forge"))
     print("\nTo protect your own repository, install dibs and run this in it: dibs init --all")
-    return OK if both_kept and parted and edit.returncode == 2 else FAILED
+    return OK
+
+
+def _deliver(repo: str) -> None:
+    _heading("3. Each tries its own change alone. Here `git grep` stands in for the tests")
+    for name in _BRANCHES:
+        _dibs(repo, name, "try", "--", "git", "grep", "-h", "MENU")
+    _heading("4. Each commits, and pushes a branch that has only its own words")
+    print("   dibs calls each agent by its session's label, which starts with the name of its host.")
+    for name, branch in _BRANCHES.items():
+        _commit_and_push(repo, name, f"Add {branch}")
+    _heading("5. A reviewer asks which soup. alice edits again, and her fix goes to her branch")
+    _run(repo, "demo", "--play", 'alice|"soup"|"miso soup"', stdin="\n")
+    _commit_and_push(repo, "alice", "Say which soup")
+
+
+def _merge(repo: str, forge: str) -> None:
+    _git(repo, "clone", "-q", f"{repo}.git", forge)
+    _heading("6. soup is squashed into main upstream. bob syncs, which moves his branch onto that")
+    _squash(forge, "soup")
+    _dibs(repo, "bob", "sync", "--rebase")
+    _git(repo, "push", "-q", "--force-with-lease", "origin", "juice")
+    _heading("7. juice is squashed too. After a sync, main has both, and the checkout is clean")
+    _squash(forge, "juice")
+    _dibs(repo, "bob", "sync")
+    _show("main", _git(repo, "show", f"main:{_FILE}"))
+    if left := _git(repo, "status", "--porcelain"):
+        raise DibsError(f"the demo's checkout still has changes: {left.strip()}")
 
 
 def _repository(scratch: str, name: str) -> str:
+    """A checkout, with a bare repository beside it as its remote."""
     repo = os.path.join(scratch, name)
-    git(scratch, "init", "-q", name, env=_env())
+    _git(scratch, "init", "-q", "-b", "main", name)
+    _git(scratch, "init", "-q", "-b", "main", "--bare", f"{name}.git")
     Path(repo, _FILE).write_text(_START)
-    git(repo, "add", _FILE, env=_env())
-    git(repo, "commit", "-qm", "Start", env=_env())
+    _git(repo, "add", _FILE)
+    _git(repo, "commit", "-qm", "Start")
+    _git(repo, "remote", "add", "origin", f"{repo}.git")
+    _git(repo, "push", "-qu", "origin", "main")
     return repo
 
 
-def _commit(repo: str, name: str) -> bool:
-    """Whether the commit adds that agent's line and no other."""
-    done = _run(repo, "commit", "-m", _MESSAGES[name], "--agent", name)
-    shown = git(repo, "show", "--format=%h %s", "--unified=0", env=_env()).decode().splitlines()
-    changes = [line for line in shown[1:] if line[:1] in ("+", "-") and line[:3] not in ("+++", "---")]
-    print(f"   {name}: {done.stderr.strip() or shown[0]}")
-    print(*(styled(f"     {line}", "green" if line[0] == "+" else "red") for line in changes), sep="\n")
-    return len(changes) == 2 and _EDITS[name][1] in changes[1]
+def _commit_and_push(repo: str, name: str, message: str) -> None:
+    branch = _BRANCHES[name]
+    _dibs(repo, name, "commit", "-m", message)
+    _git(repo, "push", "-q", "origin", branch)
+    _show(f"origin/{branch}", _git(repo, "show", f"origin/{branch}:{_FILE}"))
+
+
+def _squash(forge: str, branch: str) -> None:
+    _git(forge, "fetch", "-q")
+    _git(forge, "merge", "--squash", f"origin/{branch}")
+    _git(forge, "commit", "-qm", f"Add {branch}")
+    _git(forge, "push", "-q")
 
 
 def _race(repo: str, *flags: str) -> bool:
-    file = Path(repo, _FILE)
+    """Have two processes make their edits at once. Returns whether both are in the file."""
     with ExitStack() as running:
-        commands = ([*_DIBS, "demo", "--play", name, *flags] for name in _EDITS)
+        commands = ([*_DIBS, "demo", "--play", "|".join((name, *_EDITS[name])), *flags] for name in _EDITS)
         players = [
             running.enter_context(Popen(each, cwd=repo, env=_env(), stdin=PIPE, stdout=PIPE))
             for each in commands
@@ -73,9 +113,9 @@ def _race(repo: str, *flags: str) -> bool:
         for player in players:
             assert player.stdin
             player.stdin.close()  # go
-    text = file.read_text()
+    text = Path(repo, _FILE).read_text()
     lost = [name for name, (_, new) in _EDITS.items() if new not in text]
-    print(*(f"   | {line}" for line in text.splitlines()), sep="\n")
+    _show(_FILE, text)
     if lost:
         print(styled(f"   {lost[0]}'s edit is lost.", "red"))
     else:
@@ -83,38 +123,61 @@ def _race(repo: str, *flags: str) -> bool:
     return not lost
 
 
-def _play(name: str, *, hooked: bool) -> int:
+def _play(name: str, old: str, new: str, *, hooked: bool) -> int:
     """Edit the file as an agent's host does: ask the hook, read, write, tell the hook."""
-    old, new = _EDITS[name]
     tool_input = {"file_path": os.path.abspath(_FILE), "old_string": old, "new_string": new}
 
-    def hook(event: str) -> CompletedProcess[str]:
+    def hook(event: str) -> None:
+        """A refused call is made again, as an agent would if its wait for the other's edit ran out."""
         payload = {
             "hook_event_name": event,
             "session_id": name,
             "tool_name": "Edit",
             "tool_input": tool_input,
         }
-        return _run(".", "hook", "claude", "--agent", name, stdin=json.dumps(payload))
+        for _ in range(_ATTEMPTS if hooked else 0):
+            with suppress(DibsError):
+                _run(".", "hook", "claude", "--agent", name, stdin=json.dumps(payload))
+                return
+        if hooked:
+            raise DibsError(f"the hook did not let {name} edit {_FILE}")
 
-    if hooked:
-        hook("SessionStart")
+    hook("SessionStart")
     print("ready", flush=True)
     sys.stdin.readline()
-    if hooked and (answer := hook("PreToolUse")).returncode:
-        print(answer.stderr, end="", file=sys.stderr)
-        return answer.returncode
+    hook("PreToolUse")
     text = Path(_FILE).read_text()
     time.sleep(0.4)  # a real host's gap is milliseconds; this one makes the race show every time
     Path(_FILE).write_text(text.replace(old, new))
-    if hooked:
-        hook("PostToolUse")
+    hook("PostToolUse")
     return OK
+
+
+def _heading(text: str) -> None:
+    print(styled(f"\n{text}", "bold"), flush=True)
+
+
+def _show(place: str, content: str) -> None:
+    print(f"   {place} has: {content.strip()}")
+
+
+def _dibs(repo: str, name: str, command: str, *words: str) -> None:
+    """Run a command as an agent, and show it with what it printed."""
+    print(f"   {name}> {shlex.join(['dibs', command, *words])}")
+    done = _run(repo, command, "--agent", name, *words)
+    print(*(f"     {line}" for line in (done.stderr + done.stdout).splitlines()), sep="\n")
 
 
 def _run(repo: str, *words: str, stdin: str = "") -> CompletedProcess[str]:
     command = [*_DIBS, *words]
-    return run(command, cwd=repo, env=_env(), input=stdin, capture_output=True, encoding="utf-8", check=False)
+    done = run(command, cwd=repo, env=_env(), input=stdin, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode:
+        raise DibsError(f"the demo's `dibs {words[0]}` failed: {(done.stderr + done.stdout).strip()}")
+    return done
+
+
+def _git(repo: str, *words: str) -> str:
+    return git(repo, *words, env=_env()).decode()
 
 
 def _env() -> dict[str, str]:
@@ -130,11 +193,11 @@ def _env() -> dict[str, str]:
 COMMANDS = [
     Command(
         "demo",
-        "Watch two agents edit one file and commit apart, in a scratch repository.",
+        "Watch two agents share one line, from the first edit to the merge, in a scratch repository.",
         "dibs demo",
         _demo,
         "",
-        (Flag("--play", "", "NAME"), Flag("--unprotected", "")),
+        (Flag("--play", "", "NAME|OLD|NEW"), Flag("--unprotected", "")),
         group=Group.SETUP,
     )
 ]

@@ -30,7 +30,7 @@ from dibs.workspace import Place
 _FILES_CHECKED = 10
 _WAY_ON = (
     "That is work in progress: if it is the cause, leave it to its author. "
-    "`dibs try -- COMMAND` runs a command on HEAD plus your own lines alone."
+    "`dibs try -- COMMAND` runs a command on your branch plus your own lines alone."
 )
 
 
