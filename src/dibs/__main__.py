@@ -3,6 +3,7 @@
 import sys
 
 from dibs import client, launch
+from dibs.client import commands
 
 # These must have all their code loaded, or an upgrade under them would mix two versions.
 _LONG_LIVED = (["mcp"], ["serve"], ["watch"], ["run"])
@@ -12,8 +13,10 @@ def main() -> int:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and client.is_hook_call(arguments[1:]):
         return launch.main(arguments[1:])
+    if (code := commands.forward(arguments)) is not None:
+        return code
 
-    from dibs import quick_start  # a hook, which hosts run on every edit, must not wait for this
+    from dibs import quick_start  # whatever a server answers must not wait for this
 
     if arguments[:1] not in _LONG_LIVED:
         quick_start.import_lazily()

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.timing import repository, sealed
-from dibs import Dibs, health, limits
+from dibs import Dibs, cli, health, limits
 from dibs.client import sockets
 from dibs.server.eligibility import InstalledCode
 from dibs.server.listening import answering_hooks
@@ -45,7 +45,7 @@ class Saboteur:
         """The half of ``dibs mcp`` that answers hooks. Being forked, it has the soak's clock and limits."""
 
         def serve():
-            with answering_hooks(str(self.board.repo), InstalledCode()):
+            with answering_hooks(str(self.board.repo), InstalledCode(), cli.main):
                 while not self.board.stop.value:
                     time.sleep(0.1)
 

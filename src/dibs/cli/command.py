@@ -15,6 +15,7 @@ from dibs.agents import callers
 from dibs.agents.identity import Actor
 from dibs.errors import DibsError
 from dibs.hosts import missing_hooks
+from dibs.system import environment
 from dibs.text import printable
 from dibs.worklog.writer.interrupted import finish_interrupted
 from dibs.workspace import Workspace
@@ -83,7 +84,9 @@ class Call:
     def actor(self) -> Actor:
         """The caller, for commands that act in its name. An ambiguous caller is an error."""
         actor = self._identify(strict=True)
-        if warning := missing_hooks.warning(self.workspace, actor, hosts.sessions_in(os.environ)):
+        if warning := missing_hooks.warning(
+            self.workspace, actor, hosts.sessions_in(environment.variables())
+        ):
             warn(warning)
         return actor
 
@@ -93,14 +96,14 @@ class Call:
         return self._identify(strict=False)
 
     def _identify(self, *, strict: bool) -> Actor:
-        sessions = hosts.sessions_in(os.environ)
+        sessions = hosts.sessions_in(environment.variables())
         return callers.of_command(self.workspace, self.options.agent, sessions, self.words, strict=strict)
 
 
 def open_workspace(folder: str = os.curdir) -> Workspace:
     """The workspace of a folder. Broken settings take their defaults."""
     try:
-        folder = os.path.join(os.getcwd(), folder)
+        folder = os.path.join(environment.folder(), folder)
     except FileNotFoundError:
         raise DibsError("the current folder has been deleted; go to one that exists") from None
     if not os.path.isdir(folder):

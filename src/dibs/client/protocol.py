@@ -1,4 +1,4 @@
-"""What a hook's client and a server say to each other. One connection carries one run of a hook.
+"""What a hook's client and a server say to each other. One connection carries one run of a hook or command.
 
 The client sends a length and then that many bytes::
 

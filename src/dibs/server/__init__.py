@@ -1,1 +1,1 @@
-"""Answering hooks: ``answering`` works an answer out, and ``listening`` does so for clients on a socket."""
+"""``answering`` works a hook's answer out, ``commands`` a command's, and ``listening`` serves both on a socket."""

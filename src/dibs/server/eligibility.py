@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from glob import glob
 
 from dibs import client
+from dibs.client import commands
 from dibs.client.protocol import HookRun
 from dibs.client.sockets import Connection
 from dibs.errors import DibsError
@@ -24,15 +25,17 @@ from dibs.workspace import Workspace
 
 # Paths, pids and a database's address mean the same to two processes that share these.
 _VIEW = ("ns/mnt", "ns/pid", "ns/net", "ns/user", "root")
-_FRONT_ENDS = tuple(os.path.join(name, "") for name in ("cli", "dashboard", "mcp"))
+_NEVER_ASKED = tuple(os.path.join(name, "") for name in ("dashboard", "mcp"))
+# A process reads these as it starts, and they can change the times that a command prints.
+_READ_AT_START = ("TZ", "TZDIR", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES")
 
 
 class InstalledCode:
-    """The files that a hook's answer depends on, as they were when this process loaded them."""
+    """The files that an answer depends on, as they were when this process loaded them."""
 
     def __init__(self) -> None:
         names = glob("**/*.py", root_dir=client.PACKAGE, recursive=True)
-        sources = [os.path.join(client.PACKAGE, name) for name in names if not name.startswith(_FRONT_ENDS)]
+        sources = [os.path.join(client.PACKAGE, name) for name in names if not name.startswith(_NEVER_ASKED)]
         self._watch = FolderWatch(set(map(os.path.dirname, sources)))
         self._loaded = {path: _changed_at(path) for path in (client.LAUNCHER, *sources)}
         self._lock = threading.Lock()
@@ -83,6 +86,15 @@ def hook_words(run: HookRun) -> list[str]:
     match run.argv:
         case [_, "-I", "-S", launcher, *words] | [launcher, "hook", *words] if _is_ours(launcher, run):
             return words if client.is_hook_call(words) else []
+    return []
+
+
+def command_words(run: HookRun) -> list[str]:
+    """Where the output goes, and then the words after ``dibs``. Empty unless this server may run that command."""
+    match run.argv:
+        case [client.LAUNCHER, commands.TO_TERMINAL | commands.TO_PIPE, *words] if commands.only_reads(words):
+            starts_alike = all(run.env.get(name) == os.environ.get(name) for name in _READ_AT_START)
+            return run.argv[1:] if starts_alike and sys.getfilesystemencoding() == "utf-8" else []
     return []
 
 

@@ -4,6 +4,8 @@ import io
 import os
 import sys
 
+from dibs.system import environment
+
 _COLOURS = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33"}
 
 
@@ -24,5 +26,6 @@ def flush_or_drop() -> None:
 
 
 def styled(text: str, style: str) -> str:
-    wanted = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    env = environment.variables()
+    wanted = sys.stdout.isatty() and not env.get("NO_COLOR") and env.get("TERM") != "dumb"
     return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if wanted else text

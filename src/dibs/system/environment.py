@@ -1,7 +1,7 @@
-"""The environment variables of whoever dibs is working for.
+"""The environment variables and the current folder of whoever dibs is working for.
 
-That is this process, except while the server answers a hook: then it is the hook's client. Code that a
-hook can reach reads ``variables()``, never ``os.environ``.
+That is this process, except while the server answers a hook or a command: then it is that one's client. Code
+that those can reach reads ``variables()`` and ``folder()``, never ``os.environ`` or ``os.getcwd()``.
 """
 
 import os
@@ -12,6 +12,7 @@ from contextvars import ContextVar
 Env = Mapping[str, str]
 
 _variables: ContextVar[Env] = ContextVar("variables", default=os.environ)
+_folder: ContextVar[str] = ContextVar("folder", default="")
 _has_left: ContextVar[Callable[[], bool]] = ContextVar("has_left", default=bool)
 
 
@@ -23,15 +24,21 @@ def variables() -> Env:
     return _variables.get()
 
 
+def folder() -> str:
+    return _folder.get() or os.getcwd()
+
+
 @contextmanager
-def of_caller(env: Env, has_left: Callable[[], bool] = bool) -> Iterator[None]:
-    """Use these variables on the current thread."""
+def of_caller(env: Env, has_left: Callable[[], bool] = bool, cwd: str = "") -> Iterator[None]:
+    """Use these variables and this folder on the current thread."""
     variables_token, has_left_token = _variables.set(env), _has_left.set(has_left)
+    folder_token = _folder.set(cwd)
     try:
         yield
     finally:
         _variables.reset(variables_token)
         _has_left.reset(has_left_token)
+        _folder.reset(folder_token)
 
 
 def stop_if_caller_left() -> None:
