@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.world import TOKEN
 
 HALF_RUN = """
@@ -62,6 +64,36 @@ def test_a_package_runs_for_its_own_names_and_not_for_its_modules(tmp_path):
     command = [sys.executable, "-c", ONE_MODULE_OF_A_PACKAGE, tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.stdout.split() == ["inner", "running", "package"], done.stderr
+
+
+ONE_MODULE_OF_A_LIBRARY = """
+import sys
+from dibs import quick_start
+
+sys.path.append(sys.argv[1])
+quick_start.import_alone(["library.inner"], ["library"])
+from library.inner import NAME
+
+print(NAME)
+from library import NAME
+
+print(NAME)
+"""
+
+
+@pytest.mark.parametrize(
+    ("inner", "printed"),
+    [("", "inner running library"), ("from library import NAME\n", "running running inner library")],
+    ids=["alone", "in a cycle"],
+)
+def test_a_module_of_a_library_is_imported_alone_if_it_can_be(tmp_path, inner, printed):
+    (tmp_path / "library").mkdir()
+    package = "print('running'); NAME = 'library'; from library.inner import LAST"
+    (tmp_path / "library/__init__.py").write_text(package)
+    (tmp_path / "library/inner.py").write_text(f"{inner}NAME = LAST = 'inner'")
+    command = [sys.executable, "-c", ONE_MODULE_OF_A_LIBRARY, tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.split() == printed.split(), done.stderr
 
 
 MODULES_THAT_A_HOOK_RUNS = """

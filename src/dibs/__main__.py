@@ -1,5 +1,6 @@
 """The ``dibs`` command."""
 
+import os
 import sys
 
 from dibs import client, launch
@@ -14,7 +15,7 @@ def main() -> int:
     if arguments[:1] == ["hook"] and client.is_hook_call(arguments[1:]):
         return launch.main(arguments[1:])
     if (code := commands.forward(arguments)) is not None:
-        return code
+        os._exit(code)  # tearing the interpreter down would take a tenth longer
 
     from dibs import quick_start  # whatever a server answers must not wait for this
 

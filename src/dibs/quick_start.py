@@ -5,7 +5,7 @@ One job uses about half of dibs, so each module runs when one of its names is fi
 
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
@@ -29,12 +29,33 @@ _running = threading.RLock()  # held while a module runs
 
 def import_lazily() -> None:
     """From now on, importing a module of dibs does not run it yet. This is not for a process that lives long."""
-    sys.meta_path.insert(0, _LazyFinder())
+    sys.meta_path.insert(0, _LazyFinder(lambda name: name.startswith("dibs.") or name in _SELDOM_USED))
+
+
+def import_alone(modules: Sequence[str], packages: Sequence[str]) -> None:
+    """Import libraries' ``modules`` without running their ``packages`` yet, since those import all the rest.
+
+    If that fails, as it may with another version of a library, the next import is an ordinary one.
+    """
+    finder, before = _LazyFinder(lambda name: name in packages), set(sys.modules)
+    sys.meta_path.insert(0, finder)
+    try:
+        for name in modules:
+            import_module(name)
+    except Exception:
+        for name in sys.modules.keys() - before:
+            if name.partition(".")[0] in packages:
+                del sys.modules[name]
+    finally:
+        sys.meta_path.remove(finder)
 
 
 class _LazyFinder:
+    def __init__(self, is_lazy: Callable[[str], bool]) -> None:
+        self._is_lazy = is_lazy
+
     def find_spec(self, name: str, path: Sequence[str] | None, _: object = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name.startswith("dibs.") or name in _SELDOM_USED else None
+        spec = PathFinder.find_spec(name, path) if self._is_lazy(name) else None
         if spec:
             spec.loader = _LazyLoader(spec.loader)  # type: ignore[assignment]
         return spec

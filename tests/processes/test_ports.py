@@ -1,9 +1,12 @@
+import os
 import shlex
 import socket
+import subprocess
 
 from dibs.agents import callers
 from dibs.dashboard import rows
 from dibs.fleet import status
+from dibs.processes import servers
 from dibs.workspace import Workspace
 from tests.support.processes import serve
 
@@ -45,6 +48,41 @@ def test_the_advice_depends_on_the_holder(world, two):
     two.bob.shell(two.spelled("kill ID"))
     two.server.process.wait(20)
     assert "Port" not in failing_with(two.bob, message)
+
+
+def test_a_process_that_looks_again_sees_servers_come_and_go(world, two):
+    def ports():
+        return {port for each in servers.find(Workspace.open(str(world.repo))) for port in each.ports}
+
+    assert ports() == ports() == {two.server.port}
+    second = serve(world, two.bob)
+    assert ports() == {two.server.port, second.port}
+    two.server.process.kill()
+    two.server.process.wait()
+    assert ports() == {second.port}
+
+
+def test_a_socket_that_outlives_its_holder_is_shown_with_the_next(world, two):
+    def hold(listener):
+        env = {**os.environ, **two.bob.env}
+        return subprocess.Popen(["sleep", "600"], env=env, pass_fds=[listener.fileno()])
+
+    def holder():
+        return next(each.pid for each in servers.find(Workspace.open(str(world.repo))) if port in each.ports)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port, holders = (
+            listener.getsockname()[1],
+            {each.pid: each for each in (hold(listener), hold(listener))},
+        )
+    try:
+        with holders.pop(holder()) as first:
+            first.kill()
+        assert [holder()] == list(holders)
+    finally:
+        for each in holders.values():
+            with each:
+                each.kill()
 
 
 def test_status_and_the_dashboard_show_servers(world, two):

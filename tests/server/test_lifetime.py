@@ -180,3 +180,11 @@ def test_after_an_upgrade_the_new_code_answers(world, other_install):
     module = package / "claims/lease.py"
     module.write_text(module.read_text().replace("expires in", "runs out in"))
     assert "runs out in" in hook.run(write()).text
+
+
+def test_a_server_loads_only_the_parts_of_its_libraries_that_it_uses(world, capfd):
+    server = Server(world, command=(sys.executable, "-X", "importtime", "-m", "dibs"))
+    assert "docs" in server.call("dibs_claim", patterns=["docs"])
+    loaded = {line.rpartition("|")[2].strip() for line in capfd.readouterr().err.splitlines()}
+    assert "pydantic" in loaded
+    assert not loaded & {"cryptography", "mcp.client", "snowballstemmer.french_stemmer"}

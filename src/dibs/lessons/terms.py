@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
-import snowballstemmer  # type: ignore[import-untyped]
+from snowballstemmer.english_stemmer import EnglishStemmer  # type: ignore[import-untyped]
 
 # Scripts that put no space between words, or glue endings on. Each run stays within one script.
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -43,7 +43,7 @@ class Analyzer(dict[str, list[str]]):
     """Finds the terms of texts for one query. It remembers those of each word, since most recur."""
 
     def __init__(self, query: str) -> None:
-        self._stem = snowballstemmer.stemmer("english").stemWord
+        self._stem = EnglishStemmer().stemWord
         # Single characters would match nearly anything, so a longer run asks for its pairs only.
         parts = (part for word in plain(query).split() for part in _split(word, singles=False))
         self.wanted: set[str] = set(map(self._stem, parts))

@@ -8,9 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import IO, cast
 
 import anyio
-from mcp import MCPError, types
-from mcp.server import Server, ServerRequestContext
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 
 from dibs import __version__
 from dibs.errors import DibsError

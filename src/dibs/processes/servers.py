@@ -11,9 +11,14 @@ from dibs.events import NATIVE_DIALECT, Dialect
 from dibs.processes.owners import Owners, Role
 from dibs.processes.table import ProcessTable
 from dibs.store.records import Json
+from dibs.system import listeners
+from dibs.system.process import identify
 from dibs.text import clip, listing
 from dibs.times import format_time
 from dibs.workspace import ACTORS, Workspace
+
+# By the listening sockets that the machine last had: the token of each process that held some, and its ports.
+_last_seen: dict[frozenset[int], dict[int, tuple[str, tuple[int, ...]]]] = {}
 
 
 @dataclass(frozen=True)
@@ -79,9 +84,22 @@ def find(workspace: Workspace) -> list[AgentServer]:
         return []
     table = ProcessTable()
     owners, found = Owners(workspace, table, shared), []
-    for pid, ports in listening_ports(table).items():
+    for pid, ports in _remembered_ports(table).items():
         if (process := table.get(pid)) and (owned := owners.here(process)) and owned.role == Role.COMMAND:
             found.append(
                 AgentServer(owned.actors[0], not owned.is_live, pid, process.name, ports, process.started_at)
             )
     return sorted(found, key=lambda each: each.ports)
+
+
+def _remembered_ports(table: ProcessTable) -> dict[int, tuple[int, ...]]:
+    """Like ``listening_ports``, which is asked again only when a socket has come or gone, or its holder has."""
+    sockets = listeners.inodes()
+    if sockets is None:
+        return listening_ports(table)
+    known = _last_seen.get(sockets)
+    if known is None or any(identify(pid) != token for pid, (token, _) in known.items()):
+        known = {pid: (identify(pid), ports) for pid, ports in listening_ports(table).items()}
+        _last_seen.clear()
+        _last_seen[sockets] = known
+    return {pid: ports for pid, (_, ports) in known.items()}

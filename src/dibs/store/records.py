@@ -105,6 +105,8 @@ def _field_readers(kind: type) -> list[tuple[str, _Reader]]:
 def _reader(annotation: Any) -> _Reader:
     if annotation is float:
         return lambda text: min(max(parse_time(text), 0.0), _LAST_INSTANT)
+    if annotation == tuple[str, ...]:
+        return _read_texts
     if get_origin(annotation) is tuple:
         read_item = _reader(get_args(annotation)[0])
         return lambda items: tuple(map(read_item, _require(list, items)))
@@ -113,6 +115,17 @@ def _reader(annotation: Any) -> _Reader:
     if dataclasses.is_dataclass(annotation):
         return partial(_read_record, annotation)  # type: ignore[arg-type]
     return annotation if issubclass(annotation, Enum) else partial(_require, annotation)
+
+
+def _read_texts(items: Any) -> tuple[str, ...]:
+    """Thousands of revisions in a server's memory name the same author, and can share one copy of that."""
+    texts = tuple([_require(str, each) for each in _require(list, items)])
+    return _one_copy(texts) if len(texts) == 1 else texts
+
+
+@lru_cache(maxsize=256)
+def _one_copy(texts: tuple[str, ...]) -> tuple[str, ...]:
+    return texts
 
 
 def _require(kind: type, value: Any) -> Any:
