@@ -148,7 +148,7 @@ def _for_branch(workspace: Workspace, branch: UnmergedBranch) -> dict[str, str]:
 
 
 def _for_own_branch(workspace: Workspace, branch: BranchSummary) -> dict[str, str]:
-    """Only where there is no remote, and so no pull request, is it merged from here."""
+    """The commands to offer for an ended agent's branch. Merging it here is offered only if there is no remote."""
     there = _going_to(branch.worktree, workspace.repo.root)
     commands = {"see": shlex.join(["dibs", "diff", "--branch", branch.name, *there])}
     remote, _, name = branch.remote.partition("/")

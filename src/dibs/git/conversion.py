@@ -124,7 +124,7 @@ def store(repo: Repo, tree: str, contents: Mapping[str, Content | None], env: En
 
 
 def _store_working_files(repo: Repo, contents: Mapping[str, Content], env: Env | None) -> dict[str, str]:
-    """One git for all the contents that are on disk just so, which after a codemod may be thousands."""
+    """Store, with one run of git, the contents that equal their working files. A codemod may leave thousands."""
 
     def is_on_disk(path: str) -> bool:
         return files.read_if_possible(repo.file(path)) == contents[path].data
@@ -134,7 +134,7 @@ def _store_working_files(repo: Repo, contents: Mapping[str, Content], env: Env |
 
 
 def _committed_with_crlf(repo: Repo, tree: str, paths: list[str]) -> set[str]:
-    """``git add`` leaves the line ends of such a file alone, but ``git hash-object`` would convert them all."""
+    """The files committed with CRLF. ``git add`` leaves their line ends alone, but ``git hash-object`` does not."""
     committed = blobs.in_tree(repo, tree, paths)
     stored = {path: git(repo.root, "cat-file", "blob", blob.id) for path, blob in committed.items() if blob}
     return {path for path, data in stored.items() if b"\r\n" in data and b"\0" not in data}

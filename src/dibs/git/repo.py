@@ -59,7 +59,7 @@ class Repo:
         return freshness.version(*self._holders_of_head())
 
     def head_may_have_moved_since(self, instant: float) -> bool:
-        """This starts no git."""
+        """Judged by the times of git's files, so that no git is started."""
         return any(
             os.path.exists(file) and os.path.getmtime(file) >= instant for file in self._holders_of_head()
         )

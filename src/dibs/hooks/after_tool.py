@@ -192,7 +192,7 @@ def _changed_in_bulk(checkout: TrackedCheckout, call: OpenCall) -> dict[str, int
 
 
 def _as_writer_of(call: OpenCall, workspace: Workspace, in_bulk: Mapping[str, int]) -> OpenCall:
-    """No person writes thousands of files during one command, so such a folder counts as a known write."""
+    """The call with each folder that it has filled as a known write. No person saves thousands of files at once."""
     filled = (
         workspace.repo.file(folder) for folder, count in in_bulk.items() if count > limits.UNTRACKED_FILES
     )

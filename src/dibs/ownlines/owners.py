@@ -84,7 +84,7 @@ class Roll:
         return [each for each in known if branch and self.applied.branch_of(each) == branch]
 
     def called(self, name: str) -> list[Actor]:
-        """Several actors may work under one explicit name."""
+        """The actors with this name or label. Several may work under one explicit name."""
         known = [*self.authors, *(life.actor for life in actors.everyone(self.view))]
         if found := [actor for actor in known if name and actor.answers_to(name)]:
             return found

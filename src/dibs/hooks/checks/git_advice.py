@@ -123,7 +123,7 @@ def warning_in_the_commit_hook(theirs: Mapping[str, list[Author]]) -> str:
 
 
 def _flags(action: GitAction) -> str:
-    """Those with which to commit in this action's place."""
+    """The flags with which ``dibs commit`` would take this action's place."""
     if "amend" not in action.options:
         return "-m MESSAGE"
     return "--amend --no-edit" if "no-edit" in action.options else "--amend -m MESSAGE"

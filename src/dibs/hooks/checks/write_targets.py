@@ -33,7 +33,7 @@ def of_writes(workspace: Workspace, writes: Sequence[Write], cwd: str) -> list[W
 
 
 def _without_new_spellings(targets: list[WriteTarget]) -> Iterator[WriteTarget]:
-    """Where the disk ignores case, ``mv readme README`` seems to replace the very file that it moves."""
+    """The targets without the new name in ``mv readme README``, which is the same file if the disk ignores case."""
     moved_onto_itself = {each.file for each in targets if each.file and each.moved_to == each.file.path}
     moved_away: dict[Place | None, str] = {}  # as the call spells each
     for each in targets:

@@ -104,7 +104,7 @@ def track_checkout(recorder: Recorder, *, save: bool = True) -> TrackedCheckout:
 
 
 def _with_former_path(scanned: ScannedFile, entry: status.StatusEntry | None = None) -> ScannedFile:
-    """If the file's log, or else git, knows it under another spelling, it has been renamed."""
+    """The scan, marked as a rename if the file's log, or else git, knows the file under another spelling."""
     known_as = scanned.log.path if scanned.log else entry.former_path if entry else ""
     is_renamed = scanned.on_disk.exists and known_as not in ("", scanned.place.path)
     return replace(scanned, former_path=known_as) if is_renamed else scanned
