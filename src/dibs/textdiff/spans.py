@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dibs.events import TextReplacement as Replacement
+from dibs.events import TextReplacement
 from dibs.textdiff import line_ends
 
 _MOST = 200
@@ -18,7 +18,7 @@ class Span:
     new_lines: int = 0
 
 
-def of_replacements(text: str, replacements: Sequence[Replacement]) -> tuple[Span, ...]:
+def of_replacements(text: str, replacements: Sequence[TextReplacement]) -> tuple[Span, ...]:
     """In order, and apart from each other. None at all unless each replacement is found in ``text``."""
     found = [list(_places(text, each)) for each in replacements]
     if not all(found) or sum(map(len, found)) > _MOST:
@@ -34,7 +34,7 @@ def of_replacements(text: str, replacements: Sequence[Replacement]) -> tuple[Spa
     return tuple(spans)
 
 
-def replaced(text: str, replacements: Sequence[Replacement]) -> str | None:
+def replaced(text: str, replacements: Sequence[TextReplacement]) -> str | None:
     """The text after these replacements, made in turn. None unless each has just the places that it asks for."""
     for each in replacements:
         old, new = each.old, each.new
@@ -46,7 +46,7 @@ def replaced(text: str, replacements: Sequence[Replacement]) -> str | None:
     return text
 
 
-def _places(text: str, replacement: Replacement) -> Iterator[Span]:
+def _places(text: str, replacement: TextReplacement) -> Iterator[Span]:
     old, new = replacement.old, replacement.new
     if old not in text:  # tools let a model write LF for a file's CRLF
         old = line_ends.converted(old, line_ends.CRLF)

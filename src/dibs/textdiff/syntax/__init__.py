@@ -1,1 +1,1 @@
-"""What tree-sitter's grammars find in a file: what is only layout, what encloses a place, and names."""
+"""What tree-sitter's grammars find in a file: what is only layout, and names."""

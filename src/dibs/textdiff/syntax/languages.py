@@ -20,7 +20,6 @@ class Language:
     grammar: str  # the module, and after a colon its function if that is not ``language``
     extensions: str
     queries: str = ""  # the files in queries/ that find its names
-    blocks: str = ""  # the bodies of functions, branches, types and keys
     # What spacing and line breaks can mean:
     statements: str = ""  # where these end matters, with or without a semicolon
     indented: str = ""  # how deep these are matters
@@ -41,7 +40,6 @@ PYTHON = Language(
     "tree_sitter_python",
     "py pyi pyw bzl",
     queries="python",
-    blocks="block",
     indented="module/* block/* elif_clause else_clause except_clause finally_clause",
     texts={
         "comment": spellings.hash_comment,
@@ -64,7 +62,6 @@ JAVASCRIPT = Language(
     "tree_sitter_javascript",
     "js jsx mjs cjs",
     queries="javascript jsx untyped",
-    blocks="statement_block *_body object object_type",
     statements="*_statement *_declaration *_signature *field_definition",
     texts={
         "comment": comment,
@@ -102,7 +99,6 @@ GO = Language(
     "tree_sitter_go",
     "go",
     queries="go",
-    blocks="block *_case/statement_list field_declaration_list literal_value",
     statements="source_file/* statement_list/* *_spec field_declaration interface_type/*",
     texts={
         "comment": spellings.go_comment,
@@ -117,7 +113,6 @@ RUST = Language(
     "tree_sitter_rust",
     "rs",
     queries="rust",
-    blocks="*block *declaration_list enum_variant_list field_initializer_list",
     statements="match_arm where_predicate",
     texts={"*_comment": comment, "*string_literal char_literal": verbatim},
     optional="""match_arm/, where_clause/, or_pattern//| expression_statement/return_expression/;
@@ -130,7 +125,6 @@ JAVA = Language(
     "tree_sitter_java",
     "java",
     queries="java",
-    blocks="*block *_body",
     texts={"*_comment": comment, "string_literal character_literal": verbatim},
     lists="array_initializer element_value_array_initializer enum_body",
 )
@@ -138,7 +132,6 @@ C = Language(
     "tree_sitter_c",
     "c h",
     queries="c",
-    blocks="compound_statement field_declaration_list enumerator_list",
     statements="preproc_*def preproc_call preproc_include",
     spaced="preproc_def/preproc_arg",
     texts={"comment": comment, "string_literal char_literal": verbatim, "preproc_arg": str.rstrip},
@@ -148,7 +141,6 @@ RUBY = Language(
     "tree_sitter_ruby",
     "rb rake gemspec",
     queries="ruby",
-    blocks="body_statement block_body then else do hash",
     statements="program/* *body*/* then/* else/* do/* begin/* ensure/* *_statements/* *_parameters superclass",
     spaced="argument_list method_parameters",
     texts={
@@ -164,7 +156,6 @@ RUBY = Language(
 CSS = Language(
     "tree_sitter_css",
     "css",
-    blocks="block keyframe_block_list",
     statements="declaration",
     spaced="descendant_selector/* binary_expression/* binary_query/* */*_value/*_value",
     texts={
@@ -176,13 +167,10 @@ CSS = Language(
     },
     optional="declaration/;",
 )
-JSON = Language(
-    "tree_sitter_json", "json jsonc", blocks="object array", texts={"comment": comment, "string": verbatim}
-)
+JSON = Language("tree_sitter_json", "json jsonc", texts={"comment": comment, "string": verbatim})
 YAML = Language(
     "tree_sitter_yaml",
     "yml yaml",
-    blocks="block_mapping_pair/block_node block_sequence_item/block_node",
     indented="block_mapping_pair block_sequence_item",
     texts={
         "comment": spellings.hash_comment,
