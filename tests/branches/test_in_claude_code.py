@@ -29,7 +29,7 @@ def test_a_switch_an_amend_and_a_sync_beside_a_neighbour(world, origin):
     switch, amend, sync = map(claude.shell, ("git switch hotfix", "git commit --amend -m mine", "dibs sync"))
     with ThreadPoolExecutor() as pool:
         theirs, ours = pool.map(claude.run, [neighbour, [meet, switch, amend, sync, meet]])
-    assert "dibs commit --branch hotfix" in ours.text(switch)
+    assert "dibs switch hotfix" in ours.text(switch)
     assert "sales tax" in ours.text(amend)
     assert "Merged origin/main" in ours.text(sync)
     assert theirs.saw(f"brought in origin/main, which changed {TOKEN}")

@@ -260,4 +260,4 @@ def test_what_a_run_changes_under_its_claim_is_not_laid_at_a_neighbours_door(wor
     eventually(lambda: "x" in world.text("src/api/routes.py"))
     heard = neighbour.finish(testing)
     run.terminate()
-    assert heard == "" if by_an_agent else "unless they did that themselves" in heard
+    assert heard == ""

@@ -60,7 +60,8 @@ class ToolRequest:
     @cached_property
     def _caller(self) -> tuple[Actor, Workspace]:
         call_id = hosts.text_at(self._meta, _CLAUDES_CALL_ID, "callId")
-        home = Workspace.open(call_folders.find(call_id) or self._client.cwd, lenient=True)
+        made_in = call_folders.find(call_id)  # a server in a container may not see that folder
+        home = Workspace.open(made_in if os.path.isdir(made_in) else self._client.cwd, lenient=True)
         actor, folder = callers.of_mcp_call(
             home,
             self._client.name,

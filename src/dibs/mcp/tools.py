@@ -75,7 +75,7 @@ def dibs_check(call: ToolRequest, paths: Sequence[str]) -> list[str]:
 def dibs_release(
     call: ToolRequest, patterns: Sequence[str] = (), resources: Sequence[str] = (), all: bool = False
 ) -> list[str]:
-    """Release your claims when you are done: those named, as you claimed them, or else all of yours."""
+    """Release your claims when you are done: those named, as you claimed them, or else all."""
     selection = releases.Selection() if all else releases.select(call.workspace, patterns, resources)
     return wording.of_release(releases.release(call.workspace, call.actor, selection), call.actor)
 
@@ -112,13 +112,13 @@ def dibs_status(call: ToolRequest) -> list[str]:
 def dibs_note(
     call: ToolRequest, message: str, to: Annotated[str, Field(description="One agent; default everyone")] = ""
 ) -> list[str]:
-    """Tell other agents something they need to know now, such as a renamed function."""
+    """Tell other agents something they need to know now."""
     note = notes.send(call.workspace, call.actor, message, naming.label_for(call.workspace, to))
     return [wording.of_sending(note), *hints.for_addressee(call.workspace, note.to)]
 
 
 def dibs_notes(call: ToolRequest) -> list[str]:
-    """Read recent notes from other agents, which marks them read."""
+    """Read other agents' new notes."""
     unread, every = notes.read(call.workspace, call.actor)
     earlier = [note for note in every[-_NOTES_SHOWN:] if note not in unread]
     lines = [note.describe(limits.NOTE_LENGTH) for note in earlier]

@@ -31,11 +31,12 @@ def test_the_whole_loop(world, version, init, setup):
     assert world.ok("dibs try -- cat menu.txt", **a.env) == menu(d5="AAA")
     dibs(b, "commit -m side --branch side")
     hook(world, "pre-commit", "grep -q AAA menu.txt")
-    dibs(a, "commit -m side --branch side")
     dibs(a, "commit -m mine")
-    assert (committed(world), committed(world, revision="side")) == (menu(d5="AAA"), menu(d5="AAA", d6="BBB"))
+    assert (committed(world), committed(world, revision="side")) == (menu(d5="AAA"), menu(d6="BBB"))
     assert committed(world, "far/b.txt") == MENU
+    b.edit(MENU_FILE, "dish 7\n", "CCC\n")
     dibs(b, "undo --mine")
+    dibs(b, "shelve")
     assert status(world) == []
     world.ok("git fsck")
 
