@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support import forge
 from tests.support.branches import advice, commit, name_of, news, refusal, run, subjects, teammate
 from tests.support.world import TEXT, TOKEN
 
@@ -93,6 +94,43 @@ def test_a_push_of_head_is_sent_to_the_callers_branch(world, cook, command):
     assert published(world, "soup") == ["soup", "start"]
 
 
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("git pull", ["review", "soup"]),
+        ("git pull --rebase origin soup", ["review", "soup"]),
+        ("git fetch && git rebase origin/main", ["review", "soup", "mate"]),
+        ("git merge main", ["review", "soup", "mate"]),
+        ("git rebase origin/next", ["review", "soup", "next"]),
+        ("git reset --soft HEAD~1", []),
+    ],
+)
+def test_a_pull_a_rebase_or_a_reset_is_sent_to_the_callers_branch(world, cook, command, expected):
+    run(cook, "git push -q origin soup")
+    forge.push_to(world, "soup", "touch review.txt")
+    forge.in_forge(
+        world, "git checkout -q main && git commit -q --allow-empty -m next && git push -q origin HEAD:next"
+    )
+    teammate(world, "touch mate.txt")
+    run(cook, advice(refusal(cook, command), "dibs sync" if expected else "git branch"))
+    assert subjects(world, "soup") == [*expected, "start"]
+    assert (TOKEN in cook.shell("dibs diff").stdout) == (not expected)
+
+
+def test_a_sync_that_names_the_callers_own_branch_leaves_head_alone(world, cook):
+    run(cook, "git push -q origin soup")
+    forge.push_to(world, "soup", "touch review.txt")
+    run(cook, "dibs sync origin/soup")
+    assert (subjects(world), subjects(world, "main..soup")) == (["start"], ["review", "soup"])
+
+
+def test_agents_that_start_together_do_not_all_end_up_on_the_last_ones_branch(agent):
+    a, b = agent(), agent()
+    a.subagent().read(TOKEN)
+    run(a, "git checkout -qb soup")
+    assert "dibs switch -c cake" in refusal(b, "git checkout -b cake")
+
+
 def test_what_was_staged_for_a_refused_commit_does_not_wait_for_heads_next(world, agent, cook):
     neighbour = agent()
     neighbour.write("theirs.py")
@@ -128,6 +166,9 @@ def test_commands_that_name_their_branch_pass(world, cook):
         "git push --all",
         "git push --tags",
         "git push -n",
+        "git merge soup",
+        "git reset HEAD",
+        "git checkout main && git pull",
         "gh pr create -H soup",
         "gh pr create --help",
         "dibs commit -m more",

@@ -7,16 +7,15 @@ All advice is followed as it is worded.
 import json
 import re
 import sys
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from itertools import zip_longest
 from pathlib import Path
 
 import pytest
 
 from tests.support.branches import advice
 from tests.support.hosts.claude import Claude
+from tests.support.hosts.day import Day, Worker, take_turns
 from tests.support.hosts.live import LiveSession
 
 pytestmark = pytest.mark.full
@@ -36,60 +35,10 @@ repos:
 """
 
 
-class Day:
-    def __init__(self, world):
-        self.world, self.counts, self.faults, self.written = world, Counter(), [], []
-
-    def note(self, name, step, reply, refused="", hears=(), fails=False):
-        """Compare a reply with what it should be. Returns all that dibs said in it."""
-        notices = "\n".join(reply.notices)
-        self.counts.update(refusals=bool(reply.refusal), notices=len(reply.notices))
-        print(f"{name}: {step}", *filter(None, (reply.refusal, notices)), sep="\n    ")
-        if bool(reply.refusal) != bool(refused) or refused not in reply.refusal:
-            self.faults.append(f"{name}, {step}: refused with {reply.refusal!r}, expected {refused!r}")
-        elif reply.failed != bool(refused or fails):
-            self.faults.append(f"{name}, {step}: failed is {reply.failed}: {reply.output}")
-        lines = notices.splitlines()
-        if len(lines) != len(hears) or not all(part in line for part, line in zip(hears, lines, strict=True)):
-            self.faults.append(f"{name}, {step}: heard {notices!r}, expected {hears}")
-        return f"{reply.refusal}\n{notices}\n{reply.output}"
-
-
-class Worker:
-    def __init__(self, day, rig, name, root, session):
-        self.day, self.rig, self.name, self.root, self.session = day, rig, name, root, session
-        self.module, self.heard, self.label = MODULES[name], [], ""
-
-    def prompt(self, text, **expected):
-        return self._note(f"prompt {text!r}", self.session.prompt(text), **expected)
-
-    def stop(self, **expected):
-        reply = self.session.take("done")
-        assert reply or not expected, f"{self.name} was let stop"
-        return reply and self._note("stop", reply, **expected)
-
-    def call(self, call, **expected):
-        self.day.counts["calls"] += 1
-        return self._note(
-            f"{call.tool} {str([*call.input.values()][:1])[-70:]}", self.session.take(call), **expected
-        )
-
-    def sh(self, command, **expected):
-        return self.call(self.rig.shell(command), **expected)
-
-    def follow(self, command, **expected):
-        self.day.counts["advice followed"] += 1
-        return self.sh(command, **expected)
-
-    def read(self, name, **expected):
-        return self.call(self.rig.read(self.root / name), **expected)
-
-    def write(self, name, content, **expected):
-        return self.call(self.rig.write(self.root / name, content), **expected)
-
-    def edit(self, name, old, new, **expected):
-        self.read(name)
-        return self.call(self.rig.edit(self.root / name, old, new), **expected)
+class Shopkeeper(Worker):
+    @property
+    def module(self):
+        return MODULES[self.name]
 
     def add(self, name, function, **expected):
         """Add a function, written so that the formatter has work to do."""
@@ -111,10 +60,6 @@ class Worker:
         yield self.sh("dibs diff")
         yield self.sh(f"dibs commit -m {function}")
         yield self.sh("dibs release")
-
-    def _note(self, step, reply, **expected):
-        self.heard += reply.notices
-        return self.day.note(self.name, step, reply, **expected)
 
 
 @pytest.fixture
@@ -148,14 +93,9 @@ def team(day, world):
     roots = {name: world.root / "users" if name == "dee" else world.repo for name in MODULES}
     with ExitStack() as stack:
         yield [
-            Worker(day, rig, name, root, stack.enter_context(closing(LiveSession(rig, root))))
+            Shopkeeper(day, rig, name, root, stack.enter_context(closing(LiveSession(rig, root))))
             for name, root in roots.items()
         ]
-
-
-def take_turns(*work):
-    for _ in zip_longest(*work):
-        pass
 
 
 def all_at_once(team):

@@ -77,8 +77,24 @@ def sync_a_merged_branch(world, agent):
     return "sync"
 
 
+def rebase(world, agent):
+    dibs(agent, "commit --branch soup -m soup")
+    return f"{sync(world, agent)} --rebase"
+
+
 @pytest.fixture(
-    params=[undo, restore, merge, sync, commit, commit_to_a_branch, shelve, switch, sync_a_merged_branch]
+    params=[
+        undo,
+        restore,
+        merge,
+        sync,
+        commit,
+        commit_to_a_branch,
+        shelve,
+        switch,
+        sync_a_merged_branch,
+        rebase,
+    ]
 )
 def interrupted(request, world, pair):
     """Gives a function that runs the command once for each step, and the command's words."""
@@ -107,7 +123,9 @@ def test_after_a_kill_a_neighbour_gets_on_and_all_or_nothing_is_done(world, pair
             dibs(a, words)
         outcomes.add(world.ok(STATE))
         assert "+UPSTREAM" not in dibs(a, "diff")
-        if words.split()[0] in ("shelve", "switch", "commit"):  # the record of branches is as the files are
+        if (
+            words.split()[0] in ("shelve", "switch", "commit") or "--rebase" in words
+        ):  # the record is as the files are
             assert dibs(a, "diff") == ""
         assert [
             line for line in dibs(a, f"diff --by {label}").splitlines() if line[:2] in ("+B", "+U", "+A")

@@ -6,6 +6,7 @@ Git could not merge those, so the twin's merge driver, which the forges use too,
 
 import random
 import sys
+from collections import Counter
 from dataclasses import dataclass
 
 import pytest
@@ -13,7 +14,9 @@ import pytest
 from tests.ownlines.menu import dibs
 from tests.support.suites import full
 
-AGENTS, PLACES, STEPS = 3, 12, 45
+AGENTS, PLACES, STEPS = 3, 12, 60
+MOVES = {"start", "edit", "commit", "amend", "push", "shelve", "switch_back", "review", "sync", "rebase"}
+MOVES |= {"land_by_merge", "land_by_squash", "land_by_rebase"}
 SHARED = "shared.txt"
 DRIVER = """\
 import re, sys
@@ -49,40 +52,41 @@ class Day:
         driver = f"-c 'merge.places.driver={sys.executable} -S {world.root}/driver.py %O %A %B'"
         for hub, clone in (("hub", "forge"), ("twin-hub", "twin-forge"), ("twin-hub", "twin")):
             world.ok(f"git clone -q {driver} ../{hub}.git ../{clone}")
-        self.twin, self.workers = world.root / "twin", []
+        self.twin, self.workers, self.made = world.root / "twin", [], Counter()
         for number in range(AGENTS):
             world.ok(f"git worktree add -q --detach ../agent{number}", self.twin)
             self.workers.append(Worker(number, world.agent(), world.root / f"agent{number}"))
 
     def step(self):
+        """The rarer a move has been, the likelier it is."""
         worker = self.random.choice(self.workers)
-        has_lines = bool(self.git(worker, "status --porcelain"))
-        if not worker.branch:
-            moves = [self.start]
-        elif worker.is_merged:
-            moves = [self.sync]
-        elif worker.is_shelved:
-            moves = [self.switch_back]
-        elif has_lines:
-            moves = [self.edit, self.commit, self.commit] + ([self.amend] if self.can_amend(worker) else [])
-        elif worker.has_review:
-            moves = [self.sync, self.rebase, self.merge]
-        elif worker.is_pushed:
-            moves = [self.edit, self.review, self.review, self.merge, self.merge, self.shelve, self.rebase]
-        elif self.git(worker, "rev-list main..HEAD"):
-            moves = [self.edit, self.push, self.push, self.push, self.shelve, self.rebase]
-        else:
-            moves = [self.edit]
-        move = self.random.choice(moves)
+        moves = self.moves_of(worker)
+        [move] = self.random.choices(moves, [1 / (1 + self.made[each.__name__]) for each in moves])
         print(worker.number, move.__name__, worker.branch)  # for the report of a failure
+        self.made[move.__name__] += 1
         move(worker)
         self.compare()
 
+    def moves_of(self, worker):
+        landings = [self.land_by_merge, self.land_by_squash, self.land_by_rebase]
+        if not worker.branch:
+            return [self.start]
+        if worker.is_merged:
+            return [self.sync]
+        if worker.is_shelved:
+            return [self.switch_back]
+        has_commits = self.git(worker, "diff --name-only main...HEAD")
+        if self.git(worker, "status --porcelain"):
+            return [self.edit, self.commit, self.commit, *([self.amend] if has_commits else [])]
+        if worker.has_review:
+            return [self.sync, self.sync, self.rebase, self.random.choice(landings)]
+        if not has_commits:
+            return [self.edit]
+        onwards = [self.review, self.review, *landings] if worker.is_pushed else [self.push] * 4
+        return [self.edit, self.edit, self.edit, self.shelve, self.rebase, *onwards]
+
     def git(self, worker, words):
         return self.world.ok(f"git {words}", worker.twin)
-
-    def can_amend(self, worker):
-        return not worker.is_pushed and bool(self.git(worker, "rev-list main..HEAD"))
 
     def start(self, worker):
         worker.branch = f"feature{next(self.counter)}"
@@ -118,7 +122,7 @@ class Day:
         worker.is_pushed = False
 
     def amend(self, worker):
-        self.commit(worker, "")
+        self.commit(worker, "--amend")
 
     def push(self, worker):
         for folder in (self.world.repo, worker.twin):
@@ -147,16 +151,18 @@ class Day:
         )
         worker.has_review = True
 
-    def merge(self, worker):
-        theirs = f"origin/{worker.branch}"
-        how = self.random.choice(
-            [
-                f"git merge -q --no-ff --no-edit {theirs}",
-                f"git merge -q --squash {theirs} && git commit -q --allow-empty -m 'Pull request {next(self.counter)}'",
-                f"git checkout -q {theirs} && GIT_COMMITTER_NAME=forge git rebase -qf origin/main",
-            ]
-        )
-        print(how)
+    def land_by_merge(self, worker):
+        self.land(worker, f"git merge -q --no-ff --no-edit origin/{worker.branch}")
+
+    def land_by_squash(self, worker):
+        title = f"Pull request {next(self.counter)}"
+        self.land(worker, f"git merge -q --squash origin/{worker.branch} && git commit -qm '{title}'")
+
+    def land_by_rebase(self, worker):
+        rebase = "GIT_COMMITTER_NAME=forge git rebase -qf origin/main"
+        self.land(worker, f"git checkout -q origin/{worker.branch} && {rebase}")
+
+    def land(self, worker, how):
         self.in_both_forges(f"git checkout -q origin/main && {how} && git push -q origin HEAD:main")
         worker.is_merged = True
 
@@ -176,7 +182,7 @@ class Day:
         worker.is_pushed = False
 
     def compare(self):
-        trees = "git for-each-ref --format='%(refname) %(tree)' refs/heads"
+        trees = "git for-each-ref --format='%(refname) %(tree) %(subject)' refs/heads"
         assert self.world.ok(trees) == self.world.ok(trees, self.twin)
         expected, head = files_in(self.twin), places((self.twin / SHARED).read_text())
         for worker in (each for each in self.workers if each.branch and not each.is_shelved):
@@ -194,8 +200,8 @@ def files_in(folder):
     return {file.name: file.read_text() for file in folder.glob("*.txt")}
 
 
-@pytest.mark.parametrize("seed", map(full, range(6)))
+@pytest.mark.parametrize("seed", [full(seed) for seed in range(5)])
 def test_every_branch_equals_its_twins_and_the_files_hold_them_all(world, seed):
     day = Day(world, seed)
-    for _ in range(STEPS):
+    while day.made.total() < STEPS or MOVES - day.made.keys():
         day.step()

@@ -133,6 +133,21 @@ def test_a_rebase_keeps_the_order_that_the_files_have(world, pair):
     assert "Already up to date" in dibs(b, "sync --rebase")
 
 
+def test_a_rebase_keeps_that_order_for_a_line_that_a_later_commit_rewords(world, pair):
+    a, b = pair
+    a.edit(LOG, "* old\n", "* old\n* A\n")
+    b.edit(LOG, "* old\n", "* old\n* B\n")
+    pull_request(a, "soup")
+    pull_request(b, "cake")
+    b.edit(LOG, "* B\n", "* reworded\n")
+    dibs(b, "commit -m review")
+    forge.merge(world, "soup")
+    dibs(b, "sync --rebase")
+    assert [committed(world, LOG, each) for each in ("cake~", "cake")] == [
+        f"{OLD}* {entry}\n* A\n\nend\n" for entry in ("B", "reworded")
+    ]
+
+
 @pytest.mark.parametrize("meanwhile", ["nothing", "commit", "rebase"])
 def test_a_reviewers_commit_comes_in_once(world, pair, meanwhile):
     a, b = pair

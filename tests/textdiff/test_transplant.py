@@ -56,6 +56,31 @@ def test_words_at_one_place():
     assert merged("x = 1|", "x = 2|", "x = 3|", order="x = 2|", joins=True) is None
 
 
+@pytest.mark.parametrize("item", ["{}", "{}=0", "{}: list[int] = f(1, 2)"])
+@pytest.mark.parametrize(("before", "after", "onto"), [("", "b", "ac"), ("a", "ab", "ac"), ("", "ac", "b")])
+def test_items_of_a_list_stand_as_they_do_in_that_list(item, before, after, onto):
+    def function(names):
+        return f"def f(x{''.join(f', {item.format(name)}' for name in names)}):|    return c, b, a|"
+
+    assert merged(*map(function, (before, after, onto, "abc")), path="m.py") == function("abc")
+
+
+@pytest.mark.parametrize(
+    ("path", "whole", "item", "between"),
+    [
+        ("m.py", "x = 1|{}", "||def {}():|    work()|    return 1|", ""),
+        ("m.js", "x = 1;|{}", "|function {}() {{|  return 1;|}}|", ""),
+        ("p.toml", "needs = [{}]|", '|    "{}",', "|"),
+    ],
+)
+@pytest.mark.parametrize(("after", "onto"), [("b", "ad"), ("b", "d"), ("d", "b")])
+def test_blocks_that_look_alike_each_stay_whole(path, whole, item, between, after, onto):
+    def file(names):
+        return whole.format("".join(map(item.format, sorted(names))) + (between if names else ""))
+
+    assert merged(*map(file, ("", after, onto, "abcd")), path=path) == file(after + onto)
+
+
 def test_a_line_in_a_block_that_is_not_there_lands_in_no_other():
     both = f"{FIRST}\n\n{SECOND}"
     assert merged(both, both.replace("    two_g", "    mine()\n    two_g"), FIRST, path="m.py") is None
@@ -75,3 +100,5 @@ def test_a_last_key_after_another_branchs_last_key_gets_its_comma():
 
     merged = transplant("p.json", listing("a", "b"), listing("a", "b", "c"), listing("a"))
     assert (merged.content, merged.clashes) == (listing("a", "c"), ())
+    merged = transplant("p.json", listing(*"a"), listing(*"ab"), listing(*"ad"), order=listing(*"abcd"))
+    assert (merged.content, merged.clashes) == (listing(*"abd"), ())

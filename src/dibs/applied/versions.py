@@ -9,10 +9,12 @@ from dibs.applied.record import Applied, ChangedBlob
 from dibs.git import blobs, conversion, index
 from dibs.git.blobs import Blob
 from dibs.git.repo import Repo
+from dibs.globs import glob
 from dibs.system import files
 from dibs.textdiff.content import Content
-from dibs.textdiff.three_way import Clash
+from dibs.textdiff.three_way import Clash, Merged, merge_lines
 from dibs.textdiff.transplant import transplant, word_counts
+from dibs.workspace.settings import LOCKFILES
 
 Version = Blob | Content  # no file is ``Blob()``
 Clashes = dict[str, Sequence[Clash]]  # by path
@@ -53,10 +55,32 @@ def recombined(
             )
         if merger.clashes:
             clashes[path] = merger.clashes
+            if was and is_lockfile(path):  # whole and out of date, until its tool has run
+                found[path] = was.new
     stored = store(repo, after.head, found)
     return replace(
         after, versions=tuple(ChangedBlob(path, in_head[path], stored[path]) for path in new)
     ), clashes
+
+
+def is_lockfile(path: str) -> bool:
+    return glob.covers(LOCKFILES, path)
+
+
+def merge_contents(
+    path: str,
+    before: Content | None,
+    after: Content | None,
+    onto: Content | None,
+    *,
+    order: Content | None = None,
+    joins: bool,
+) -> Merged:
+    """Like ``transplant``. Where both sides have written at one place in a lockfile, only its tool can merge them."""
+    if not is_lockfile(path):
+        return transplant(path, before, after, onto, order=order, joins=joins)
+    merged = merge_lines(before, onto, after)
+    return replace(merged, content=onto) if merged.clashes else merged
 
 
 def of_paths(repo: Repo, applied: Applied, paths: Collection[str]) -> dict[str, Blob]:
@@ -94,9 +118,16 @@ class FileMerger:
             self.clashes.append(Clash())
             return onto
         old, new, target = map(self.content, (before, after, onto))
-        merged = transplant(self.path, old, new, target, order=self._order(), joins=self.joins)
+        merged = merge_contents(self.path, old, new, target, order=self._order(), joins=self.joins)
         self.clashes += merged.clashes
         return onto if merged.content == target else merged.content or Blob()
+
+    def rewound(self, later: Version, earlier: Version) -> "FileMerger":
+        """One that can place the lines of an ``earlier`` version, which ``order`` has in their ``later`` form."""
+        if later == earlier:
+            return self
+        order = replace(self, joins=True, clashes=[]).merge(later, earlier, self._order() or Blob())
+        return replace(self, order=order, clashes=[])
 
     def content(self, version: Version) -> Content | None:
         return conversion.content_of(self.repo, self.path, version) if isinstance(version, Blob) else version
@@ -126,7 +157,9 @@ def _with_least_change(
     changed = merger.merge(before, after, was.new)
     if merger.clashes:
         return combined, afresh
-    if afresh.clashes or word_counts(merger.content(changed)) == word_counts(merger.content(combined)):
+    if afresh.clashes or merger.content(before) == merger.content(after):
+        return changed, merger
+    if word_counts(merger.content(changed)) == word_counts(merger.content(combined)):
         return changed, merger
     return combined, afresh
 

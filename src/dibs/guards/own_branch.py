@@ -3,6 +3,8 @@
 Each objection is raised once for a command, and anew when the branch has gained a commit.
 """
 
+from collections.abc import Sequence
+
 from dibs.applied.record import Branch
 from dibs.guards.objection import Objection
 from dibs.shell import ref_steps as steps
@@ -31,6 +33,22 @@ def check_pull_request(own: Branch, head: str, base: str, command: str) -> Objec
     into = f" --base {_word(base)}" if base else ""
     way_on = f"Once your branch is pushed, name it: `gh pr create --head {_word(own.name)}{into}`"
     return _objection(own, head, "open a pull request from", way_on, command)
+
+
+def check_catching_up(own: Branch, head: str, act: str, flags: Sequence[str], command: str) -> Objection:
+    """A pull, a merge or a rebase. ``flags`` are those with which ``dibs sync`` does it for the caller's branch."""
+    sync = " ".join(["dibs sync", *(_word(each, "REF") for each in flags)])
+    purpose = "To move your branch onto that" if flags else "To bring in upstream and a reviewer's commits"
+    return _objection(own, head, act, f"{purpose}, with everyone's work left in place: `{sync}`", command)
+
+
+def check_rewriting(own: Branch, head: str, steps_back: str, command: str) -> Objection:
+    """A reset or a rebase of the last commits. ``steps_back`` is what follows HEAD in its target, such as ``~1``."""
+    way_on = (
+        "To change your last commit: `dibs commit --amend -m MESSAGE`. To take commits off your branch, and keep "
+        f"their lines as uncommitted ones: `git branch -f {_word(own.name)} {_word(own.name + steps_back)}`"
+    )
+    return _objection(own, head, "rewrite", way_on, command)
 
 
 def _objection(own: Branch, head: str, act: str, way_on: str, command: str) -> Objection:

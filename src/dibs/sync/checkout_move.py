@@ -12,6 +12,7 @@ from dibs.git import blobs
 from dibs.git.blobs import Difference
 from dibs.git.index import tree_of
 from dibs.ownlines.branch import working_files
+from dibs.ownlines.derived import applied_lockfiles
 from dibs.sync import conflict_report
 from dibs.sync.carry.plan import plan
 from dibs.worklog import writer
@@ -40,7 +41,7 @@ def run(
     strict = gained.keys() - {
         each.path for branch in before.branches if branch.name in merged for each in branch.changes
     }
-    after, clashes = versions.recombined(repo, before, after, strict)
+    after, clashes = applied_lockfiles.recombined(repo, before, after, strict)
     if clashes:
         raise conflict_report.of_branches(workspace, caller, upstream, after, clashes)
     on_branches = working_files.plan(workspace, caller, before, after, strict=strict)

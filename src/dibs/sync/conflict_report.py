@@ -16,12 +16,14 @@ from dibs.errors import DibsError
 from dibs.git.blobs import Blob
 from dibs.ownlines import owners
 from dibs.ownlines.branch import shelving
+from dibs.ownlines.derived import package_managers
 from dibs.store.records import Json
 from dibs.sync.branch_moves import BranchConflict
 from dibs.sync.carry.working_files import FILTERED
 from dibs.sync.new_head import Conflicted
 from dibs.sync.resolution import Unresolved
 from dibs.sync.upstream import Upstream
+from dibs.system import files
 from dibs.text import clip, listing, printable, shell_word
 from dibs.textdiff.three_way import Clash
 from dibs.worklog import uncommitted
@@ -151,19 +153,27 @@ def of_resolution(workspace: Workspace, caller: Actor, conflict: Unresolved) -> 
     rebase, root = conflict.resolution.rebase, conflict.resolution.root
     name = rebase.branch or workspace.repo.branch()
     flag = _branch_flag(workspace, caller, name) if rebase.branch else ""
+    relocking = {path: _relocking(root, path) for path in conflict.paths[:_SHOWN]}
+    by_hand = [path for path, way in relocking.items() if not way]
     lines = [
         f"{printable(name)} conflicts with {clip(rebase.onto_name, 200)}. Nothing in the checkout has changed.",
         f"The conflict is in a private tree, {printable(root)}, which has nobody else's lines.",
-        *(
-            ["Edit these files there, and remove the markers (<<<<<<<, =======, >>>>>>>):"]
-            if conflict.paths
-            else []
-        ),
-        *(f"  {printable(os.path.join(root, path))}" for path in conflict.paths[:_SHOWN]),
+        *(["Edit these files there, and remove the markers (<<<<<<<, =======, >>>>>>>):"] if by_hand else []),
+        *(f"  {printable(os.path.join(root, path))}" for path in by_hand),
+        *filter(None, relocking.values()),
         f"Then run `dibs sync --continue{flag}` in the checkout. `dibs sync --abort{flag}` gives it up.",
     ]
     found = [FileConflict(path, "content", (), (), True, rebase.branch) for path in conflict.paths]
     return SyncConflict("\n".join(lines), rebase.onto_name, found, root)
+
+
+def _relocking(root: str, path: str) -> str:
+    """How to resolve the file, if it is a lockfile."""
+    folder, name = os.path.split(file := os.path.join(root, path))
+    if not (manager := package_managers.of_lockfile(path, files.read_if_possible(file) or b"")):
+        return ""
+    command = f"(cd {shell_word(folder)} && git checkout HEAD -- {shell_word(name)} && {manager.by_hand})"
+    return f"{printable(path)} is a lockfile. Once its manifest has no markers, make it anew: `{command}`"
 
 
 def as_files(clashes: Mapping[str, Sequence[Clash]]) -> list[ConflictingFile]:

@@ -11,7 +11,7 @@ from dibs.errors import DibsError
 from dibs.git import blobs
 from dibs.git.ancestry import commit_of
 from dibs.git.repo import Repo
-from dibs.git.run import Finished, messages, split_z
+from dibs.git.run import Finished, messages
 from dibs.ownlines.commit.user_hooks import UserHooks
 from dibs.sync import git_hooks
 from dibs.sync.carry.tree_merge import merge_file
@@ -113,13 +113,11 @@ def rebase(repo: Repo, settings: PullSettings, head: str, upstream: Upstream) ->
 
 def _clashes(repo: Repo, git: PrivateGit, local_stage: str) -> list[ConflictingFile]:
     """The files that git has left unmerged, each with the lines of the local version that are the cause."""
-    unmerged: dict[str, dict[str, str]] = {}
-    for entry in split_z(git.run("ls-files", "--unmerged", "-z").stdout):
-        description, _, path = entry.partition("\t")
-        _, blob, stage = description.split()
-        unmerged.setdefault(path, {})[
-            "base" if stage == "1" else "local" if stage == local_stage else "other"
-        ] = blob
+    sides = {"1": "base", local_stage: "local"}
+    unmerged = {
+        path: {sides.get(stage, "other"): blob.id for stage, blob in stages.items()}
+        for path, stages in git.unmerged().items()
+    }
     data = blobs.read(repo, (blob for stages in unmerged.values() for blob in stages.values()))
     found = []
     for path, stages in unmerged.items():

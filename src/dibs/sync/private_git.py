@@ -7,9 +7,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from dibs import limits
+from dibs.git.blobs import Blob
 from dibs.git.config import Config
 from dibs.git.repo import Repo
-from dibs.git.run import LAZY_FETCH, Finished, git, run_git
+from dibs.git.run import LAZY_FETCH, Finished, git, run_git, split_z
 from dibs.ownlines.commit.staging import FOLDER
 from dibs.ownlines.commit.user_hooks import UserHooks
 from dibs.ownlines.private_tree import trees
@@ -48,6 +49,15 @@ class PrivateGit:
             timeout=limits.HOUR,
             keep_open=[self.lock],
         )
+
+    def unmerged(self) -> dict[str, dict[str, Blob]]:
+        """The versions of each unmerged path, by their stage."""
+        found: dict[str, dict[str, Blob]] = {}
+        for entry in split_z(self.run("ls-files", "--unmerged", "-z").stdout):
+            description, _, path = entry.partition("\t")
+            mode, blob, stage = description.split()
+            found.setdefault(path, {})[stage] = Blob(blob, mode)
+        return found
 
     def file(self, name: str) -> str:
         return os.path.join(self.git_dir, name)

@@ -105,13 +105,18 @@ class Pull:
 
     def _fetch(self, applied: Applied) -> Upstream:
         """With branches there is something to do even if HEAD has no upstream."""
+        parent = (applied.named(self._branch) or Branch()).parent
+        remote = (
+            published.counterpart(self._repo, self.config, self._branch, parent) if self._branch else None
+        )
+        if remote and self._request.ref == remote.name:  # it means the reviews, and not to merge the branch
+            self._request = replace(self._request, ref="")
         has_upstream = self._request.ref or self.config.get(f"branch.{self.settings.branch}.merge")
         if has_upstream or not (applied.branches or self._branch) or not applied.head:
             source = upstream.fetch(self._repo, self.config, self._request.ref)
         else:
             source = Upstream(self.settings.branch, applied.head)
-        parent = (applied.named(self._branch) or Branch()).parent
-        if self._branch and (remote := published.counterpart(self._repo, self.config, self._branch, parent)):
+        if remote:
             upstream.fetch_branch(self._repo, self.config, remote, source)
         return source
 

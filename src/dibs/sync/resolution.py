@@ -12,13 +12,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from dibs import limits
+from dibs.applied import versions
 from dibs.errors import DibsError
-from dibs.git import operations
+from dibs.git import index, operations
 from dibs.git.ancestry import commit_of
+from dibs.git.blobs import Difference
 from dibs.git.config import Config
 from dibs.git.repo import Repo
 from dibs.git.run import Finished, messages, split_z
 from dibs.names import fingerprint
+from dibs.ownlines.branch import copying
 from dibs.ownlines.private_tree import locations
 from dibs.ownlines.private_tree.trees import Tree
 from dibs.store import records
@@ -59,7 +62,7 @@ def begin(workspace: Workspace, config: Config, wanted: Resolution) -> Resolutio
         (each for each in under_way(workspace) if _key(each) == (repo.root, rebase.branch)), None
     ):
         with _git(repo, config, earlier) as git:
-            raise Unresolved(earlier, _unmerged(git))
+            raise Unresolved(earlier, list(git.unmerged()))
     folder = locations.lasting(repo, f"resolve-{fingerprint(f'{repo.root} {rebase.branch}')}")
     resolution = replace(wanted, checkout=repo.root, folder=folder, root=Tree(repo, folder, -1).root)
     with _git(repo, config, resolution, fill=True) as git:
@@ -74,11 +77,12 @@ def begin(workspace: Workspace, config: Config, wanted: Resolution) -> Resolutio
             options = ("--interactive", "--empty=drop", "--no-autosquash", "--no-autostash", "--no-verify")
             editor = {"GIT_SEQUENCE_EDITOR": f"cat {shlex.quote(todo)} >"}
             done = git.run("rebase", *options, "--onto", rebase.onto, "HEAD", env=editor)
-        if done.returncode and not _unmerged(git):
+            done = _past_mere_neighbours(repo, git, rebase, done)
+        if done.returncode and not git.unmerged():
             discard(workspace, resolution)
             raise _failure(done)
         files.write_record(_file(workspace, resolution), records.dump(resolution))
-        if paths := _unmerged(git):
+        if paths := list(git.unmerged()):
             raise Unresolved(resolution, paths)
     return resolution
 
@@ -89,12 +93,12 @@ def finish(repo: Repo, config: Config, resolution: Resolution) -> str:
         if command := operations.operation(Repo(git.root, git.git_dir, repo.common_dir)):
             changed = split_z(git.run("diff", "--name-only", "-z", "HEAD", "--").stdout)
             if marked := [
-                path for path in dict.fromkeys([*_unmerged(git), *changed]) if _has_new_markers(git, path)
+                path for path in dict.fromkeys([*git.unmerged(), *changed]) if _has_new_markers(git, path)
             ]:
                 raise Unresolved(resolution, marked)
             git.run("add", "--update")
-            done = git.run(command, "--continue")
-            if paths := _unmerged(git):
+            done = _past_mere_neighbours(repo, git, resolution.rebase, git.run(command, "--continue"))
+            if paths := list(git.unmerged()):
                 raise Unresolved(resolution, paths)
             if done.returncode:
                 raise _failure(done)
@@ -130,9 +134,19 @@ def _git(repo: Repo, config: Config, resolution: Resolution, *, fill: bool = Fal
         yield private_git.attached(tree, config)
 
 
-def _unmerged(git: PrivateGit) -> list[str]:
-    entries = split_z(git.run("ls-files", "--unmerged", "-z").stdout)
-    return list(dict.fromkeys(entry.partition("\t")[2] for entry in entries))
+def _past_mere_neighbours(repo: Repo, git: PrivateGit, rebase: PlannedRebase, done: Finished) -> Finished:
+    """Where git has stopped in a branch, settle the files that dibs can merge, and go on if no other is left."""
+    while rebase.branch and (stages := git.unmerged()):
+        in_all = {path: each for path, each in stages.items() if len(each) == 3}
+        changes = {path: Difference(each["1"], each["3"]) for path, each in in_all.items()}
+        merged = copying.merged_files(repo, changes, {path: in_all[path]["2"] for path in in_all}, rebase.tip)
+        entries = versions.store(repo, rebase.onto, merged)
+        git.run("update-index", "-z", "--index-info", stdin=index.index_info(entries, rebase.onto))
+        git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=index.joined(entries))
+        if git.unmerged():
+            break
+        done = git.run("rebase", "--continue")
+    return done
 
 
 def _has_new_markers(git: PrivateGit, path: str) -> bool:

@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from dibs.textdiff import diff, lines, three_way, words
 from dibs.textdiff.content import Content
@@ -49,16 +50,28 @@ def transplant(
     ]
     if _has_rewritten_line(versions, path):
         return three_way.merge_lines(*settled)
-    merged = three_way.merge(*settled, path=path)
-    if merged.clashes and merged.content:
-        _, joined, other = _Weave(_words(shown), joins, by_words=True).settled(list(map(_words, versions)))
-        if joined == other:
-            merged = Merged(replace(merged.content, data=lines.join(["".join(joined)], encoding)))
-    if not merged.clashes and _is_broken(path, merged.content, (ours, theirs)):
-        # Settling by lines may have lost a comma, which a merge by words keeps.
-        merged = three_way.merge(before, onto, after, path=path)
-        if merged.clashes or _is_broken(path, merged.content, (ours, theirs)):
-            return Merged(onto, (Clash(),))
+    merged = _by_words(path, settled, shown, joins)
+    if not merged.clashes and not _is_broken(path, merged.content, (ours, theirs)):
+        return merged
+    # Settling by lines may have lost a comma, which a merge by words keeps.
+    if before and settled != list(modes):
+        again = _by_words(path, modes, shown, joins)
+        if not again.clashes and not _is_broken(path, again.content, (ours, theirs)):
+            return again
+    return merged if merged.clashes else Merged(onto, (Clash(),))
+
+
+def _by_words(path: str, versions: Sequence[Content], order: Items, joins: bool) -> Merged:
+    """The merge of a base, ours and theirs, in which both sides may add to one list."""
+    merged, texts = (
+        three_way.merge(*versions, path=path),
+        [three_way.text_lines(each) or [] for each in versions],
+    )
+    for split in (_list_items, _words) if merged.clashes else ():
+        _, ours, theirs = _Weave(split(order), joins, by_words=True).settled(list(map(split, texts)))
+        if ours == theirs and merged.content:
+            data = lines.join(["".join(ours)], lines.encoding_of(merged.content.data))
+            return Merged(replace(merged.content, data=data))
     return merged
 
 
@@ -115,6 +128,26 @@ def _tokens(text: Items) -> Counter[str]:
 
 def _words(text: Items) -> Items:
     return words.split("".join(text))
+
+
+def _list_items(text: Items) -> Items:
+    """Like ``_words``, but a comma and the item behind it are one. A diff cannot then pair up the ends of two items."""
+    found: Items = []
+    depth = -1  # of brackets in the item; negative outside one
+    for word in _words(text):
+        depth = (
+            -1
+            if word.endswith("\n")
+            else depth + (word in words.OPENERS and depth >= 0) - (word in words.CLOSERS)
+        )
+        if word == "," and depth <= 0:
+            found.append(word)
+            depth = 0
+        elif depth >= 0:
+            found[-1] += word
+        else:
+            found.append(word)
+    return found
 
 
 @dataclass(frozen=True)
@@ -180,11 +213,31 @@ class _Weave:
             all(_edge(each, at) == "," for each in (ours, theirs)) for at in (0, -1)
         ):
             return None
-        for joined in (ours + theirs, theirs + ours):
-            if _is_subsequence(list(filter(_has_word, joined)), self.order):
+        order = self._line_with(ours + theirs) if self.by_words else self.order
+        plain, reverse = (self._one_after(*sides) for sides in ((ours, theirs), (theirs, ours)))
+        for joined in (plain, reverse):
+            if _is_subsequence(list(filter(_has_word, joined)), order):
                 return joined
-        interleaved = None if self.by_words else _interleaved(ours, theirs, self.order)
-        return interleaved or (ours + theirs if self.joins else None)
+        are_whole = not self.by_words or all(each.startswith(",") for each in ours + theirs)
+        interleaved = (
+            (_nested(ours, theirs, order) or _interleaved(ours, theirs, order)) if are_whole else None
+        )
+        return interleaved or (plain if self.joins else None)
+
+    def _one_after(self, first: Items, second: Items) -> Items:
+        """Where both have spread an empty list over lines, one line end stands between their items."""
+        while self.by_words and second[0].endswith("\n") and len(first) > 1 and words.is_space(first[-1]):
+            first = first[:-1]
+        return first + second
+
+    def _line_with(self, inserted: Items) -> Items:
+        """The line of ``order`` that has all these words, or else all of it. Other lines use them in any order."""
+        wanted, start = set(filter(_has_word, inserted)), 0
+        for stop in (at + 1 for at, word in enumerate(self.order) if word.endswith("\n")):
+            if wanted.issubset(self.order[start:stop]):
+                return self.order[start:stop]
+            start = stop
+        return self.order
 
 
 def _groups(changes: list[Replacement]) -> list[tuple[range, list[Replacement]]]:
@@ -231,12 +284,24 @@ def _indents(text: Sequence[str]) -> Iterator[int]:
     return (len(line) - len(line.lstrip()) for line in text if line.strip())
 
 
+def _nested(ours: Items, theirs: Items, order: Items) -> Items | None:
+    """One side whole inside the other, where ``order`` has both seams. So functions that end alike stay whole."""
+    seams = set(pairwise(order))
+    for outer, inner in ((ours, theirs), (theirs, ours)):
+        for at in range(1, len(outer)):
+            is_seam = {(outer[at - 1], inner[0]), (inner[-1], outer[at])} <= seams
+            if is_seam and _is_subsequence(joined := outer[:at] + inner + outer[at:], order):
+                return joined
+    return None
+
+
 def _interleaved(ours: Items, theirs: Items, order: Items) -> Items | None:
-    """The lines of both as they stand in ``order``, if that has them all."""
+    """The lines of both as they stand in ``order``, if that has them all. They share only a line that it has once."""
     places: set[int] = set()
     for side in (ours, theirs):
         matched = diff.matches(side, order)
-        if len(matched) < len(side):
+        shared = (order[at] for at in places.intersection(matched.values()))
+        if len(matched) < len(side) or any(_has_word(line) and order.count(line) > 1 for line in shared):
             return None
         places.update(matched.values())
     return [order[at] for at in sorted(places)]

@@ -12,6 +12,7 @@ CHANGES = [
     ("fetch_user", "load_user", "renamed fetch_user to load_user"),
     ("def fetch_user(id):\n    return id\n\n\n", "", "removed fetch_user"),
     ("(id)", "(db, id)", "changed the parameters of fetch_user to (db, id)"),
+    ("(id)", "(id, *, db)", "changed the parameters of fetch_user to (id, *, db)"),
 ]
 
 
@@ -38,6 +39,14 @@ def test_a_change_is_told_once_to_whoever_has_a_use(world, old, new, what):
     assert f"has {what} in util.py, and your page.py:1 uses fetch_user" in heard
     a.edit("util.py", "return 1", "return 2")
     assert b.edit("page.py", "(1)", "(2)").text + news(b) == ""
+
+
+@pytest.mark.parametrize("new", ["(id, db=None)", "(id, *, db: dict[str, int] = {}, **more)"])
+def test_a_new_optional_parameter_changes_no_call(world, new):
+    a, b = world.agent(), world.agent()
+    b.write("page.py", PAGE)
+    a.edit("util.py", "(id)", new)
+    assert news(b) == ""
 
 
 @pytest.mark.parametrize("is_elsewhere", [False, True])

@@ -1,17 +1,20 @@
 """The steps of a shell command that would act on HEAD's branch, though the caller works for another."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from dibs.agents.identity import Actor
 from dibs.applied import record, state
 from dibs.applied.record import Applied, Branch
-from dibs.branches import push_forecast
+from dibs.branches import published, push_forecast
 from dibs.git import operations
 from dibs.git.config import Config
 from dibs.guards import own_branch
 from dibs.guards.objection import Objection
 from dibs.shell import ref_steps as steps
 from dibs.workspace import Workspace
+
+_BELOW_HEAD = re.compile(r"(?:HEAD|@)([~^][~^\d]*)")
 
 
 def objections(
@@ -33,7 +36,9 @@ def objections(
 def _goes_by_head(change: steps.RefChange) -> bool:
     if isinstance(change, steps.MakeCommit):
         return change.is_git_commit
-    return isinstance(change, steps.Push | steps.OpenPullRequest)
+    if isinstance(change, steps.Reset):
+        return bool(_BELOW_HEAD.fullmatch(change.target))
+    return isinstance(change, steps.Push | steps.OpenPullRequest | steps.Merge | steps.Rebase)
 
 
 def _own_branch(workspace: Workspace, caller: Actor, chosen: str | None) -> Branch | None:
@@ -65,4 +70,23 @@ def _check(
                 destination = next((there for source, _, there in named if source in ("HEAD", "@")), "")
                 remote = push_forecast.remote_of(change, config, head)
                 return own_branch.check_push(own, head, change, remote, destination, command)
+        case steps.Reset(target) | steps.Rebase(target, "") if below_head := _BELOW_HEAD.fullmatch(target):
+            return own_branch.check_rewriting(own, head, below_head[1], command)
+        case steps.Rebase(upstream, onto):
+            flags = _sync_flags(workspace, own, head, onto or upstream)
+            return own_branch.check_catching_up(own, head, "rebase", flags, command)
+        case steps.Merge(revisions) if own.name not in revisions:  # else it means to land its branch
+            flags = _sync_flags(workspace, own, head, revisions[0])
+            return own_branch.check_catching_up(own, head, "merge into", flags, command)
     return None
+
+
+def _sync_flags(workspace: Workspace, own: Branch, head: str, revision: str) -> tuple[str, ...]:
+    """With which ``dibs sync`` brings that revision into the caller's branch."""
+    config = Config(workspace.repo)
+    remote = published.counterpart(workspace.repo, config, own.name, own.parent)
+    if revision in ("@{upstream}", "@{u}", "FETCH_HEAD", remote and remote.name):
+        return ()
+    base = own.parent or head
+    is_its_base = revision in (base, *(f"{each}/{base}" for each in config.remotes()))
+    return ("--rebase",) if is_its_base else ("--onto", revision)

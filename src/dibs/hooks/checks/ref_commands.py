@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from dibs.agents import actors
 from dibs.agents.identity import Actor
 from dibs.applied import state
 from dibs.branches import (
@@ -185,9 +186,18 @@ class _Review:
             checkout = refs.checkout_of(repo)
             found[repo.root] = {
                 actor: (checkouts.left_branch(self._view, actor, checkout) or checkout).branch
-                for actor in self._others(checkouts.workers(workspace))
+                for actor in self._others([*checkouts.workers(workspace), *self._beginners(repo.root)])
             }
         return found
+
+    def _beginners(self, root: str) -> list[Actor]:
+        """Agents that start together each make a branch before any has edited, and would all end up on the last."""
+        if not any(isinstance(each, steps.Switch) and each.new_branch for each in self._changes):
+            return []
+        neighbours = (
+            each for each in checkouts.residents(self._view, root) if each.session != self._caller.session
+        )
+        return [each for each in neighbours if actors.idle_since(self._view, each) is None]
 
     def _others(self, actors: Sequence[Actor]) -> list[Actor]:
         return makers.others_among(self._view, actors, [self._caller])

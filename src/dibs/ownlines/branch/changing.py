@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from dibs.agents.identity import Actor
-from dibs.applied import state, versions
+from dibs.applied import state
 from dibs.applied.record import Applied, Branch
 from dibs.branches import checkouts
 from dibs.errors import DibsError, StoreUnavailable
@@ -16,6 +16,7 @@ from dibs.inbox import alerts
 from dibs.ownlines import owners, selection
 from dibs.ownlines.branch import working_files
 from dibs.ownlines.branch.working_files import FileChanges
+from dibs.ownlines.derived import applied_lockfiles
 from dibs.ownlines.refusals import Refused
 from dibs.text import clip, listing, printable, shell_word
 from dibs.textdiff import line_ends
@@ -57,7 +58,7 @@ def change(
     """Returns the working files that changed. Raises ``Refused`` for a conflict, with nothing changed."""
     repo = workspace.repo
     moved = [each for each in after.branches if each.changes != (before.named(each.name) or Branch()).changes]
-    after, clashes = versions.recombined(repo, before, after)
+    after, clashes = applied_lockfiles.recombined(repo, before, after)
     if clashes:
         raise _between_branches(after, moved, clashes)
     files = working_files.plan(workspace, caller, before, after, restored)

@@ -5,15 +5,16 @@ The merges are dibs's own, so lines that stand side by side in the files do not 
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dibs.applied import versions
 from dibs.applied.record import Applied, Branch
-from dibs.applied.versions import FileMerger
+from dibs.applied.versions import FileMerger, Version
 from dibs.branches import commits
 from dibs.branches.commits import GitCommit
 from dibs.git import blobs, index
 from dibs.git.ancestry import commit_of
+from dibs.git.blobs import Blobs, Difference
 from dibs.git.config import Config
 from dibs.git.index import Index
 from dibs.git.repo import Repo
@@ -45,7 +46,7 @@ def copied(repo: Repo, originals: Sequence[GitCommit], onto: str) -> str:
         scratch = Index(repo.root, {"GIT_INDEX_FILE": os.path.join(folder, "index")})
         scratch.git("read-tree", onto)
         for commit in (each for each in originals if len(each.parents) == 1):
-            entries = _merged(repo, commit, onto)
+            entries = _merged(repo, commit, onto, originals[-1].id)
             if entries or not commit.paths:
                 scratch.git("update-index", "-z", "--index-info", stdin=index.index_info(entries, onto))
                 is_in_place = commit.parents == (onto,)
@@ -57,24 +58,37 @@ def copied(repo: Repo, originals: Sequence[GitCommit], onto: str) -> str:
     return onto
 
 
-def _merged(repo: Repo, commit: GitCommit, onto: str) -> blobs.Blobs:
+def merged_files(
+    repo: Repo, changes: Mapping[str, Difference], there: Blobs, last: str
+) -> dict[str, Version]:
+    """The versions ``there`` with the changes made in them, for each path where they do not clash.
+
+    The working files give the order of lines. They show the changes as the commit ``last`` has them.
+    """
+    contested = [path for path, each in changes.items() if there[path] not in (each.old, each.new)]
+    latest, found = blobs.in_tree(repo, last, contested) if contested else {}, {}
+    for path, each in changes.items():
+        merger = FileMerger(repo, path, None, joins=False).rewound(latest.get(path, each.new), each.new)
+        merged = merger.merge(each.old, each.new, there[path])
+        if not merger.clashes:
+            found[path] = merged
+    return found
+
+
+def _merged(repo: Repo, commit: GitCommit, onto: str, last: str) -> Blobs:
     """The entries that the commit changes in ``onto``."""
     changes = blobs.between(repo, commit.parents[0], commit.id)
     there = blobs.in_tree(repo, onto, changes)
-    mergers = {path: FileMerger(repo, path, None, joins=False) for path in changes}
-    merged = {path: mergers[path].merge(each.old, each.new, there[path]) for path, each in changes.items()}
-    if clashing := [path for path, merger in mergers.items() if merger.clashes]:
-        raise CopyFailed(commit, clashing)
-    if displaced := _in_the_way(
-        repo, onto, [path for path in merged if merged[path] and not there[path]], changes
+    merged = merged_files(repo, changes, there, last)
+    added = [path for path in merged if merged[path] and not there[path]]
+    if clashing := [path for path in changes if path not in merged] or _in_the_way(
+        repo, onto, added, changes
     ):
-        raise CopyFailed(commit, displaced)
+        raise CopyFailed(commit, clashing)
     return versions.store(repo, onto, {path: each for path, each in merged.items() if each != there[path]})
 
 
-def _in_the_way(
-    repo: Repo, onto: str, added: Sequence[str], changes: dict[str, blobs.Difference]
-) -> list[str]:
+def _in_the_way(repo: Repo, onto: str, added: Sequence[str], changes: Mapping[str, Difference]) -> list[str]:
     """The files that are below a new file's path, or where it needs a folder. An index would drop them silently."""
     if not added:
         return []

@@ -13,7 +13,6 @@ from dibs.ownlines import missing_lines
 from dibs.ownlines.selection import Part
 from dibs.text import printable
 from dibs.textdiff.three_way import Clash
-from dibs.textdiff.transplant import transplant
 from dibs.worklog import uncommitted, writer
 from dibs.worklog.applied_status import against_applied
 from dibs.worklog.record import tracking
@@ -93,7 +92,7 @@ def _merge(
             raise writer.Stale(printable(place))
         current = own.content() if own.rest() else own.blame.current
     before, after = (conversion.content_of(workspace.repo, path, each) for each in (change.old, change.new))
-    merged = transplant(path, before, after, current, joins=joins and bool(before))
+    merged = versions.merge_contents(path, before, after, current, joins=joins and bool(before))
     if merged.clashes:
         changes.clashes[place] = merged.clashes
     elif merged.content != (own.blame.current if own else on_disk):

@@ -19,6 +19,8 @@ from dibs.worklog.uncommitted import blame_file
 from dibs.workspace import Workspace
 
 _STEPS_TRIED = 3
+# As in ``*rest``, ``...rest``, ``name?``, ``name=1`` and ``name:int=1``, but not ``name:Iterator<Item=u8>``.
+_OPTIONAL = re.compile(r"\*|\.\.\.|\w+\?|\w+(:[^=<]+(<.*>)?)?=(?!>)")
 _PACKAGES_AS_FOLDERS = (".go", ".java")
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib")
 
@@ -105,16 +107,22 @@ def _changes(old: FileNames, new: FileNames) -> Iterator[tuple[tuple[str, ...], 
         shown, first = clip(".".join(name), 100), versions[0]
         if name in now:
             # An added overload changes no call.
-            kept = {each.parameters for each in now[name]}
-            if (
-                first.kind == now[name][0].kind == "function"
-                and {each.parameters for each in versions} - kept
-            ):
+            is_kept = all(any(_takes_calls_of(each, one) for each in now[name]) for one in versions)
+            if first.kind == now[name][0].kind == "function" and not is_kept:
                 parameters = clip(", ".join(now[name][0].parameters), 200)
                 yield name, f"changed the parameters of {shown} to ({parameters})"
         elif name[:1] not in imported and (len(name) == 1 or name[:-1] in now):
             successor = _successor(first, [each for each in new.definitions if each.name not in was])
             yield name, f"renamed {shown} to {clip(successor, 100)}" if successor else f"removed {shown}"
+
+
+def _takes_calls_of(new: Definition, old: Definition) -> bool:
+    """Whether it has the old parameters, and behind those only ones that a call may leave out."""
+    shared = old.parameters
+    if shared[-1:] == new.parameters[-1:] and "".join(shared[-1:]).startswith("**"):
+        shared = shared[:-1]
+    added = new.parameters[len(shared) :]
+    return new.parameters[: len(shared)] == shared and all(map(_OPTIONAL.match, added))
 
 
 def _by_name(names: FileNames) -> dict[tuple[str, ...], list[Definition]]:
