@@ -143,6 +143,16 @@ def test_an_agent_commits_its_rename_by_case_without_a_neighbours_lines(world, r
     assert (world.ok(f"git show HEAD:{new}"), world.ok("git status --short")) == ("BBB\ntwo\n3\n", "")
 
 
+@pytest.mark.full
+def test_a_rename_by_case_is_the_agents_though_no_time_on_the_disk_shows_it(world):
+    a = world.agent()
+    for path in (world.repo / "README.md", world.repo):
+        os.utime(path, (1e9, 1e9))
+    as_agent(a, "mv README.md Readme.md")
+    as_agent(a, "dibs commit -m rename")
+    assert ("README.md" in in_head(world), "Readme.md" in in_head(world)) == (False, True)
+
+
 @pytest.mark.parametrize(("old", "new"), [("README.md", "Readme.md"), ("docs/guide.md", "Docs/guide.md")])
 @pytest.mark.parametrize("uncommitted", ["", "MINE\n"])
 @pytest.mark.full

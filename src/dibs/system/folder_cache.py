@@ -48,6 +48,14 @@ def stems(folder: str, suffix: str) -> list[str]:
     return known[1]
 
 
+def names(folder: str) -> list[str]:
+    """The sorted names in a folder, as they are spelled now. Do not change the result.
+
+    A disk that keeps whole seconds, as exFAT does, may leave a folder's times alone at a rename, so it is always read.
+    """
+    return stems(folder, "") if os.stat(folder).st_mtime_ns % 1_000_000_000 else sorted(_list(folder, ""))
+
+
 def scan(
     folder: str,
     suffix: str,

@@ -56,7 +56,7 @@ def as_stored(root: str, path: str, platform: str = sys.platform) -> str:
 
 def _stored_name(folder: str, name: str) -> str:
     try:
-        names = folder_cache.stems(folder, "")
+        names = folder_cache.names(folder)
     except OSError:
         return name
     if name in names or not os.path.lexists(os.path.join(folder, name)):

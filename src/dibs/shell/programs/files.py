@@ -82,7 +82,8 @@ def mv(arguments: list[str], scope: ShellScope) -> None:
 
 def move(given: Arguments, scope: ShellScope, *, overwrites: bool) -> None:
     for source, destination in _placements(given, scope):
-        if overwrites or not scope.forecast.exists(scope.path(destination)):
+        is_free = not scope.forecast.exists(scope.path(destination))
+        if overwrites or is_free or _is_new_spelling(scope.path(source), scope.path(destination)):
             _place(source, destination, scope, overwrites=overwrites)
             effects, done = scope.forecast.effects, len(scope.forecast.effects)
             remove(source, scope, recursive=True)
@@ -90,6 +91,15 @@ def move(given: Arguments, scope: ShellScope, *, overwrites: bool) -> None:
             effects[done:] = [
                 replace(each, moved_to=moved_to) for each in effects[done:] if isinstance(each, Write)
             ]
+
+
+def _is_new_spelling(source: str, destination: str) -> bool:
+    """Whether the destination exists only because the disk ignores case, and takes it for the source."""
+    if source == destination or source.lower() != destination.lower():
+        return False
+    return paths.real(source) == paths.real(destination) and not any(
+        map(os.path.islink, (source, destination))
+    )
 
 
 def install(arguments: list[str], scope: ShellScope) -> None:

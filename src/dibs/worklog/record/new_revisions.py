@@ -17,7 +17,7 @@ from dibs.worklog.record.authorship.files import ExplainedStep
 from dibs.worklog.record.authorship.in_flight import InFlight
 from dibs.worklog.record.scan import ScannedFile
 from dibs.worklog.storage import disk, logs, objects
-from dibs.worklog.storage.disk import CLOCK_TICK, OnDisk, last_touched
+from dibs.worklog.storage.disk import CLOCK_TICK, last_touched
 from dibs.worklog.storage.recorded import Explanation, Recorded
 from dibs.worklog.storage.revisions import PERSON, Cause, FileLog, Read, Revision
 from dibs.workspace import Place, Workspace
@@ -62,9 +62,8 @@ class NewRevisions:
         place, source, on_disk = scanned.place, self._source(scanned), scanned.on_disk
         if source or (self._has_ended and not scanned.log and scanned.base == Blob()):
             on_disk = disk.with_time_of_arrival(place, on_disk)
-        changed_at = last_touched(place.file, on_disk)
-        if scanned.former_path:  # on some disks, a rename leaves the file's own times alone
-            changed_at = max(changed_at or 0, last_touched(place.file, OnDisk()) or 0)
+        # On exFAT, a new spelling changes neither the file's times nor its folder's.
+        changed_at = None if scanned.former_path else last_touched(place.file, on_disk)
         declared = self._known or self._in_flight.declaration(calls.target_at(place), changed_at)
         log = _start(
             scanned, source, is_new=bool(declared and declared.target and not declared.target.existed)

@@ -19,7 +19,7 @@ class FileChange:
     """Its versions are read only if the calls in flight leave a doubt."""
 
     place: Place
-    changed_at: float | None  # None if nothing shows when the file was deleted
+    changed_at: float | None  # None if nothing shows when the file was deleted or respelled
     before: str | None = None  # a content id, if it is known what the file held
     after: str = ABSENT
     read: Callable[[str], bytes | None] = lambda content: None
