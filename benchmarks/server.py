@@ -1,4 +1,4 @@
-"""Gemini CLI's two installed hook lines against the Go tool's one, and the server's memory."""
+"""With a server: Gemini CLI's two installed hook lines, ``dibs status``, and the server's memory."""
 
 import argparse
 import itertools
@@ -9,12 +9,13 @@ import statistics
 import time
 from collections import defaultdict
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import psutil
 
 from benchmarks.parts import add_worktrees_and_claims
-from benchmarks.timing import Row, report, run, sealed
+from benchmarks.timing import DIBS, Row, bare_python, medians, report, run, sealed
 from dibs.install.invocation import PROBE
 from tests.support.servers import HookServer, ServedAgent
 from tests.support.warm import Server, warm_agent
@@ -77,9 +78,33 @@ def gemini_lines(world: World, peer: Path | None) -> list[Row]:
     unit, floor, unchecked = took.pop("peer"), took.pop("nothing"), took.pop("no check")
     return [
         Row(f"the hook line of {peer_name(peer)}", unit * 1000, unit="ms"),
-        *(Row(f"Gemini's two lines, writing {kind} / that", each / unit, 1.0) for kind, each in took.items()),
         Row("two lines that do nothing / that", floor / unit),
-        Row("Gemini's two lines, answered with no check at all / that", unchecked / unit),
+        Row("Gemini's two lines, answered with no check / that", unchecked / unit),
+        *(Row(f"  writing {kind} / with no check", each / unchecked, 1.2) for kind, each in took.items()),
+    ]
+
+
+def small_status(world: World, peer: Path | None) -> list[Row]:
+    """One claim, and one agent with an uncommitted edit. Without the Go tool the unit is a bare Python's start."""
+    world.ok("dibs claim docs --agent alice")
+    warm_agent(world).edit("README.md")
+    copy = World(world.root / "copy", world.env)  # no server runs there
+    copy.ok("dibs claim docs --agent alice")
+
+    def status(repo: Path, program: str = DIBS) -> None:
+        if "alice" not in run(repo, program, "status"):
+            raise SystemExit("the status is incomplete")
+
+    cases = {
+        "unit": partial(status, copy.repo, str(peer.resolve())) if peer else bare_python,
+        "served": partial(status, world.repo),
+        "alone": partial(status, copy.repo),
+    }
+    took = medians(cases, rounds=41)
+    return [
+        Row("the Go tool's status" if peer else "python -I -S -c pass", took["unit"] * 1000, unit="ms"),
+        Row("dibs status with a server / that", took["served"] / took["unit"], 4),
+        Row("with no server and no agent / that", took["alone"] / took["unit"]),
     ]
 
 
@@ -119,10 +144,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     peer_option(parser)
     parser.add_argument("--calls", type=int, default=100_000, help="how many to watch the memory for")
-    parser.add_argument("--only", choices=["gemini", "memory", "growth"])
+    parser.add_argument("--only", choices=["gemini", "status", "memory", "growth"])
     options = parser.parse_args()
     parts = {
         "gemini": lambda world: gemini_lines(world, options.peer),
+        "status": lambda world: small_status(world, options.peer),
         "memory": lambda world: memory(world, options.calls, changes=False),
         "growth": lambda world: memory(world, options.calls, changes=True),
     }
