@@ -95,7 +95,10 @@ def plain_commit(root: Path) -> float:
 
 
 def main(count: int) -> int:
-    """Each branch changes a file of its own, and a line of one that all of them share."""
+    """Each branch changes a file of its own, and a line of one that all of them share.
+
+    The hooks are compared with those beside the same agents and lines, before any of that is committed.
+    """
     with sealed() as scratch:
         os.environ["TMPDIR"] = str(scratch)
         files = {name(number): f"value = {number}\n" for number in range(count)}
@@ -104,10 +107,12 @@ def main(count: int) -> int:
         )
         time.sleep(1.1)
         git = plain_commit(root)
-        with_none = hooks(root)
+        alone = hooks(root)
         for number in range(BRANCHES):
             edit(root, f"agent{number}", name(number))
             edit(root, f"agent{number}", SHARED, number)
+        with_none = hooks(root)
+        for number in range(BRANCHES):
             Dibs(root, agent=f"agent{number}").commit("feature", branch=f"feature{number}")
         with_all, took = hooks(root), commands(root)
     return report(
@@ -120,6 +125,8 @@ def main(count: int) -> int:
             ),
             Row("hooks around an edit / with no branch", with_all["edit"] / with_none["edit"], 1.2),
             Row("hooks around a command / with no branch", with_all["command"] / with_none["command"], 1.2),
+            Row("hooks around an edit / with no other agent", with_all["edit"] / alone["edit"]),
+            Row("hooks around a command / with no other agent", with_all["command"] / alone["command"]),
         ]
     )
 

@@ -58,7 +58,7 @@ def main() -> int:
         grow(world.repo, options.files, options.commits, options.branches)
         agent, neighbour = warm_agent(world), warm_agent(world)
         neighbour.write("theirs.py")
-        neighbour.shell("git add theirs.py && git commit -qm theirs")
+        neighbour.shell("git add theirs.py && git commit -qm theirs && git push -q origin main")
         neighbour.edit("README.md")
         numbers = itertools.count()
         commands = {

@@ -50,14 +50,16 @@ def source(lines: int, seed: int) -> str:
 
 def codemod(files: int) -> dict[str, float]:
     with served() as (world, start, grown):
-        for number in range(files):
-            world.put(f"lib/d{number // 100}/f{number}.py", source(100, number))
+        paths = [f"lib/d{number // 100}/f{number}.py" for number in range(files)]
+        for number, path in enumerate(paths):
+            world.put(path, source(100, number))
         world.ok("git add -A && git commit -qm more")
         renamer, neighbour = start(), start()
         _, call = renamer.begin("Bash", command="./codemod")
         world.ok("git ls-files -z lib | xargs -0 sed -i s/old_name/new_name/")
+        output = "".join(f"Rewrote {path}\n" for path in paths)  # or it would be unsure who changed them
         began = time.perf_counter()
-        renamer.finish(call)
+        renamer.finish(call, {"stdout": output})
         recording = time.perf_counter() - began
 
         def refusal() -> None:

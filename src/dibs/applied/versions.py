@@ -1,8 +1,9 @@
 """Working out the applied version of each file, after HEAD or some branches have changed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from dibs import limits
 from dibs.applied.record import Applied, ChangedBlob
@@ -18,6 +19,8 @@ from dibs.workspace.settings import LOCKFILES
 
 Version = Blob | Content  # no file is ``Blob()``
 Clashes = dict[str, Sequence[Clash]]  # by path
+
+_FEW_BRANCHES = 3  # up to this many in one file, merging them all afresh takes no longer than avoiding it
 
 
 def recombined(
@@ -48,11 +51,10 @@ def recombined(
             found[path] = was.new
             continue
         merger = FileMerger(repo, path, was.new if was else None, joins=path not in strict)
-        found[path] = merger.combined(in_head[path], changes)
         if was and any(each in changes for each in old[path]):
-            found[path], merger = _with_least_change(
-                merger, found[path], was, old[path], in_head[path], changes
-            )
+            found[path], merger = _with_least_change(merger, was, old[path], in_head[path], changes)
+        else:
+            found[path] = merger.combined(in_head[path], changes)
         if merger.clashes:
             clashes[path] = merger.clashes
             if was and is_lockfile(path):  # whole and out of date, until its tool has run
@@ -105,6 +107,7 @@ class FileMerger:
     order: Version | None  # a version that shows how insertions at one place stand; None for the working file
     joins: bool
     clashes: list[Clash] = field(default_factory=list)
+    read: dict[Blob, Content | None] = field(default_factory=dict)  # each takes a run of git
 
     def combined(self, start: Version, changes: Sequence[ChangedBlob]) -> Version:
         for change in changes:
@@ -130,7 +133,11 @@ class FileMerger:
         return replace(self, order=order, clashes=[])
 
     def content(self, version: Version) -> Content | None:
-        return conversion.content_of(self.repo, self.path, version) if isinstance(version, Blob) else version
+        if not isinstance(version, Blob):
+            return version
+        if version not in self.read:
+            self.read[version] = conversion.content_of(self.repo, self.path, version)
+        return self.read[version]
 
     def _order(self) -> Content | None:
         if self.order is not None:
@@ -141,7 +148,6 @@ class FileMerger:
 
 def _with_least_change(
     afresh: FileMerger,
-    combined: Version,
     was: ChangedBlob,
     old: Sequence[ChangedBlob],
     in_head: Blob,
@@ -149,12 +155,16 @@ def _with_least_change(
 ) -> tuple[Version, FileMerger]:
     """Changing the old version by just what is new leaves the other branches' lines exactly as they stand.
 
-    But it would take out a line that two branches share, so it counts only if it has the same words as ``combined``.
+    But it would take out a line that two branches share, so it counts only if no word is missing from it.
+    Where that is in doubt, it is compared with all the branches merged afresh, which costs a merge for each.
     """
     merger = replace(afresh, clashes=[])
     before = merger.combined(was.old, [each for each in old if each not in new])
     after = merger.combined(in_head, [each for each in new if each not in old])
     changed = merger.merge(before, after, was.new)
+    if len(new) > _FEW_BRANCHES and not merger.clashes and _has_every_word(merger, changed, in_head, new):
+        return changed, merger
+    combined = afresh.combined(in_head, new)
     if merger.clashes:
         return combined, afresh
     if afresh.clashes or merger.content(before) == merger.content(after):
@@ -162,6 +172,18 @@ def _with_least_change(
     if word_counts(merger.content(changed)) == word_counts(merger.content(combined)):
         return changed, merger
     return combined, afresh
+
+
+def _has_every_word(
+    merger: FileMerger, version: Version, in_head: Blob, changes: Sequence[ChangedBlob]
+) -> bool:
+    """Whether a version has just HEAD's words, with those that each change adds and without those that it removes."""
+    words = cache(lambda each: word_counts(merger.content(each)))
+    expected = Counter(words(in_head))
+    for change in changes:
+        expected.update(words(change.new))
+        expected.subtract(words(change.old))
+    return expected == word_counts(merger.content(version))
 
 
 def _changes_by_path(applied: Applied) -> dict[str, list[ChangedBlob]]:

@@ -85,6 +85,28 @@ def test_shelving_and_switching_back_leave_a_neighbours_words(world, agent):
     )
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_one_of_many_branches_in_a_file_is_shelved_and_put_back(world, is_shared):
+    """A line that another branch has too stays in the file."""
+    lines = {f"d{number}": f"new{number}" for number in (2, 5, 8, 11, 14)}
+    world.put(MENU_FILE, MENU)
+    world.ok("git add -A && git commit -qm menu")
+    for key, line in lines.items():
+        world.put(
+            MENU_FILE, menu(**{key: line} | ({"d20": "both"} if is_shared and key in ("d2", "d5") else {}))
+        )
+        world.ok(f"git checkout -qb {key} && git commit -qam {key} && git checkout -q main")
+    for key in lines:
+        world.ok(f"dibs switch {key} --agent {key}")
+    lines |= {"d20": "both"} if is_shared else {}
+    assert world.text(MENU_FILE) == menu(**lines)
+    world.ok("dibs shelve d5 --agent d5")
+    assert world.text(MENU_FILE) == menu(**{key: line for key, line in lines.items() if key != "d5"})
+    world.ok("dibs switch d5 --agent d5")
+    assert world.text(MENU_FILE) == menu(**lines)
+
+
 def test_what_stands_in_the_way_of_shelving_is_named(world, soup):
     a, b = soup
     assert "is at work on soup" in dibs(b, "shelve soup", 2)
