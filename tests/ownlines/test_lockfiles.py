@@ -59,6 +59,23 @@ def test_each_commit_passes_the_frozen_install(world, served, tool):
 
 
 @pytest.mark.full
+@pytest.mark.parametrize("tool", ["npm", "uv"])
+def test_the_lockfile_of_two_branches_matches_both_manifests(world, served, tool):
+    project, a, b = both_add_a_package(world, tool)
+    run(a, "dibs commit --branch left -m left")
+    run(b, "dibs commit --branch right -m right")
+    whole = world.text(project.lockfile)
+    run(a, "dibs shelve")
+    assert world.text(project.lockfile) == committed(world, project.lockfile, "right")
+    run(a, "dibs switch left")
+    world.ok(project.frozen)
+    assert sorted(world.text(project.lockfile).replace(",", "").split()) == sorted(
+        whole.replace(",", "").split()
+    )
+    assert dibs(a, "diff") + dibs(b, "diff") == ""
+
+
+@pytest.mark.full
 @pytest.mark.parametrize("tool", ["npm", "uv", "cargo"])
 def test_each_branch_passes_the_frozen_install(world, served, tool):
     project, a, b = both_add_a_package(world, tool)

@@ -72,6 +72,14 @@ def test_a_reviewers_commit_and_a_deleted_branch_do_not_hide_the_merge(world, pa
     assert world.text(MENU_FILE) == menu(d5="reviewed", d6="BBB")
 
 
+def test_the_person_who_syncs_is_called_that(world, pair):
+    pair[0].edit(MENU_FILE, "dish 5\n", "AAA\n")
+    pull_request(pair[0], "soup")
+    forge.merge(world, "soup")
+    dibs(Person(world), "sync")
+    assert "The person ran `dibs sync`" in news(pair[0])
+
+
 def test_nobody_hears_of_a_loss_when_the_remote_has_dropped_the_merged_branch(world, pair):
     a, b = pair
     a.edit(MENU_FILE, "dish 5\n", "AAA\n")
@@ -100,7 +108,8 @@ def test_a_commit_that_missed_the_merge_stays_on_the_branch(world, pair):
     a.edit(MENU_FILE, "dish 20\n", "later\n")
     dibs(a, "commit -m later")
     forge.merge(world, "soup")
-    dibs(a, "sync")
+    assert "need a new pull request" in dibs(a, "sync")
+    assert "rewritten since its push" in dibs(a, "branch")
     assert (subjects(world, "main..soup"), world.text(MENU_FILE)) == (["later"], menu(d5="AAA", d20="later"))
 
 
@@ -190,6 +199,23 @@ def test_the_owner_resolves_a_conflict_while_a_neighbour_has_lines_in_the_file(w
     assert (subjects(world, "main..soup"), dibs(a, "diff")) == (["soup"], "")
     assert "+BBB" in dibs(b, "diff")
     assert not list((world.root / "tmp").glob("*/resolve-*/"))
+
+
+def test_only_what_dibs_cannot_merge_is_left_with_markers(world, pair):
+    a, b = pair
+    a.edit(LOG, "* old\n", "* old\n* A\n")
+    b.edit(LOG, "* old\n", "* old\n* B\n")
+    b.edit(MENU_FILE, "dish 5\n", "BBB\n")
+    pull_request(a, "soup")
+    pull_request(b, "cake")
+    b.edit(LOG, "* B\n", "* reworded\n")
+    dibs(b, "commit -m review")
+    forge.merge(world, "soup")
+    forge.push_to(world, "main", f"sed -i 's/dish 5/rival/' {MENU_FILE}", "rival")
+    resolve(dibs(b, "sync --rebase", 2), menu(d5="both"))
+    dibs(b, "sync --continue")
+    assert committed(world, LOG, "cake") == world.text(LOG) == f"{OLD}* reworded\n* A\n\nend\n"
+    assert (subjects(world, "main..cake"), world.text(MENU_FILE)) == (["review", "cake"], menu(d5="both"))
 
 
 def test_two_branches_that_conflict_do_not_wait_for_each_other(world, pair):

@@ -50,6 +50,7 @@ class BranchSummary:
     incoming: int = 0  # commits that only the remote's copy has ever had, such as a reviewer's
     behind: int = 0  # commits of upstream's that it lacks
     is_published: bool = False  # the remote has a copy of it
+    has_diverged: bool = False  # that copy has commits that the branch lacks
     merged: bool = False
     applied: bool = False
     worktree: str = ""
@@ -116,7 +117,9 @@ class BranchList:
         if branch.merged:
             yield "merged"
             return
-        if branch.is_published:
+        if branch.has_diverged and not branch.incoming:
+            yield "rewritten since its push"
+        elif branch.is_published:
             yield f"{branch.unpushed.commits} to push" if branch.unpushed.commits else "pushed"
         elif branch.commits:
             yield "not pushed"
@@ -202,6 +205,7 @@ def _counted(repo: Repo, applied: Applied, branch: Branch, upstream: str, remote
         incoming=_commits(repo, remote, *had, upstream),
         behind=_commits(repo, upstream, tip),
         is_published=bool(remote),
+        has_diverged=bool(_commits(repo, remote, tip)),
     )
 
 

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from dibs.agents import actors, ownership
 from dibs.agents.identity import Actor, distinct, owns
-from dibs.applied.record import Applied
+from dibs.applied.record import Applied, Branch
 from dibs.errors import DibsError
 from dibs.names import explicit_name
 from dibs.ownlines import selection
@@ -36,7 +36,8 @@ def name_of(author: Actor) -> str:
 def errand(view: Snapshot, applied: Applied, author: Actor) -> str:
     """What stands beside a label that is offered as a choice, as in `` (on login, "Rework the login")``."""
     branch, life = applied.branch_of(author), actors.life_of(view, author)
-    known = [branch and f"on {printable(branch)}", quoted(life.task, 50) if life and life.task else ""]
+    is_there = branch and (applied.named(branch) or Branch()).tip
+    known = [is_there and f"on {printable(branch)}", quoted(life.task, 50) if life and life.task else ""]
     return f" ({', '.join(filter(None, known))})" if any(known) else ""
 
 

@@ -47,6 +47,7 @@ class BranchChange:
     after: str  # empty if it has been deleted
     source: str = ""  # where the commits came from, or what it now lies on
     force_push: str = ""  # the command that publishes it, if it has been rewritten since it was pushed
+    partly_merged: bool = False  # its earlier commits have been merged, and the later ones missed that
 
     def to_json(self) -> Json:
         return vars(self)
@@ -68,6 +69,8 @@ class BranchChange:
             if self.change == "updated"
             else f"{name} now lies on {source}"
         )
+        if self.partly_merged:
+            done = f"{name} has been merged without its last commits, which need a new pull request. {done}"
         return f"{done}. To publish it: `{self.force_push}`." if self.force_push else f"{done}."
 
 
@@ -234,9 +237,8 @@ class BranchMoves:
 
     def _set(self, branch: Branch, change: str, source: str) -> None:
         push = force_push(self.workspace, self.config, branch)
-        self.changes.append(
-            BranchChange(branch.name, change, self._branch(branch.name).tip, branch.tip, source, push)
-        )
+        was, is_merged = self._branch(branch.name).tip, branch.name in self.merged
+        self.changes.append(BranchChange(branch.name, change, was, branch.tip, source, push, is_merged))
         self._after = self._after.with_branches([branch])
 
 

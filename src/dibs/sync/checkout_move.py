@@ -11,7 +11,8 @@ from dibs.applied.record import Applied
 from dibs.git import blobs
 from dibs.git.blobs import Difference
 from dibs.git.index import tree_of
-from dibs.ownlines.branch import working_files
+from dibs.inbox.alerts import Message
+from dibs.ownlines.branch import changing, working_files
 from dibs.ownlines.derived import applied_lockfiles
 from dibs.sync import conflict_report
 from dibs.sync.carry.plan import plan
@@ -41,7 +42,7 @@ def run(
     strict = gained.keys() - {
         each.path for branch in before.branches if branch.name in merged for each in branch.changes
     }
-    after, clashes = applied_lockfiles.recombined(repo, before, after, strict)
+    after, clashes, notices = applied_lockfiles.recombined(repo, before, after, strict)
     if clashes:
         raise conflict_report.of_branches(workspace, caller, upstream, after, clashes)
     on_branches = working_files.plan(workspace, caller, before, after, strict=strict)
@@ -59,6 +60,7 @@ def run(
             raise conflict_report.of_uncommitted_work(workspace, caller, upstream, found)
         writer.run(workspace, caller, job)
     _update_submodule_folders(workspace, job.index)
+    changing.tell(workspace, [Message(caller, each) for each in notices])
     return sorted(job.files)
 
 

@@ -62,14 +62,15 @@ def tell(workspace: Workspace, caller: Actor, synced: Synced, before: Applied) -
 def _messages(workspace: Workspace, caller: Actor, synced: Synced, before: Applied) -> Iterator[Message]:
     for actor, paths in checkouts.users_of(workspace, synced.paths).items():
         text = (
-            f"{caller.shown} brought in {printable(synced.upstream)}, which changed {listing(paths)}. "
+            f"{changing.who(caller)} brought in {printable(synced.upstream)}, which changed {listing(paths)}. "
             "Every uncommitted line is still there. Read those files again before you edit them."
         )
         yield Message(actor, text, can_wait=True)
     for change in synced.branches:
         then = f" {_back_on(workspace.repo.branch())}" if change.change == "merged" else ""
         for worker in shelving.workers_of(workspace, before, change.name):
-            yield Message(worker, f"{caller.shown} ran `dibs sync`. {change.describe()}{then}", can_wait=True)
+            text = f"{changing.who(caller)} ran `dibs sync`. {change.describe()}{then}"
+            yield Message(worker, text, can_wait=True)
 
 
 def _back_on(head: str) -> str:

@@ -145,6 +145,19 @@ def test_a_branch_that_conflicts_with_an_applied_one_waits_for_room(world, soup)
     assert (world.text(MENU_FILE), dibs(a, "diff")) == (menu(d5="rival", d6="BBB"), "")
 
 
+def test_a_lockfile_that_no_tool_can_merge_stays_whole_and_the_agent_is_told(world, agent):
+    world.put("Gemfile.lock", "GEM\nEND\n")
+    world.ok("git add -A && git commit -qm lock")
+    a, b = agent(), agent()
+    for each, gem in ((a, "soup"), (b, "cake")):
+        each.edit("Gemfile.lock", "END", f"{gem}\nEND")
+        dibs(each, f"commit --branch {gem} -m {gem}")
+    dibs(a, "shelve")
+    dibs(a, "switch soup")
+    assert "may be out of date" in a.heard + news(a)
+    assert (world.text("Gemfile.lock"), dibs(a, "diff")) == ("GEM\ncake\nEND\n", "")
+
+
 def test_a_new_branch_has_only_its_makers_unpushed_commits(world, agent):
     add_origin(world)
     a = agent()

@@ -58,7 +58,7 @@ def change(
     """Returns the working files that changed. Raises ``Refused`` for a conflict, with nothing changed."""
     repo = workspace.repo
     moved = [each for each in after.branches if each.changes != (before.named(each.name) or Branch()).changes]
-    after, clashes = applied_lockfiles.recombined(repo, before, after)
+    after, clashes, notices = applied_lockfiles.recombined(repo, before, after)
     if clashes:
         raise _between_branches(after, moved, clashes)
     files = working_files.plan(workspace, caller, before, after, restored)
@@ -75,14 +75,14 @@ def change(
     messages = [
         alerts.Message(
             actor,
-            f"{_who(caller)} ran `dibs {job.command}`, which changed {listing(theirs)}. "
+            f"{who(caller)} ran `dibs {job.command}`, which changed {listing(theirs)}. "
             "Every uncommitted line is still there. Read those files again before you edit them.",
             can_wait=True,
         )
         for actor, theirs in concerned.items()
         if actor.key != caller.key
     ]
-    tell(workspace, messages)
+    tell(workspace, [*messages, *(alerts.Message(caller, each) for each in notices)])
     return paths
 
 
@@ -92,7 +92,7 @@ def tell(workspace: Workspace, messages: Sequence[alerts.Message]) -> None:
             alerts.send_all(transaction, messages)
 
 
-def _who(caller: Actor) -> str:
+def who(caller: Actor) -> str:
     return "The person" if owners.is_person(caller) else caller.shown
 
 

@@ -12,13 +12,17 @@ from dibs.git.repo import Repo
 from dibs.ownlines.derived import package_managers, relocking
 from dibs.ownlines.derived.relocking import CannotRelock
 from dibs.ownlines.tree_version import TreeVersion
+from dibs.text import printable
 from dibs.textdiff.content import Content
 
 
 def recombined(
     repo: Repo, before: Applied, after: Applied, strict: Collection[str] = ()
-) -> tuple[Applied, Clashes]:
-    """Like ``versions.recombined``, but a lockfile never clashes. If its tool cannot run, it stays as it was."""
+) -> tuple[Applied, Clashes, list[str]]:
+    """Like ``versions.recombined``, but a lockfile never clashes.
+
+    One whose tool cannot run stays as it was, and the last of the results has a notice of that.
+    """
     after, clashes = versions.recombined(repo, before, after, strict)
     in_old_head = {each.path: each.old for each in before.versions}
     made = {
@@ -30,7 +34,12 @@ def recombined(
     stored = versions.store(repo, after.head, made)
     relocked = tuple(replace(each, new=stored.get(each.path, each.new)) for each in after.versions)
     others = {path: each for path, each in clashes.items() if not versions.is_lockfile(path)}
-    return replace(after, versions=relocked), others
+    notices = [
+        f"Several branches change {printable(path)} at one place, and dibs could not run its package manager. "
+        "So it may be out of date in the files, though each branch has its own. Run that tool before you rely on it."
+        for path in sorted(clashes.keys() - others.keys() - made.keys())
+    ]
+    return replace(after, versions=relocked), others, notices
 
 
 def _relocked(repo: Repo, applied: Applied, lockfile: ChangedBlob, *, is_new_in_head: bool) -> Content | None:
@@ -42,7 +51,9 @@ def _relocked(repo: Repo, applied: Applied, lockfile: ChangedBlob, *, is_new_in_
     for start in filter(None, (conversion.content_of(repo, path, each) for each in starts)):
         if manager := package_managers.of_lockfile(path, start.data):
             on_branches = {
-                each: conversion.content_of(repo, each, blob) for each, blob in applied.files.items()
+                each: conversion.content_of(repo, each, blob)
+                for each, blob in applied.files.items()
+                if not blob.is_submodule
             }
             project = relocking.inputs(manager, TreeVersion(repo, applied.head, on_branches))
             with suppress(CannotRelock):
