@@ -104,6 +104,57 @@ APART = {
     ),
     "CRLF": ("f(x)\r\ng()\r\n", "f(x, a)\r\ng()\r\n", "f(x, a, b)\r\ng()\r\n", "f(x, b)\r\ng()\r\n"),
     "no line end": ("f(x)", "f(x, a)", "f(x, a, b)", "f(x, b)"),
+    "an item after one that lost its end": ("f(x + 1)\n", "f(x)\n", "f(x, b)\n", "f(x + 1, b)\n"),
+    "the same, with a space before the bracket": (
+        "v = { x + 1 }\n",
+        "v = { x }\n",
+        "v = { x, b }\n",
+        "v = { x + 1, b }\n",
+    ),
+    "an item before one that lost its start": (
+        "f(w,\n  await x)\n",
+        "f(w, x)\n",
+        "f(w, b, x)\n",
+        "f(w, b,\n  await x)\n",
+    ),
+    "a new start beside a removed item": ("f(w, x, y)\n", "f(w, y)\n", "f(w, b * y)\n", "f(w, x, b * y)\n"),
+    "an end goes beside a removed item": ("f(x + 1, y)\n", "f(x + 1)\n", "f(x)\n", "f(x, y)\n"),
+    "a comma that a neighbour has put last": (
+        "f(\n    x + 1\n)\n",
+        "f(\n    x,\n)\n",
+        "f(\n    x,\n    b,\n)\n",
+        "f(\n    x + 1,\n    b,\n)\n",
+    ),
+    "an item and a change of layout in one write": (
+        "f(x, y)\n",
+        "f(\n    x,\n    y + a,\n)\n",
+        "f(\n    b,\n    x,\n    y + a\n)\n",
+        "f(\n    b,\n    x,\n    y\n)\n",
+    ),
+    "an item in a neighbour's line of a spread list": (
+        "f(x, y)\n",
+        "f(\n    x,\n    y,\n    a,\n)\n",
+        "f(\n    x,\n    b, y,\n    a,\n)\n",
+        "f(x, b, y)\n",
+    ),
+    "a name in a line that a neighbour has bracketed": (
+        "from m import x, y\n",
+        "from m import (\n    x, y, a\n)\n",
+        "from m import (\n    x, b, y, a\n)\n",
+        "from m import x, b, y\n",
+    ),
+    "a bracket that moves down twice": (
+        "from m import (x)\n",
+        "from m import (x,\n    a)\n",
+        "from m import (x,\n    a,\n    b)\n",
+        "from m import (x,\n    b)\n",
+    ),
+    "a new name for what was indented": (
+        "def f():\n    return [\n        x,\n    ]\n",
+        "def f():\n    if a:\n        return [\n            x,\n        ]\n",
+        "def f():\n    if a:\n        b = [\n            x,\n        ]\n",
+        "def f():\n    b = [\n        x,\n    ]\n",
+    ),
     "minified": ("n=[]\n", "n=[a,c]\n", "n=[a,b,c]\n", "n=[b]\n"),
 }
 

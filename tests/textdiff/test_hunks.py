@@ -22,6 +22,14 @@ def test_with_no_word_from_the_tool_the_cheapest_one_went(at):
     assert hunks.find(THREE, TWO, [], cost=lambda span: int(at not in span)) == deletion_of(at)
 
 
+def test_lines_that_are_indented_anew_are_one_hunk_with_what_they_were():
+    old, new = ["go()\n", "\n"], ["\n", "if x:\n", "    go()\n", "\n"]
+    apart = [Hunk(range(1), range(0)), Hunk(range(2, 2), range(1, 4))]
+    assert hunks.gathered(old, new, apart) == [Hunk(range(1), range(3))]
+    old, new = (["a\n", *side, "z\n", "\n", end] for side, end in ((old, "1\n"), (new, "2\n")))
+    assert hunks.find(old, new, [], cost=lambda _: 0)[0] == Hunk(range(1, 2), range(1, 4))
+
+
 def test_spans_that_do_not_explain_the_whole_difference_are_ignored():
     old, new = list("abc"), list("AbC")
     assert hunks.find(old, new, [Span(0, 1, 1)], cost=len) == diff.hunks(old, new)

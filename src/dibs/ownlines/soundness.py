@@ -69,7 +69,7 @@ def inside_others_blocks(part: Part) -> Iterator[Tangle]:
         opening = rows[enclosing[-1]] if enclosing else None
         if own and opening and opening.new and not part.has(opening.new[0]):
             is_later = _written(opening.new[:1])[0] < _written(own)[-1]
-            if is_later and _is_new(part.blame, row) and _is_new(part.blame, opening):
+            if is_later and not row.was_begun and _is_new(part.blame, row) and _is_new(part.blame, opening):
                 inside[enclosing[-1]] += own
         if not row.is_closing:
             enclosing.append(at)
@@ -94,6 +94,11 @@ class _Row:
     @property
     def is_closing(self) -> bool:
         return self.line.text.lstrip().startswith((")", "]"))
+
+    @property
+    def was_begun(self) -> bool:
+        """Whether it opens a bracket of the base, and so is an old line even if its names are new."""
+        return any(not each.changed and each.text in words.OPENERS for each in self.pieces[-1:])
 
 
 def _rows(blame: FileBlame) -> list[_Row]:

@@ -1,6 +1,7 @@
 """Finding the hunks between two versions, each where its author most likely made it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from dibs.textdiff import diff
 from dibs.textdiff.diff import Hunk
@@ -18,7 +19,30 @@ def find(
     """
     found: list[Hunk] = []
     for part in _parts_named(old, new, spans) or [Hunk(range(len(old)), range(len(new)))]:
-        found += slid(old, new, diff.hunks(old, new, part), part.old, lambda hunk: (cost(hunk.old),))
+        joined = gathered(old, new, diff.hunks(old, new, part), partial(_indents_anew, old, new))
+        found += slid(old, new, joined, part.old, lambda hunk: (cost(hunk.old),))
+    return found
+
+
+def gathered(
+    old: Sequence[str],
+    new: Sequence[str],
+    hunks: Sequence[Hunk],
+    belong_together: Callable[[Hunk, Hunk], bool] = lambda *_: True,
+) -> list[Hunk]:
+    """Join the hunks that can slide together. A diff likes to match a blank line or a comma amid new text."""
+    found: list[Hunk] = []
+    for hunk in hunks:
+        joined = hunk
+        while found:
+            last = found[-1]
+            apart = joined.old.start - last.old.stop
+            up, down = diff.slack(old, new, joined, apart)[0], diff.slack(old, new, last, apart)[1]
+            if up + down < apart or not belong_together(last, joined):
+                break
+            last, joined = found.pop().shifted(apart - up), joined.shifted(-up)
+            joined = Hunk(range(last.old.start, joined.old.stop), range(last.new.start, joined.new.stop))
+        found.append(joined)
     return found
 
 
@@ -41,6 +65,17 @@ def slid(
         choices = (hunk.shifted(shift) for shift in sorted(shifts, key=abs))
         found.append(min(choices, key=cost) if len(shifts) > 1 else hunk)
     return found
+
+
+def _indents_anew(old: Sequence[str], new: Sequence[str], first: Hunk, second: Hunk) -> bool:
+    """Whether one hunk writes a line that the other deletes, with another indent, and only blank lines part them."""
+    if any(line.strip() for line in old[first.old.stop : second.old.start]):
+        return False
+    for deleting, writing in ((first, second), (second, first)):
+        deleted = {old[at].strip(): old[at] for at in deleting.old if old[at].strip()}
+        if any(deleted.get(new[at].strip(), new[at]) != new[at] for at in writing.new):
+            return True
+    return False
 
 
 def _parts_named(old: Sequence[str], new: Sequence[str], spans: Sequence[Span]) -> list[Hunk]:

@@ -59,16 +59,21 @@ class _Joining:
         self._current = _Version(texts, (each.present for each in candidates))
         now = [each.text for each in candidates if each.present and each.text]
         self._part = _Version(texts, self._with_import_brackets(candidates))
-        self._opener, self._closer = self._brackets(self._part)
+        self._opener = self._brackets(self._part)[0]
         self._seams = {
             at
             for at, before in self._part.before.items()
             if before not in (self._base.before.get(at), self._current.before.get(at))
         }
         with_seams = {self._opener[at] for at in self._seams}
-        self._spread = with_seams & {
-            self._opener[at] for at in self._part.before if self._spreads_its_list(at)
+        # An item that was written into a line with others needs no line of its own.
+        with_new_lines = {
+            self._opener[at]
+            for at, before in self._part.before.items()
+            if any(_is_new_line_end(each) for each in candidates[before.at : at])
         }
+        spread = {self._opener[at] for at in self._part.before if self._spreads_its_list(at)}
+        self._spread = with_seams & with_new_lines & spread
         is_tight = any(
             first == "," and not words.is_space(second) and second not in CLOSERS
             for first, second in pairwise(now)
@@ -117,17 +122,16 @@ class _Joining:
             return (is_trailing and ("," in gap or (_breaks(gap) and "," in before.gap))) or self._is_tuple(
                 right
             )
+        now_after, now_before = self._current.after.get(left, after), self._current.before.get(right, before)
         if after.at == right:  # they are neighbours in one version, where someone has only changed the gap
-            may_have_one = "," in after.gap or "," in self._current.after.get(left, after).gap
-            return may_have_one and ("," in gap or right not in self._base.before)
-        ends_a_line_of_a_list = _breaks(after.gap) and "," in self._current.after.get(left, after).gap
-        ends_item = "," in after.gap or self._texts[after.at] in CLOSERS or ends_a_line_of_a_list
-        starts_item = "," in before.gap or self._texts[before.at] in OPENERS
+            if right not in self._current.before:
+                return "," in after.gap
+            return "," in (*after.gap, *now_after.gap) and ("," in gap or right not in self._base.before)
+        # Where an item has lost its first or last words, only the file shows that it starts or ends here.
+        ends_item = any("," in each.gap or self._texts[each.at] in CLOSERS for each in (after, now_after))
+        starts_item = any("," in each.gap or self._texts[each.at] in OPENERS for each in (before, now_before))
         if "," in gap:
-            now = self._current.before.get(right, before)
-            return (ends_item or _breaks(after.gap) or self._texts[left] in CLOSERS) and (
-                starts_item or "," in now.gap
-            )
+            return (ends_item or _breaks(after.gap) or self._texts[left] in CLOSERS) and starts_item
         is_list = "," in after.gap or "," in before.gap or self._texts[after.at] in (")", "]")
         return (
             ends_item and starts_item and (is_list or self._texts[right] == '"' or self._has_lines_of_a_list)
@@ -163,11 +167,12 @@ class _Joining:
         return is_item and not _breaks(self._base.after[opener].gap)
 
     def _with_import_brackets(self, candidates: Sequence[Candidate]) -> list[bool]:
-        """A new name in an import takes along the brackets that a neighbour has put round the names."""
+        """A new name that brings a line break into an import takes along the brackets that a neighbour has added."""
         chosen = [each.chosen for each in candidates]
         for opener, closer in self._brackets(self._current)[1].items():
             inside = candidates[opener:closer] if is_import_bracket(self._texts, opener) else []
-            if any(each.chosen and not each.in_base and words.is_name(each.text) for each in inside):
+            has_name = any(each.chosen and not each.in_base and words.is_name(each.text) for each in inside)
+            if has_name and any(map(_is_new_line_end, inside)):
                 chosen[opener] = chosen[closer] = True
         return chosen
 
@@ -181,6 +186,10 @@ class _Joining:
             elif self._texts[at] in CLOSERS and pending[-1]:
                 closer[pending.pop()] = at
         return opener, closer
+
+
+def _is_new_line_end(word: Candidate) -> bool:
+    return word.chosen and not word.in_base and word.text.endswith("\n")
 
 
 def _breaks(gap: Gap) -> bool:

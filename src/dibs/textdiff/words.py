@@ -124,7 +124,7 @@ def differences(
         pairs = [(old_before[part.old.start + i], new_before[part.new.start + j]) for i, j in kept]
         first = old_before[part.old.start] - 1, new_before[part.new.start] - 1
         visible += _between([first, *pairs, (old_before[part.old.stop], new_before[part.new.stop])])
-    visible = _placed(ours, theirs, _gathered(ours, theirs, visible), [owners[at] for at in old_at])
+    visible = _placed(ours, theirs, hunks.gathered(ours, theirs, visible), [owners[at] for at in old_at])
     pairs = [(old_at[i], new_at[j]) for i, j in diff.matches_between(visible, len(ours), len(theirs)).items()]
     spaced = (
         _without_common_spacing(old, new, each) for each in _between([(-1, -1), *pairs, (len(old), len(new))])
@@ -134,9 +134,7 @@ def differences(
 
 def _kept(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     """The indexes of the words that carry over. None does from a line that has lost most of its names."""
-    old_at, new_at = ([at for at, word in enumerate(side) if not is_space(word)] for side in (old, new))
-    matched = diff.matches([old[at] for at in old_at], [new[at] for at in new_at])
-    pairs = [(old_at[i], new_at[j]) for i, j in matched.items()]
+    pairs = _matched(old, new)
     old_line, new_line = (
         list(accumulate((word.endswith("\n") for word in side), initial=0)) for side in (old, new)
     )
@@ -153,6 +151,19 @@ def _kept(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
         if _is_reworded(shared[line], old_names[line], sum(new_names[each] for each in later))
     }
     return [(i, j) for i, j in pairs if old_line[i] in reworded]
+
+
+def _matched(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """Commas are paired last, so that none is kept at the cost of a name."""
+    old_at, new_at = ([at for at, word in enumerate(side) if not is_separator(word)] for side in (old, new))
+    matched = diff.matches([old[at] for at in old_at], [new[at] for at in new_at])
+    pairs = [(old_at[i], new_at[j]) for i, j in matched.items()]
+    for hunk in list(_between([(-1, -1), *pairs, (len(old), len(new))])):
+        ours, theirs = (
+            [at for at in span if side[at] == ","] for side, span in ((old, hunk.old), (new, hunk.new))
+        )
+        pairs += zip(ours, theirs, strict=False)
+    return sorted(pairs)
 
 
 def _is_reworded(shared: int, old: int, new: int) -> bool:
@@ -182,23 +193,6 @@ def _without_common_spacing(old: Sequence[str], new: Sequence[str], hunk: Hunk) 
     while ours and theirs and old[ours[-1]] == new[theirs[-1]] and is_space(old[ours[-1]]):
         ours, theirs = ours[:-1], theirs[:-1]
     return Hunk(ours, theirs)
-
-
-def _gathered(old: Sequence[str], new: Sequence[str], found: Sequence[Hunk]) -> list[Hunk]:
-    """Join the hunks that can slide together. A diff likes to match a bracket or comma in the middle of new text."""
-    gathered: list[Hunk] = []
-    for hunk in found:
-        joined = hunk
-        while gathered:
-            last = gathered[-1]
-            apart = joined.old.start - last.old.stop
-            up, down = diff.slack(old, new, joined, apart)[0], diff.slack(old, new, last, apart)[1]
-            if up + down < apart:
-                break
-            last, joined = gathered.pop().shifted(apart - up), joined.shifted(-up)
-            joined = Hunk(range(last.old.start, joined.old.stop), range(last.new.start, joined.new.stop))
-        gathered.append(joined)
-    return gathered
 
 
 def _placed(old: Sequence[str], new: Sequence[str], found: list[Hunk], owners: Sequence[int]) -> list[Hunk]:

@@ -9,9 +9,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from dibs.textdiff.syntax.languages import Language, selects
+from dibs.textdiff.syntax.languages import YAML, Language, selects
 from dibs.textdiff.syntax.spellings import HOLE, WRAP, verbatim
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ _BRACKETS = {"(": ")", "{": "}"}
 _CLOSERS = {")", "]", "}", ">"}
 _PIECES = re.compile(r"\w+|[ \t]+|.", re.DOTALL)
 _JSX_SPACES = (b'{" "}', b"{' '}")
+_KEEPS_BLANK_LINES = re.compile(rb"[|>]\d?\+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,22 @@ def by_line(language: Language, source: bytes, root: "Node", starts: Sequence[in
             if 0 <= line < len(found) and token != WRAP:
                 found[line].append(token)
             line += token in ("\n", WRAP)
+    if language is YAML:
+        _add_kept_blank_lines(found, source, root, starts)
     return found
+
+
+def _add_kept_blank_lines(found: list[list[str]], source: bytes, root: "Node", starts: Sequence[int]) -> None:
+    """The blank lines after a ``|+`` or ``>+`` block are part of its value, but not of its node."""
+    for is_blank, group in groupby(range(len(found)), lambda line: not found[line]):
+        rows = list(group)
+        last = starts[rows[0]] - 1
+        while last >= 0 and source[last] in b" \t\n":
+            last -= 1
+        node = root.named_descendant_for_byte_range(last, last + 1) if is_blank and last >= 0 else None
+        if node and node.type == "block_scalar" and _KEEPS_BLANK_LINES.match(source, node.start_byte):
+            for line in rows:
+                found[line].append("\n")
 
 
 class _TreeWalk:

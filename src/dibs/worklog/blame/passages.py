@@ -236,6 +236,8 @@ def _do_authors_meet(
         return True
     if len({known[each.revision].authors for each in written}) < 2:
         return False
+    if any(_has_lost_a_bracket(history, at, known) for at in span):
+        return True
     if not any(history.texts[at].rstrip().endswith((",", "(")) for at in span):
         return False
     first, removals = min(each.revision for each in written), {origin.removal for origin in origins}
@@ -249,10 +251,38 @@ def _do_authors_meet(
             and known[replacement.revision].authors != known[origin.removal.revision].authors
         ):
             return True
-    runs = [
-        each for each, _ in groupby(each for each, line in zip(authors, changed, strict=True) if line.present)
-    ]
-    return len(set(runs)) < len(runs) and not all(line.present for line in changed)
+    if _follows_a_neighbours_comma(some):
+        return True
+    # One has added or deleted a line amid those that another has rewritten.
+    added, deleted = (
+        [each for each, line in zip(authors, changed, strict=True) if line.present == side]
+        for side in (True, False)
+    )
+    return bool(added and deleted) and any(
+        len(set(each)) < len(list(groupby(each))) for each in (added, deleted)
+    )
+
+
+def _follows_a_neighbours_comma(some: Sequence[Line]) -> bool:
+    """Whether a changed line follows a comma in its version, and in the other a neighbour's line that has none."""
+    in_base = in_file = None
+    for line in (line for line in some if line.text.strip()):
+        above, other = (in_file, in_base) if line.present else (in_base, in_file)
+        if line.changed and above and other and other.changed and above.text.rstrip().endswith(","):
+            authors = [{each.authors for each in side.revisions} for side in (line, other)]
+            if authors[0] != authors[1] and not other.text.rstrip().endswith((",", *words.OPENERS)):
+                return True
+        in_base, in_file = line if line.in_base else in_base, line if line.present else in_file
+    return False
+
+
+def _has_lost_a_bracket(history: LineHistory, at: int, known: Mapping[int, Revision]) -> bool:
+    """Whether a neighbour has removed a line that closed what its writer had opened on an earlier one."""
+    origin, text = history.origins[at], history.texts[at]
+    if origin.present or not origin.additions or not origin.removal:
+        return False
+    is_a_neighbour = known[origin.additions[0].revision].authors != known[origin.removal.revision].authors
+    return is_a_neighbour and sum(map(text.count, words.CLOSERS)) > sum(map(text.count, words.OPENERS))
 
 
 def _can_be_replayed(history: LineHistory, span: range, some: Sequence[Line]) -> bool:

@@ -8,7 +8,7 @@ from itertools import groupby
 from dibs.textdiff import separators, words
 from dibs.worklog.blame.line_authors import Carrier
 from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Mask
-from dibs.worklog.storage.revisions import Revision
+from dibs.worklog.storage.revisions import Cause, Revision
 
 IsRename = Callable[
     [Revision, str, str], bool
@@ -70,6 +70,9 @@ class WordCredit:
                 added[change] += span
             if not origin.present and origin.removal:
                 removed[origin.removal] += span
+        typists = {
+            self._known[each.revision].authors for each in (*added, *removed) if each.kind == Kind.TEXT
+        }
         writers: dict[int, set[int]] = {}  # for each word that is not the base's, even if it is gone again
         for _, group in groupby(sorted({*added, *removed}, key=_order), lambda each: each.revision):
             changes = list(group)
@@ -88,7 +91,11 @@ class WordCredit:
                     for at in new:
                         source = moved[history.texts[at]]
                         writers[at] = writers.get(source.popleft(), set()) if source else reworded
-                    self.layout.update(deleted, (at for at in new if not writers[at]))
+                    rewritten = [*deleted, *(at for at in new if not writers[at])]
+                    if self._known[change.revision].authors in typists and self._is_typed(change):
+                        writers |= {at: {change.revision} for at in rewritten}
+                    else:
+                        self.layout.update(rewritten)
                 elif self._renames(change, gone, new):
                     writers |= dict.fromkeys(new, beneath)
                     self.renamed |= dict.fromkeys(
@@ -103,6 +110,10 @@ class WordCredit:
                         self._mark_what_is_left(gone, writers, change.revision)
         self.layout &= changed
         self.behind = {at: writers.get(at, set()) for at in self._changed}
+
+    def _is_typed(self, change: Change) -> bool:
+        """Layout that an author types to make room for its own words is no formatter's."""
+        return self._known[change.revision].cause == Cause.TOOL
 
     def _renames(self, change: Change, gone: Sequence[int], new: Sequence[int]) -> bool:
         if len(gone) != 1 or len(new) != 1:

@@ -5,7 +5,7 @@ meet there, and is never stored. It is a ``LineHistory`` whose "lines" are words
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, compress, groupby, pairwise
 
@@ -108,28 +108,62 @@ def _written(
 
     by_run = chain.from_iterable([neighbour(origin)] * len(span) for origin, span in history.runs)
     hunks = words.differences(history.lines, new, list(parts), list(compress(by_run, history.present)))
-    is_text = [False] * (len(history.lines) + 1)
-    for part in (part for part, kind in parts.items() if kind == Kind.TEXT):
-        is_text[part.old.start : part.old.stop + 1] = [True] * (len(part.old) + 1)
-    is_layout = [kind == Kind.LAYOUT for kind in parts.values()]
-    texts_before = list(accumulate(is_text, initial=0))
+    length = len(history.lines)
+    texts_before, layout_before = (_words_before(parts, kind, length) for kind in (Kind.TEXT, Kind.LAYOUT))
     origins, new_texts, new_origins = list(history.origins), {}, {}
-    for count, hunk in enumerate(hunks, 1):
-        touches_text = texts_before[hunk.old.stop + 1] > texts_before[hunk.old.start]
-        change = Change(number, count, Kind.LAYOUT if any(is_layout) and not touches_text else Kind.TEXT)
+    for count, (hunk, place) in enumerate(_with_places(history, new, hunks), 1):
+        touches_text, touches_layout = (
+            each[hunk.old.stop + 1] > each[hunk.old.start] for each in (texts_before, layout_before)
+        )
+        # A hunk may have slid out of its lines, along equal spacing.
+        has_a_name = any(
+            map(
+                words.is_name,
+                (*history.lines[hunk.old.start : hunk.old.stop], *new[hunk.new.start : hunk.new.stop]),
+            )
+        )
+        may_be_text = touches_text or (texts_before[-1] and has_a_name and not touches_layout)
+        change = Change(number, count, Kind.LAYOUT if layout_before[-1] and not may_be_text else Kind.TEXT)
         removed, made = history.positions[hunk.old.start : hunk.old.stop], dict[int, Origin]()
         for at in removed:
             origins[at] = made.get(id(origins[at])) or made.setdefault(
                 id(origins[at]), origins[at].after(change)
             )
-        place = (
-            removed[-1] + 1
-            if removed
-            else _place_in(history, gap_of(hunk.old, history.positions, len(origins)))
-        )
         new_texts[place] = list(new[hunk.new.start : hunk.new.stop])
         new_origins[place] = [Origin((change,))] * len(hunk.new)
     return replace(history, texts=spliced(history.texts, new_texts), origins=spliced(origins, new_origins))
+
+
+def _words_before(parts: Mapping[Hunk, Kind], kind: Kind, length: int) -> list[int]:
+    """For each old word, how many before it are in parts of this kind, or just after one."""
+    is_in = [False] * (length + 1)
+    for part in (part for part in parts if parts[part] == kind):
+        is_in[part.old.start : part.old.stop + 1] = [True] * (len(part.old) + 1)
+    return list(accumulate(is_in, initial=0))
+
+
+def _with_places(
+    history: LineHistory, new: Sequence[str], hunks: Sequence[Hunk]
+) -> Iterator[tuple[Hunk, int]]:
+    """Each hunk, and the index at which its new words go. It takes in a space that would keep them from there."""
+    old, positions, length = history.lines, history.positions, len(history.texts)
+    for at, hunk in enumerate(hunks):
+        gap = gap_of(hunk.old, positions, length)
+        usual = positions[hunk.old[-1]] + 1 if hunk.old else _place_in(history, gap)
+        if not all(words.is_space(old[each]) for each in hunk.old):
+            yield hunk, usual
+            continue
+        # The words that lie between two hunks may be taken in by either, so one must stay.
+        floor = hunks[at - 1].old.stop + 2 if at else 0
+        ceiling = hunks[at + 1].old.start - 2 if at + 1 < len(hunks) else len(old)
+        up = hunk.old.start > floor and old[hunk.old.start - 1] == " "
+        down = hunk.old.stop < ceiling and old[hunk.old.stop] == " "
+        wide = Hunk(*(range(side.start - up, side.stop + down) for side in (hunk.old, hunk.new)))
+        place = _place_among_items(history, gap_of(wide.old, positions, length), new, wide.new)
+        if place is None:
+            yield hunk, usual
+        else:
+            yield hunk if gap.start <= place <= gap.stop else wide, place
 
 
 def _place_in(history: LineHistory, gap: range) -> int:
@@ -143,6 +177,37 @@ def _place_in(history: LineHistory, gap: range) -> int:
         above.update(each.revision for each in history.origins[at].changes if each.kind)
     is_replaced = all((removal := history.origins[at].removal) and removal.revision in above for at in gap)
     return gap.stop if is_replaced and history.texts[gap.stop - 1].endswith("\n") else gap.start
+
+
+def _place_among_items(history: LineHistory, gap: range, new: Sequence[str], span: range) -> int | None:
+    """Where new words go among deleted ones, so that no item of a list is split. None if that is not at stake."""
+
+    def visible(texts: Sequence[str], places: Iterable[int]) -> str:
+        return next((texts[at] for at in places if not words.is_space(texts[at])), "")
+
+    if not (first_deleted := visible(history.texts, gap)):
+        return None
+    commas, depth = [], 0
+    for at in gap:
+        depth += (history.texts[at] in words.OPENERS) - (history.texts[at] in words.CLOSERS)
+        if history.texts[at] == "," and not depth:
+            commas.append(at)
+    first, last = visible(new, span), visible(new, reversed(span))
+    before, after = visible(new, reversed(range(span.start))), visible(new, range(span.stop, len(new)))
+    starts_an_item, ends_an_item = before in ("", ",", *words.OPENERS), after in ("", ",", *words.CLOSERS)
+    if first == "," or (not first and after in words.CLOSERS and not commas):
+        # These follow all of the item before them.
+        return commas[0] if commas else None if depth else gap.stop
+    if first and first_deleted == ",":  # a new end for the item before
+        return gap.start if ends_an_item else None
+    if not first or not starts_an_item or ends_an_item:
+        return None
+    if last == ",":  # whole items, which precede all of the next
+        return gap.start if not commas and not depth else None
+    if not commas:
+        return None
+    rest = range(commas[-1] + 1, gap.stop)  # a new start for the next item
+    return next((at for at in rest if not words.is_space(history.texts[at])), gap.stop)
 
 
 def _located(history: LineHistory, wanted: Sequence[str], likely: Mask) -> tuple[LineHistory, Mask]:
