@@ -29,6 +29,23 @@ def test_a_refused_write_lands_and_its_lines_are_the_writers(world, agent):
     assert committed(world) == menu(d5="AAA")
 
 
+def test_a_write_to_other_words_of_the_same_line_lands_and_commits_apart(world, agent):
+    a, b, refusal = refused(agent, ("dish 6\n", "dish 6, soup\n"), menu(d6="salad, dish 6"))
+    assert f"`dibs merge {MENU_FILE}`" in refusal
+    dibs(a, f"merge {MENU_FILE}")
+    assert world.text(MENU_FILE) == menu(d6="salad, dish 6, soup")
+    dibs(a, "commit -m salad")
+    assert committed(world) == menu(d6="salad, dish 6")
+    dibs(b, "undo --mine")
+    assert world.text(MENU_FILE) == menu(d6="salad, dish 6")
+
+
+def test_different_words_at_one_place_are_shown(world, agent):
+    a, _, _ = refused(agent, ("dish 6\n", 'dish 6, ["B"]\n'), menu(d6='dish 6, ["A"]'))
+    assert '    | dish 6, ["B"]\n  yours:\n    | dish 6, ["A"]\n' in dibs(a, f"merge {MENU_FILE}", 2)
+    assert world.text(MENU_FILE) == menu(d6='dish 6, ["B"]')
+
+
 def test_a_conflict_is_not_offered_and_writes_nothing(world, agent):
     a, _, refusal = refused(agent, ("dish 6\n", "BBB\n"), menu(d1="fine", d6="AAA"))
     assert "dibs merge" not in refusal

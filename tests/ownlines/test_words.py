@@ -398,3 +398,37 @@ def test_any_order_of_commits_ends_in_the_file_and_any_order_of_undos_in_the_bas
             found = file.commit(author) if is_commit else file.undo(author)
             assert items_in(found) == expected(order[:done] if is_commit else order[done:]), edits
         assert file.base == file.text
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("style", ["call", "wrapped"])
+def test_items_that_grow_and_shrink_beside_others_that_come_and_go_stay_whole(style, seed):
+    """Each of three authors changes one item, so no two change the same."""
+    chance = random.Random(seed)
+    base = [f"start{at} * base{at} + end{at}" for at in range(4)]
+    places, changes = chance.sample(range(4), 3), {}
+    for author, at in zip("abc", places, strict=True):
+        shorter = [base[at].partition(" * ")[2], base[at].partition(" + ")[0]]
+        longer = [f"{author} / {base[at]}", f"{base[at]} - {author}"]
+        choices = [[], [author, base[at]], [base[at], author], *([each] for each in shorter + longer)]
+        changes[at] = author, chance.choice(choices)
+
+    def items(authors):
+        made = {at: new for at, (author, new) in changes.items() if author in authors}
+        return [each for at, item in enumerate(base) for each in made.get(at, [item])]
+
+    def spelled(authors):
+        if style == "call" or len(items(authors)) < 4:
+            return f"f({', '.join(items(authors))})\n"
+        return "f(\n" + "".join(f"    {each},\n" for each in items(authors)) + ")\n"
+
+    order = chance.sample("abc", 3)
+    for is_commit in (True, False):
+        file = SharedFile("m.py", spelled(""))
+        for done, author in enumerate("abc", 1):
+            file.write(author, spelled("abc"[:done]))
+        for done, author in enumerate(order, 1):
+            found = ast.parse(file.commit(author) if is_commit else file.undo(author)).body[0].value.args
+            expected = items(order[:done] if is_commit else order[done:])
+            assert sorted(map(ast.unparse, found)) == sorted(expected), changes
+        assert file.base == file.text

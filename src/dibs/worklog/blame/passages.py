@@ -236,8 +236,6 @@ def _do_authors_meet(
         return True
     if len({known[each.revision].authors for each in written}) < 2:
         return False
-    if any(_has_lost_a_bracket(history, at, known) for at in span):
-        return True
     if not any(history.texts[at].rstrip().endswith((",", "(")) for at in span):
         return False
     first, removals = min(each.revision for each in written), {origin.removal for origin in origins}
@@ -251,7 +249,8 @@ def _do_authors_meet(
             and known[replacement.revision].authors != known[origin.removal.revision].authors
         ):
             return True
-    if _follows_a_neighbours_comma(some):
+    in_neither = set(span).difference(line.index for line in some)
+    if _follows_a_neighbours_comma(some) or any(_has_lost_a_bracket(history, at, known) for at in in_neither):
         return True
     # One has added or deleted a line amid those that another has rewritten.
     added, deleted = (
@@ -279,7 +278,7 @@ def _follows_a_neighbours_comma(some: Sequence[Line]) -> bool:
 def _has_lost_a_bracket(history: LineHistory, at: int, known: Mapping[int, Revision]) -> bool:
     """Whether a neighbour has removed a line that closed what its writer had opened on an earlier one."""
     origin, text = history.origins[at], history.texts[at]
-    if origin.present or not origin.additions or not origin.removal:
+    if not origin.additions or not origin.removal:
         return False
     is_a_neighbour = known[origin.additions[0].revision].authors != known[origin.removal.revision].authors
     return is_a_neighbour and sum(map(text.count, words.CLOSERS)) > sum(map(text.count, words.OPENERS))
