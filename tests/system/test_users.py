@@ -110,7 +110,7 @@ def test_a_container_that_has_the_repository_at_another_path(world):
         world.put(TOKEN, "one\n2\nthree\n")
         inside.finish(call)
         assert outside.write(TOKEN, "1\ntwo\nthree\n").blocked
-        _, call = inside.begin("Bash", command="make")
+        _, call = inside.begin("Bash", command="generate README.md")
         world.put("README.md", "made\n")
         heard = outside.bash("git checkout README.md")
         inside.finish(call)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from dibs import limits
 from dibs.git import ancestry, blobs, conversion
 from dibs.git.run import GitError
 from dibs.textdiff import line_ends, lines
@@ -79,6 +80,15 @@ class Contents:
             for path, content in ids.items()
             if not content.isalnum() or self._conversions[path] != conversion.Conversion.NONE
         ]
+
+    def are_filtered_alike(self, first: str, second: str, path: str) -> bool:
+        """Whether the file's clean filter makes one blob of these two contents."""
+        if not self.unlike_their_blobs({path: first}) or (data := self.data(second, path)) is None:
+            return False
+        is_filtered = self._conversions[path] == conversion.Conversion.FILTER
+        return is_filtered and self._adds_up_to(
+            first, path, conversion.blob_id_of(self.workspace.repo, path, data)
+        )
 
     def respelled(self, history: LineHistory, text: Sequence[str], path: str) -> LineHistory:
         """The history with the line ends of ``text``, if git makes no difference between the two kinds."""
@@ -181,6 +191,8 @@ class Contents:
     def _needs_no_git(self, blob_id: str, path: str) -> bool:
         """Whether the object store has the blob's bytes, with the working file's line ends. If so, its id is noted."""
         if blob_id.isalnum():
+            if objects.size_of(self.workspace.state, blob_id) > limits.HISTORY_FILE_BYTES:
+                return False  # an oversized file was kept, but its revisions have other ids
             data = objects.read(self.workspace.state, blob_id)
             if data is None or not self._ends_lines_like_the_file(data, path):
                 return False

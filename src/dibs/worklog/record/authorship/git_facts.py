@@ -26,7 +26,8 @@ class GitFacts:
     def __init__(self, workspace: Workspace, status: GitStatus, in_flight: InFlight) -> None:
         self._workspace, self._repo, self._status = workspace, workspace.repo, status
         self._contents = Contents(workspace)
-        here = (call for call in in_flight.commands if call.starts_in(self._repo.root, self._repo.name))
+        here = [call for call in in_flight.commands if call.starts_in(self._repo.root, self._repo.name)]
+        self._is_stashing = any(call.reach.runs_git("stash") for call in here)
         able = (call.running for call in here if call.reach.is_unbounded or call.reach.git_runs)
         overtaken = [each for each in able if each and each.head not in ("", status.head)]
         self._former_heads = [each.head for each in overtaken]
@@ -82,11 +83,25 @@ class GitFacts:
         is_heads = scanned.content == entry.head.id and scanned.on_disk.mode == entry.head.mode
         if is_heads or ((entry.unmerged or not entry.unstaged) and self._is_landing):
             return replace(scanned, by_git=True)
+        if self._is_filtered_by_a_stash(scanned):
+            return replace(scanned, by_git=True)
         if (former := self._moved.get(entry.path)) is None:
             return scanned
         if entry.unmerged or scanned.content == self._contents.of_blob(former.id, entry.path):
             return replace(scanned, by_git=True)  # an autostash has clashed, or a reset has left the file
         return self._carried(scanned, former, entry.head)
+
+    def _is_filtered_by_a_stash(self, scanned: ScannedFile) -> bool:
+        """Whether the file has only lost what its clean filter drops, as it does on its way through a stash."""
+        if not self._is_stashing or not scanned.log or scanned.log.content == scanned.content:
+            return False
+        old, new = (
+            self._contents.data(each, scanned.place.path) for each in (scanned.log.content, scanned.content)
+        )
+        has_shrunk = old is not None and new is not None and len(new) < len(old)
+        return has_shrunk and self._contents.are_filtered_alike(
+            scanned.log.content, scanned.content, scanned.place.path
+        )
 
     def _carried(self, scanned: ScannedFile, former: Blob, head: Blob) -> ScannedFile:
         """Note whether git has carried the uncommitted lines over to the new HEAD, as with an autostash."""
