@@ -194,7 +194,8 @@ def test_purging_leaves_the_team_first(world, far):
 
 
 def test_a_name_may_be_copied_as_it_is_shown(world, far):
-    shown = world.ok("dibs status", far).partition("\n")[0].removeprefix("You are ").rstrip(".")
+    world.ok("dibs claim docs", far)
+    shown = world.ok("dibs status", far).partition("\n")[0].partition("go by ")[2].rstrip(".")
     world.ok(f"dibs claim src && dibs handoff src --to '{shown}' && dibs note hello --to '{shown}'")
-    assert "Released src" in world.ok("dibs release", far)
+    assert "Released src" in world.ok("dibs release src", far)
     assert "hello" in world.ok("dibs notes", far)
