@@ -1,6 +1,7 @@
 """Lazy imports for a process that runs one hook or one command, so that no other module has to care about starting.
 
-One job uses about half of dibs, so each module runs when one of its names is first used.
+One job uses about half of dibs, so each module runs when one of its names is first used. The server loads all of
+dibs, and uses this only to leave out parts of its libraries.
 """
 
 import sys
