@@ -197,6 +197,16 @@ def test_a_command_in_the_background_is_a_suspect_for_as_long_as_it_runs(world, 
     assert (added(world, GUIDE), added(world, TOKEN)) == ({"early": unsure(a)}, {"late": PERSONS})
 
 
+def test_what_a_command_in_the_background_spells_out_is_its_agents_however_late(world, monkeypatch):
+    a = world.agent()
+    with running(a, f"sleep 60; echo late >> {GUIDE}", run_in_background=True):
+        world.start("sleep 600", **a.env)
+    monkeypatch.setattr("dibs.worklog.record.authorship.clues._PROMPTLY", 0)
+    append(world, GUIDE, "late")
+    append(world, TOKEN, "by hand")
+    assert (added(world, GUIDE), added(world, TOKEN)) == ({"late": {a.session}}, {"by hand": PERSONS})
+
+
 def test_a_command_that_was_seen_to_end_is_no_suspect_the_next_morning(world, monkeypatch):
     a = world.agent()
     with running(a, "tools/build", run_in_background=True):

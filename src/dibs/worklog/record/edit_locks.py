@@ -9,6 +9,8 @@ from dibs.agents import calls
 from dibs.agents.calls import Locks, OpenCall
 from dibs.errors import DibsError
 from dibs.processes import owners
+from dibs.shell import reach
+from dibs.shell.reach import Reach
 from dibs.system import process
 from dibs.worklog.record import tracking
 from dibs.worklog.record.authorship import in_flight
@@ -66,7 +68,10 @@ def release(workspace: Workspace, call: OpenCall) -> None:
     with workspace.local.transaction() as transaction:
         transaction.delete(CALLS, call.key)
         if running and running.background and not call.is_abandoned(transaction.now):
-            lingering = replace(running, background=False, lingering=True, reverts=(), processes=processes)
+            # Its locks end here, but it may yet write those files.
+            targets = Reach(named=tuple(reach.literal(call.path_of(each)) for each in call.locks.targets))
+            later = replace(running, reach=reach.combined([running.reach, targets]), processes=processes)
+            lingering = replace(later, background=False, lingering=True, reverts=())
             calls.save(transaction, replace(call, key=f"{call.key}-on", locks=Locks(), running=lingering))
 
 

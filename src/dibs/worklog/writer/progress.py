@@ -5,9 +5,10 @@ Each checkout has at most one, in a folder under ``writer/`` in the state folder
 
 import os
 import shutil
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
+from glob import glob
 
 from dibs.agents.identity import Actor
 from dibs.applied.record import Applied
@@ -87,6 +88,10 @@ def load(folder: str) -> Progress | None:
 
 def remove(workspace: Workspace, progress: Progress) -> None:
     for drafts in {step.drafts for step in progress.files} - {""}:
-        shutil.rmtree(workspace.repo.file(drafts), ignore_errors=True)
+        folder = workspace.repo.file(drafts)
+        for name in glob("[!.]*", root_dir=folder):  # first, so that none outlasts the ``.gitignore``
+            with suppress(OSError):
+                os.remove(os.path.join(folder, name))
+        shutil.rmtree(folder, ignore_errors=True)
     if os.path.isdir(folder_of(workspace)):
         shutil.rmtree(folder_of(workspace))

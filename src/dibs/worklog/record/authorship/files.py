@@ -103,7 +103,9 @@ def _with_commands_text(
 ) -> list[ExplainedStep]:
     """The steps, of which the first may be spelled out in the text of just one actor's command."""
     suspects = [
-        call for call in suspects_of(change, in_flight, declared) if call.running and not call.is_lingering
+        call
+        for call in suspects_of(change, in_flight, declared)
+        if call.running and (not call.is_lingering or clues.points_to_file(call, change, declared))
     ]
     spelled = [
         (call, text) for call in suspects if (text := _spelled_part(change, in_flight, call)) is not None
