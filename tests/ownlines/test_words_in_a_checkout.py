@@ -71,6 +71,16 @@ def test_each_branch_gets_its_own_parameter(world, two_parameters, first):
     assert found == [CALL.format(", retries=3"), CALL.format(", proxy=None")]
 
 
+def test_a_line_still_commits_after_a_branch_has_divided_its_function(world, agent):
+    start_with(world, m="def f():\n    one()\n    two()\n")
+    a, b = agent(), agent()
+    a.edit("m.py", "two()\n", "two()\n    a()\n")
+    b.edit("m.py", "one()\n", "one()\n\n\ndef g():\n")
+    dibs(b, "commit --branch b -m divide")
+    dibs(a, "commit --branch a -m add")
+    assert committed(world, "m.py", "a") == "def f():\n    one()\n    two()\n    a()\n"
+
+
 def test_what_is_staged_of_a_neighbours_words_stays_staged(world, two_parameters):
     world.ok("git add m.py")
     dibs(two_parameters[0], "undo --mine")

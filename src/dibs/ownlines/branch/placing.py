@@ -16,6 +16,7 @@ from dibs.textdiff.content import Content
 from dibs.textdiff.transplant import transplant, word_counts
 from dibs.worklog.blame.contents import Contents as FileContents
 from dibs.worklog.blame.line_authors import creator
+from dibs.worklog.storage import objects
 from dibs.worklog.uncommitted import blame_file
 
 
@@ -55,15 +56,20 @@ def fitting(work: Work, destination: Destination, entries: Blobs) -> tuple[Conte
 
 
 def _by_its_history(work: Work, path: str, onto: Blob) -> Content | None:
-    """Where own words share a line with another branch's, the history says whose each is. A merge could only guess."""
+    """The history knows what a merge could only guess.
+
+    That is whose each word is in a line shared with another branch, and what the file was before that branch's lines.
+    """
     applied = work.blames_by_path.get(path)
     if not applied or not onto or applied.is_whole or applied.renamed_from:
         return None
     blame = blame_file(FileContents(work.checkout.workspace), applied.log, onto)
     own = selection.own(blame, work.is_own)
-    if not any(line.passage and own.touches(line) for line in blame.lines):
+    content = own.content()
+    once_had = content and objects.content_id(content.data) in {each.content for each in blame.log.revisions}
+    if not once_had and not any(line.passage and own.touches(line) for line in blame.lines):
         return None
-    return None if any(selection.tangles(blame, work.is_own)) or soundness.tangles(own) else own.content()
+    return None if any(selection.tangles(blame, work.is_own)) or soundness.tangles(own) else content
 
 
 def refusal(work: Work, destination: Destination, paths: Sequence[str], outcome: str) -> Refused:
