@@ -31,6 +31,7 @@ from dibs.shell import command as shell_command
 from dibs.shell import reach
 from dibs.system import paths
 from dibs.worklog import formatters, reads
+from dibs.worklog.overwrite import shown_lines
 from dibs.worklog.record import edit_locks, retention, settling, stashes, tracking
 from dibs.worklog.record.authorship import in_flight
 from dibs.worklog.record.authorship.reports import CallReport
@@ -240,6 +241,9 @@ def _note_what_was_shown(hook: Hook, call: ToolCall) -> None:
         reads.note_output(
             hook.workspace, hook.life, cwd, shell_command.parse(call.command, cwd, call.dialect), call.output
         )
+        if sed := shown_lines.SED_RANGE.fullmatch(call.command):  # how a host with no tool for it reads
+            for place in _file_at(hook, sed["path"]):
+                reads.note_read(hook.life, place, call.output, int(sed["first"]))
     elif call.output != "":
         for place in _file_at(hook, call.read):
             reads.note_read(hook.life, place, call.output, call.first_line)

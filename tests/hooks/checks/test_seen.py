@@ -40,6 +40,16 @@ def test_an_added_line_that_occurs_elsewhere_too(world, agent, look, seen):
     assert b.write("m.py", "# b\n" + BASE).blocked is not seen
 
 
+@pytest.mark.parametrize(("lines", "seen"), [("1,3", False), ("4,6", True)])
+def test_the_range_of_a_sed_tells_two_equal_paragraphs_apart(world, agent, lines, seen):
+    paragraph = "before\n{}\nafter\n"
+    start_with(world, "m.txt", paragraph.format("new") + paragraph.format("old"))
+    a, b = agent(), agent()
+    a.edit("m.txt", "old", "new")
+    b.bash(f"sed -n '{lines}p' m.txt")
+    assert b.write("m.txt", "mine\n").blocked is not seen
+
+
 @pytest.mark.parametrize(
     ("deleted", "look", "seen"),
     [
