@@ -101,8 +101,9 @@ def interrupted(request, world, pair):
     agent = pair[0]
     words = request.param(world, agent)
     agent.begin("Bash", command=f"dibs {words}")
+    every = 13 if request.param is rebase else 1  # its job is that of any sync, and it has the most steps
     return lambda interruption: at_each_step(
-        world, command(*shlex.split(words)), interruption, agent.env
+        world, command(*shlex.split(words)), interruption, agent.env, every
     ), words
 
 

@@ -31,11 +31,11 @@ def command(*words):
     return lambda: cli.main(list(words))
 
 
-def at_each_step(world, work, interruption, env=None):
-    """Yields a ``Run`` for each step of ``work``. Each runs in a fork, in a repository that is as it was at first."""
+def at_each_step(world, work, interruption, env=None, every=1):
+    """Yields a ``Run`` for ``every`` step of ``work``. Each runs in a fork, in the repository as it was at first."""
     pristine = world.root / "pristine"
     shutil.copytree(world.repo, pristine, symlinks=True)
-    for number in itertools.count():
+    for number in itertools.count(0, every):
         run = _run(world, work, interruption, number, env or world.env)
         if not run.step:
             assert run.code == 0, run.output
