@@ -5,6 +5,7 @@ import json
 import os
 import random
 import traceback
+from dataclasses import replace
 
 from dibs import Denied, Dibs, client
 from dibs.agents import callers
@@ -122,12 +123,13 @@ class Worker:
             lines.replace_file(self.board.repo / name, line, self.board.ledger.with_name(f"draft{self.slot}"))
             self.event("PostToolUse", **call)
             blames = uncommitted.blame_files(Workspace.open(str(self.board.repo)), PERSON, [name], save=False)
+        # Those who replaced the same committed line earlier are behind it too.
         named = {
             author.session
             for blame in blames
             for each in blame.lines
             if each.present
-            for author in blame.authors(each)
+            for author in blame.authors(replace(each, revisions=each.revisions[:1]))
         }
         if era == self.board.era.value and era % 2 == 0:
             self.board.write("saved" if by_person else "scripted")
