@@ -93,6 +93,7 @@ class ToolCall:
     seconds: float | None = None  # likewise, how long it ran, without any wait for permission
     changed: tuple[str, ...] = ()  # likewise, every file that changed while it ran, whoever changed it
     replaced: str | None = None  # likewise, what the file held just before the call's one write
+    variant: str = ""  # where there is no id, what tells it from a parallel call on the same file
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,7 @@ def target_at(place: Place, how: WriteKind = WriteKind.MODIFY) -> Target:
 def key_of(actor: Actor, call: ToolCall) -> str:
     """Where the host gives no id, a call is known again by its input."""
     identity = call.id or repr(([write.path for write in call.writes], call.command, call.mcp))
-    return actor.key + id_suffix(identity)
+    return actor.key + id_suffix(identity + call.variant)
 
 
 def id_suffix(call_id: str) -> str:

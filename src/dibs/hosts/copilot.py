@@ -10,6 +10,7 @@ import json
 import os
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from dibs import install
 from dibs.events import NATIVE_DIALECT, Dialect, Event, Moment, Session, ToolCall, Verdict
@@ -170,7 +171,8 @@ def _call(payload: Json) -> ToolCall:
     if tool in ("create", "edit", "str_replace_editor", "Write", "Edit"):
         if isinstance(content := arguments.get("file_text"), str):
             return writing("", path, content)
-        return editing("", path, replacements_in(arguments, "old_str", "new_str"))
+        edit = editing("", path, replacements_in(arguments, "old_str", "new_str"))
+        return replace(edit, variant=text_at(arguments, "old_str"))
     return calling("", tool, "dibs-", arguments)
 
 

@@ -1,12 +1,12 @@
 """Who changed a file. What git brought or a call spelled out comes first, and the rest is judged apart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dibs.agents.calls import OpenCall
 from dibs.agents.identity import Actor
 from dibs.events import WriteKind
-from dibs.textdiff import lines, spans
+from dibs.textdiff import diff, lines, spans
 from dibs.worklog.record.authorship import clues, texts
 from dibs.worklog.record.authorship.file_changes import FileChange
 from dibs.worklog.record.authorship.in_flight import Declaration, InFlight, actors_of
@@ -32,6 +32,9 @@ def explain(change: FileChange, in_flight: InFlight) -> list[ExplainedStep]:
         evidence = Evidence.REPLACED if change.after == ABSENT else Evidence.SPELLED_OUT
         own = ExplainedStep(_by(declared.call, evidence, declared))
         return [*_overwritten_unseen(change, in_flight, declared), own]
+    if declared and _is_made_by_parallel_edits(change, in_flight, declared.call.actor):
+        together = replace(declared, target=replace(declared.target, spans=()))
+        return [ExplainedStep(_by(declared.call, Evidence.DECLARED, together))]
     if declared:
         return _with_exact_text(change, in_flight, declared) or _with_commands_text(
             change, in_flight, declared
@@ -55,6 +58,24 @@ def after_edit(change: FileChange, in_flight: InFlight, editor: Actor) -> Explan
 def _promised(declared: Declaration) -> str | None:
     """The content id that the call has said the file will have."""
     return ABSENT if declared.target.how == WriteKind.REMOVE else declared.target.expected or None
+
+
+def _is_made_by_parallel_edits(change: FileChange, in_flight: InFlight, actor: Actor) -> bool:
+    """Whether the actor has several edits of the file in flight, and it has changed only where they do.
+
+    Each was announced before the others had written, so none knew what the file would hold.
+    """
+    own = (call for call in in_flight.calls if call.actor.key == actor.key)
+    edits = [target for call in own for target in call.locks.targets if target.key == change.file.key]
+    if len(edits) < 2 or change.old is None or change.new is None:
+        return False
+    replaced = {
+        at for target in edits for each in target.spans for at in range(each.line, each.line + each.old_lines)
+    }
+    return all(
+        replaced.issuperset(hunk.old) if hunk.old else replaced & {hunk.old.start - 1, hunk.old.start}
+        for hunk in diff.hunks(lines.split(change.old), lines.split(change.new))
+    )
 
 
 def _overwritten_unseen(
