@@ -44,6 +44,14 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)  # unlike ignoring, a handler is not inherited
 
 
+@pytest.fixture(autouse=True)
+def unblocked_signals():
+    """`dibs try` and `dibs run` leave signals blocked, and after one in this process later tests would inherit that."""
+    yield
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+
 @pytest.fixture(scope="session")
 def quick_dibs():
     with forking_dibs() as program:

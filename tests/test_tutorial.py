@@ -3,7 +3,11 @@
 After changing a text or a page, run this file with ``--update-snapshots`` and read the difference.
 """
 
+import pytest
+
 from tests.support.pages import Page
+
+pytestmark = pytest.mark.full
 
 
 def test_the_tutorial(world, pytestconfig):

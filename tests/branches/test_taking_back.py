@@ -5,6 +5,8 @@ import pytest
 from tests.support.branches import advice, commit, name_of, news, refusal, run
 from tests.support.world import TOKEN
 
+pytestmark = pytest.mark.full
+
 PRIVATE = "export GIT_INDEX_FILE=$PWD/.git/mine; "
 COMMIT = "git add docs && git commit -qm guide"
 CHANGES = {

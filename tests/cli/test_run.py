@@ -9,6 +9,8 @@ import pytest
 from tests.support.terminal import in_terminal
 from tests.support.world import TOKEN, eventually, opaque
 
+pytestmark = pytest.mark.full
+
 # Writes down each signal that it gets, and exits when the file `stop` appears.
 LISTENER = """
 import os, signal, time
@@ -75,7 +77,6 @@ def test_others_are_kept_out_until_it_ends(world):
     assert not [each for each in world.json("dibs status --json")["agents"] if "run-" in each["name"]]
 
 
-@pytest.mark.full
 def test_the_command_and_the_agents_it_starts_are_let_in(world):
     world.ok("dibs hook install pre-commit")
     world.ok(f"dibs run src -- sh -c 'dibs check {TOKEN} && echo x >> {TOKEN} && git commit -qam x'")
@@ -87,7 +88,6 @@ def test_the_command_and_the_agents_it_starts_are_let_in(world):
     assert "claimed" in world.exits(1, "git commit -qam outsider")
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("name", ["", "--agent alice"])
 def test_an_own_claim_lets_the_run_in_and_is_left_alone(world, name):
     before = world.json(f"dibs claim src/auth --ttl 1h --json {name}")["lease"]
@@ -102,7 +102,6 @@ def test_a_claim_made_during_a_run_of_the_same_name_outlives_it(world):
     assert [lease["agent"] for lease in leases(world)] == ["alice"]
 
 
-@pytest.mark.full
 def test_a_sessions_claims_let_in_its_runs_and_no_one_elses(world):
     agent = world.agent()
     helper, sibling = agent.subagent(), agent.subagent()
@@ -116,7 +115,6 @@ def test_a_sessions_claims_let_in_its_runs_and_no_one_elses(world):
     world.exits(2, "dibs run README.md -- true", cwd=world.worktree())
 
 
-@pytest.mark.full
 def test_runs_wait_their_turn(world):
     first = running(world, "--resource db")
     assert "timed out" in world.exits(2, "dibs run --resource db --timeout 0.1s -- true")
@@ -133,7 +131,6 @@ def test_a_run_that_would_deadlock_its_starter_is_refused(world):
     assert "deadlock" in world.exits(2, "dibs run docs --timeout 10s -- true")
 
 
-@pytest.mark.full
 def test_the_claim_is_renewed(world):
     run = running(world, "src --ttl 2s")
     [first] = leases(world)
@@ -142,7 +139,6 @@ def test_the_claim_is_renewed(world):
     assert finish(world, run) == (0, "")
 
 
-@pytest.mark.full
 def test_a_lost_claim_is_reported_once_and_not_taken_back(world):
     run = running(world, "src docs --ttl 2s")
     world.ok("dibs release --force src && dibs claim src --agent bob")
@@ -151,7 +147,6 @@ def test_a_lost_claim_is_reported_once_and_not_taken_back(world):
     assert [lease["agent"] for lease in leases(world)] == ["bob"]
 
 
-@pytest.mark.full
 def test_a_store_that_fails_for_a_while_costs_neither_command_nor_claim(world):
     run = running(world, "src --ttl 20s")
     lock = world.state / "lock"
@@ -168,7 +163,6 @@ def test_a_claim_that_the_command_hands_on_stays_with_its_heir(world):
     assert [lease["agent"] for lease in leases(world)] == ["bob"]
 
 
-@pytest.mark.full
 def test_signals_are_passed_on(world):
     world.put("listener.py", LISTENER)
     run = running(world, "src", f"{sys.executable} listener.py")
@@ -180,7 +174,6 @@ def test_signals_are_passed_on(world):
     assert finish(world, run) == (0, "")
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("dibs", [["dibs"], [sys.executable, "-c", PORTABLE]], ids=["native", "portable"])
 def test_a_typed_interrupt_arrives_once(world, dibs):
     with in_terminal(world, *dibs, "run", "src", "--", sys.executable, "-c", LISTENER) as terminal:
@@ -197,7 +190,6 @@ def test_a_typed_interrupt_arrives_once(world, dibs):
     assert heard(world) == [signal.SIGINT, signal.SIGTERM]
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL, signal.SIGPIPE])
 def test_death_by_signal_shows_as_such(world, number):
     run = world.start(f"dibs run src -- sh -c 'kill -{number} $$'")
@@ -212,7 +204,6 @@ def test_killing_the_run_frees_its_claim(world):
     world.ok("dibs claim src --agent bob")
 
 
-@pytest.mark.full
 def test_a_command_that_cannot_start_leaves_no_claim(world):
     assert "cannot run 'no-such-tool'" in world.exits(127, "dibs run src -- no-such-tool")
     assert "cannot run" in world.exits(126, "dibs run src -- ./README.md")
@@ -225,7 +216,6 @@ def test_an_explicit_name_is_the_commands_too(world):
     assert json.loads(world.ok("dibs run src --agent alice -- dibs whoami --json"))["name"] == "alice"
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("name", ["", "--agent ci"])
 def test_a_bare_release_by_the_command_leaves_the_runs_claim(world, name):
     inside = "dibs claim docs && dibs release && dibs check docs --agent bob && dibs check src --agent bob"
@@ -238,7 +228,6 @@ def test_what_the_command_of_an_unnamed_run_claims_ends_with_it(world):
     assert leases(world) == []
 
 
-@pytest.mark.full
 def test_a_subagents_claim_lets_in_its_parents_run_but_not_its_siblings(world):
     parent = world.agent()
     holder, sibling = parent.subagent(), parent.subagent()
@@ -246,7 +235,6 @@ def test_a_subagents_claim_lets_in_its_parents_run_but_not_its_siblings(world):
     assert [each.shell("dibs run src -- true").returncode for each in (holder, parent, sibling)] == [0, 0, 2]
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("by_an_agent", [True, False])
 def test_what_a_run_changes_under_its_claim_is_not_laid_at_a_neighbours_door(world, by_an_agent):
     starter, neighbour = world.agent(), world.agent()

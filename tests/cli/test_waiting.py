@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.world import eventually
 
+pytestmark = pytest.mark.full
+
 
 def queue(world):
     return [(each["agent"], each["waits_for"]) for each in world.json("dibs status --json")["waiters"]]
@@ -16,7 +18,6 @@ def wait(world, name, words):
     return process
 
 
-@pytest.mark.full
 def test_first_come_first_served_and_no_newcomer_jumps_in(world):
     world.ok("dibs claim src --agent alice")
     bob, carol = wait(world, "bob", "src/auth docs"), wait(world, "carol", "src")
@@ -38,7 +39,6 @@ def test_a_holder_is_not_held_up_by_those_who_wait_for_it(world):
     assert "bob is waiting" in world.ok("dibs notes --agent alice")
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGTERM])
 def test_a_waiter_that_dies_leaves_the_queue(world, death):
     world.ok("dibs claim src --agent alice")
@@ -49,7 +49,6 @@ def test_a_waiter_that_dies_leaves_the_queue(world, death):
     world.ok("dibs claim docs --agent carol")
 
 
-@pytest.mark.full
 def test_a_waiter_gets_a_claim_that_expires_or_whose_holder_dies(world):
     holder = world.agent()
     holder.shell("dibs claim src")
@@ -76,7 +75,6 @@ def test_a_wait_that_closes_a_cycle_is_refused_by_name(world):
     assert len(queue(world)) == 2
 
 
-@pytest.mark.full
 def test_a_handoff_leaves_no_gap_for_a_waiter(world):
     world.ok("dibs claim src docs --reason mine --agent alice")
     carol = wait(world, "carol", "src")
@@ -113,7 +111,6 @@ def test_a_subagent_does_not_queue_behind_those_who_wait_for_its_parent(world):
     assert parent.subagent().shell("dibs claim src/auth").returncode == 0
 
 
-@pytest.mark.full
 def test_a_wait_ends_with_its_actor(world):
     world.ok("dibs claim src --agent alice")
     session = world.agent()
@@ -163,7 +160,6 @@ def test_a_parent_is_held_up_by_its_subagents_wait(world):
     assert "deadlock" in parent.subagent().shell("dibs claim docs --timeout 10s").stdout
 
 
-@pytest.mark.full
 def test_a_wait_ends_with_its_agents_process(world):
     session = world.agent()
     world.ok("dibs claim src --agent alice")

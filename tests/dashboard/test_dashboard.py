@@ -10,7 +10,7 @@ from dibs.dashboard import feeds
 from tests.support.tools import command_folder
 from tests.support.world import TOKEN
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.full]
 
 
 @pytest.mark.parametrize("size", [(80, 24), (180, 40)])

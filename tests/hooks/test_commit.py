@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.world import TOKEN
 
+pytestmark = pytest.mark.full
+
 TWENTY = "seq 20 > src/long.txt && git add -A && git commit -qm long"
 
 

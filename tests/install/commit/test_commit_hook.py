@@ -13,6 +13,8 @@ from tests.support import tools
 from tests.support.conda import conda_tool
 from tests.support.world import TOKEN, eventually
 
+pytestmark = pytest.mark.full
+
 INSTALL, UNINSTALL = "dibs hook install pre-commit", "dibs hook uninstall pre-commit"
 HOOK = ".git/hooks/pre-commit"
 VETO = "if git diff --cached | grep -q SECRET; then echo vetoed; exit 1; fi\n"
@@ -127,7 +129,6 @@ def use_framework(world, hook):
     world.ok("git add -A && git commit -qm framework")
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("order", ["{dibs} && {other}", "{other} && {dibs} && {other}"])
 def test_the_pre_commit_framework(world, order):
     use_framework(world, {"entry": "./veto.sh"})
@@ -165,7 +166,6 @@ def husky(request, world):
     return f"node {script} {'install' if old else ''}"
 
 
-@pytest.mark.full
 def test_husky_installed_first(world, husky):
     world.ok(husky)
     before = setup_of(world)
@@ -182,7 +182,6 @@ def test_husky_installed_first(world, husky):
     assert setup_of(world) == before
 
 
-@pytest.mark.full
 def test_husky_installed_later_is_noticed_and_mended(world, husky):
     world.ok(f"{INSTALL} && {husky}")
     assert INSTALL in commit_hook_findings(world)[0]["fix"]
@@ -199,7 +198,6 @@ def test_the_users_hooks_survive_a_move_of_the_repository(world):
     assert_both_hooks_work(world)
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("order", ["{dibs} && {lfs}", "{lfs} && {dibs} && {lfs}"])
 def test_git_lfs_installs_its_hooks_in_the_users_folder(world, order):
     (tools.command_folder(world) / "git-lfs").symlink_to(conda_tool("git-lfs"))
@@ -236,7 +234,6 @@ def lefthook(world):
     world.ok("git add -A && git commit -qm lefthook")
 
 
-@pytest.mark.full
 @pytest.mark.usefixtures("lefthook")
 @pytest.mark.parametrize("order", ["{dibs} && {other}", "{other} && {dibs}"])
 def test_lefthook(world, order):
@@ -252,7 +249,6 @@ def test_lefthook(world, order):
     assert_only_theirs_works(world)
 
 
-@pytest.mark.full
 @pytest.mark.usefixtures("lefthook")
 def test_lefthook_keeps_the_users_own_rc(world):
     world.ok("echo 'rc: ./mine.sh' >> lefthook.yml && git commit -qam rc && lefthook install")
@@ -261,7 +257,6 @@ def test_lefthook_keeps_the_users_own_rc(world):
     assert "alice" in commit(world, 1, "docs/guide.md")
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("manager", ["pre-commit", "lint-staged"])
 def test_edits_wait_while_a_hook_manager_hides_unstaged_work(world, manager):
     started, finish = world.root / "started", world.root / "finish"
