@@ -59,8 +59,10 @@ class Contents:
     def of_blob_in(self, log: FileLog, blob_id: str) -> str:
         """Like ``of_blob``, but if a checkout does not give back what was added, the id of what was added."""
         content = self.of_blob(blob_id, log.path)
-        if before_a_move := self._before_a_move(log, blob_id, content):
-            return before_a_move
+        if earlier := self._before_a_move(log, blob_id, content) or self._before_a_link(
+            log, blob_id, content
+        ):
+            return earlier
         if blob_id in self._stored and content not in self._checked_out:
             return self._oversized_revision(log, blob_id) or content
         if content in self._checked_out and self._is_lossy(log):
@@ -156,6 +158,17 @@ class Contents:
             return ""
         in_head = blobs.listed(self.workspace.repo, "HEAD", [former, log.path])
         return there if in_head[former].id == blob_id and not in_head[log.path] else ""
+
+    def _before_a_link(self, log: FileLog, blob_id: str, content: str) -> str:
+        """The blob's content when the path held a file. Git converts nothing for the link that is there now."""
+        if log.last.mode != Mode.SYMLINK or any(each.content == content for each in log.revisions):
+            return ""
+        files = dict.fromkeys(each.content for each in reversed(log.revisions) if each.mode != Mode.SYMLINK)
+        for each in list(files)[:_REVISIONS_TRIED]:
+            data = objects.read(self.workspace.state, each)
+            if data is not None and conversion.blob_id_of(self.workspace.repo, log.path, data) == blob_id:
+                return each
+        return ""
 
     def _oversized_revision(self, log: FileLog, blob_id: str) -> str:
         """The content id of the revision that an oversized blob was made from, judged by size and time, or empty."""
