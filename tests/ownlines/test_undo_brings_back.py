@@ -72,6 +72,22 @@ def test_an_ignored_file_comes_back(world, agent):
     assert world.text(".env") == "KEY=1\n"
 
 
+def test_a_replacement_that_was_reformatted_and_then_committed_stays(world, agent):
+    a = agent()
+    for text in ("top = 1\n", "top = 1\nold = 'x'\n"):
+        world.put("m.py", text)
+        a.bash("make test")
+        world.ok("git add m.py && git commit -qm old")
+    world.put("m.py", 'top = 1\nold = "x"\n')
+    a.edit("m.py", 'old = "x"', "new = 'y'")
+    world.put("m.py", 'top = 1\nnew = "y"\n')
+    a.read("m.py")
+    world.ok("git commit -qam new")
+    a.edit("README.md")
+    dibs(a, "undo --mine")
+    assert status(world) == []
+
+
 def test_a_file_that_the_person_had_deleted_goes_again(world, agent):
     a = agent()
     (world.repo / TOKEN).unlink()

@@ -217,11 +217,13 @@ class Overwritten:
     @cached_property
     def _last_committed(self) -> int:
         """The number of the owner's last revision that wrote a line which a commit has since added to HEAD."""
+        origins = self.blame.history.origins
+        # A formatter or a neighbour may have changed the line again before it was committed.
         written = (
             (self._revisions[change.revision], line.text)
             for line in self.blame.lines
             if line.in_base and any(map(str.isalnum, line.text))
-            for change in self.blame.history.origins[line.index].additions[-1:]
+            for change in (*origins[line.index].inherited, *origins[line.index].additions[-1:])
         )
         own = ((each, text) for each, text in written if self.target.has(self.blame.log, each))
         return max((each.number for each, text in own if not self._was_in_head_throughout(text)), default=0)
