@@ -62,8 +62,11 @@ class NewRevisions:
         place, source, on_disk = scanned.place, self._source(scanned), scanned.on_disk
         if source or (self._has_ended and not scanned.log and scanned.base == Blob()):
             on_disk = disk.with_time_of_arrival(place, on_disk)
-        # On exFAT, a new spelling changes neither the file's times nor its folder's.
-        changed_at = None if scanned.former_path else last_touched(place.file, on_disk)
+        changed_at = last_touched(place.file, on_disk)
+        # On a disk that keeps whole seconds, as exFAT does, a rename may change neither a file's times nor a folder's.
+        is_moved = source or place.path in self._sources
+        if scanned.former_path or (is_moved and changed_at and not changed_at % 1):
+            changed_at = None
         declared = self._known or self._in_flight.declaration(calls.target_at(place), changed_at)
         log = _start(
             scanned, source, is_new=bool(declared and declared.target and not declared.target.existed)
