@@ -2,6 +2,7 @@
 
 import os
 import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -114,7 +115,9 @@ def test_one_patch_has_all_of_an_agents_work_and_none_of_others(world, pair):
     assert '"soup"' in shown
     assert f"Uncommitted: {GUIDE}" in shown
     world.ok("git worktree add -q --detach ../start main~2 && dibs show ann | git -C ../start apply")
-    assert changed(world, "ann", since=0.0001) == []
+    assert changed(world, "ann", since="1h") == changed(world, "ann")
+    # Git dates a commit in whole seconds, so one from earlier in this second would count.
+    assert changed(world, "ann", since=datetime.now(UTC) + timedelta(seconds=1)) == []
 
 
 def test_a_change_to_anothers_line_is_a_further_step(world, pair):
