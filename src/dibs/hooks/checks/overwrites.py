@@ -52,7 +52,7 @@ def _suspects(
     roster = Roster(view)
     for place, write in writes.items():
         read = unlogged_reads.load(view, writer.actor, place)
-        if not (known.get(place.file) or read) or is_generated(place):
+        if not (known.get(place.file) or read):
             continue
         # A file that was read, has no log and is gone was deleted by git.
         log = known.get(place.file) or logs.new(place).with_revision(Revision())
@@ -62,7 +62,7 @@ def _suspects(
         own = own_changes.since_last_read(log, writer.actor.key) if write.content else []
         if own and not workspace.repo.head_may_have_moved_since(own[0].at - CLOCK_TICK):
             own = []
-        if unseen or older or own or may_be_outdated(log, writer, read):
+        if (unseen or older or own or may_be_outdated(log, writer, read)) and not is_generated(place):
             yield unseen_changes.Suspect(
                 place, write, log, read, unseen, older, {each.number for each in own}
             )

@@ -101,7 +101,7 @@ class Roster:
             is_inherited = not author.live and is_parent(writer.actor, author.actor)
             return author.may_be(writer.actor) or (removing and is_inherited)
 
-        read = log.read_through(writer.actor.key)
+        read, writer_alone = log.read_through(writer.actor.key), (writer.actor.key,)
         # What git had taken out of the file when the writer read it may have come back since.
         by_git = max(
             (each.number for each in log.revisions if each.cause == Cause.GIT and each.number <= read),
@@ -111,7 +111,7 @@ class Roster:
         found = {
             revision.number: [each for each in self.authors(log, revision) if not is_writers(each)]
             for revision in written
-            if revision.authors != (writer.actor.key,) and not by_git < revision.number <= read
+            if revision.authors != writer_alone and not by_git < revision.number <= read
         }
         return {number: authors for number, authors in found.items() if authors}
 
