@@ -51,9 +51,10 @@ def merged(base: str, ours: str, theirs: str) -> str | None:
     ):
         return None
     inserted: dict[int, list[Candidate]] = defaultdict(list)
-    for is_ours, changes in ((True, mine), (False, others)):
-        for change in changes:
-            inserted[change.old.start] += [Candidate(word, is_ours, not is_ours) for word in change.new]
+    both = [*((True, each) for each in mine), *((False, each) for each in others)]
+    # What is inserted before a word comes before what replaces that word, whichever side did which.
+    for is_ours, change in sorted(both, key=lambda each: each[1].old.stop):
+        inserted[change.old.start] += [Candidate(word, is_ours, not is_ours) for word in change.new]
     our_gone, their_gone = ({at for change in side for at in change.old} for side in (mine, others))
     candidates = []
     for at, word in enumerate(old):
