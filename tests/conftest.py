@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support.conda import ENVIRONMENTS
 from tests.support.fork_server import REAL_DIBS, forking_dibs
@@ -20,6 +21,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants in imported modules, and which those are depends on the earlier tests.
+providers._get_local_constants = providers.Constants
 
 GIT = shutil.which("git")
 KEPT_VARIABLES = ("PYTEST_", "SYSTEMROOT", "COMPUTERNAME")  # Windows cannot do without the last two
