@@ -1,4 +1,22 @@
+import subprocess
+
 import pytest
+
+from dibs.cli.demo import _FILE
+
+
+def test_without_dibs_an_edit_is_lost_however_late_the_other_player_runs(world):
+    def player(change):
+        command = ["dibs", "demo", "--play", change, "--unprotected"]
+        return subprocess.Popen(command, cwd=world.repo, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    world.put(_FILE, "tea cake\n")
+    with player("alice|cake|cake soup") as early, player("bob|tea|juice tea") as late:
+        assert early.stdout.readline() == late.stdout.readline() == b"ready\n"
+        early.communicate()
+        assert world.text(_FILE) == "tea cake soup\n"
+        late.communicate()
+    assert world.text(_FILE) == "juice tea cake\n"
 
 
 @pytest.mark.full

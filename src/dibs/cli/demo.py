@@ -143,11 +143,13 @@ def _play(name: str, old: str, new: str, *, hooked: bool) -> int:
             raise DibsError(f"the hook did not let {name} edit {_FILE}")
 
     hook("SessionStart")
+    text = Path(_FILE).read_text()  # with no hook to wait for, both have read before either writes
     print("ready", flush=True)
     sys.stdin.readline()
-    hook("PreToolUse")
-    text = Path(_FILE).read_text()
-    time.sleep(0.4)  # a real host's gap is milliseconds; this one makes the race show every time
+    if hooked:
+        hook("PreToolUse")
+        text = Path(_FILE).read_text()
+        time.sleep(0.4)  # a real host's gap is milliseconds; this one makes the other's edit wait
     Path(_FILE).write_text(text.replace(old, new))
     hook("PostToolUse")
     return OK
