@@ -3,6 +3,11 @@ import sys
 
 import pytest
 
+from dibs import DibsError
+from dibs.agents.identity import inside_host
+from dibs.claims import claiming, waiting
+from dibs.events import Session
+from dibs.workspace import Workspace
 from tests.support.world import eventually
 
 pytestmark = pytest.mark.full
@@ -120,6 +125,22 @@ def test_a_wait_ends_with_its_actor(world):
     world.ok("dibs release --agent alice")
     assert waiter.wait(20) == 1
     world.ok("dibs check src")
+
+
+def test_an_actor_that_ends_just_before_its_turn_gets_no_claim(world, monkeypatch):
+    session, workspace = world.agent(), Workspace.open(str(world.repo))
+    actor = inside_host("", str(world.repo), "", Session("claude", session.session))
+    wanted, transaction = claiming.request(workspace, actor, ["src"]), type(workspace.store).transaction
+
+    def after_the_end(store):
+        monkeypatch.setattr(type(store), "transaction", transaction)
+        session.end()
+        return transaction(store)
+
+    monkeypatch.setattr(type(workspace.store), "transaction", after_the_end)
+    with pytest.raises(DibsError, match="has ended"):
+        waiting.wait(workspace, wanted)
+    world.ok("dibs check src --agent bob")
 
 
 def test_a_handoff_makes_no_orphan(world):

@@ -32,14 +32,13 @@ def wait(
     queued = False
     try:
         while True:
-            life = actors.life_of(workspace.local.snapshot(), wanted.owner)
-            if (life and life.ended) or process.is_gone(wanted.process):
-                raise DibsError("the agent that was waiting has ended, so nothing was claimed")
             try:
                 with workspace.store.transaction() as transaction:
+                    _require_not_ended(workspace, wanted)  # it may have ended while we waited for the store
                     outcome, over = _turn(workspace, transaction, wanted, late=time.monotonic() >= deadline)
                     revision = transaction.revision
             except StoreUnavailable:
+                _require_not_ended(workspace, wanted)
                 if not queued or time.monotonic() >= deadline:
                     raise
                 time.sleep(_RECHECK)  # a database that restarts has kept the queue
@@ -56,6 +55,12 @@ def wait(
         if queued:
             with suppress(StoreUnavailable), workspace.store.transaction() as transaction:
                 transaction.delete(WAITERS, wanted.id)
+
+
+def _require_not_ended(workspace: Workspace, wanted: Lease) -> None:
+    life = actors.life_of(workspace.local.snapshot(), wanted.owner)
+    if (life and life.ended) or process.is_gone(wanted.process):
+        raise DibsError("the agent that was waiting has ended, so nothing was claimed")
 
 
 def _turn(
