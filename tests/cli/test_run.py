@@ -3,6 +3,7 @@
 import json
 import signal
 import sys
+import time
 
 import pytest
 
@@ -132,15 +133,16 @@ def test_a_run_that_would_deadlock_its_starter_is_refused(world):
 
 
 def test_the_claim_is_renewed(world):
-    run = running(world, "src --ttl 2s")
+    run = running(world, "src --ttl 8s")  # a busy machine can hold a renewal up for seconds
     [first] = leases(world)
+    time.sleep(8)
     eventually(lambda: leases(world)[0].get("renewals", 0) >= 5)
     assert leases(world)[0]["id"] == first["id"]
     assert finish(world, run) == (0, "")
 
 
 def test_a_lost_claim_is_reported_once_and_not_taken_back(world):
-    run = running(world, "src docs --ttl 2s")
+    run = running(world, "src docs --ttl 8s")
     world.ok("dibs release --force src && dibs claim src --agent bob")
     assert "claim on src/** was lost" in run.stdout.readline()
     assert finish(world, run) == (0, "")

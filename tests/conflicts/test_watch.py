@@ -85,6 +85,7 @@ def test_only_the_edited_file_is_reported(world, other, edit, theirs, path, expe
 
 
 def test_a_long_lived_process_follows_worktrees_as_they_come_move_and_go(world, other, edit):
+    settle()
     assert edit("A\n") == []
     world.ok(f"git worktree add -q ../late && echo B > ../late/{TOKEN}")
     assert edit("AA\n")
@@ -96,6 +97,7 @@ def test_a_long_lived_process_follows_worktrees_as_they_come_move_and_go(world, 
 
 
 def test_the_same_edit_on_both_sides_is_no_new_starting_point(other, edit):
+    settle()  # until then HEAD may have moved, which is a new starting point
     assert edit("same\n") == edit("same\n", root=other) == []
     assert edit("different\n")
 

@@ -132,7 +132,7 @@ def test_a_kill_changes_nothing(world, pair, during, whole_group):
 
 def test_after_a_kill_just_as_head_moved_the_index_is_not_behind(world, pair):
     hook(world, "reference-transaction", '[ "$1" != committed ] || kill -9 $(cat ../pid)')
-    world.exits(-9, "echo $$ > ../pid; exec dibs commit -m mine", **pair[0].env)
+    world.exits(-9, "echo $$ > ../pid; exec dibs commit -m mine", SPAWN_DIBS="1", **pair[0].env)
     (world.repo / ".git/hooks/reference-transaction").unlink()
     assert status(world) == [" M menu.txt"]
     dibs(pair[0], "commit -m again", 1)
