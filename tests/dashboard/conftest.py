@@ -15,7 +15,7 @@ class Viewer:
     """Someone in front of the dashboard, who knows only what is on the screen."""
 
     def __init__(self, pilot):
-        self.pilot, self.app, self.press = pilot, pilot.app, pilot.press
+        self.pilot, self.app = pilot, pilot.app
 
     @property
     def lines(self):
@@ -38,6 +38,18 @@ class Viewer:
     async def misses(self, *words):
         await self.until(lambda: not self.has(*words))
 
+    async def press(self, *keys):
+        """Between the keys of one call the pilot waits only until this process looks idle, as it does under load."""
+        for key in keys:
+            await self.pilot.press(key)
+            await self.pilot.pause()
+
+    async def opens(self, key, *words):
+        """Press a key, and wait for the dialog that shows these words."""
+        await self.press(key)
+        await self.sees(*words)
+        await self.pilot.pause()
+
     async def goes_to(self, pane):
         await self.pilot.pause()
         await self.pilot.click(f"#{pane}", offset=(3, 0))
@@ -56,7 +68,8 @@ def watching(world):
         dashboard = Dashboard(workspace, callers.of_session(workspace, "pat", None), **options)
         async with dashboard.run_test(size=size, notifications=True) as pilot:
             viewer = Viewer(pilot)
-            await viewer.sees("as of")
+            await viewer.sees("as of")  # git has been read, and on another thread the store will be
+            await viewer.until(lambda: viewer.has("Not up to date") or not viewer.has("Agents …"))
             yield viewer
 
     return watch

@@ -1,5 +1,6 @@
 """The dashboard under Textual's pilot, over a real repository."""
 
+import re
 import shutil
 import threading
 from contextlib import AsyncExitStack
@@ -33,11 +34,17 @@ async def test_it_shows_the_whole_fleet(world, watching, size):
         await viewer.sees("ended", "bob", "+1 -1")
 
 
+def seconds_left(viewer):
+    return [int(left) for line in viewer.lines for left in re.findall(r" 0:0(\d) +alice", line)]
+
+
 async def test_a_claim_counts_down_and_its_expiry_is_journaled(world, watching):
     async with watching() as viewer:
         await viewer.sees("nothing is claimed")
-        world.ok("dibs claim src --ttl 6s --agent alice")
-        await viewer.until(lambda: viewer.has(" 0:02", "alice") or viewer.has(" 0:01", "alice"))
+        world.ok("dibs claim src --ttl 9s --agent alice")
+        await viewer.until(lambda: seconds_left(viewer))
+        [first] = seconds_left(viewer)
+        await viewer.until(lambda: any(left < first for left in seconds_left(viewer)))  # it may skip some
         await viewer.sees("expire", "alice", "src/**")
         await viewer.sees("nothing is claimed")
 
@@ -52,10 +59,13 @@ async def test_a_note_is_sent_to_everyone_or_to_the_chosen_agent(world, watching
     world.ok("dibs status --agent alice")
     async with watching() as viewer:
         await viewer.goes_to("claims")
-        await viewer.press("n", *"quit", "enter")
+        await viewer.opens("n", "Send a note")
+        await viewer.press(*"quit", "enter")
+        await viewer.misses("Send a note")
         await viewer.sees("note", "pat", '"quit"')
         await viewer.goes_to("agents")
-        await viewer.press("n", *"you", "enter")
+        await viewer.opens("n", "Send a note")
+        await viewer.press(*"you", "enter")
         await viewer.sees("note", "pat", '"you"')
     sent = world.json("dibs notes --json --agent alice")["unread"]
     assert [(note["message"], note.get("to", "")) for note in sent] == [("quit", ""), ("you", "alice")]
@@ -63,7 +73,8 @@ async def test_a_note_is_sent_to_everyone_or_to_the_chosen_agent(world, watching
 
 async def test_a_note_that_cannot_be_sent_is_kept(world, watching):
     async with watching() as viewer:
-        await viewer.press("n", *"hello")
+        await viewer.opens("n", "Send a note")
+        await viewer.press(*"hello")
         viewer.app.screen.query_one("#to").value = "x" * 200
         await viewer.press("enter")
         await viewer.sees("a name has at most")
@@ -78,9 +89,12 @@ async def test_only_the_chosen_claim_is_released_and_only_after_a_yes(world, wat
         await viewer.press("down")
         world.ok("dibs release docs --agent alice")  # the cursor must stay with its claim
         await viewer.sees("Claims 2")
-        await viewer.press("r", "enter", "r", "n")
+        await viewer.opens("r", "Release this")
+        await viewer.press("enter", "r", "n")
+        await viewer.misses("Release this")
         assert len(world.json("dibs status --json")["leases"]) == 2
-        await viewer.press("r", "y")
+        await viewer.opens("r", "Release this")
+        await viewer.press("y")
         await viewer.sees("Released src/**.")
     assert [lease["patterns"] for lease in world.json("dibs status --json")["leases"]] == [["app/**"]]
     assert world.json("dibs log --json")[-1]["details"]["forced"]

@@ -17,19 +17,18 @@ def ann(world):
     return ann
 
 
-async def opens_diff(viewer, *words):
-    await viewer.press("d")
-    await viewer.sees(*words)
+async def undoes(viewer):
+    await viewer.opens("x", "Undo these lines?")
+    await viewer.press("y")
 
 
 async def test_only_the_chosen_agents_lines_are_committed_and_a_veto_keeps_the_message(world, watching, ann):
     hook = world.put(".git/hooks/commit-msg", "#!/bin/sh\necho the linter objects; exit 1\n")
     hook.chmod(0o755)
     async with watching() as viewer:
-        await opens_diff(viewer, "+[bold]hers[2J")
+        await viewer.opens("d", "+[bold]hers[2J")
         assert not viewer.has("+his")
-        await viewer.press("c")
-        await viewer.sees("Commit to main?")
+        await viewer.opens("c", "Commit to main?")
         await viewer.press("enter", *"Fix", "enter")
         await viewer.sees("the linter objects")
         hook.unlink()
@@ -43,17 +42,17 @@ async def test_only_the_chosen_agents_lines_are_committed_and_a_veto_keeps_the_m
 
 async def test_an_undo_needs_a_yes_and_the_lines_as_they_were_shown(world, watching, ann):
     async with watching() as viewer:
-        await opens_diff(viewer, "hers")
+        await viewer.opens("d", "hers")
         for answer in ("n", "y"):
-            await viewer.press("x")
-            await viewer.sees("may still be at work")
+            await viewer.opens("x", "may still be at work")
             if answer == "y":
                 ann.write("late.py", "unseen\n")
             await viewer.press("enter", "x", answer)
+            await viewer.misses("may still be at work")
         await viewer.sees("changed since they were shown")
         assert "hers" in world.text(TOKEN)
         await viewer.sees("+unseen")
-        await viewer.press("x", "y")
+        await undoes(viewer)
         await viewer.sees("dibs restore")
         reversal = next(line for line in viewer.lines if "dibs restore" in line).partition("run: ")[2]
     assert (world.text(TOKEN), (world.repo / "late.py").exists()) == ("one\ntwo\nhis\n", False)
@@ -64,7 +63,7 @@ async def test_an_undo_needs_a_yes_and_the_lines_as_they_were_shown(world, watch
 async def test_entangled_lines_are_named_and_left_alone(world, watching, ann):
     world.agent().edit(TOKEN, "hers", "hers, amended")
     async with watching() as viewer:
-        await opens_diff(viewer, "more than one author")
+        await viewer.opens("d", "more than one author")
         await viewer.press("x", "y")
         await viewer.sees("entangled", "--with")
     assert "amended" in world.text(TOKEN)
@@ -77,7 +76,7 @@ async def test_each_authors_words_in_a_shared_line_are_marked(world, watching):
     world.agent().edit("m.py", "retries", "retries, proxy")
     async with watching() as viewer:
         await viewer.sees("+1 -1")
-        await opens_diff(viewer, "Shared lines of m.py")
+        await viewer.opens("d", "Shared lines of m.py")
         marked = [line.partition(" | ")[2].split() for line in viewer.lines if "   | " in line]
         assert [each[1] for each in marked] == ["retries", "proxy"]
 
@@ -90,10 +89,10 @@ async def test_an_ended_agents_lines_in_two_worktrees(world, watching):
     gone.end()
     async with watching() as viewer:
         await viewer.sees("ended", "+2 -2")
-        await opens_diff(viewer, "+there")
+        await viewer.opens("d", "+there")
         await viewer.press("w")
         await viewer.sees("+here")
-        await viewer.press("x", "y")
+        await undoes(viewer)
         await viewer.sees("Undid")
         await viewer.press("escape")
         await viewer.sees("ended", "+1 -1")
@@ -115,7 +114,7 @@ async def test_of_fifty_agents_the_one_that_asks_comes_first_and_the_last_can_be
         ) * 3
         await viewer.press("end")
         await viewer.sees("Task 48")
-        await opens_diff(viewer, "+line 48")
+        await viewer.opens("d", "+line 48")
 
 
 async def test_the_person_settles_an_unsure_change_as_it_was_shown(world, watching):
