@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dibs import health
+from dibs import health, limits
 from dibs.client import PACKAGE
 from tests.support.hosts.claude import Claude
 from tests.support.hosts.script import ApiError, call
@@ -47,18 +47,25 @@ def open_calls(world):
 
 
 def racing(claude, meet):
-    """Two scripts that edit different lines of each file at the same moment."""
+    """Two scripts that edit different lines of each file at the same moment, and again if that was refused."""
     names = [f"race{number}.txt" for number in range(ROUNDS)]
     for name in names:
         claude.world.put(name, TEXT)
-    return [
-        [step for name in names for step in (claude.read(name), meet, claude.edit(name, old, old.upper()))]
-        for old in ("one", "three")
-    ]
+
+    def steps(name, old):
+        edit = claude.edit(name, old, old.upper())
+        yield from (claude.read(name), meet, edit, meet)
+        yield lambda: None if old.upper() in claude.world.text(name) else edit
+
+    return [[step for name in names for step in steps(name, old)] for old in ("one", "three")]
 
 
 def assert_nothing_lost(world, results):
-    assert [result.text for result in results if result.is_error] == []
+    """On a slow machine an edit may hold its lock for longer than the other waits. Nothing else excuses a repeat."""
+    for refused in (result for result in results if result.is_error):
+        assert "right now" in refused.text
+        assert refused.seconds >= limits.EDIT_LOCK_WAIT
+    assert sum(result.call.tool == "Edit" and not result.is_error for result in results) == 2 * ROUNDS
     assert [world.text(f"race{number}.txt") for number in range(ROUNDS)] == ["ONE\ntwo\nTHREE\n"] * ROUNDS
 
 

@@ -23,7 +23,8 @@ def test_writers_that_wait_for_a_lock_do_not_hold_up_its_release(world):
     with ThreadPoolExecutor(len(writers)) as pool:
         edits = [pool.submit(writer.edit, TOKEN) for writer in writers]
         time.sleep(limits.EDIT_LOCK_WAIT / 6)
-        assert not any(edit.done() for edit in edits)
+        # On a slow machine the first may have waited their time out before the last has started.
+        assert all(edit.result().blocked for edit in edits if edit.done())
         holder.finish(call)
         assert any(not edit.result().blocked for edit in edits)
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import signal
+import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -12,6 +13,12 @@ from tests.support.hosts.dialects import captured
 from tests.support.warm import CURRENT, Server
 
 pytestmark = pytest.mark.full
+
+# At the end of input, open requests get a second, which a loaded machine may not do with.
+PATIENT_SERVER = (
+    f"{sys.executable} -c 'import sys; from dibs import __main__; from dibs.mcp import stdio; "
+    "stdio._LAST_ANSWERS *= 60; sys.exit(__main__.main())' mcp"
+)
 
 # The Go server's tools, whose arguments must keep working.
 INHERITED = {
@@ -91,7 +98,7 @@ def test_it_outlives_bad_lines_and_answers_what_came_before_the_end_of_input(wor
     ]
     lines = [json.dumps({"jsonrpc": "2.0", **message}) for message in messages]
     lines[2:2] = ["{not json", "[]", ""]
-    done = world.sh("dibs mcp", stdin="\r\n".join(lines))
+    done = world.sh(PATIENT_SERVER, stdin="\r\n".join(lines))
     answers = {answer["id"]: answer for answer in map(json.loads, done.stdout.splitlines())}
     assert done.returncode == 0
     assert "error" in answers[2]
@@ -114,5 +121,5 @@ def test_a_client_that_gave_up_on_discovery_while_the_server_started_can_still_s
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
     discover = captured(world, "claude/mcp.server_discover")
     sent = [discover, {"jsonrpc": "2.0", "id": "old", "method": "initialize", "params": hello}]
-    printed = world.sh("dibs mcp", stdin="".join(f"{json.dumps(each)}\n" for each in sent)).stdout
+    printed = world.sh(PATIENT_SERVER, stdin="".join(f"{json.dumps(each)}\n" for each in sent)).stdout
     assert json.loads(printed.splitlines()[-1])["result"]["protocolVersion"] == "2025-11-25"

@@ -34,7 +34,8 @@ def dibs(world, line, cwd=None, **env):
 
 
 def timeless(ran):
-    return ran.code, re.sub(r"\b(\d+[hms])+\b", "TIME", ran.stdout), ran.stderr
+    """Without the durations, and the spaces that pad them to their column's width."""
+    return ran.code, re.sub(r"\b(\d+[hms])+\b *", "TIME", ran.stdout), ran.stderr
 
 
 def test_each_command_prints_what_it_would_without_a_server(world, shared_server):

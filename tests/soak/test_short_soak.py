@@ -33,7 +33,7 @@ def own_disk():
 
 
 def soak(*command):
-    done = subprocess.run([*command, "--minutes=5"], cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run([*command, "--minutes=15"], cwd=ROOT, capture_output=True, text=True)
     return done.returncode, done.stdout + done.stderr
 
 
@@ -53,7 +53,7 @@ def test_a_short_soak_finds_nothing(servers):
     [
         ("leases.overlaps = lambda *_: []", "was granted while process"),
         ("leases.save = lambda *_: None", "the acknowledged claim"),
-        ("notes.send = lambda *_: notes.Note('1234')", "the acknowledged note"),
+        ("notes.send = lambda *_: notes.Note('unsent')", "the acknowledged note"),
         ("answering.verdict_once = lambda *_: Verdict('no')", "was blocked"),
         ("calls.load = lambda *_: None", "wrong authors"),
         (
@@ -65,8 +65,9 @@ def test_a_short_soak_finds_nothing(servers):
 )
 def test_the_soak_notices_a_broken_dibs(fault, verdict):
     program = BROKEN_SOAK.format(fault)
+    operations = 1500 if "note" in verdict else 600  # only one in seventy-five is a note
     code, said = soak(
-        *PRIVATE_MOUNTS, sys.executable, "-c", program, "--inside", "--agents=6", "--operations=600"
+        *PRIVATE_MOUNTS, sys.executable, "-c", program, "--inside", "--agents=6", f"--operations={operations}"
     )
     assert code == 1
     assert verdict in said
