@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from dibs import Dibs, limits
@@ -14,7 +15,7 @@ from dibs.worklog import changes, uncommitted
 from dibs.worklog.record.authorship import clues
 from dibs.worklog.storage.revisions import PERSON
 from dibs.workspace import CALLS, MARKS, Workspace
-from tests.support.world import TEXT, TOKEN
+from tests.support.world import TEXT, TOKEN, eventually
 
 GUIDE = "docs/guide.md"
 PERSONS = {"person"}
@@ -185,6 +186,8 @@ def test_a_command_in_the_background_is_a_suspect_for_as_long_as_it_runs(world, 
     a, b = world.agent(), world.agent()
     with running(a, "tools/watch", run_in_background=True):
         watcher = world.start("sleep 600", **a.env)
+        seen = psutil.Process(watcher.pid)
+        eventually(lambda: seen.name() == "sleep" and seen.environ())  # during an exec it shows no variables
     monkeypatch.setattr(calls, "limits", SimpleNamespace(SILENCE=0, EDIT_LOCK_TTL=limits.EDIT_LOCK_TTL))
     b.event("PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
     append(world, GUIDE, "early")

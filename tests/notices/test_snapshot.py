@@ -444,8 +444,9 @@ def reduced_protection(scene, world):
     ben.edit(TOKEN)
     world.ok("rm .git/dibs/local/logs")
     world.put(".git/dibs/config.json", json.dumps({"store": f"postgresql:///team?host={world.root}/none"}))
-    ben.edit(TOKEN, "one", "1")
-    assert ben.edit(TOKEN, "three", "3").text == ""
+    with patch("dibs.store.postgres._LEAST_WAIT", 30):  # or a slow machine would give a timeout as the reason
+        ben.edit(TOKEN, "one", "1")
+        assert ben.edit(TOKEN, "three", "3").text == ""
 
 
 @situation

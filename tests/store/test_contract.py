@@ -190,8 +190,10 @@ def seconds_waited(store, revision, timeout):
 def test_a_waiter_wakes_for_a_change_during_or_before_its_wait(store, kind):
     revision = revision_at_rest(store)
     writer = threading.Timer(0.2, put, (store, kind, "second", {"n": 2}))
+    began = time.monotonic()
     writer.start()
-    assert 0.15 < seconds_waited(store, revision, 60) < 30
+    store.wait(revision, 60)
+    assert 0.15 < time.monotonic() - began < 30
     writer.join()
     assert seconds_waited(store, revision, 60) < 30
 

@@ -14,6 +14,7 @@ from dibs.store import LEASES, NOTES
 from dibs.store import postgres as stores
 from dibs.store.postgres import PostgresStore
 from dibs.store.postgres.failures import Declined
+from dibs.store.postgres.project import _REPLY_TIME
 from tests.support.postgres import PASSWORD, sql
 from tests.support.world import eventually
 
@@ -183,11 +184,13 @@ def test_a_frozen_client_loses_its_turn_and_its_writes(postgres, url, open_store
         assert store.snapshot().keys(LEASES) == ["prompt"]
 
 
-def test_a_busy_project_is_no_outage(url, open_store):
+def test_a_busy_project_is_no_outage(url, open_store, monkeypatch):
+    # The hook waits no longer for the lock than it ever does, but a slow machine has time to connect and reply.
+    monkeypatch.setattr("dibs.store.postgres.project._REPLY_TIME", _REPLY_TIME + 30)
     with open_store(url).transaction():
         with pytest.raises(Declined):
-            put(open_store(url, hook_began=time.monotonic()), "a")
-        assert open_store(url, hook_began=time.monotonic()).snapshot().keys(LEASES) == []
+            put(open_store(url, hook_began=time.monotonic() + 30), "a")
+        assert open_store(url, hook_began=time.monotonic() + 30).snapshot().keys(LEASES) == []
 
 
 def test_a_waiter_listens_and_does_not_poll(link, url, open_store):

@@ -1,7 +1,10 @@
 """A write from an old copy, after git or a dibs command has changed the file."""
 
+import time
+
 import pytest
 
+from dibs.worklog.storage import disk
 from tests.support.world import TEXT, TOKEN, opaque
 
 MENU = "".join(f"dish {number}\n" for number in range(30))
@@ -201,6 +204,7 @@ def test_an_agent_may_write_again_what_it_took_out_itself(world, agent, command)
 
 
 def test_reading_a_clean_file_starts_no_git_and_keeps_no_copy(world, agent, monkeypatch):
+    time.sleep(2 * disk.CLOCK_TICK)  # or the new repository's files may have changed since the agent started
     a = agent()
     monkeypatch.setattr("subprocess.Popen", None)
     assert a.read(TOKEN).text == a.write(TOKEN).text == a.read("README.md").text == ""
