@@ -15,12 +15,11 @@ from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 
 from benchmarks.hook import in_process, payload
-from benchmarks.own_lines import name
-from benchmarks.timing import DIBS, Row, report, repository, run, sealed
+from benchmarks.own_lines import FILES, SHARED, large_repository, name
+from benchmarks.timing import DIBS, Row, report, run, sealed
 from dibs import Dibs
 
-FILES, BRANCHES, ROUNDS = 50_000, 20, 5
-SHARED = "shared.py"
+BRANCHES, ROUNDS = 20, 5
 numbers = itertools.count(1)
 
 
@@ -100,12 +99,7 @@ def main(count: int) -> int:
     The hooks are compared with those beside the same agents and lines, before any of that is committed.
     """
     with sealed() as scratch:
-        os.environ["TMPDIR"] = str(scratch)
-        files = {name(number): f"value = {number}\n" for number in range(count)}
-        root = repository(
-            scratch / "repo", files | {SHARED: "".join(f"setting_{n} = 0\n" for n in range(200))}
-        )
-        time.sleep(1.1)
+        root = large_repository(scratch, count)
         git = plain_commit(root)
         alone = hooks(root)
         for number in range(BRANCHES):

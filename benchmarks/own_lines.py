@@ -21,6 +21,15 @@ def name(number: int) -> str:
     return f"src/area{number // 2500}/package{number // 25}/module{number}.py"
 
 
+def large_repository(scratch: Path, count: int) -> Path:
+    """A repository of that many one-line modules, and a file of settings for the agents to share."""
+    os.environ["TMPDIR"] = str(scratch)
+    files = {name(number): f"value = {number}\n" for number in range(count)}
+    root = repository(scratch / "repo", files | {SHARED: "".join(f"setting_{n} = 0\n" for n in range(200))})
+    time.sleep(1.1)  # git rereads files as new as an index
+    return root
+
+
 def edit(root: Path, agent: str, line: int, value: int) -> None:
     """One Edit of the shared file, as a host makes it."""
     file = root / SHARED
@@ -62,12 +71,7 @@ def measure(root: Path, values: Callable[[], int]) -> dict[str, float]:
 
 def main(count: int) -> int:
     with sealed() as scratch:
-        os.environ["TMPDIR"] = str(scratch)
-        files = {name(number): f"value = {number}\n" for number in range(count)}
-        root = repository(
-            scratch / "repo", files | {SHARED: "".join(f"setting_{n} = 0\n" for n in range(200))}
-        )
-        time.sleep(1.1)
+        root = large_repository(scratch, count)
         run(root, "git", "status")
         took = measure(root, itertools.count(1).__next__)
     return report(
