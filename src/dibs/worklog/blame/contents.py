@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from dibs.textdiff import line_ends, lines
 from dibs.textdiff.content import Mode
 from dibs.worklog.blame.line_history import LineHistory
 from dibs.worklog.storage import disk, objects
-from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE, Cause, FileLog
+from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE, Cause, FileLog, Revision
 from dibs.workspace import Place, Workspace
 
 _REVISIONS_TRIED = 8  # each costs a run of the file's filter
@@ -66,10 +66,10 @@ class Contents:
         if blob_id in self._stored and content not in self._checked_out:
             return self._oversized_revision(log, blob_id) or content
         if content in self._checked_out and self._is_lossy(log):
-            latest = dict.fromkeys(each.content for each in reversed(log.revisions))
-            for each in list(latest)[:_REVISIONS_TRIED]:
-                if each == content or self._adds_up_to(each, log.path, blob_id):
-                    return each
+            added = _latest_content(
+                log.revisions, lambda each: each == content or self._adds_up_to(each, log.path, blob_id)
+            )
+            return added or content
         return content
 
     def unlike_their_blobs(self, ids: Mapping[str, str]) -> list[str]:
@@ -163,12 +163,8 @@ class Contents:
         """The blob's content when the path held a file. Git converts nothing for the link that is there now."""
         if log.last.mode != Mode.SYMLINK or any(each.content == content for each in log.revisions):
             return ""
-        files = dict.fromkeys(each.content for each in reversed(log.revisions) if each.mode != Mode.SYMLINK)
-        for each in list(files)[:_REVISIONS_TRIED]:
-            data = objects.read(self.workspace.state, each)
-            if data is not None and conversion.blob_id_of(self.workspace.repo, log.path, data) == blob_id:
-                return each
-        return ""
+        files = [each for each in log.revisions if each.mode != Mode.SYMLINK]
+        return _latest_content(files, lambda each: self._is_added_as(each, log.path, blob_id))
 
     def _oversized_revision(self, log: FileLog, blob_id: str) -> str:
         """The content id of the revision that an oversized blob was made from, judged by size and time, or empty."""
@@ -190,13 +186,17 @@ class Contents:
         return line_ends.are_mixed(objects.read(self.workspace.state, log.content) or b"")
 
     def _adds_up_to(self, content: str, path: str, blob_id: str) -> bool:
-        data, repo = objects.read(self.workspace.state, content), self.workspace.repo
-        if data is None:
-            return False
         if self._conversions[path] == conversion.Conversion.FILTER:
-            return conversion.blob_id_of(repo, path, data) == blob_id
+            return self._is_added_as(content, path, blob_id)
+        if (data := objects.read(self.workspace.state, content)) is None:
+            return False
         is_same_text = line_ends.converted(data, line_ends.LF) == self._stored[blob_id]
         return is_same_text and self._ends_lines_like_the_file(data, path)
+
+    def _is_added_as(self, content: str, path: str, blob_id: str) -> bool:
+        """Whether ``git add`` would make that blob of a file with this content."""
+        data = objects.read(self.workspace.state, content)
+        return data is not None and conversion.blob_id_of(self.workspace.repo, path, data) == blob_id
 
     def _ends_lines_like_the_file(self, data: bytes, path: str) -> bool:
         return line_ends.first(data) == conversion.line_end_of(self.workspace.repo.file(path))
@@ -211,6 +211,12 @@ class Contents:
                 return False
         self._ids[blob_id, path] = blob_id
         return True
+
+
+def _latest_content(revisions: Sequence[Revision], fits: Callable[[str], bool]) -> str:
+    """Of the last few contents in these revisions, the latest that fits, or empty."""
+    latest = dict.fromkeys(each.content for each in reversed(revisions))
+    return next(filter(fits, list(latest)[:_REVISIONS_TRIED]), "")
 
 
 def lines_of(data: bytes) -> Sequence[str]:
