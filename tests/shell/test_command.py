@@ -91,6 +91,12 @@ def test_programs(root, text, program):
     assert program in parse(text, str(root)).programs
 
 
+def test_an_excerpt_is_all_that_the_command_prints(root):
+    assert parse("sed -n '4,6p' 'src/auth/a b.txt'", str(root)).excerpt == ("src/auth/a b.txt", 4)
+    others = ("sed -n 4,6p a b", "sed -n 4,6p a | tail -1", "cd src; sed -n 4,6p a", "sed -n 4,6p a > b", "")
+    assert [text for text in others if parse(text, str(root)).excerpt] == []
+
+
 def test_quoted_text_is_no_program(root):
     assert parse("echo 'a; git stash'", str(root)).programs == (("echo", "a; git stash"),)
 

@@ -31,7 +31,6 @@ from dibs.shell import command as shell_command
 from dibs.shell import reach
 from dibs.system import paths
 from dibs.worklog import formatters, reads
-from dibs.worklog.overwrite import shown_lines
 from dibs.worklog.record import edit_locks, retention, settling, stashes, tracking
 from dibs.worklog.record.authorship import in_flight
 from dibs.worklog.record.authorship.reports import CallReport
@@ -238,12 +237,12 @@ def _note_what_was_shown(hook: Hook, call: ToolCall) -> None:
     cwd = hook.event.cwd
     # A command, or a search through a folder.
     if call.output and os.path.isdir(paths.absolute(call.read, cwd)):
-        reads.note_output(
-            hook.workspace, hook.life, cwd, shell_command.parse(call.command, cwd, call.dialect), call.output
-        )
-        if sed := shown_lines.SED_RANGE.fullmatch(call.command):  # how a host with no tool for it reads
-            for place in _file_at(hook, sed["path"]):
-                reads.note_read(hook.life, place, call.output, int(sed["first"]))
+        command = shell_command.parse(call.command, cwd, call.dialect)
+        reads.note_output(hook.workspace, hook.life, cwd, command, call.output)
+        if command.excerpt:  # how a host with no tool for it reads
+            path, first_line = command.excerpt
+            for place in _file_at(hook, path):
+                reads.note_read(hook.life, place, call.output, first_line)
     elif call.output != "":
         for place in _file_at(hook, call.read):
             reads.note_read(hook.life, place, call.output, call.first_line)

@@ -7,6 +7,7 @@ from dibs.events import Dialect
 from dibs.shell.bash import analysis
 from dibs.shell.effects import Effect
 from dibs.shell.process_queries import Kill
+from dibs.shell.programs import readers
 from dibs.shell.reach import UNBOUNDED, Reach
 from dibs.shell.ref_steps import RefStep
 
@@ -30,6 +31,11 @@ class ParsedCommand:
     kills: tuple[Kill, ...] = ()
     package_folders: tuple[str, ...] = ()  # from which a package manager removes what is installed
     scripts: tuple[tuple[str, str], ...] = ()  # the real path and the text of each script that it runs
+
+    @property
+    def excerpt(self) -> tuple[str, int] | None:
+        """The file and the first line's number, if all that the command does is to print a range of lines."""
+        return readers.excerpt(self.programs[0]) if self.only_reads and len(self.programs) == 1 else None
 
 
 def parse(text: str, cwd: str, dialect: Dialect = Dialect.BASH) -> ParsedCommand:

@@ -1,6 +1,7 @@
 """Programs that are certain to change no file."""
 
 import re
+from collections.abc import Sequence
 
 from dibs.shell.scope import known
 
@@ -26,6 +27,14 @@ _GIT_READS = (
     r"|status|(stash|worktree)\0list)(\0|$)|(branch|remote)(\0(-[arv]+|--show-current|--list))*$)"
 )
 _SED_PRINTS = r"-n\0[\d$]+(,[\d$]+)?p(\0[^-\0][^\0]*)*"
+
+
+def excerpt(argv: Sequence[str]) -> tuple[str, int] | None:
+    """The file of which ``sed`` prints a range of lines, and the number of the first."""
+    match argv:
+        case ["sed", "-n", script, file] if lines := re.fullmatch(r"(\d{1,9}),\d+p", script):
+            return file, int(lines[1])
+    return None
 
 
 def only_reads(name: str, arguments: list[str]) -> bool:

@@ -10,7 +10,6 @@ from itertools import groupby, takewhile
 from dibs.textdiff import line_ends
 from dibs.worklog.blame.line_history import LineHistory
 
-SED_RANGE = re.compile(r"""sed -n (['"]?)(?P<first>\d{1,9}),\d+p\1 (['"]?)(?P<path>[\w./@+-]+)\3""")
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@")
 _NUMBERED = re.compile(r" *(\d{1,9})[\t:→-](.*)", re.DOTALL)
 _SEARCHED = 200_000  # characters; a host shows its model fewer
