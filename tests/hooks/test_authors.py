@@ -125,7 +125,7 @@ def test_an_ignored_file_is_guarded_once_a_file_tool_has_written_it_and_outlasts
     assert b.bash("git clean -fdx").blocked
     assert agent().bash("rm .env").blocked
     a.end()
-    assert {each["size"] for each in world.json("dibs history .env --json")} == {12, 4}
+    assert [each["size"] for each in world.json("dibs history .env --json")] == [12, 4]
 
 
 def test_a_hosts_own_undo_is_told_before_the_turn_ends(world, agent):

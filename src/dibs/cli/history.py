@@ -16,7 +16,6 @@ from dibs.text import clip, count, printable, printable_lines
 from dibs.times import local_time, parse_instant
 from dibs.worklog import changes, recovery, uncommitted
 from dibs.worklog.recovery import Kept
-from dibs.worklog.storage import history
 from dibs.worklog.storage.history import Version
 from dibs.worklog.storage.revisions import PERSON
 from dibs.workspace import Place, patterns
@@ -83,7 +82,7 @@ def _forget(call: Call) -> int:
 def _history(call: Call) -> int:
     workspace = call.workspace
     place = patterns.own_place(workspace, call.operands[0]) if call.operands else None
-    versions = history.versions_under(place.workspace if place else workspace, place)
+    versions = recovery.listed(place.workspace if place else workspace, place)
     if call.options.json:
         print_json([records.dump(version) for version in versions])
     else:

@@ -28,7 +28,7 @@ from dibs.errors import DibsError
 from dibs.fleet.work import survey
 from dibs.inbox import notes
 from dibs.text import clip, listing, printable
-from dibs.worklog.storage import history
+from dibs.worklog import recovery
 from dibs.workspace import Place, Workspace
 
 
@@ -175,7 +175,7 @@ class Dashboard(App[None]):
         (root, path), here = self._row.file, self._feeds.workspace()
         try:
             place = Place(here.at_root(root) or here, path)
-            kept = await asyncio.to_thread(history.versions_under, here, place)
+            kept = await asyncio.to_thread(recovery.listed, here, place)
         except (DibsError, OSError) as error:
             self._say(explain(error), failed=True)
         else:

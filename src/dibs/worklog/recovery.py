@@ -18,8 +18,11 @@ from dibs.worklog.record import tracking
 from dibs.worklog.record.recording import Recorder
 from dibs.worklog.storage import disk, history, logs
 from dibs.worklog.storage.history import Version
+from dibs.worklog.storage.revisions import Cause
 from dibs.worklog.writer import FileUpdate, Job, Source, Stored
 from dibs.workspace import Place, Workspace, by_worktree
+
+_OF_A_COPY = (None, Cause.FOUND)  # the causes of a version that stands for no change
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,29 @@ class Kept:
         if self.data is not None:
             return self.data
         return history.read_checked(self.place.workspace.state, self.version)
+
+
+def listed(workspace: Workspace, place: Place | None) -> list[Version]:
+    """The versions to show for a file or folder, newest first.
+
+    A file may be copied again though it has not changed: when it is touched, when its copy grows old, or when its log
+    begins. Such a copy is left out, in favour of the version that says who wrote that content, or else the first.
+    """
+    shown: dict[str, Version] = {}
+    latest: dict[tuple[str, str], Version] = {}
+    for version in reversed(history.versions_under(workspace, place)):
+        last = latest.get(file := (version.worktree, version.path))
+        if last and _holds_the_same(last, version):
+            if version.cause in _OF_A_COPY:
+                continue
+            if last.cause in _OF_A_COPY:
+                shown.pop(last.id, None)
+        shown[version.id] = latest[file] = version
+    return list(reversed(shown.values()))
+
+
+def _holds_the_same(one: Version, other: Version) -> bool:
+    return (one.content, one.mode, one.permissions) == (other.content, other.mode, other.permissions)
 
 
 def find(workspace: Workspace, version_id: str) -> Kept:

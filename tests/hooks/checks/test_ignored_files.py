@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 
 import pytest
 
@@ -217,3 +218,21 @@ def test_a_test_run_makes_scratch_files_but_no_credentials(world, agent):
     a.finish(call)
     assert not a.bash("rm tmp/report.txt").blocked
     assert a.bash("rm .env.local").blocked
+
+
+def test_history_lists_a_content_once_however_often_it_was_copied(world, agent, monkeypatch):
+    def sizes():
+        return [each["size"] for each in world.json("dibs history .env --json")]
+
+    a = agent()
+    os.utime(world.repo / ".env", (1000, 1000))
+    a.bash(opaque("true"))
+    assert sizes() == [11]
+    with monkeypatch.context() as later:
+        later.setattr(time, "time", lambda really=time.time: really() + 0.6 * limits.HISTORY_AGE)
+        agent().bash(opaque("true"))
+    assert sizes() == [11]
+    b = agent()
+    b.edit(".env", "walrus", "seal")
+    b.edit(".env", "seal", "walrus")
+    assert sizes() == [11, 9, 11]
