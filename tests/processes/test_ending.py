@@ -60,6 +60,13 @@ def test_a_host_is_defended_even_from_its_own_agent(two):
     assert "the agent host that you run in" in announce(two.bob, f"kill {two.bob.process.pid}").text
 
 
+def test_the_shells_parent_is_the_host(two):
+    for command in ("kill $PPID", 'p=${PPID}; (kill -9 "$p")'):
+        assert "the agent host that you run in" in announce(two.bob, command).text
+    for command in ("kill -0 $PPID", "echo $PPID", "sh -c 'kill $PPID'"):
+        assert not announce(two.bob, command).blocked
+
+
 def test_a_host_without_hooks_is_known_by_its_program(world, two):
     host = world.start(server_command(world, "x", name="codex")[1], world.root)
     host.stdout.readline()

@@ -92,6 +92,9 @@ ENDING_NOTHING = [
     "./serve & echo $! > server.pid; kill $(cat server.pid)",
     "pgrep -f WORD | ./choose | xargs kill",
     "kill 9999999999",
+    "fuser -k",
+    "fuser -k PORT",
+    "fuser -k $unknown",
 ]
 POWERSHELL = [
     "Stop-Process -Id ID -Force",
@@ -103,11 +106,24 @@ POWERSHELL = [
     "$p = Get-NetTCPConnection -LocalPort PORT | select -ExpandProperty OwningProcess -Unique; Stop-Process $p",
     "(Get-Process NAME).Kill()",
     "taskkill /F /PID ID",
+    "Get-Process | Where-Object { $_.ProcessName -eq 'NAME' } | Stop-Process -Force",
+    "Get-Process | where Name -like '*NAME*' | Stop-Process",
+    "gps | ? -Property Id -In -Value ID,0 | % { $_.Kill() }",
+    "$w = 'WORD'; Get-Process | ? { $_.CommandLine -match $w -and $_.Id -ne $pid } | Stop-Process",
+    "Get-Process | ? { ($_.Name -eq 'WORD') -or ($PSItem.Name -eq 'NAME') } | ? Path -like *PYTHON* | spps",
+    "Get-NetTCPConnection | ? { $_.LocalPort -eq PORT -and $_.State -eq 'Listen' } | % { spps $_.OwningProcess }",
 ]
 POWERSHELL_NOTHING = [
     "Stop-Process -Name NAME -WhatIf",
     "Get-Process NAME",
     "Get-Process NAME | Where-Object { $_.CPU -gt 100 } | Stop-Process",
+    "Get-Process NAME | Where-Object { $_.Id -eq ID -and $_.CPU -gt 100 } | Stop-Process",
+    "Get-Process NAME | Where-Object { $_.Id -ne ID } | Stop-Process",
+    "Get-Process NAME | Where-Object { $_.Name -notlike $unknown } | Stop-Process",
+    "Get-Process NAME | Where-Object CommandLine -NotMatch WORD | Stop-Process",
+    "Get-Process NAME | ? { $_.Id -eq ID -or $_.Id -eq 0 -and $_.Name -eq 'WORD' } | Stop-Process",
+    "Get-Process NAME | ? { $_.Id -eq ID -and } | Stop-Process",
+    "Get-Process | Where-Object Name -eq NAME",
 ]
 
 
@@ -137,11 +153,30 @@ def test_what_would_end_is_foreseen(world, two, dialect, ending, harmless):
     assert two.server.process.poll() is None
 
 
+@pytest.fixture
+def user(world):
+    """A process that works in ``run``, and has ``run/app.db`` open."""
+    world.put("run/app.db", "")
+    world.ok("ln -s run/app.db link")
+    started = world.start("sh -c 'echo up; exec sleep 600' < app.db", world.repo / "run")
+    started.stdout.readline()
+    return started
+
+
+def test_the_users_of_a_file_are_foreseen(world, two, user):
+    for command in ("fuser -k run/app.db", "fuser -k -9 link", "fuser -k run", "kill $(lsof -t run/app.db)"):
+        assert ended_by(command, world) == [user.pid], command
+    assert set(ended_by(two.spelled("fuser -k link PORT/tcp"), world)) == {user.pid, two.server.pid}
+    for command in ("fuser run/app.db", "fuser -k README.md", "fuser -km run/app.db"):
+        assert ended_by(command, world) == [], command
+
+
 @pytest.mark.full
-def test_the_real_programs_list_the_same(world, two):
+def test_the_real_programs_list_the_same(world, two, user):
     for program in ("pgrep", "pidof", "lsof", "fuser", "ps", "ss", "netstat"):
         require(shutil.which(program), program)
-    for command in map(two.spelled, [*LISTING, *LISTING_NOTHING]):
+    of_files = ["fuser link 2>/dev/null", "fuser run 2>/dev/null", "lsof -t run/app.db"]
+    for command in map(two.spelled, [*LISTING, *LISTING_NOTHING, *of_files]):
         listed = world.sh(
             "bash", stdin=command
         ).stdout.split()  # so that no shell has the pattern in its arguments

@@ -2,18 +2,21 @@
 
 import re
 import sys
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from dibs.processes.table import Process, ProcessTable, Socket
-from dibs.shell.process_queries import Kill, ProcessQuery
+from dibs.shell.process_queries import Kill, ProcessQuery, PropertyTest
 from dibs.shell.processes import text_filters
 from dibs.shell.processes.regexes import Unforeseeable
 
 _NAME_LENGTH = 15 if sys.platform == "linux" else None
 
 
-def ended_by(kills: Iterable[Kill], table: ProcessTable, ancestors: Container[int] = ()) -> list[Process]:
-    """The running processes that these steps would signal. ``ancestors`` are those of the shell that runs them."""
+def ended_by(kills: Iterable[Kill], table: ProcessTable, ancestors: Sequence[int] = ()) -> list[Process]:
+    """The running processes that these steps would signal.
+
+    ``ancestors`` are those of the shell that runs them, starting with its parent.
+    """
     found: dict[int, Process] = {}
     for kill in dict.fromkeys(kills):
         named = list(filter(None, map(table.get, _printed_ids(kill.query, table, ancestors))))
@@ -26,7 +29,7 @@ def ended_by(kills: Iterable[Kill], table: ProcessTable, ancestors: Container[in
     return [each for _, each in sorted(found.items()) if each.is_running]
 
 
-def _printed_ids(query: ProcessQuery, table: ProcessTable, ancestors: Container[int]) -> list[int]:
+def _printed_ids(query: ProcessQuery, table: ProcessTable, ancestors: Sequence[int]) -> list[int]:
     lines = [query.header] if query.header else []
     lines += _rows(query, table, ancestors)
     try:
@@ -37,20 +40,28 @@ def _printed_ids(query: ProcessQuery, table: ProcessTable, ancestors: Container[
     return [int(word) for line in lines for word in line.split() if re.fullmatch(r"[0-9]{1,10}", word)]
 
 
-def _rows(query: ProcessQuery, table: ProcessTable, ancestors: Container[int]) -> Iterator[str]:
-    if query.ports:
-        for socket in sorted(table.sockets(query.protocol), key=lambda each: each.pid):
-            if _is_wanted(socket, query) and (process := table.get(socket.pid)):
-                yield _row(query.row, process, socket)
-        return
-    candidates = filter(None, map(table.get, query.ids)) if query.ids else table.everything
+def _rows(query: ProcessQuery, table: ProcessTable, ancestors: Sequence[int]) -> Iterator[str]:
+    sockets = sorted(table.sockets(query.protocol), key=lambda each: each.pid) if query.ports else []
+    found: list[tuple[Process, Socket | None]] = [
+        (process, each) for each in sockets if _is_wanted(each, query) and (process := table.get(each.pid))
+    ]
+    if query.files or not query.ports:
+        found += [(each, None) for each in _processes(query, table, ancestors)]
+    for each in found:
+        if all(_passes(test, _fields(*each)) for test in query.tests):
+            yield str(each[0].pid) if query.row == "{pid}" else query.row.format(**_fields(*each))
+
+
+def _processes(query: ProcessQuery, table: ProcessTable, ancestors: Sequence[int]) -> list[Process]:
+    ids = ancestors[:1] if query.is_host else query.ids
+    candidates = filter(None, map(table.get, ids)) if ids or query.is_host else table.everything
     found = [each for each in candidates if _meets(each, query) != query.inverted]
     if query.spares_ancestors:
         found = [each for each in found if each.pid not in ancestors]
     if query.only:
         found.sort(key=lambda each: (each.started_at, each.pid), reverse=query.only == "newest")
         del found[1:]
-    yield from (_row(query.row, each) for each in found)
+    return found
 
 
 def _meets(process: Process, query: ProcessQuery) -> bool:
@@ -61,6 +72,7 @@ def _meets(process: Process, query: ProcessQuery) -> bool:
         and (not query.parents or process.parent_id in query.parents)
         and (not query.groups or process.group_id in query.groups)
         and (not query.users or process.user in query.users or str(process.user_id) in query.users)
+        and (not query.files or not process.files.isdisjoint(query.files))
     )
 
 
@@ -71,12 +83,15 @@ def _is_wanted(socket: Socket, query: ProcessQuery) -> bool:
     return any(port in wanted for port in ends for wanted in query.ports)
 
 
-def _row(template: str, process: Process, socket: Socket | None = None) -> str:
-    if template == "{pid}":
-        return str(process.pid)
+def _passes(test: PropertyTest, fields: Mapping[str, object]) -> bool:
+    return bool(re.search(test.pattern, str(fields.get(test.field, "")), re.IGNORECASE)) != test.negated
+
+
+def _fields(process: Process, socket: Socket | None) -> dict[str, object]:
     fields = {"pid": process.pid, "ppid": process.parent_id, "user": process.user, "name": process.name}
+    fields |= {"stem": process.name.removesuffix(".exe"), "program": process.program}
     if socket:
         state = "LISTEN" if socket.is_listening else "ESTABLISHED"
         fields |= {"port": socket.port, "state": state}
         fields |= {"protocol": socket.protocol, "PROTOCOL": socket.protocol.upper()}
-    return template.format(args=process.command_line.replace("\n", " "), **fields)
+    return fields | {"args": process.command_line.replace("\n", " ")}

@@ -51,6 +51,16 @@ class Process:
         return _or_else(self._handle.cwd, "")
 
     @cached_property
+    def program(self) -> str:
+        return _or_else(self._handle.exe, "")
+
+    @cached_property
+    def files(self) -> set[str]:
+        """The real paths of its program, its folder and the regular files that it has open."""
+        opened: list[Any] = _or_else(self._handle.open_files, [])
+        return {self.program, self.cwd, *(each.path for each in opened)}
+
+    @cached_property
     def user(self) -> str:
         return _or_else(self._handle.username, "")
 

@@ -5,10 +5,20 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
+class PropertyTest:
+    """One comparison in a ``Where-Object``."""
+
+    field: str  # of a row
+    pattern: str  # a Python regular expression, which is searched for in any case
+    negated: bool = False
+
+
+@dataclass(frozen=True)
 class ProcessQuery:
     """The processes that meet every condition which is given, and what a program prints about them."""
 
     ids: tuple[int, ...] = ()
+    is_host: bool = False  # it means the process that starts the shell
     parents: tuple[int, ...] = ()
     groups: tuple[int, ...] = ()
     users: tuple[str, ...] = ()  # names or numbers
@@ -21,6 +31,8 @@ class ProcessQuery:
     ports: tuple[range, ...] = ()  # with these, it prints a row for each socket
     protocol: str = ""  # "tcp" or "udp"
     sockets: Literal["listening", "local", "either end"] = "listening"
+    files: tuple[str, ...] = ()  # real paths; besides any sockets, it prints a row for each user of one
+    tests: tuple[PropertyTest, ...] = ()
     header: str = ""
     row: str = "{pid}"  # see ``processes.matching`` for the fields
     filters: tuple[tuple[str, ...], ...] = ()  # the programs that its output is piped through

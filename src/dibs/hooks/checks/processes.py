@@ -50,7 +50,7 @@ class ProcessReview:
 
     def _to_ending(self) -> Objection | None:
         caller, table = self._hook.actor, self._table
-        ancestors = {each.pid for each in table.lineage(table.get(process.pid_of(caller.process)))}
+        ancestors = [each.pid for each in table.lineage(table.get(process.pid_of(caller.process)))]
         matched = filter(self._may_signal, matching.ended_by(self._command.kills, table, ancestors))
         owned = list(filter(None, map(self._owners.anywhere, matched)))
         by_owner = defaultdict(list)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from dibs.shell import bounds, patterns
-from dibs.shell.powershell import cmdlets, names, process_cmdlets, syntax, values
+from dibs.shell.powershell import cmdlets, names, process_cmdlets, process_filters, syntax, values
 from dibs.shell.powershell.syntax import (
     Array,
     Bracketed,
@@ -179,6 +179,8 @@ class Walk:
         for block in blocks:
             self._loop("_", values.made_from([piped]), block)
         output = cmdlets.run(name, arguments, piped, self._scope)
+        if name == "where-object" and process_cmdlets.is_listing(piped):
+            return process_filters.where(piped, rest, self._value, self._scope) or output
         return process_cmdlets.run(name, arguments, piped, self._scope) or output
 
     def _call_function(self, body: Script, arguments: list[Node]) -> Value:

@@ -12,6 +12,7 @@ from dibs.shell.processes import regexes
 from dibs.shell.processes.regexes import Unforeseeable
 from dibs.shell.programs import scripts
 from dibs.shell.scope import ShellScope, known
+from dibs.system import paths
 
 _PGREP = (
     "f|full x|exact i|ignore-case n|newest o|oldest v|inverse u|U|uid|euid= P|parent= g|pgroup= F|pidfile= "
@@ -91,14 +92,29 @@ def pgrep(arguments: list[str], scope: ShellScope) -> ProcessQuery:
     return replace(query, command_line=pattern) if given.has("full") else replace(query, name=pattern)
 
 
-def fuser(arguments: list[str], _: ShellScope) -> ProcessQuery:
+def fuser(arguments: list[str], scope: ShellScope) -> ProcessQuery:
     given = understood(arguments, "k|kill n|namespace= s|silent v|verbose u|user 4 6")
-    named = [word.partition("/") for word in given.operands]
-    protocols = {protocol or given.value("namespace") for _, _, protocol in named}
-    if not protocols <= {"tcp", "udp"}:  # a file
+    ports, protocols, files = [], set(), []
+    for word in given.operands:
+        port, _, protocol = word.partition("/")
+        if (protocol := protocol or given.value("namespace")) in ("tcp", "udp"):
+            ports.append(port)
+            protocols.add(protocol)
+        else:
+            files.append(word)
+    return ProcessQuery(
+        ports=port_ranges(ports) if ports or not files else (),
+        protocol=min(protocols) if len(protocols) == 1 else "",
+        sockets="local",
+        files=_real_paths(files, scope),
+    )
+
+
+def _real_paths(words: list[str], scope: ShellScope) -> tuple[str, ...]:
+    found = [scope.path(word) for word in words]
+    if not all(found):
         raise Unforeseeable
-    ports = port_ranges(port for port, _, _ in named)
-    return ProcessQuery(ports=ports, protocol=min(protocols) if len(protocols) == 1 else "", sockets="local")
+    return tuple(map(paths.real, found))
 
 
 def _pidof(arguments: list[str], _: ShellScope) -> ProcessQuery:
@@ -108,8 +124,10 @@ def _pidof(arguments: list[str], _: ShellScope) -> ProcessQuery:
     return ProcessQuery(name=regexes.one_of(given.operands), only="newest" if given.has("s") else "")
 
 
-def _lsof(arguments: list[str], _: ShellScope) -> ProcessQuery:
+def _lsof(arguments: list[str], scope: ShellScope) -> ProcessQuery:
     given = understood(arguments, "t n P w a i? s?")
+    if given.operands and given.has("t") and not given.has("i", "s"):
+        return ProcessQuery(files=_real_paths(given.operands, scope))
     words = [*given.values("i"), *given.values("s"), *given.operands]
     states = {word.upper() for word in words if re.fullmatch(r"(?i)tcp:[a-z_]+", word)}
     addresses = [_INTERNET_ADDRESS.fullmatch(word) for word in words if word and word.upper() not in states]
