@@ -6,8 +6,9 @@ COMMAND_CHARACTERS = 4 * limits.MB  # with its here-documents; a longer command 
 TOKENS = 20_000  # without them
 NESTING = 40  # of brackets, blocks, scripts and functions
 STEPS = 20_000  # statements read and words made, with loops unrolled
+SPARE_STEPS = 2000  # of those, what ``find`` leaves for the rest of the command
 FOLDER_ENTRIES = 20_000  # looked at for globs and folder copies, in all
-FOUND_FILES = 1000  # taken from one search, such as ``find``
+NAMED_FILES = 1000  # that one search or piece of code may be said to name; no refusal depends on them
 SCRIPTS = 8  # that one command runs, and that are read to learn what it may write
 WORD_CHARACTERS = 16 * limits.KB  # a longer variable or pattern is unknown
 

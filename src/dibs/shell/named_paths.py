@@ -52,12 +52,12 @@ def is_interpreter(name: str) -> bool:
 def quoted_in(*code: str) -> list[str]:
     """The strings in an interpreter's code, each of which may be a path."""
     words = dict.fromkeys(word for text in code for word in _BETWEEN_QUOTES.findall(text))
-    return list(words)[: bounds.FOUND_FILES]
+    return list(words)[: bounds.NAMED_FILES]
 
 
 def joined_in(code: str) -> list[str]:
     """The paths that code puts together from strings: ``Path("a") / "b"``, or ``join("a", "b")``."""
-    runs = [*_SLASHED.findall(code), *_JOINED.findall(code)][: bounds.FOUND_FILES]
+    runs = [*_SLASHED.findall(code), *_JOINED.findall(code)][: bounds.NAMED_FILES]
     return ["/".join(re.findall(r"""["']([^"']+)["']""", run)) for run in runs]
 
 
@@ -90,7 +90,7 @@ def _record_selected(
         return
     fold = str.lower if ignore_case else str
     globs = [fold(each.rpartition("/")[2]) for each in wanted]
-    room = bounds.FOUND_FILES
+    room = bounds.NAMED_FILES
     for entry in _files_below([*filter(None, map(scope.path, starts))], scope):
         if any(fnmatchcase(fold(entry.name), each) for each in globs):
             scope.name(entry.path)

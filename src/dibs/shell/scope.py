@@ -62,6 +62,16 @@ class Forecast:
         if self._steps < 0:
             raise bounds.Unreadable
 
+    def while_steps_last(self, commands: Iterable[list[str]]) -> Iterator[list[str]]:
+        """As many of these commands as can be read without having to give up on everything else."""
+        for command in commands:
+            if self._steps <= bounds.SPARE_STEPS:
+                self.is_past_bounds = True
+                self.give_up_on_writes()
+                return
+            self.spend()
+            yield command
+
     def give_up_on_writes(self) -> None:
         """Note a step that could not be read, and so may write anything."""
         self.only_reads = False

@@ -1,5 +1,6 @@
 import pytest
 
+from dibs.shell import bounds
 from tests.support.commands import HARMLESS, WRITING
 from tests.support.world import TOKEN, opaque
 
@@ -26,6 +27,36 @@ def test_no_everyday_command_is_refused_beside_a_busy_neighbour(agent):
 def test_no_writing_command_is_missed(world, agent):
     world.ok("dibs claim src/auth --agent alice")
     assert refused(agent(), WRITING) == list(WRITING)
+
+
+@pytest.mark.parametrize("action", ["-delete", "-exec sed -i 1d {} +"])
+def test_find_is_followed_to_the_last_of_many_files(world, agent, action):
+    for number in range(1100):
+        world.put(f"many/{number:04}.txt", "line\n")
+    world.ok("git add -A && git commit -qm many && dibs claim many/1099.txt --agent alice")
+    heard, _ = agent().begin("Bash", command=f"find many -name '*.txt' {action}")
+    assert heard.blocked
+    assert "many/1099.txt" in heard.text
+
+
+def test_find_does_not_remove_a_neighbours_work_among_many_files(world, agent):
+    for number in range(1100):
+        world.put(f"many/{number:04}.txt", "line\n")
+    world.ok("git add -A && git commit -qm many")
+    agent().edit("many/1099.txt", "line", "mine")
+    heard = agent().bash("find many -type f -delete")
+    assert heard.blocked
+    assert "many/1099.txt" in heard.text
+
+
+def test_a_find_past_the_bounds_is_told_and_the_rest_is_still_checked(world, agent, monkeypatch):
+    monkeypatch.setattr(bounds, "STEPS", bounds.SPARE_STEPS + 20)
+    for number in range(30):
+        world.put(f"many/{number}.txt", "line\n")
+    world.ok("git add -A && git commit -qm many && dibs claim src/auth --agent alice")
+    a = agent()
+    assert a.bash(f"find many -type f -delete; rm {TOKEN}").blocked
+    assert "not fully checked" in a.bash("find many -type f -delete").text
 
 
 def test_removing_caches_or_a_link_crosses_no_claim(world, agent):

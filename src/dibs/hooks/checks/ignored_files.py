@@ -53,7 +53,9 @@ class IgnoredFilesReview:
     ) -> None:
         """``checkouts`` have just been recorded and surveyed."""
         self._hook, self._call, self._command = hook, call, command
-        self._ignored = {repo: each.status.ignored for repo, each in checkouts.items()}
+        self._ignored = {
+            repo: search.indexed(each.workspace, each.status.ignored) for repo, each in checkouts.items()
+        }
         self._written: dict[Repo, dict[str, WriteKind]] = {}
         self._doomed: dict[Place, _Doomed] = {}
         self._unsearched: list[Place] = []
@@ -109,10 +111,11 @@ class IgnoredFilesReview:
     def _note(self, place: Place, target: _WrittenPath) -> None:
         workspace, repo = place.workspace, place.workspace.repo
         if repo not in self._ignored:
-            self._ignored[repo] = ()
+            self._ignored[repo] = {}
             with suppress(DibsError, OSError):  # as when git fails there, which is reported
-                self._ignored[repo] = status.read(repo.root, timeout=max(workspace.time_left(), 0.1)).ignored
-                survey.run(workspace, self._ignored[repo])
+                outermost = status.read(repo.root, timeout=max(workspace.time_left(), 0.1)).ignored
+                self._ignored[repo] = search.indexed(workspace, outermost)
+                survey.run(workspace, outermost)
         if not (ignored := search.ignored_within(place, self._ignored[repo])):
             return
         found = search.search(workspace, ignored, limits.REMOVED_FILES, limits.REMOVED_FILES)

@@ -16,6 +16,7 @@ from dibs.shell.escapes import SEPARATOR
 from dibs.shell.git import aliases, ref_commands, worktree_commands
 from dibs.shell.invocation import Invocation
 from dibs.shell.powershell import analysis as powershell
+from dibs.shell.process_queries import ProcessQuery
 from dibs.shell.processes import killers, placeholders
 from dibs.shell.programs import builtins, find_xargs, package_removals, readers, wrappers, writers
 from dibs.shell.programs.builtins import ExitStatus
@@ -39,7 +40,9 @@ def analyse(command: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Forecast
     try:
         walk = _Walk()
         read = walk.powershell_script if dialect == Dialect.POWERSHELL else walk.script
-        read(command, ShellScope(cwd, forecast).new_shell(is_zsh=dialect == Dialect.ZSH))
+        shell = ShellScope(cwd, forecast).new_shell(is_zsh=dialect == Dialect.ZSH)
+        shell.assign("PPID", placeholders.for_query(ProcessQuery(is_host=True), shell))
+        read(command, shell)
     # The last two come from paths that the operating system cannot express.
     except (bounds.Unreadable, RecursionError, bounds.BadSyntax, OSError, ValueError) as error:
         forecast.is_past_bounds |= isinstance(error, bounds.Unreadable | RecursionError)
@@ -198,8 +201,7 @@ class _Walk:
         named_paths.record(name, argv, stdin, scope)
         forecast.reaches.append(Invocation(argv, stdin, scope, self._reach_of_script).reach())
         if name in ("find", "xargs"):
-            for command in find_xargs.commands(name, arguments, stdin, inner):
-                forecast.spend()
+            for command in forecast.while_steps_last(find_xargs.commands(name, arguments, stdin, inner)):
                 self._run(command, UNKNOWN, inner.subshell())
         worktree_commands.record_hook_runner(argv, scope)
         ref_commands.record_other_program(name, arguments, scope)

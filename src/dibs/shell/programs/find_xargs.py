@@ -5,7 +5,7 @@ import re
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
-from dibs.shell import bounds, options
+from dibs.shell import options
 from dibs.shell.scope import UNKNOWN, ShellScope, known
 
 _TESTS = ("-name", "-path", "-type")
@@ -69,7 +69,7 @@ def _selected(selection: list[str], scope: ShellScope) -> list[str]:
             paths.append(start)
         elif not os.path.islink(scope.path(start)):
             paths += [os.path.join(start, name) for name in scope.forecast.below(scope.path(start))]
-    return [path for path in paths if all(_passes(path, *test) for test in tests)][: bounds.FOUND_FILES]
+    return [path for path in paths if all(_passes(path, *test) for test in tests)]
 
 
 def _passes(path: str, test: str, wanted: str) -> bool:

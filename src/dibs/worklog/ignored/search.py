@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -46,12 +46,18 @@ def search(workspace: Workspace, ignored: Iterable[str], most: int, most_in_a_fo
     return found
 
 
-def ignored_within(place: Place, outermost: Iterable[str]) -> list[str]:
-    """Where to search at or below a place, given git's list of the outermost ignored files and folders."""
+def indexed(workspace: Workspace, outermost: Iterable[str]) -> dict[str, str]:
+    """Git's list of the outermost ignored files and folders, for a command that may ask about thousands of files."""
+    return {workspace.fold(each.rstrip("/")): each for each in artifacts.without_output_folders(outermost)}
+
+
+def ignored_within(place: Place, outermost: Mapping[str, str]) -> list[str]:
+    """Where to search at or below a place. ``outermost`` is as ``indexed`` gives it."""
     is_folder = bool(place.path) and os.path.isdir(place.file) and not os.path.islink(place.file)
     path = f"{place.path}/" if is_folder else place.path
+    on_the_way = map(place.workspace.fold, (place.path, *paths.folders_above(place.path)))
     found = []
-    for each in artifacts.without_output_folders(outermost):
+    for each in outermost.values() if is_folder or not path else filter(None, map(outermost.get, on_the_way)):
         if each.endswith("/") and path.startswith(each):
             above = islice(paths.ancestors(place.file), place.path.count("/") + 1)
             return [] if any(map(_is_left_alone, above)) else [path]
