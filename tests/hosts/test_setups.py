@@ -114,6 +114,7 @@ def test_droids_hooks_join_the_users_in_the_one_file_that_it_reads(world, name):
     [
         ("gemini", ".gemini/settings.json", ""),
         ("qwen", ".qwen/settings.json", ""),
+        ("droid", ".factory/mcp.json", ""),
         ("kilo", "kilo.json", ","),
     ],
 )

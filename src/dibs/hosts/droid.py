@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from dataclasses import replace
+from functools import partial
 
 from dibs import install
 from dibs.events import NATIVE_DIALECT, Event, Session, ToolCall
@@ -22,6 +23,7 @@ _MATCHERS = {
 }
 _EVENTS = ("SessionStart", "UserPromptSubmit", *_MATCHERS, "Stop", "SessionEnd")
 _HOOKS, _SETTINGS, _SERVERS = ".factory/hooks.json", ".factory/settings.json", ".factory/mcp.json"
+_EXTRAS = install.JsonExtras.COMMENTS
 _PARTIAL_READ = re.compile(r"\n\n<system-reminder>\[Showing lines ([0-9]{1,9})-[^\n]*\s*\Z")
 
 answer = claude_format.answer
@@ -52,9 +54,8 @@ def setup(site: install.Site) -> install.Setup:
         """Droid ignores the hooks in its settings once there is a hooks file, so we never make that file."""
         hooks_file = os.path.join(os.path.dirname(file.path), "hooks.json")
         is_read = (file.path == hooks_file) == os.path.exists(hooks_file)
-        part = install.JsonHooks(
-            file, "droid", table(file), section="" if file.path == hooks_file else "hooks"
-        )
+        section = "" if file.path == hooks_file else "hooks"
+        part = install.JsonHooks(file, "droid", table(file), section=section, extras=_EXTRAS)
         return part if is_read else install.Absent(part)
 
     home = setups.user_folder("FACTORY_HOME_OVERRIDE", "")
@@ -64,7 +65,7 @@ def setup(site: install.Site) -> install.Setup:
             for name in (_HOOKS, _SETTINGS)
             for part in setups.placed(site, name, f"{home}/{name}", hooks)
         ],
-        mcp=setups.placed(site, _SERVERS, f"{home}/{_SERVERS}", setups.mcp_server),
+        mcp=setups.placed(site, _SERVERS, f"{home}/{_SERVERS}", partial(setups.mcp_server, extras=_EXTRAS)),
         programs=["droid"],
         markers=[".factory"],
         steps=[setups.restart(site, "Droid")],
