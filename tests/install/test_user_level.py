@@ -9,7 +9,9 @@ import pytest
 
 from dibs import hosts
 from tests.install.acme import snapshot
+from tests.support.hosts.droid import Droid
 from tests.support.hosts.everyone import RIGS
+from tests.support.processes import announce, serve
 from tests.support.world import TEXT, TOKEN
 
 HOST_FOLDERS = (
@@ -38,6 +40,7 @@ def installed(world):
 def test_every_host_goes_in_and_comes_out_and_no_working_tree_is_touched(world, home):
     world.ok(f"mkdir -p {HOST_FOLDERS}", home)
     (home / ".gemini/settings.json").write_text('{ // mine\r\n"hooks": {}}')
+    (home / ".factory/settings.json").write_text('// Factory CLI Settings\n{"model": "x"}\n')
     (home / ".codex/config.toml").write_text('model = "x"')
     before, repository = snapshot(home), snapshot(world.repo)
     world.ok("dibs init --user --dry-run")
@@ -141,6 +144,28 @@ def test_a_session_in_a_folder_of_several_repositories_is_checked_in_each(world,
     agent.event("SessionEnd")
     world.ok("dibs check docs/guide.md --agent bob", second)
     assert world.faults() == []
+
+
+def test_a_command_that_names_no_repository_is_checked_in_the_one_last_entered(world, installed):
+    ann, agent = world.agent(DIBS_AGENT="ann"), world.agent(world.root, CLAUDE_PROJECT_DIR=str(world.root))
+    theirs = serve(world, ann)
+    agent.read("repo/README.md")
+    own = serve(world, agent)
+    assert "ann" in announce(agent, f"pkill -f {theirs.word}").text
+    assert not announce(agent, f"pkill -f {own.word}").blocked
+    assert announce(ann, f"pkill -f {own.word}").blocked
+    assert world.faults() == []
+
+
+@pytest.mark.full
+def test_a_real_droid_reads_its_files_with_comments(world):
+    host = Droid(world)
+    for name in ("settings", "mcp"):
+        world.put(f".factory/{name}.json", "// Factory CLI Settings\n{ /* none yet */ }\n")
+    world.ok("dibs hook install droid && dibs claim src/auth --agent alice --reason 'rotating keys'")
+    run = host.run([held := host.write("src/auth/new.py"), status := host.mcp("dibs_status")])
+    assert "rotating keys" in run.text(held)
+    assert "rotating keys" in run.text(status)
 
 
 @pytest.mark.full

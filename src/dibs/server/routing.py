@@ -43,6 +43,8 @@ def recipients(event: Event) -> list[Recipient]:
 def _from_outside(event: Event, reached: Workspace | None) -> list[Recipient]:
     entered = _entered(event)
     found = []
+    if not reached and event.moment == Moment.BEFORE and any(call.command for call in event.calls):
+        reached = _first(reversed(entered))  # a command that names no file may still end a process
     if reached:
         found.append(Recipient(reached, from_outside=True, is_new=reached.repo.root not in entered))
         if found[0].is_new:
