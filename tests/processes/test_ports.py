@@ -3,10 +3,12 @@ import shlex
 import socket
 import subprocess
 
+import pytest
+
 from dibs.agents import callers
 from dibs.dashboard import rows
 from dibs.fleet import status
-from dibs.processes import servers
+from dibs.processes import ports, servers
 from dibs.workspace import Workspace
 from tests.support.processes import serve
 
@@ -31,6 +33,40 @@ def test_a_complaint_is_answered_with_the_holder(two):
         )
 
 
+@pytest.mark.parametrize(
+    ("command", "output", "meant"),
+    [
+        ("go run .", "2026/01/02 10:22:53 listen tcp :8080: bind: address already in use", [8080]),
+        ("go run .", "2026/01/02 10:22:53 listen tcp :9000: bind: address already in use", []),
+        (
+            "bin/rails s",
+            'binder.rb:22:in `new\': Address already in use - bind(2) for "::1" port 8080',
+            [8080],
+        ),
+        ("nginx", "bind() to [::]:80 failed (98: Address already in use)", [80]),
+        ("node a.js", "Error: listen EADDRINUSE 8080", [8080]),
+        ("./serve -p 8080", "10:22:53 ERROR [Errno 98] Address already in use", [8080]),
+        ("cargo run -- 8080", 'main.rs:22:53: Os { code: 98, message: "Address already in use" }', [8080]),
+        (
+            "python a.py",
+            '    HTTPServer(("", 8080), Handler)\nOSError: [Errno 48] Address already in use',
+            [8080],
+        ),
+        ("python a.py", "10:22:53 OSError: [Errno 98] Address already in use", None),
+    ],
+)
+def test_times_lines_and_codes_are_not_taken_for_the_port(command, output, meant):
+    assert ports.meant_by(output.splitlines()[-1:], command, output, {22, 53, 80, 98, 8080}) == meant
+
+
+def test_if_nothing_tells_the_port_the_agents_servers_are_named(world, two):
+    world.put("error.txt", "OSError: [Errno 98] Address already in use\n")
+    assert "Port" not in two.bob.bash("cat error.txt").text
+    text = two.bob.bash("cat error.txt >&2; exit 1").text
+    assert "does not say which port" in text
+    assert two.spelled("Port PORT is held by NAME (process ID) of ann") in text
+
+
 def test_a_real_failure_that_names_no_port_is_answered_with_one_that_works(two):
     bind = "python3 -ISc 'import socket, sys; socket.create_server((\"127.0.0.1\", int(sys.argv[1])))'"
     text = two.bob.bash(f"{bind} {two.server.port}").text
@@ -51,15 +87,15 @@ def test_the_advice_depends_on_the_holder(world, two):
 
 
 def test_a_process_that_looks_again_sees_servers_come_and_go(world, two):
-    def ports():
+    def listed():
         return {port for each in servers.find(Workspace.open(str(world.repo))) for port in each.ports}
 
-    assert ports() == ports() == {two.server.port}
+    assert listed() == listed() == {two.server.port}
     second = serve(world, two.bob)
-    assert ports() == {two.server.port, second.port}
+    assert listed() == {two.server.port, second.port}
     two.server.process.kill()
     two.server.process.wait()
-    assert ports() == {second.port}
+    assert listed() == {second.port}
 
 
 def test_a_socket_that_outlives_its_holder_is_shown_with_the_next(world, two):

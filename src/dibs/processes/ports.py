@@ -16,7 +16,12 @@ _ADDRESSES = (
     *((socket.AF_INET, "127.0.0.1"), (socket.AF_INET, "0.0.0.0")),
     *((socket.AF_INET6, "::1"), (socket.AF_INET6, "::")),
 )
-_NUMBER = re.compile(r"(?<![\w.])(?<!Errno )(?<!error )[0-9]{2,5}(?!\w|\.[0-9])")
+_NUMBER = re.compile(r"(?<![\w.])[0-9]{2,5}(?!\w|\.[0-9])")
+# A number that is written as a port: ``port 80``, ``127.0.0.1:80``, ``[::]:80``, ``tcp :80`` or ``("", 80)``.
+_PORT = re.compile(
+    r"""(?i)(?:\bport[ :="']{1,4}|(?:localhost|\.[0-9]{1,3}|[\]:*" ]):|\(["'][\w.:]*["'], ?)([0-9]{2,5})\b"""
+)
+_LOW_PORTS = 1024  # a smaller number in a complaint is more likely a time, a line or an error's code
 _DEFAULT_PORTS = {"http.server": 8000, "runserver": 8000, "uvicorn": 8000, "mkdocs": 8000, "flask": 5000}
 
 
@@ -31,20 +36,26 @@ def variables(workspace: Workspace, actor: Actor) -> dict[str, str]:
     return {"DIBS_PORT": str(free_port(workspace, actor))}
 
 
-def meant_by(complaints: Iterable[str], command: str, output: str, taken: Container[int]) -> list[int]:
-    """The taken ports that complaints are about. One with no number means the port that the command asked for."""
-    in_complaints = _numbers("\n".join(complaints))
-    in_command = _numbers(command)
-    defaults = [port for word, port in _DEFAULT_PORTS.items() if word in command]
-    in_output = [
-        int(port) for port in re.findall(r"(?i)(?:\bport:? |localhost:|\.\d:)([0-9]{2,5})\b", output)
-    ]
-    named = in_complaints or [port for port in in_command if port in taken] or in_output or defaults
-    return [port for port in dict.fromkeys(named) if port in taken]
+def meant_by(complaints: Iterable[str], command: str, output: str, taken: Container[int]) -> list[int] | None:
+    """The taken ports that complaints are about. None if neither they, the command nor its output tell which."""
+    text = "\n".join(complaints)
+    if named := _ports(text):
+        return [port for port in named if port in taken]
+    guesses = (
+        [number for number in _numbers(text) if number >= _LOW_PORTS],
+        _numbers(command),
+        _ports(output),
+        [port for word, port in _DEFAULT_PORTS.items() if word in command],
+    )
+    return next(filter(None, ([port for port in each if port in taken] for each in guesses)), None)
+
+
+def _ports(text: str) -> list[int]:
+    return list(dict.fromkeys(map(int, _PORT.findall(text))))
 
 
 def _numbers(text: str) -> list[int]:
-    return list(map(int, _NUMBER.findall(text)))
+    return list(dict.fromkeys(map(int, _NUMBER.findall(text))))
 
 
 def _is_free(port: int) -> bool:

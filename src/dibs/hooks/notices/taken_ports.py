@@ -1,6 +1,7 @@
 """Saying who holds the port that a command could not have, and which one is free."""
 
 import re
+from collections.abc import Container
 
 from dibs.events import ToolCall
 from dibs.hooks.context import Hook
@@ -15,6 +16,7 @@ _COMPLAINT = (
     r"|only one usage of each socket|already running on port|is already used, make sure"
 )
 _PORTS_NAMED = 3
+_NOT_NAMED = "The output does not say which port is in use. It may be an agent's:"
 
 
 def explain(hook: Hook, call: ToolCall) -> None:
@@ -29,14 +31,21 @@ def explain(hook: Hook, call: ToolCall) -> None:
         return
     table = ProcessTable()
     holders = {port: pid for pid, held in servers.listening_ports(table).items() for port in held}
-    meant = ports.meant_by(complaints, call.command, text, holders)[:_PORTS_NAMED]
-    topics = {f"port {port} {holders[port]}": port for port in meant}
+    meant = ports.meant_by(complaints, call.command, text, holders)
+    if meant is None:
+        meant = _ports_of_agents(hook, holders) if call.failed else []
+        hook.notices += [_NOT_NAMED] if meant else []
+    topics = {f"port {port} {holders[port]}": port for port in meant[:_PORTS_NAMED]}
     untold = notified.untold(hook.workspace, hook.actor, topics)
     if told := [topics[topic] for topic in (topics if call.failed else untold)]:
         hook.notices += [
             f"Port {port} is held by {_holder(hook, call, table, holders[port])}" for port in told
         ]
         hook.notices.append(f"Port {ports.free_port(hook.workspace, hook.actor)} is free.")
+
+
+def _ports_of_agents(hook: Hook, taken: Container[int]) -> list[int]:
+    return [port for server in servers.find(hook.workspace) for port in server.ports if port in taken]
 
 
 def _holder(hook: Hook, call: ToolCall, table: ProcessTable, pid: int) -> str:
