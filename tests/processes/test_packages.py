@@ -1,5 +1,7 @@
 import pytest
 
+from dibs.processes.package_users import folders_emptied_by
+from dibs.shell.command import parse
 from tests.support.processes import announce, serve
 
 
@@ -43,6 +45,28 @@ def test_only_a_command_that_may_need_them_counts(agents):
     assert not announce(bob, "rm -rf web/node_modules").blocked
     for command in ("rm -rf .venv", "uv venv --clear", "python3 -m pip uninstall -y left"):
         assert "is running pytest" in announce(bob, command).text, command
+
+
+@pytest.mark.parametrize(
+    ("command", "folders"),
+    [
+        (".venv/bin/pip uninstall left", [".venv"]),
+        ("env/bin/python -m pip uninstall left", ["env"]),
+        ("source env/bin/activate && pip uninstall left", ["env"]),
+        ("/usr/bin/pip uninstall left", []),
+        ("pip3.12 uninstall left", [".venv"]),
+        ("uv pip uninstall left", [".venv"]),
+        ("pdm remove left", [".venv"]),
+        ("npm r left", ["node_modules"]),
+        ("yarn workspace web remove left", ["node_modules"]),
+        ("yarn workspace web add left", []),
+    ],
+)
+def test_which_folder_a_package_manager_removes_from(world, command, folders):
+    for name in ("node_modules/left/index.js", ".venv/pyvenv.cfg", "env/pyvenv.cfg"):
+        world.put(name, "x\n")
+    emptied = folders_emptied_by(parse(command, str(world.repo)))
+    assert emptied == [str(world.repo / name) for name in folders]
 
 
 def test_a_command_in_the_background_counts_while_its_process_runs(world, agents):

@@ -206,7 +206,7 @@ class _Walk:
         worktree_commands.record_hook_runner(argv, scope)
         ref_commands.record_other_program(name, arguments, scope)
         killers.record(name, arguments, scope)
-        package_removals.record(name, arguments, scope)
+        package_removals.record(argv, scope)
         if name == "git":
             worktree_commands.record_effects(arguments, scope)
         else:

@@ -8,29 +8,44 @@ from dibs.shell.programs import known_programs
 from dibs.shell.scope import ShellScope
 from dibs.system import paths
 
-_NODE_REMOVALS = ("ci", "clean-install", "prune", "remove", "rm", "un", "uninstall")
+_NODE_REMOVALS = ("ci", "clean-install", "prune", "r", "remove", "rm", "un", "uninstall")
+_ENVIRONMENTS = (".venv", "venv")
 
 
-def record(name: str, arguments: list[str], scope: ShellScope) -> None:
+def record(argv: list[str], scope: ShellScope) -> None:
     """Record the folders from which one program removes packages. What ``rm`` removes is a write."""
-    name, arguments = known_programs.launched(name, arguments)
+    name, arguments = known_programs.launched(os.path.basename(argv[0]), argv[1:])
     if re.fullmatch(r"python[\d.]*", name) and arguments[:1] == ["-m"] and arguments[1:]:
         name, *arguments = arguments[1:]
     if {"--dry-run", "--help", "-g", "--global", "--package-lock-only"} & {*arguments}:
         return
     operands = [arguments[at] for at in known_programs.operand_places(arguments)]
     match [name, *operands]:
-        case ["npm" | "pnpm" | "yarn" | "bun", verb, *_] if verb in _NODE_REMOVALS:
+        case ["yarn", "workspace", _, verb, *_] | ["npm" | "pnpm" | "yarn" | "bun", verb, *_] if (
+            verb in _NODE_REMOVALS
+        ):
             given = options.parse(arguments, "C|dir|cwd|prefix=")
             _record_nearest(scope.path(given.value("prefix") or "."), ("node_modules",), scope)
-        case (
-            ["pip" | "pip3", "uninstall", *_]
-            | ["uv", "pip", "uninstall", *_]
-            | ["uv" | "poetry", "remove", *_]
-        ):
-            _record_nearest(scope.path("."), (".venv", "venv"), scope)
+        case [pip, "uninstall", *_] | ["uv", pip, "uninstall", *_] if re.fullmatch(r"pip[\d.]*", pip):
+            _record_environment(argv[0], scope)
+        case ["uv" | "poetry" | "pdm", "remove", *_]:
+            _record_nearest(scope.path("."), _ENVIRONMENTS, scope)
         case ["venv" | "virtualenv", *folders] | ["uv", "venv", *folders] if "--clear" in arguments:
             scope.forecast.package_folders += filter(None, map(scope.path, folders or [".venv"]))
+
+
+def _record_environment(program: str, scope: ShellScope) -> None:
+    """Record the environment that the program is in, or that the command has activated, or else the nearest."""
+    sourced = (
+        argv[1] for argv in reversed(scope.forecast.programs) if argv[0] in ("source", ".") and argv[1:]
+    )
+    for file in [program] if "/" in program else sourced:
+        folder = os.path.dirname(os.path.dirname(scope.path(file)))
+        if folder and os.path.exists(os.path.join(folder, "pyvenv.cfg")):
+            scope.forecast.package_folders.append(folder)
+            return
+    if "/" not in program:
+        _record_nearest(scope.path("."), _ENVIRONMENTS, scope)
 
 
 def _record_nearest(start: str, names: tuple[str, ...], scope: ShellScope) -> None:
