@@ -81,7 +81,7 @@ class _Speller:
         return True
 
     def _step_in_zsh(self, *, is_quoted: bool) -> bool:
-        if not is_quoted and (loop := zsh.short_loop(self.source, self.at)) and self._starts_word():
+        if not is_quoted and (loop := zsh.short_loop(self.source, self.at)) and self._starts_command():
             self.source = self.source[: self.at] + loop[0] + self.source[loop[1] :]
         if not (found := zsh.in_bash(self.source, self.at, is_quoted=is_quoted)):
             return False
@@ -100,6 +100,8 @@ class _Speller:
             return ""
         if text == "time" and self._starts_word() and _TIMED_BLOCK.match(self.source, self.at):
             return ""
+        if text == "}" and self.is_zsh and self._starts_word() and self.last[-1] not in "\n;&":
+            text = "; }"  # zsh needs no semicolon there
         self.last = text
         self.piped |= text == "|"
         if kind == "heredoc":
@@ -125,6 +127,9 @@ class _Speller:
     def _starts_word(self) -> bool:
         before = next((piece for piece in reversed(self.pieces) if piece), "\n")
         return before[-1] in " \n;&|("
+
+    def _starts_command(self) -> bool:
+        return self._starts_word() and (self.last[-1] in "\n;&|(" or self.last in _CONTINUING)
 
     def _end_line(self) -> str:
         self._read_documents()

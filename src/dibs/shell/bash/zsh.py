@@ -11,9 +11,9 @@ _MODIFIED = re.compile(r"\$(\w+)((?::[htre])+)")
 _BRACKETS = re.compile(r"\(([^\s()'\"$`;&<>]+)\)")
 _WORD_SO_FAR = re.compile(r"[^\s;&|<>()]*\Z")
 _END_OF_WORD = re.compile(r"[\s;&|<>)]|\Z")
-_SHORT_LOOP = re.compile(
-    r"for[ \t]+(\w+)[ \t]+\(([^()\n]*)\)[ \t]+(?!do\b|\{)([^;\n(){}'\"]*(?:\"[^\"\n]*\"[^;\n(){}'\"]*)*)(?=[;\n]|\Z)"
-)
+_LOOP_HEAD = re.compile(r"for[ \t]+(\w+)[ \t]+(?:\(([^()\n]*)\)[ \t]*;?|in[ \t]([^;\n()'\"`#\\]*);)[ \t]*")
+_SIMPLE = r"(?:[^;\n(){}'\"#\\]|\\.|\"[^\"\n]*\"|'[^'\n]*')++"
+_SHORT_BODY = re.compile(rf"(?!do\b)(?:\{{\s(?:{_SIMPLE}|[;\n])++\}}|{_SIMPLE})(?=[ \t]*(?:[;\n]|\Z))")
 
 
 def in_bash(source: str, at: int, *, is_quoted: bool) -> tuple[str, int] | None:
@@ -33,8 +33,11 @@ def in_bash(source: str, at: int, *, is_quoted: bool) -> tuple[str, int] | None:
 
 def short_loop(source: str, at: int) -> tuple[str, int] | None:
     """``for f (a b) rm $f`` as the long form, which is still zsh's, and where it ends."""
-    found = _SHORT_LOOP.match(source, at)
-    return (f"for {found[1]} in {found[2]}; do {found[3]}; done", found.end()) if found else None
+    if not (head := _LOOP_HEAD.match(source, at)):
+        return None
+    text = f"for {head[1]} in {head[2] or head[3] or ''}; "
+    body = _SHORT_BODY.match(source, head.end())
+    return (f"{text}do {body[0]}; done", body.end()) if body else (text, head.end())
 
 
 def _in_a_glob(source: str, brackets: re.Match[str]) -> str:
