@@ -11,6 +11,7 @@ from dibs.hosts.unknown_tools import writes_of
 from dibs.install import Site
 
 PATCH = "*** Begin Patch\n*** Delete File: a\n*** End Patch\n"
+DIFF = "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-x\n+y\n"
 EDIT = Write("a", WriteKind.EDIT, replacements=(TextReplacement("x", "y"),))
 
 
@@ -30,6 +31,16 @@ EDIT = Write("a", WriteKind.EDIT, replacements=(TextReplacement("x", "y"),))
         ("ApplyPatch", PATCH, Write("a", WriteKind.REMOVE)),
         ("ApplyPatch", {"patch": PATCH}, Write("a", WriteKind.REMOVE)),
         ("edit_file", {"path": "a", "edits": [{"oldText": "x", "newText": "y"}], "dryRun": True}, None),
+        ("replace_text_in_file", {"pathInProject": "a", "oldText": "x", "newText": "y"}, EDIT),
+        ("multi_replace", {"replacements": [{"filePath": "a", "oldString": "x", "newString": "y"}]}, EDIT),
+        ("write_files", {"files": [{"path": "a", "content": "x"}]}, Write("a", WriteKind.REPLACE, "x")),
+        ("fsWriteFile", {"path": "a", "data": "x"}, Write("a", WriteKind.MODIFY)),
+        ("ApplyPatch", {"patch": DIFF}, Write("a", WriteKind.MODIFY)),
+        ("ApplyPatch", DIFF.replace("a/a", "/dev/null"), Write("a", WriteKind.MODIFY)),
+        ("explain", {"diff": DIFF}, None),
+        ("summarize", {"files": [{"path": "a", "content": "x"}]}, None),
+        ("run_code", {"filename": "a", "code": "x"}, None),
+        ("open_in_editor", {"path": "a", "lines": [1, 2]}, None),
         ("read_file", {"path": "a"}, None),
         ("search_files", {"path": "a", "text": "x"}, None),
         ("grep", {"path": "a", "pattern": "x", "output_mode": "content"}, None),
