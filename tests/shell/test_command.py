@@ -1,6 +1,7 @@
 """What ``parse`` tells beyond effects: the programs, the paths, and whether a command only reads."""
 
 import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -89,6 +90,27 @@ def test_detaching(root, text, detaches):
 )
 def test_programs(root, text, program):
     assert program in parse(text, str(root)).programs
+
+
+@pytest.mark.parametrize(
+    "selection",
+    [
+        ".",
+        "src utils.py missing -type f",
+        "-P src -type d",
+        ". -type l",
+        ". -iname 'UTILS.*'",
+        ". -mindepth 1 -maxdepth 2",
+        "src/ -maxdepth 0 -name src",
+        ". -path './src/a*' -prune",
+        ". -name auth -type d -prune",
+    ],
+)
+def test_find_selects_what_the_real_one_does(root, selection):
+    (root / "src/link").symlink_to("auth")
+    listed = subprocess.check_output(["sh", "-c", f"find {selection}; true"], cwd=root, text=True)
+    programs = parse(f"find {selection} -exec tool {{}} +", str(root)).programs
+    assert sorted(each[1] for each in programs if each[0] == "tool") == sorted(listed.splitlines()) != []
 
 
 def test_an_excerpt_is_all_that_the_command_prints(root):

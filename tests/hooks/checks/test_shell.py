@@ -70,6 +70,26 @@ def test_removing_caches_or_a_link_crosses_no_claim(world, agent):
     ]
 
 
+def test_find_crosses_a_claim_only_with_a_folder_that_it_really_removes(world, agent):
+    world.put(".gitignore", "__pycache__\n")
+    world.put("src/auth/__pycache__/a.pyc", "")
+    world.ok("dibs claim src/auth --agent alice")
+    removing = [
+        "find . -name auth -type d -prune -exec rm -rf {} +",
+        "find -E src -name auth -exec rm -r {} +",
+    ]
+    harmless = [
+        "find . -name __pycache__ -exec rm -rf {} +",
+        "find . -type d -name __pycache__ -prune -exec rm -r {} ';'",
+        "find . -name auth -delete",
+        "find . -name auth -exec rm -f {} +",
+        "find src -type d -exec rmdir {} +",
+        "find src -type d -exec chmod 755 {} +",
+        "find src -maxdepth 1 -type f -delete",
+    ]
+    assert refused(agent(), [*removing, *harmless]) == removing
+
+
 CLOBBER = opaque(f"printf 'generated' > {TOKEN}")
 
 

@@ -3,12 +3,18 @@
 import os
 import re
 from fnmatch import fnmatchcase
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from dibs.shell import options
 from dibs.shell.scope import UNKNOWN, ShellScope, known
 
-_TESTS = ("-name", "-path", "-type")
+_FLAGS = ("-E", "-P", "-s")  # they come before the paths, and change nothing for these tests
+# Each test, with the arguments that are understood.
+_TESTS = {
+    **dict.fromkeys(("-name", "-iname", "-path"), ".*"),
+    **dict.fromkeys(("-mindepth", "-maxdepth"), "[0-9]{1,9}"),
+    "-type": "[fdl]",
+}
 _ACTIONS = ("-delete", "-exec", "-execdir", "-ok", "-okdir")
 _XARGS = (
     "n|max-args= P|max-procs= r|no-run-if-empty I= i|replace? a|arg-file= d|delimiter= E= L= s|max-chars="
@@ -22,7 +28,7 @@ def commands(name: str, arguments: list[str], stdin: str, scope: ShellScope) -> 
 
 def starting_points(arguments: list[str]) -> list[str]:
     """The paths that ``find`` searches."""
-    return list(takewhile(lambda word: word[:1] not in "-!(", arguments)) or ["."]
+    return [word for word in takewhile(_is_no_test, arguments) if word not in _FLAGS] or ["."]
 
 
 def _of_xargs(arguments: list[str], stdin: str) -> list[list[str]]:
@@ -50,6 +56,8 @@ def _of_find(arguments: list[str], scope: ShellScope) -> list[list[str]]:
         )
         certain = action == "-exec" or (action == "-delete" and not rest)
         paths = _selected(arguments[:at], scope) if certain else [UNKNOWN]
+        if action == "-delete":  # which removes a folder only if it is empty
+            paths = [path for path in paths if _type_of(scope.path(path)) != "d"]
         found += [[word.replace("{}", path) for word in command] for path in paths]
     if any(arguments[at].endswith("dir") for at in actions):
         scope.enter(UNKNOWN)
@@ -57,22 +65,46 @@ def _of_find(arguments: list[str], scope: ShellScope) -> list[list[str]]:
 
 
 def _selected(selection: list[str], scope: ShellScope) -> list[str]:
-    """The files that ``find`` selects, without folders. Unknown unless every test is in ``_TESTS``."""
-    starts = starting_points(selection)
-    words = selection[len(starts) :] if selection[: len(starts)] == starts else selection
+    """The files and folders that ``find`` selects. Unknown unless every test is in ``_TESTS``."""
+    starts, words = starting_points(selection), list(dropwhile(_is_no_test, selection))
+    prunes = words[-1:] == ["-prune"]
+    words = words[:-1] if prunes else words
     tests = list(zip(words[::2], words[1::2], strict=False))
-    if len(words) % 2 or any(test not in _TESTS for test, _ in tests) or not known(*selection):
+    are_known = all(test in _TESTS and re.fullmatch(_TESTS[test], wanted) for test, wanted in tests)
+    if len(words) % 2 or not are_known or not known(*selection):
         return [UNKNOWN]
-    paths = []
-    for start in filter(scope.path, starts):
-        if os.path.isfile(scope.path(start)):
-            paths.append(start)
-        elif not os.path.islink(scope.path(start)):
-            paths += [os.path.join(start, name) for name in scope.forecast.below(scope.path(start))]
-    return [path for path in paths if all(_passes(path, *test) for test in tests)]
+    deepest = float(dict(tests).get("-maxdepth", "inf"))
+    paths, pending = [], [(start, 0) for start in reversed(starts) if os.path.lexists(scope.path(start))]
+    while pending:
+        path, depth = pending.pop()
+        kind = _type_of(scope.path(path))
+        if is_selected := all(_passes(path, kind, depth, *test) for test in tests):
+            paths.append(path)
+        if kind == "d" and depth < deepest and not (prunes and is_selected):
+            names = scope.forecast.names_in(scope.path(path))
+            pending += [(os.path.join(path, name), depth + 1) for name in reversed(names)]
+    return paths
 
 
-def _passes(path: str, test: str, wanted: str) -> bool:
-    if test == "-type":
-        return wanted == "f"
-    return fnmatchcase(os.path.basename(path) if test == "-name" else path, wanted)
+def _is_no_test(word: str) -> bool:
+    return word in _FLAGS or word[:1] not in "-!("
+
+
+def _type_of(path: str) -> str:
+    return "l" if os.path.islink(path) else "d" if os.path.isdir(path) else "f"
+
+
+def _passes(path: str, kind: str, depth: int, test: str, wanted: str) -> bool:
+    name = os.path.basename(path.rstrip("/"))
+    match test:
+        case "-name":
+            return fnmatchcase(name, wanted)
+        case "-iname":
+            return fnmatchcase(name.lower(), wanted.lower())
+        case "-path":
+            return fnmatchcase(path, wanted)
+        case "-type":
+            return kind == wanted
+        case "-mindepth":
+            return depth >= int(wanted)
+    return depth <= int(wanted)
