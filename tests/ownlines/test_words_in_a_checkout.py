@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.ownlines.menu import committed, dibs, name, status
+from tests.support.branches import advice
 
 CALL = "def get(url{}):\n    return send(url)\n"
 FUNCTION = "def delete(request):\n    user = load(request)\n{}    user.delete()\n"
@@ -205,3 +206,23 @@ def test_a_committed_line_that_is_moved_is_the_movers(world, agent):
     b.edit("app.py", FUNCTION.format(GUARD), "")
     dibs(b, "commit -m move")
     assert status(world) == []
+
+
+@pytest.mark.parametrize("is_on_a_branch", [False, True])
+def test_a_key_in_a_neighbours_new_table_lands_in_no_other(world, agent, is_on_a_branch):
+    old, table = '[package]\nname = "x"\n', '\n[dependencies]\na = "1"\n'
+    world.put("Cargo.toml", old)
+    start_with(world)
+    a, b, c = agent(), agent(), agent()
+    a.edit("Cargo.toml", old, old + table)
+    b.edit("Cargo.toml", table, f'{table}b = "2"\n')
+    c.edit("Cargo.toml", 'b = "2"\n', 'b = "2"\n\n# Its own.\n[features]\nc = []\n')
+    if is_on_a_branch:
+        dibs(a, "commit --branch first -m a")
+    said = dibs(b, "commit --branch second -m b", 2)
+    if is_on_a_branch:
+        dibs(b, advice(said, "dibs switch").removeprefix("dibs "))
+    dibs(c, "commit --branch third -m c")
+    assert committed(world, "Cargo.toml", "third") == f"{old}\n# Its own.\n[features]\nc = []\n"
+    dibs(b, "commit -m b" if is_on_a_branch else "commit --branch second --with-needed -m b")
+    assert committed(world, "Cargo.toml", "second") == f'{old}{table}b = "2"\n'

@@ -296,3 +296,27 @@ def test_a_branch_that_the_person_merged_here_is_cleared_with_no_upstream(world,
         "",
         menu(d5="AAA"),
     )
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("names", ["ab", "abcd"])
+@pytest.mark.parametrize("below", ["", "\n\n@cached\ndef last():\n    return x\n"])
+def test_a_rebase_keeps_functions_that_look_alike_whole(world, pair, first, names, below):
+    def file(some):
+        return (
+            "import x\n"
+            + "".join(f"\n\ndef {each}():\n    work()\n\n    return x\n" for each in some)
+            + below
+        )
+
+    world.put("m.py", file("z"))
+    world.ok("git add m.py && git commit -qm base && git push -q")
+    for at in range(len(names)):
+        pair[at % 2].read("m.py")
+        pair[at % 2].write("m.py", file(f"z{names[: at + 1]}"))
+    for at, branch in enumerate(("soup", "cake")):
+        pull_request(pair[at], branch)
+        assert committed(world, "m.py", branch) == file(f"z{names[at::2]}")
+    forge.merge(world, ("soup", "cake")[first])
+    dibs(pair[1 - first], "sync --rebase")
+    assert committed(world, "m.py", ("cake", "soup")[first]) == world.text("m.py") == file(f"z{names}")

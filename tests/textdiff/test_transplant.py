@@ -1,5 +1,8 @@
 """Making a change in another version of its file."""
 
+import random
+import textwrap
+
 import pytest
 
 from dibs.textdiff.content import Content
@@ -79,6 +82,49 @@ def test_blocks_that_look_alike_each_stay_whole(path, whole, item, between, afte
         return whole.format("".join(map(item.format, sorted(names))) + (between if names else ""))
 
     assert merged(*map(file, ("", after, onto, "abcd")), path=path) == file(after + onto)
+
+
+@pytest.mark.parametrize("in_a_class", [False, True])
+@pytest.mark.parametrize(("line_end", "last"), [("\n", "\n"), ("\r\n", "\r\n"), ("\n", "")])
+def test_functions_keep_their_decorators_and_blank_lines(in_a_class, line_end, last):
+    bodies = [
+        "return 1",
+        "work()|    return 1",
+        "x = 1||    return x",
+        '"""Doc.||    More.|    """|    return x',
+    ]
+
+    def file(functions, *sides):
+        texts = [text for text, side in functions if side in ("base", *sides)]
+        text = ("|" if in_a_class else "||").join(texts).replace("|", "\n")
+        text = f"class K:\n{textwrap.indent(text, '    ')}" if in_a_class else text
+        return text.removesuffix("\n").replace("\n", line_end) + last
+
+    for seed in range(60):
+        dice = random.Random(seed)
+        functions = [
+            (f"{dice.choice(['', '@wraps|'])}def {name}():|    {dice.choice(bodies)}|", side)
+            for name, side in zip("abcdef", dice.sample(["base", "mine", "theirs"] * 2, 6), strict=True)
+        ]
+        base, mine, theirs, both = (
+            file(functions, *sides) for sides in ((), ["mine"], ["theirs"], ["mine", "theirs"])
+        )
+        rebased = merged(base, mine, theirs, both, path="m.py")
+        placed, shelved = merged(theirs, both, base, path="m.py"), merged(mine, base, both, path="m.py")
+        assert [rebased, placed, shelved] == [each.replace("\n", "|") for each in (both, mine, theirs)], seed
+
+
+def test_a_line_follows_its_function_through_a_rename_or_a_split_but_not_into_a_stranger():
+    def with_mine(text):
+        return text.replace("    two_g()\n", "    two_g()\n    mine()\n")
+
+    both = f"{FIRST}\n\n{SECOND}"
+    for onto in (
+        both.replace("def g", "def renamed"),
+        both.replace("    two_g", "\n\ndef rest():\n    two_g"),
+    ):
+        assert merged(both, with_mine(both), onto, path="m.py") == with_mine(onto).replace("\n", "|")
+    assert merged(both, with_mine(both), f"{FIRST}\n\n{THIRD}", path="m.py") is None
 
 
 def test_a_line_in_a_block_that_is_not_there_lands_in_no_other():

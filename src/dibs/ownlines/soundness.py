@@ -7,7 +7,7 @@ from itertools import groupby, takewhile
 
 from dibs.ownlines import selection
 from dibs.ownlines.selection import Part, Reason, Tangle
-from dibs.textdiff import lines, words
+from dibs.textdiff import blocks, lines, words
 from dibs.textdiff.content import Content
 from dibs.textdiff.syntax import trees
 from dibs.worklog.blame.line_authors import Line, Word
@@ -83,7 +83,7 @@ def inside_others_blocks(part: Part) -> Iterator[Tangle]:
 
 @dataclass(frozen=True)
 class _Row:
-    """A line of the working file that is not blank."""
+    """A line of the working file that has a depth, and so is not blank."""
 
     at: int  # in the blame's lines
     line: Line
@@ -108,11 +108,11 @@ def _rows(blame: FileBlame) -> list[_Row]:
             by_line[piece.line_index].append(piece)
     rows = []
     for at, line in enumerate(blame.lines):
-        if line.present and (text := line.text.lstrip()):
+        if line.present and (indent := blocks.depth_of(blame.path, line.text)) is not None:
             pieces = by_line[line.index]
             is_old = any(not each.changed and words.is_name(each.text) for each in pieces)
             new = [] if is_old else [each for each in pieces if each.changed]
-            rows.append(_Row(at, line, len(line.text[: -len(text)].expandtabs()), pieces, new))
+            rows.append(_Row(at, line, indent, pieces, new))
     return rows
 
 

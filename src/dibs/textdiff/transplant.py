@@ -5,6 +5,8 @@ This is a three-way merge that settles three cases which are usual between featu
 - one side has the other's change already, and more;
 - one side inserts between lines that the other deletes, as a changelog's entries are;
 - both insert at one place, in a file or in a line, and a version that has both gives their order.
+
+It goes by whole blocks first, then by lines, and then by words.
 """
 
 import re
@@ -13,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from dibs.textdiff import diff, lines, three_way, words
+from dibs.textdiff import blocks, diff, lines, three_way, words
 from dibs.textdiff.content import Content
 from dibs.textdiff.syntax import trees
 from dibs.textdiff.three_way import Clash, Merged, Replacement, replaced, replacements
@@ -37,10 +39,14 @@ def transplant(
     base, ours, theirs = map(three_way.text_lines, (before, onto, after))
     if not onto or not after or base is None or ours is None or theirs is None or base in (ours, theirs):
         return three_way.merge(before, onto, after, path=path)
-    if orphan := _in_a_deleted_block(base, ours, theirs, path):
-        return Merged(onto, (orphan,))
     encoding, shown = lines.encoding_of(onto.data), three_way.text_lines(order) or []
     versions = [base, ours, theirs]
+    try:
+        versions = versions if blocks.has_sections(path) else blocks.settled(versions, shown)
+    except blocks.BlockIsGone:
+        return Merged(onto, (Clash(),))
+    if orphan := _in_a_deleted_block(versions, path):
+        return Merged(onto, (orphan,))
     for finer in ("", path):
         if versions[1] != versions[2]:
             versions = _Weave(shown, joins).settled(versions, finer)
@@ -80,20 +86,21 @@ def word_counts(content: Content | None) -> Counter[str]:
     return Counter(re.findall(r"\w+", "".join(three_way.text_lines(content) or ())))
 
 
-def _in_a_deleted_block(base: Items, ours: Items, theirs: Items, path: str) -> Clash | None:
+def _in_a_deleted_block(versions: Sequence[Items], path: str) -> Clash | None:
     """Where one side writes in a block whose first line the other deletes, those lines would land in another block."""
+    base, ours, theirs = versions
     sides = [list(replacements(base, side, path, is_ours=side is ours)) for side in (ours, theirs)]
     for writer, other in (sides, sides[::-1]):
         deleted = {at for each in other if not each.new for at in each.old}
         deleted -= {at for each in writer for at in each.old}
         for change in writer if deleted else ():
-            depth = next(_indents(change.new), 0)
+            depth = next(_depths(path, change.new), -1)
             above = (
                 at
                 for at in reversed(range(change.old.start))
-                if next(_indents(base[at : at + 1]), depth) < depth
+                if next(_depths(path, base[at : at + 1]), depth) < depth
             )
-            if depth and next(above, None) in deleted:
+            if depth > (-1 if blocks.has_sections(path) else 0) and next(above, None) in deleted:
                 written = tuple(change.new)
                 return Clash(change.old.start + 1, *((written, ()) if change.is_ours else ((), written)))
     return None
@@ -280,8 +287,8 @@ def _spaced_like(block: Items, deleted: Items) -> Items:
     return block
 
 
-def _indents(text: Sequence[str]) -> Iterator[int]:
-    return (len(line) - len(line.lstrip()) for line in text if line.strip())
+def _depths(path: str, text: Sequence[str]) -> Iterator[int]:
+    return (depth for line in text if (depth := blocks.depth_of(path, line)) is not None)
 
 
 def _nested(ours: Items, theirs: Items, order: Items) -> Items | None:
