@@ -3,6 +3,8 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 
@@ -175,10 +177,14 @@ def _try(call: Call) -> int:
             warn(warning)
         os.chdir(stage.cwd)
         os.set_inheritable(stage.lock, True)
-        code = start(list(stage.command), stage.env)
+        with child.output_as_errors() if options.json else nullcontext():
+            code = start(list(stage.command), stage.env)
         os.chdir(call.workspace.repo.root)
-        for sentence in stage.finish(code):
+        for sentence in (said := stage.finish(code)):
             warn(sentence)
+    if options.json:
+        print_json({"exit_code": code, "commit": stage.commit, "warnings": [*stage.warnings, *said]})
+        sys.stdout.flush()  # a signal may end this process next
     return child.end_like(code)
 
 
@@ -233,6 +239,7 @@ COMMANDS = [
             Flag("--keep", "if the command succeeds, make what it changed yours in the checkout"),
             Flag("--branch", "this branch as it is committed instead", "BRANCH"),
             Flag("--base", "what the branch started from instead: did this fail before?"),
+            replace(JSON, help="print JSON, and send the command's own output to standard error"),
         ),
         group=Group.LOOP,
     ),

@@ -6,8 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
 if sys.platform == "win32":
     _KEYBOARD = {signal.SIGINT, signal.SIGBREAK}
@@ -17,6 +17,18 @@ else:
 
     _KEYBOARD = {signal.SIGINT, signal.SIGQUIT}
     _RELAYED = {*_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM}
+
+
+@contextmanager
+def output_as_errors() -> Iterator[None]:
+    """Meanwhile, what a child prints goes to standard error."""
+    output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(output, 1)
+        os.close(output)
 
 
 def end_like(code: int) -> int:

@@ -30,6 +30,21 @@ def test_the_command_gets_own_lines_and_its_caller_gets_the_outcome(world, pair)
     assert state(world) == before
 
 
+@pytest.mark.parametrize(("ending", "code"), [("true", 0), ("exit 2", 2), ("kill -TERM $$", -signal.SIGTERM)])
+def test_with_json_the_outcome_is_all_that_is_printed(world, pair, ending, code):
+    command = f"exec dibs try --json -- sh -c 'cat menu.txt; {ending}'"
+    done = world.sh(command, SPAWN_DIBS="1", **pair[0].env)
+    assert (done.returncode, done.stderr) == (code, menu(d5="AAA"))
+    head = world.ok("git rev-parse HEAD").strip()
+    assert json.loads(done.stdout) == {"exit_code": code, "commit": head, "warnings": []}
+
+
+def test_with_json_a_refusal_is_told_from_the_commands_own_failure(pair):
+    pair[1].edit(MENU_FILE, "AAA", "ABA")
+    done = pair[1].shell("dibs try --json -- true")
+    assert (done.returncode, json.loads(done.stdout).keys()) == (2, {"refused", "entangled"})
+
+
 def test_the_tree_is_reused_and_put_right_whatever_a_command_did(world, pair):
     a, b = pair
     a.write("lib/new.py")

@@ -30,6 +30,7 @@ class Stage:
     """Where and how to start the command."""
 
     root: str
+    commit: str  # what the tree holds beneath own lines; empty on an unborn branch
     cwd: str  # the caller's folder, in the tree
     command: Sequence[str]
     env: Mapping[str, str]
@@ -94,6 +95,7 @@ def prepared(
             finish = partial(watch.finish, own.work, caller, command)
         yield Stage(
             tree.root,
+            version.commit,
             cwd,
             words,
             env | {"PWD": cwd} | ports.variables(workspace, caller),
