@@ -114,3 +114,29 @@ def test_an_agent_is_reminded_of_claims_on_work_that_is_on_its_branch(world, age
     assert "dibs release" not in bob.event("Stop").text
     run(bob, "dibs commit -m more")
     assert "dibs release" in bob.event("Stop").text
+
+
+def test_a_renamed_branch_is_still_pushed_until_its_old_name_is_used_again(world, ann):
+    world.ok("git branch -m login between && git branch -m between tokens")
+    found = listed(world)["tokens"]
+    assert (found["remote"], found["pushed"]["commits"]) == ("origin/login", 1)
+    world.ok("git branch login")
+    assert "not pushed" in ann.shell("dibs branch").stdout
+    world.ok("git branch -qD login && git push -q origin tokens")
+    assert listed(world)["tokens"]["remote"] == "origin/tokens"
+
+
+def test_a_strangers_branch_of_the_old_name_is_not_its_copy(world, ann):
+    ann.edit(GUIDE)
+    run(ann, "dibs commit --branch guide -m guide")
+    teammate(world, "touch theirs.txt", "guide")
+    world.ok("git fetch -q && git branch -m guide manual")
+    assert listed(world)["manual"]["remote"] == ""
+
+
+def test_changes_names_a_branch_as_git_has_it_now(world, ann):
+    ann.edit(GUIDE)
+    world.ok("git branch -m login tokens")
+    assert '(on tokens, "Rework the login"):' in world.ok("dibs changes")
+    world.ok("git branch -qD tokens")
+    assert '("Rework the login"):' in world.ok("dibs changes")

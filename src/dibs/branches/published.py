@@ -1,13 +1,16 @@
 """A local branch's copy on a remote, and which commits each of the two has ever had."""
 
 import os
+import re
 from dataclasses import dataclass
+from itertools import chain
 
 from dibs.branches import refs
 from dibs.git.ancestry import commit_of
 from dibs.git.config import Config
 from dibs.git.repo import Repo
 from dibs.git.run import try_git
+from dibs.system import files
 
 _REFLOG_READ = 100
 
@@ -44,12 +47,41 @@ def counterpart(repo: Repo, config: Config, branch: str, parent: str = "") -> Re
     if remote in remotes and merged and merged not in bases:
         return RemoteBranch(remote, merged)
     preferred = config.get(f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{head}.remote")
-    ordered = [
-        RemoteBranch(each, branch)
-        for each in sorted(remotes, key=lambda each: (each != preferred, each != "origin"))
-    ]
-    pushed = (each for each in ordered if ordered[1:] and commit_of(repo.root, each.ref))
-    return next(pushed, ordered[0] if ordered else None)
+    remotes = sorted(remotes, key=lambda each: (each != preferred, each != "origin"))
+    ordered = [RemoteBranch(each, branch) for each in remotes]
+    former = [name for name in _former_names(repo, branch) if name not in bases]
+    pushed = (each for each in ordered if (ordered[1:] or former) and commit_of(repo.root, each.ref))
+    before_a_rename = (
+        each
+        for name in former
+        for each in (RemoteBranch(remote, name) for remote in remotes)
+        if _was_pushed_to(repo, branch, each)
+    )
+    return next(chain(pushed, before_a_rename, ordered), None)
+
+
+def _former_names(repo: Repo, branch: str) -> list[str]:
+    """The latest first. Git notes a rename in the branch's reflog, which is read from its file if it has one."""
+    logged = files.read_if_possible(os.path.join(repo.common_dir, "logs", refs.HEADS + branch))
+    if logged is None:
+        search = (
+            "log",
+            "--walk-reflogs",
+            "--format=%x09%gs",
+            "--no-show-signature",
+            refs.HEADS + branch,
+            "--",
+        )
+        logged = b"\n".join((try_git(repo.root, *search) or b"").splitlines()[::-1])
+    return re.findall(r"\tBranch: renamed refs/heads/(\S+) to ", os.fsdecode(logged))[::-1]
+
+
+def _was_pushed_to(repo: Repo, branch: str, remote: RemoteBranch) -> bool:
+    """Whether the remote's branch came from this one. The name may be a stranger's there, or be in use here again."""
+    own = set(past_tips(repo, refs.HEADS + branch)[:-1])  # without the commit at which it started
+    return not own.isdisjoint(past_tips(repo, remote.ref)) and not commit_of(
+        repo.root, refs.HEADS + remote.branch
+    )
 
 
 def past_tips(repo: Repo, ref: str) -> list[str]:

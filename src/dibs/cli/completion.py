@@ -12,8 +12,7 @@ from argcomplete.lexers import split_line
 
 from dibs import hosts
 from dibs.agents import actors
-from dibs.applied import record
-from dibs.applied.record import Applied
+from dibs.applied import state
 from dibs.cli import parsing
 from dibs.cli.command import OK, Call, Command, Group
 from dibs.errors import DibsError
@@ -102,10 +101,12 @@ def _agents() -> Offers:
         workspace = Workspace.open(os.getcwd(), lenient=True)
     except (DibsError, OSError):
         return {}
-    view, applied = workspace.local.snapshot(), record.read(workspace) or Applied()
+    view, applied = workspace.local.snapshot(), state.load(workspace)
     known = [life.actor for life in actors.everyone(view)]
     offers = {each.name: owners.errand(view, applied, each)[2:-1] for each in known}
-    return offers | {each.name: listing(map(owners.name_of, each.owners)) for each in applied.branches}
+    return offers | {
+        each.name: listing(map(owners.name_of, each.owners)) for each in applied.branches if each.tip
+    }
 
 
 def _files(prefix: str) -> Offers:

@@ -4,8 +4,7 @@ import os
 import sys
 from dataclasses import replace
 
-from dibs.applied import record
-from dibs.applied.record import Applied
+from dibs.applied import state
 from dibs.claims.lease import describe_all
 from dibs.cli.command import HELD, JSON, OK, Call, Command, Flag, Group, confirmed, print_json, warn
 from dibs.errors import DibsError
@@ -28,7 +27,7 @@ def _changes(call: Call) -> int:
     if call.options.json:
         print_json([each.to_json() for each in found])
         return OK
-    view, applied = call.workspace.local.snapshot(), record.read(call.workspace) or Applied()
+    view, applied = call.workspace.local.snapshot(), state.load(call.workspace)
     by_author: dict[str, list[str]] = {}
     for each in found:
         for name, share in zip(each.names, each.shares, strict=True):
