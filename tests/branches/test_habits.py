@@ -117,6 +117,56 @@ def test_a_pull_a_rebase_or_a_reset_is_sent_to_the_callers_branch(world, cook, c
     assert (TOKEN in cook.shell("dibs diff").stdout) == (not expected)
 
 
+def in_a_worktree(agent, command):
+    """The two commands that a refusal advises."""
+    text = refusal(agent, command).replace("FOLDER", "../side").replace("PATCH", "../fix.patch")
+    return advice(text, "git worktree add"), advice(text, "git worktree remove")
+
+
+@pytest.mark.parametrize(
+    "command", ["git revert HEAD", "git revert --no-edit soup", "git revert -n HEAD~1..HEAD"]
+)
+def test_a_revert_is_sent_to_the_callers_branch(world, agent, cook, command):
+    neighbour = agent()
+    neighbour.edit(TOKEN, "one", "theirs")
+    cook.edit(GUIDE)
+    for step in in_a_worktree(cook, command):
+        run(cook, step)
+    assert (subjects(world, "main..soup"), subjects(world)) == (['Revert "soup"', "soup"], ["start"])
+    assert (world.ok("git diff main soup"), world.text(TOKEN)) == ("", TEXT.replace("one", "theirs"))
+    own = cook.shell("dibs diff").stdout
+    assert (GUIDE in own, TOKEN in own) == (True, False)
+    assert "Every uncommitted line is still there" in news(neighbour)
+
+
+@pytest.mark.parametrize("command", ["git cherry-pick -x origin/fix", "git am ../fix.patch"])
+def test_a_picked_commit_is_sent_to_the_callers_branch(world, cook, command):
+    teammate(world, "echo fix > fix.txt", branch="fix")
+    world.ok("git fetch -q && git format-patch -1 --stdout origin/fix > ../fix.patch")
+    for step in in_a_worktree(cook, command):
+        run(cook, step)
+    assert (subjects(world, "main..soup"), subjects(world)) == (["mate", "soup"], ["start"])
+    assert (world.text("fix.txt"), cook.shell("dibs diff").stdout) == ("fix\n", "")
+    assert ("cherry picked from" in world.ok("git log -1 soup")) == ("-x" in command)
+
+
+def test_a_pick_that_conflicts_is_resolved_in_the_worktree(world, cook):
+    teammate(world, f"echo rival > {TOKEN}", branch="fix")
+    world.ok("git fetch -q")
+    start, finish = in_a_worktree(cook, "git cherry-pick origin/fix")
+    assert not cook.bash(start).blocked
+    assert "<<<<<<<" in world.ok(f"cat ../side/{TOKEN}")
+    run(cook, f"cd ../side && echo both > {TOKEN} && git add {TOKEN} && git commit -q --no-edit")
+    run(cook, finish)
+    assert (subjects(world, "main..soup"), world.text(TOKEN)) == (["mate", "soup"], "both\n")
+
+
+def test_the_log_says_what_a_refused_command_would_have_done(world, cook):
+    refusal(cook, "PASSWORD=hunter2 git push origin HEAD")
+    logged = world.ok("dibs log")
+    assert ("would: push main" in logged, "hunter2" in logged) == (True, False)
+
+
 def test_a_sync_that_names_the_callers_own_branch_leaves_head_alone(world, cook):
     run(cook, "git push -q origin soup")
     forge.push_to(world, "soup", "touch review.txt")
@@ -168,6 +218,8 @@ def test_commands_that_name_their_branch_pass(world, cook):
         "git push -n",
         "git merge soup",
         "git reset HEAD",
+        "git revert --abort",
+        "git cherry-pick --continue",
         "git checkout main && git pull",
         "gh pr create -H soup",
         "gh pr create --help",

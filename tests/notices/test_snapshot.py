@@ -323,7 +323,7 @@ def branches_of_their_own(scene, world):
     run(ben, "dibs commit --branch soup -m soup")
     for command in ("git commit -m soup", "git push", "gh pr create --fill"):
         refusal(ben, command)
-    for command in ("git pull", "git rebase origin/main", "git reset HEAD~1"):
+    for command in ("git pull", "git rebase origin/main", "git reset HEAD~1", "git revert HEAD"):
         refusal(ben, command)
     ben.event("SessionStart", source="compact")
     ana.bash("git status")

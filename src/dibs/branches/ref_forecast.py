@@ -222,7 +222,7 @@ def may_drop_commits(change: steps.RefChange) -> bool:
             return target != "HEAD"
         case steps.SetRef(overwrites=overwrites) | steps.RenameBranch(overwrites=overwrites):
             return overwrites
-        case steps.ChooseBranch() | steps.OpenPullRequest():
+        case steps.ChooseBranch() | steps.OpenPullRequest() | steps.ApplyCommits():
             return False
     return not isinstance(
         change, steps.StageFiles | steps.ChangeIndex | steps.Merge | steps.CherryPick | steps.Abort

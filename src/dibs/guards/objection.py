@@ -19,6 +19,7 @@ class Objection:
     topics: Sequence[str] = ()
     if_repeated: str = ""  # what that actor is then told
     waits_for: Sequence[Actor] = ()  # those who could clear the way; the refusal says if one is idle
+    act: str = ""  # what the call would do, for the journal, which never holds a command's own words
 
     def is_settled(self, refused_before: Container[str]) -> bool:
         return bool(self.topics) and all(topic in refused_before for topic in self.topics)

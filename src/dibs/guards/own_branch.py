@@ -18,6 +18,21 @@ def check_commit(own: Branch, head: str, commit: steps.MakeCommit, command: str)
     return _objection(own, head, "commit to", way_on, command)
 
 
+def check_applying(own: Branch, head: str, change: steps.ApplyCommits, command: str) -> Objection:
+    """Git does it in a worktree, where HEAD means the caller's branch and a conflict is in nobody's way."""
+    name = _word(own.name)
+    # A patch's path would not lead to it from there.
+    given = (
+        ["<", "PATCH"] if change.operation == "am" else [_word(each, "COMMIT") for each in change.arguments]
+    )
+    way_on = (
+        f"To do it on your branch, with a new FOLDER outside the checkout: `git worktree add FOLDER {name} && "
+        f"git -C FOLDER {' '.join([change.operation, *given])}`. Resolve any conflict there.\n"
+        f"Then bring the result into the files: `git worktree remove FOLDER && dibs switch {name}`"
+    )
+    return _objection(own, head, f"{change.operation.replace('am', 'apply patches')} on", way_on, command)
+
+
 def check_push(
     own: Branch, head: str, push: steps.Push, remote: str, destination: str, command: str
 ) -> Objection:
@@ -56,7 +71,9 @@ def _objection(own: Branch, head: str, act: str, way_on: str, command: str) -> O
         f"You work for {_word(own.name)}, but this would {act} {_word(head)}, which is checked out.\n{way_on}\n"
         f"If you do mean {_word(head)}, repeat the command."
     )
-    return Objection("branch", text, topics=[f"{act} {head} {own.name} {own.tip} {command}"])
+    return Objection(
+        "branch", text, topics=[f"{act} {head} {own.name} {own.tip} {command}"], act=f"{act} {head}"
+    )
 
 
 def _word(text: str, unknown: str = "BRANCH") -> str:

@@ -43,7 +43,7 @@ def check_switch(switch: SwitchedCheckout, workers: Mapping[Actor, str], command
         f"who has been working here. {harm}.\n{_instead_of_switching(switch)}\n{_IF_MEANT}"
     )
     topics = [f"switch {switch.checkout} {actor.key} {command}" for actor in others]
-    return Objection(_BY, text, topics=topics)
+    return Objection(_BY, text, topics=topics, act=f"move the checkout off {switch.checkout.branch}")
 
 
 def _instead_of_switching(switch: SwitchedCheckout) -> str:
@@ -77,6 +77,7 @@ def check_push(found: Sequence[UnpublishedCommit], command: str, *, has_own_bran
         [path for each in found for path in each.commit.paths],
         topics=[f"push {each.commit.id} {command}" for each in found[:100]],
         waits_for=found[0].owners,
+        act="push others' commits",
     )
 
 
@@ -91,7 +92,12 @@ def check_commit_after_switch(left: LeftBranch | None, checkout: Checkout) -> Ob
         f"To commit your own lines where you were, with no switch: `dibs commit --branch {branch} -m MESSAGE`\n"
         f"If the commit does belong on {branch_shown(checkout.branch)}, repeat the command."
     )
-    return Objection(_BY, text, topics=[f"commit {checkout.head} {checkout.branch} {left.at}"])
+    return Objection(
+        _BY,
+        text,
+        topics=[f"commit {checkout.head} {checkout.branch} {left.at}"],
+        act=f"commit to {checkout.branch}",
+    )
 
 
 def check_drops(drops: Sequence[Drop], changes: Sequence[steps.RefChange], command: str) -> Objection | None:
@@ -105,7 +111,13 @@ def check_drops(drops: Sequence[Drop], changes: Sequence[steps.RefChange], comma
     heading = "This would drop or absorb commits of agents that are still at work:"
     text = "\n".join([heading, *capped(lines, _SHOWN), _instead_of_dropping(drops[-1], changes), _IF_MEANT])
     paths = [path for each in drops for path in each.commit.paths]
-    return Objection(_BY, text, paths, topics=[f"drop {each.commit.id} {command}" for each in drops[-100:]])
+    return Objection(
+        _BY,
+        text,
+        paths,
+        topics=[f"drop {each.commit.id} {command}" for each in drops[-100:]],
+        act="drop others' commits",
+    )
 
 
 def _instead_of_dropping(drop: Drop, changes: Sequence[steps.RefChange]) -> str:
@@ -130,7 +142,11 @@ def check_worktree_removal(root: str, residents: Sequence[Actor], command: str) 
         f"Leave it until they have ended, or ask: `dibs note --to {_word(residents[0].label)} MESSAGE`\n{_IF_MEANT}"
     )
     return Objection(
-        _BY, text, topics=[f"remove {root} {actor.key} {command}" for actor in residents], waits_for=residents
+        _BY,
+        text,
+        topics=[f"remove {root} {actor.key} {command}" for actor in residents],
+        waits_for=residents,
+        act="remove a worktree",
     )
 
 
@@ -141,7 +157,13 @@ def check_abort(checkout: Checkout, owners: Sequence[Actor], incoming: str, comm
         f"This would abort the {checkout.operation} that {_names(owners)} has started, with all that they have "
         f"resolved so far.\nLeave it to them, or ask: `dibs note --to {_word(owners[0].label)} MESSAGE`\n{_IF_MEANT}"
     )
-    return Objection(_BY, text, topics=[f"abort {checkout} {incoming} {command}"], waits_for=owners)
+    return Objection(
+        _BY,
+        text,
+        topics=[f"abort {checkout} {incoming} {command}"],
+        waits_for=owners,
+        act=f"abort a {checkout.operation}",
+    )
 
 
 def check_taking_back(

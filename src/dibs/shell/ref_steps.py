@@ -55,6 +55,14 @@ class OpenPullRequest:
 
 
 @dataclass(frozen=True)
+class ApplyCommits:
+    """Starts a cherry-pick, a revert or an ``am``. The steps that follow say what that does."""
+
+    operation: str
+    arguments: tuple[str, ...]  # those that decide what its commits are
+
+
+@dataclass(frozen=True)
 class Reset:
     target: str = "HEAD"
     mode: str = "mixed"  # git's word: soft, mixed, hard, merge or keep
@@ -130,6 +138,7 @@ RefChange = (
     | MakeCommit
     | ChooseBranch
     | OpenPullRequest
+    | ApplyCommits
     | Reset
     | Merge
     | CherryPick

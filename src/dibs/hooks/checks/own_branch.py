@@ -38,7 +38,9 @@ def _goes_by_head(change: steps.RefChange) -> bool:
         return change.is_git_commit
     if isinstance(change, steps.Reset):
         return bool(_BELOW_HEAD.fullmatch(change.target))
-    return isinstance(change, steps.Push | steps.OpenPullRequest | steps.Merge | steps.Rebase)
+    return isinstance(
+        change, steps.Push | steps.OpenPullRequest | steps.Merge | steps.Rebase | steps.ApplyCommits
+    )
 
 
 def _own_branch(workspace: Workspace, caller: Actor, chosen: str | None) -> Branch | None:
@@ -59,6 +61,8 @@ def _check(
     match change:
         case steps.MakeCommit():
             return own_branch.check_commit(own, head, change, command)
+        case steps.ApplyCommits():
+            return own_branch.check_applying(own, head, change, command)
         case steps.OpenPullRequest(base):
             remote, _, on_remote = own.parent.partition("/")
             below = on_remote if remote in Config(workspace.repo).remotes() else own.parent

@@ -94,5 +94,6 @@ class Refusals:
         paths = [path for each in raised for path in each.paths]
         holder = conflicts[0].holder.agent if conflicts else ""
         with suppress(StoreUnavailable), self._workspace.store.transaction() as transaction:
-            journal.add(transaction, event, self._actor, by=raised[0].by, paths=paths[:100], held_by=holder)
+            by, act = raised[0].by, raised[0].act
+            journal.add(transaction, event, self._actor, would=act, by=by, paths=paths[:100], held_by=holder)
             claiming.tell_holders(transaction, self._actor, conflicts, did)

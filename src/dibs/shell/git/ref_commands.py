@@ -158,6 +158,9 @@ def _sequencer(
         elif given.has("continue", "skip", "quit", "edit-todo", "show-current-patch"):
             yield steps.ChangeIndex()
         else:
+            if operation in ("cherry-pick", "revert", "am"):
+                kept = [_PICKING_KEPT[name] + value for name, value in given.given if name in _PICKING_KEPT]
+                yield steps.ApplyCommits(operation, (*kept, *given.operands))
             yield from begin(given)
 
     return read
@@ -266,7 +269,8 @@ _PULL_REQUEST_OPTIONS = (
 )
 _SWITCHING = "orphan= d|detach t|track? p|patch conflict= pathspec-from-file="
 _STOPPABLE = "abort continue skip quit X|strategy-option= S|gpg-sign? cleanup="
-_PICKING = f"{_STOPPABLE} strategy= m|mainline= n|no-commit"
+_PICKING = f"{_STOPPABLE} strategy= m|mainline= n|no-commit s|signoff"
+_PICKING_KEPT = {"mainline": "-m", "strategy-option": "-X", "x": "-x", "signoff": "-s"}
 _MERGING = f"{_STOPPABLE} s|strategy= m|message= F|file= into-name="
 _FETCHING = "f|force dry-run depth= deepen= j|jobs= upload-pack= shallow-since= o|server-option="
 _BRANCH = (
