@@ -6,7 +6,6 @@ that writes several leases (a handoff) first saves them together, and the next o
 
 import errno
 import os
-import sys
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
@@ -226,13 +225,12 @@ class FileTransaction(FileSnapshot):
 
 
 def _read_to_keep(path: str) -> Json | None:
-    """Read a record that will stay in memory, where thousands of them can share their field names."""
+    """Read a record that will stay in memory, where thousands of them can share their field names and most texts."""
     record = files.read_record(path)
-    return record and _with_shared_names(record)
+    return record and _with_shared_texts(record)
 
 
-def _with_shared_names(record: Json) -> Json:
-    return {
-        sys.intern(name): _with_shared_names(each) if type(each) is dict else each
-        for name, each in record.items()
-    }
+def _with_shared_texts(value: Any) -> Any:
+    if type(value) is dict:
+        return {records.one_copy(name): _with_shared_texts(each) for name, each in value.items()}
+    return records.one_copy(value) if type(value) is str else value

@@ -118,14 +118,14 @@ def _reader(annotation: Any) -> _Reader:
 
 
 def _read_texts(items: Any) -> tuple[str, ...]:
-    """Thousands of revisions in a server's memory name the same author, and can share one copy of that."""
     texts = tuple([_require(str, each) for each in _require(list, items)])
-    return _one_copy(texts) if len(texts) == 1 else texts
+    return one_copy(texts) if len(texts) == 1 else texts
 
 
 @lru_cache(maxsize=256)
-def _one_copy(texts: tuple[str, ...]) -> tuple[str, ...]:
-    return texts
+def one_copy(value: Any) -> Any:
+    """An equal value that was seen lately, or else this one. A server's records mostly repeat each other's texts."""
+    return value
 
 
 def _require(kind: type, value: Any) -> Any:
