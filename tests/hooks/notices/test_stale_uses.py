@@ -4,7 +4,9 @@ from unittest import mock
 
 import pytest
 
+from dibs.git import blobs
 from dibs.ownlines.needs import sources
+from dibs.worklog.storage import objects
 
 UTIL = "def fetch_user(id):\n    return id\n\n\ndef other():\n    return 1\n"
 PAGE = "from util import fetch_user\n\nfetch_user(1)\n"
@@ -47,6 +49,23 @@ def test_a_new_optional_parameter_changes_no_call(world, new):
     b.write("page.py", PAGE)
     a.edit("util.py", "(id)", new)
     assert news(b) == ""
+
+
+def test_a_neighbours_versions_are_read_once_and_git_is_not_asked_for_pruned_ones(world):
+    a = world.agent()
+    a.edit("util.py", "return 1", "return 2")
+    pruned = objects.content_id(world.text("util.py").encode())
+    a.edit("util.py", "return 2", "return 3")
+    objects.remove(str(world.repo / ".git/dibs"), pruned)
+    b = world.agent()
+    with mock.patch.object(blobs, "read", wraps=blobs.read) as read:
+        b.write("page.py", PAGE)
+    assert [call for call in read.call_args_list if pruned in call.args[1]] == []
+    with mock.patch.object(sources, "names_of_text", wraps=sources.names_of_text) as parse:
+        b.edit("page.py", "(1)", "(2)")
+    assert {call.args[0] for call in parse.call_args_list} == {"page.py"}
+    a.edit("util.py", "fetch_user", "load_user")
+    assert "renamed fetch_user to load_user" in news(b)
 
 
 @pytest.mark.parametrize("is_elsewhere", [False, True])

@@ -38,16 +38,17 @@ def tell(hook: Hook, recorded: Sequence[Recorded]) -> None:
             for each in changed:
                 ours = changed_definitions.AuthoredFile(each.place.workspace, each.after, hook.actor)
                 _check([ours], theirs)
-                _check(theirs, [ours])
+                _check(theirs, [ours] if theirs and ours.changed_names else [])
         except (DibsError, OSError) as error:
             health.note_fault(workspace.state, hook.actor.host, error)
 
 
 def _files_of(workspace: Workspace, authors: Sequence[Actor]) -> Iterator[changed_definitions.AuthoredFile]:
+    by_key = {(each.key,): each for each in authors}
     latest_first = sorted(logs.everywhere(workspace.local.snapshot()), key=lambda log: -log.last.at)
     for log in (log for log in latest_first if languages.has_names(log.path)):
         keys = {each.authors for each in log.revisions if each.cause != Cause.GIT and not each.undone}
-        for author in (each for each in authors if (each.key,) in keys):
+        for author in (each for key, each in by_key.items() if key in keys):
             if there := workspace.at_root(log.worktree):
                 yield changed_definitions.AuthoredFile(there, log, author)
 
@@ -56,7 +57,7 @@ def _check(
     users: Sequence[changed_definitions.AuthoredFile], definers: Sequence[changed_definitions.AuthoredFile]
 ) -> None:
     for user in users[:_FILES_CHECKED] if definers else ():
-        text, workspace = user.text(user.log.content), user.workspace
+        text, workspace = user.text(), user.workspace
         related = [each for each in definers if changed_definitions.may_use(user, text, each)]
         for definer in related[:_FILES_CHECKED]:
             is_here = definer.workspace.repo == workspace.repo

@@ -4,19 +4,24 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
 
 from dibs.agents.identity import Actor
 from dibs.git import blobs
+from dibs.git.repo import Repo
 from dibs.ownlines.needs import sources
 from dibs.text import clip
 from dibs.textdiff import lines
 from dibs.textdiff.syntax import references
 from dibs.textdiff.syntax.names import Definition, FileNames
 from dibs.worklog.blame.contents import Contents
+from dibs.worklog.storage import objects
 from dibs.worklog.storage.revisions import Cause, FileLog, Revision
 from dibs.worklog.uncommitted import blame_file
 from dibs.workspace import Workspace
+
+_Name = tuple[str, ...]  # a definition's, behind those of its classes
 
 _STEPS_TRIED = 3
 # As in ``*rest``, ``...rest``, ``name?``, ``name=1`` and ``name:int=1``, but not ``name:Iterator<Item=u8>``.
@@ -37,8 +42,15 @@ class AuthoredFile:
     def path(self) -> str:
         return self.log.path
 
-    def text(self, content: str) -> str:
-        return lines.decode(Contents(self.workspace).data(content, self.path) or b"") or ""
+    def text(self) -> str:
+        return lines.decode(Contents(self.workspace).data(self.log.content, self.path) or b"") or ""
+
+    @cached_property
+    def changed_names(self) -> list[tuple[Revision, frozenset[_Name]]]:
+        """The definitions that the author has changed, each set with the revision that had them as they were."""
+        where = self.workspace.repo, self.workspace.state, self.path
+        steps = _steps(self.log, self.author)
+        return [(step[0], names) for step in steps if (names := _names_changed(*where, step))]
 
 
 @dataclass(frozen=True)
@@ -67,15 +79,15 @@ def may_use(user: AuthoredFile, text: str, definer: AuthoredFile) -> bool:
 
 def stale_uses(user: AuthoredFile, text: str, definer: AuthoredFile) -> list[StaleUse]:
     """``text`` is the user's file. One use for each definition."""
-    if not (now := sources.names_of_text(definer.path, definer.text(definer.log.content))):
-        return []
     found: dict[str, list[StaleUse]] = {}
-    for old, new in _steps(definer):
-        made = dict(_changes(old, new))  # others may have changed the file since
-        changes = {name: what for name, what in _changes(old, now) if name in made}
+    for earlier, made in definer.changed_names:
+        old, now = (_names_at(definer.workspace, definer.path, each) for each in (earlier, definer.log.last))
+        # Others may have changed the file since.
+        changes = {name: what for name, what in _changes(old, now) if name in made} if old and now else {}
         words = sources.words_in(text) if changes else set()
-        if any(name[-1] in words for name in changes) and (using := sources.names_of_text(user.path, text)):
-            for each in references.find(using, old, sources.reader(user.workspace)):
+        if old and any(name[-1] in words for name in changes):
+            using = sources.names_of_text(user.path, text)
+            for each in references.find(using, old, sources.reader(user.workspace)) if using else ():
                 if what := changes.get(each.definition.name):
                     name = ".".join(each.definition.name)
                     found.setdefault(name, []).append(StaleUse(each.line + 1, name, what))
@@ -83,24 +95,36 @@ def stale_uses(user: AuthoredFile, text: str, definer: AuthoredFile) -> list[Sta
     return [use for uses in found.values() for use in [each for each in uses if each.line in own][:1]]
 
 
-def _steps(file: AuthoredFile) -> Iterator[tuple[FileNames, FileNames]]:
+def _steps(log: FileLog, author: Actor) -> list[tuple[Revision, Revision]]:
     """The file before and after the author's changes: each unbroken run of them, and the last few by themselves."""
+    authors = (author.key,)
 
     def is_authors(pair: tuple[Revision, Revision]) -> bool:
-        return pair[1].authors == (file.author.key,) and pair[1].cause != Cause.GIT and not pair[1].undone
+        return pair[1].authors == authors and pair[1].cause != Cause.GIT and not pair[1].undone
 
-    runs = [list(run) for is_own, run in groupby(pairwise(file.log.revisions), is_authors) if is_own]
+    runs = [list(run) for is_own, run in groupby(pairwise(log.revisions), is_authors) if is_own]
     whole = [(run[0][0], run[-1][1]) for run in runs[:1] + runs[-_STEPS_TRIED:]]
     steps = whole + [pair for run in runs[-1:] for pair in run[-_STEPS_TRIED:]]
-    for contents in dict.fromkeys(
-        (before.content, after.content) for before, after in steps if before.content
-    ):
-        old, new = (sources.names_of_text(file.path, file.text(each)) for each in contents)
-        if old and new:
-            yield old, new
+    return [(before, after) for before, after in dict.fromkeys(steps) if before.content]
 
 
-def _changes(old: FileNames, new: FileNames) -> Iterator[tuple[tuple[str, ...], str]]:
+@lru_cache(maxsize=1024)  # a server is asked about every neighbour's changes after every edit
+def _names_changed(repo: Repo, state: str, path: str, step: tuple[Revision, Revision]) -> frozenset[_Name]:
+    old, new = (_names_at(Workspace(repo, state, repo.root), path, each) for each in step)
+    return frozenset(name for name, _ in _changes(old, new)) if old and new else frozenset()
+
+
+def _names_at(workspace: Workspace, path: str, revision: Revision) -> FileNames | None:
+    """None if the content has been pruned. Git is asked only for one that it may have brought."""
+    if not revision.content:
+        return sources.names_of_text(path, "")
+    if revision.cause in (Cause.GIT, Cause.FOUND) or objects.has(workspace.state, revision.content):
+        data = Contents(workspace).data(revision.content, path)
+        return None if data is None else sources.names_of_text(path, lines.decode(data) or "")
+    return None
+
+
+def _changes(old: FileNames, new: FileNames) -> Iterator[tuple[_Name, str]]:
     was, now = _by_name(old), _by_name(new)
     imported = {each.name for each in new.imports}
     for name, versions in was.items():
@@ -125,8 +149,8 @@ def _takes_calls_of(new: Definition, old: Definition) -> bool:
     return new.parameters[: len(shared)] == shared and all(map(_OPTIONAL.match, added))
 
 
-def _by_name(names: FileNames) -> dict[tuple[str, ...], list[Definition]]:
-    found: dict[tuple[str, ...], list[Definition]] = {}
+def _by_name(names: FileNames) -> dict[_Name, list[Definition]]:
+    found: dict[_Name, list[Definition]] = {}
     for each in names.definitions:
         found.setdefault(each.name, []).append(each)
     return found
