@@ -63,7 +63,7 @@ def test_a_neighbours_versions_are_read_once_and_git_is_not_asked_for_pruned_one
     assert [call for call in read.call_args_list if pruned in call.args[1]] == []
     with mock.patch.object(sources, "names_of_text", wraps=sources.names_of_text) as parse:
         b.edit("page.py", "(1)", "(2)")
-    assert {call.args[0] for call in parse.call_args_list} == {"page.py"}
+    assert parse.call_args_list == []
     a.edit("util.py", "fetch_user", "load_user")
     assert "renamed fetch_user to load_user" in news(b)
 

@@ -38,7 +38,7 @@ def tell(hook: Hook, recorded: Sequence[Recorded]) -> None:
             for each in changed:
                 ours = changed_definitions.AuthoredFile(each.place.workspace, each.after, hook.actor)
                 _check([ours], theirs)
-                _check(theirs, [ours] if theirs and ours.changed_names else [])
+                _check(theirs, [ours])
         except (DibsError, OSError) as error:
             health.note_fault(workspace.state, hook.actor.host, error)
 
