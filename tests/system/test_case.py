@@ -6,6 +6,8 @@ from contextlib import closing
 import pytest
 
 from dibs.system import paths
+from dibs.worklog import writer
+from dibs.workspace import Workspace
 from tests.support.agent import Agent
 from tests.support.branches import add_origin, teammate
 from tests.support.branches import run as as_agent
@@ -186,6 +188,15 @@ def test_sync_carries_lines_in_a_folder_that_is_spelled_otherwise(world):
     agent.edit("Docs/guide.md", "three", "MINE")
     as_agent(agent, "dibs sync")
     assert (world.text("Docs/guide.md"), world.text("Docs/new.md")) == ("MATE\ntwo\nMINE\n", "new\n")
+
+
+@pytest.mark.full
+def test_the_writer_reads_a_file_as_it_is_now_by_any_spelling(world):
+    workspace = Workspace.open(str(world.repo))
+    os.lstat(world.repo / "DOCS/guide.md")  # FUSE now has the old size for this spelling
+    world.put("docs/guide.md", "a longer text than the one before\n")
+    assert writer.read(workspace, "DOCS/guide.md").data == b"a longer text than the one before\n"
+    assert writer.look(workspace, "DOCS/guide.md") == writer.look(workspace, "docs/guide.md")
 
 
 @pytest.mark.full

@@ -17,6 +17,7 @@ from dibs.system import paths
 from dibs.textdiff import line_ends
 from dibs.textdiff.content import Content, Mode
 from dibs.worklog import writer
+from dibs.worklog.record import letter_case
 from dibs.worklog.storage import disk
 from dibs.worklog.writer import folders
 from dibs.workspace import Workspace
@@ -81,7 +82,7 @@ class WorkingFiles:
         return disk.look(file).mode == disk.look(other).mode and have_same_bytes(file, other)
 
     def _file(self, path: str) -> str:
-        return self.workspace.repo.file(path)
+        return self.workspace.repo.file(letter_case.on_disk(self.workspace, path))
 
     def _mode_in_git(self, path: str, on_disk: Content, base: Content) -> Mode:
         """It is not the disk's where ``core.fileMode`` or ``core.symlinks`` is off."""

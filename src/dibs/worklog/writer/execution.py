@@ -41,15 +41,20 @@ def run(workspace: Workspace, actor: Actor, job: Job) -> Written:
         except TimeoutError:
             raise DibsError("another dibs command is still changing this checkout; try again") from None
         settlement.settle_leftover(workspace, lock, limits.STORE_LOCK_WAIT)
-        # An existing file keeps the spelling that it has on a disk that ignores case.
-        stored = {
-            path: letter_case.on_disk(workspace, path) if each.old and each.new else path
-            for path, each in job.files.items()
-        }
+        stored = _spellings(workspace, job.files)
         respelled = replace(job, files={stored[path]: each for path, each in job.files.items()})
         versions = _Execution(workspace, actor, respelled, lock).run().versions
         folders.respell(workspace, job.files)
         return Written({path: versions[name] for path, name in stored.items() if name in versions})
+
+
+def _spellings(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> dict[str, str]:
+    """An existing file goes by the spelling that it has on a disk that ignores case, unless the job gives it another."""
+    created = {workspace.fold(path) for path, update in updates.items() if not update.old}
+    return {
+        path: path if workspace.fold(path) in created else letter_case.on_disk(workspace, path)
+        for path in updates
+    }
 
 
 class _Execution:

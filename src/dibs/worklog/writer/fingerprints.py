@@ -8,6 +8,7 @@ from dibs import limits
 from dibs.errors import DibsError
 from dibs.text import clip
 from dibs.textdiff.content import Content, Mode
+from dibs.worklog.record import letter_case
 from dibs.worklog.storage import disk, objects
 from dibs.worklog.storage.revisions import ABSENT, TOO_LARGE
 from dibs.workspace import Place, Workspace
@@ -54,14 +55,14 @@ def of_file(file: str) -> Fingerprint:
 
 def look(workspace: Workspace, path: str) -> Fingerprint:
     """A working file as git sees it: a folder is no file, and there is none behind a link."""
-    place = Place(workspace, path)
+    place = _as_spelled_on_disk(workspace, path)
     found = NO_FILE if disk.is_behind_a_link(place) else of_file(place.file)
     return NO_FILE if found.content == _NOT_A_FILE else found
 
 
 def read(workspace: Workspace, path: str) -> Content | None:
     """What a working file holds. Raises DibsError for one that is too large to merge, or cannot be read."""
-    place = Place(workspace, path)
+    place = _as_spelled_on_disk(workspace, path)
     on_disk = disk.look(place.file)
     if not on_disk.exists or disk.is_behind_a_link(place):
         return None
@@ -69,3 +70,8 @@ def read(workspace: Workspace, path: str) -> Content | None:
         most = limits.HISTORY_FILE_BYTES // limits.MB
         raise DibsError(f"{clip(path, 200)} is larger than {most} MB, or cannot be read")
     return Content(data, on_disk.mode)
+
+
+def _as_spelled_on_disk(workspace: Workspace, path: str) -> Place:
+    """FUSE caches each spelling of a file apart, so another spelling may show an older content."""
+    return Place(workspace, letter_case.on_disk(workspace, path))
