@@ -183,6 +183,39 @@ def test_a_link_inside_the_worktree_is_written_through(world, site):
     assert snapshot(world.repo) == before
 
 
+def test_a_hard_link_follows_the_file_in_and_out(world, site):
+    copy = world.root / "dotfiles.json"
+    os.link(path := world.put(SETTINGS, "{}"), copy)
+    ACME.install(site)
+    assert "launch.py" in copy.read_text()
+    ACME.uninstall(site)
+    assert copy.samefile(path)
+    assert copy.read_text() == "{}"
+
+
+def test_two_hard_links_to_one_file_take_the_same_edit(world, site):
+    os.link(world.put("one", "mine\n"), world.repo / "two")
+    blocks = [Block(site.committed_file(name), "ours") for name in ("one", "two")]
+    installer = Installer("notes", lambda _: Setup(blocks))
+    installer.install(site)
+    assert world.text("two").count("ours") == 1
+    installer.uninstall(site)
+    assert (world.repo / "one").samefile(world.repo / "two")
+    assert world.text("two") == "mine\n"
+
+
+def test_a_hard_linked_git_hook_is_moved_and_not_written_over(world):
+    script, hook = world.put("check.sh", "#!/bin/sh\ntrue\n"), world.repo / ".git/hooks/pre-commit"
+    world.ok("chmod +x check.sh && mkdir -p .git/hooks && ln check.sh .git/hooks/pre-commit")
+    world.ok("dibs hook install pre-commit")
+    assert "dibs" in hook.read_text()
+    assert script.read_text() == "#!/bin/sh\ntrue\n"
+    script.write_text("#!/bin/sh\necho edited\n")
+    assert "edited" in world.ok("git commit --allow-empty -m x 2>&1")
+    world.ok("dibs hook uninstall pre-commit")
+    assert hook.samefile(script)
+
+
 @pytest.mark.parametrize("target", ["../elsewhere", ".git/hooks"])
 def test_a_link_out_of_the_worktree_is_not_followed(world, site, target):
     world.ok(f"mkdir -p {target} && ln -s {target} .acme")

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from dibs.errors import DibsError
 from dibs.install.receipts import Receipts
@@ -17,6 +17,8 @@ class FileState:
     data: bytes  # for a symlink, where it points
     mode: int | None = None  # None leaves a new file to the umask
     link: bool = False
+    # Where it was read, if it has other hard links. It stays that one file, so that they follow it.
+    hard_link: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,9 @@ class InstallPlan:
         return content.data if content else None
 
     def write(self, path: str, data: bytes | None) -> None:
-        """Plan new content for a file, keeping its mode. None removes the file."""
-        old = self.get(path) or self._files[path].before
-        self.put(path, None if data is None else FileState(data, old.mode if old else None))
+        """Plan new content for a file, keeping its mode and its hard links. None removes the file."""
+        old = self.get(path) or self._files[path].before or FileState(b"")
+        self.put(path, None if data is None else replace(old, data=data, link=False))
 
     def make_executable(self, path: str) -> None:
         content = self.get(path)
@@ -85,7 +87,7 @@ class InstallPlan:
             # Removals come last, so that a file being moved is never without a copy.
             for change in sorted(self.changes, key=_creations_first):
                 path, before, after = change.path, change.before, change.after
-                if _load(path) != before:
+                if _load(path) not in (before, after):  # it may be a hard link to an earlier one
                     raise DibsError(f"{path} changed while dibs was editing it; try again")
                 undo.callback(self._put_back, path, before)
                 self._store(path, after)
@@ -123,14 +125,15 @@ def _creations_first(change: PlannedChange) -> tuple[bool, bool]:
 
 def _load(path: str) -> FileState | None:
     try:
-        mode = os.lstat(path).st_mode
+        found = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    if stat.S_ISLNK(mode):
+    if stat.S_ISLNK(found.st_mode):
         return FileState(os.fsencode(os.readlink(path)), link=True)
-    if not stat.S_ISREG(mode):
+    if not stat.S_ISREG(found.st_mode):
         raise DibsError(f"{path} is not a regular file, so dibs left it untouched; move it and try again")
-    return FileState(files.read_bytes(path) or b"", stat.S_IMODE(mode))
+    hard_link = path if found.st_nlink > 1 else ""
+    return FileState(files.read_bytes(path) or b"", stat.S_IMODE(found.st_mode), hard_link=hard_link)
 
 
 def _save(path: str, content: FileState) -> None:
@@ -141,5 +144,18 @@ def _save(path: str, content: FileState) -> None:
     elif content.mode is None:
         files.write_atomic(path, content.data)
     else:
-        files.write_atomic(path, content.data, content.mode)
+        if content.hard_link:
+            _write_through_link(path, content)
+        else:
+            files.write_atomic(path, content.data, content.mode)
         os.chmod(path, content.mode)
+
+
+def _write_through_link(path: str, content: FileState) -> None:
+    if content.hard_link != path:  # it is being moved
+        files.make_folder(os.path.dirname(path))
+        files.remove(path)
+        os.link(content.hard_link, path)
+    if files.read_bytes(path) != content.data:
+        with open(path, "wb") as file:
+            file.write(content.data)
