@@ -60,6 +60,8 @@ ENDING = [
     "for port in 1 PORT; do lsof -ti:$port | xargs -r kill -9; done",
     "pgrep -f WORD | while read -r p; do kill $p; done",
     "pgrep -f WORD | xargs -I{} sudo kill {}",
+    "pgrep -f WORD | xargs -J % kill %",
+    "pgrep -f WORD | xargs -t -L 1 kill",
     "bash -c 'pkill -f WORD'",
     "fuser -k PORT/tcp",
     "fuser -k -TERM -n tcp PORT",
@@ -167,8 +169,24 @@ def test_the_users_of_a_file_are_foreseen(world, two, user):
     for command in ("fuser -k run/app.db", "fuser -k -9 link", "fuser -k run", "kill $(lsof -t run/app.db)"):
         assert ended_by(command, world) == [user.pid], command
     assert set(ended_by(two.spelled("fuser -k link PORT/tcp"), world)) == {user.pid, two.server.pid}
-    for command in ("fuser run/app.db", "fuser -k README.md", "fuser -km run/app.db"):
+    for command in ("fuser run/app.db", "fuser -k README.md"):
         assert ended_by(command, world) == [], command
+
+
+def test_the_users_of_a_file_system_are_foreseen(world, user):
+    table = ProcessTable()
+    table.everything = [table.get(user.pid)]
+    expected = {
+        "fuser -km README.md": True,
+        "fuser -k -9 -m .": True,
+        "kill $(fuser -c .)": True,
+        "fuser -m .": False,
+        "fuser -km /dev": False,
+        "fuser -km missing": False,
+        "fuser -kMm run": False,
+    }
+    kills = {command: parse(command, str(world.repo)).kills for command in expected}
+    assert {command: bool(matching.ended_by(each, table)) for command, each in kills.items()} == expected
 
 
 @pytest.mark.full

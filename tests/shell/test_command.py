@@ -85,6 +85,8 @@ def test_detaching(root, text, detaches):
         ("find src/api -name '*.py' -exec black {} +", ("black", "src/api/utils.py")),
         ("find . -mtime 1 -execdir black {} ';'", ("black", UNKNOWN)),
         ("ls | xargs -I % black %", ("black", UNKNOWN)),
+        ("echo a b | xargs -J % cp % %.d", ("cp", "a", "b", "%.d")),
+        ("echo a b | xargs -J % black", ("black", "a", "b")),
         ("x=$(git rev-parse HEAD)", ("git", "rev-parse", "HEAD")),
     ],
 )
@@ -115,6 +117,8 @@ def test_find_selects_what_the_real_one_does(root, selection):
 
 def test_an_excerpt_is_all_that_the_command_prints(root):
     assert parse("sed -n '4,6p' 'src/auth/a b.txt'", str(root)).excerpt == ("src/auth/a b.txt", 4)
+    assert parse("sed -n '4,$p' a", str(root)).excerpt == parse("sed -n 4p a", str(root)).excerpt == ("a", 4)
+    assert parse("sed -n '$p' a", str(root)).excerpt is None
     others = ("sed -n 4,6p a b", "sed -n 4,6p a | tail -1", "cd src; sed -n 4,6p a", "sed -n 4,6p a > b", "")
     assert [text for text in others if parse(text, str(root)).excerpt] == []
 

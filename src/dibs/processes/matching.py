@@ -45,11 +45,13 @@ def _rows(query: ProcessQuery, table: ProcessTable, ancestors: Sequence[int]) ->
     found: list[tuple[Process, Socket | None]] = [
         (process, each) for each in sockets if _is_wanted(each, query) and (process := table.get(each.pid))
     ]
-    if query.files or not query.ports:
+    if query.files or query.devices or not query.ports:
         found += [(each, None) for each in _processes(query, table, ancestors)]
-    for each in found:
-        if all(_passes(test, _fields(*each)) for test in query.tests):
-            yield str(each[0].pid) if query.row == "{pid}" else query.row.format(**_fields(*each))
+    needs_fields = query.tests or query.row != "{pid}"  # each takes a look at the process
+    for process, socket in found:
+        fields = _fields(process, socket) if needs_fields else {"pid": process.pid}
+        if all(_passes(test, fields) for test in query.tests):
+            yield query.row.format(**fields)
 
 
 def _processes(query: ProcessQuery, table: ProcessTable, ancestors: Sequence[int]) -> list[Process]:
@@ -73,6 +75,7 @@ def _meets(process: Process, query: ProcessQuery) -> bool:
         and (not query.groups or process.group_id in query.groups)
         and (not query.users or process.user in query.users or str(process.user_id) in query.users)
         and (not query.files or not process.files.isdisjoint(query.files))
+        and (not query.devices or not process.devices.isdisjoint(query.devices))
     )
 
 

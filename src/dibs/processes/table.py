@@ -61,6 +61,15 @@ class Process:
         return {self.program, self.cwd, *(each.path for each in opened)}
 
     @cached_property
+    def devices(self) -> set[int]:
+        """The file systems that its ``files`` are on."""
+        found = set()
+        for path in self.files:
+            with suppress(OSError):
+                found.add(os.stat(path).st_dev)
+        return found
+
+    @cached_property
     def user(self) -> str:
         return _or_else(self._handle.username, "")
 

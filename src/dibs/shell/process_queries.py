@@ -32,6 +32,7 @@ class ProcessQuery:
     protocol: str = ""  # "tcp" or "udp"
     sockets: Literal["listening", "local", "either end"] = "listening"
     files: tuple[str, ...] = ()  # real paths; besides any sockets, it prints a row for each user of one
+    devices: tuple[int, ...] = ()  # the same, for whole file systems
     tests: tuple[PropertyTest, ...] = ()
     header: str = ""
     row: str = "{pid}"  # see ``processes.matching`` for the fields

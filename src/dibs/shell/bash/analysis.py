@@ -191,8 +191,9 @@ class _Walk:
         if (command := wrappers.unwrap(name, arguments, inner := scope.subshell())) is not None:
             forecast.only_reads &= name in wrappers.HARMLESS
             forecast.detaches |= name == "setsid"
-            if name in wrappers.LOCKING_RUNNERS:  # it first brings the lockfile up to date
+            if name in wrappers.LOCKING_RUNNERS:  # it first brings the lockfile and the packages up to date
                 forecast.reaches.append(Invocation([name, "lock"], "", scope, self._reach_of_script).reach())
+                package_removals.record([name, "sync", *arguments[1 : -len(command)]], scope)
             return self._run(command, stdin, inner)
         if name == "git" and (command := aliases.expand(arguments, scope)):
             forecast.spend(_ALIAS_STEPS)

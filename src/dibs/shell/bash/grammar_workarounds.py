@@ -45,6 +45,7 @@ class _Speller:
     def __init__(self, command: str, is_zsh: bool) -> None:
         self.source = command
         self.is_zsh = is_zsh
+        self.has_foreach = "foreach" in command  # or else ``end`` is a word like any other
         self.at = 0
         self.pieces: list[str] = []
         self.whole_lines = 0  # how many pieces they make up
@@ -81,7 +82,8 @@ class _Speller:
         return True
 
     def _step_in_zsh(self, *, is_quoted: bool) -> bool:
-        if not is_quoted and (loop := zsh.short_loop(self.source, self.at)) and self._starts_command():
+        loop = zsh.short_loop(self.source, self.at, has_foreach=self.has_foreach)
+        if loop and not is_quoted and self._starts_command():
             self.source = self.source[: self.at] + loop[0] + self.source[loop[1] :]
         if not (found := zsh.in_bash(self.source, self.at, is_quoted=is_quoted)):
             return False

@@ -11,7 +11,12 @@ _MODIFIED = re.compile(r"\$(\w+)((?::[htre])+)")
 _BRACKETS = re.compile(r"\(([^\s()'\"$`;&<>]+)\)")
 _WORD_SO_FAR = re.compile(r"[^\s;&|<>()]*\Z")
 _END_OF_WORD = re.compile(r"[\s;&|<>)]|\Z")
-_LOOP_HEAD = re.compile(r"for[ \t]+(\w+)[ \t]+(?:\(([^()\n]*)\)[ \t]*;?|in[ \t]([^;\n()'\"`#\\]*);)[ \t]*")
+_LOOP_HEAD = re.compile(
+    r"(for|foreach)[ \t]+(\w+)[ \t]+"
+    r"(?:\(((?:[^()]|\([^()]*\))*+)\)[ \t]*;?|in[ \t]([^;\n()'\"`#\\]*)[;\n])[ \t]*"
+)
+_MARKED_BODY = re.compile(r"\s*(?:do|\{)\s")
+_END = re.compile(r"end(?![^\s;&|<>)])")
 _SIMPLE = r"(?:[^;\n(){}'\"#\\]|\\.|\"[^\"\n]*\"|'[^'\n]*')++"
 _SHORT_BODY = re.compile(rf"(?!do\b)(?:\{{\s(?:{_SIMPLE}|[;\n])++\}}|{_SIMPLE})(?=[ \t]*(?:[;\n]|\Z))")
 
@@ -24,6 +29,10 @@ def in_bash(source: str, at: int, *, is_quoted: bool) -> tuple[str, int] | None:
         return None
     if found := _CLOBBERING.match(source, at):
         return f"{found[1] or found[2]} ", found.end()
+    if (
+        source.startswith("=(", at) and source[at - 1 : at].isspace()
+    ):  # a temporary file, where Bash has a pipe
+        return "<", at + 1
     if found := _DISOWNING.match(source, at):
         return "& ", found.end()
     if (found := _BRACKETS.match(source, at)) and (text := _in_a_glob(source, found)):
@@ -31,11 +40,16 @@ def in_bash(source: str, at: int, *, is_quoted: bool) -> tuple[str, int] | None:
     return None
 
 
-def short_loop(source: str, at: int) -> tuple[str, int] | None:
-    """``for f (a b) rm $f`` as the long form, which is still zsh's, and where it ends."""
+def short_loop(source: str, at: int, *, has_foreach: bool) -> tuple[str, int] | None:
+    """A part of ``for f (a b) rm $f`` or ``foreach … end`` in the long form, still zsh's, and where it ends."""
+    if has_foreach and (end := _END.match(source, at)):
+        return "done", end.end()
     if not (head := _LOOP_HEAD.match(source, at)):
         return None
-    text = f"for {head[1]} in {head[2] or head[3] or ''}; "
+    words = (head[3] or head[4] or "").replace("\n", " ")
+    text = f"for {head[2]} in {words}; "
+    if head[1] == "foreach" and not _MARKED_BODY.match(source, head.end()):
+        return f"{text}do ", head.end()
     body = _SHORT_BODY.match(source, head.end())
     return (f"{text}do {body[0]}; done", body.end()) if body else (text, head.end())
 

@@ -1,6 +1,8 @@
 """Programs that list processes, each as a query. An option that is not understood makes the list unforeseeable."""
 
+import os
 import re
+import stat
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -93,7 +95,9 @@ def pgrep(arguments: list[str], scope: ShellScope) -> ProcessQuery:
 
 
 def fuser(arguments: list[str], scope: ShellScope) -> ProcessQuery:
-    given = understood(arguments, "k|kill n|namespace= s|silent v|verbose u|user 4 6")
+    given = understood(
+        arguments, "k|kill c|m|mount M|ismountpoint n|namespace= s|silent v|verbose u|user 4 6"
+    )
     ports, protocols, files = [], set(), []
     for word in given.operands:
         port, _, protocol = word.partition("/")
@@ -102,12 +106,22 @@ def fuser(arguments: list[str], scope: ShellScope) -> ProcessQuery:
             protocols.add(protocol)
         else:
             files.append(word)
+    real = _real_paths(files, scope)
+    if given.has("mount", "ismountpoint"):
+        real = tuple(filter(os.path.ismount if given.has("ismountpoint") else os.path.exists, real))
     return ProcessQuery(
-        ports=port_ranges(ports) if ports or not files else (),
+        ports=port_ranges(ports) if ports or not real else (),
         protocol=min(protocols) if len(protocols) == 1 else "",
         sockets="local",
-        files=_real_paths(files, scope),
+        files=() if given.has("mount") else real,
+        devices=tuple(map(_device, real)) if given.has("mount") else (),
     )
+
+
+def _device(path: str) -> int:
+    """The file system that a path is on, or that it holds if it is a disk."""
+    found = os.stat(path)
+    return found.st_rdev if stat.S_ISBLK(found.st_mode) else found.st_dev
 
 
 def _real_paths(words: list[str], scope: ShellScope) -> tuple[str, ...]:

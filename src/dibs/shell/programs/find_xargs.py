@@ -17,8 +17,10 @@ _TESTS = {
 }
 _ACTIONS = ("-delete", "-exec", "-execdir", "-ok", "-okdir")
 _XARGS = (
-    "n|max-args= P|max-procs= r|no-run-if-empty I= i|replace? a|arg-file= d|delimiter= E= L= s|max-chars="
+    "n|max-args= P|max-procs= r|no-run-if-empty t|verbose I= i|replace? a|arg-file= d|delimiter= E= L= "
+    "s|max-chars= J= R= S="
 )
+_KEEPING_WORDS = {"max-args", "max-procs", "no-run-if-empty", "verbose", "J", "L"}
 
 
 def commands(name: str, arguments: list[str], stdin: str, scope: ShellScope) -> list[list[str]]:
@@ -40,10 +42,11 @@ def _of_xargs(arguments: list[str], stdin: str) -> list[list[str]]:
         # One unknown word is passed on as it is, since it may be the placeholder of a list of processes.
         item = stdin.strip() if len(stdin.split()) == 1 and not known(stdin) else UNKNOWN
         return [[word.replace(slot, item) for word in given.operands]]
-    plain = given.names() <= {"max-args", "max-procs", "no-run-if-empty"} and not re.search(
-        r"""['"\\]""", stdin
-    )
-    return [[*given.operands, *(stdin.split() if plain else [UNKNOWN])]]
+    is_plain = given.names() <= _KEEPING_WORDS and not re.search(r"""['"\\]""", stdin)
+    items, words = stdin.split() if is_plain else [UNKNOWN], given.operands
+    # BSD's ``-J`` puts all the items in place of the first argument that is just its text.
+    at = words.index(given.value("J"), 1) if given.has("J") and given.value("J") in words[1:] else len(words)
+    return [[*words[:at], *items, *words[at + 1 :]]]
 
 
 def _of_find(arguments: list[str], scope: ShellScope) -> list[list[str]]:

@@ -1,4 +1,4 @@
-"""Package managers' commands that take installed packages away."""
+"""Package managers' commands that remove or replace installed packages."""
 
 import os
 import re
@@ -10,6 +10,11 @@ from dibs.system import paths
 
 _NODE_REMOVALS = ("ci", "clean-install", "prune", "r", "remove", "rm", "un", "uninstall")
 _ENVIRONMENTS = (".venv", "venv")
+_REINSTALLING = {"--reinstall", "--reinstall-package", "--force-reinstall"}
+_NOT_HERE = {
+    *("--dry-run", "--check", "--help", "--package-lock-only"),
+    *("-g", "--global", "--system", "--user", "--target", "--isolated"),
+}
 
 
 def record(argv: list[str], scope: ShellScope) -> None:
@@ -17,20 +22,26 @@ def record(argv: list[str], scope: ShellScope) -> None:
     name, arguments = known_programs.launched(os.path.basename(argv[0]), argv[1:])
     if re.fullmatch(r"python[\d.]*", name) and arguments[:1] == ["-m"] and arguments[1:]:
         name, *arguments = arguments[1:]
-    if {"--dry-run", "--help", "-g", "--global", "--package-lock-only"} & {*arguments}:
+    flags = {word.partition("=")[0] for word in arguments}
+    if flags & _NOT_HERE:
         return
+    project = scope.path(
+        options.parse(arguments, "C|dir|cwd|directory|project|prefix=").value("prefix") or "."
+    )
     operands = [arguments[at] for at in known_programs.operand_places(arguments)]
     match [name, *operands]:
         case ["yarn", "workspace", _, verb, *_] | ["npm" | "pnpm" | "yarn" | "bun", verb, *_] if (
             verb in _NODE_REMOVALS
         ):
-            given = options.parse(arguments, "C|dir|cwd|prefix=")
-            _record_nearest(scope.path(given.value("prefix") or "."), ("node_modules",), scope)
-        case [pip, "uninstall", *_] | ["uv", pip, "uninstall", *_] if re.fullmatch(r"pip[\d.]*", pip):
-            _record_environment(argv[0], scope)
+            _record_nearest(project, ("node_modules",), scope)
+        case ["uv", "pip" as pip, verb, *_] | [pip, verb, *_] if re.fullmatch(r"pip[\d.]*", pip):
+            if verb == "uninstall" or flags & _REINSTALLING:
+                _record_environment(argv[0], scope)
+        case ["uv", "sync" | "add", *_] if flags & _REINSTALLING:  # a plain sync mostly removes nothing
+            _record_nearest(project, _ENVIRONMENTS, scope)
         case ["uv" | "poetry" | "pdm", "remove", *_]:
-            _record_nearest(scope.path("."), _ENVIRONMENTS, scope)
-        case ["venv" | "virtualenv", *folders] | ["uv", "venv", *folders] if "--clear" in arguments:
+            _record_nearest(project, _ENVIRONMENTS, scope)
+        case ["venv" | "virtualenv", *folders] | ["uv", "venv", *folders] if flags & {"--clear", "-c"}:
             scope.forecast.package_folders += filter(None, map(scope.path, folders or [".venv"]))
 
 

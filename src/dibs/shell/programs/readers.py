@@ -26,14 +26,14 @@ _GIT_READS = (
     r"((blame|cat-file|describe|diff|grep|log|ls-files|ls-tree|merge-base|rev-list|rev-parse|shortlog|show"
     r"|status|(stash|worktree)\0list)(\0|$)|(branch|remote)(\0(-[arv]+|--show-current|--list))*$)"
 )
-_SED_PRINTS = r"-n\0[\d$]+(,[\d$]+)?p(\0[^-\0][^\0]*)*"
+_SED_PRINTS = r"-n\0(?:(?P<first>\d{1,9})|\$)(?:,[\d$]+)?p(?:\0[^-\0][^\0]*)*"
 
 
 def excerpt(argv: Sequence[str]) -> tuple[str, int] | None:
     """The file of which ``sed`` prints a range of lines, and the number of the first."""
     match argv:
-        case ["sed", "-n", script, file] if lines := re.fullmatch(r"(\d{1,9}),\d+p", script):
-            return file, int(lines[1])
+        case ["sed", _, _, file] if (lines := _sed_prints(argv[1:])) and lines["first"]:
+            return file, int(lines["first"])
     return None
 
 
@@ -43,7 +43,11 @@ def only_reads(name: str, arguments: list[str]) -> bool:
     if not known(*arguments):  # an unknown word may turn out to be an option
         return False
     if name == "sed":
-        return bool(re.fullmatch(_SED_PRINTS, "\0".join(arguments)))
+        return bool(_sed_prints(arguments))
     if name not in _UNLESS or any(re.match(_UNLESS[name], word) for word in arguments):
         return False
     return name != "git" or bool(re.match(_GIT_READS, "\0".join(arguments)))
+
+
+def _sed_prints(arguments: Sequence[str]) -> re.Match[str] | None:
+    return re.fullmatch(_SED_PRINTS, "\0".join(arguments))
