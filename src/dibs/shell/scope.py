@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Stands in a text for a part that only the running shell will know. No real text has this noncharacter.
 UNKNOWN = "\ufdd0"
+SHELLS_OWN_ID = f"{UNKNOWN}pid{UNKNOWN}"  # ``$$``, which is the id of no process that runs already
 
 ZSH = "zsh"
 ZSH_OPTIONS = frozenset({ZSH, "globstar"})

@@ -63,8 +63,7 @@ def _shown(name: str, argv: list[str]) -> tuple[str, ...]:
 
 
 def _output(argv: list[str], stdin: str, scope: ShellScope) -> str:
-    listing = argv and placeholders.output(wrappers.program_name(argv[0]), argv[1:], stdin, scope)
-    return listing or builtins.output(argv, stdin, scope)
+    return placeholders.output(argv, stdin, scope) or builtins.output(argv, stdin, scope)
 
 
 def _may_run_for_long(name: str) -> bool:
@@ -142,22 +141,24 @@ class _Walk:
         )
         argv = [] if block else expander.command(syntax.words(named) + redirects.stray_words(stage.redirects))
         streams = [each for redirect in stage.redirects for each in redirects.read(redirect, expander)]
-        stdin = redirects.input_of(streams, piped)
+        stdin = redirects.input_of(streams, piped, scope)
         opaque = block or (argv and argv[0] in scope.functions)
         output = UNKNOWN if opaque else _output(argv, stdin, scope)
-        if block and placeholders.is_one(stdin):
+        if is_fed := placeholders.is_one(stdin):
             scope.assign(builtins.NEXT_LINE, stdin.strip())
         effects, start = scope.forecast.effects, len(scope.forecast.effects)
         redirects.record_effects(streams, output, scope)
         redirected = slice(start, len(effects))
         status = self._compound(block, scope) if block else self._command(node, argv, stdin, scope)
+        if is_fed:
+            scope.assign(builtins.NEXT_LINE, UNKNOWN)
         if scope.forecast.delayed:  # the files of its redirects are written for as long as it runs
             effects[redirected] = [replace(each, delayed=True) for each in effects[redirected]]
         return _Result(status, UNKNOWN if any(stream.takes_output for stream in streams) else output)
 
     def _command(self, node: "Node | None", argv: list[str], stdin: str, scope: ShellScope) -> ExitStatus:
         settings = [child for child in node.children if child.type == "variable_assignment"] if node else []
-        if settings:
+        if settings and argv[:1] != ["read"]:  # which sets a variable of this shell
             scope.forecast.only_reads = False  # a variable such as GIT_PAGER can name any program
             scope = scope.subshell()
             scope.exported.update([self._assign(setting, scope) for setting in settings])
@@ -206,7 +207,7 @@ class _Walk:
                 self._run(command, UNKNOWN, inner.subshell())
         worktree_commands.record_hook_runner(argv, scope)
         ref_commands.record_other_program(name, arguments, scope)
-        killers.record(name, arguments, scope)
+        killers.record(argv, scope)
         package_removals.record(argv, scope)
         if name == "git":
             worktree_commands.record_effects(arguments, scope)

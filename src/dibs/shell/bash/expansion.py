@@ -126,6 +126,11 @@ class Expander:
     def _result(self, node: "Node") -> str:
         if node.type == "command_substitution":
             return self._substitute(node, self._scope)
+        if (
+            node.type == "process_substitution"
+        ):  # a file's name, but a list of processes is followed through it
+            output = self._substitute(node, self._scope)
+            return UNKNOWN if known(output) else output
         if self.is_zsh and (whole := _ZSH_PARAMETER.fullmatch(text(node).lstrip())):
             items = self._scope.value(whole[1]).split(SEPARATOR)  # an array's name stands for all its items
             for letter in whole[2][1::2]:
@@ -134,7 +139,7 @@ class Expander:
         parameter = _PARAMETER.fullmatch(text(node).lstrip())
         if not parameter:
             # The grammar leaves some commands inside ``${...}`` unparsed.
-            self._scope.forecast.only_reads &= node.type == "process_substitution"
+            self._scope.forecast.only_reads = False
             self.walk_substitutions(node)
             return UNKNOWN
         name, all_items, operator, operand = parameter.groups()

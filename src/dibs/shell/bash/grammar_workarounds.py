@@ -9,7 +9,7 @@ import re
 
 from dibs.shell import bounds
 from dibs.shell.bash import zsh
-from dibs.shell.scope import UNKNOWN
+from dibs.shell.scope import SHELLS_OWN_ID, UNKNOWN
 
 # Here-documents and here-strings become plain redirects of these descriptors, from their text.
 HERE_DOCUMENT = "990"
@@ -31,6 +31,7 @@ _CLOSERS = {'"': '"', "`": "`", "${": "}", "$((": "))", "((": "))", "$(": ")", "
 _OPERATORS = {"<>": ">>", "0<>": ">>", "0<": "<"}
 _CONTINUING = {"do", "then", "else", "elif", "if", "while", "until", "in", "{", "!"}
 _TIMED_BLOCK = re.compile(r"[ \t]+(?:\(|(?:\{|for|while|until|if)\s)")
+_FILE_ALONE = re.compile(r"[ \t]*<[ \t]*[^\s<(]+[ \t]*\)")
 _IN_DOCUMENT = re.compile(
     r'\\[$`\\\n]|\$\w+|\$\{\w+\}|\$\([^()`\n]*\)|`[^`]*`|\$[({@*#?$!-]|[$`"\\]', re.ASCII
 )
@@ -118,6 +119,10 @@ class _Speller:
     def _part(self, kind: str, text: str, inside: str) -> str:
         if kind in ("open", "bracket"):
             self.opened.append("sum(" if kind == "bracket" and inside else text)
+            if text == "$(" and _FILE_ALONE.match(self.source, self.at):
+                return "$(cat "
+        elif text == "$$" and inside in ("", '"'):
+            return SHELLS_OWN_ID
         elif kind == "variable" and inside in ("", '"'):
             return f"${{{text[1:]}}}" if text[1].isalnum() or text[1] in "_@" else UNKNOWN
         elif kind == "dollar" and inside in ("", '"'):

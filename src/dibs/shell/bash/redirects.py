@@ -7,6 +7,7 @@ from dibs.events import WriteKind
 from dibs.shell.bash import syntax
 from dibs.shell.bash.expansion import Expander
 from dibs.shell.bash.grammar_workarounds import HERE_DOCUMENT, HERE_STRING
+from dibs.shell.processes import placeholders
 from dibs.shell.scope import UNKNOWN, ShellScope, is_device, known
 
 if TYPE_CHECKING:
@@ -45,10 +46,12 @@ def read(node: "Node", expander: Expander) -> list[Redirect]:
     return [Redirect(descriptor, operator, target) for target in targets]
 
 
-def input_of(redirects: list[Redirect], piped: str) -> str:
+def input_of(redirects: list[Redirect], piped: str, scope: ShellScope) -> str:
     for redirect in reversed(redirects):
         if redirect.operator.startswith("<") and not redirect.descriptor:
-            return redirect.target if redirect.operator == "<<" else UNKNOWN
+            if redirect.operator == "<<" or placeholders.is_one(redirect.target):
+                return redirect.target
+            return placeholders.output(["cat", redirect.target], UNKNOWN, scope) or UNKNOWN
     return piped
 
 

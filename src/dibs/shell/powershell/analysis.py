@@ -196,7 +196,7 @@ class Walk:
             return values.made_from([self._value(node) for node in nodes])
         argv = [program, *(word for node in nodes for word in self._program_words(node))]
         self._run_program(argv, "".join(f"{item}\n" for item in piped.items), self._scope.subshell())
-        listing = placeholders.output(program, argv[1:], piped.text, self._scope)
+        listing = placeholders.output(argv, piped.text, self._scope)
         printed = listing or builtins.output(argv, UNKNOWN, self._scope)
         return values.made_from([piped], printed.removesuffix("\n"))
 

@@ -6,6 +6,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 from dibs.shell import options
 from dibs.shell.options import Arguments
@@ -18,7 +19,7 @@ from dibs.system import paths
 
 _PGREP = (
     "f|full x|exact i|ignore-case n|newest o|oldest v|inverse u|U|uid|euid= P|parent= g|pgroup= F|pidfile= "
-    "l|list-name a|list-full A|ignore-ancestors e|echo"
+    "l|list-name a|list-full A|ignore-ancestors e|echo d|delimiter="
 )
 _PS_FORMATS = {
     "u": (
@@ -65,7 +66,7 @@ def users(words: Iterable[str]) -> tuple[str, ...]:
 
 def pgrep(arguments: list[str], scope: ShellScope) -> ProcessQuery:
     given = understood(arguments, _PGREP)
-    if len(given.operands) > 1 or not known(*given.operands):
+    if len(given.operands) > 1 or not known(*given.operands) or given.value("delimiter").strip():
         raise Unforeseeable
     is_bsd = sys.platform == "darwin"  # there, ``-a`` takes in the ancestors, which are otherwise spared
     query = ProcessQuery(
@@ -96,7 +97,7 @@ def pgrep(arguments: list[str], scope: ShellScope) -> ProcessQuery:
 
 def fuser(arguments: list[str], scope: ShellScope) -> ProcessQuery:
     given = understood(
-        arguments, "k|kill c|m|mount M|ismountpoint n|namespace= s|silent v|verbose u|user 4 6"
+        arguments, "k|kill c|m|mount M|ismountpoint n|namespace= a|all s|silent v|verbose u|user 4 6"
     )
     ports, protocols, files = [], set(), []
     for word in given.operands:
@@ -164,9 +165,14 @@ def _lsof(arguments: list[str], scope: ShellScope) -> ProcessQuery:
 
 
 def _ps(arguments: list[str], _: ShellScope) -> ProcessQuery:
-    flags = [f"-{word}" if at == 0 and word.isalpha() else word for at, word in enumerate(arguments)]
-    given = understood(flags, "a x A|e u f w o= C= p= no-headers")
-    if given.operands or not given.has("x", "e", "C", "p"):  # it would list by terminal
+    # With a dash and a name after it, ``u`` selects a user. Otherwise it is a format.
+    flags = [
+        "-U" if word == "-u" and not after.startswith("-") else word
+        for word, after in pairwise([*arguments, "-"])
+    ]
+    flags[:1] = [f"-{word}" if word.isalpha() else word for word in flags[:1]]
+    given = understood(flags, "a x A|e u f w o= C= p= U= no-headers")
+    if given.operands or not given.has("x", "e", "C", "p", "U"):  # it would list by terminal
         raise Unforeseeable
     header, row = next(both for flag, both in _PS_FORMATS.items() if not flag or given.has(flag))
     if columns := re.findall(r"[^\s,]+", " ".join(given.values("o"))):
@@ -176,11 +182,15 @@ def _ps(arguments: list[str], _: ShellScope) -> ProcessQuery:
         header = " ".join(each.upper() for each in columns if not each.endswith("="))
     name = regexes.one_of(given.value("C").split(",")) if given.has("C") else ""
     header = "" if given.has("no-headers") else header
-    return ProcessQuery(ids=numbers(given.values("p")), name=name, header=header, row=row)
+    if given.has("U") and given.has("a", "e", "C", "p"):  # it would list those of either
+        raise Unforeseeable
+    return ProcessQuery(
+        ids=numbers(given.values("p")), users=users(given.values("U")), name=name, header=header, row=row
+    )
 
 
 def _ss(arguments: list[str], _: ShellScope) -> ProcessQuery:
-    given = understood(arguments, "l|listening t|tcp u|udp n|numeric p|processes H|no-header")
+    given = understood(arguments, "l|a|listening t|tcp u|udp n|numeric p|processes H|no-header")
     port = re.fullmatch(r"|\(? ?sport = :?(\d+) ?\)?", " ".join(given.operands))
     if not port or not (given.has("listening") and given.has("processes")):
         raise Unforeseeable

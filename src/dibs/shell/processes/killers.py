@@ -8,7 +8,7 @@ from contextlib import suppress
 from dibs.shell.process_queries import Kill, ProcessQuery
 from dibs.shell.processes import finders, placeholders, regexes
 from dibs.shell.processes.regexes import Unforeseeable
-from dibs.shell.programs import known_programs
+from dibs.shell.programs import known_programs, scripts, wrappers
 from dibs.shell.scope import ShellScope, known
 
 _SIGNAL = re.compile(
@@ -18,9 +18,15 @@ _SIGNAL = re.compile(
 _HARMLESS_SIGNALS = ("0", "CONT", "CHLD", "WINCH", "URG", "INFO")
 
 
-def record(name: str, arguments: list[str], scope: ShellScope) -> None:
+def record(argv: list[str], scope: ShellScope) -> None:
     """Record the processes that one program would end. Most end none."""
-    name, arguments = known_programs.launched(name, arguments)
+    name = wrappers.program_name(argv[0].rpartition("node_modules/.bin/")[2])
+    name, arguments = known_programs.launched(name, argv[1:])
+    match [name, *arguments]:
+        case ["pnpm" | "yarn", "kill-port", *_] if scripts.of_package("kill-port", scope) is None:
+            name, *arguments = arguments
+        case ["cmd", "/c" | "/C" | "//c" | "//C", *words] if line := " ".join(words).split():
+            name, arguments = wrappers.program_name(line[0]), line[1:]
     if name in _KILLERS:
         with suppress(Unforeseeable):
             scope.forecast.kills += _KILLERS[name](arguments, scope)
@@ -63,7 +69,8 @@ def _kill(arguments: list[str], scope: ShellScope) -> list[Kill]:
 
 
 def _pkill(arguments: list[str], scope: ShellScope) -> list[Kill]:
-    return [Kill(finders.pgrep(_without_signal(arguments, "--signal"), scope))]
+    words = [word for word in _without_signal(arguments, "--signal") if word not in ("-c", "--count")]
+    return [Kill(finders.pgrep(words, scope))]
 
 
 def _killall(arguments: list[str], _: ShellScope) -> list[Kill]:
@@ -90,7 +97,9 @@ def _fuser(arguments: list[str], scope: ShellScope) -> list[Kill]:
 
 
 def _kill_port(arguments: list[str], _: ShellScope) -> list[Kill]:
-    given = finders.understood([word for word in arguments if known(word)], "p|port= m|method= verbose")
+    given = finders.understood(
+        [word for word in arguments if known(word)], "p|port= m|method= verbose graceful"
+    )
     ports = finders.port_ranges([*given.values("port"), *given.operands])
     return [Kill(ProcessQuery(ports=ports, protocol="udp" if given.value("method") == "udp" else "tcp"))]
 

@@ -12,12 +12,14 @@ _AWK_PROGRAM = re.compile(r"\s*(.*?)\s*\{\s*print\s*\$(\d+|NF)\s*;?\s*\}\s*")
 _AWK_CONDITION = re.compile(
     r"NR\s*(?:>|!=)\s*1|NR\s*==\s*(?P<row>\d+)|(?:\$(?P<field>\d+)\s*)?(?P<negated>!?)~?\s*/(?P<pattern>(?:\\.|[^/])*)/"
 )
+_LIKE_GREP = {"egrep": "-E", "fgrep": "-F", "rg": "-E"}
+_SED_EXTRACTS = re.compile(r"s/\^?\.\*(.+)\.\*\$?/\\1/(p?)")
 
 
 def apply(argv: Sequence[str], lines: list[str]) -> list[str]:
     name, *arguments = argv
-    if name in ("egrep", "fgrep"):
-        name, arguments = "grep", [f"-{name[0].upper()}", *arguments]
+    if name in _LIKE_GREP:
+        name, arguments = "grep", [_LIKE_GREP[name], *arguments]
     return _FILTERS[name](arguments, lines)
 
 
@@ -66,6 +68,20 @@ def _awk(arguments: list[str], lines: list[str]) -> list[str]:
     return [field(line, program[2]) for _, line in rows]
 
 
+def _sed(arguments: list[str], lines: list[str]) -> list[str]:
+    given = understood(arguments, "n r|E")
+    script = " ".join(given.operands)
+    if row := re.fullmatch(r"([0-9]{1,9})p" if given.has("n") else r"([0-9]{1,9})d", script):
+        return [line for at, line in enumerate(lines, 1) if (at == int(row[1])) == given.has("n")]
+    if not (found := _SED_EXTRACTS.fullmatch(script)) or bool(found[2]) != given.has("n"):
+        raise Unforeseeable
+    wanted = re.compile(".*" + regexes.from_posix(found[1], basic=not given.has("E")))
+    if not wanted.groups:
+        raise Unforeseeable
+    matches = zip(lines, map(wanted.match, lines), strict=True)
+    return [each[1] or "" if each else line for line, each in matches if each or not given.has("n")]
+
+
 def _cut(arguments: list[str], lines: list[str]) -> list[str]:
     given = understood(arguments, "d= f=")
     delimiter, places = given.value("d") or "\t", numbers([given.value("f")])
@@ -111,6 +127,7 @@ _FILTERS: dict[str, Callable[[list[str], list[str]], list[str]]] = {
     "cut": _cut,
     "grep": _grep,
     "head": lambda arguments, lines: lines[: int(_count(arguments))],
+    "sed": _sed,
     "sort": _sort,
     "tail": _tail,
     "tr": _tr,

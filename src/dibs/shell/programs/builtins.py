@@ -10,6 +10,7 @@ from dibs.shell.scope import UNKNOWN, ShellScope
 ExitStatus = bool | None
 
 NEXT_LINE = "<"  # the name under which a scope has what ``read`` will get
+_READING = ("read", "mapfile", "readarray")
 
 
 def apply(name: str, arguments: list[str], scope: ShellScope) -> ExitStatus:
@@ -22,9 +23,9 @@ def apply(name: str, arguments: list[str], scope: ShellScope) -> ExitStatus:
         _set_options(name, arguments, scope)
     if name == "shift" or (name == "set" and "--" in arguments):
         set_arguments(None, scope)
-    elif name == "read" and len(variables := options.parse(arguments, "").operands) == 1:
+    elif name in _READING and len(variables := options.parse(arguments, "").operands) == 1:
         scope.assign(variables[0], scope.value(NEXT_LINE))
-    elif name in ("read", "mapfile", "readarray", "getopts") or (name == "printf" and "-v" in arguments):
+    elif name in (*_READING, "getopts") or (name == "printf" and "-v" in arguments):
         for variable in filter(str.isidentifier, arguments):
             scope.assign(variable, UNKNOWN)
     return {"true": True, ":": True, "false": False}.get(name)
