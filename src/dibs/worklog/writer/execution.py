@@ -49,7 +49,7 @@ def run(workspace: Workspace, actor: Actor, job: Job) -> Written:
 
 
 def _spellings(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> dict[str, str]:
-    """An existing file goes by the spelling that it has on a disk that ignores case, unless the job gives it another."""
+    """An existing file goes by its spelling on a disk that ignores case, unless the job gives it another."""
     created = {workspace.fold(path) for path, update in updates.items() if not update.old}
     return {
         path: path if workspace.fold(path) in created else letter_case.on_disk(workspace, path)
