@@ -117,7 +117,7 @@ class FileSnapshot:
 
     def decoded(self, kind: str, decode: Callable[[Json], Record | None]) -> Records[Record]:
         def parse(path: str) -> Record | None:
-            return decode(stored) if (stored := files.read_record(path)) else None
+            return decode(stored) if (stored := records.read(path)) else None
 
         folder = self._store.path(kind)
         return folder_cache.scan(folder, ".json", parse, trust_folder=self._trust_folder, variant=decode)

@@ -74,7 +74,7 @@ def may_use(user: AuthoredFile, text: str, definer: AuthoredFile) -> bool:
         stem = posixpath.basename(folder)
         if not stem or user.path.startswith(f"{folder}/"):
             return True
-    return bool(re.search(rf"(?<!\w){re.escape(stem)}(?!\w)", text))
+    return stem in text and bool(re.search(rf"(?<!\w){re.escape(stem)}(?!\w)", text))
 
 
 def stale_uses(user: AuthoredFile, text: str, definer: AuthoredFile) -> list[StaleUse]:

@@ -55,7 +55,7 @@ def add(state: str, new: Sequence[Version]) -> int:
 
 def keep_only(state: str, ids: Container[str]) -> None:
     """Take every other version off the list, and any damaged line."""
-    kept = (line for line, version in _read(state) if version.id in ids)
+    kept = (line for line, version in _decoded(_lines(state)) if version.id in ids)
     files.write_in_pieces(_list(state), kept, 0o600)
 
 
@@ -75,8 +75,13 @@ def read_checked(state: str, version: Version) -> bytes:
 def restorable(state: str, ids: Iterable[str]) -> set[str]:
     """Those of the versions that are still listed, and whose contents are there."""
     wanted = set(ids) - {""}
-    listed = versions(state) if wanted else []
-    return {each.id for each in listed if each.id in wanted and objects.has(state, each.content)}
+    quoted = {each.encode() for each in wanted}
+    with suppress(PermissionError):
+        # Decoding every line would make each notice cost as much as the whole history.
+        likely = (line for line in _lines(state) if not quoted.isdisjoint(line.split(b'"'))) if wanted else ()
+        listed = (each for _, each in _decoded(likely) if each.id in wanted)
+        return {each.id for each in listed if objects.has(state, each.content)}
+    return set()
 
 
 def versions(state: str) -> list[Version]:
@@ -91,7 +96,7 @@ def oldest_first(state: str, since: int = 0) -> Iterator[Version]:
 
     With ``since``, an earlier size of the list, only those added later.
     """
-    return (version for _, version in _read(state, since))
+    return (version for _, version in _decoded(_lines(state, since)))
 
 
 def versions_under(workspace: Workspace, place: Place | None) -> list[Version]:
@@ -104,12 +109,16 @@ def versions_under(workspace: Workspace, place: Place | None) -> list[Version]:
     return [each for each in kept if each.worktree in (root, *removed) and place.contains(each.path)]
 
 
-def _read(state: str, since: int = 0) -> Iterator[tuple[bytes, Version]]:
+def _lines(state: str, since: int = 0) -> Iterator[bytes]:
     with suppress(FileNotFoundError, NotADirectoryError), open(_list(state), "rb") as listed:
         listed.seek(since)
-        for line in listed:
-            if (version := records.load(Version, files.decode_record(line))) and version.id:
-                yield line, version
+        yield from listed
+
+
+def _decoded(lines: Iterable[bytes]) -> Iterator[tuple[bytes, Version]]:
+    for line in lines:
+        if (version := records.load(Version, files.decode_record(line))) and version.id:
+            yield line, version
 
 
 def _list(state: str) -> str:
