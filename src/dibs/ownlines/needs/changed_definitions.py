@@ -80,12 +80,14 @@ def may_use(user: AuthoredFile, text: str, definer: AuthoredFile) -> bool:
 def stale_uses(user: AuthoredFile, text: str, definer: AuthoredFile) -> list[StaleUse]:
     """``text`` is the user's file. One use for each definition."""
     found: dict[str, list[StaleUse]] = {}
+    words = sources.words_in(text) if definer.changed_names else set()
     for earlier, made in definer.changed_names:
+        if not (used := {name for name in made if name[-1] in words}):
+            continue
         old, now = (_names_at(definer.workspace, definer.path, each) for each in (earlier, definer.log.last))
         # Others may have changed the file since.
-        changes = {name: what for name, what in _changes(old, now) if name in made} if old and now else {}
-        words = sources.words_in(text) if changes else set()
-        if old and any(name[-1] in words for name in changes):
+        changes = {name: what for name, what in _changes(old, now) if name in used} if old and now else {}
+        if old and changes:
             using = sources.names_of_text(user.path, text)
             for each in references.find(using, old, sources.reader(user.workspace)) if using else ():
                 if what := changes.get(each.definition.name):
