@@ -19,7 +19,8 @@ from tests.support.hosts.claude import Claude
 from tests.support.world import World
 
 WARM_UP = 10
-INSTALLS = {"served": "", "crowded": "", "alone": "--no-mcp"}
+INSTALLS = {"served": "", "crowded": "", "alone": "--no-mcp", "asynchronous": ""}
+SETTINGS = ".claude/settings.local.json"
 
 
 def client_in(folder: Path) -> Claude:
@@ -30,12 +31,21 @@ def client_in(folder: Path) -> Claude:
 
 
 def set_ups(scratch: Path, peer: Path | None) -> dict[str, Claude]:
-    clients = {name: client_in(scratch / name) for name in ("none", "peer", *INSTALLS)}
+    clients = {name: client_in(scratch / name) for name in ("none", "peer", "empty", *INSTALLS)}
     hook = {"matcher": "Write|Edit", "hooks": [{"type": "command", "command": peer_hook(peer)}]}
     clients["peer"].world.put(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [hook]}}))
     for name, flags in INSTALLS.items():
         clients[name].world.ok(f"dibs hook install claude {flags}")
     add_worktrees_and_claims(clients["crowded"].world.repo)
+    settings = json.loads(clients["asynchronous"].world.text(SETTINGS))
+    before, after = (settings["hooks"][event][0]["hooks"][0] for event in ("PreToolUse", "PostToolBatch"))
+    after["async"] = True
+    clients["asynchronous"].world.put(SETTINGS, json.dumps(settings))
+    # Each is started as dibs's is: the first by a shell, and the second directly.
+    before.update(command="/bin/true || echo")
+    after.update({"command": "/bin/true", "args": [], "async": False})
+    empty = {event: settings["hooks"][event][:1] for event in ("PreToolUse", "PostToolBatch")}
+    clients["empty"].world.put(SETTINGS, json.dumps({"hooks": empty}))
     return clients
 
 
@@ -69,13 +79,19 @@ def main() -> int:
             if not clients[name].world.json("dibs history f0.py --json"):
                 raise SystemExit(f"the {name} hooks did not see the Writes")
     added = {name: ms - took["none"] for name, ms in took.items()}
+    unit = peer_name(options.peer)
     return report(
         [
             Row("a Write with no hooks", took["none"], unit="ms"),
-            Row(f"added by {peer_name(options.peer)}", added["peer"], unit="ms"),
+            Row(f"added by {unit}", added["peer"], unit="ms"),
             Row("added by dibs / that", added["served"] / added["peer"], 1.0),
             Row("  with 20 worktrees and 10,000 claims / with none", added["crowded"] / added["served"], 1.2),
-            Row(f"added by dibs with no server / {peer_name(options.peer)}", added["alone"] / added["peer"]),
+            Row(f"added by two hooks that do nothing / {unit}", added["empty"] / added["peer"]),
+            Row(
+                f"added by dibs if its second hook were asynchronous / {unit}",
+                added["asynchronous"] / added["peer"],
+            ),
+            Row(f"added by dibs with no server / {unit}", added["alone"] / added["peer"]),
         ]
     )
 
