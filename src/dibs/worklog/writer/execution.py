@@ -50,10 +50,12 @@ def run(workspace: Workspace, actor: Actor, job: Job) -> Written:
 
 def _spellings(workspace: Workspace, updates: Mapping[str, FileUpdate]) -> dict[str, str]:
     """An existing file goes by its spelling on a disk that ignores case, unless the job gives it another."""
-    created = {workspace.fold(path) for path, update in updates.items() if not update.old}
+    written = {workspace.fold(path) for path, update in updates.items() if update.new}
     return {
-        path: path if workspace.fold(path) in created else letter_case.on_disk(workspace, path)
-        for path in updates
+        path: letter_case.on_disk(workspace, path)
+        if update.old and (update.new or workspace.fold(path) not in written)
+        else path
+        for path, update in updates.items()
     }
 
 
