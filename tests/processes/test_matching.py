@@ -88,6 +88,13 @@ ENDING = [
     "npx -y kill-port@2 1 PORT",
     "pnpm dlx kill-port --port 1,PORT",
     "npm run dev",
+    "npm start",
+    "make restart",
+    "cd src && make -C .. stop",
+    "cd src && npm run dev --prefix ..",
+    "sh stop.sh",
+    "dibs try -- sh -c 'fuser -k PORT/tcp; ./serve'",
+    "dibs try --keep -- kill $(pgrep -f WORD)",
     "taskkill //F //IM NAME.exe",
     "taskkill /PID ID /T",
     "taskkill /f /fi 'IMAGENAME eq NAME*'",
@@ -115,6 +122,12 @@ ENDING_NOTHING = [
     "pgrep -f WORD | ./choose | xargs kill",
     "kill 9999999999",
     "kill $$",
+    "sh control.sh status",
+    "make README.md",
+    "make -n stop",
+    "bash -n stop.sh",
+    "pnpm -C docs dev",
+    "dibs try -- pgrep -f WORD",
     "kill $(pgrep -c -f WORD)",
     "kill $(pgrep -f WORD | grep -v $unknown)",
     "kill $(command -v pgrep)",
@@ -125,6 +138,12 @@ ENDING_NOTHING = [
     "fuser -k PORT",
     "fuser -k $unknown",
 ]
+SCRIPTS = {
+    "package.json": '{"scripts": {"dev": "kill-port PORT && vite", "prestart": "pkill NAME", "start": "vite"}}',
+    "Makefile": "restart: stop\n\t./serve\nstop:\n\t-pkill -f WORD\nREADME.md: docs\n\tpkill -f WORD\n",
+    "stop.sh": "#!/bin/sh\nset -e\npkill -f WORD || true\necho stopped\n",
+    "control.sh": '[ "$1" = stop ] || exit\npkill -f WORD\n',
+}
 POWERSHELL = [
     "Stop-Process -Id ID -Force",
     "Stop-Process -Name NAME",
@@ -176,7 +195,8 @@ def ended_by(command, world, dialect=Dialect.BASH):
 )
 def test_what_would_end_is_foreseen(world, two, dialect, ending, harmless):
     world.put("server.pid", f"{two.server.pid}\n")
-    world.put("package.json", two.spelled('{"scripts": {"dev": "kill-port PORT && vite"}}'))
+    for name, text in SCRIPTS.items():
+        world.put(name, two.spelled(text))
     assert [each for each in ending if ended_by(two.spelled(each), world, dialect) != [two.server.pid]] == []
     assert [each for each in harmless if ended_by(two.spelled(each), world, dialect)] == []
     assert two.server.process.poll() is None

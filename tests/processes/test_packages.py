@@ -69,6 +69,10 @@ def test_only_a_command_that_may_need_them_counts(agents):
         ("pip install --force-reinstall --target out left", []),
         ("pip install left", []),
         ("uv venv -c", [".venv"]),
+        ("npm run clean", ["node_modules"]),
+        ("make fresh", ["node_modules"]),
+        ("make test", []),
+        ("dibs try -- npm ci", []),
         ("pdm remove left", [".venv"]),
         ("npm r left", ["node_modules"]),
         ("yarn workspace web remove left", ["node_modules"]),
@@ -78,6 +82,10 @@ def test_only_a_command_that_may_need_them_counts(agents):
 def test_which_folder_a_package_manager_removes_from(world, command, folders):
     for name in ("node_modules/left/index.js", ".venv/pyvenv.cfg", "env/pyvenv.cfg"):
         world.put(name, "x\n")
+    world.put("package.json", '{"scripts": {"clean": "rm -rf dist src node_modules"}}')
+    world.put(
+        "Makefile", "fresh:\n\tnpm ci\ntest: node_modules\n\tjest\nnode_modules: package.json\n\tnpm ci\n"
+    )
     emptied = folders_emptied_by(parse(command, str(world.repo)))
     assert emptied == [str(world.repo / name) for name in folders]
 

@@ -18,6 +18,9 @@ COMPLAINTS = [
     "Port PORT is in use, trying another one...",
     "listen tcp 127.0.0.1:PORT: bind: address already in use",
     "Bind for 0.0.0.0:PORT failed: port is already allocated",
+    "[ERROR] Connection in use: ('127.0.0.1', PORT)",
+    "Binding 127.0.0.1:PORT\ncalled `Result::unwrap()` on an `Err` value: Kind(AddrInUse)",
+    "Error: Port PORT is not available",
     "Starting server at http://127.0.0.1:PORT/\nError: That port is already in use.",
 ]
 

@@ -29,7 +29,7 @@ class ParsedCommand:
     is_past_bounds: bool = False  # so it may do more than this says
     reach: Reach = UNBOUNDED  # what it may do besides its ``effects``
     kills: tuple[Kill, ...] = ()
-    package_folders: tuple[str, ...] = ()  # from which a package manager removes what is installed
+    package_folders: tuple[str, ...] = ()  # from which a package manager or a script may remove packages
     scripts: tuple[tuple[str, str], ...] = ()  # the real path and the text of each script that it runs
 
     @property

@@ -37,11 +37,15 @@ class Invocation:
     def reach(self) -> Reach:
         name, arguments = os.path.basename(self.argv[0]).removesuffix(".exe"), list(self.argv[1:])
         name = re.sub(r"(?<=.)@.*", "", name)  # the version that a launcher is to fetch
+        if name == "npm" and arguments[:1] in (["start"], ["stop"]):
+            arguments.insert(0, "run")
         if name == "git":
             return self._of_git(arguments)
         if name == "sleep":
             return Reach(waits=True)
         if readers.only_reads(name, arguments) or arguments in (["--version"], ["--help"]):
+            return Reach()
+        if name in (*wrappers.SHELLS, "make") and arguments[:1] in (["-n"], ["--dry-run"]):
             return Reach()
         if (declared := writers.declares_all(name, arguments)) is not None:
             return Reach() if declared else UNBOUNDED
@@ -115,7 +119,12 @@ class Invocation:
         entry, rest = found
         operands = [rest[at:] for at in known_programs.operand_places(rest)]
         if entry.runs:
-            return self._started_by(name, entry.runs, operands) if operands else UNBOUNDED
+            there = replace(self, scope=self.scope.subshell())
+            # pnpm and yarn give a script the options that follow its name.
+            own = arguments[: -len(operands[0])] if operands and entry.runs == "either" else arguments
+            if entry.runs != "program" and (folder := known_programs.folder_of(own)):
+                there.scope.enter(folder)
+            return there._started_by(name, entry.runs, operands) if operands else UNBOUNDED
         parts = [self._of_entry(entry, rest, has_operands=bool(operands))]
         for script in entry.scripts:
             if scripts.of_package(script, self.scope) is not None:
@@ -160,6 +169,8 @@ class Invocation:
         found = UNBOUNDED
         if script is not None:
             found = self.of_script(f'{script} "$@"' if arguments else script, arguments, self.scope)
+            around = [each for each in (f"pre{name}", f"post{name}") if scripts.of_package(each, self.scope)]
+            found = reach.combined([found, *(self._of_package_script(each, []) for each in around)])
         may_update = any(re.match(r"-u$|--(update|fix|write)", word) for word in arguments)
         is_test = _TESTS.fullmatch(name.removeprefix("pre").removeprefix("post"))
         return _as_tests(found) if is_test and not may_update else found

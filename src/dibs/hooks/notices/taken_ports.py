@@ -12,9 +12,11 @@ from dibs.text import without_colours
 
 _ENDS = 50_000  # characters read at each end of a long output
 _COMPLAINT = (
-    r"(?i)EADDRINUSE|\b(address|port)\b.{0,80}\b(in use|already (allocated|used|taken))"
+    r"(?i)ADDRINUSE|\b(address|port)\b.{0,80}\b(in use|already (allocated|used|taken))|connection in use: \("
+    r"|\bport [0-9]+ is (busy|occupied|taken|unavailable|not available|being used)"
     r"|only one usage of each socket|already running on port|is already used, make sure"
 )
+_HINT = r"in ?use|already|usage of|port [0-9]+ is"  # quicker to search a long output for
 _PORTS_NAMED = 3
 _NOT_NAMED = "The output does not say which port is in use. It may be an agent's:"
 
@@ -23,9 +25,7 @@ def explain(hook: Hook, call: ToolCall) -> None:
     """Say who holds each port that the output complains of. If the command succeeded, this is said only once."""
     output = call.output or ""
     text = without_colours(output if len(output) < 2 * _ENDS else f"{output[:_ENDS]}\n{output[-_ENDS:]}")
-    if not hook.event.hears or not any(
-        word in text.lower() for word in ("in use", "inuse", "already", "usage of")
-    ):
+    if not hook.event.hears or not re.search(_HINT, text.lower()):
         return
     if not (complaints := [line for line in text.splitlines() if re.search(_COMPLAINT, line[:500])]):
         return

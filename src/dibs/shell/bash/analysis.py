@@ -3,12 +3,15 @@
 A branch counts unless it is certain not to run. What only the running shell can know gives no effect.
 """
 
+import os
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
-from dibs.events import Dialect
+from dibs.events import Dialect, WriteKind
 from dibs.shell import bounds, named_paths, options
 from dibs.shell.bash import redirects, syntax
 from dibs.shell.bash.expansion import Expander
@@ -32,6 +35,8 @@ _FULLY_WALKED = {
     *("if_statement", "for_statement", "while_statement"),
 }
 _ALIAS_STEPS = bounds.STEPS // 50  # looking one up starts git, and aliases may name each other in a circle
+# A script of several lines with one of these words may well not get to a given step.
+_CHOOSES = re.compile(r"(?<![\w./-])((if|case|while|until|exit|return|exec)\b|\[\[? |test [-!$\"'])")
 
 
 def analyse(command: str, cwd: str, dialect: Dialect = Dialect.BASH) -> Forecast:
@@ -200,6 +205,10 @@ class _Walk:
             forecast.spend(_ALIAS_STEPS)
             forecast.only_reads = False
             return self._run(command, stdin, scope)
+        if name == "dibs" and arguments[:1] == ["try"] and "--" in arguments:
+            # It has files of its own, but the machine's processes.
+            tried = self._apart('"$@"', arguments[arguments.index("--") + 1 :], scope)
+            forecast.kills += tried.kills if tried else []
         named_paths.record(name, argv, stdin, scope)
         forecast.reaches.append(Invocation(argv, stdin, scope, self._reach_of_script).reach())
         if name in ("find", "xargs"):
@@ -219,22 +228,34 @@ class _Walk:
 
     def _reach_of_script(self, text: str, arguments: Sequence[str], scope: ShellScope) -> Reach:
         """A script's effects are only evidence of who wrote a file, so they are kept apart from the command's."""
-        if self._scripts_left <= 0:
+        if not (forecast := self._apart(text, arguments, scope)):
             return UNBOUNDED
+        scope.forecast.detaches |= forecast.detaches
+        if "\n" not in text.strip() or not _CHOOSES.search(text):
+            removed = [each.path for each in forecast.writes() if each.kind == WriteKind.REMOVE]
+            scope.forecast.kills += forecast.kills
+            scope.forecast.package_folders += [
+                *forecast.package_folders,
+                *filterfalse(os.path.islink, removed),
+            ]
+        scope.forecast.scripts |= forecast.scripts
+        return forecast.reach(forecast.writes())
+
+    def _apart(self, text: str, arguments: Sequence[str], scope: ShellScope) -> Forecast | None:
+        """What a script will do, in a forecast of its own. None if it is past the bounds."""
+        if self._scripts_left <= 0:
+            return None
         self._scripts_left -= 1
         depth, forecast = self._depth, Forecast(scope.forecast.confined_to or scope.worktree_root())
+        forecast.process_queries = scope.forecast.process_queries  # its arguments may stand for some
         shell = ShellScope(scope.cwd, forecast)
         builtins.set_arguments(list(arguments), shell)
         try:
             self.script(text, shell)
         except bounds.Unreadable:
             self._depth = depth
-            return UNBOUNDED
-        scope.forecast.detaches |= forecast.detaches
-        if "\n" not in text.strip():  # as in package.json; a longer script may well exit before it gets there
-            scope.forecast.kills += forecast.kills
-        scope.forecast.scripts |= forecast.scripts
-        return forecast.reach(forecast.writes())
+            return None
+        return forecast
 
     def _inner_script(self, text: str, scope: ShellScope) -> ExitStatus:
         scope.forecast.spend(len(text) // 200)

@@ -7,6 +7,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
+
+from dibs.shell import options
 
 # Launchers and package managers take these before their subcommand, each with a value.
 _WITH_A_VALUE = {
@@ -34,13 +37,13 @@ class KnownProgram:
 def look_up(program: str, arguments: Sequence[str]) -> tuple[KnownProgram, list[str]] | None:
     """The entry that fits best, and the arguments that follow its subcommands."""
     places = operand_places(arguments)
-    options = {word.partition("=")[0] for word in arguments if word.startswith("-")}
+    flags = {word.partition("=")[0] for word in arguments if word.startswith("-")}
     for words, entry in _by_program().get(program, ()):
         subcommands = [choices for choices in words if not min(choices).startswith("-")]
         if (
             len(places) >= len(subcommands)
             and all(arguments[at] in choices for at, choices in zip(places, subcommands, strict=False))
-            and all(choices & options for choices in words[len(subcommands) :])
+            and all(choices & flags for choices in words[len(subcommands) :])
         ):
             return entry, list(arguments[places[len(subcommands) - 1] + 1 if subcommands else 0 :])
     return None
@@ -53,6 +56,12 @@ def launched(program: str, arguments: Sequence[str]) -> tuple[str, list[str]]:
     if not (entry and entry.runs == "program" and places):
         return program, list(arguments)
     return re.sub(r"(?<=.)@.*", "", rest[places[0]]), rest[places[0] + 1 :]
+
+
+def folder_of(arguments: Sequence[str]) -> str:
+    """The folder in which a package manager or make is told to work, if any."""
+    own = list(takewhile(lambda word: word != "--", arguments))
+    return options.parse(own, "C|dir|cwd|directory|project|prefix=").value("prefix")
 
 
 def operand_places(arguments: Sequence[str]) -> list[int]:

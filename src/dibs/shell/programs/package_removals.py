@@ -3,7 +3,6 @@
 import os
 import re
 
-from dibs.shell import options
 from dibs.shell.programs import known_programs
 from dibs.shell.scope import ShellScope
 from dibs.system import paths
@@ -25,9 +24,7 @@ def record(argv: list[str], scope: ShellScope) -> None:
     flags = {word.partition("=")[0] for word in arguments}
     if flags & _NOT_HERE:
         return
-    project = scope.path(
-        options.parse(arguments, "C|dir|cwd|directory|project|prefix=").value("prefix") or "."
-    )
+    project = scope.path(known_programs.folder_of(arguments) or ".")
     operands = [arguments[at] for at in known_programs.operand_places(arguments)]
     match [name, *operands]:
         case ["yarn", "workspace", _, verb, *_] | ["npm" | "pnpm" | "yarn" | "bun", verb, *_] if (

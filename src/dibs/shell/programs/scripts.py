@@ -51,4 +51,6 @@ def of_target(program: str, target: str, scope: ShellScope) -> str | None:
     recipe = "\n".join(
         [*(f"{program} {word}" for word in needed), *(f"({step}\n)" for step in steps if step)]
     )
+    if program != "just" and scope.forecast.exists(scope.path(target)):
+        recipe = f'[ "$is_up_to_date" ] && exit\n{recipe}'
     return re.sub(r"\$[({][^)}]*[)}]|\$[<^*?]|\{\{.*?\}\}", "$unknown", recipe.replace("$@", target))
