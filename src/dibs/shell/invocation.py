@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from dibs.shell import named_paths, reach
 from dibs.shell.git import worktree_commands
@@ -22,6 +22,11 @@ _CODE_THAT_WRITES = re.compile(
 )
 _OUTPUT_OPTION = re.compile(r"-o|--[\w-]*(out|output|dest)(-?(dir|file|path))?", re.IGNORECASE)
 _IN_A_PATCH = re.compile(r"(?m)^(?:\+\+\+|---|rename (?:from|to)) (?:[ab]/)?([^\t\n]+)")
+_CHOOSING_PACKAGES = {
+    "npm": {"-w", "--workspace", "--workspaces"},
+    "pnpm": {"-F", "--filter", "-r", "--recursive"},
+    "bun": {"-F", "--filter"},
+}
 _AS_IN_GIT = {("dibs", "commit"): "commit", ("dibs", "sync"): "pull", ("gh", "pr", "checkout"): "checkout"}
 
 
@@ -127,7 +132,7 @@ class Invocation:
             return there._started_by(name, entry.runs, operands) if operands else UNBOUNDED
         parts = [self._of_entry(entry, rest, has_operands=bool(operands))]
         for script in entry.scripts:
-            if scripts.of_package(script, self.scope) is not None:
+            if self._package_script(script) is not None:
                 parts.append(self._of_package_script(script, rest if script == "test" else []))
             elif script == "test" and {"-u", "--update", "--updateSnapshot"} & {*rest}:
                 parts.append(UNBOUNDED)
@@ -159,17 +164,23 @@ class Invocation:
         if kind == "target":
             return reach.combined(self._of_target(name, each[0]) for each in plain if not each[0].isdigit())
         word, *rest = plain[0]
-        is_script = scripts.of_package(word, self.scope) is not None or _TESTS.fullmatch(word)
+        is_script = self._package_script(word) is not None or _TESTS.fullmatch(word)
         if kind == "script" or (kind == "either" and is_script):
             return self._of_package_script(word, rest)
         return replace(self, argv=plain[0]).reach()
 
+    def _package_script(self, name: str) -> str | None:
+        """None too if the command runs the script of other packages in a monorepo, which may be quite another."""
+        flags = {word.partition("=")[0] for word in takewhile(lambda word: word != "--", self.argv)}
+        is_elsewhere = flags & _CHOOSING_PACKAGES.get(os.path.basename(self.argv[0]), set())
+        return None if is_elsewhere else scripts.of_package(name, self.scope)
+
     def _of_package_script(self, name: str, arguments: list[str]) -> Reach:
-        script, arguments = scripts.of_package(name, self.scope), [each for each in arguments if each != "--"]
+        script, arguments = self._package_script(name), [each for each in arguments if each != "--"]
         found = UNBOUNDED
         if script is not None:
             found = self.of_script(f'{script} "$@"' if arguments else script, arguments, self.scope)
-            around = [each for each in (f"pre{name}", f"post{name}") if scripts.of_package(each, self.scope)]
+            around = [each for each in (f"pre{name}", f"post{name}") if self._package_script(each)]
             found = reach.combined([found, *(self._of_package_script(each, []) for each in around)])
         may_update = any(re.match(r"-u$|--(update|fix|write)", word) for word in arguments)
         is_test = _TESTS.fullmatch(name.removeprefix("pre").removeprefix("post"))
