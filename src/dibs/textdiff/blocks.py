@@ -17,10 +17,6 @@ _DEEPEST = 16  # columns of indent: enough for the methods of a class in a names
 _NAMING = re.compile(r"^[ \t]*(\w.*?\w\(|\w.*)", re.MULTILINE)  # as in `def name(`, below any decorators
 
 
-class BlockIsGone(Exception):
-    """One side writes in a block, and the other has put unrelated ones in its place."""
-
-
 def has_sections(path: str) -> bool:
     """Whether a line such as ``[dependencies]`` starts a block that no indent shows."""
     return path.endswith((".toml", ".ini", ".cfg"))
@@ -101,28 +97,16 @@ def _merged(
     split: Sequence[list[Block]], kept: Sequence[dict[int, int]], spans: Sequence[range], order: Sequence[str]
 ) -> list[Block] | None:
     """What the sides add in their spans. One of them has removed each block that the base has there."""
-    added, changed = [], []
+    added = []
     for side, matched, span in zip(split[1:], kept, spans[1:], strict=True):
         old = {matched[at]: split[0][at] for at in spans[0] if at in matched}
+        if any(side[at] != block for at, block in old.items()):
+            return None
         added.append([side[at] for at in span if at not in old])
-        changed.append([(block, side[at]) for at, block in old.items() if side[at] != block])
     ours, theirs = added
-    for instead, edits in zip((theirs, ours), changed, strict=True):
-        if instead and any(_has_no_place(*edit, instead) for edit in edits):
-            raise BlockIsGone
-    if any(changed):
-        return None
     if spans[0] and not any(len(span) > len(new) for span, new in zip(spans[1:], added, strict=True)):
         return None  # both have replaced the same blocks
     return _joined(ours, theirs, order) if ours and theirs and ours != theirs else ours or theirs
-
-
-def _has_no_place(was: Block, now: Block, instead: list[Block]) -> bool:
-    """Whether a line was written in a block's body, and ``instead`` has none of that body, so it is no rename."""
-    depth = _indent(next(filter(str.strip, was)))
-    written = next((line for line in now if line.strip() and line not in was), "")
-    body = {line.strip() for line in was if _indent(line) > depth and _NAMING.match(line)}
-    return _indent(written) > depth and bool(body) and body.isdisjoint(map(str.strip, chain(*instead)))
 
 
 def _joined(ours: list[Block], theirs: list[Block], order: Sequence[str]) -> list[Block] | None:

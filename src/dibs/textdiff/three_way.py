@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dibs.textdiff import diff, edits, lines, word_merge
+from dibs.textdiff import diff, edits, lines, strays, word_merge
 from dibs.textdiff.content import Content
 from dibs.textdiff.diff import Hunk
 from dibs.textdiff.syntax import trees
@@ -34,10 +34,27 @@ class Replacement:
 
 
 def merge(base: Content | None, ours: Content | None, theirs: Content | None, *, path: str = "") -> Merged:
-    """None stands for a file that is not there.
+    """None stands for a file that is not there."""
+    return without_strays(path, base, ours, theirs, merge_words(base, ours, theirs, path=path))
 
-    Lines that both have changed are merged by words, unless the file at ``path`` would then no longer parse.
-    """
+
+def without_strays(
+    path: str, base: Content | None, ours: Content | None, theirs: Content | None, merged: Merged
+) -> Merged:
+    """A clean merge is a clash after all if it has put a change into another block than its own."""
+    if merged.clashes or ours in (base, theirs) or theirs == base:
+        return merged
+    texts = [text_lines(each) or [] for each in (base, ours, theirs, merged.content)]
+    if not (stray := strays.find(path, *texts)):
+        return merged
+    shown = (tuple(text[span.start : span.stop]) for text, span in zip(texts[1:3], stray, strict=True))
+    return Merged(ours, (Clash(stray.ours.start + bool(stray.ours), *shown),))
+
+
+def merge_words(
+    base: Content | None, ours: Content | None, theirs: Content | None, *, path: str = ""
+) -> Merged:
+    """Lines that both have changed are merged by words, unless the file at ``path`` would then no longer parse."""
     by_lines = merge_lines(base, ours, theirs)
     if not any(each.line for each in by_lines.clashes):
         return by_lines

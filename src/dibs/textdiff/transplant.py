@@ -11,7 +11,7 @@ It goes by whole blocks first, then by lines, and then by words.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -36,17 +36,24 @@ def transplant(
 
     Insertions at one place stand as they do in ``order``. If that lacks one, they clash, unless ``joins`` is set.
     """
+    merged = _merge(path, before, after, onto, order, joins)
+    return three_way.without_strays(path, before, onto, after, merged)
+
+
+def _merge(
+    path: str,
+    before: Content | None,
+    after: Content | None,
+    onto: Content | None,
+    order: Content | None,
+    joins: bool,
+) -> Merged:
     base, ours, theirs = map(three_way.text_lines, (before, onto, after))
     if not onto or not after or base is None or ours is None or theirs is None or base in (ours, theirs):
-        return three_way.merge(before, onto, after, path=path)
+        return three_way.merge_lines(before, onto, after)
     encoding, shown = lines.encoding_of(onto.data), three_way.text_lines(order) or []
     versions = [base, ours, theirs]
-    try:
-        versions = versions if blocks.has_sections(path) else blocks.settled(versions, shown)
-    except blocks.BlockIsGone:
-        return Merged(onto, (Clash(),))
-    if orphan := _in_a_deleted_block(versions, path):
-        return Merged(onto, (orphan,))
+    versions = versions if blocks.has_sections(path) else blocks.settled(versions, shown)
     for finer in ("", path):
         if versions[1] != versions[2]:
             versions = _Weave(shown, joins).settled(versions, finer)
@@ -70,7 +77,7 @@ def transplant(
 def _by_words(path: str, versions: Sequence[Content], order: Items, joins: bool) -> Merged:
     """The merge of a base, ours and theirs, in which both sides may add to one list."""
     merged, texts = (
-        three_way.merge(*versions, path=path),
+        three_way.merge_words(*versions, path=path),
         [three_way.text_lines(each) or [] for each in versions],
     )
     for split in (_list_items, _words) if merged.clashes else ():
@@ -84,26 +91,6 @@ def _by_words(path: str, versions: Sequence[Content], order: Items, joins: bool)
 def word_counts(content: Content | None) -> Counter[str]:
     """Versions that differ only in order, layout and separators have the same counts."""
     return Counter(re.findall(r"\w+", "".join(three_way.text_lines(content) or ())))
-
-
-def _in_a_deleted_block(versions: Sequence[Items], path: str) -> Clash | None:
-    """Where one side writes in a block whose first line the other deletes, those lines would land in another block."""
-    base, ours, theirs = versions
-    sides = [list(replacements(base, side, path, is_ours=side is ours)) for side in (ours, theirs)]
-    for writer, other in (sides, sides[::-1]):
-        deleted = {at for each in other if not each.new for at in each.old}
-        deleted -= {at for each in writer for at in each.old}
-        for change in writer if deleted else ():
-            depth = next(_depths(path, change.new), -1)
-            above = (
-                at
-                for at in reversed(range(change.old.start))
-                if next(_depths(path, base[at : at + 1]), depth) < depth
-            )
-            if depth > (-1 if blocks.has_sections(path) else 0) and next(above, None) in deleted:
-                written = tuple(change.new)
-                return Clash(change.old.start + 1, *((written, ()) if change.is_ours else ((), written)))
-    return None
 
 
 def _has_rewritten_line(versions: Sequence[Items], path: str) -> bool:
@@ -285,10 +272,6 @@ def _spaced_like(block: Items, deleted: Items) -> Items:
         elif deleted[0].strip() and not deleted[-1].strip() and not block[0].strip():
             block = [*block[1:], block[0]]
     return block
-
-
-def _depths(path: str, text: Sequence[str]) -> Iterator[int]:
-    return (depth for line in text if (depth := blocks.depth_of(path, line)) is not None)
 
 
 def _nested(ours: Items, theirs: Items, order: Items) -> Items | None:

@@ -108,7 +108,7 @@ def _merged(
     path: str, before: Content | None, after: Content | None, current: Content | None
 ) -> tuple[Content | None, bool]:
     """The working file with as much as fits of the command's change, and whether that is all of it."""
-    merged = three_way.merge(before, current, after)
+    merged = three_way.merge_words(before, current, after)
     if not merged.clashes:
         return merged.content, True
     base, ours, theirs = map(three_way.text_lines, (before, current, after))

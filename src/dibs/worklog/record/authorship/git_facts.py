@@ -110,7 +110,7 @@ class GitFacts:
         base, old, upstream, new = (self._contents.data(each, path) for each in ids)
         if base is None or old is None or upstream is None or new is None:
             return scanned
-        merged = three_way.merge(*(Content(each, Mode.FILE) for each in (base, old, upstream))).content
+        merged = three_way.merge_words(*(Content(each, Mode.FILE) for each in (base, old, upstream))).content
         if merged is None or merged.data == new:
             return replace(scanned, by_git=merged is not None)
         was, then, now = (lines.decode(each) or "" for each in (old, merged.data, new))
