@@ -13,6 +13,7 @@ from dibs.worklog.storage import logs
 from dibs.workspace import Place, Workspace
 from tests.ownlines import package_projects
 from tests.ownlines.menu import MENU, committed, dibs, menu, status
+from tests.support.branches import advice
 from tests.support.tools import command_folder
 
 LOCK = "package-lock.json"
@@ -83,6 +84,41 @@ def test_each_branch_passes_the_frozen_install(world, served, tool):
     run(b, "dibs commit --branch b -m right")
     assert_installs(world, project, "a", "left", "right")
     assert_installs(world, project, "b", "right", "left")
+
+
+def both_add_a_first_package(world, tool):
+    """The manifest has no list of dependencies, so the second agent writes in the first one's."""
+    project = getattr(package_projects, tool)(world)
+    if tool == "uv":
+        world.put("pyproject.toml", world.text("pyproject.toml").replace("dependencies = []\n", ""))
+    world.ok(f"{'uv lock' if tool == 'uv' else 'npm install'} && git add -A && git commit -qm project")
+    a, b = world.agent(), world.agent()
+    run(a, project.add.format("left"))
+    run(b, project.add.format("right"))
+    return project, a, b
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("tool", ["npm", "uv"])
+def test_a_package_in_a_neighbours_new_list_builds_on_that_branch(world, served, tool):
+    project, a, b = both_add_a_first_package(world, tool)
+    dibs(a, "commit --branch a -m left")
+    run(b, advice(dibs(b, "commit --branch b -m right", 2), "dibs switch -c"))
+    dibs(b, "commit -m right")
+    assert_installs(world, project, "a", "left", "right")
+    assert_installs(world, project, "b", "right", "zero")
+    assert world.ok("git diff b") + dibs(a, "diff") + dibs(b, "diff") == ""
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("tool", ["npm", "uv"])
+def test_a_package_in_a_neighbours_new_list_can_take_that_list_along(world, served, tool):
+    project, a, b = both_add_a_first_package(world, tool)
+    assert "`--with-needed`" in dibs(b, "commit --branch b -m right", 2)
+    dibs(b, "commit --branch b --with-needed -m right")
+    assert_installs(world, project, "b", "right", "zero")
+    assert "left" in committed(world, project.lockfile, "b")
+    assert world.ok("git diff b") + dibs(a, "diff") + dibs(b, "diff") == ""
 
 
 @pytest.mark.full

@@ -208,6 +208,24 @@ def test_words_that_rest_on_a_neighbours_are_entangled(base, first, second):
     assert file.commit("ab") == second
 
 
+def test_an_entangled_string_is_entangled_with_its_quotes():
+    file = written("f(x)\n", "f(x, g(a))\n", 'f(x, g(a, "b"))\n')
+    assert [each.reason for each in file.tangles("b")] == [Reason.SHARED]
+    assert file.part("b").replace(",", "").replace(" ", "") == "f(x)\n"
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+@pytest.mark.parametrize("below", [{}, {"private": True}])
+def test_the_author_of_a_new_object_commits_it_without_a_neighbours_key(names, below):
+    def manifest(names):
+        needs = {"dependencies": dict.fromkeys(sorted(names), "^1.0.0")} if names else {}
+        return json.dumps({"name": "shop", **needs, **below}, indent=2) + "\n"
+
+    file = written(manifest(""), manifest(names[0]), manifest(names), "package.json")
+    assert [each.reason for each in file.tangles("b")] == [Reason.INSIDE]
+    assert [file.commit("a"), file.commit("b")] == [manifest(names[0]), manifest(names)]
+
+
 def test_a_third_authors_words_in_an_entangled_line_still_part():
     file = written("f(x, 1)\n", "f(x, 2)\n", "f(x, 3)\n")
     file.write("c", "f(c, x, 3)\n")

@@ -176,16 +176,34 @@ class WordCredit:
                     resting[at] |= beneath
                 if beneath := self._dividers_of_a_line([indexes[each] for each in line]):
                     resting[indexes[line[0]]] |= beneath
+        # A line in a neighbour's new block needs that block, but does not keep the neighbour from committing it.
+        blocks = {line[-1]: self._indent(line[0]) for line in lines.values() if self._opens_a_new_block(line)}
+        in_new_blocks = {
+            (opener, number)
+            for number, line in lines.items()
+            if (opener := places[line[0]].opener) in blocks and self._indent(line[0]) > blocks[opener]
+            if all(self.behind.get(indexes[at]) for at in line)
+        }
         for at, place in zip(indexes, places, strict=True):
-            if (
-                place.opener >= 0
-                and self.behind.get(at)
-                and indexes[place.opener] not in self._import_brackets
-            ):
-                resting[at] |= self._beneath(indexes[place.opener], max(self.behind[at]))
+            if place.opener < 0 or not self.behind.get(at) or (place.opener, place.line) in in_new_blocks:
+                continue
+            if (opener := indexes[place.opener]) not in self._import_brackets:
+                resting[at] |= self._beneath(opener, max(self.behind[at]))
+                if self.behind.get(opener) == self.behind[at]:  # a string goes with its quotes
+                    resting[at] |= resting[opener]
         for at, beneath in resting.items():
             if beneath and not self._is_separator(at):
                 self.behind[at] = self.behind[at] | beneath
+
+    def _opens_a_new_block(self, line: Sequence[int]) -> bool:
+        """Whether these words, by their places in the file, were all written at once and end in an open bracket."""
+        texts, writers = self._history.lines, [self.behind.get(self._history.positions[at]) for at in line]
+        is_new = bool(writers[0]) and all(each == writers[0] for each in writers)
+        return is_new and texts[line[-1]] in words.OPENERS and texts[line[0]] not in words.CLOSERS
+
+    def _indent(self, first_word: int) -> int:
+        before = self._history.lines[first_word - 1] if first_word else ""
+        return len(before.expandtabs()) if not before.strip(" \t") else 0
 
     def _resting(self, unit: Sequence[int], *, between_too: bool = False) -> dict[int, set[int]]:
         """In an item or a line that has no word of the base, each word rests on the neighbours who began it."""
