@@ -12,7 +12,7 @@ from dibs.worklog.blame.line_history import Change, Kind, LineHistory, Origin
 from dibs.worklog.storage import logs
 from dibs.workspace import Place, Workspace
 from tests.ownlines import package_projects
-from tests.ownlines.menu import MENU, committed, dibs, menu, status
+from tests.ownlines.menu import MENU, committed, dibs, menu, name, status
 from tests.support.branches import advice
 from tests.support.tools import command_folder
 
@@ -115,7 +115,8 @@ def test_a_package_in_a_neighbours_new_list_builds_on_that_branch(world, served,
 def test_a_package_in_a_neighbours_new_list_can_take_that_list_along(world, served, tool):
     project, a, b = both_add_a_first_package(world, tool)
     assert "`--with-needed`" in dibs(b, "commit --branch b -m right", 2)
-    dibs(b, "commit --branch b --with-needed -m right")
+    said = dibs(b, "commit --branch b --with-needed -m right")
+    assert re.search("^Committed .*", said, re.MULTILINE)[0].count(name(b)) == 1
     assert_installs(world, project, "b", "right", "zero")
     assert "left" in committed(world, project.lockfile, "b")
     assert world.ok("git diff b") + dibs(a, "diff") + dibs(b, "diff") == ""

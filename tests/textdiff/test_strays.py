@@ -87,7 +87,17 @@ def test_a_line_of_a_deleted_function_joins_none_that_both_have_changed():
     assert results(f"{FIRST}||{LOAD}", mine, FIRST + "    theirs()|") == {None}
 
 
-def test_nor_does_a_key_join_another_table_of_the_same_name():
+def test_nor_is_its_new_comment_left_behind():
+    assert results(f"{FIRST}||{LOAD}", f"{FIRST}||# Mine.|{LOAD}", FIRST) == {None}
+
+
+def test_both_sides_may_change_the_comment_above_a_function():
+    base, note = f"# One.|#|# Two.|{LOAD}", "#|# Three.|def load"
+    mine = base.replace("def load", note)
+    assert results(base, mine, base.replace("Two", "Second")) == {mine.replace("Two", "Second")}
+
+
+def test_a_key_joins_no_other_table_of_the_same_name():
     first, second = "[[bin]]|name = 'a'|", "|[[bin]]|name = 'b'|path = 'b.rs'|"
     mine = first + second.replace("path", "test = false|path")
     assert results(first + second, mine, first.replace("'a'", "'c'"), "m.toml") == {None}

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import product
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 from dibs.textdiff import diff, outline
@@ -81,10 +81,9 @@ class _Level:
             Counter(each.text for each in version)
             for version in (self.base, self.ours, self.theirs, self.merged)
         )
-        for each in self.merged:
-            is_judged = len(each.rows) > 1 or (
-                each.first_line in written and not _COMMENT.match(each.first_line)
-            )
+        for each, below in zip_longest(self.merged, self.merged[1:]):
+            is_amid_comments = below and _COMMENT.match(each.first_line) and _COMMENT.match(below.first_line)
+            is_judged = len(each.rows) > 1 or (each.first_line in written and not is_amid_comments)
             if is_judged and merged[each.text] > _at_most(
                 base[each.text], ours[each.text], theirs[each.text]
             ):

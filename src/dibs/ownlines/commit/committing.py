@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from dibs import limits
-from dibs.agents.identity import Actor
+from dibs.agents.identity import Actor, distinct
 from dibs.applied.record import Branch
 from dibs.branches import makers
 from dibs.branches.commits import short
@@ -148,7 +148,7 @@ def _try_to_commit(
     entries = {**conversion.store(repo, index.tree_of(repo, target.tip), contents), **extra.entries}
     # The person's new files may be a hook's settings. Other agents' are unfinished work.
     snapshot = TreeToCommit(target.tip, contents, entries, target.name, work.persons_new_files)
-    authors = [*work.authors, *completion.taken_from]
+    authors = distinct([*work.authors, *completion.taken_from])
     options = CommitOptions(
         message, Announcement(repo.root, (caller, *authors), tuple(entries)), flags, amended
     )
