@@ -46,8 +46,8 @@ def find(path: str, base: list[str], ours: list[str], theirs: list[str], merged:
             if len(set(texts)) == len(texts) and result in texts:
                 pending.append(_bodies(versions))  # one side's changes are missing, or the other has them too
         for blend in level.blends(written):
-            if versions := level.same_block(blend) or level.renamed_block(blend):
-                pending.append(_bodies([*versions, [blend]]))
+            if block := level.same_block(blend) or level.renamed_block(blend):
+                pending.append(_bodies([*block, [blend]]))
             # Both may have reworded the first line of an `if`, which leaves it no name to go by.
             elif (blend.is_definition or blend.first_line in written) and not level.wraps_old_lines(blend):
                 return level.stray(blend)
