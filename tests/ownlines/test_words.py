@@ -347,6 +347,20 @@ def test_words_keep_their_authors_when_old_lines_are_dropped_from_the_history():
     assert (file.part("a"), file.part("b")) == ("f(x, a)\n", "f(x, b)\nb()\n")
 
 
+def test_a_line_that_is_reworded_without_end_keeps_few_forms_and_gives_away_no_word(monkeypatch):
+    monkeypatch.setattr("dibs.limits.CHANGES_PER_FILE", 4)
+    file = written("f(x)\n", "f(x, a)\n", "f(x, a, b)\n")
+    for number in range(30):
+        file.write("b", f"f(x, a, b{number})\n")
+        file.history = attribution.compacted(
+            file.history, file.history.mask_at(1), file.log.by_number(), 99, 1000
+        )
+    file.write("a", "g(x, a, b29)\n")
+    assert len(file.history.texts) < 10
+    assert file.tangles("b")
+    assert file.commit("ab") == "g(x, a, b29)\n"
+
+
 def test_a_history_that_was_stored_by_whole_lines_parts_by_words():
     """As release 0.3 wrote it."""
     stored = (

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
+from dibs import limits
 from dibs.textdiff import hunks
 from dibs.textdiff.diff import Hunk
 from dibs.textdiff.edits import Edit, divide
@@ -219,12 +220,13 @@ def compacted(
     gone = [at for at, present in enumerate(history.present) if not present and not pinned[at]]
     went = {at: history.origins[at].changes[-1].revision if history.origins[at].changes else 0 for at in gone}
     # The last to go are stashed lines, and the earlier forms that tell whose words are whose in a shared line.
+    # Each form lists all those before it, so their number is limited too.
     earlier_forms = {
         change
         for origin, span in history.runs
         if origin.present and not all(pinned[span.start : span.stop])
         if len({known[each.revision].authors for each in (*origin.inherited, *origin.additions)}) > 1
-        for change in origin.inherited
+        for change in origin.inherited[-limits.CHANGES_PER_FILE :]
     }
     origins = history.origins
     needed = {
@@ -236,8 +238,9 @@ def compacted(
     remaining = {change for origin, _ in history.runs for change in origin.changes}
 
     def trimmed(origin: Origin) -> Origin:
-        latest = {known[each.revision].authors: each for each in origin.inherited if each.kind == Kind.TEXT}
-        inherited = tuple(each for each in origin.inherited if each in remaining or each in latest.values())
+        dropped = (each for each in origin.inherited if each.kind == Kind.TEXT and each not in remaining)
+        latest = set({known[each.revision].authors: each for each in dropped}.values())
+        inherited = tuple(each for each in origin.inherited if each in remaining or each in latest)
         return replace(
             origin, changes=tuple(_without_round_trips(origin.changes, oldest)), inherited=inherited
         )

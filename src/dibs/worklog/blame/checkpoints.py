@@ -8,7 +8,8 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
+from functools import cache
+from itertools import pairwise, starmap
 
 from dibs import health, limits
 from dibs.errors import StoreUnavailable
@@ -206,8 +207,12 @@ def _encoded(history: LineHistory) -> bytes:
 
 
 def _decoded(data: bytes) -> LineHistory:
+    @cache  # each form of a line names the changes behind all its earlier forms
+    def change(revision: int, hunk: int, kind: int) -> Change:
+        return Change(revision, hunk, Kind(kind))
+
     def changes(spelled: list[list[int]]) -> tuple[Change, ...]:
-        return tuple(Change(revision, hunk, Kind(kind)) for revision, hunk, kind in spelled)
+        return tuple(starmap(change, spelled))
 
     stored = json.loads(data)
     origins: list[Origin] = []

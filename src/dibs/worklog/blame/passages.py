@@ -285,13 +285,20 @@ def _has_lost_a_bracket(history: LineHistory, at: int, known: Mapping[int, Revis
 
 
 def _can_be_replayed(history: LineHistory, span: range, some: Sequence[Line]) -> bool:
-    """Not if a line stands for a whole file, or the form that an author last gave it is elsewhere or was dropped."""
+    """Not if a line stands for a whole file, or if a form that tells whose its words are is elsewhere or was dropped.
+
+    Those are each author's last form, and any other but by the author of the first that is here.
+    """
     here = {change.revision for at in span for change in history.origins[at].additions}
     for line in some:
         origin = history.origins[line.index]
         sources = {each.revision for each in (*origin.inherited, *origin.additions)}
-        latest = {each.authors: each.number for each in reversed(line.revisions) if each.number in sources}
+        forms = [each for each in reversed(line.revisions) if each.number in sources]
+        latest = {each.authors: each.number for each in forms}
         if lines.whole_content_id(line.text) or not here.issuperset(latest.values()):
+            return False
+        first_author = next((each.authors for each in forms if each.number in here), None)
+        if any(each.number not in here and each.authors != first_author for each in forms):
             return False
     return True
 
