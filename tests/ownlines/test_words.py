@@ -358,6 +358,7 @@ def test_a_line_that_is_reworded_without_end_keeps_few_forms_and_gives_away_no_w
     file.write("a", "g(x, a, b29)\n")
     assert len(file.history.texts) < 10
     assert file.tangles("b")
+    assert file.part("b") == "f(x)\n"
     assert file.commit("ab") == "g(x, a, b29)\n"
 
 
