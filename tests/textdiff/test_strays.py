@@ -1,7 +1,10 @@
 """A change stays in the block that it was made in, or the merge clashes."""
 
 import random
+import subprocess
+import tempfile
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -26,13 +29,24 @@ FIRST = "def first():|    start()|    return 1|"
 
 
 def results(base, one, other, path="m.py"):
-    """What both merges give, whichever side is ours. A bar stands for a line end. None for a clash."""
+    """What both merges give, whichever side is ours. A bar stands for a line end. None for a clash.
+
+    The plain merge stands in for git, so a result that only it has is left out if git gives the same.
+    """
     base, one, other = (Content(each.replace("|", "\n").encode()) for each in (base, one, other))
-    return {
-        None if merged.clashes else merged.content.data.decode().replace("\n", "|")
-        for ours, theirs in ((one, other), (other, one))
-        for merged in (three_way.merge(base, ours, theirs, path=path), transplant(path, base, theirs, ours))
-    }
+    found = []
+    for ours, theirs in ((one, other), (other, one)):
+        plain, moved = three_way.merge(base, ours, theirs, path=path), transplant(path, base, theirs, ours)
+        is_gits = moved.clashes and not plain.clashes and plain.content.data == by_git(ours, base, theirs)
+        found += [moved] if is_gits else [moved, plain]
+    return {None if each.clashes else each.content.data.decode().replace("\n", "|") for each in found}
+
+
+def by_git(*versions):
+    with tempfile.TemporaryDirectory() as folder:
+        for name, each in zip("abc", versions, strict=True):
+            Path(folder, name).write_bytes(each.data)
+        return subprocess.run(["git", "merge-file", "-p", *"abc"], cwd=folder, capture_output=True).stdout
 
 
 @pytest.mark.parametrize(
@@ -55,9 +69,19 @@ def test_no_change_lands_in_a_look_alike(old, new):
 def test_the_clash_shows_both_functions():
     mine, alike = LOAD + "    mine()|", LOAD.replace("load", "fetch").replace("check", "connect")
     texts = [f"{FIRST}||{each}".replace("|", "\n") for each in (LOAD, alike, mine)]
-    merged = three_way.merge(*(Content(each.encode()) for each in texts), path="m.py")
+    base, ours, theirs = (Content(each.encode()) for each in texts)
+    merged = transplant("m.py", base, theirs, ours)
     assert merged.content.data.decode() == texts[1]
     assert merged.clashes == (Clash(6, *(tuple(each.splitlines(True)[5:]) for each in texts[1:])),)
+
+
+def test_the_plain_merge_takes_what_git_takes_though_blocks_swap_names():
+    base = "Group('/a', func() {|\tone()|\ttwo()|\tGroup('/b', func() {|\t\tthree()|\t})|})|"
+    ours = base.replace("Group('/a'", "Route('/a'").replace("one", "first")
+    texts = [base, ours, base.replace("Group('/b'", "Route('/b'")]
+    base, ours, theirs = (Content(each.replace("|", "\n").encode()) for each in texts)
+    merged = three_way.merge(base, ours, theirs, path="m.go")
+    assert (merged.content.data, merged.clashes) == (by_git(ours, base, theirs), ())
 
 
 def test_a_change_follows_a_rename_where_git_would_merge_it():

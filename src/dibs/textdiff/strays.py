@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import product, zip_longest
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ def find(path: str, base: list[str], ours: list[str], theirs: list[str], merged:
     headings = set(filter(_COMMENT.match, {*base, *set(ours).intersection(theirs)}))
     written = {*ours, *theirs}
     pending = [outline.nested_lines(path, (base, ours, theirs, merged), without=headings)]
-    touching = cache(lambda: _changed_places(base, ours) & _changed_places(base, theirs))
+    touching = cache(partial(touching_places, base, ours, theirs))
     while pending:
         in_base, in_ours, in_theirs, in_merged = (
             Siblings(outline.statements(rows)) for rows in pending.pop()
@@ -54,6 +54,15 @@ def find(path: str, base: list[str], ours: list[str], theirs: list[str], merged:
     return None
 
 
+def touching_places(base: list[str], ours: list[str], theirs: list[str]) -> set[int]:
+    """The places in the base where git would see a conflict."""
+    first, second = (
+        {at for hunk in diff.hunks(base, side) for at in range(hunk.old.start, hunk.old.stop + 1)}
+        for side in (ours, theirs)
+    )
+    return first & second
+
+
 @dataclass
 class _Level:
     """The statements of a file, or of one block's body, in each version."""
@@ -62,7 +71,7 @@ class _Level:
     ours: Siblings
     theirs: Siblings
     merged: Siblings
-    touching: Callable[[], set[int]]  # the places in the base where git would see a conflict
+    touching: Callable[[], set[int]]  # see ``touching_places``
 
     def contested(self) -> Iterator[_Versions]:
         """In each version, the definitions of one name, unless all have them alike."""
@@ -159,10 +168,6 @@ def _is_doubled_or_revived(
     kept = set(base[0].lines).intersection(merged[0].lines)
     is_moved = 2 * len(kept) > len({*base[0].lines, *merged[0].lines})  # and not written anew
     return is_moved and not all(line in text for line in kept for text in texts)
-
-
-def _changed_places(base: list[str], side: list[str]) -> set[int]:
-    return {at for hunk in diff.hunks(base, side) for at in range(hunk.old.start, hunk.old.stop + 1)}
 
 
 def _at_most(base: int, ours: int, theirs: int) -> int:

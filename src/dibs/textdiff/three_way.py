@@ -34,8 +34,10 @@ class Replacement:
 
 
 def merge(base: Content | None, ours: Content | None, theirs: Content | None, *, path: str = "") -> Merged:
-    """None stands for a file that is not there."""
-    return without_strays(path, base, ours, theirs, merge_words(base, ours, theirs, path=path))
+    """None stands for a file that is not there. Changes that git would merge are merged."""
+    merged, texts = merge_words(base, ours, theirs, path=path), map(text_lines, (base, ours, theirs))
+    is_beyond_git = not merged.clashes and strays.touching_places(*(each or [] for each in texts))
+    return without_strays(path, base, ours, theirs, merged) if is_beyond_git else merged
 
 
 def without_strays(
