@@ -5,7 +5,6 @@ unknown one is ignored, so records of the Go tool and of later releases both ope
 """
 
 import dataclasses
-import os
 from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import cache, lru_cache, partial
@@ -19,7 +18,7 @@ Json = dict[str, Any]
 Record = TypeVar("Record")
 
 VERSION = 1
-_REMEMBERED_BYTES = 256 * limits.KB
+_REMEMBERED_BYTES = 64 * limits.KB
 _LAST_INSTANT = 253_402_214_400.0  # 9999-12-31
 
 _Reader = Callable[[Any], Any]  # raises TypeError or ValueError on a value of the wrong kind
@@ -46,7 +45,7 @@ def read(path: str) -> Json | None:
     data = files.read_bytes(path) or b""
     if not 0 < len(data) <= _REMEMBERED_BYTES:
         return files.decode_record(data)
-    last = _last_reads(path.rpartition(os.sep)[0])(path)
+    last = _last_read(path)
     known, record = last.found
     if known != data:
         record = (decoded := files.decode_record(data)) and _Shared(decoded)
@@ -54,10 +53,9 @@ def read(path: str) -> Json | None:
     return record
 
 
-@lru_cache(maxsize=16)
-def _last_reads(_folder: str) -> Callable[[str], _LastRead]:
-    """Each kind of record has room of its own, so that many small ones do not push out the logs."""
-    return lru_cache(maxsize=32)(lambda _path: _LastRead())
+@lru_cache(maxsize=32)
+def _last_read(_path: str) -> _LastRead:
+    return _LastRead()
 
 
 def dump(record: object) -> Json:
