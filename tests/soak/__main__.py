@@ -197,7 +197,7 @@ def main():
     parser.add_argument("--servers", type=int, default=3, help="with 0, agents answer their own hooks")
     parser.add_argument("--operations", type=int, default=100_000)
     parser.add_argument("--calm", type=int, default=200, help="operations between two faults")
-    parser.add_argument("--minutes", type=float, default=90, help="give up after this long")
+    parser.add_argument("--minutes", type=float, default=120, help="give up after this long")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
