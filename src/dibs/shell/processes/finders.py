@@ -122,7 +122,9 @@ def fuser(arguments: list[str], scope: ShellScope) -> ProcessQuery:
 def _device(path: str) -> int:
     """The file system that a path is on, or that it holds if it is a disk."""
     found = os.stat(path)
-    return found.st_rdev if stat.S_ISBLK(found.st_mode) else found.st_dev
+    if sys.platform != "win32" and stat.S_ISBLK(found.st_mode):
+        return found.st_rdev
+    return found.st_dev
 
 
 def _real_paths(words: list[str], scope: ShellScope) -> tuple[str, ...]:
