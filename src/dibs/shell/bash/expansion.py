@@ -126,9 +126,8 @@ class Expander:
     def _result(self, node: "Node") -> str:
         if node.type == "command_substitution":
             return self._substitute(node, self._scope)
-        if (
-            node.type == "process_substitution"
-        ):  # a file's name, but a list of processes is followed through it
+        if node.type == "process_substitution":
+            # It stands for a file's name, but a list of processes is followed through it.
             output = self._substitute(node, self._scope)
             return UNKNOWN if known(output) else output
         if self.is_zsh and (whole := _ZSH_PARAMETER.fullmatch(text(node).lstrip())):
