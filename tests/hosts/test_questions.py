@@ -65,12 +65,13 @@ def test_nobody_waits_once_a_subagents_question_is_answered(world, name):
     assert (world.repo / "new.txt").exists()
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "qwen"])
-def test_an_agent_is_idle_once_the_person_has_said_no(world, name):
-    host = start(world, name)
-    with interactive_session(host, [host.needing_permission("new.txt")]) as press:
-        assert eventually(lambda: states(world) == [WAITING], PATIENCE)
-        assert eventually(lambda: press(ESCAPE) and states(world) == [IDLE], PATIENCE)
+# Codex stops reading keys if an Escape comes just as it draws a question, so it gets the number of that answer.
+@pytest.mark.parametrize(("name", "no"), [("claude", ESCAPE), ("codex", b"3"), ("qwen", ESCAPE)])
+def test_an_agent_is_idle_once_the_person_has_said_no(world, name, no):
+    host, screen = start(world, name), bytearray()
+    with interactive_session(host, [host.needing_permission("new.txt")], screen) as press:
+        assert eventually(lambda: b"Yes" in screen and states(world) == [WAITING], PATIENCE)
+        assert eventually(lambda: press(no) and states(world) == [IDLE], PATIENCE)
     assert not (world.repo / "new.txt").exists()
 
 
