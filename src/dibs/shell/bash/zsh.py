@@ -29,10 +29,8 @@ def in_bash(source: str, at: int, *, is_quoted: bool) -> tuple[str, int] | None:
         return None
     if found := _CLOBBERING.match(source, at):
         return f"{found[1] or found[2]} ", found.end()
-    if (
-        source.startswith("=(", at) and source[at - 1 : at].isspace()
-    ):  # a temporary file, where Bash has a pipe
-        return "<", at + 1
+    if source.startswith("=(", at) and source[at - 1 : at].isspace():
+        return "<", at + 1  # a temporary file, where Bash has a pipe
     if found := _DISOWNING.match(source, at):
         return "& ", found.end()
     if (found := _BRACKETS.match(source, at)) and (text := _in_a_glob(source, found)):

@@ -75,10 +75,12 @@ def read_checked(state: str, version: Version) -> bytes:
 def restorable(state: str, ids: Iterable[str]) -> set[str]:
     """Those of the versions that are still listed, and whose contents are there."""
     wanted = set(ids) - {""}
-    quoted = {each.encode() for each in wanted}
+    as_bytes = {each.encode() for each in wanted}
     with suppress(PermissionError):
         # Decoding every line would make each notice cost as much as the whole history.
-        likely = (line for line in _lines(state) if not quoted.isdisjoint(line.split(b'"'))) if wanted else ()
+        likely = (
+            (line for line in _lines(state) if not as_bytes.isdisjoint(line.split(b'"'))) if wanted else ()
+        )
         listed = (each for _, each in _decoded(likely) if each.id in wanted)
         return {each.id for each in listed if objects.has(state, each.content)}
     return set()
